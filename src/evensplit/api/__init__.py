@@ -1,0 +1,1 @@
+"""The public functions and classes: each validates its input, then calls the core."""

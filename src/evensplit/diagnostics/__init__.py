@@ -1,0 +1,1 @@
+"""Measures, chance, leaks, the audit, the sweep and its advice."""

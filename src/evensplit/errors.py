@@ -1,0 +1,28 @@
+"""What can go wrong, in words that name the cause and the remedy."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class EvensplitError(Exception):
+    """A stop that its message explains in full, so no traceback is shown."""
+
+    exit_status = 2
+
+
+class InputError(EvensplitError, ValueError):
+    """The data or the parameters cannot be used as they are."""
+
+
+def some_of(names: Sequence[object], limit: int = 5) -> str:
+    """The first few names, quoted, and how many more there are."""
+    shown = ", ".join(repr(str(name)) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists some."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from {some_of(list(by_folded.values()), limit=12)}."

@@ -1,0 +1,1 @@
+"""Table files: finding them, reading them, and writing their rows back as they came."""

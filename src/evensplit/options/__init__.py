@@ -1,0 +1,1 @@
+"""Validated options, with each default written once."""

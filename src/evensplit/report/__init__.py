@@ -1,0 +1,1 @@
+"""Charts, the page and the summaries. They show results and compute none."""
