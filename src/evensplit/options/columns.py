@@ -1,0 +1,56 @@
+"""Which columns play which part, and how their cells are read."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evensplit.options.base import Options
+
+Kind = Literal["flag", "soft", "count", "number", "date", "category", "tags"]
+
+
+def _as_name(value: Any) -> Any:
+    """Columns are known by their names as text, so a DataFrame's column 0 is "0"."""
+    return value if value is None else str(value)
+
+
+def _as_patterns(value: Any) -> Any:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return (value,) if value else ()
+    return tuple(map(str, value)) if hasattr(value, "__iter__") else (str(value),)
+
+
+def _with_named_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(name): kind for name, kind in value.items()}
+    return {} if value is None else value
+
+
+Name = Annotated[str | None, BeforeValidator(_as_name)]
+Patterns = Annotated[tuple[str, ...] | None, BeforeValidator(_as_patterns)]
+"""Names or glob patterns. One that is no column's name may list several, between commas."""
+
+
+class ColumnOptions(Options):
+    key: Name = None
+    """The column that names each row."""
+    labels: Patterns = None
+    """None takes the flag columns, and an empty list takes none."""
+    groups: Patterns = None
+    """Rows that share a value in any of these columns stay together."""
+    features: Patterns = None
+    """None takes every other column that is not an id or free text, and an empty list none."""
+    ignore: Patterns = None
+    """Columns that are only carried along, whatever a pattern or a default would make of them."""
+    subset_column: Name = None
+    """The column that names each row's subset: the split to audit, or rows to pin."""
+    kinds: Annotated[dict[str, Kind], BeforeValidator(_with_named_keys)] = Field(
+        default_factory=dict
+    )
+    """How to read a column, by name or pattern, where its cells would suggest otherwise."""
+    tag_separator: str | None = Field(default=None, min_length=1)
+    """What divides the tags in a label cell. None finds it among bar, semicolon, comma and space."""
+    identical_rows: Literal["auto", "together", "apart"] = "auto"
+    """`auto` joins identical rows in a table with no key, unless they repeat by chance."""
