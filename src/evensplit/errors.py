@@ -14,6 +14,12 @@ class InputError(EvensplitError, ValueError):
     """The data or the parameters cannot be used as they are."""
 
 
+class GateError(EvensplitError):
+    """The audit found a fault, so the split was not published."""
+
+    exit_status = 1
+
+
 def some_of(names: Sequence[object], limit: int = 5) -> str:
     """The first few names, quoted, and how many more there are."""
     shown = ", ".join(repr(str(name)) for name in names[:limit])
