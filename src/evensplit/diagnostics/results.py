@@ -1,0 +1,185 @@
+"""What an audit and a sweep found: all that a report or a summary needs, ready to show.
+
+Every DataFrame has string column names, a default index and Parquet-safe columns, and keeps its
+columns when it has no rows. A variable is a label, a continuous target or a feature; its name is
+unique within a result. Shares run from 0 to 1, and percentages from 0 to 100.
+"""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Literal
+
+import pandas as pd
+
+Severity = Literal["failure", "warning", "note"]
+Limit = Literal["divergence", "label_examples", "interval_width"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    """A failure closes the gate."""
+    check: str
+    """One of `options.audit.Check`, or `precision` for a note on the rarest label."""
+    message: str
+    """A sentence or two that name the first few cases; the tables hold the rest."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit:
+    """Whether a split is sound. Each held-out subset is compared with the reference subset."""
+
+    passed: bool
+    """The gate: no finding is a failure."""
+    headline: str
+    """The verdict in one sentence."""
+    reference: str
+    """The subset named train, or else the largest."""
+    threshold: float
+    """The Jensen-Shannon distance above which a shift matters."""
+    findings: tuple[Finding, ...]
+    """Failures first, then warnings, then notes."""
+    sizes: pd.DataFrame
+    """A row per subset.
+
+    subset, rows, groups (equal to rows without groups), share (of all rows),
+    fraction (as asked for; the share itself for a split made elsewhere),
+    target_low, target_high (in rows, or in groups when fractions count groups), on_target.
+    """
+    labels: pd.DataFrame
+    """A row per label and subset, commonest label first.
+
+    label, subset, count (objects for a count label, else rows), total (over all subsets),
+    target_low, target_high, on_target, rows (that have the label),
+    recall_low, recall_high (95% interval of a recall of 0.8 measured on those rows),
+    reading (that interval in words; empty for the reference subset).
+    """
+    variables: pd.DataFrame
+    """A row per variable and held-out subset, worst first.
+
+    variable, subset, verdict (ok, shifted or too_small), js_distance,
+    p_value (of this row alone), adjusted_p_value (corrected for all rows),
+    shifted_in (location, spread, shape, frequency or missingness; empty unless shifted),
+    above_threshold, role (label, target or feature), kind (flag, count, number, date or category),
+    chance_low, chance_median, chance_high (5th, 50th and 95th percentile of js_distance
+    over fair random splits),
+    kl_divergence, psi, total_variation, cramers_v, ks_statistic, wasserstein, and for each of
+    these six `<measure>_chance` (its median over fair random splits).
+    """
+    distributions: pd.DataFrame
+    """A row per variable, bin and subset (the reference too), with bins in their natural order.
+
+    variable, bin (its position, from 0), bin_name, subset, rows, share (of the subset's rows).
+    """
+    label_measures: pd.DataFrame
+    """A row each for ED, LD, LPD and rLD; no rows without labels. Lower is better.
+
+    measure, value, chance (median over fair random splits; NaN where there is none), meaning.
+    """
+    joint: pd.DataFrame
+    """Can a classifier tell a held-out subset from the reference? A row per held-out subset.
+
+    subset, auc (0.5 or less: it cannot), p_value, rows (sampled), verdict (as in `variables`).
+    """
+    leaks: pd.DataFrame
+    """A row per leak, failures first. Very long lists are cut, and `notes` then says so.
+
+    kind (shared_key, shared_group, identical_rows, missing_label, rare_label or unseen_category),
+    column (empty for labels and identical rows), value (the key, group, label or category),
+    subsets (comma-separated: those that share the value, or those that lack it),
+    rows (that have the value), severity (failure or warning).
+    """
+    set_aside: pd.DataFrame
+    """A row per column or label that was not scored.
+
+    variable, reason (constant, id, text, empty, nested or unused).
+    """
+    notes: tuple[str, ...]
+    """Every sample, reduction or cut that was applied, a sentence each."""
+
+    def __repr__(self) -> str:
+        lines = [f"  {finding.severity}: {finding.message}" for finding in self.findings]
+        return "\n".join([f"Audit: {self.headline}", *lines])
+
+    def _repr_html_(self) -> str:
+        lines = [f"{finding.severity}: {finding.message}" for finding in self.findings]
+        shown = ["variable", "subset", "verdict", "js_distance", "chance_high", "p_value"]
+        return _as_html(self.headline, lines, [self.sizes, self.variables[shown].head(10)])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sweep:
+    """How far the subsets diverge at each ratio, and which ratio the data can afford.
+
+    In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random or
+    balanced. A ratio with more subsets than the data has groups appears in `limits` alone.
+    """
+
+    lowest_divergence: tuple[float, ...] | None
+    """The ratio whose random splits diverge least. None when nothing could be scored."""
+    recommended: tuple[float, ...] | None
+    """The largest training share within all three limits. None when no ratio will do."""
+    binding_limit: Limit | None
+    """What rules out the next larger training share, or every ratio. None when nothing does."""
+    advice: str
+    """The recommendation and its reason, in a few sentences."""
+    measure: str
+    """js_distance or kl_divergence."""
+    threshold: float
+    """A score under this is low."""
+    scores: pd.DataFrame
+    """Every score: a row per ratio, method, trial, held-out subset and variable.
+
+    ratio, method, trial, subset, variable (the text columns are categorical), score.
+    """
+    splits: pd.DataFrame
+    """A row per ratio, method and trial. Here and below, a variable's worst hold-out counts.
+
+    ratio, method, trial, percent_low (of variables), mean_score, max_score.
+    """
+    variables: pd.DataFrame
+    """A row per ratio, method and variable.
+
+    ratio, method, variable, role, percent_low (of trials), mean_score, std_score.
+    """
+    summary: pd.DataFrame
+    """A row per ratio and method.
+
+    ratio, method, train_fraction, trials, percent_low, percent_low_std, mean_score,
+    mean_score_std (means and standard deviations over `splits`), max_score,
+    lowest_divergence, recommended (whether this ratio is that answer).
+    """
+    limits: pd.DataFrame
+    """A row per ratio, by rising training share: how it stands against the three limits.
+
+    ratio, train_fraction, held_out_rows (in the smallest hold-out),
+    worst_variable, worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
+    rarest_label (among those that some ratio can serve; empty if none), rarest_examples,
+    label_examples_ok, interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three).
+    """
+    unservable_labels: pd.DataFrame
+    """A row per label that no ratio can serve, nearest to being served first.
+
+    label, examples (rows, or groups if there are groups), more_needed (to be served at `ratio`),
+    ratio (the recommended one, or else the one that holds out most),
+    reading (what a recall measured on its held-out examples would be worth, in words).
+    """
+    notes: tuple[str, ...]
+    """Every sample, reduction or cut that was applied, a sentence each."""
+
+    def __repr__(self) -> str:
+        return f"Sweep: {self.advice}"
+
+    def _repr_html_(self) -> str:
+        return _as_html(self.advice, list(self.notes), [self.summary, self.limits])
+
+
+def ratio_name(ratio: tuple[float, ...]) -> str:
+    """(0.8, 0.2) as `80/20`."""
+    return "/".join(f"{100 * share:.4g}" for share in ratio)
+
+
+def _as_html(headline: str, lines: list[str], tables: list[pd.DataFrame]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    shown = "".join(table.to_html(index=False, float_format="{:.3g}".format) for table in tables)
+    return f"<p><strong>{escape(headline)}</strong></p><ul>{items}</ul>{shown}"
