@@ -1,0 +1,122 @@
+"""How a delimited file separates and quotes its cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import pyarrow.csv
+
+from evensplit.files.limits import MAX_ROW_BYTES
+from evensplit.files.storage import StoredFile, suffix_of
+
+_SEPARATORS = ",;\t|"
+_TWO_CELLS = re.compile(rf"[{_SEPARATORS}][^{_SEPARATORS}\s]|[{_SEPARATORS}] +[^{_SEPARATORS}\s]")
+_SNIFFED_CHARACTERS = 1 << 14
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None
+    escape: str | None
+    is_padded: bool = False
+    """Spaces follow each separator, and are no part of the cell."""
+
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape,
+            skipinitialspace=self.is_padded,
+        )
+
+    def row_text(self, cells: Sequence[str]) -> str:
+        quote = self.quote or ""
+        return self.separator.join(
+            quote + cell.replace(quote, quote * 2) + quote
+            if set(cell) & {self.separator, quote, "\r", "\n"}
+            else cell
+            for cell in cells
+        )
+
+    def parse_options(self) -> pyarrow.csv.ParseOptions:
+        return pyarrow.csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.quote or False,
+            escape_char=self.escape or False,
+            newlines_in_values=True,
+        )
+
+    def blank_pattern(self) -> str:
+        """Matches a row with nothing in any cell. A lone "" is a row of a one-column file."""
+        separator, quote = _literal(self.separator), _literal(self.quote)
+        cell = rf"[ \t]*(?:{quote}{quote})?[ \t]*"
+        return rf"^(?:\s*|{cell}(?:{separator}{cell})+\s*|\x1a\s*)$"
+
+    def open_pattern(self) -> str:
+        """Matches a line that ends inside quotes."""
+        separator, opened, closed, plain = self._cell_patterns()
+        return rf"(?s)^(?:(?:{closed}{plain}|{plain}){separator})*{opened}$"
+
+    def tidy_pattern(self) -> str:
+        """Matches a row in which quotes enclose whole cells."""
+        separator, _, closed, plain = self._cell_patterns()
+        cell = rf"(?:{closed} *|{plain})"
+        return rf"(?s)^(?:{cell}{separator})*{cell}[\r\n]*$"
+
+    def _cell_patterns(self) -> tuple[str, str, str, str]:
+        separator, quote, escape = map(_literal, (self.separator, self.quote, self.escape))
+        escaped = f"|{escape}." if escape else ""
+        space, padding = (" ", " *") if self.is_padded else ("", "")
+        opened = f"{padding}{quote}(?:[^{quote}{escape}]|{quote}{quote}{escaped})*"
+        first = f"(?:[^{quote}{separator}{escape}{space}]{escaped})"
+        plain = f"{padding}(?:{first}(?:[^{separator}{escape}]{escaped})*)?"
+        return separator, opened, opened + quote, plain
+
+
+def plain_dialect(file: StoredFile) -> Dialect:
+    """What the options and the suffix say, for a file whose text says nothing."""
+    separator = "\t" if suffix_of(file.name) in (".tsv", ".tab") else ","
+    return Dialect(file.options.sep or separator, file.options.quotechar, file.options.escapechar)
+
+
+def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
+    """The dialect of a file that starts with `lines`."""
+    plain = plain_dialect(file)
+    table = _from_first_row(lines)
+    if not table:
+        return plain
+    # Tags and decimal commas can be as regular as separators, but they are not in the header.
+    candidates = file.options.sep or [mark for mark in _SEPARATORS if mark in table[0]]
+    separator = candidates[0] if len(candidates) == 1 else _sniff(table, candidates)
+    separator = separator or plain.separator
+    is_padded = table[0].count(separator) == table[0].count(f"{separator} ") > 0
+    return Dialect(separator, plain.quote, plain.escape, is_padded and separator not in "\t ")
+
+
+def _from_first_row(lines: Sequence[str]) -> Sequence[str]:
+    """The lines from the first that has two cells, and is neither a comment nor set apart."""
+    rows = [
+        (line.startswith("# ") or not following.strip(), position)
+        for position, (line, following) in enumerate(pairwise([*lines, "end"]))
+        if _TWO_CELLS.search(line)
+    ]
+    return lines[min(rows)[1] :] if rows else lines[:1] if set(_SEPARATORS) & set(lines[0]) else ()
+
+
+def _sniff(lines: Sequence[str], candidates: Sequence[str]) -> str | None:
+    import clevercsv
+
+    sample = "".join(lines)[:_SNIFFED_CHARACTERS]
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
+    return dialect.delimiter if dialect else None
+
+
+def _literal(character: str | None) -> str:
+    return rf"\x{ord(character):02x}" if character else ""

@@ -1,0 +1,54 @@
+"""How to read the input files: the catalog's `load_args`, under the names that pandas uses."""
+
+import io
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
+
+from evensplit.options.base import Names, Options
+
+FormatName = Literal["csv", "parquet", "jsonl", "xlsx", "coco"]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding. Try 'utf-8' or 'cp1252'.") from None
+
+
+def _one_character(text: str) -> str:
+    character = "\t" if text == "\\t" else text
+    if len(character) != 1 or not character.isascii() or character in "\r\n\0":
+        raise ValueError(f"{text!r} must be one ASCII character, such as ';' or '\\t'.")
+    return character
+
+
+Character = Annotated[str, AfterValidator(_one_character)]
+
+
+class ReadOptions(Options):
+    format: FormatName | None = None
+    """The format of files whose suffix leaves it open: .json, .txt, .dat, .data or none."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    """None detects UTF-8, UTF-16, UTF-32 and Windows-1252."""
+    sep: Character | None = None
+    """None detects commas, semicolons, tabs and bars."""
+    quotechar: Annotated[Character | None, BeforeValidator(lambda text: text or None)] = '"'
+    """None takes quotes as ordinary text."""
+    escapechar: Character | None = None
+    """The character that makes the next one literal, such as the backslash that Spark writes."""
+    skiprows: NonNegativeInt = 0
+    """Lines to skip at the top."""
+    header: NonNegativeInt | Literal["infer"] | None = "infer"
+    """The header's row after `skiprows`, from 0 and not counting blank rows. None if absent."""
+    names: Names | None = None
+    """Column names for a file with no header. With `header`, they replace the file's own."""
+    sheet_name: str | NonNegativeInt | None = None
+    """A sheet's name, or its position from 0. None takes the only sheet that has cells."""
+
+    def for_outputs(self) -> Self:
+        """The options that read the subsets, which have one sheet and a header on the first row."""
+        return self.model_copy(
+            update={"skiprows": 0, "header": 0, "names": None, "sheet_name": None}
+        )
