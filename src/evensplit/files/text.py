@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.errors import InputError
 from evensplit.files.limits import MAX_ROW_BYTES
 from evensplit.files.selection import Target, route
 from evensplit.files.storage import StoredFile
@@ -75,6 +76,13 @@ def encoding_of(file: StoredFile) -> str:
     return encoding
 
 
+def undecodable(file: StoredFile) -> InputError:
+    return file.refusal(
+        f"the file is not {encoding_of(file)} text throughout. It may be truncated; "
+        "if not, name its `encoding` in load_args, or save it as UTF-8."
+    )
+
+
 def read_lines(file: StoredFile) -> Iterator[Lines]:
     """The file's lines, a few megabytes at a time."""
     encoding, first_number = encoding_of(file), 1
@@ -126,13 +134,10 @@ def _next_block(file: StoredFile, reader: IO[str]) -> str:
         try:
             block = reader.read(BLOCK_SIZE) + reader.readline(MAX_ROW_BYTES + 1)
         except UnicodeError:
-            raise file.refusal(
-                f"the file is not {encoding_of(file)} text throughout. It may be truncated; "
-                "if not, name its `encoding` in load_args, or save it as UTF-8."
-            ) from None
+            raise undecodable(file) from None
     if block and not block.endswith(("\n", "\r")):
-        line_end = re.search(r"\r\n?|\n|$", block)
-        return block + (line_end and line_end[0] or "\n")
+        line_end = re.search(r"\r\n?|\n", block)
+        return block + (line_end[0] if line_end else "\n")
     return block
 
 
