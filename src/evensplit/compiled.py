@@ -22,11 +22,17 @@ def inner_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def kernel_step(function: Function) -> Function:
+    """Part of an inner kernel, inlined into it. Only kernels may call it, never Python."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
 def _compile(function: Function, **flags: bool) -> Function:
+    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **flags}
     try:
-        compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **flags)(function)
+        compiled = numba.njit(cache=True, **settings)(function)
     except RuntimeError:  # Neither the install nor the home folder can hold a cache.
-        compiled = numba.njit(nogil=True, error_model="numpy", **flags)(function)
+        compiled = numba.njit(**settings)(function)
     return cast(Function, compiled)
 
 

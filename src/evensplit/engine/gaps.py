@@ -1,7 +1,19 @@
 """The promises that a split did not keep, and whether any split could have."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.columns.variables import Variables
+from evensplit.engine.proofs import out_of_reach
+from evensplit.engine.targets import must_appear, ranges_of, unit_labels, unit_sizes
+from evensplit.engine.units import FREE, unit_pins
+from evensplit.errors import some_of
+from evensplit.options.split import SplitOptions
 
 
 @dataclass(frozen=True)
@@ -12,3 +24,161 @@ class Gap:
     proven: bool
     """True when no split could keep the promise; False when the search ran out."""
     message: str
+
+
+class _Stratum(NamedTuple):
+    """One count to explain. The arrays have a number per subset, but for `free`."""
+
+    counts: NDArray[np.int64]
+    low: NDArray[np.int64]
+    high: NDArray[np.int64]
+    pinned: NDArray[np.int64]
+    free: NDArray[np.int64]
+    """What each free unit adds to it."""
+
+
+class _Setting(NamedTuple):
+    options: SplitOptions
+    unit: str
+    obstacles: str
+    """What may stand in the way of an exact count."""
+    room: NDArray[np.int64]
+    """Per subset, the size that pinned rows leave."""
+
+
+def find_gaps(
+    variables: Variables, assignment: NDArray, options: SplitOptions, pinned: NDArray | None = None
+) -> list[Gap]:
+    """Sizes first, then labels that a subset lacks, then labels off their share."""
+    sizes, labels = unit_sizes(variables, options), unit_labels(variables)
+    targets = ranges_of(sizes, labels, options)
+    subsets = np.asarray(assignment)
+    if variables.units is not None:
+        subsets = np.empty(len(sizes), np.int32)
+        subsets[variables.units] = assignment
+    pins = unit_pins(variables, pinned, options)
+    pins = np.full(len(sizes), FREE, np.int32) if pins is None else pins
+
+    size = _stratum(sizes, subsets, pins, targets.size_low, targets.size_high)
+    setting = _setting(variables, options, size)
+    gaps = list(_size_gaps(size, setting))
+
+    counts = label_counts(labels, subsets, len(options.shares))
+    holders = np.bincount(labels.indices, minlength=len(counts))
+    off = ((counts < targets.label_low) | (counts > targets.label_high)).any(axis=1)
+    rare = (holders < len(options.shares)) & (holders > 0) & options.cover_rare_labels
+    suspects = np.flatnonzero(off | rare)
+    required = must_appear(holders, options)
+    crowded = _crowded_subsets(labels, sizes, required, targets.size_high) if off.any() else False
+    columns = labels[:, suspects].tocsc()
+    for place, label in enumerate(suspects):
+        entries = slice(*columns.indptr[place : place + 2])
+        units, low, high = (
+            columns.indices[entries],
+            targets.label_low[label],
+            targets.label_high[label],
+        )
+        stratum = _stratum(columns.data[entries], subsets[units], pins[units], low, high)
+        name = variables.labels.names[label]
+        if rare[label]:
+            gaps.append(_too_rare(name, len(units), stratum, setting))
+        elif (required[label] & (stratum.counts == 0)).any():
+            gaps.append(_uncovered(name, stratum, crowded, setting))
+        gaps.extend(_share_gaps(name, stratum, setting))
+    return sorted(gaps, key=lambda gap: ("size", "coverage", "share").index(gap.promise))
+
+
+def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
+    """Labels x subsets, from rows x labels and each row's subset."""
+    rows = np.arange(len(subsets), dtype=np.int32)
+    members = csr_array((np.ones(len(rows), np.int64), (subsets, rows)), (n_subsets, len(rows)))
+    return (members @ labels).toarray().T
+
+
+def _stratum(
+    amounts: NDArray, subsets: NDArray, pins: NDArray, low: NDArray, high: NDArray
+) -> _Stratum:
+    counts = np.bincount(subsets, amounts, len(low)).astype(np.int64)
+    pinned = np.bincount(pins + 1, amounts, len(low) + 1)[1:].astype(np.int64)
+    return _Stratum(counts, low, high, pinned, amounts[pins == FREE].astype(np.int64))
+
+
+def _setting(variables: Variables, options: SplitOptions, size: _Stratum) -> _Setting:
+    unit = "row" if variables.units is None else "group"
+    obstacles = f"whole {unit}s" + (" and pinned rows" if size.pinned.any() else "")
+    return _Setting(options, unit, obstacles, size.high - size.pinned)
+
+
+def _crowded_subsets(
+    labels: csr_array, sizes: NDArray, required: NDArray[np.bool_], largest: NDArray
+) -> NDArray[np.bool_]:
+    """The subsets that are too small for all their labels, even with the richest units."""
+    richness = np.diff(labels.indptr)
+    order = np.argsort(-richness / sizes)
+    most = np.interp(
+        largest,
+        np.cumsum([0, *sizes[order][: largest.max()]]),
+        np.cumsum([0, *richness[order][: largest.max()]]),
+    )
+    return most + 1e-9 < required.sum(axis=0)
+
+
+def _size_gaps(size: _Stratum, setting: _Setting) -> Iterator[Gap]:
+    if misses := _misses(size, (size.counts < size.low) | (size.counts > size.high), setting):
+        proven = out_of_reach(size.free, size.low - size.pinned, size.high - size.pinned)
+        counted = setting.options.fractions_count
+        yield Gap("size", None, proven, f"Sizes in {counted}: {misses}. {_why(proven, setting)}")
+
+
+def _too_rare(name: str, holders: int, stratum: _Stratum, setting: _Setting) -> Gap:
+    units = f"{holders} {setting.unit}{'s' if holders > 1 else ''}"
+    message = (
+        f"Label {name!r} has only {units}, too few for {len(stratum.counts)} subsets. "
+        f"It is not evaluable: it is missing from {_names(stratum.counts == 0, setting)}."
+    )
+    return Gap("coverage", name, True, message)
+
+
+def _uncovered(name: str, stratum: _Stratum, crowded: NDArray | bool, setting: _Setting) -> Gap:
+    empty, needy = stratum.counts == 0, stratum.pinned == 0
+    proven = bool(len(stratum.free) < needy.sum() or (setting.room[needy] <= 0).any())
+    why = _why(proven, setting)
+    if not proven and (empty & crowded).any():
+        proven, why = (
+            True,
+            f"There is no room for every label in {_names(empty & crowded, setting)}.",
+        )
+    message = f"Label {name!r} is missing from {_names(empty, setting)}. {why}"
+    return Gap("coverage", name, proven, message)
+
+
+def _share_gaps(name: str, stratum: _Stratum, setting: _Setting) -> Iterator[Gap]:
+    counts, low, high = stratum.counts, stratum.low, stratum.high
+    # A lone example that is lacking is a gap in coverage, and is told once.
+    lacking = (counts < low) & ((low > 1) | (not setting.options.cover_rare_labels))
+    if misses := _misses(stratum, lacking | (counts > high), setting):
+        reach = np.maximum(setting.room, 0) * stratum.free.max(initial=0)
+        can_take = np.minimum(high - stratum.pinned, reach)
+        proven = out_of_reach(stratum.free, low - stratum.pinned, can_take)
+        yield Gap("share", name, proven, f"Label {name!r}: {misses}. {_why(proven, setting)}")
+
+
+def _misses(stratum: _Stratum, off: NDArray[np.bool_], setting: _Setting) -> str:
+    told = []
+    for subset in np.flatnonzero(off)[:3]:
+        low, high = stratum.low[subset], stratum.high[subset]
+        wanted = f"{low:,}" if low == high else f"{low:,} to {high:,}"
+        told.append(f"{setting.options.names[subset]} has {stratum.counts[subset]:,}, not {wanted}")
+    return "; ".join(told)
+
+
+def _names(subsets: NDArray[np.bool_], setting: _Setting) -> str:
+    return some_of([setting.options.names[subset] for subset in np.flatnonzero(subsets)])
+
+
+def _why(proven: bool, setting: _Setting) -> str:
+    if proven:
+        return f"With {setting.obstacles}, no split can meet this."
+    if setting.options.method != "balanced":
+        return f"The {setting.options.method} method does not promise this."
+    return "The search ran out; a higher effort may help."

@@ -1,0 +1,86 @@
+"""The engine from end to end: variables in, a subset number per row out."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.variables import Variables
+from evensplit.engine.deal import deal
+from evensplit.engine.draws import new_stream
+from evensplit.engine.features import balance_features
+from evensplit.engine.greedy import place_greedily
+from evensplit.engine.iterative import stratify_iteratively
+from evensplit.engine.problem import pose_problem
+from evensplit.engine.search import improve
+from evensplit.engine.strata import build_strata
+from evensplit.engine.units import (
+    FREE,
+    count_units,
+    pin_giants,
+    unit_order,
+    unit_pins,
+    without_variables,
+)
+from evensplit.errors import InputError
+from evensplit.options.split import SplitOptions
+
+
+def assign_rows(
+    variables: Variables,
+    options: SplitOptions,
+    pinned: NDArray | None = None,
+    row_order: NDArray | None = None,
+) -> NDArray[np.int32]:
+    """Each row's subset number.
+
+    `pinned` has a subset number for each row that stays put, and -1 for the rest. With a
+    `row_order` the result depends on that order, and not on where the rows stand.
+    """
+    _check_enough_units(variables, options)
+    generator = np.random.default_rng(options.seed)
+    order = unit_order(variables, row_order)
+    pins = pin_giants(variables, unit_pins(variables, pinned, options), order, options, generator)
+    free = order if pins is None else order[pins[order] == FREE]
+    subsets = np.empty(len(order), np.int32) if pins is None else pins.copy()
+    if len(free) and options.method == "iterative":
+        subsets[free] = stratify_iteratively(variables, free, options)
+    elif len(free):
+        balanced = variables if options.method == "balanced" else without_variables(variables)
+        _fill(subsets, balanced, pins, free, options, generator)
+    return subsets if variables.units is None else subsets[variables.units]
+
+
+def _fill(
+    subsets: NDArray[np.int32],
+    variables: Variables,
+    pins: NDArray[np.int32] | None,
+    free: NDArray[np.int32],
+    options: SplitOptions,
+    generator: np.random.Generator,
+) -> None:
+    stream = new_stream(generator)
+    strata = build_strata(variables, options, salt=new_stream(generator)[0])
+    problem = pose_problem(strata, pins, options)
+    placed = improve(problem, place_greedily(problem, stream), options.effort, stream)
+    places = np.zeros((len(strata.copies), len(placed)), np.int32)
+    places[problem.profiles] = placed.T
+    profiles = strata.of_unit.take(free)
+    del strata, problem  # The largest arrays of a large job.
+    subsets[free] = deal(profiles, places, stream)
+    if variables.columns:
+        balance_features(variables, subsets, free, profiles, places, options.effort, stream)
+
+
+def _check_enough_units(variables: Variables, options: SplitOptions) -> None:
+    n_units, n_subsets = count_units(variables), len(options.shares)
+    if not variables.n_rows:
+        raise InputError("There are no rows to split.")
+    if variables.n_rows < n_subsets:
+        raise InputError(
+            f"{n_subsets} subsets need at least {n_subsets} rows, but there are only "
+            f"{variables.n_rows}. Ask for fewer subsets."
+        )
+    if n_units < n_subsets:
+        raise InputError(
+            f"{n_subsets} subsets need at least {n_subsets} groups, since a group is never divided, "
+            f"but the rows form only {n_units}. Ask for fewer subsets, or use finer groups."
+        )

@@ -1,0 +1,101 @@
+"""Units, the rows or groups that move as one: their order, and which of them stay put."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.variables import Variables
+from evensplit.engine.targets import attainable_shares, unit_sizes
+from evensplit.errors import InputError
+from evensplit.options.split import SplitOptions
+
+FREE = -1
+
+
+def count_units(variables: Variables) -> int:
+    return variables.n_rows if variables.units is None else int(variables.units.max(initial=-1)) + 1
+
+
+def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.int32]:
+    """The units, in the order in which `row_order` first meets them."""
+    if row_order is None:
+        return np.arange(count_units(variables), dtype=np.int32)
+    if variables.units is None:
+        return row_order.astype(np.int32)
+    in_order = variables.units[row_order]
+    first_met = np.full(count_units(variables), len(in_order))
+    np.minimum.at(first_met, in_order, np.arange(len(in_order)))
+    return in_order[np.sort(first_met)].astype(np.int32)
+
+
+def unit_pins(
+    variables: Variables, pinned: NDArray | None, options: SplitOptions
+) -> NDArray[np.int32] | None:
+    """Each unit's subset or `FREE`, or None if all are free. One pinned row pins its group."""
+    if pinned is None:
+        return None
+    pinned = _checked(np.asarray(pinned), variables.n_rows, len(options.shares))
+    rows = np.flatnonzero(pinned != FREE)
+    if not len(rows):
+        return None
+    if variables.units is None:
+        return pinned
+    pins = np.full(count_units(variables), FREE, np.int32)
+    pins[variables.units[rows]] = pinned[rows]
+    if len(clashes := rows[pins[variables.units[rows]] != pinned[rows]]):
+        row = clashes[0]
+        one, other = options.names[pinned[row]], options.names[pins[variables.units[row]]]
+        raise InputError(
+            f"Row {row} is pinned to {one!r}, and another row of its group to {other!r}. "
+            "A group cannot be divided: pin all of it to one subset."
+        )
+    return pins
+
+
+def _checked(pinned: NDArray, n_rows: int, n_subsets: int) -> NDArray[np.int32]:
+    if pinned.shape != (n_rows,):
+        raise InputError(
+            f"pinned needs one number for each of {n_rows:,} rows, not {pinned.shape}."
+        )
+    whole = pinned.dtype.kind in "iu" or (
+        pinned.dtype.kind == "f" and (pinned == pinned.round()).all()
+    )
+    if not whole or pinned.min() < FREE or pinned.max() >= n_subsets:
+        raise InputError(
+            f"pinned must hold subset numbers from 0 to {n_subsets - 1}, and -1 for a free row."
+        )
+    return pinned.astype(np.int32)
+
+
+def pin_giants(
+    variables: Variables,
+    pins: NDArray[np.int32] | None,
+    order: NDArray[np.int32],
+    options: SplitOptions,
+    generator: np.random.Generator,
+) -> NDArray[np.int32] | None:
+    """Pin each group that fits in no subset to the roomiest, so that the rest stay in proportion."""
+    if variables.units is None:
+        return pins
+    sizes, shares = unit_sizes(variables, options), np.array(options.shares)
+    pins = np.full(len(sizes), FREE, np.int32) if pins is None else pins.copy()
+    total, shuffled = np.array([sizes.sum()], float), generator.permutation(len(shares))
+    for _ in shares:
+        held = np.bincount(pins + 1, sizes, len(shares) + 1)[None, 1:]
+        room = (attainable_shares(total, shares, held, np.zeros(len(shares), bool)) - held)[0]
+        giant = order[np.argmax(np.where(pins == FREE, sizes, 0)[order])]
+        if pins[giant] != FREE or sizes[giant] <= np.ceil(room.max()):
+            break
+        if np.count_nonzero(pins == FREE) <= np.count_nonzero(held == 0):
+            room[held[0] > 0] = -np.inf  # The last groups must go to the subsets that have none.
+        pins[giant] = shuffled[np.argmax(room[shuffled])]
+    return pins if pins.max() > FREE else None
+
+
+def without_variables(variables: Variables) -> Variables:
+    """The same rows and groups with nothing to balance but size."""
+    labels = replace(
+        variables.labels, counts=variables.labels.counts[:, :0], names=(), unknown=None
+    )
+    return replace(variables, labels=labels, columns=(), codes=variables.codes[:, :0])
