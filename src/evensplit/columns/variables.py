@@ -1,12 +1,14 @@
 """What the engine balances and the diagnostics compare: plain arrays, with no table behind them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from evensplit.columns.linking import link_rows
 
 MISSING = 255
 """The bin code of a missing value."""
@@ -49,8 +51,21 @@ class Variables:
     codes: NDArray[np.uint8]
     """Rows x columns, C-contiguous."""
     units: NDArray[np.int32] | None = None
-    """Rows with one number stay together. Numbers run from 0 with no gap; None means single rows."""
+    """Rows with one number stay together. Numbers run from 0 with no gap. None joins no rows."""
 
     @property
     def n_rows(self) -> int:
         return len(self.codes)
+
+    def take(self, rows: NDArray) -> "Variables":
+        """The given rows (positions or a mask), on the same labels and bins."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        counts, unknown = self.labels.counts, self.labels.unknown
+        labels = Labels(counts[rows], self.labels.names, None if unknown is None else unknown[rows])
+        codes = self.codes.take(rows, axis=0)
+        columns = [
+            replace(column, sizes=np.bincount(own, minlength=MISSING)[: len(column.sizes)])
+            for column, own in zip(self.columns, codes.T, strict=True)
+        ]
+        units = None if self.units is None else link_rows([self.units[rows]], len(rows))
+        return Variables(labels, columns, codes, units)

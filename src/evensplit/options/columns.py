@@ -51,6 +51,8 @@ class ColumnOptions(Options):
     )
     """How to read a column, by name or pattern, where its cells would suggest otherwise."""
     tag_separator: str | None = Field(default=None, min_length=1)
-    """What divides the tags in a label cell. None finds it among bar, semicolon, comma and space."""
+    """What divides the tags in a label cell. None tries bar, semicolon, comma and space."""
     identical_rows: Literal["auto", "together", "apart"] = "auto"
     """`auto` joins identical rows in a table with no key, unless they repeat by chance."""
+    day_first: bool | None = None
+    """Whether 03/04/2024 is in April. None needs a date in the column that settles it."""

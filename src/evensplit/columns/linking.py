@@ -1,0 +1,57 @@
+"""Turns ids into units: rows that share an id, directly or through other rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.compiled import kernel
+
+
+def link_rows(id_codes: Sequence[NDArray], n_rows: int) -> NDArray[np.int32]:
+    """Each row's unit, numbered by first appearance. A negative code links nothing."""
+    earlier = np.arange(n_rows, dtype=np.int32)
+    for codes in id_codes:
+        if len(codes) != n_rows:
+            raise ValueError(f"There are {len(codes):,} ids for {n_rows:,} rows.")
+        n_ids = int(codes.max(initial=0)) + 1
+        if n_ids > 4 * n_rows + 1024:
+            distinct, ranks = np.unique(codes, return_inverse=True)
+            codes, n_ids = np.where(codes < 0, -1, ranks), len(distinct)
+        _join(earlier, codes.astype(np.int32), np.full(n_ids, -1, dtype=np.int32))
+    _number_roots(earlier)
+    return earlier
+
+
+@kernel
+def _join(earlier: NDArray[np.int32], codes: NDArray[np.int32], seen: NDArray[np.int32]) -> None:
+    """Union-find in which every row points to itself or to an earlier row of its unit."""
+    for row in range(len(codes)):
+        code = codes[row]
+        if code < 0:
+            continue
+        if seen[code] < 0:
+            seen[code] = row
+            continue
+        one, other = row, seen[code]
+        while earlier[one] != one:
+            earlier[one] = earlier[earlier[one]]
+            one = earlier[one]
+        while earlier[other] != other:
+            earlier[other] = earlier[earlier[other]]
+            other = earlier[other]
+        if one < other:
+            earlier[other] = one
+        else:
+            earlier[one] = other
+
+
+@kernel
+def _number_roots(earlier: NDArray[np.int32]) -> None:
+    n_units = 0
+    for row in range(len(earlier)):
+        if earlier[row] == row:
+            earlier[row] = n_units
+            n_units += 1
+        else:
+            earlier[row] = earlier[earlier[row]]

@@ -1,0 +1,113 @@
+"""Dense and sparse matrices of flags, soft labels or counts, as sparse labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.columns.limits import MAX_LABELS, MAX_ROWS, require_within
+from evensplit.columns.numbers import are_counts, are_flags, are_shares, present
+from evensplit.columns.variables import Labels
+from evensplit.compiled import kernel
+
+HARD_FROM = 0.5
+"""The least soft label that counts as yes."""
+
+
+def sparse_rows(values: NDArray, indices: NDArray, indptr: NDArray, n_columns: int) -> csr_array:
+    require_within(len(values), MAX_ROWS, "label cells")
+    parts = values, indices.astype(np.int32, copy=False), indptr.astype(np.int32, copy=False)
+    return csr_array(parts, shape=(len(indptr) - 1, n_columns))
+
+
+def matrix_labels(matrix: Any, names: Sequence[str] | None = None) -> Labels | None:
+    """The labels in a matrix, or None unless it is all flags, all soft labels or all counts."""
+    n_rows, n_columns = matrix.shape
+    require_within(n_columns, MAX_LABELS, "labels")
+    cells = _compress(matrix) if isinstance(matrix, np.ndarray) else _canonical(matrix)
+    values, indices, indptr = cells
+    names = list(map(str, range(n_columns))) if names is None else names
+    if (values == 1).all():
+        ones = np.ones(len(values), dtype=np.int32)
+        return Labels(sparse_rows(ones, indices, indptr, n_columns), names)
+
+    known, unknown = present(values), values != values
+    if are_flags(known) or are_shares(known):
+        counts = values >= HARD_FROM
+        if len(values) < n_rows * n_columns:  # Beside zeros, -1 cannot be the way to say no.
+            unknown |= values == -1
+    elif are_counts(known):
+        counts = np.where(unknown, 0, values)
+    else:
+        return None
+    unknown_cells = _without_zeros(unknown, indices, indptr, n_columns) if unknown.any() else None
+    return Labels(_without_zeros(counts, indices, indptr, n_columns), names, unknown_cells)
+
+
+def _without_zeros(values: NDArray, indices: NDArray, indptr: NDArray, n_columns: int) -> csr_array:
+    matrix = sparse_rows(values.astype(np.int32), indices.copy(), indptr.copy(), n_columns)
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _canonical(matrix: Any) -> tuple[NDArray, NDArray, NDArray]:
+    """Sorted cells without repeats. They share no memory that anyone writes to."""
+    if matrix.format == "coo" and matrix.dtype.kind in "iu":
+        matrix = matrix.astype(np.int64)  # Conversion adds up repeats, which could overflow.
+    rows = matrix.tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.astype(bool if rows.dtype == bool else np.float64, copy=True)
+        rows.sum_duplicates()
+    n_cells = rows.indptr[-1]
+    indices, indptr = (
+        np.require(part, np.int32, ["C", "W"]) for part in (rows.indices[:n_cells], rows.indptr)
+    )
+    return rows.data[:n_cells], indices, indptr
+
+
+def _compress(matrix: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The values, columns and row starts of the cells that are not zero."""
+    if matrix.flags.f_contiguous and not matrix.flags.c_contiguous:
+        rows = sparse_rows(*_compress(matrix.T), len(matrix)).T.tocsr()
+        return rows.data, rows.indices, rows.indptr
+    flat = matrix.reshape(-1)
+    is_set = flat if flat.dtype == bool else flat != 0
+    n_set = np.count_nonzero(is_set)
+    require_within(n_set, MAX_ROWS, "label cells")
+    words = np.zeros(len(flat) // 64 + 1, dtype=np.uint64)
+    words.view(np.uint8)[: (len(flat) + 7) // 8] = np.packbits(is_set, bitorder="little")
+    places, indices = np.empty(n_set, dtype=np.int64), np.empty(n_set, dtype=np.int32)
+    indptr = np.zeros(len(matrix) + 1, dtype=np.int32)
+    _list_bits(words, matrix.shape[1], places, indices, indptr)
+    values = np.ones(n_set, dtype=bool) if flat.dtype == bool else flat.take(places)
+    return values.astype(np.float32) if values.dtype == np.float16 else values, indices, indptr
+
+
+@kernel
+def _list_bits(
+    words: NDArray[np.uint64],
+    n_columns: int,
+    places: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    indptr: NDArray[np.int32],
+) -> None:
+    """Visit only the set bits, 64 cells a step."""
+    per_column = 1.0 / n_columns
+    found = 0
+    for position in range(len(words)):
+        word = words[position]
+        while word:
+            place = position * 64 + np.int64(trailing_zeros(word))
+            row = np.int64((place + 0.5) * per_column)
+            places[found] = place
+            indices[found] = place - row * n_columns
+            found += 1
+            indptr[row + 1] = found
+            word &= word - np.uint64(1)
+    end = 0
+    for row in range(len(indptr)):
+        end = indptr[row] if indptr[row] > end else end
+        indptr[row] = end

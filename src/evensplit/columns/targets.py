@@ -1,0 +1,146 @@
+"""Builds the labels of single columns, and joins them into one matrix."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers
+from evensplit.columns.limits import MAX_LABELS, require_within
+from evensplit.columns.matrices import HARD_FROM, sparse_rows
+from evensplit.columns.numbers import Tally, number_names, rank
+from evensplit.columns.variables import Labels
+
+
+class OneLabel(NamedTuple):
+    """A column of flags, soft labels or counts."""
+
+    column: str
+    rows: NDArray[np.int32]
+    counts: NDArray[np.int32] | None
+    """None for a flag."""
+    unknown_rows: NDArray[np.int32]
+
+
+class ManyLabels(NamedTuple):
+    """A column of classes or tags."""
+
+    column: str
+    counts: csr_array
+    names: Sequence[str]
+
+
+Target = OneLabel | ManyLabels | Binned
+
+
+def name_order(name: str) -> tuple[str, str]:
+    """A sort key under which letter case matters last."""
+    return name.casefold(), name
+
+
+def number_target(
+    name: str, numbers: NDArray, column: Tally, kind: str, width_bins: int = WIDTH_BINS
+) -> Target:
+    if kind == "number":
+        return bin_numbers(name, numbers, "number", True, width_bins)
+    if kind == "category":
+        return class_labels(name, rank(numbers, column.values), number_names(column.values))
+    unknown = numbers != numbers
+    if kind == "count":
+        rows = _rows_where(numbers > 0)
+        return OneLabel(name, rows, numbers[rows].astype(np.int32), _rows_where(unknown))
+    if column.rows_with(-1) and column.rows_with(0):
+        unknown |= numbers == -1
+    elif column.values.tolist() == [1]:  # Where only yes is marked, an empty cell says no.
+        unknown[:] = False
+    return OneLabel(name, _rows_where(numbers >= HARD_FROM), None, _rows_where(unknown))
+
+
+def _rows_where(mask: NDArray[np.bool_]) -> NDArray[np.int32]:
+    return np.flatnonzero(mask).astype(np.int32)
+
+
+def class_labels(column: str, codes: NDArray[np.int32], names: Sequence[str]) -> ManyLabels:
+    """One label per class. A row whose code is -1 has none."""
+    if codes.min(initial=0) >= 0:
+        indptr = np.arange(len(codes) + 1, dtype=np.int32)
+    else:
+        indptr = np.concatenate([[0], np.cumsum(codes >= 0)])
+        codes = codes[codes >= 0]
+    ones = np.ones(len(codes), dtype=np.int32)
+    return ManyLabels(column, sparse_rows(ones, codes, indptr, len(names)), names)
+
+
+def join_labels(targets: Sequence[Target], n_rows: int, by_name: bool = False) -> Labels:
+    """All the labels that `targets` give, sorted by name if asked."""
+    singles = [target for target in targets if isinstance(target, OneLabel)]
+    blocks = [target for target in targets if isinstance(target, ManyLabels)]
+    if not singles and not blocks:
+        return Labels(csr_array((n_rows, 0), dtype=np.int32), [])
+    if len(singles) == 1 and not blocks and singles[0].counts is None:
+        return _two_classes(singles[0], n_rows)
+
+    names = _label_names(singles, blocks)
+    require_within(len(names), MAX_LABELS, "labels")
+    matrices = [block.counts for block in blocks]
+    if singles:
+        matrices.insert(0, _from_columns([(one.rows, one.counts) for one in singles], n_rows))
+    counts = matrices[0] if len(matrices) == 1 else hstack(matrices, format="csr")
+    unknown = None
+    if any(len(one.unknown_rows) for one in singles):
+        unknown = _from_columns([(one.unknown_rows, None) for one in singles], n_rows)
+        unknown.resize(counts.shape)
+    labels = Labels(counts, names, unknown)
+    return _sorted_by_name(labels) if by_name else labels
+
+
+def _two_classes(flag: OneLabel, n_rows: int) -> Labels:
+    """A lone flag's no is a class too, and may be the rare one."""
+    codes = np.zeros(n_rows, dtype=np.int32)
+    codes[flag.rows], codes[flag.unknown_rows] = 1, -1
+    names = [f"{flag.column}=0", f"{flag.column}=1"]
+    unknown = _from_columns([(flag.unknown_rows, None)] * 2, n_rows) if codes.min() < 0 else None
+    return Labels(class_labels(flag.column, codes, names).counts, names, unknown)
+
+
+def _label_names(singles: Sequence[OneLabel], blocks: Sequence[ManyLabels]) -> Sequence[str]:
+    if len(blocks) == 1 and not singles:
+        return blocks[0].names
+    names = [one.column for one in singles]
+    names += [f"{block.column}={name}" for block in blocks for name in block.names]
+    taken, seen = set(names), Counter[str]()
+    for position, name in enumerate(names if len(taken) < len(names) else ()):
+        seen[name] += 1
+        while seen[name] > 1 and names[position] in taken:
+            names[position] += "'"
+        taken.add(names[position])
+    return names
+
+
+def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int) -> csr_array:
+    """A matrix from each column's rows and their counts, which are 1 where not given."""
+    indptr = np.cumsum([0, *(len(rows) for rows, _ in columns)])
+    values = np.ones(indptr[-1], dtype=np.int32)
+    for start, (_, counts) in zip(indptr, columns, strict=False):
+        if counts is not None:
+            values[start : start + len(counts)] = counts
+    indices = np.concatenate([rows for rows, _ in columns])
+    return sparse_rows(values, indices, indptr, n_rows).T.tocsr()
+
+
+def _sorted_by_name(labels: Labels) -> Labels:
+    order = sorted(range(len(labels.names)), key=lambda label: name_order(labels.names[label]))
+    if order == list(range(len(order))):
+        return labels
+    place = np.argsort(order).astype(np.int32)
+
+    def reordered(matrix: csr_array) -> csr_array:
+        moved = sparse_rows(matrix.data, place[matrix.indices], matrix.indptr, len(order))
+        moved.sort_indices()
+        return moved
+
+    unknown = None if labels.unknown is None else reordered(labels.unknown)
+    return Labels(reordered(labels.counts), [labels.names[label] for label in order], unknown)
