@@ -1,0 +1,129 @@
+"""The charts of the ratio sweep, with random splits beside balanced ones."""
+
+from typing import Any
+
+import pandas as pd
+
+from evensplit.diagnostics.results import Sweep
+from evensplit.report import words
+from evensplit.report.charts import style
+from evensplit.report.selection import rows_by
+
+MAX_VARIABLES = 30
+_MAX_DOTS = 1_000
+_COLOURS = {"random": style.GREY, "balanced": style.TEAL}
+_NOTHING_SCORED = "No ratio could be scored."
+_AROUND_THRESHOLD = [[0, "#6cbfb4"], [0.4999, "#eef7f5"], [0.5, "#fdf1dc"], [1, "#e58a6b"]]
+
+
+def bars(sweep: Sweep) -> style.Chart:
+    title = f"Variables under {sweep.threshold:g}"
+    if sweep.variables.empty:
+        return style.empty_chart(title, _NOTHING_SCORED)
+    return style.chart(
+        title,
+        [_method_bars(method, rows) for method, rows in rows_by(sweep.summary, "method").items()],
+        xaxis=_ratio_axis(sweep),
+        yaxis={"range": [0, 110], "ticksuffix": "%", "title": {"text": "mean over trials"}},
+    )
+
+
+def spread(sweep: Sweep) -> style.Chart:
+    title = "Each trial's mean score"
+    if sweep.variables.empty:
+        return style.empty_chart(title, _NOTHING_SCORED)
+    return style.chart(
+        title,
+        [_method_boxes(method, rows) for method, rows in rows_by(sweep.splits, "method").items()],
+        boxmode="group",
+        shapes=[style.rule("y", sweep.threshold, "threshold")],
+        xaxis=_ratio_axis(sweep),
+        yaxis={"rangemode": "tozero", "title": {"text": words.MEASURES[sweep.measure]}},
+    )
+
+
+def heat_map(sweep: Sweep) -> style.Chart:
+    title = "Mean score by variable"
+    if sweep.variables.empty:
+        return style.empty_chart(title, _NOTHING_SCORED)
+    worst_first = sweep.variables.sort_values("mean_score", ascending=False, kind="stable")
+    names = worst_first["variable"].unique()
+    if len(names) > MAX_VARIABLES:
+        title += f" (worst {MAX_VARIABLES} of {len(names):,})"
+    shown = names[:MAX_VARIABLES].tolist()
+    columns = list(zip(sweep.summary["ratio"], sweep.summary["method"], strict=True))
+    ticks = style.ticks(shown)
+    return style.chart(
+        title,
+        [_cells(_grid(sweep.variables, shown, columns), sweep.threshold) | {"y": ticks}],
+        xaxis={"type": "category", "showgrid": False, "ticks": "", "side": "top"},
+        margin={"t": 76},
+        **style.named_rows(ticks),
+    )
+
+
+def _ratio_axis(sweep: Sweep) -> dict[str, Any]:
+    return {"type": "category", "categoryarray": sweep.summary["ratio"].unique().tolist()}
+
+
+def _method_bars(method: str, rows: list) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "name": method,
+        "x": [row.ratio for row in rows],
+        "y": [row.percent_low for row in rows],
+        "text": [f"{row.percent_low:.0f}" for row in rows],
+        "textposition": "outside",
+        "marker": {"color": _COLOURS[method]},
+        "hovertext": [
+            f"{row.ratio}, {words.counted(row.trials, f'{method} split')}<br>"
+            f"{row.percent_low:.1f}% \N{PLUS-MINUS SIGN} {row.percent_low_std:.1f}"
+            for row in rows
+        ],
+        "hoverinfo": "text",
+    }
+
+
+def _method_boxes(method: str, rows: list) -> dict[str, Any]:
+    return {
+        "type": "box",
+        "name": method,
+        "x": [row.ratio for row in rows],
+        "y": [round(row.mean_score, 5) for row in rows],
+        "boxpoints": "all" if len(rows) <= _MAX_DOTS else False,
+        "pointpos": 0,
+        "jitter": 0.6,
+        "marker": {"color": _COLOURS[method], "size": 4},
+        "line": {"width": 1},
+        "hoverinfo": "y",
+    }
+
+
+def _grid(variables: pd.DataFrame, names: list[str], columns: list[tuple[str, str]]) -> list[list]:
+    shown = variables[variables["variable"].isin(names)].itertuples(index=False)
+    cells = {(row.variable, row.ratio, row.method): row for row in shown}
+    return [[cells[name, ratio, method] for ratio, method in columns] for name in names]
+
+
+def _cells(grid: list[list], threshold: float) -> dict[str, Any]:
+    return {
+        "type": "heatmap",
+        "x": [f"{cell.ratio}<br>{cell.method}" for cell in grid[0]],
+        "z": [[round(cell.mean_score, 5) for cell in row] for row in grid],
+        "zmin": 0,
+        "zmax": 2 * threshold,
+        "colorscale": _AROUND_THRESHOLD,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "texttemplate": "%{z:.3f}",
+        "hovertext": [[_hover(cell) for cell in row] for row in grid],
+        "hoverinfo": "text",
+    }
+
+
+def _hover(cell: Any) -> str:
+    return (
+        f"<b>{style.text(cell.variable)}</b><br>{cell.ratio}, {cell.method}<br>"
+        f"under the threshold in {cell.percent_low:.0f}% of trials"
+    )

@@ -1,0 +1,107 @@
+"""The charts of how the hold-outs differ from train."""
+
+from typing import Any
+
+from evensplit.diagnostics.results import Audit
+from evensplit.report import words
+from evensplit.report.charts import style
+from evensplit.report.selection import worst_comparisons
+
+MAX_VARIABLES = 15
+MAX_CATEGORIES = 24
+_TITLE = "The worst variables against chance"
+_MARKERS = {
+    "ok": {"color": style.TEAL, "symbol": "circle"},
+    "too_small": {"color": style.AMBER, "symbol": "circle-open", "line": {"width": 2}},
+    "shifted": {"color": style.RED, "symbol": "diamond"},
+}
+
+
+def distances(audit: Audit) -> style.Chart:
+    rows = list(worst_comparisons(audit.variables, MAX_VARIABLES).itertuples(index=False))
+    if not rows:
+        return style.empty_chart(_TITLE, "There are no labels or features to compare.")
+    ticks = style.ticks(row.variable for row in rows)
+    dots = [_dots(verdict, rows, ticks) for verdict in _MARKERS]
+    widest = max(audit.threshold, *(max(row.js_distance, row.chance_high) for row in rows))
+    return style.chart(
+        _TITLE,
+        [_chance_bands(rows, ticks), *(trace for trace in dots if trace["x"])],
+        shapes=[style.rule("x", audit.threshold, "threshold")],
+        xaxis={"title": {"text": words.MEASURES["js_distance"]}, "range": [0, 1.05 * widest]},
+        **style.named_rows(ticks),
+    )
+
+
+def distribution(kind: str, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
+    """One variable's bins. `bins` holds its rows of `Audit.distributions`, by subset."""
+    names = {row.bin: row.bin_name for rows in bins.values() for row in rows}
+    shown = _most_different(bins) if kind == "category" else sorted(names)
+    ticks = dict(zip(shown, style.ticks((names[at] for at in shown), 20), strict=True))
+    return style.chart(
+        "" if len(shown) == len(names) else f"The {len(shown)} of {len(names)} that differ most",
+        [_bin_bars(subset, colours[subset], rows, ticks) for subset, rows in bins.items()],
+        height=280,
+        margin={"t": 32 if len(shown) == len(names) else 64},
+        xaxis={"type": "category", "categoryarray": list(ticks.values())},
+        yaxis={"title": {"text": "share of rows"}, "tickformat": ".3~%"},
+    )
+
+
+def _chance_bands(rows: list, ticks: list[str]) -> dict[str, Any]:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "name": "chance",
+        "y": ticks,
+        "base": [row.chance_low for row in rows],
+        "x": [row.chance_high - row.chance_low for row in rows],
+        "width": 0.5,
+        "marker": {"color": style.BAND},
+        "hoverinfo": "skip",
+    }
+
+
+def _dots(verdict: str, rows: list, ticks: list[str]) -> dict[str, Any]:
+    called = {tick: row for tick, row in zip(ticks, rows, strict=True) if row.verdict == verdict}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": words.spaced(verdict),
+        "y": list(called),
+        "x": [row.js_distance for row in called.values()],
+        "marker": {"size": 10, **_MARKERS[verdict]},
+        "cliponaxis": False,
+        "hovertext": [_hover(row) for row in called.values()],
+        "hoverinfo": "text",
+    }
+
+
+def _hover(row: Any) -> str:
+    return (
+        f"<b>{style.text(row.variable)}</b> in {style.text(row.subset)}<br>"
+        f"{words.score(row.js_distance)}: {words.verdict(row.verdict, row.shifted_in)}<br>"
+        f"chance {words.chance_band(row.chance_low, row.chance_high)}"
+    )
+
+
+def _most_different(bins: dict[str, list]) -> list[int]:
+    shares: dict[int, list[float]] = {}
+    for rows in bins.values():
+        for row in rows:
+            shares.setdefault(row.bin, []).append(row.share)
+    by_difference = sorted(shares, key=lambda at: min(shares[at]) - max(shares[at]))
+    return sorted(by_difference[:MAX_CATEGORIES])
+
+
+def _bin_bars(subset: str, colour: str, rows: list, ticks: dict[int, str]) -> dict[str, Any]:
+    rows = [row for row in rows if row.bin in ticks]
+    return {
+        "type": "bar",
+        "name": style.text(subset, 24),
+        "x": [ticks[row.bin] for row in rows],
+        "y": [round(row.share, 7) for row in rows],
+        "marker": {"color": colour},
+        "hovertext": [f"{style.text(row.bin_name)}: {row.rows:,}" for row in rows],
+        "hoverinfo": "text+y+name",
+    }

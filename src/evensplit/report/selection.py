@@ -1,0 +1,36 @@
+"""Which rows of a long result are shown."""
+
+import numpy as np
+import pandas as pd
+
+
+def telling_labels(labels: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """The rows of `Audit.labels` for at most `limit` labels.
+
+    Those off target come first. The commonest and the rarest share the places that are left.
+    """
+    codes, names = pd.factorize(labels["label"])
+    is_off = np.zeros(len(names), dtype=bool)
+    is_off[codes[~labels["on_target"].to_numpy(dtype=bool)]] = True
+    off, rest = np.flatnonzero(is_off)[:limit], np.flatnonzero(~is_off)
+    room = limit - len(off)
+    if len(rest) > room:
+        rest = np.concatenate([rest[: room - room // 2], rest[len(rest) - room // 2 :]])
+    chosen = np.concatenate([off, rest])
+    places = np.full(len(names), limit)
+    places[chosen] = np.arange(len(chosen))
+    shown = np.flatnonzero(places[codes] < limit)
+    return labels.iloc[shown[np.argsort(places[codes[shown]], kind="stable")]]
+
+
+def worst_comparisons(variables: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """The worst row of `Audit.variables` for each of the `limit` worst variables."""
+    return variables.drop_duplicates("variable").head(limit)
+
+
+def rows_by(table: pd.DataFrame, column: str) -> dict[str, list]:
+    """Named tuples by their value in `column`, in order. For small tables this beats groupby."""
+    grouped: dict[str, list] = {}
+    for row in table.itertuples(index=False):
+        grouped.setdefault(getattr(row, column), []).append(row)
+    return grouped

@@ -1,0 +1,25 @@
+"""Tables that a spreadsheet can open without running anyone's name as a formula."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+# A spreadsheet may also start a new cell after a semicolon, a tab or a line break.
+_FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def as_text_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy to write as CSV, with an apostrophe before any text that would start a formula."""
+    safe = frame.rename(columns=_as_text)
+    for position, (_, cells) in enumerate(frame.items()):
+        if cells.dtype.kind in "OU":
+            safe.isetitem(position, cells.map(_as_text, na_action="ignore"))
+    return safe
+
+
+def _as_text(cell: Any) -> Any:
+    if not isinstance(cell, str) or _PLAIN_NUMBER.fullmatch(cell):
+        return cell
+    return _FORMULA_START.sub(r"\1'", cell)

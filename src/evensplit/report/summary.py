@@ -1,0 +1,218 @@
+"""The short account of a run: the page's first screen, summary.json and the terminal's last lines."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, Self, TypeVar
+
+import pandas as pd
+from pydantic_core import to_json
+
+from evensplit.diagnostics.results import Audit, Finding, Limit, Sweep
+from evensplit.errors import some_of
+from evensplit.history.manifest import Changes, Manifest
+from evensplit.report import words
+from evensplit.report.content import Content
+
+_WORST_VARIABLES = 10
+_TERMINAL_SUBSETS = 10
+
+Record = TypeVar("Record", "Size", "Comparison")
+
+
+@dataclass(frozen=True)
+class Size:
+    subset: str
+    rows: int
+    groups: int
+    share: float
+    target_low: int
+    target_high: int
+    on_target: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    variable: str
+    subset: str
+    verdict: str
+    shifted_in: str
+    js_distance: float
+    chance_high: float
+    adjusted_p_value: float
+
+
+@dataclass(frozen=True)
+class Counts:
+    labels: int
+    labels_off_target: int
+    variables: int
+    variables_shifted: int
+    variables_too_small: int
+    """Those too small to judge in some hold-out, and shifted in none."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    text: str
+    recommended: tuple[float, ...] | None
+    lowest_divergence: tuple[float, ...] | None
+    binding_limit: Limit | None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    previous_id: str | None
+    created: datetime
+    package_version: str
+    changes: Changes
+    changes_text: str | None
+    """None on a first run."""
+    drift_text: str | None
+    """None unless new rows were compared with old."""
+    gaps: list[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    passed: bool
+    headline: str
+    findings: tuple[Finding, ...]
+    rows: int
+    sizes: list[Size]
+    counts: Counts
+    worst_variables: list[Comparison]
+    advice: Advice | None
+    run: Run | None
+    notes: list[str]
+    parameters: dict[str, Any]
+
+    @classmethod
+    def of(cls, content: Content) -> Self:
+        audit, sweep, manifest = content.audit, content.sweep, content.manifest
+        return cls(
+            passed=bool(audit.passed),
+            headline=audit.headline,
+            findings=audit.findings,
+            rows=int(audit.sizes["rows"].sum()),
+            sizes=_records(Size, audit.sizes),
+            counts=_counts(audit),
+            worst_variables=_records(Comparison, audit.variables.head(_WORST_VARIABLES)),
+            advice=_advice(sweep) if sweep else None,
+            run=_run(manifest, content.drift) if manifest else None,
+            notes=list(dict.fromkeys([*audit.notes, *(sweep.notes if sweep else ())])),
+            parameters=content.parameters,
+        )
+
+
+def summarize(content: Content) -> dict[str, Any]:
+    """The summary as strict JSON values: a number that is not finite becomes None."""
+    return json.loads(to_json(Summary.of(content), inf_nan_mode="null"))
+
+
+def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
+    """What a run prints last, from the result of `summarize`."""
+    run, advice = summary["run"] or {}, summary["advice"] or {}
+    failures = [item["message"] for item in summary["findings"] if item["severity"] == "failure"]
+    lines = [
+        ("Sizes:", _sizes_text(summary)),
+        ("Changes:", run.get("changes_text")),
+        ("Drift:", run.get("drift_text")),
+        ("Verdict:", summary["headline"]),
+        *(("", f"- {failure}") for failure in failures if failure not in summary["headline"]),
+        ("Advice:", advice.get("text")),
+        ("Report:", report_url),
+    ]
+    return "\n".join(f"{title:9}{_printable(text)}" for title, text in lines if text)
+
+
+def _records(record: type[Record], table: pd.DataFrame) -> list[Record]:
+    columns = [table[field.name].tolist() for field in fields(record)]
+    return [record(*values) for values in zip(*columns, strict=True)]
+
+
+def _counts(audit: Audit) -> Counts:
+    labels, variables = audit.labels, audit.variables
+    shifted = set(_called(variables, "shifted"))
+    return Counts(
+        labels=labels["label"].nunique(),
+        labels_off_target=labels["label"][~labels["on_target"]].nunique(),
+        variables=variables["variable"].nunique(),
+        variables_shifted=len(shifted),
+        variables_too_small=len(set(_called(variables, "too_small")) - shifted),
+    )
+
+
+def _called(variables: pd.DataFrame, verdict: str) -> list[str]:
+    return variables["variable"][variables["verdict"] == verdict].unique().tolist()
+
+
+def _advice(sweep: Sweep) -> Advice:
+    return Advice(sweep.advice, sweep.recommended, sweep.lowest_divergence, sweep.binding_limit)
+
+
+def _run(manifest: Manifest, drift: pd.DataFrame | None) -> Run:
+    return Run(
+        id=manifest.run_id,
+        previous_id=manifest.previous_run_id,
+        created=manifest.created,
+        package_version=manifest.package_version,
+        changes=manifest.changes,
+        changes_text=_changes_text(manifest),
+        drift_text=None if drift is None or drift.empty else _drift_text(drift),
+        gaps=manifest.gaps,
+    )
+
+
+def _changes_text(manifest: Manifest) -> str | None:
+    changes = manifest.changes
+    if changes.fresh:
+        return f"Started over. {_once_in_train_text(changes.held_out_once_in_train)}"
+    if manifest.previous_run_id is None:
+        return None
+    kinds = ("added", "removed", "returned", "relabelled", "edited", "set_aside")
+    happened = [
+        f"{words.counted(count, 'row')} {words.spaced(kind)}"
+        for kind in kinds
+        if (count := getattr(changes, kind))
+    ]
+    if not happened:
+        return "The rows are the same as in the last run."
+    return f"{', '.join(happened)}. No published row moved."
+
+
+def _once_in_train_text(count: int | None) -> str:
+    if count is None:
+        return "The rows cannot be matched with the last run's, so held-out ones may have been in train."
+    if count == 0:
+        return "No held-out row was ever in train."
+    return (
+        f"{words.counted(count, 'held-out row')} {'was' if count == 1 else 'were'} once in train, "
+        "so do not score an older model on this split."
+    )
+
+
+def _drift_text(drift: pd.DataFrame) -> str:
+    if shifted := _called(drift, "shifted"):
+        return f"The new rows differ from the old in {some_of(shifted)}."
+    if not _called(drift, "ok"):
+        return "There are too few rows to tell whether the new differ from the old."
+    return "The new rows differ from the old no more than chance allows."
+
+
+def _sizes_text(summary: Mapping[str, Any]) -> str:
+    sizes = summary["sizes"]
+    parts = [
+        f"{size['subset']} {size['rows']:,} ({words.percent(size['share'])})"
+        for size in sizes[:_TERMINAL_SUBSETS]
+    ]
+    if len(sizes) > _TERMINAL_SUBSETS:
+        parts.append(f"and {len(sizes) - _TERMINAL_SUBSETS} more")
+    return f"{words.counted(summary['rows'], 'row')}: {', '.join(parts)}"
+
+
+def _printable(text: str) -> str:
+    """A name must not start a line of its own, or send the terminal an escape sequence."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,15 @@
+"use strict";
+
+// Charts in a closed <details> have no size yet, so they are drawn when it opens.
+function drawVisibleCharts() {
+  for (const chart of document.querySelectorAll(".chart:not(.js-plotly-plot)")) {
+    if (chart.closest("details:not([open])")) continue;
+    const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
+    // Zooming by drag would trap the page's scrolling on a touch screen.
+    layout.dragmode = false;
+    Plotly.newPlot(chart, data, layout, { responsive: true, displayModeBar: false });
+  }
+}
+
+document.addEventListener("toggle", drawVisibleCharts, true);
+drawVisibleCharts();

@@ -1,0 +1,64 @@
+"""How numbers, names and codes are put into words, the same way everywhere."""
+
+import math
+
+MEASURES = {
+    "js_distance": "Jensen-Shannon distance",
+    "kl_divergence": "Kullback-Leibler divergence",
+}
+SET_ASIDE = {
+    "constant": "the same in every row",
+    "id": "an identifier",
+    "text": "free text",
+    "empty": "empty",
+    "nested": "nested values",
+    "unused": "not among the chosen columns",
+}
+NO_VALUE = "\N{EN DASH}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def score(value: float) -> str:
+    """Three decimals, or three digits for the very large."""
+    if math.isnan(value):
+        return NO_VALUE
+    return f"{value:.3f}" if abs(value) < 100 else f"{value:.3g}"
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else score(value)
+
+
+def percent(share: float) -> str:
+    """One decimal, or more where that would hide a rare thing."""
+    if math.isnan(share):
+        return NO_VALUE
+    return f"{100 * share:.2g}%" if 0 < share < 0.01 else f"{share:.1%}"
+
+
+def target(low: int, high: int) -> str:
+    return f"{low:,.0f}" if low == high else f"{low:,.0f}\N{EN DASH}{high:,.0f}"
+
+
+def chance_band(low: float, high: float) -> str:
+    return f"{score(low)}\N{EN DASH}{score(high)}"
+
+
+def spaced(code: str) -> str:
+    """`too_small` as `too small`."""
+    return code.replace("_", " ")
+
+
+def verdict(code: str, shifted_in: str) -> str:
+    return f"shifted in {shifted_in}" if shifted_in else spaced(code)
+
+
+def shortened(name: str, length: int) -> str:
+    """Cut from the middle, since long names tend to differ at one end or the other."""
+    if len(name) <= length:
+        return name
+    tail = length // 3
+    return f"{name[: length - tail - 1]}\N{HORIZONTAL ELLIPSIS}{name[-tail:]}"
