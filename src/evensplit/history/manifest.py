@@ -34,6 +34,11 @@ class Sources(_Record):
     def digests(self) -> dict[str, str]:
         return {partition.name: partition.digest for partition in self.partitions}
 
+    def unchanged_since(self, before: "Sources") -> set[str]:
+        """The partitions whose compact form is as it was."""
+        same = self.digests.items() & before.digests.items()
+        return {name for name, _ in same} if self.reading == before.reading else set()
+
 
 class Settings(_Record):
     """The settings that cannot change without a decision about the published rows."""

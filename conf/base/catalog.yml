@@ -1,0 +1,261 @@
+# Every dataset of every pipeline. The ${globals:...} values come from the parameters.
+# ${globals:run} is the published run's folder, except during a run, when it is that run's own.
+
+_utf8: &utf8
+  fs_args: {open_args_load: {encoding: utf-8}, open_args_save: {encoding: utf-8}}
+
+# A PartitionedDataset that takes any mix of formats, and passes over stray files.
+partitions:
+  type: evensplit.datasets.InputDataset
+  path: ${globals:input}
+  load_args: ${globals:load_args}
+  output:
+    path: ${globals:output}
+  credentials: ${globals:input_credentials}
+  metadata: {kedro-viz: {layer: input}}
+
+# For the audit pipeline: the files of a split made elsewhere.
+subset_files:
+  type: evensplit.datasets.SubsetFilesDataset
+  paths: ${globals:subset_files}
+  load_args: ${globals:load_args}
+  credentials: ${globals:input_credentials}
+  metadata: {kedro-viz: {layer: input}}
+
+# The manifest and the ledger of the run that CURRENT names. Empty on a first run.
+previous_run:
+  type: evensplit.datasets.PublicationDataset
+  path: ${globals:output}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: input}}
+
+previous_digests:
+  type: evensplit.datasets.DigestsDataset
+  path: ${globals:run}/intermediate/digests
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: input}}
+
+fingerprints:
+  type: evensplit.datasets.ModelDataset
+  path: ${globals:run}/intermediate/fingerprints.json
+  model: evensplit.history.manifest.Sources
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: compact}}
+
+# Per partition, only the cells that bear on the split.
+digests:
+  type: evensplit.datasets.DigestsDataset
+  path: ${globals:run}/intermediate/digests
+  workers: ${globals:workers}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: compact}}
+
+# Keys, groups, sparse labels and bin codes of the whole data set.
+compact_table:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/intermediate/compact_table
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: compact}}
+
+given_split:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/intermediate/given_split
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: compact}}
+
+# Each row's subset, what changed, and any promise that could not be kept.
+placement:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/intermediate/placement
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: assignment}}
+
+ledger:
+  type: evensplit.datasets.LedgerDataset
+  path: ${globals:run}/assignments.parquet
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: assignment}}
+
+group_ledger:
+  type: evensplit.datasets.LedgerDataset
+  path: ${globals:run}/groups.parquet
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: assignment}}
+
+# PartitionedDatasets with the input's file names, formats and cells.
+train:
+  type: evensplit.datasets.SubsetDataset
+  path: ${globals:run}/train
+  load_args: ${globals:load_args}
+  workers: ${globals:workers}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: subsets}}
+
+dev:
+  type: evensplit.datasets.SubsetDataset
+  path: ${globals:run}/dev
+  load_args: ${globals:load_args}
+  workers: ${globals:workers}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: subsets}}
+
+val:
+  type: evensplit.datasets.SubsetDataset
+  path: ${globals:run}/val
+  load_args: ${globals:load_args}
+  workers: ${globals:workers}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: subsets}}
+
+# Subsets with other names, such as test or fold_1.
+other_subsets:
+  type: evensplit.datasets.SubsetDataset
+  path: ${globals:run}
+  other_than: [train, dev, val, intermediate, reports]
+  load_args: ${globals:load_args}
+  workers: ${globals:workers}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: subsets}}
+
+label_counts:
+  type: pandas.ParquetDataset
+  filepath: ${globals:run}/intermediate/label_counts.parquet
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: diagnostics}}
+
+audit:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/intermediate/audit
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: diagnostics}}
+
+sweep:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/intermediate/sweep
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: diagnostics}}
+
+drift:
+  type: pandas.ParquetDataset
+  filepath: ${globals:run}/intermediate/drift.parquet
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: diagnostics}}
+
+manifest:
+  type: evensplit.datasets.ModelDataset
+  path: ${globals:run}/manifest.json
+  model: evensplit.history.manifest.Manifest
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+report:
+  type: text.TextDataset
+  filepath: ${globals:run}/reports/report.html
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+summary:
+  type: json.JSONDataset
+  filepath: ${globals:run}/reports/summary.json
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+labels_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/labels.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+variables_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/variables.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+leaks_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/leaks.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+drift_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/drift.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+set_aside_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/set_aside_rows.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_summary_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/sweep_summary.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_variables_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/sweep_variables.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_splits_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/reports/sweep_splits.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_scores_table:
+  type: pandas.ParquetDataset
+  filepath: ${globals:run}/reports/sweep_scores.parquet
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+label_balance_chart:
+  type: plotly.JSONDataset
+  filepath: ${globals:run}/reports/charts/label_balance.json
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+worst_variables_chart:
+  type: plotly.JSONDataset
+  filepath: ${globals:run}/reports/charts/worst_variables.json
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_bars_chart:
+  type: plotly.JSONDataset
+  filepath: ${globals:run}/reports/charts/sweep_bars.json
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_spread_chart:
+  type: plotly.JSONDataset
+  filepath: ${globals:run}/reports/charts/sweep_spread.json
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+sweep_heat_map_chart:
+  type: plotly.JSONDataset
+  filepath: ${globals:run}/reports/charts/sweep_heat_map.json
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
+# Saving this replaces CURRENT, which is what publishes a run.
+published_run:
+  type: evensplit.datasets.PublicationDataset
+  path: ${globals:output}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: publication}}

@@ -1,0 +1,23 @@
+"""Reads a published split."""
+
+import os
+from typing import Any
+
+import pandas as pd
+from typeguard import typechecked
+
+from evensplit.history.output_folder import OutputFolder
+from evensplit.history.published import require_published
+
+
+@typechecked
+def load(
+    folder: str | os.PathLike[str], *, storage_options: dict[str, Any] | None = None
+) -> dict[str, pd.DataFrame]:
+    """The run that is published in `folder`, by subset name.
+
+    All subsets come from one run, even if another is published meanwhile. Key and group columns
+    of text files stay text. `storage_options` go to fsspec.
+    """
+    published = require_published(OutputFolder(os.fspath(folder), storage_options or {}))
+    return {subset: published.frame_of(subset) for subset in published.manifest.subset_rows}

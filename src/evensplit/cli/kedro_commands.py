@@ -1,0 +1,24 @@
+"""`kedro run` with short errors, and `kedro package` without the local configuration."""
+
+import copy
+import sys
+from typing import Any
+
+import click
+from kedro.framework.cli import project
+from kedro.framework.cli.utils import call
+
+from evensplit.cli.exits import short_errors
+
+cli = click.Group("evensplit")
+
+run = copy.copy(project.run)
+run.callback = short_errors()(project.run.callback)
+cli.add_command(run)
+
+
+@cli.command()
+@click.pass_obj
+def package(metadata: Any) -> None:
+    """Build the wheel. It holds conf/base, so no archive of the configuration is made."""
+    call([sys.executable, "-m", "build", "--wheel", "--outdir", "dist"], cwd=metadata.project_path)

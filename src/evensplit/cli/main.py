@@ -1,0 +1,176 @@
+"""The `evensplit` command. It only turns options into the pipelines' parameters."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evensplit.cli.session import run_pipeline
+
+_PARAMETER_OF = {
+    "source": "input",
+    "out": "output",
+    "key": "columns.key",
+    "labels": "columns.labels",
+    "groups": "columns.groups",
+    "features": "columns.features",
+    "ignore": "columns.ignore",
+    "kinds": "columns.kinds",
+    "subset_column": "columns.subset_column",
+    "fractions": "split.fractions",
+    "train_fraction": "split.train_fraction",
+    "method": "split.method",
+    "effort": "split.effort",
+    "fail_on": "audit.fail_on",
+    "scheduler": "workers.scheduler",
+}
+
+
+def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str] | None:
+    pairs = [value.rpartition("=") for value in values]
+    if not all(name for name, _, _ in pairs):
+        raise click.BadParameter(f"write it as {option.metavar}.")
+    return {name: value for name, _, value in pairs} or None
+
+
+def _settings(context: Any, option: Any, values: tuple[str, ...]) -> tuple[str, ...]:
+    _pairs(context, option, values)
+    return values
+
+
+def _listed(context: Any, option: Any, value: str | None) -> list[str] | None:
+    return None if value is None else [part.strip() for part in value.split(",") if part.strip()]
+
+
+_SHARED_OPTIONS = [
+    click.option("--out", required=True, metavar="DIR", help="The output folder, or an s3:// URL."),
+    click.option("--key", metavar="COL", help="The column that names each row."),
+    click.option(
+        "--labels", metavar="COLS", help="What to stratify on. Default: the flag columns."
+    ),
+    click.option("--groups", metavar="COLS", help="Rows that share a value here stay together."),
+    click.option(
+        "--features",
+        metavar="COLS",
+        help="What else to balance. Default: all but ids and free text. '' for none.",
+    ),
+    click.option("--ignore", metavar="COLS", help="Columns to carry along and not look at."),
+    click.option(
+        "--kind",
+        "kinds",
+        metavar="COL=KIND",
+        multiple=True,
+        callback=_pairs,
+        help="Read a column as flag, soft, count, number, date, category or tags.",
+    ),
+    click.option(
+        "--subset-column",
+        metavar="COL",
+        help="The column that names a row's subset: the split to audit, or rows to pin.",
+    ),
+    click.option("--partitions", metavar="NAMES", help="Take only these files of INPUT."),
+    click.option("--seed", type=int, metavar="N", help="Another seed gives another draw."),
+    click.option(
+        "--fail-on",
+        metavar="CHECKS",
+        callback=_listed,
+        help="The checks that fail the gate. '' for none.",
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Work on this Dask scheduler, or on 'local'."
+    ),
+    click.option(
+        "--set",
+        "settings",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_settings,
+        help="Set any parameter, as in load_args.encoding=cp1252.",
+    ),
+    click.option(
+        "--conf",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        help="A folder of parameters.yml, catalog.yml or credentials.yml to lay over the defaults.",
+    ),
+    click.option("--verbose", "-v", is_flag=True, help="Log each step as it ends."),
+]
+_EPILOG = """COLS is a comma-separated list of names or glob patterns.
+Exit status: 0 done, 1 the gate failed, 2 bad input."""
+
+
+def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SHARED_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="evensplit")
+def main() -> None:
+    """Split a data set into train, dev and val so that each looks like the whole.
+
+    \b
+    evensplit run --out demo                                     the example
+    evensplit run images.csv --key id --labels tags --out split  your own file
+    evensplit audit train=a.csv val=b.csv --key id --out check   anyone's split
+    """
+
+
+@main.command(epilog=_EPILOG)
+@click.argument("source", metavar="[INPUT]", required=False)
+@_with_shared_options
+@click.option(
+    "--fractions", metavar="LIST", help="As 0.8,0.1,0.1 (the default) or train=0.9,test=0.1."
+)
+@click.option("--train-fraction", type=float, metavar="F", help="dev and val share the rest.")
+@click.option("--method", metavar="NAME", help="balanced (the default), random or iterative.")
+@click.option("--effort", type=float, metavar="X", help="Search X times as long for a hard split.")
+@click.option("--fresh", is_flag=True, help="Start over, though published rows may then move.")
+@click.option("--keep-rows", is_flag=True, help="Apply changed settings to new rows only.")
+@click.option(
+    "--set-aside-bridges",
+    is_flag=True,
+    help="Leave out new rows that link groups in different subsets.",
+)
+@click.option("--keep-runs", type=int, metavar="N", help="Delete all but the newest N runs.")
+def run(seed: int | None, **options: Any) -> None:
+    """Split INPUT, audit the split, and publish it in DIR.
+
+    INPUT is a CSV, TSV, Parquet, JSON Lines, xlsx or COCO file, or a folder of them. Without it
+    the example runs. Run it again as the data grows: rows that were published never move.
+    """
+    _run("__default__", options, {"split.seed": seed})
+
+
+@main.command(epilog=_EPILOG)
+@click.argument("sources", metavar="[NAME=FILE NAME=FILE ... | INPUT]", nargs=-1)
+@_with_shared_options
+def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
+    """Check a split for leaks, lost labels and shifts, and write a report in DIR.
+
+    Give a file or folder per subset, or one INPUT and --subset-column. With neither, the split
+    that is published in DIR is checked.
+    """
+    pairs = [source.partition("=") for source in sources]
+    files = {name: path for name, _, path in pairs if name and path}
+    if options["subset_column"] and len(sources) == 1:
+        options["source"], files = sources[0], {}
+    elif len(files) != len(sources) or len(sources) == 1:
+        raise click.UsageError(
+            "Name two or more different subsets, as in train=a.csv val=b.csv, "
+            "or give one INPUT and --subset-column."
+        )
+    _run("audit", options, {"audit.seed": seed, "subset_files": files or None})
+
+
+def _run(pipeline: str, options: dict[str, Any], more: dict[str, Any]) -> None:
+    settings, conf, verbose = (options.pop(name) for name in ("settings", "conf", "verbose"))
+    named = {_PARAMETER_OF.get(name, name): value for name, value in options.items()} | more
+    given = {
+        name: value for name, value in named.items() if value is not None and value is not False
+    }
+    if given.keys() & {"split.fractions", "split.train_fraction"}:
+        # Either of them replaces whichever a configuration file gave.
+        given = {"split.fractions": None, "split.train_fraction": None} | given
+    run_pipeline(pipeline, given, settings, conf, verbose)

@@ -1,0 +1,46 @@
+"""Runs one of the project's pipelines from any folder."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from evensplit.cli.exits import short_errors
+from evensplit.project.paths import CONF
+
+
+def run_pipeline(
+    name: str,
+    parameters: dict[str, Any],
+    settings: tuple[str, ...],
+    conf: Path | None,
+    verbose: bool,
+) -> None:
+    """`parameters` have dotted names, and win over `settings`, which are NAME=YAML."""
+    # Kedro sets up logging as it is imported.
+    os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(CONF / "logging.yml"))
+    from kedro.framework.project import configure_project
+    from kedro.framework.session import KedroSession
+
+    if not verbose:
+        logging.getLogger("kedro.runner").setLevel(logging.WARNING)
+    with short_errors():
+        configure_project("evensplit")
+        with KedroSession.create(
+            project_path=Path.cwd(),
+            conf_source=str(CONF),
+            env=str(conf.resolve()) if conf else "base",
+            runtime_params=_nested(parameters, settings),
+        ) as session:
+            session.run(pipeline_names=[name])
+
+
+def _nested(parameters: dict[str, Any], settings: tuple[str, ...]) -> dict[str, Any]:
+    from omegaconf import OmegaConf
+
+    from evensplit.project.config import literally
+
+    merged = OmegaConf.from_dotlist(literally(list(settings)))
+    for name, value in parameters.items():
+        OmegaConf.update(merged, name, literally(value))
+    return OmegaConf.to_container(merged)  # type: ignore[return-value]

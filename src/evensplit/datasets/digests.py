@@ -1,0 +1,57 @@
+"""The compact form of each partition, kept so that a rerun parses only what changed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from evensplit.datasets.base import StoredDataset
+from evensplit.datasets.records import write_arrow
+from evensplit.history.output_folder import OutputFolder
+from evensplit.history.run_folder import share_file
+from evensplit.history.tasks import Reduction
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+SUFFIX = ".arrow"
+
+
+@dataclass(frozen=True)
+class StoredDigest:
+    """Call it to load the digest."""
+
+    fs: Any
+    path: str
+
+    def __call__(self) -> pa.Table:
+        with self.fs.open(self.path, "rb") as file:
+            return pa.ipc.open_stream(file).read_all()
+
+
+class DigestsDataset(StoredDataset):
+    """Saves `Reduction`s lazily, and shares the stored digests of an earlier run."""
+
+    def __init__(self, *, workers: dict[str, Any] | None = None, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._workers = WorkerOptions.of(**workers or {})
+
+    def load(self) -> dict[str, StoredDigest]:
+        fs, root = self._locate()
+        fs.invalidate_cache()
+        return {
+            path[len(root) + 1 :].removesuffix(SUFFIX): StoredDigest(fs, path)
+            for path in fs.find(root)
+        }
+
+    def save(self, data: dict[str, Reduction | StoredDigest]) -> None:
+        reductions = [task for task in data.values() if isinstance(task, Reduction)]
+        run_each(self._write, reductions, self._workers, "Reading partitions")
+        folder = OutputFolder(self._url, self._credentials)
+        for name, stored in data.items():
+            if isinstance(stored, StoredDigest):
+                share_file(folder, stored.path, folder.path(name + SUFFIX))
+
+    def _write(self, reduction: Reduction) -> None:
+        digest = reduction()
+        with self._create(reduction.partition.name + SUFFIX) as file:
+            write_arrow(digest, file)

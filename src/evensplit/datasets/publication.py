@@ -1,0 +1,49 @@
+"""The published run: loading follows CURRENT, and saving replaces it."""
+
+from typing import Any
+
+import pandas as pd
+from kedro_datasets._typing import JSONPreview, TablePreview
+
+from evensplit.datasets.base import StoredDataset, preview_of
+from evensplit.datasets.partitions import ReadOnly
+from evensplit.history.manifest import Manifest
+from evensplit.history.output_folder import OutputFolder
+from evensplit.history.published import PublishedRun, open_published, require_published
+from evensplit.history.run_folder import RunFolder
+
+
+class PublicationDataset(StoredDataset):
+    """`path` is the output folder. It loads as None until a run is published there."""
+
+    @property
+    def output(self) -> OutputFolder:
+        return OutputFolder(self._url, self._credentials)
+
+    def load(self) -> PublishedRun | None:
+        return open_published(self.output)
+
+    def save(self, data: Manifest) -> None:
+        RunFolder(self.output, data.run_id).publish()
+
+    def preview(self) -> JSONPreview:
+        shown = {"run_id", "previous_run_id", "created", "subset_rows", "changes"}
+        return JSONPreview(require_published(self.output).manifest.model_dump_json(include=shown))
+
+    def _exists(self) -> bool:
+        """Never, so that `--only-missing-outputs` cannot skip the publication of a new run."""
+        return False
+
+
+class PublishedSubsetDataset(ReadOnly, StoredDataset):
+    """For downstream projects: one subset of the run published in `path`, as a DataFrame."""
+
+    def __init__(self, *, subset: str, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._subset = subset
+
+    def load(self) -> pd.DataFrame:
+        return require_published(OutputFolder(self._url, self._credentials)).frame_of(self._subset)
+
+    def preview(self) -> TablePreview:
+        return preview_of(self.load())

@@ -1,0 +1,148 @@
+"""Typed results as open files: JSON for their shape, Parquet and Arrow for their tables.
+
+Nothing is pickled, so opening a run's folder runs no code from it.
+"""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from kedro.io import DatasetError
+from kedro_datasets._typing import JSONPreview
+from pydantic import BaseModel
+from scipy.sparse import csr_array
+
+from evensplit.datasets.base import StoredDataset
+
+INDEX = "record.json"
+_INLINE_VALUES = 256
+
+
+class ModelDataset(StoredDataset):
+    """A pydantic model of this package, as one JSON file."""
+
+    def __init__(self, *, model: str, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._model = model
+
+    def load(self) -> Any:
+        with self._open() as file:
+            return _own_class(self._model).model_validate_json(file.read())
+
+    def save(self, data: BaseModel) -> None:
+        with self._create() as file:
+            file.write(data.model_dump_json(indent=2).encode())
+
+    def preview(self) -> JSONPreview:
+        return JSONPreview(self.load().model_dump_json())
+
+
+class RecordDataset(StoredDataset):
+    """A dataclass of this package, as a folder with a file for each large field."""
+
+    def load(self) -> Any:
+        with self._open(INDEX) as file:
+            return self._decode(json.load(file))
+
+    def save(self, data: Any) -> None:
+        index = self._encode(data, "")
+        with self._create(INDEX) as file:  # Last, so that it stands for a whole record.
+            file.write(json.dumps(index).encode())
+
+    def _exists(self) -> bool:
+        fs, path = self._locate(INDEX)
+        return bool(fs.exists(path))
+
+    def _encode(self, value: Any, place: str) -> Any:
+        def inside(part: Any, name: object) -> Any:
+            return self._encode(part, f"{place}.{name}".lstrip("."))
+
+        match value:
+            case None | bool() | int() | float() | str():
+                return value
+            case np.generic():
+                return value.item()
+            case np.ndarray() if value.ndim == 1 and value.size <= _INLINE_VALUES:
+                return {"values": value.tolist(), "dtype": value.dtype.str}
+            case np.ndarray() | pd.DataFrame() | pa.Array() | pa.ChunkedArray():
+                return self._store(value, place)
+            case csr_array():
+                parts = [inside(getattr(value, it), it) for it in ("data", "indices", "indptr")]
+                return {"sparse": parts, "shape": value.shape}
+            case BaseModel():
+                return {"model": _name_of(value), "fields": value.model_dump(mode="json")}
+            case Mapping():  # Users' names are the keys, so positions name the files.
+                items = enumerate(value.items())
+                return {"mapping": {key: inside(item, at) for at, (key, item) in items}}
+            case _ if dataclasses.is_dataclass(value):
+                names = [field.name for field in dataclasses.fields(value)]
+                fields = {name: inside(getattr(value, name), name) for name in names}
+                return {"record": _name_of(value), "fields": fields}
+        items = [inside(item, position) for position, item in enumerate(value)]
+        return {"tuple": items} if isinstance(value, tuple) else items
+
+    def _decode(self, code: Any) -> Any:
+        match code:
+            case list():
+                return [self._decode(item) for item in code]
+            case {"tuple": items}:
+                return tuple(self._decode(items))
+            case {"values": values, "dtype": dtype}:
+                return np.array(values, dtype=dtype)
+            case {"file": name, "chunked": chunked}:
+                return self._fetch(name, chunked)
+            case {"sparse": parts, "shape": shape}:
+                return csr_array(tuple(self._decode(parts)), shape=tuple(shape))
+            case {"mapping": items}:
+                return {key: self._decode(item) for key, item in items.items()}
+            case {"model": name, "fields": fields}:
+                return _own_class(name).model_validate(fields)
+            case {"record": name, "fields": fields}:
+                return _own_class(name)(**{key: self._decode(it) for key, it in fields.items()})
+        return code
+
+    def _store(self, value: Any, place: str) -> dict[str, Any]:
+        suffix = {np.ndarray: "npy", pd.DataFrame: "parquet"}.get(type(value), "arrow")
+        with self._create(name := f"{place}.{suffix}") as file:
+            if suffix == "npy":
+                np.save(file, value, allow_pickle=False)
+            elif suffix == "parquet":
+                value.to_parquet(file, index=False)
+            else:
+                write_arrow(pa.table({"values": value}), file)
+        return {"file": name, "chunked": isinstance(value, pa.ChunkedArray)}
+
+    def _fetch(self, name: str, chunked: bool) -> Any:
+        with self._open(name) as file:
+            if name.endswith(".npy"):
+                return np.load(file, allow_pickle=False)
+            if name.endswith(".parquet"):
+                return pd.read_parquet(file)
+            values = pa.ipc.open_stream(file).read_all()["values"]
+        return values if chunked else values.combine_chunks()
+
+
+def write_arrow(table: pa.Table, file: Any) -> None:
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_stream(file, table.schema, options=options) as writer:
+        writer.write_table(table)
+
+
+def _name_of(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}"
+
+
+def _own_class(name: str) -> Any:
+    module, _, attribute = name.rpartition(".")
+    found = getattr(import_module(module), attribute) if module.startswith("evensplit.") else None
+    is_data = isinstance(found, type) and (
+        dataclasses.is_dataclass(found) or issubclass(found, BaseModel)
+    )
+    if not is_data:
+        raise DatasetError(f"{name} is not one of evensplit's records.")
+    return found

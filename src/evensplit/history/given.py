@@ -1,0 +1,45 @@
+"""Reads a split that already exists, in one step."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import call
+
+import numpy as np
+import pyarrow as pa
+
+from evensplit.columns.compact import CompactTable, Schema
+from evensplit.columns.merging import merge_partitions
+from evensplit.history.sources import Partition
+from evensplit.history.tasks import Reduction
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+
+def compact_partitions(
+    partitions: Mapping[str, Partition],
+    columns: ColumnOptions,
+    known: Schema | None = None,
+    width_bins: int = 20,
+    workers: WorkerOptions | None = None,
+) -> CompactTable:
+    tasks = [Reduction(partition, columns, known) for partition in partitions.values()]
+    digests = dict(zip(partitions, run_each(call, tasks, workers, "Reading"), strict=True))
+    return merge_partitions(digests, columns, known, width_bins)
+
+
+def compact_subsets(
+    subsets: Mapping[str, Sequence[Partition]],
+    columns: ColumnOptions,
+    known: Schema | None = None,
+    width_bins: int = 20,
+    workers: WorkerOptions | None = None,
+) -> CompactTable:
+    """The subsets as one table, whose `given_subsets` says where each row came from."""
+    files = [(subset, file) for subset, its_files in subsets.items() for file in its_files]
+    partitions = {f"{subset}/{file.name}": file for subset, file in files}
+    table = compact_partitions(partitions, columns, known, width_bins, workers)
+    number_of = {f"{subset}/{file.name}": list(subsets).index(subset) for subset, file in files}
+    numbers = np.array([number_of[name] for name in table.partitions], dtype=np.int32)
+    codes = np.repeat(numbers, list(table.partitions.values()))
+    return replace(table, given_subsets=pa.DictionaryArray.from_arrays(codes, list(subsets)))

@@ -1,0 +1,69 @@
+"""Where the past says that each row must go, and the rows for which it says two things."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.compact import CompactTable
+from evensplit.columns.linking import link_rows
+from evensplit.history.ledger import NOWHERE, Ledger, Match, subset_numbers
+
+_NO_CLAIM = np.iinfo(np.int16).max
+
+
+@dataclass(frozen=True)
+class Pins:
+    lowest: NDArray[np.int16]
+    """The first subset that claims each row, or NOWHERE."""
+    highest: NDArray[np.int16]
+    """The last subset that claims it."""
+
+    @property
+    def is_bridge(self) -> NDArray[np.bool_]:
+        return self.lowest != self.highest
+
+
+def pin_rows(table: CompactTable, ledger: Ledger, match: Match, names: Sequence[str]) -> Pins:
+    """A row is claimed through its own entry, its subset column and its known groups.
+
+    Rows that only new groups link share their claims. Known groups pass none on, so a row that
+    bridges two of them does not taint their other rows.
+    """
+    claims = [subset_numbers(match.before["subset"], names)]
+    if table.given_subsets is not None:
+        claims.append(subset_numbers(table.given_subsets, names))
+    links = []
+    for column, ids in table.group_ids.items():
+        claim = _group_claim(ids, ledger.groups_in(column), names)
+        claims.append(claim)
+        links.append(np.where(claim == NOWHERE, ids.indices.fill_null(-1).to_numpy(), -1))
+    if table.schema.identical_rows_together and table.identical is not None:
+        links.append(table.identical)
+
+    highest = np.max(claims, axis=0)
+    lowest = np.min([np.where(claim == NOWHERE, _NO_CLAIM, claim) for claim in claims], axis=0)
+    if links and highest.max() != NOWHERE:
+        clusters = link_rows(links, len(highest))
+        highest = _shared(np.maximum, highest, clusters, NOWHERE)
+        lowest = _shared(np.minimum, lowest, clusters, _NO_CLAIM)
+    return Pins(np.minimum(lowest, highest), highest)
+
+
+def _group_claim(
+    ids: pa.DictionaryArray, known: pa.Table, names: Sequence[str]
+) -> NDArray[np.int16]:
+    positions = pc.index_in(ids.dictionary.cast(pa.large_string()), value_set=known["id"])
+    numbers = subset_numbers(known["subset"].take(positions), names)
+    return np.append(numbers, np.int16(NOWHERE))[ids.indices.fill_null(-1).to_numpy()]
+
+
+def _shared(
+    extreme: np.ufunc, values: NDArray[np.int16], clusters: NDArray[np.int32], start: int
+) -> NDArray[np.int16]:
+    per_cluster = np.full(clusters.max() + 1, start, dtype=np.int16)
+    extreme.at(per_cluster, clusters, values)
+    return per_cluster[clusters]

@@ -1,0 +1,158 @@
+"""Places a table's rows: known ones where they were, new ones where they restore the balance."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.compact import CompactTable, Schema
+from evensplit.columns.keys import require_unique_keys
+from evensplit.engine.assignment import assign_rows
+from evensplit.engine.gaps import Gap, find_gaps
+from evensplit.history.bridges import bridge_error, list_bridges
+from evensplit.history.changes import (
+    count_changes,
+    require_no_edits,
+    require_same_settings,
+    settings_of,
+)
+from evensplit.history.ledger import NOWHERE, Ledger, Match, match_rows, next_ledger
+from evensplit.history.manifest import Changes, Manifest, Settings, Sources
+from evensplit.history.pins import pin_rows
+from evensplit.history.published import PublishedRun
+from evensplit.history.rekeying import ledger_under
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.parameters import RerunOptions
+from evensplit.options.split import SplitOptions
+
+
+@dataclass(frozen=True)
+class Placement:
+    options: SplitOptions
+    roles: Schema
+    partition_rows: dict[str, int]
+    assignment: NDArray[np.int16]
+    """Each row's subset number, or NOWHERE for a row that is set aside."""
+    is_new: NDArray[np.bool_]
+    gaps: list[Gap]
+    changes: Changes
+    bridges: pd.DataFrame
+    """The rows that are set aside."""
+    ledger_rows: int
+
+    @property
+    def settings(self) -> Settings:
+        return settings_of(self.roles, self.options)
+
+    @property
+    def subset_rows(self) -> dict[str, int]:
+        return {
+            name: int(np.count_nonzero(self.assignment == number))
+            for number, name in enumerate(self.options.names)
+        }
+
+    @property
+    def is_placed(self) -> NDArray[np.bool_]:
+        return self.assignment != NOWHERE
+
+    def manifest(
+        self,
+        run_id: str,
+        previous: PublishedRun | None,
+        sources: Sources,
+        parameters: dict[str, Any],
+    ) -> Manifest:
+        return Manifest(
+            package_version=version("evensplit"),
+            run_id=run_id,
+            previous_run_id=previous.folder.id if previous else None,
+            created=datetime.now(UTC),
+            # Stages that run alone may be given other parameters than those that were applied.
+            parameters=parameters
+            | {
+                "columns": sources.reading["columns"],
+                "split": self.options.model_dump(mode="json"),
+            },
+            settings=self.settings,
+            roles=self.roles,
+            sources=sources,
+            partition_rows=self.partition_rows,
+            subset_rows=self.subset_rows,
+            ledger_rows=self.ledger_rows,
+            changes=self.changes,
+            gaps=[gap.message for gap in self.gaps],
+        )
+
+
+def place_rows(
+    table: CompactTable,
+    previous: PublishedRun | None,
+    options: SplitOptions,
+    columns: ColumnOptions,
+    rerun: RerunOptions,
+) -> tuple[Placement, Ledger]:
+    """The placement, and the ledger that follows from it."""
+    require_unique_keys(table)
+    settings = settings_of(table.schema, options)
+    if previous and not (rerun.fresh or rerun.keep_rows):
+        require_same_settings(previous.manifest.settings, settings)
+    past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
+    history = match_rows(table, past or Ledger.empty())
+    if table.keys is None and not rerun.fresh:
+        require_no_edits(history)
+
+    ledger = past if past and not rerun.fresh else Ledger.empty()
+    match = _forgetting_subsets(history) if rerun.fresh else history
+    pins = pin_rows(table, ledger, match, options.names)
+    bridges = list_bridges(table, match, pins, options.names)
+    if len(bridges) and not rerun.set_aside_bridges:
+        raise bridge_error(bridges, keyed=table.keys is not None)
+
+    assignment, gaps = _assign(table, options, pins.highest, ~pins.is_bridge)
+    changes = count_changes(history, assignment, options.train, rerun.fresh and bool(previous))
+    if previous and past is None:
+        changes = changes.model_copy(update={"held_out_once_in_train": None})
+    is_new = history.before["subset"].is_null().to_numpy()
+    ledger = next_ledger(ledger, table, match, assignment, options.names)
+    placement = Placement(
+        options,
+        table.schema,
+        dict(table.partitions),
+        assignment,
+        is_new,
+        gaps,
+        changes,
+        bridges,
+        len(ledger.rows),
+    )
+    return placement, ledger
+
+
+def placed_part(table: CompactTable, is_placed: NDArray[np.bool_]) -> CompactTable:
+    return table if is_placed.all() else table.take(np.flatnonzero(is_placed))
+
+
+def _assign(
+    table: CompactTable,
+    options: SplitOptions,
+    pinned: NDArray[np.int16],
+    is_placed: NDArray[np.bool_],
+) -> tuple[NDArray[np.int16], list[Gap]]:
+    part = placed_part(table, is_placed)
+    pins = pinned[is_placed] if pinned.max() != NOWHERE else None
+    subsets = assign_rows(part.variables, options, pins, part.key_order)
+    assignment = np.full(len(pinned), NOWHERE, dtype=np.int16)
+    assignment[is_placed] = subsets
+    return assignment, find_gaps(part.variables, subsets, options, pins)
+
+
+def _forgetting_subsets(match: Match) -> Match:
+    """A fresh start frees every row, but still remembers which were trained on."""
+    position = match.before.schema.get_field_index("subset")
+    nowhere = pa.nulls(len(match.before), match.before["subset"].type)
+    return Match(match.now, match.before.set_column(position, "subset", nowhere), match.absent[:0])

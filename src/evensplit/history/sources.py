@@ -1,0 +1,108 @@
+"""Which partitions a run reads, and whether they are still what it read."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from operator import methodcaller
+from typing import Any, Protocol
+
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from evensplit.errors import InputError, suggestion
+from evensplit.history.manifest import Fingerprint, Sources
+from evensplit.history.published import PublishedRun
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+
+class Partition(Protocol):
+    """A file, or a table that another project's dataset loads."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def stamp(self) -> str: ...
+    def current_stamp(self) -> str | None: ...
+    def digest(self) -> str: ...
+    def read(self) -> pa.Table: ...
+    def write_rows(self, targets: Mapping[str, ArrayLike], storage_options: Any) -> None: ...
+
+
+def choose_partitions(
+    partitions: Mapping[str, Partition], patterns: Sequence[str] | None
+) -> list[Partition]:
+    """Those that a name or a glob pattern picks. A file's suffix may be left out."""
+    if patterns is None:
+        return list(partitions.values())
+    chosen: set[str] = set()
+    for pattern in patterns:
+        for part in [pattern] if _matching(partitions, pattern) else pattern.split(","):
+            if not (names := _matching(partitions, part.strip())):
+                raise InputError(f"There is no partition {part!r}. {suggestion(part, partitions)}")
+            chosen.update(names)
+    if not chosen:
+        raise InputError("partitions is an empty list. Name some, or leave it unset to take all.")
+    return [partition for name, partition in partitions.items() if name in chosen]
+
+
+def fingerprint(
+    partitions: Sequence[Partition],
+    previous: PublishedRun | None,
+    reading: dict[str, Any],
+    workers: WorkerOptions,
+) -> Sources:
+    """Hashes only the partitions that were written to since the published run."""
+    before = previous.manifest.sources.partitions if previous else []
+    known = {(seen.name, seen.stamp): seen.digest for seen in before}
+    unseen = [part for part in partitions if (part.name, part.stamp) not in known]
+    digests = run_each(methodcaller("digest"), unseen, workers, "Fingerprinting partitions")
+    known |= {(part.name, part.stamp): digest for part, digest in zip(unseen, digests, strict=True)}
+    fingerprints = [
+        Fingerprint(name=part.name, stamp=part.stamp, digest=known[part.name, part.stamp])
+        for part in partitions
+    ]
+    return Sources(partitions=fingerprints, reading=reading)
+
+
+def is_nothing_new(
+    partitions: Sequence[Partition],
+    previous: PublishedRun,
+    reading: dict[str, Any],
+    recorded: dict[str, Any],
+    workers: WorkerOptions,
+) -> bool:
+    """Whether a run would only publish again what is published."""
+    manifest = previous.manifest
+    return (
+        manifest.parameters == recorded
+        and manifest.sources.reading == reading
+        and manifest.partition_rows.keys() == {part.name for part in partitions}
+        and fingerprint(partitions, previous, reading, workers).digests == manifest.sources.digests
+        and previous.is_whole()
+    )
+
+
+def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Partition]:
+    """The run's partitions from a later listing, which must show them unchanged."""
+    for seen in sources.partitions:
+        if seen.name not in partitions or partitions[seen.name].stamp != seen.stamp:
+            raise _changed(seen.name)
+    return [partitions[seen.name] for seen in sources.partitions]
+
+
+def require_unchanged(partition: Partition) -> None:
+    if partition.current_stamp() != partition.stamp:
+        raise _changed(partition.name)
+
+
+def _matching(names: Mapping[str, Partition], pattern: str) -> list[str]:
+    exact = [name for name in names if name == pattern]
+    by_stem = [name for name in names if name.removesuffix(".gz").rpartition(".")[0] == pattern]
+    return exact or by_stem or [name for name in names if fnmatchcase(name, pattern)]
+
+
+def _changed(name: str) -> InputError:
+    return InputError(
+        f"The partition {name} changed during the run, so nothing was published. "
+        "Run again once it is complete."
+    )

@@ -1,0 +1,74 @@
+"""Reads the written subsets back, to show that they are disjoint and complete."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.compact import CompactTable
+from evensplit.columns.keys import keys_as_text
+from evensplit.errors import EvensplitError
+from evensplit.files.table_file import TableFile
+from evensplit.history.placement import Placement
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+
+@dataclass(frozen=True)
+class _Expectation:
+    """What one partition's files must hold."""
+
+    files: list[TableFile]
+    assignment: NDArray[np.int16]
+    key: str | None
+    keys: pa.Array | None
+
+
+def verify_subsets(
+    written: Mapping[str, TableFile],
+    table: CompactTable,
+    placement: Placement,
+    workers: WorkerOptions,
+) -> None:
+    """Each file must hold exactly its subset's rows, key for key."""
+    names = placement.options.names
+    expected = {f"{name}/{partition}" for name in names for partition in table.partitions}
+    if wrong := sorted(expected ^ written.keys()):
+        state = "was not written" if wrong[0] in expected else "is no part of this run"
+        raise EvensplitError(f"{wrong[0]} {state}, so nothing was published. Run again.")
+    expectations, start = [], 0
+    for partition, n_rows in table.partitions.items():
+        rows = slice(start, start := start + n_rows)
+        files = [written[f"{name}/{partition}"] for name in names]
+        keys = None if table.keys is None else table.keys[rows]
+        expectations.append(
+            _Expectation(files, placement.assignment[rows], placement.settings.key, keys)
+        )
+    run_each(_verify, expectations, workers, "Checking the subsets")
+
+
+def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
+    """A row per label, commonest first, and a column per subset."""
+    labels = table.variables.labels
+    counts = {
+        name: (placement.assignment == number).astype(np.int64) @ labels.counts
+        for number, name in enumerate(placement.options.names)
+    }
+    frame = pd.DataFrame(counts, index=pd.Index(labels.names, name="(label)"))
+    return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()
+
+
+def _verify(expectation: _Expectation) -> None:
+    for number, file in enumerate(expectation.files):
+        chosen, found = expectation.assignment == number, file.read()
+        matches = len(found) == chosen.sum()
+        if matches and len(found) and expectation.keys is not None:
+            wanted = expectation.keys.filter(chosen)
+            matches = keys_as_text(found, expectation.key).cast(wanted.type).equals(wanted)
+        if not matches:
+            raise EvensplitError(
+                f"{file.url} does not hold its subset's rows, so nothing was published."
+            )

@@ -1,0 +1,1 @@
+"""The Kedro pipelines. A node is a few lines that call the core."""

@@ -1,0 +1,1 @@
+"""Audits a split that was made elsewhere, or the published one. It publishes nothing."""

@@ -1,0 +1,40 @@
+from kedro.pipeline import Node, Pipeline
+
+from evensplit.pipelines.audit.nodes import audit_given_split, read_given_split, write_audit_report
+from evensplit.pipelines.report.nodes import require_passed
+from evensplit.pipelines.report.pipeline import SHOW_AUDIT
+
+
+def create_pipeline() -> Pipeline:
+    return Pipeline(
+        [
+            Node(
+                read_given_split,
+                [
+                    "partitions",
+                    "subset_files",
+                    "previous_run",
+                    "params:partitions",
+                    "params:columns",
+                    "params:width_bins",
+                    "params:workers",
+                ],
+                "given_split",
+                name="read_given_split",
+            ),
+            Node(
+                audit_given_split,
+                ["given_split", "params:audit", "params:workers"],
+                "audit",
+                name="audit_given_split",
+            ),
+            Node(
+                write_audit_report,
+                ["audit", "given_split", "params:recorded"],
+                ["report", "summary"],
+                name="write_audit_report",
+            ),
+            SHOW_AUDIT,
+            Node(require_passed, ["audit", "summary", "leaks_table"], None, name="require_passed"),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Audits the split, sweeps the ratios, and compares new rows with old."""

@@ -1,0 +1,1 @@
+"""Reduces the input, a partition at a time, to its compact form."""

@@ -1,0 +1,78 @@
+import logging
+from collections import defaultdict
+from operator import call
+from typing import Any
+
+from evensplit.columns.compact import CompactTable, Schema
+from evensplit.columns.merging import merge_partitions
+from evensplit.datasets.digests import StoredDigest
+from evensplit.datasets.loaded import Input, as_partitions
+from evensplit.errors import some_of
+from evensplit.history.manifest import Sources
+from evensplit.history.published import PublishedRun
+from evensplit.history.sources import as_fingerprinted, choose_partitions, fingerprint
+from evensplit.history.tasks import Reduction
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.parameters import RerunOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+logger = logging.getLogger(__name__)
+
+
+def fingerprint_input(
+    partitions: Input,
+    previous: PublishedRun | None,
+    patterns: tuple[str, ...] | None,
+    reading: dict[str, Any],
+    workers: WorkerOptions,
+) -> Sources:
+    chosen = choose_partitions(as_partitions(partitions), patterns)
+    return fingerprint(chosen, previous, reading, workers)
+
+
+def reduce_partitions(
+    partitions: Input,
+    sources: Sources,
+    previous: PublishedRun | None,
+    stored: dict[str, StoredDigest],
+    columns: ColumnOptions,
+    rerun: RerunOptions,
+) -> dict[str, Reduction | StoredDigest]:
+    """A task for each partition that is new or changed, and the stored digest of each other."""
+    known = _known_schema(previous, rerun)
+    same = sources.unchanged_since(previous.manifest.sources) if previous and known else set()
+    reused = {name: stored[name] for name in same & stored.keys()}
+    changed = [
+        partition
+        for partition in as_fingerprinted(as_partitions(partitions), sources)
+        if partition.name not in reused
+    ]
+    logger.info("Partitions: %d to read, %d unchanged", len(changed), len(reused))
+    return reused | {part.name: Reduction(part, columns, known) for part in changed}
+
+
+def merge_digests(
+    digests: dict[str, StoredDigest],
+    previous: PublishedRun | None,
+    columns: ColumnOptions,
+    rerun: RerunOptions,
+    width_bins: int,
+) -> CompactTable:
+    names = sorted(digests)
+    loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
+    table = merge_partitions(loaded, columns, _known_schema(previous, rerun), width_bins)
+    log_roles(table.schema)
+    return table
+
+
+def log_roles(schema: Schema) -> None:
+    names = defaultdict(list)
+    for column in schema.columns:
+        names[f"{column.role} ({column.kind})"].append(column.name)
+    for use, columns in names.items():
+        logger.info("Columns used as %s: %s", use, some_of(columns, limit=100))
+
+
+def _known_schema(previous: PublishedRun | None, rerun: RerunOptions) -> Schema | None:
+    return previous.manifest.roles if previous and not rerun.fresh else None

@@ -1,0 +1,1 @@
+"""Places the rows, and writes and checks the subsets."""

@@ -1,0 +1,75 @@
+import logging
+from typing import TypeVar
+
+import pandas as pd
+import pyarrow as pa
+
+from evensplit.columns.compact import CompactTable
+from evensplit.datasets.loaded import Input, as_partitions
+from evensplit.files.table_file import TableFile
+from evensplit.history.manifest import Sources
+from evensplit.history.placement import Placement, place_rows
+from evensplit.history.published import PublishedRun
+from evensplit.history.sources import as_fingerprinted
+from evensplit.history.tasks import Selection, select_rows
+from evensplit.history.verification import count_labels, verify_subsets
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.parameters import RerunOptions
+from evensplit.options.split import SplitOptions
+from evensplit.options.workers import WorkerOptions
+
+USUAL_SUBSETS = ("train", "dev", "val")
+"""Each has a catalog entry of its own. Subsets with other names share one."""
+
+_LABELS_LOGGED = 50
+
+Value = TypeVar("Value")
+
+logger = logging.getLogger(__name__)
+
+
+def assign_subsets(
+    table: CompactTable,
+    previous: PublishedRun | None,
+    split: SplitOptions,
+    columns: ColumnOptions,
+    rerun: RerunOptions,
+) -> tuple[Placement, pa.Table, pa.Table]:
+    placement, ledger = place_rows(table, previous, split, columns, rerun)
+    return placement, ledger.rows, ledger.groups
+
+
+def write_subsets(
+    partitions: Input, sources: Sources, placement: Placement
+) -> list[dict[str, Selection]]:
+    files = as_fingerprinted(as_partitions(partitions), sources)
+    subsets = {
+        name: select_rows(files, placement.partition_rows, placement.assignment, number)
+        for number, name in enumerate(placement.options.names)
+    }
+    usual = [subsets.pop(name, {}) for name in USUAL_SUBSETS]
+    return [*usual, _by_path(subsets)]
+
+
+def check_subsets(
+    train: dict[str, TableFile],
+    dev: dict[str, TableFile],
+    val: dict[str, TableFile],
+    others: dict[str, TableFile],
+    table: CompactTable,
+    placement: Placement,
+    workers: WorkerOptions,
+) -> pd.DataFrame:
+    written = _by_path(dict(zip(USUAL_SUBSETS, (train, dev, val), strict=True))) | others
+    verify_subsets(written, table, placement, workers)
+    counts = count_labels(table, placement)
+    shown = counts.head(_LABELS_LOGGED)
+    for name, rows in placement.subset_rows.items():
+        listed = [f"{label} {n}" for label, n in zip(shown.iloc[:, 0], shown[name], strict=True)]
+        more = [f"and {len(counts) - len(shown):,} more"] if len(counts) > len(shown) else []
+        logger.info("%s has %d rows. Labels: %s", name, rows, ", ".join(listed + more) or "none")
+    return counts
+
+
+def _by_path(subsets: dict[str, dict[str, Value]]) -> dict[str, Value]:
+    return {f"{name}/{file}": it for name, files in subsets.items() for file, it in files.items()}

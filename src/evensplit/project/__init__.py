@@ -1,0 +1,1 @@
+"""What makes the pipelines a project: its configuration, catalog and run life cycle."""
