@@ -12,7 +12,7 @@ from evensplit.files.limits import MAX_ROW_BYTES
 from evensplit.files.storage import StoredFile, suffix_of
 
 _SEPARATORS = ",;\t|"
-_TWO_CELLS = re.compile(rf"[{_SEPARATORS}][^{_SEPARATORS}\s]|[{_SEPARATORS}] +[^{_SEPARATORS}\s]")
+_TWO_CELLS = re.compile(rf"[{_SEPARATORS}] *[^{_SEPARATORS}\s]")
 _SNIFFED_CHARACTERS = 1 << 14
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
@@ -38,7 +38,7 @@ class Dialect:
 
     def row_text(self, cells: Sequence[str]) -> str:
         quote = self.quote or ""
-        return self.separator.join(
+        return (self.separator + " " * self.is_padded).join(
             quote + cell.replace(quote, quote * 2) + quote
             if set(cell) & {self.separator, quote, "\r", "\n"}
             else cell
@@ -90,12 +90,9 @@ def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
     """The dialect of a file that starts with `lines`."""
     plain = plain_dialect(file)
     table = _from_first_row(lines)
-    if not table:
-        return plain
     # Tags and decimal commas can be as regular as separators, but they are not in the header.
     candidates = file.options.sep or [mark for mark in _SEPARATORS if mark in table[0]]
-    separator = candidates[0] if len(candidates) == 1 else _sniff(table, candidates)
-    separator = separator or plain.separator
+    separator = _choose_separator(table, candidates) or plain.separator
     is_padded = table[0].count(separator) == table[0].count(f"{separator} ") > 0
     return Dialect(separator, plain.quote, plain.escape, is_padded and separator not in "\t ")
 
@@ -107,10 +104,12 @@ def _from_first_row(lines: Sequence[str]) -> Sequence[str]:
         for position, (line, following) in enumerate(pairwise([*lines, "end"]))
         if _TWO_CELLS.search(line)
     ]
-    return lines[min(rows)[1] :] if rows else lines[:1] if set(_SEPARATORS) & set(lines[0]) else ()
+    return lines[min(rows)[1] :] if rows else lines
 
 
-def _sniff(lines: Sequence[str], candidates: Sequence[str]) -> str | None:
+def _choose_separator(lines: Sequence[str], candidates: Sequence[str]) -> str | None:
+    if len(candidates) < 2:
+        return "".join(candidates)
     import clevercsv
 
     sample = "".join(lines)[:_SNIFFED_CHARACTERS]

@@ -4,20 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pyarrow as pa
 
 from evensplit.errors import some_of
 from evensplit.files.limits import MAX_COLUMNS
 from evensplit.files.storage import StoredFile
+from evensplit.options.reading import ReadOptions
 
-SAMPLE_ROWS = 50
+_SAMPLE_ROWS = 50
 _MOST_TITLE_ROWS = 20
 _MOST_COLUMNS_JUDGED = 30
 _NO_VALUE = frozenset({"", "na", "n/a", "nan", "null", "none", "?"})
+_DIGIT = "0"
 _DIGITS = re.compile(r"\d+")
-_NUMBER = re.compile(r"[-+]?#?[.,]?#(?:e[-+]?#)?")
-_FILE_NAME = re.compile(r".+(\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp#|flac|txt|npy|pdf))")
+_NUMBER = re.compile(r"[-+]?0?[.,]?0(?:[eE][-+]?0)?")
+_FILE_NAME = re.compile(r"(?i)^.+(?=\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp0|flac|txt|npy|pdf)$)")
 
 Row = Sequence[str]
 
@@ -30,27 +33,27 @@ class Header:
     """Stripped. A column without a name has an empty one."""
 
 
+def rows_to_examine(options: ReadOptions) -> int:
+    return _SAMPLE_ROWS + (2 * options.header if isinstance(options.header, int) else 0)
+
+
 def find_header(file: StoredFile, rows: Sequence[Row], unit: str = "line") -> Header:
     """The header among the first `rows` after `skiprows`. A doubtful one is refused."""
     options = file.options
-    filled = [position for position, row in enumerate(rows) if _filled(row)]
-    if options.names and options.header in ("infer", None):
-        if filled and tuple(cell.strip() for cell in rows[filled[0]]) == options.names:
-            return Header(filled[0], options.names)
-        return Header(None, options.names)
-    if options.header is None:
-        raise file.refusal("with no header, load_args must list the columns' `names`.")
+    positions = [position for position, row in enumerate(rows) if "".join(row).strip()]
+    filled = [rows[position] for position in positions]
+    if options.header is None or (options.names and options.header == "infer"):
+        names = options.names or ()
+        return Header(positions[0] if _starts_with_names(file, filled) else None, names)
     if not filled:
         raise file.refusal("the file is empty. Remove it, or give it a header.")
     if options.header == "infer":
-        position = _below_title(rows, filled)
-        body = [rows[later] for later in filled if later > position]
-        _check_header(file, rows[position], body, options.skiprows + position + 1, unit)
-    elif options.header < len(filled):
-        position = filled[options.header]
-    else:
+        index = _title_height(filled, positions)
+        if doubt := _doubt(filled[index], filled[index + 1 :]):
+            raise file.refusal(doubt, options.skiprows + positions[index] + 1, unit)
+    elif (index := options.header) >= len(filled):
         raise file.refusal(f"`header` is {options.header}, past the file's last row.")
-    return Header(position, options.names or tuple(cell.strip() for cell in rows[position]))
+    return Header(positions[index], options.names or _stripped(filled[index]))
 
 
 def named_table(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> pa.Table:
@@ -79,83 +82,96 @@ def check_width(file: StoredFile, n_columns: int) -> None:
         )
 
 
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+def _starts_with_names(file: StoredFile, rows: Sequence[Row]) -> bool:
+    """Whether a file that is said to have no header has one that matches `names`."""
+    if not file.options.names:
+        raise file.refusal("with no header, load_args must list the columns' `names`.")
+    if not rows or _stripped(rows[0]) == file.options.names:
+        return bool(rows)
+    like_names, like_values = _evidence(rows[0], rows[1:])
+    if file.options.header == "infer" and like_names and not like_values:
+        raise file.refusal(
+            "`names` is given, but the first row looks like a header. In load_args, set "
+            "`header: 0` to replace it, or `header: null` if it is data."
+        )
+    return False
 
 
-def _below_title(rows: Sequence[Row], filled: list[int]) -> int:
-    """The first row that is no title. Short of good evidence, nothing is taken for a title."""
-    if _filled(rows[filled[0]]) > 1 and all(len(row) == _filled(row) > 0 for row in rows[:2]):
-        if not rows[filled[0]][0].startswith("#"):
-            return filled[0]
-    width = max(_filled(rows[position]) for position in filled)
-    position = next((at for at in filled if not _may_be_title(rows, at, width)), filled[0])
-    if position == filled[0] or position > _MOST_TITLE_ROWS:
-        return filled[0]
-    title, body = rows[filled[0]], [rows[later] for later in filled if later > position]
-    if _evidence(rows[position], body)[0]:
-        return position
-    # The rows of a one-column file can hold separators too, but seldom the same number of them.
-    is_regular = all(len(row) == len(rows[position]) for row in body)
-    is_column_name = len(title) == 1 and " " not in title[0].strip() and _filled(rows[position - 1])
-    return position if is_regular and not is_column_name else filled[0]
+def _title_height(rows: Sequence[Row], positions: Sequence[int]) -> int:
+    """How many rows stand above the header. Short of good evidence, none is taken for a title."""
+    if _width(rows[0]) == max(map(len, rows)):
+        return 0
+    widths = [_width(row) for row in rows[:_MOST_TITLE_ROWS]]
+    for index in (at for at, width in enumerate(widths) if width > max(widths[:at], default=1)):
+        like_names, like_values = _evidence(rows[index], rows[index + 1 :])
+        is_below_row = any(not _is_caption(row) for row in rows[:index])
+        if like_names > like_values and not (is_below_row and like_values):
+            return index if _is_table(rows[index:]) else 0
+    # Where all is text, only captions count, and one bare word may name the only column.
+    index = next((at for at, row in enumerate(rows[: len(widths)]) if not _is_caption(row)), 0)
+    is_word = len(rows[0]) == 1 and " " not in rows[0][0].strip()
+    is_set_apart = positions[index] - positions[0] > index
+    is_regular = len(set(map(len, rows[index:]))) == 1 and _is_table(rows[index:])
+    return index if is_regular and (is_set_apart or not is_word) else 0
 
 
-def _may_be_title(rows: Sequence[Row], position: int, width: int) -> bool:
-    row = rows[position]
-    if _filled(row) == 1:
-        names_a_series = width == 2 and len(row) == 2 and not row[0].strip()
-        return width > 1 and not names_a_series
-    is_set_apart = position + 1 < len(rows) and not _filled(rows[position + 1])
-    names_an_index = not row[0].strip() and _filled(row) == width - 1
-    return _filled(row) < width and not names_an_index and (is_set_apart or row[0][:2] == "# ")
+def _is_table(rows: Sequence[Row]) -> bool:
+    """As opposed to one column, with a note beside it here and there."""
+    return 2 * sum(map(_is_caption, rows)) < len(rows)
 
 
-def _check_header(file: StoredFile, header: Row, body: Sequence[Row], line: int, unit: str) -> None:
+def _is_caption(row: Row) -> bool:
+    """One cell or a comment. The header of a pandas Series has one cell too, but the second."""
+    names_a_series = len(row) == 2 and not row[0].strip()
+    return row[0].startswith("# ") or (_width(row) == 1 and not names_a_series)
+
+
+def _doubt(header: Row, body: Sequence[Row]) -> str | None:
     like_names, like_values = _evidence(header, body)
     if like_values > like_names:
-        raise file.refusal(
+        return (
             f"there seems to be no header, since {some_of(header, 3)} look like values. In "
-            "load_args, list the columns' `names`, or set `header: 0` if the first row has them.",
-            line,
-            unit,
+            "load_args, list the columns' `names`, or set `header: 0` if the first row has them."
         )
-    if len(body) > 2:
+    if len(body) > 2 and not _evidence(body[0], body[1:2])[1]:
         like_names, like_values = _evidence(body[0], body[1:])
-        has_gaps = _filled(header[1:]) < _filled(body[0][1:])
-        if not like_values and like_names + has_gaps > 1:
-            raise file.refusal(
+        fills_gaps = _width(header[1:]) < _width(body[0][1:])
+        if not like_values and like_names + fills_gaps > 1:
+            return (
                 "there seem to be two header rows. Remove one, or set `header` in load_args to "
-                "the row that names the columns (0 for the first).",
-                line,
-                unit,
+                "the row that names the columns (0 for the first)."
             )
+    return None
 
 
 def _evidence(row: Row, body: Sequence[Row]) -> tuple[int, int]:
-    """How many cells are words over numbers or file names, and how many resemble those below.
+    """How many cells are words over numbers or codes, and how many resemble the cells below.
 
     Each kind of resemblance counts once, because columns may well be named by numbers.
     """
     like_names, like_values = 0, set()
-    for column, cell in enumerate(row[:_MOST_COLUMNS_JUDGED]):
-        if not (shape := _shape(cell)):
-            continue
-        below = {_shape(text) for text in {other[column] for other in body if column < len(other)}}
-        below.discard("")
-        if shape in below:
-            like_values.add("#" if _NUMBER.fullmatch(shape) else shape)
-        elif below and not _NUMBER.fullmatch(shape):
-            is_pattern = len(below) == 1 and any("#" in other for other in below)
-            like_names += is_pattern or all(map(_NUMBER.fullmatch, below))
+    columns = zip_longest(*(cells[:_MOST_COLUMNS_JUDGED] for cells in body), fillvalue="")
+    for cell, column in zip(row, columns, strict=False):
+        for shape in _shapes([cell]):
+            below, is_number = _shapes(column), _NUMBER.fullmatch(shape)
+            if shape in below:
+                like_values.add(_DIGIT if is_number else shape)
+            elif below and not is_number and all(_DIGIT in other for other in below):
+                is_uniform = len(below) == 1 or all(map(_NUMBER.fullmatch, below))
+                like_names += is_uniform or _DIGIT not in shape
     return like_names, len(like_values)
 
 
-def _shape(cell: str) -> str:
-    """What similar values share: "img_#" for "img_12", and "#.png" for any PNG file's name."""
-    text = cell.strip()[-100:]
-    if text.lower() in _NO_VALUE:
-        return ""
-    text = _DIGITS.sub("#", text.replace("#", "\N{NUMERO SIGN}"))
-    file_name = _FILE_NAME.fullmatch(text.lower())
-    return f"#{file_name[1]}" if file_name else text
+def _shapes(cells: Sequence[str]) -> set[str]:
+    """What similar values share: "img_0" for "img_12", and "0.png" for any PNG file's name."""
+    masked = _DIGITS.sub(_DIGIT, "\0".join({cell[-100:] for cell in cells})).split("\0")
+    shapes = {text.strip() for text in set(masked)}
+    return {_FILE_NAME.sub(_DIGIT, shape) for shape in shapes if shape.lower() not in _NO_VALUE}
+
+
+def _stripped(row: Row) -> tuple[str, ...]:
+    return tuple(cell.strip() for cell in row)
+
+
+def _width(row: Row) -> int:
+    return len(row) - _stripped(row).count("")

@@ -126,7 +126,8 @@ def _local_entries(filesystem: LocalFileSystem, root: str, exclude: list[str]) -
     outputs = (os.path.join(os.path.realpath(path), "") for path in exclude)
     inside = tuple(path for path in outputs if not real_root.startswith(path))
     found = list(_walk(real_root, "", inside, (real_root,)))
-    entries, seen = {}, set()
+    entries: Entries = {}
+    seen = set()
     for name, real in sorted(found, key=lambda pair: (pair[1] != real_root + pair[0], pair)):
         if real in seen:
             entries[name] = {"type": "duplicate"}

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
@@ -14,12 +15,13 @@ from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError
 from evensplit.files.formats import format_of, module_for
-from evensplit.files.frames import to_frame, with_natural_types
+from evensplit.files.frames import Part, natural_frame
 from evensplit.files.header import check_names
 from evensplit.files.limits import MAX_NESTING
 from evensplit.files.selection import Target
 from evensplit.files.storage import StorageOptions, StoredFile, create, describe, locate, stamp_of
 from evensplit.options.reading import ReadOptions
+from evensplit.workers import run_each
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,28 +74,30 @@ class TableFile(StoredFile):
         self, targets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
     ) -> None:
         """Write to each URL the rows at its ascending positions, in one pass over the file."""
+        selections = {os.fspath(url): np.asarray(rows, np.int64) for url, rows in targets.items()}
+        if any((np.diff(rows, prepend=0) < 0).any() for rows in selections.values()):
+            raise ValueError("Row positions must ascend from zero or more.")
         with ExitStack() as stack:
             opened = [
-                Target(
-                    stack.enter_context(create(os.fspath(url), storage_options)),
-                    np.asarray(rows, np.int64),
-                )
-                for url, rows in targets.items()
+                Target(stack.enter_context(create(url, storage_options)), rows)
+                for url, rows in selections.items()
             ]
             module_for(self).write(self, opened)
 
     def frame(self, text_columns: Collection[str] = ()) -> "pd.DataFrame":
         """The rows with natural types. No text in `text_columns` is turned into numbers."""
-        stored = module_for(self).read(self)
-        check_names(self, stored.column_names)
-        table = self._with_folder_columns(stored)
-        separator = (table.schema.metadata or {}).get(b"separator", b"").decode()
-        untyped = set(table.column_names[0 if separator else stored.num_columns :])
-        return to_frame(with_natural_types(table, untyped - set(text_columns), separator))
+        return joint_frame([self], text_columns)
 
     def __call__(self) -> "pd.DataFrame":
         """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
         return self.frame()
+
+    def _part(self, text_columns: Collection[str]) -> Part:
+        stored = module_for(self).read(self)
+        check_names(self, stored.column_names)
+        table = self._with_folder_columns(stored)
+        n_typed = 0 if format_of(self.name, self.options) == "csv" else stored.num_columns
+        return Part(table, set(table.column_names[n_typed:]) - set(text_columns))
 
     def _with_folder_columns(self, table: pa.Table) -> pa.Table:
         for folder in self.name.split("/")[:-1]:
@@ -111,3 +115,9 @@ class TableFile(StoredFile):
             raise self.refusal(
                 f"values are nested more than {MAX_NESTING} deep, which is the limit. Flatten them."
             )
+
+
+def joint_frame(files: Sequence[TableFile], text_columns: Collection[str] = ()) -> "pd.DataFrame":
+    """The rows of all `files`. If one holds "007", that column stays text in all of them."""
+    read = partial(TableFile._part, text_columns=text_columns)
+    return natural_frame(run_each(read, files) if len(files) > 1 else [read(files[0])])

@@ -120,12 +120,15 @@ def copy_lines(
 
 def _beyond_ascii(file: StoredFile) -> bytes:
     """The text from the first line that says anything about the encoding, however late."""
+    before = b""
     with file.open() as stream, file.refusing(*STREAM_ERRORS):
         while block := stream.read(BLOCK_SIZE):
             if not block.isascii() or b"\0" in block:
                 first = int(np.argmax(np.frombuffer(block, np.int8) <= 0))
-                start = max(block.rfind(b"\n", 0, first) + 1, first - _SAMPLE_SIZE // 2)
-                return (block[start:] + stream.read(_SAMPLE_SIZE))[:_SAMPLE_SIZE]
+                start = max(block.rfind(b"\n", 0, first), first - _SAMPLE_SIZE // 2, 0)
+                # A byte-order mark counts only at the very start of the file.
+                return (before + block[start:] + stream.read(_SAMPLE_SIZE))[:_SAMPLE_SIZE]
+            before = b"\n"
     return b""
 
 

@@ -1,9 +1,9 @@
 """How to read the input files: the catalog's `load_args`, under the names that pandas uses."""
 
 import io
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
+from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, model_validator
 
 from evensplit.options.base import Names, Options
 
@@ -24,6 +24,13 @@ def _one_character(text: str) -> str:
     return character
 
 
+def _not_a_flag(value: Any) -> Any:
+    # Spark's `header: true` would otherwise count as 1, and cost the first row.
+    if isinstance(value, bool):
+        raise ValueError("give a row number, from 0 for the first row, or null for no header.")
+    return value
+
+
 Character = Annotated[str, AfterValidator(_one_character)]
 
 
@@ -40,12 +47,23 @@ class ReadOptions(Options):
     """The character that makes the next one literal, such as the backslash that Spark writes."""
     skiprows: NonNegativeInt = 0
     """Lines to skip at the top."""
-    header: NonNegativeInt | Literal["infer"] | None = "infer"
+    header: Annotated[NonNegativeInt | Literal["infer"] | None, BeforeValidator(_not_a_flag)] = (
+        "infer"
+    )
     """The header's row after `skiprows`, from 0 and not counting blank rows. None if absent."""
     names: Names | None = None
     """Column names for a file with no header. With `header`, they replace the file's own."""
     sheet_name: str | NonNegativeInt | None = None
     """A sheet's name, or its position from 0. None takes the only sheet that has cells."""
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        marks = [mark for mark in (self.sep, self.quotechar, self.escapechar) if mark]
+        if len(set(marks)) < len(marks):
+            raise ValueError("sep, quotechar and escapechar must all differ.")
+        if self.names is not None and not (self.names and all(map(str.strip, self.names))):
+            raise ValueError("names must have a name for every column.")
+        return self
 
     def for_outputs(self) -> Self:
         """The options that read the subsets, which have one sheet and a header on the first row."""

@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from evensplit.files.dialect import Dialect, find_dialect, plain_dialect
-from evensplit.files.header import SAMPLE_ROWS, check_names, check_width, find_header, named_table
+from evensplit.files.header import (
+    check_names,
+    check_width,
+    find_header,
+    named_table,
+    rows_to_examine,
+)
 from evensplit.files.selection import Target
 from evensplit.files.storage import StoredFile
 from evensplit.files.text import Lines, check_length, content, copy_lines, read_lines
@@ -24,7 +30,7 @@ class _Layout:
     names: tuple[str, ...]
     header_text: str
     n_lines: int
-    """Lines above the first row of data."""
+    """Lines between those skipped and the first row of data."""
 
 
 def read(file: StoredFile) -> pa.Table:
@@ -46,16 +52,22 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 def _open(file: StoredFile) -> tuple[_Layout, Iterator[Lines]]:
     """The layout, and blocks that hold the text of each row of data."""
     blocks = _skip(read_lines(file), file.options.skiprows)
-    n_lines = SAMPLE_ROWS + (file.options.header if isinstance(file.options.header, int) else 0)
+    n_lines = rows_to_examine(file.options)
     head: list[Lines] = []
     lines: list[str] = []
     while len(lines) < n_lines and (block := next(blocks, None)):
         head.append(block)
         lines += block.text[: n_lines - len(lines)].to_pylist()
     layout = _find_layout(file, lines or ["\n"])
-    rows = _whole_rows(file, layout.dialect, _skip(chain(head, blocks), layout.n_lines))
-    unblank = (block.without(layout.dialect.blank_pattern()) for block in rows)
-    return layout, filter(len, unblank)
+    return layout, _data_rows(file, layout, chain(head, blocks))
+
+
+def _data_rows(file: StoredFile, layout: _Layout, blocks: Iterable[Lines]) -> Iterator[Lines]:
+    # The header goes through the cut too, which refuses a quote that it leaves open.
+    for rows in _whole_rows(file, layout.dialect, blocks):
+        first = np.searchsorted(rows.numbers, file.options.skiprows + layout.n_lines, "right")
+        if data := rows[int(first) :].without(layout.dialect.blank_pattern()):
+            yield data
 
 
 def _find_layout(file: StoredFile, lines: list[str]) -> _Layout:
@@ -149,7 +161,9 @@ def _parse(file: StoredFile, layout: _Layout, rows: Lines) -> list[pa.ChunkedArr
 def _parse_regular(dialect: Dialect, rows: Lines, width: int) -> list[pa.ChunkedArray]:
     names = [str(position) for position in range(width)]
     # Arrow drops a byte-order mark at the very start, where a cell's own would stand.
-    data = b"\n" + content(rows.text)
+    sink = pa.BufferOutputStream()
+    sink.writelines([b"\n", content(rows.text)])
+    data = sink.getvalue()
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),

@@ -15,7 +15,7 @@ from evensplit.files.values import table_of_objects, typed_column
 
 
 def read(file: StoredFile) -> pa.Table:
-    """Arrow's own reader would round long integers, and turn text that resembles a date into one."""
+    """Arrow's own reader would round long integers, and turn some text into timestamps."""
     parts = [table_of_objects(file, list(_objects(file, block))) for block in _blocks(file)]
     names = dict.fromkeys(name for part in parts for name in part.column_names)
     check_width(file, len(names))

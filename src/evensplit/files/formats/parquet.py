@@ -14,12 +14,13 @@ from evensplit.files.storage import StoredFile
 _ERRORS = (OSError, EOFError, pa.ArrowInvalid, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 32 << 20
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
+_VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 
 
 def read(file: StoredFile) -> pa.Table:
     with file.open() as stream, file.refusing(*_ERRORS):
         source = pq.ParquetFile(stream)
-        return _RangeIndex(source).stored_in(source.read(), start=0)
+        return _without_views(_RangeIndex(source).stored_in(source.read(), start=0))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
@@ -34,7 +35,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
             for output, rows in targets
         }
         for output, rows in route(file, _batches(file, source, index), targets):
-            writers[output].write_table(rows)
+            writers[output].write_table(_cast(rows, writers[output].schema))
 
 
 class _RangeIndex:
@@ -88,8 +89,27 @@ def _batches(file: StoredFile, source: pq.ParquetFile, index: _RangeIndex) -> It
     n_rows, start = min(1 << 18, _BATCH_BYTES // (row_bytes + 1) + 1), 0
     with file.refusing(*_ERRORS):
         for batch in source.iter_batches(n_rows) if metadata.num_rows else ():
-            yield index.stored_in(pa.Table.from_batches([batch]), start)
+            yield _without_views(index.stored_in(pa.Table.from_batches([batch]), start))
             start += len(batch)
+
+
+def _without_views(table: pa.Table) -> pa.Table:
+    """Few of Arrow's functions accept its view types, and `take` is not among them."""
+    return _cast(table, pa.schema(map(_plain_field, table.schema), table.schema.metadata))
+
+
+def _plain_field(field: pa.Field) -> pa.Field:
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(map(_plain_field, kind)))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        list_of = pa.list_ if pa.types.is_list(kind) else pa.large_list
+        return field.with_type(list_of(_plain_field(kind.value_field)))
+    return field.with_type(_VIEWED.get(kind.id, kind))
+
+
+def _cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    return table if table.schema == schema else table.cast(schema)
 
 
 def _codec(metadata: pq.FileMetaData) -> str:

@@ -4,13 +4,14 @@ import datetime
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from evensplit.errors import some_of, suggestion
-from evensplit.files.header import SAMPLE_ROWS, check_names, find_header, named_table
+from evensplit.files.header import check_names, find_header, named_table, rows_to_examine
 from evensplit.files.selection import Target, check_rows_exist
 from evensplit.files.storage import StoredFile
 from evensplit.files.text import STREAM_ERRORS
@@ -22,6 +23,7 @@ _TIME_FORMATS = {
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
 }
+_ERROR_CODES = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 
 @dataclass(frozen=True)
@@ -55,16 +57,17 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 def _load(file: StoredFile) -> _Sheet:
     with file.open() as stream, file.refusing(CalamineError, *STREAM_ERRORS):
         source = _choose_sheet(file, CalamineWorkbook.from_filelike(io.BytesIO(stream.read())))
-        cells = source.to_python(skip_empty_area=False)
+        cells = source.to_python(skip_empty_area=False, preserve_errors=True)
     margin = source.start[1] if source.start else 0
     rows = [row[margin:] for row in cells[file.options.skiprows :]]
-    n_examined = SAMPLE_ROWS + (source.start[0] if source.start else 0)
+    n_examined = rows_to_examine(file.options) + (source.start[0] if source.start else 0)
     examined = [[as_text(_value(cell, "")) for cell in row] for row in rows[:n_examined]]
     header = find_header(file, examined, unit="row")
     check_names(file, header.names)
     if rows and len(header.names) != len(rows[0]):
         raise file.refusal(f"`names` has {len(header.names)} names for {len(rows[0])} columns.")
     start = 0 if header.position is None else header.position + 1
+    _fill_merged(rows[start:], source, top=file.options.skiprows + start, left=margin)
     body = [row for row in rows[start:] if any(map(_is_filled, row))]
     return _Sheet(source.name, header.names, file.options.names or rows[start - 1], body)
 
@@ -74,11 +77,12 @@ def _choose_sheet(file: StoredFile, workbook: CalamineWorkbook) -> CalamineSheet
     wanted = file.options.sheet_name
     if isinstance(wanted, int) and wanted < len(titles):
         wanted = titles[wanted]
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=True)
     if wanted in titles:
-        return workbook.get_sheet_by_name(str(wanted))
+        return load(str(wanted))
     if wanted is not None:
         raise file.refusal(f"there is no sheet {wanted!r}. {suggestion(str(wanted), titles)}")
-    filled = [sheet for sheet in map(workbook.get_sheet_by_name, titles) if sheet.height]
+    filled = [sheet for sheet in map(load, titles) if sheet.height]
     if not filled:
         raise file.refusal("the workbook is empty. Remove it, or give it a header.")
     if len(filled) > 1:
@@ -89,6 +93,15 @@ def _choose_sheet(file: StoredFile, workbook: CalamineWorkbook) -> CalamineSheet
     return filled[0]
 
 
+def _fill_merged(rows: list[list[Any]], source: CalamineSheet, top: int, left: int) -> None:
+    """A cell that is merged down several rows is in each of them, wherever they go."""
+    for (first, column), (last, _) in source.merged_cell_ranges or ():
+        spanned = rows[first - top : last - top + 1] if first >= top and column >= left else []
+        for row in spanned[1:]:
+            if column - left < len(row) and any(map(_is_filled, row)):
+                row[column - left] = spanned[0][column - left]
+
+
 def _is_filled(cell: Any) -> bool:
     return type(cell) is not str or bool(cell.strip())
 
@@ -97,7 +110,7 @@ def _value(cell: Any, empty: str | None = None) -> Any:
     """Excel has one type of number, and shows the whole ones as integers."""
     if type(cell) is float:
         return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-    return empty if cell == "" else cell
+    return empty if type(cell) is CellError or cell == "" else cell
 
 
 def _workbook(title: str, rows: Sequence[Sequence[Any]]) -> bytes:
@@ -117,6 +130,10 @@ def _workbook(title: str, rows: Sequence[Sequence[Any]]) -> bytes:
                     sheet.write_boolean(row, column, cell)
                 elif type(cell) in formats:
                     sheet.write_datetime(row, column, cell, formats[type(cell)])
+                elif type(cell) is CellError:
+                    # XlsxWriter writes an error only as a formula's result.
+                    error = cell.value if cell.value in _ERROR_CODES else "#N/A"
+                    sheet.write_formula(row, column, error, value=error)
                 else:
                     sheet.write_number(row, column, _ExactFloat(cell))
     return output.getvalue()

@@ -1,0 +1,94 @@
+import gzip
+import io
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from evensplit.errors import InputError
+from evensplit.files.table_file import joint_frame
+
+FRAME = pd.DataFrame({"id": ["a", "b"], "x": [1, 2]})
+
+
+def xlsx():
+    stream = io.BytesIO()
+    FRAME.to_excel(stream, index=False)
+    return stream.getvalue()
+
+
+SAMPLES = {
+    "a.csv": FRAME.to_csv(index=False),
+    "a.csv.gz": gzip.compress(FRAME.to_csv(index=False).encode()),
+    "a.parquet": FRAME.to_parquet(),
+    "a.jsonl": FRAME.to_json(lines=True, orient="records"),
+    "a.xlsx": xlsx(),
+    "a.json": '{"images": [{"id": 1}, {"id": 2}], "annotations": []}',
+}
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_full_disk_raises(saved, tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        saved(SAMPLES[name], name).write_rows({str(tmp_path / name): [0]})
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_rows_that_the_file_lacks_are_not_passed_over(saved, subset, name):
+    file = saved(SAMPLES[name], name)
+    with pytest.raises(InputError, match="lost rows"):
+        subset(file, [0, 2])
+    with pytest.raises(ValueError, match="ascend"):
+        subset(file, [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype", "values"),
+    [
+        ("1 -2", "int64", [1, -2]),
+        ("9007199254740993 NA", "Int64", [2**53 + 1, None]),
+        ("0.950 1e-05 3. .5 NA", "float64", [0.95, 1e-5, 3, 0.5, None]),
+        ("0,5 12", "float64", [0.5, 12]),
+        ("TRUE false", "bool", [True, False]),
+        ("007 7 NA", "str", None),
+        ("NA EU", "str", None),
+        ("NA NA", "str", None),
+        ("12345678901234567890 1", "str", None),
+        ("9007199254740993 0.5", "str", None),
+        ("12e3 5", "str", None),
+        ("1.234 0,5", "str", None),
+    ],
+)
+def test_a_frame_has_numbers_where_nothing_is_lost(saved, cells, dtype, values):
+    file = saved("id;x\n" + "".join(f"1;{cell}\n" for cell in cells.split()))
+    column = file()["x"]
+    assert column.dtype == dtype
+    assert [None if pd.isna(cell) else cell for cell in column] == (values or cells.split())
+    assert file.frame(text_columns=["x"])["x"].tolist() == cells.split()
+
+
+def test_a_joint_frame_gives_each_column_one_type(saved):
+    files = [saved(text) for text in ("zip,x\n007,\n", "zip,x\n", "x,zip\n2,7\n")]
+    expected = pd.DataFrame({"zip": ["007", "7"], "x": pd.array([None, 2], "Int64")})
+    pd.testing.assert_frame_equal(joint_frame(files), expected)
+
+
+def test_a_joint_frame_keeps_a_named_index_and_renumbers_a_default_one(saved):
+    named = [saved(FRAME[at : at + 1].set_index("id").to_parquet(), "a.pq") for at in (0, 1)]
+    pd.testing.assert_frame_equal(joint_frame(named), FRAME.set_index("id"))
+    mixed = [saved(SAMPLES[name], name) for name in ("a.csv", "a.parquet", "a.jsonl", "a.xlsx")]
+    pd.testing.assert_frame_equal(joint_frame(mixed), pd.concat([FRAME] * 4, ignore_index=True))
+
+
+def test_a_csv_loads_no_other_formats_library(saved):
+    script = (
+        "import sys; from evensplit.files.listing import find_partitions;"
+        "find_partitions(sys.argv[1]).files[0].read(); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", script, saved(SAMPLES["a.csv"]).url]
+    loaded = set(subprocess.check_output(command, text=True).split())
+    assert not loaded & {"clevercsv", "python_calamine", "xlsxwriter", "pyarrow.parquet"}
