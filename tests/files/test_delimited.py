@@ -87,6 +87,8 @@ def test_titles_and_blank_rows_are_not_rows(saved, subset, content):
             "text,\na,\nb,note\nc,\nd,\n",
             {"text": list("abcd"), "Unnamed: 1": [None, "note", None, None]},
         ),
+        ("My tags\na\nb\nc|d\n", {"My tags": ["a", "b", "c|d"]}),
+        ("My pets,\n,\nname,note\nrex,\ntom,\n", {"name": ["rex", "tom"], "note": [None, None]}),
         ("id;a\n", {"id": [], "a": []}),
         ("id,p\n1,€5\n2,£3\n", {"id": ["1", "2"], "p": ["€5", "£3"]}),
         ("id,p\n1,25°µ\n".encode("cp1252"), {"id": ["1"], "p": ["25°µ"]}),

@@ -65,7 +65,7 @@ def test_a_merged_cell_belongs_to_all_its_rows(saved, subset):
     frame.set_index(["patient", "scan"]).to_excel(stream, startrow=2, startcol=1)
     file = saved(stream.getvalue(), "data.xlsx")
     assert file.read().to_pydict() == frame.to_dict("list")
-    assert pd.read_excel(subset(file, [1, 3]))["patient"].tolist() == ["a", "b"]
+    assert [row[0][0] for row in cells(subset(file, [1, 3]))] == ["patient", "a", "b"]
 
 
 def test_columns_have_natural_types(saved):

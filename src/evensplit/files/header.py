@@ -101,23 +101,32 @@ def _title_height(rows: Sequence[Row], positions: Sequence[int]) -> int:
     """How many rows stand above the header. Short of good evidence, none is taken for a title."""
     if _width(rows[0]) == max(map(len, rows)):
         return 0
+    height = _height_above_names(rows)
+    if height is None:
+        height = _height_of_captions(rows, has_gap=positions[1:2] != [positions[0] + 1])
+    is_set_apart = positions[height] - positions[0] > height or len(rows[0]) < len(rows[height])
+    # One column with a note beside it here and there starts with what looks like captions.
+    is_table = 2 * sum(map(_is_caption, rows[height:])) < len(rows) - height
+    return height if is_set_apart or is_table else 0
+
+
+def _height_above_names(rows: Sequence[Row]) -> int | None:
+    """The place of the first row that is wider than all above it, and clearly holds names."""
     widths = [_width(row) for row in rows[:_MOST_TITLE_ROWS]]
     for index in (at for at, width in enumerate(widths) if width > max(widths[:at], default=1)):
         like_names, like_values = _evidence(rows[index], rows[index + 1 :])
-        is_below_row = any(not _is_caption(row) for row in rows[:index])
-        if like_names > like_values and not (is_below_row and like_values):
-            return index if _is_table(rows[index:]) else 0
-    # Where all is text, only captions count, and one bare word may name the only column.
-    index = next((at for at, row in enumerate(rows[: len(widths)]) if not _is_caption(row)), 0)
-    is_word = len(rows[0]) == 1 and " " not in rows[0][0].strip()
-    is_set_apart = positions[index] - positions[0] > index
-    is_regular = len(set(map(len, rows[index:]))) == 1 and _is_table(rows[index:])
-    return index if is_regular and (is_set_apart or not is_word) else 0
+        is_below_captions = all(map(_is_caption, rows[:index]))
+        if like_names > like_values and (is_below_captions or not like_values):
+            return index
+    return None
 
 
-def _is_table(rows: Sequence[Row]) -> bool:
-    """As opposed to one column, with a note beside it here and there."""
-    return 2 * sum(map(_is_caption, rows)) < len(rows)
+def _height_of_captions(rows: Sequence[Row], has_gap: bool) -> int:
+    """For a table of text. A bare word at the top is the name of a lone column of tags."""
+    height = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_caption(row)), 0)
+    is_word = len(rows[0]) == 1 and " " not in rows[0][0].strip() and not has_gap
+    is_regular = len(set(map(len, rows[height:]))) == 1 and len(rows) > 2 * height
+    return height if is_regular and not is_word else 0
 
 
 def _is_caption(row: Row) -> bool:

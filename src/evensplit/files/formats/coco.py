@@ -1,7 +1,9 @@
 """COCO annotations: each image is a row, labelled with its number of objects of each class."""
 
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +22,20 @@ _LARGEST_METADATA = 1 << 20
 Document = dict[str, Any]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsed JSON has no cycles, and looking for them takes longer than the parsing."""
+    was_running = gc.isenabled()
+    if was_running:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@_collector_paused()
 def read(file: StoredFile) -> pa.Table:
     document = _load(file)
     images, counts = document["images"], _objects_per_class(file, document)
@@ -35,6 +51,7 @@ def read(file: StoredFile) -> pa.Table:
     return table.replace_schema_metadata({"key": key, "labels": labels})
 
 
+@_collector_paused()
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     """Whatever names an image goes with it, in `annotations` or any other top-level list."""
     document = _load(file)

@@ -93,7 +93,8 @@ def _first_rows(
         check_width(file, len(row))
         rows.append(row)
         ends.append(reader.line_num)  # type: ignore[attr-defined]
-    return rows, ends
+    may_be_cut = len(lines) == rows_to_examine(file.options) and len(rows) > 1
+    return rows[:-1] if may_be_cut else rows, ends
 
 
 def _skip(blocks: Iterable[Lines], n_lines: int) -> Iterator[Lines]:

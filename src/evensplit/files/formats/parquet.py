@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from evensplit.files.selection import Target, route
 from evensplit.files.storage import StoredFile
 
-_ERRORS = (OSError, EOFError, pa.ArrowInvalid, pa.ArrowNotImplementedError)
+_ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 32 << 20
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
@@ -27,7 +27,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):
             source = pq.ParquetFile(stream)
-        index, codec = _RangeIndex(source), _codec(source.metadata)
+            index, codec = _RangeIndex(source), _codec(source.metadata)
         writers = {
             output: stack.enter_context(
                 pq.ParquetWriter(output, index.schema(len(rows)), compression=codec)
