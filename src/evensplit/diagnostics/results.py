@@ -20,7 +20,7 @@ class Finding:
     severity: Severity
     """A failure closes the gate."""
     check: str
-    """One of `options.audit.Check`, or `precision` for a note on the rarest label."""
+    """One of `options.audit.Check`, or for a note `precision` or `too_small`."""
     message: str
     """A sentence or two that name the first few cases; the tables hold the rest."""
 

@@ -30,7 +30,7 @@ class ScoringOptions(Options):
 
     threshold: float = Field(0.1, gt=0, allow_inf_nan=False)
     """The score at which a divergence starts to matter."""
-    bins: int = Field(20, ge=2, le=100)
+    bins: int = Field(20, ge=2, le=64)
     """Bins per number or date. Missing values have one more, and categories are their own bins."""
     binning: Literal["quantile", "width"] = "quantile"
     """Bins of equal counts, or of equal width."""

@@ -1,0 +1,115 @@
+"""`audit` and `sweep`: is this split sound, and which ratio can the data afford?"""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, SupportsFloat, SupportsIndex
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from typeguard import typechecked
+
+from evensplit.columns.frames import compact_frame
+from evensplit.diagnostics.audit import audit_split
+from evensplit.diagnostics.results import Audit, Sweep
+from evensplit.diagnostics.sweep import sweep_ratios
+from evensplit.errors import InputError, suggestion
+from evensplit.options.audit import AuditOptions
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.split import TRAIN
+from evensplit.options.sweep import SweepOptions
+
+Columns = Hashable | Iterable[Hashable] | None
+
+_SWEEP = SweepOptions.model_fields
+
+
+@typechecked
+def audit(
+    table: pd.DataFrame,
+    subsets: Hashable | Iterable[Any],
+    *,
+    key: Hashable = None,
+    labels: Columns = None,
+    groups: Columns = None,
+    features: Columns = None,
+    seed: SupportsIndex = 0,
+    **options: Any,
+) -> Audit:
+    """Check a split, made by anyone, for leaks, missing labels and shifts beyond chance.
+
+    `subsets` is the name of a column, or one name per row in the table's order. Each subset is
+    compared with the one named train, or else with the largest. `key`, `labels`, `groups` and
+    `features` name columns; by default flag columns are labels, and every other usable column is
+    a feature. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
+    of `ColumnOptions`, such as `kinds` and `ignore`.
+    """
+    names_of_rows, column = _read_subsets(table, subsets)
+    assignment, names = _number_subsets(names_of_rows)
+    roles = {"key": key, "labels": labels, "groups": groups, "features": features}
+    columns, rest = _column_options({**roles, "subset_column": column, **options})
+    settings = AuditOptions.of(seed=seed, **rest)
+    return audit_split(compact_frame(table, columns, settings.bins), assignment, names, settings)
+
+
+@typechecked
+def sweep(
+    table: pd.DataFrame,
+    ratios: Iterable[Any] = _SWEEP["ratios"].default,
+    *,
+    labels: Columns = None,
+    groups: Columns = None,
+    features: Columns = None,
+    trials: SupportsIndex = _SWEEP["trials"].default,
+    threshold: SupportsFloat = _SWEEP["threshold"].default,
+    seed: SupportsIndex = 0,
+    **options: Any,
+) -> Sweep:
+    """Score random and balanced splits at each ratio, and recommend one.
+
+    A ratio lists shares with train first, such as `(0.8, 0.2)` or `(0.8, 0.1, 0.1)`. Columns are
+    named as in `audit`. Further options are those of `SweepOptions`, such as `measure` and
+    `min_label_examples`, and of `ColumnOptions`, such as `key`.
+    """
+    roles = {"labels": labels, "groups": groups, "features": features}
+    columns, rest = _column_options({**roles, **options})
+    settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
+    compact = compact_frame(table, columns, settings.bins)
+    return sweep_ratios(compact.variables, settings, row_order=compact.key_order)
+
+
+def _column_options(given: dict[str, Any]) -> tuple[ColumnOptions, dict[str, Any]]:
+    own = {name: value for name, value in given.items() if name in ColumnOptions.model_fields}
+    return ColumnOptions.of(**own), {name: given[name] for name in given.keys() - own.keys()}
+
+
+def _read_subsets(table: pd.DataFrame, subsets: Any) -> tuple[pd.Series, Hashable]:
+    """Each row's subset name, and the column that holds these names, if any does."""
+    if not pd.api.types.is_list_like(subsets):
+        matches = [place for place, name in enumerate(table.columns) if str(name) == str(subsets)]
+        if not matches:
+            hint = suggestion(str(subsets), map(str, table.columns))
+            raise InputError(f"subsets names the column {subsets!r}, but there is none. {hint}")
+        return table.iloc[:, matches[0]], subsets
+    if getattr(subsets, "ndim", 1) != 1 or isinstance(subsets, dict | set):
+        raise InputError("subsets must be a column's name, or one subset name per row.")
+    names = pd.Series(subsets).reset_index(drop=True)
+    if len(names) != len(table):
+        raise InputError(f"The table has {len(table):,} rows, but subsets has {len(names):,}.")
+    # A copy of the names, left among the features, would be found shifted.
+    return names, next((name for name, cells in table.items() if _are_same(cells, names)), None)
+
+
+def _are_same(cells: pd.Series, names: pd.Series) -> bool:
+    return all(
+        cells.iloc[rows].astype(str).tolist() == names.iloc[rows].astype(str).tolist()
+        for rows in (slice(100), slice(None))
+    )
+
+
+def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:
+    """Train first, and the others by name. A row with no name gets -1."""
+    numbers, found = pd.factorize(names_of_rows)
+    texts = [str(name).strip() for name in found]
+    names = sorted(set(texts) - {""}, key=lambda name: (name != TRAIN, name))
+    places = pd.Index(names).get_indexer(texts)
+    return np.append(places, -1)[numbers], names

@@ -1,0 +1,67 @@
+"""`evaluate_split_divergence`: the sweep's random splits, on 20 equal-width bins."""
+
+from collections.abc import Iterable
+from typing import Any, SupportsFloat, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from typeguard import typechecked
+
+from evensplit.diagnostics.bins import make_bins
+from evensplit.diagnostics.equal_widths import equal_width_variables
+from evensplit.diagnostics.sweep_tables import percent_low
+from evensplit.diagnostics.trials import random_trials
+from evensplit.diagnostics.units import Units
+from evensplit.errors import InputError
+from evensplit.options.sweep import SweepOptions
+
+
+@typechecked
+def evaluate_split_divergence(
+    X: Any,
+    y: Any,
+    split_ratios: Iterable[Any],
+    num_trials: SupportsIndex = 30,
+    divergence_threshold: SupportsFloat = 0.1,
+    *,
+    seed: SupportsIndex = 0,
+) -> dict[str, dict[str, float]]:
+    """For each `(train, test)` ratio and each column, the percentage of low-divergence splits.
+
+    A random split's divergence is low if the Jensen-Shannon distance between the column's two
+    histograms is under the threshold. `y` is ignored. `sweep` says more, and on better bins.
+    """
+    ratios = [_as_pair(ratio) for ratio in split_ratios]
+    options = SweepOptions.of(
+        ratios=ratios, trials=num_trials, threshold=divergence_threshold, seed=seed
+    )
+    variables = equal_width_variables(_as_matrix(X), options.bins)
+    trials = random_trials(
+        make_bins(variables, options), Units.of(variables, None), options.ratios, options
+    )
+    names = [column.name for column in variables.columns]
+    return {
+        f"Train:{train}, Test:{test}": dict(
+            zip(names, percent_low(some.worst, options.threshold).tolist(), strict=True)
+        )
+        for (train, test), some in zip(ratios, trials, strict=True)
+    }
+
+
+def _as_pair(ratio: Any) -> tuple[Any, Any]:
+    if np.shape(ratio) != (2,):
+        raise InputError(f"Each of split_ratios must be a (train, test) pair, not {ratio!r}.")
+    return tuple(ratio)
+
+
+def _as_matrix(given: Any) -> NDArray[np.float64]:
+    try:
+        if hasattr(given, "iloc"):
+            given = given.to_numpy(dtype=np.float64, na_value=np.nan)
+        matrix = np.asarray(given.toarray() if issparse(given) else given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must hold numbers only ({error}). Use sweep for others.") from None
+    if matrix.ndim not in (1, 2) or len(matrix) < 2 or not matrix.size:
+        raise InputError(f"X needs at least 2 rows and 1 column, but its shape is {matrix.shape}.")
+    return matrix.reshape(len(matrix), -1)

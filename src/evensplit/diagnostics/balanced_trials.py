@@ -1,0 +1,117 @@
+"""Balanced splits at each ratio, made by the engine within a fixed amount of work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.variables import Variables
+from evensplit.diagnostics.bins import Bins
+from evensplit.diagnostics.counting import count_bins
+from evensplit.diagnostics.measures import MEASURES
+from evensplit.diagnostics.trials import Ratio, Trials, by_ratio
+from evensplit.diagnostics.units import Units
+from evensplit.engine.assignment import assign_rows
+from evensplit.options.split import TRAIN, SplitOptions
+from evensplit.options.sweep import SweepOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+_CELLS_PER_SPLIT = 300_000
+_FEWEST_UNITS = 2000
+_MANY_LABELS_PER_ROW = 5
+_LOW_EFFORT = 0.1
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """What the engine splits. It is the whole data set if that is small enough."""
+
+    variables: Variables
+    bins: Bins
+    row_order: NDArray | None
+    totals: NDArray
+    """Rows per bin in the whole data set."""
+    effort: float
+
+    @property
+    def coverage(self) -> float:
+        """The share of all rows that is in the sample."""
+        return self.variables.n_rows / int(self.totals[: self.bins.ranges.starts[1]].sum())
+
+
+def balanced_trials(
+    variables: Variables,
+    bins: Bins,
+    units: Units,
+    totals: NDArray,
+    ratios: Sequence[Ratio],
+    options: SweepOptions,
+    workers: WorkerOptions | None,
+) -> tuple[list[Trials], list[str]]:
+    """The trials, and a note on each reduction."""
+    sample = _take_sample(variables, bins, units, totals, options.seed)
+    n_trials = options.balanced_trials
+    if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT:
+        n_trials = 1
+    items = [(ratio, trial) for ratio in ratios for trial in range(n_trials)]
+    scores = run_each(partial(_score_trial, sample, options), items, workers, "Balanced splits")
+
+    notes = []
+    if sample.coverage < 1:
+        notes.append(
+            f"Balanced splits were made on a sample of {sample.variables.n_rows:,} of the "
+            f"{variables.n_rows:,} rows. Their scores are estimates for the full size, as if "
+            "each part of that size were balanced on its own; a real split does better."
+        )
+    if n_trials < options.balanced_trials:
+        notes.append(
+            f"To save time, each ratio has 1 balanced split, not {options.balanced_trials}."
+        )
+    if sample.effort < 1:
+        notes.append(f"To save time, balanced splits had {sample.effort:.0%} of the usual effort.")
+    return by_ratio(ratios, "balanced", scores), notes
+
+
+def _cells(variables: Variables) -> int:
+    return variables.n_rows + variables.codes.size + variables.labels.counts.nnz
+
+
+def _take_sample(
+    variables: Variables, bins: Bins, units: Units, totals: NDArray, seed: int
+) -> _Sample:
+    is_dense = variables.labels.counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
+    effort = _LOW_EFFORT if is_dense else 1
+    n_chosen = max(units.count * _CELLS_PER_SPLIT // _cells(variables), _FEWEST_UNITS)
+    if n_chosen >= units.count:
+        return _Sample(variables, bins, units.row_order, totals, effort)
+    chosen = np.zeros(units.count, dtype=bool)
+    chosen[np.random.default_rng([seed, 2]).choice(units.count, n_chosen, replace=False)] = True
+    rows = units.in_order(chosen)
+    return _Sample(variables.take(rows), bins.take(rows), None, totals, effort)
+
+
+def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]) -> NDArray:
+    ratio, trial = item
+    names = [TRAIN, *(f"held_{place}" for place in range(1, len(ratio)))]
+    plan = SplitOptions.of(
+        fractions=dict(zip(names, ratio, strict=True)),
+        seed=options.seed + trial,
+        effort=sample.effort,
+        # A label that is rare only in the sample must not get more than its share.
+        cover_rare_labels=sample.coverage == 1,
+    )
+    subsets = assign_rows(sample.variables, plan, row_order=sample.row_order)
+    counts = _at_full_size(*count_bins(sample.bins, subsets, len(ratio)), sample)
+    return MEASURES[options.measure](counts[1:], counts[0], sample.bins.ranges)[None]
+
+
+def _at_full_size(counts: NDArray, sizes: NDArray, sample: _Sample) -> NDArray:
+    """Surpluses of parts that are balanced apart add up like independent errors."""
+    if sample.coverage == 1:
+        return counts
+    shares = (sizes / sizes.sum())[:, None]
+    surplus = (counts - shares * counts.sum(axis=0)) / np.sqrt(sample.coverage)
+    return np.maximum(shares * sample.totals + surplus, 0)

@@ -1,0 +1,28 @@
+"""How much a score measured on a few held-out examples is worth."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+TYPICAL_SCORE = 0.8
+
+_NORMAL_95 = 1.959964
+
+
+def score_interval(examples: NDArray) -> tuple[NDArray, NDArray]:
+    """Wilson's 95% interval for a share of `TYPICAL_SCORE` among so many examples."""
+    padding = _NORMAL_95**2
+    middle = (examples * TYPICAL_SCORE + padding / 2) / (examples + padding)
+    variance = examples * TYPICAL_SCORE * (1 - TYPICAL_SCORE) + padding / 4
+    reach = _NORMAL_95 * np.sqrt(variance) / (examples + padding)
+    return middle - reach, middle + reach
+
+
+def recall_readings(examples: NDArray) -> NDArray[np.object_]:
+    distinct, places = np.unique(examples, return_inverse=True)
+    readings = [
+        f"{count:,} held out: a recall of {TYPICAL_SCORE} would lie between {low:.2f} and {high:.2f}"
+        if count
+        else "0 held out: recall cannot be measured"
+        for count, low, high in zip(distinct, *score_interval(distinct), strict=True)
+    ]
+    return np.array(readings, dtype=object)[places]

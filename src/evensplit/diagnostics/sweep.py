@@ -1,0 +1,92 @@
+"""Scores many splits at each ratio, and says which ratio the data can afford."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.variables import Variables
+from evensplit.diagnostics import sweep_tables
+from evensplit.diagnostics.advice import Supply, advise
+from evensplit.diagnostics.balanced_trials import balanced_trials
+from evensplit.diagnostics.bins import Bins, make_bins
+from evensplit.diagnostics.counting import count_bins
+from evensplit.diagnostics.results import Sweep, ratio_name
+from evensplit.diagnostics.trials import Ratio, Trials, random_trials
+from evensplit.diagnostics.units import Units
+from evensplit.engine.targets import unit_labels
+from evensplit.errors import some_of
+from evensplit.options.sweep import SweepOptions
+from evensplit.options.workers import WorkerOptions
+
+
+def sweep_ratios(
+    variables: Variables,
+    options: SweepOptions,
+    *,
+    row_order: NDArray | None = None,
+    workers: WorkerOptions | None = None,
+) -> Sweep:
+    """With a `row_order`, the result depends on that order and not on where the rows stand."""
+    bins, units = make_bins(variables, options), Units.of(variables, row_order)
+    totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
+    varies = bins.varies(totals)
+    ratios = list({ratio_name(ratio): ratio for ratio in options.ratios}.values())
+    possible = [ratio for ratio in ratios if len(ratio) <= units.count]
+    notes = _notes(bins, varies, ratios, possible)
+
+    trials: list[Trials] = []
+    if possible and varies.any():
+        trials += random_trials(bins, units, possible, options, workers)
+        if options.balanced_trials:
+            made, cuts = balanced_trials(variables, bins, units, totals, possible, options, workers)
+            trials, notes = trials + made, notes + cuts
+    trials = [replace(some, scores=some.scores[..., varies]) for some in trials]
+    trials.sort(key=lambda some: ratios.index(some.ratio))
+
+    advice = advise(ratios, trials, _supply(variables, bins, units, totals), options)
+    lowest = _lowest_divergence(trials)
+    names = bins.names[varies]
+    return Sweep(
+        lowest_divergence=lowest,
+        recommended=advice.recommended,
+        binding_limit=advice.binding_limit,
+        advice=advice.sentence,
+        measure=options.measure,
+        threshold=options.threshold,
+        scores=sweep_tables.score_table(trials, names),
+        splits=sweep_tables.split_table(trials, options.threshold),
+        variables=sweep_tables.variable_table(trials, names, bins.roles[varies], options.threshold),
+        summary=sweep_tables.summary_table(trials, options.threshold, lowest, advice.recommended),
+        limits=advice.limits,
+        unservable_labels=advice.unservable_labels,
+        notes=tuple(notes),
+    )
+
+
+def _supply(variables: Variables, bins: Bins, units: Units, totals: NDArray) -> Supply:
+    varies, examples = bins.varies(totals), bins.label_rows(totals)
+    effective_units = float(units.count)
+    if units.are_groups:
+        examples = np.bincount(unit_labels(variables).indices, minlength=bins.n_labels)
+        effective_units = variables.n_rows**2 / float(units.sizes @ units.sizes)
+    examples = examples[varies[: bins.n_labels]]
+    return Supply(bins.names[varies], examples, variables.n_rows, units.count, effective_units)
+
+
+def _lowest_divergence(trials: Sequence[Trials]) -> Ratio | None:
+    """Low consistently: by the mean over random splits, plus one standard deviation."""
+    means = {some.ratio: some.worst.mean(axis=1) for some in trials if some.method == "random"}
+    return min(means, key=lambda ratio: means[ratio].mean() + means[ratio].std(), default=None)
+
+
+def _notes(bins: Bins, varies: NDArray, ratios: list[Ratio], possible: list[Ratio]) -> list[str]:
+    notes = []
+    if not varies.any():
+        notes.append("No label or feature varies, so no divergence was measured.")
+    elif not varies.all():
+        notes.append(f"Set aside as constant: {some_of(bins.names[~varies].tolist())}.")
+    if skipped := [ratio_name(ratio) for ratio in ratios if ratio not in possible]:
+        notes.append(f"There are too few rows or groups to try {', '.join(skipped)}.")
+    return notes
