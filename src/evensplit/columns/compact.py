@@ -18,9 +18,12 @@ class ColumnRole:
     name: str
     role: Literal["key", "group", "label", "feature", "subset", "carried"]
     kind: str
-    """For a carried column, why it is set aside: constant, id, text, empty, nested or unused."""
+    """One of `options.columns.Kind`, or for a carried column why it is set aside: constant, id,
+    text, empty, nested, unused or ignored."""
     separator: str | None = None
     """What divides the tags in a cell."""
+    is_stated: bool = False
+    """The user gave the kind, so later cells that suggest another raise no doubt."""
 
 
 @dataclass(frozen=True)
@@ -50,3 +53,5 @@ class CompactTable:
     """Rows with one number are identical beyond coincidence. None when no rows are."""
     given_subsets: pa.DictionaryArray | None = None
     """The column that names each row's subset, if the options name one. Null leaves a row free."""
+    equal_keys: NDArray[np.int32] | None = None
+    """Rows with one number have exactly the same key. None when no key is repeated."""

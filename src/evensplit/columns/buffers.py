@@ -1,0 +1,72 @@
+"""Arrow arrays in the few plain forms that the rest of this package works on."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+TEXT = pa.large_string()
+
+
+def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """One array, with no dictionary or extension type, and all text of one type."""
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(column.cast(kind.storage_type))
+    if pa.types.is_dictionary(kind):
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        decoded = [plain(chunk.dictionary).take(chunk.indices) for chunk in chunks]
+        return pa.concat_arrays(decoded) if decoded else pa.nulls(0)
+    if kind in (pa.string(), pa.string_view()) or pa.types.is_decimal(kind):
+        column = column.cast(TEXT)
+    elif kind in (pa.binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(kind):
+        column = column.cast(pa.large_binary())
+    elif pa.types.is_float16(kind):
+        column = column.cast(pa.float32())
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
+def is_date(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+
+
+def bytes_and_offsets(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """Views for a kernel, in which a null is empty. Always read-only, so it compiles once."""
+    if texts.null_count:
+        texts = texts.fill_null(pa.scalar("", texts.type))
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets or bytes(8), np.int64)[texts.offset :][: len(texts) + 1]
+    content = np.frombuffer(data or b"", np.uint8)
+    ends.flags.writeable = content.flags.writeable = False
+    return content, ends
+
+
+def to_numpy(array: pa.Array) -> NDArray:
+    """Numbers with nulls come as floats with NaN."""
+    return array.to_numpy(zero_copy_only=False)
+
+
+def codes_of(encoded: pa.DictionaryArray) -> NDArray:
+    """Each row's place in the dictionary, or -1."""
+    indices = encoded.indices
+    return to_numpy(indices.fill_null(-1) if indices.null_count else indices)
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    found = pc.match_substring_regex(texts, pattern)
+    return to_numpy(found.fill_null(False) if found.null_count else found)
+
+
+def list_items(lists: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
+    """The items of all lists or maps, and where each row's begin. A null has none."""
+    if pa.types.is_map(lists.type):
+        entry = pa.struct([lists.type.key_field, lists.type.item_field])
+        lists = lists.view(pa.list_(pa.field("entries", entry, nullable=False)))
+    lengths = to_numpy(pc.list_value_length(lists).fill_null(0))
+    return plain(lists.flatten()), np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

@@ -1,0 +1,90 @@
+"""What is decided about a column, and the refusal when its cells do not fit their kind."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.binning import WIDTH_BINS
+from evensplit.columns.cells import Cells
+from evensplit.columns.compact import ColumnRole
+from evensplit.columns.selection import Request
+from evensplit.columns.targets import Target
+from evensplit.columns.text_dates import AmbiguousDatesError, look_like_dates
+from evensplit.columns.text_numbers import read_numbers
+from evensplit.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_AMBIGUOUS = "The dates in {!r} can be read with the day or the month first"
+_SAMPLE = 5000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all the columns of a table are read with."""
+
+    day_first: bool | None = None
+    width_bins: int = WIDTH_BINS
+
+
+class Decision(NamedTuple):
+    role: ColumnRole
+    content: Target | None = None
+
+
+def decide(
+    request: Request,
+    role: Any,
+    kind: str,
+    content: Target | None = None,
+    separator: str | None = None,
+) -> Decision:
+    is_stated = request.is_stated and role != "carried"
+    return Decision(ColumnRole(request.name, role, kind, separator, is_stated), content)
+
+
+def refuse(request: Request, finding: str) -> NoReturn:
+    origin = "as kinds says" if request.is_stated else "as on the run before"
+    raise InputError(
+        f"Column {request.name!r} is read as {request.kind}, {origin}, but {finding}. "
+        "Correct the cells, or set the column's kind under kinds."
+    )
+
+
+def require_numbers(request: Request, cells: Cells) -> NDArray:
+    if (numbers := cells.numbers(codes_too=True)) is not None:
+        return numbers
+    texts = cells.texts().distinct[:_SAMPLE]
+    cells_alone = (texts[place : place + 1] for place in range(len(texts)))
+    strays = (cell for cell in cells_alone if read_numbers(cell, codes_too=True) is None)
+    refuse(request, _holds(next(strays, None), "its cells are not all numbers or all flags"))
+
+
+def require_dates(request: Request, cells: Cells, settings: Settings) -> NDArray[np.float64]:
+    try:
+        if (dates := cells.dates(settings.day_first)) is not None:
+            return dates
+    except AmbiguousDatesError:
+        raise InputError(_AMBIGUOUS.format(request.name) + ". Set day_first.") from None
+    texts = cells.texts().distinct[:_SAMPLE]
+    cells_alone = (texts[place : place + 1] for place in range(len(texts)))
+    strays = (cell for cell in cells_alone if not look_like_dates(cell))
+    refuse(request, _holds(next(strays, None), "no one order of day and month fits its cells"))
+
+
+def _holds(cell: Any, otherwise: str) -> str:
+    return otherwise if cell is None else f"it holds {cell[0].as_py()[:60]!r}"
+
+
+def dates_if_clear(request: Request, cells: Cells, settings: Settings) -> NDArray | None:
+    try:
+        return cells.dates(settings.day_first)
+    except AmbiguousDatesError:
+        logger.warning(
+            "%s, so they are taken as text. Set day_first to balance them as dates.",
+            _AMBIGUOUS.format(request.name),
+        )
+        return None

@@ -1,0 +1,98 @@
+"""Finds identical rows, and judges whether chance explains them.
+
+The columns are dealt into two halves. If rows repeat by chance, far more pairs agree in one half
+than in both. Copies agree in both, and hardly any other pair agrees in either.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.columns.hashing import sort_hashes
+from evensplit.columns.linking import link_rows
+
+SAMPLE = 2**14
+BEYOND_CHANCE = 20
+"""How many times more identical pairs there must be than chance would give."""
+MANY_VALUES = 20
+MANY_COLUMNS = 12
+MAX_COPIES, MAX_COPIES_OF_TEXT = 25, 4
+"""Rows per distinct row, above which the table is simply coarse."""
+
+
+class Repeats(NamedTuple):
+    numbers: NDArray[np.int32] | None
+    """Identical rows share a number. None when all rows differ."""
+    sample: NDArray[np.int64]
+    """Rows to judge by, chosen by their content alone."""
+
+
+class Witness(NamedTuple):
+    """What one column, other than a class, flag or tag, shows of the sampled rows."""
+
+    values: NDArray | None
+    """None for an id or free text."""
+    is_measured: bool = False
+
+
+def find_repeats(contents: NDArray[np.uint64]) -> Repeats:
+    order, repeats = sort_hashes(contents)
+    sample = order[:: -(-len(order) // SAMPLE)].copy()
+    if not repeats.any():
+        return Repeats(None, sample)
+    codes = np.empty(len(order), dtype=np.int32)
+    codes[order] = np.cumsum(~repeats, dtype=np.int32)
+    return Repeats(link_rows([codes], len(order)), sample)
+
+
+def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: csr_array) -> bool:
+    """Whether identical rows are copies. In a table with none, whether a first pair would be."""
+    n_rows = labels.shape[0]
+    n_distinct = n_rows if repeats.numbers is None else int(repeats.numbers.max()) + 1
+    has_text = any(witness.values is None for witness in witnesses)
+    if has_text and n_rows <= MAX_COPIES_OF_TEXT * n_distinct:
+        return True
+    if n_rows > MAX_COPIES * n_distinct:
+        return False
+    columns = [(_ranks(values), measured) for values, measured in witnesses if values is not None]
+    varying = [ranks for ranks, _ in columns if ranks.any()]
+    is_fine = any(measured and ranks.max() >= _many(n_distinct) for ranks, measured in columns)
+    if not is_fine and len(varying) < MANY_COLUMNS:
+        return False
+
+    weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
+    label_sets = _ranks(labels[repeats.sample].astype(np.uint64) @ weights)
+    one, other = _halves([label_sets, *varying])
+    expected = n_rows * (n_rows - 1) / 2 * _agreement(one) * _agreement(other)
+    observed = 1 if repeats.numbers is None else _pairs(repeats.numbers)
+    return observed >= BEYOND_CHANCE * expected
+
+
+def _many(n_distinct: int) -> int:
+    return min(MANY_VALUES, n_distinct * 3 // 4)
+
+
+def _halves(columns: Sequence[NDArray]) -> list[NDArray]:
+    """Deal the columns, finest first, each to the half in which more rows still agree."""
+    halves = [np.zeros_like(columns[0]), np.zeros_like(columns[0])]
+    for ranks in sorted(columns, key=_agreement)[: 8 * MANY_COLUMNS]:
+        coarser = int(_agreement(halves[1]) > _agreement(halves[0]))
+        halves[coarser] = _ranks(halves[coarser] * len(ranks) + ranks)
+    return halves
+
+
+def _ranks(values: NDArray) -> NDArray[np.intp]:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _pairs(numbers: NDArray) -> int:
+    sizes = np.bincount(numbers)
+    return int(np.dot(sizes, sizes - 1)) // 2
+
+
+def _agreement(ranks: NDArray) -> float:
+    """The chance that two rows agree. Never 0, since a sample cannot show that."""
+    return max(_pairs(ranks), 1) / max(len(ranks) * (len(ranks) - 1) // 2, 1)

@@ -1,0 +1,179 @@
+"""Reduces one partition to its digest: what the merge needs of it, and no more.
+
+A digest holds the row hashes, the key, and for each other column numbers, dates or dictionary-coded
+text. Text is left out only on grounds that more data cannot undo, so the verdict on a column does
+not depend on how the rows are partitioned.
+"""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
+from evensplit.columns.cells import MAX_CATEGORIES, MAX_CATEGORY_BYTES, id_or_text
+from evensplit.columns.compact import Schema
+from evensplit.columns.hashing import add_column
+from evensplit.columns.keys import as_text, encode_ids, key_text
+from evensplit.columns.numbers import is_whole, present
+from evensplit.columns.selection import Request, identities, request_columns
+from evensplit.columns.tags import mark_lists
+from evensplit.columns.text_dates import look_like_dates
+from evensplit.columns.text_numbers import are_missing, plain_numbers, read_numbers
+from evensplit.errors import InputError
+from evensplit.options.columns import ColumnOptions
+
+NOTES = b"evensplit.digest"
+"""The metadata entry with the column names, those left out, and what the file's format says."""
+HASH_COLUMNS = ("hash_0", "hash_1")
+COLUMN_PREFIX = "column:"
+MAX_WITNESSES = 12
+"""Unused columns that are kept all the same, to judge whether identical rows are chance."""
+
+_HEAD = 4 * MAX_CATEGORIES
+
+
+def reduce_partition(
+    table: pa.Table, name: str, options: ColumnOptions, known: Schema | None = None
+) -> pa.Table:
+    metadata, names = table.schema.metadata or {}, table.column_names
+    hints = {hint: metadata.get(hint.encode(), b"").decode() for hint in ("key", "labels")}
+    hints = {hint: column for hint, column in hints.items() if column}
+    has_semicolons = metadata.get(b"separator") == b";"
+    requests = request_columns(names, options, known, hints, name) if names else []
+    columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
+    unused = sorted(column for column, (request, _) in columns.items() if request.role == "unused")
+    skipped = set(unused[MAX_WITNESSES:])
+
+    hashes = np.zeros((table.num_rows, 2), dtype=np.uint64)
+    kept, left_out = {}, {}
+    for identity, (request, column) in columns.items():
+        cells = plain(column)
+        numbers = None
+        if request.role not in ("key", "subset"):
+            numbers = plain_numbers(cells) if cells.type == TEXT else None
+            add_column(hashes, identity, cells, numbers)
+        if request.role == "ignored" or identity in skipped:
+            left_out[identity] = "unused"
+        elif isinstance(reduced := _reduce(cells, numbers, request, name, has_semicolons), str):
+            left_out[identity] = reduced
+        else:
+            kept[COLUMN_PREFIX + identity] = reduced
+
+    kept |= {column: pa.array(lane) for column, lane in zip(HASH_COLUMNS, hashes.T, strict=True)}
+    notes = {"names": names, "left_out": left_out, "hints": hints, "semicolons": has_semicolons}
+    return pa.table(kept, metadata={NOTES: json.dumps(notes)})
+
+
+def _reduce(
+    cells: pa.Array, numbers: NDArray | None, request: Request, partition: str, has_semicolons: bool
+) -> pa.Array | str:
+    if request.role == "key":
+        return key_text(cells, request.name, partition)
+    if request.role in ("group", "subset"):
+        return encode_ids(cells)
+    return reduce_column(cells, request, numbers, has_semicolons)
+
+
+def reduce_column(
+    cells: pa.Array, request: Request, numbers: NDArray | None = None, has_semicolons: bool = False
+) -> pa.Array | str:
+    """A possible label or feature in its compact form, or else why it is left out."""
+    kind = cells.type
+    if cells.null_count == len(cells):
+        return pa.nulls(len(cells))
+    if is_number(kind):
+        return cells.cast(pa.int8()) if pa.types.is_boolean(kind) else cells
+    if is_date(kind):
+        return cells
+    if pa.types.is_duration(kind):
+        return pa.array(to_numpy(cells) / np.timedelta64(1, "s"))
+    if pa.types.is_nested(kind) and request.role == "label":
+        return _encode(mark_lists(cells, request.name))
+    if pa.types.is_nested(kind) and request.role == "feature":
+        raise InputError(f"The feature {request.name!r} holds lists or objects. Flatten it first.")
+    if pa.types.is_nested(kind):
+        return "nested"
+    if kind == pa.large_binary() and not request.needs_text:
+        return "text"
+    if kind != TEXT or numbers is None:
+        cells = as_text(cells)
+        numbers = plain_numbers(cells)
+    return _reduce_text(cells, numbers, request, has_semicolons)
+
+
+def _reduce_text(
+    texts: pa.Array, numbers: NDArray[np.float64], request: Request, has_semicolons: bool
+) -> pa.Array | str:
+    if request.kind in ("category", "tags") and request.is_stated:
+        return _encode(texts)
+    if _are_just_numbers(texts, numbers, request.role == "label"):
+        return _narrowed(numbers)
+    if not request.needs_text and _is_surely_set_aside(texts):
+        return id_or_text(texts)
+
+    encoded = _encode(texts)
+    distinct = encoded.dictionary
+    if len(distinct) <= MAX_CATEGORIES:
+        return encoded
+    may_be_tags = request.role == "label" and not has_semicolons and _has_commas(distinct)
+    if not may_be_tags and (values := read_numbers(distinct, has_semicolons)) is not None:
+        return pa.array(np.append(values, np.nan)[codes_of(encoded)])
+    if (dates := _iso_dates(distinct)) is not None:
+        return dates.take(encoded.indices)
+    return encoded if request.needs_text or look_like_dates(distinct) else id_or_text(distinct)
+
+
+def _are_just_numbers(texts: pa.Array, numbers: NDArray[np.float64], is_label: bool) -> bool:
+    """Whether nothing is lost with the text. A label's NA or 1.10 may be the name of a class."""
+    is_other = np.isnan(numbers)
+    if np.count_nonzero(is_other) == texts.null_count:
+        return not is_label or is_whole(present(numbers))
+    if is_label or is_other.all():
+        return False
+    others = texts.filter(is_other)
+    return bool(are_missing(others[:64]).all() and are_missing(others.unique()).all())
+
+
+def _narrowed(numbers: NDArray[np.float64]) -> pa.Array:
+    """Flags and small counts take one byte."""
+    known = present(numbers)
+    if not is_whole(known) or np.abs(known).max() > 127:
+        return pa.array(numbers)
+    if len(known) == len(numbers):
+        return pa.array(numbers.astype(np.int8))
+    return pa.array(np.nan_to_num(numbers).astype(np.int8), mask=np.isnan(numbers))
+
+
+def _is_surely_set_aside(texts: pa.Array) -> bool:
+    """Spots long text and ids without encoding the whole column."""
+    if pc.max(pc.binary_length(texts)).as_py() > MAX_CATEGORY_BYTES:
+        return True
+    if len(texts) <= _HEAD:
+        return False
+    head = texts[:_HEAD].unique().drop_null()
+    return len(head) > MAX_CATEGORIES and read_numbers(head) is None and not look_like_dates(head)
+
+
+def _has_commas(texts: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring(texts, ",")).as_py())
+
+
+def _iso_dates(texts: pa.Array) -> pa.Array | None:
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        try:
+            texts[:1].cast(kind)  # A cast that fails is slow on many cells.
+            return texts.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _encode(texts: pa.Array) -> pa.DictionaryArray:
+    encoded = texts.dictionary_encode()
+    if len(texts) < _HEAD or len(encoded.dictionary) > 2**15:
+        return encoded
+    narrow = pa.int8() if len(encoded.dictionary) <= 2**7 else pa.int16()
+    return pa.DictionaryArray.from_arrays(encoded.indices.cast(narrow), encoded.dictionary)

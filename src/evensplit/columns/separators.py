@@ -1,0 +1,74 @@
+"""Tells separated tags from class names that happen to hold spaces or commas."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evensplit.columns.hashing import hash_keys
+from evensplit.columns.tags import are_marked
+
+SEPARATORS = ("|", ";", ",", " ")
+_SAMPLE = 5000
+
+
+def find_separator(texts: pa.Array, n_rows: int, surely_tags: bool = False) -> str | None:
+    """What divides the tags in these distinct cells. None if they are the names of classes."""
+    texts = texts.filter(~are_marked(texts))
+    for separator in SEPARATORS:
+        if not pc.any(pc.match_substring(texts, separator)).as_py():
+            continue
+        if surely_tags or separator in "|;":
+            return separator
+        if _recombine(_even_sample(texts), separator, len(texts) / n_rows):
+            return separator
+    return None
+
+
+def _even_sample(texts: pa.Array) -> list[str]:
+    """Cells chosen by their text alone, so that the order of rows plays no part."""
+    if len(texts) > _SAMPLE:
+        hashes = hash_keys(pa.chunked_array([texts]))[:, 0]
+        texts = texts.filter(hashes <= np.partition(hashes, _SAMPLE)[_SAMPLE])
+    return texts.to_pylist()
+
+
+def _recombine(texts: Sequence[str], separator: str, share_distinct: float) -> bool:
+    """Tags turn up in many combinations. The words of a class name stay with that class."""
+    cells = [{part.strip() for part in text.split(separator)} - {""} for text in texts]
+    uses = Counter(part for cell in cells for part in cell)
+    several = [cell for cell in cells if len(cell) > 1]
+    if not several:
+        return False
+    alone = {part for cell in cells if len(cell) == 1 for part in cell}
+    if all(part.isdigit() for part in uses) or _most(cell <= alone for cell in several):
+        return True
+    if len({len(cell) for cell in cells}) == 1:
+        # Names such as "red car" keep each word in its place, and tags do not.
+        firsts = {text.split(separator)[0].strip() for text in texts}
+        lasts = {text.split(separator)[-1].strip() for text in texts}
+        return len(firsts & lasts) > len(uses) / 4 and len(cells) >= len(uses)
+    if separator != " ":
+        return _most(any(uses[part] > 1 for part in cell) for cell in several)
+    is_reused = _most(uses[part] > 1 for cell in several for part in cell)
+    return len(cells) >= 1.5 * len(uses) or (is_reused and share_distinct > 1 / 3)
+
+
+def _most(findings: Iterable[bool]) -> bool:
+    counted = Counter(findings)
+    return counted[True] >= counted[False]
+
+
+def are_number_pairs(texts: pa.Array) -> bool:
+    """Whether cells such as 3,7 are two numeric tags and not a number with a decimal comma."""
+    cells = [text.split(",") for text in _even_sample(texts)]
+    pairs = [cell for cell in cells if len(cell) > 1]
+    parts = {part for cell in pairs for part in cell}
+    if not pairs or not all(part.isdigit() and (part == "0" or part[0] != "0") for part in parts):
+        return False
+    if any(len(set(cell)) < len(cell) for cell in pairs):
+        return False
+    firsts = {cell[0] for cell in cells}
+    return _most(cell[-1] in firsts for cell in pairs)
