@@ -27,7 +27,9 @@ class ReadOnly:
 class TableFileDataset(ReadOnly, StoredDataset):
     """One file in any format that evensplit reads, as a DataFrame."""
 
-    def __init__(self, *, filepath: str, load_args: dict[str, Any] | None = None, **rest: Any) -> None:
+    def __init__(
+        self, *, filepath: str, load_args: dict[str, Any] | None = None, **rest: Any
+    ) -> None:
         super().__init__(path=filepath, **rest)
         self._options = ReadOptions.of(**load_args or {})
 

@@ -1,14 +1,18 @@
-"""Names the rows that link groups in different subsets."""
+"""The rows that link groups in different subsets: naming them, and leaving them out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from evensplit.columns.buffers import codes_of
 from evensplit.columns.compact import CompactTable
+from evensplit.columns.linking import link_rows
 from evensplit.errors import InputError
 from evensplit.history.ledger import Match
-from evensplit.history.pins import Pins
+from evensplit.history.pins import Pins, identical_links
 
 _SHOWN = 5
 
@@ -52,3 +56,30 @@ def bridge_error(bridges: pd.DataFrame, keyed: bool) -> InputError:
         + "\n".join(lines)
         + "\nCorrect them, leave them out with --set-aside-bridges, or start over with --fresh."
     )
+
+
+def placed_part(table: CompactTable, is_placed: NDArray[np.bool_]) -> CompactTable:
+    """The table without the rows that are set aside, and without the links that they made."""
+    if is_placed.all():
+        return table
+    if not is_placed.any():
+        raise InputError("Every row links groups in different subsets. Start over with --fresh.")
+    rows, order = np.flatnonzero(is_placed), table.key_order
+    pieces = np.split(is_placed, np.cumsum(list(table.partitions.values()))[:-1])
+    part = replace(
+        table,
+        partitions={
+            name: int(kept.sum()) for name, kept in zip(table.partitions, pieces, strict=True)
+        },
+        keys=None if table.keys is None else table.keys.take(rows),
+        key_order=None if order is None else (np.cumsum(is_placed) - 1)[order[is_placed[order]]],
+        group_ids={column: ids.take(rows) for column, ids in table.group_ids.items()},
+        contents=table.contents[rows],
+        identical=None
+        if table.identical is None
+        else link_rows([table.identical[rows]], len(rows)),
+        given_subsets=None if table.given_subsets is None else table.given_subsets.take(rows),
+    )
+    links = [*map(codes_of, part.group_ids.values()), *identical_links(part)]
+    units = link_rows(links, len(rows)) if links else None
+    return replace(part, variables=replace(table.variables.take(rows), units=units))

@@ -6,12 +6,15 @@ from operator import call
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from evensplit.columns.compact import CompactTable, Schema
 from evensplit.columns.merging import merge_partitions
+from evensplit.history.ledger import subset_numbers
 from evensplit.history.sources import Partition
 from evensplit.history.tasks import Reduction
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.split import TRAIN
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -43,3 +46,11 @@ def compact_subsets(
     numbers = np.array([number_of[name] for name in table.partitions], dtype=np.int32)
     codes = np.repeat(numbers, list(table.partitions.values()))
     return replace(table, given_subsets=pa.DictionaryArray.from_arrays(codes, list(subsets)))
+
+
+def given_assignment(table: CompactTable) -> tuple[NDArray[np.int16], list[str]]:
+    """Each row's subset number, and the subsets' names with train first."""
+    assert table.given_subsets is not None
+    found = table.given_subsets.dictionary.to_pylist()
+    names = sorted(found, key=lambda name: (name != TRAIN, name))
+    return subset_numbers(table.given_subsets, names), names

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.columns.buffers import codes_of
 from evensplit.columns.compact import CompactTable
 from evensplit.errors import InputError, some_of
 from evensplit.history.identities import label_hashes, row_keys
@@ -136,7 +137,7 @@ def _new_groups(
     assignment: NDArray[np.int16],
     names: Sequence[str],
 ) -> pa.Table:
-    codes = ids.indices.fill_null(-1).to_numpy()
+    codes = codes_of(ids)
     counted = (codes >= 0) & (assignment != NOWHERE)
     numbers = np.full(len(ids.dictionary), NOWHERE, dtype=np.int16)
     numbers[codes[counted]] = assignment[counted]

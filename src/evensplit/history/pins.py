@@ -8,7 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.columns.buffers import codes_of
 from evensplit.columns.compact import CompactTable
+from evensplit.columns.identical import find_repeats
 from evensplit.columns.linking import link_rows
 from evensplit.history.ledger import NOWHERE, Ledger, Match, subset_numbers
 
@@ -40,9 +42,8 @@ def pin_rows(table: CompactTable, ledger: Ledger, match: Match, names: Sequence[
     for column, ids in table.group_ids.items():
         claim = _group_claim(ids, ledger.groups_in(column), names)
         claims.append(claim)
-        links.append(np.where(claim == NOWHERE, ids.indices.fill_null(-1).to_numpy(), -1))
-    if table.schema.identical_rows_together and table.identical is not None:
-        links.append(table.identical)
+        links.append(np.where(claim == NOWHERE, codes_of(ids), -1))
+    links += identical_links(table)
 
     highest = np.max(claims, axis=0)
     lowest = np.min([np.where(claim == NOWHERE, _NO_CLAIM, claim) for claim in claims], axis=0)
@@ -53,12 +54,20 @@ def pin_rows(table: CompactTable, ledger: Ledger, match: Match, names: Sequence[
     return Pins(np.minimum(lowest, highest), highest)
 
 
+def identical_links(table: CompactTable) -> list[NDArray[np.int32]]:
+    """The numbers that identical rows share, if such rows are to stay together."""
+    if not table.schema.identical_rows_together:
+        return []
+    numbers = find_repeats(table.contents).numbers
+    return [] if numbers is None else [numbers]
+
+
 def _group_claim(
     ids: pa.DictionaryArray, known: pa.Table, names: Sequence[str]
 ) -> NDArray[np.int16]:
     positions = pc.index_in(ids.dictionary.cast(pa.large_string()), value_set=known["id"])
     numbers = subset_numbers(known["subset"].take(positions), names)
-    return np.append(numbers, np.int16(NOWHERE))[ids.indices.fill_null(-1).to_numpy()]
+    return np.append(numbers, np.int16(NOWHERE))[codes_of(ids)]
 
 
 def _shared(

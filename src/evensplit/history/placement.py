@@ -14,7 +14,7 @@ from evensplit.columns.compact import CompactTable, Schema
 from evensplit.columns.keys import require_unique_keys
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps
-from evensplit.history.bridges import bridge_error, list_bridges
+from evensplit.history.bridges import bridge_error, list_bridges, placed_part
 from evensplit.history.changes import (
     count_changes,
     require_no_edits,
@@ -131,10 +131,6 @@ def place_rows(
         len(ledger.rows),
     )
     return placement, ledger
-
-
-def placed_part(table: CompactTable, is_placed: NDArray[np.bool_]) -> CompactTable:
-    return table if is_placed.all() else table.take(np.flatnonzero(is_placed))
 
 
 def _assign(

@@ -8,8 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.buffers import plain
 from evensplit.columns.compact import CompactTable
-from evensplit.columns.keys import keys_as_text
+from evensplit.columns.keys import as_text
+from evensplit.columns.selection import fold
 from evensplit.errors import EvensplitError
 from evensplit.files.table_file import TableFile
 from evensplit.history.placement import Placement
@@ -65,10 +67,15 @@ def _verify(expectation: _Expectation) -> None:
     for number, file in enumerate(expectation.files):
         chosen, found = expectation.assignment == number, file.read()
         matches = len(found) == chosen.sum()
-        if matches and len(found) and expectation.keys is not None:
-            wanted = expectation.keys.filter(chosen)
-            matches = keys_as_text(found, expectation.key).cast(wanted.type).equals(wanted)
+        if matches and len(found) and expectation.key and expectation.keys is not None:
+            keys = as_text(plain(found[_spelling(expectation.key, found.column_names)]))
+            matches = keys.equals(plain(expectation.keys.filter(chosen)))
         if not matches:
             raise EvensplitError(
                 f"{file.url} does not hold its subset's rows, so nothing was published."
             )
+
+
+def _spelling(column: str, names: list[str]) -> str:
+    """Partitions may differ in the letter case and spacing of their headers."""
+    return column if column in names else next(name for name in names if fold(name) == fold(column))

@@ -20,6 +20,8 @@ from evensplit.project.scope import Scope
 from evensplit.report.summary import closing_lines
 from evensplit.workers.cluster import connect
 
+logger = logging.getLogger(__name__)
+
 
 class Job:
     def __init__(self, scope: Scope, catalog: Any) -> None:
@@ -99,6 +101,7 @@ class Job:
             run.start(kind)
         run.reopen()
         self._require_inputs()
+        logger.info("Starting run %s", run.id)
 
     def _places(self) -> dict[str, str]:
         """Where each dataset that the whole pipeline writes lies within a run's folder."""
@@ -150,9 +153,9 @@ class Job:
 @contextmanager
 def _replacing_quietly() -> Iterator[None]:
     """Kedro warns of each dataset that is replaced."""
-    logger = logging.getLogger("kedro.io.data_catalog")
-    logger.disabled = True
+    catalog_logger = logging.getLogger("kedro.io.data_catalog")
+    catalog_logger.disabled = True
     try:
         yield
     finally:
-        logger.disabled = False
+        catalog_logger.disabled = False

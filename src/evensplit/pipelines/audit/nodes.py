@@ -6,7 +6,7 @@ from evensplit.diagnostics.audit import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
 from evensplit.files.table_file import TableFile
-from evensplit.history.given import compact_partitions, compact_subsets
+from evensplit.history.given import compact_partitions, compact_subsets, given_assignment
 from evensplit.history.published import PublishedRun
 from evensplit.history.sources import choose_partitions
 from evensplit.options.audit import AuditOptions

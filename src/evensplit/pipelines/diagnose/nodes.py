@@ -5,7 +5,8 @@ from evensplit.diagnostics.audit import audit_split
 from evensplit.diagnostics.drift import compare_new_rows
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep import sweep_ratios
-from evensplit.history.placement import Placement, placed_part
+from evensplit.history.bridges import placed_part
+from evensplit.history.placement import Placement
 from evensplit.options.audit import AuditOptions
 from evensplit.options.sweep import SweepOptions
 from evensplit.options.workers import WorkerOptions
