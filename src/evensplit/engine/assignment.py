@@ -1,5 +1,7 @@
 """The engine from end to end: variables in, a subset number per row out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,11 +31,13 @@ def assign_rows(
     options: SplitOptions,
     pinned: NDArray | None = None,
     row_order: NDArray | None = None,
+    sizes: Sequence[int] | None = None,
 ) -> NDArray[np.int32]:
     """Each row's subset number.
 
     `pinned` has a subset number for each row that stays put, and -1 for the rest. With a
-    `row_order` the result depends on that order, and not on where the rows stand.
+    `row_order` the result depends on that order, and not on where the rows stand. `sizes` settles
+    which way the subsets' sizes are rounded.
     """
     _check_enough_units(variables, options)
     generator = np.random.default_rng(options.seed)
@@ -45,7 +49,7 @@ def assign_rows(
         subsets[free] = stratify_iteratively(variables, free, options)
     elif len(free):
         balanced = variables if options.method == "balanced" else without_variables(variables)
-        _fill(subsets, balanced, pins, free, options, generator)
+        _fill(subsets, balanced, pins, free, options, sizes, generator)
     return subsets if variables.units is None else subsets[variables.units]
 
 
@@ -55,11 +59,12 @@ def _fill(
     pins: NDArray[np.int32] | None,
     free: NDArray[np.int32],
     options: SplitOptions,
+    sizes: Sequence[int] | None,
     generator: np.random.Generator,
 ) -> None:
     stream = new_stream(generator)
     strata = build_strata(variables, options, salt=new_stream(generator)[0])
-    problem = pose_problem(strata, pins, options)
+    problem = pose_problem(strata, pins, options, sizes)
     placed = improve(problem, place_greedily(problem, stream), options.effort, stream)
     places = np.zeros((len(strata.copies), len(placed)), np.int32)
     places[problem.profiles] = placed.T

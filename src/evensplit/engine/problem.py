@@ -1,5 +1,6 @@
 """The problem that the greedy start and the search solve: free units, and cells to fill."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,7 @@ class Problem(NamedTuple):
     """The cells that must not stay empty."""
 
 
-def pose_problem(strata: Strata, pins: NDArray[np.int32] | None, options: SplitOptions) -> Problem:
+def pose_problem(strata: Strata, pins: NDArray[np.int32] | None, options: SplitOptions, sizes: Sequence[int] | None = None) -> Problem:
     """`pins` has a subset number for each unit that stays put, and -1 for the others."""
     shares = np.array(options.shares)
     amounts, copies = strata.amounts, strata.copies
@@ -56,10 +57,12 @@ def pose_problem(strata: Strata, pins: NDArray[np.int32] | None, options: SplitO
         pinned, copies = amounts.T @ held, copies - held.sum(axis=1)
         amounts = amounts[copies > 0]
 
-    sizes = attainable_shares(totals[:1], shares, pinned[:1], np.zeros(len(shares), bool))
-    closed = pinned[SIZE] >= rounded(sizes, required[:1])[1][SIZE]
+    fair_sizes = attainable_shares(totals[:1], shares, pinned[:1], np.zeros(len(shares), bool))
+    closed = pinned[SIZE] >= rounded(fair_sizes, required[:1])[1][SIZE]
     required &= ~closed | (pinned > 0)
     exact = attainable_shares(totals, shares, pinned, closed)
+    if sizes is not None and pins is None:
+        exact[SIZE] = sizes
     by_subset = (part.T.copy() for part in (pinned, exact, *rounded(exact, required), required))
     profiles = np.flatnonzero(copies)
     return Problem(

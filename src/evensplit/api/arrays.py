@@ -1,0 +1,50 @@
+"""`assign`: arrays in, a subset number per row out."""
+
+from collections.abc import Iterable
+from typing import Any, SupportsFloat, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+from typeguard import typechecked
+
+from evensplit.columns.arrays import variables_from_arrays
+from evensplit.engine.assignment import assign_rows
+from evensplit.options.split import SplitOptions
+
+_DEFAULTS = SplitOptions.model_fields
+
+
+@typechecked
+def assign(
+    labels: Any,
+    fractions: Iterable[Any] | SupportsFloat | None = None,
+    *,
+    groups: Any = None,
+    features: Any = None,
+    pinned: Iterable[Any] | None = None,
+    order: SupportsIndex = _DEFAULTS["order"].default,
+    method: str = _DEFAULTS["method"].default,
+    seed: SupportsIndex = _DEFAULTS["seed"].default,
+    **options: Any,
+) -> NDArray[np.int32]:
+    """Each row's subset number, counted from 0 in the order of `fractions`.
+
+    Args:
+        labels: A vector of classes or numbers, a dense or sparse matrix of flags or counts, a
+            list of tag lists, a DataFrame, or None.
+        fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
+        groups: Ids of rows that must stay together: one vector, or a table of several.
+        features: A 2-D array or a DataFrame, balanced column by column after the labels.
+        pinned: A subset number for each row that must stay put, and -1 for the rest.
+        order: 1 balances labels, and 2 pairs of labels too.
+        method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
+        seed: The same data and seed give the same split.
+        **options: Further fields of `SplitOptions`, such as `effort` and `cover_rare_labels`.
+    """
+    settings = SplitOptions.of(
+        fractions=fractions, order=order, method=method, seed=seed, **options
+    )
+    pins = None if pinned is None else np.atleast_1d(np.asarray(pinned))
+    has_rows = any(given is not None for given in (labels, groups, features))
+    n_rows = None if has_rows or pins is None else len(pins)
+    return assign_rows(variables_from_arrays(labels, groups, features, n_rows), settings, pins)

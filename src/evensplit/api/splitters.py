@@ -1,0 +1,210 @@
+"""Splitters that follow scikit-learn's conventions."""
+
+import math
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any, SupportsFloat, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
+from sklearn.utils import _safe_indexing, check_random_state, indexable
+from typeguard import typechecked
+
+from evensplit.columns.arrays import variables_from_arrays
+from evensplit.columns.variables import Variables
+from evensplit.engine.assignment import assign_rows
+from evensplit.errors import InputError
+from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
+
+Indices = tuple[NDArray[np.intp], NDArray[np.intp]]
+RandomState = SupportsIndex | np.random.RandomState | np.random.Generator | None
+
+_ORDER = SplitOptions.model_fields["order"].default
+_EFFORT = SplitOptions.model_fields["effort"].default
+
+
+class BalancedKFold(BaseCrossValidator):
+    """K folds that are balanced on `y`, of any kind, and that never divide a group.
+
+    The folds are always a random draw. They are the same on every call, unless `shuffle` is set
+    with no `random_state`. `balance_features` balances the columns of `X` too.
+    """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        n_splits: int = 5,
+        *,
+        shuffle: bool = False,
+        random_state: RandomState = None,
+        balance_features: bool = False,
+        order: int = _ORDER,
+        effort: float = _EFFORT,
+    ) -> None:
+        self.n_splits = _whole_number("n_splits", n_splits, 2, MAX_SUBSETS)
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.balance_features = balance_features
+        self.order = order
+        self.effort = effort
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Indices]:
+        """The train and test indices of each fold in turn."""
+        is_fixed = self.random_state is None and not self.shuffle
+        options = SplitOptions.of(
+            fractions=[1 / self.n_splits] * self.n_splits,
+            seed=_seed(_generator(0 if is_fixed else self.random_state)),
+            order=self.order,
+            effort=self.effort,
+        )
+        folds = assign_rows(_variables(X, y, groups, self.balance_features), options)
+        for fold in range(self.n_splits):
+            yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+
+class BalancedShuffleSplit(BaseShuffleSplit):
+    """Independent hold-outs that are balanced on `y`, of any kind, and that never divide a group.
+
+    A size is a fraction, or a whole number of rows; it counts rows also when there are groups.
+    `balance_features` balances the columns of `X` too.
+    """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        n_splits: int = 10,
+        *,
+        test_size: SupportsFloat | None = None,
+        train_size: SupportsFloat | None = None,
+        random_state: RandomState = None,
+        balance_features: bool = False,
+        order: int = _ORDER,
+        effort: float = _EFFORT,
+    ) -> None:
+        super().__init__(
+            _whole_number("n_splits", n_splits, 1, math.inf),
+            test_size=test_size,
+            train_size=train_size,
+            random_state=random_state,
+        )
+        self.balance_features = balance_features
+        self.order = order
+        self.effort = effort
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Indices]:
+        """The train and test indices of each hold-out in turn, both shuffled."""
+        variables = _variables(X, y, groups, self.balance_features)
+        fractions, sizes = _subsets(variables.n_rows, self.train_size, self.test_size)
+        generator = _generator(self.random_state)
+        for _ in range(self.n_splits):
+            options = SplitOptions.of(
+                fractions=fractions, seed=_seed(generator), order=self.order, effort=self.effort
+            )
+            subsets = assign_rows(variables, options, sizes=sizes)
+            train, test = np.flatnonzero(subsets == 0), np.flatnonzero(subsets == 1)
+            generator.shuffle(train)
+            generator.shuffle(test)
+            yield train, test
+
+
+@typechecked
+def train_test_split(
+    *arrays: Any,
+    test_size: SupportsFloat | None = None,
+    train_size: SupportsFloat | None = None,
+    random_state: RandomState = None,
+    shuffle: bool | np.bool_ = True,
+    stratify: Any = "auto",
+    groups: Any = None,
+    balance_features: bool | np.bool_ = False,
+    order: SupportsIndex = _ORDER,
+    effort: SupportsFloat = _EFFORT,
+) -> list[Any]:
+    """The train part and the test part of each array, a quarter held out by default.
+
+    `stratify` takes labels in any form that `assign` does. By default they are the second array,
+    as in `train_test_split(X, y)`; None balances no labels. `balance_features` balances the
+    columns of the first array.
+    """
+    if not arrays:
+        raise InputError("Give at least one array to split.")
+    if not shuffle:
+        raise InputError("A balanced split is a random draw, so shuffle must be True.")
+    tables = indexable(*arrays)
+    splitter = BalancedShuffleSplit(
+        n_splits=1,
+        test_size=0.25 if test_size is None and train_size is None else test_size,
+        train_size=train_size,
+        random_state=random_state,
+        balance_features=bool(balance_features),
+        order=int(order),
+        effort=float(effort),
+    )
+    parts = next(splitter.split(tables[0], _labels(stratify, tables), groups))
+    return [_safe_indexing(table, rows) for table in tables for rows in parts]
+
+
+def _labels(stratify: Any, tables: list[Any]) -> Any:
+    if not (isinstance(stratify, str) and stratify == "auto"):
+        return stratify
+    return tables[1] if len(tables) > 1 and getattr(tables[1], "ndim", 1) <= 2 else None
+
+
+def _variables(X: Any, y: Any, groups: Any, balance_features: bool) -> Variables:
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    return variables_from_arrays(y, groups, X if balance_features else None, n_rows)
+
+
+def _generator(random_state: RandomState) -> np.random.Generator:
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _seed(generator: np.random.Generator) -> int:
+    return int(generator.integers(2**63))
+
+
+def _whole_number(parameter: str, value: Any, least: int, most: float) -> int:
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        allowed = f"at least {least}" if math.isinf(most) else f"from {least} to {most}"
+        raise InputError(f"{parameter} must be a whole number, {allowed}, but it is {value!r}.")
+    return int(value)
+
+
+def _subsets(n_rows: int, train_size: Any, test_size: Any) -> tuple[dict[str, float], list[int]]:
+    """The fractions and sizes of train, test and any rows left over, rounded as by scikit-learn."""
+    train = _rows("train_size", train_size, n_rows)
+    test = _rows(
+        "test_size", 0.1 if train_size is None and test_size is None else test_size, n_rows
+    )
+    n_train = n_rows - math.ceil(test) if train_size is None else math.floor(train)
+    n_test = n_rows - n_train if not test else math.ceil(test)
+    train, test = train or n_rows - test, test or n_rows - train
+    n_unused = n_rows - n_train - n_test
+    if n_train < 1 or n_unused < 0 or train + test > n_rows + 1e-6:
+        raise InputError(
+            f"train_size={train_size} and test_size={test_size} do not fit in {n_rows:,} rows."
+        )
+    if n_unused:
+        unused = (n_rows - train - test) / n_rows
+        fractions = {TRAIN: train / n_rows, "test": test / n_rows, "unused": unused}
+        return fractions, [n_train, n_test, n_unused]
+    return {TRAIN: 1 - test / n_rows, "test": test / n_rows}, [n_train, n_test]
+
+
+def _rows(parameter: str, size: Any, n_rows: int) -> float:
+    """A size as an unrounded number of rows, or 0 if it is not given."""
+    if size is None:
+        return 0
+    if isinstance(size, Integral):
+        return _whole_number(parameter, size, 1, n_rows - 1)
+    if not (isinstance(size, Real) and 0 < float(size) < 1):
+        raise InputError(f"{parameter} must be between 0 and 1, or a number of rows, not {size!r}.")
+    return float(size) * n_rows

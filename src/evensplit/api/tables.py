@@ -1,0 +1,166 @@
+"""`split`: a DataFrame in, its subsets out."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any, SupportsFloat, SupportsIndex
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from typeguard import typechecked
+
+from evensplit.columns.compact import ColumnRole, CompactTable
+from evensplit.columns.frames import compact_frame
+from evensplit.columns.keys import require_unique_keys
+from evensplit.engine.assignment import assign_rows
+from evensplit.engine.gaps import Gap, find_gaps, label_counts
+from evensplit.engine.units import FREE
+from evensplit.errors import InputError, some_of, suggestion
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.split import SplitOptions
+
+Columns = Hashable | Iterable[Hashable] | None
+
+_DEFAULTS = SplitOptions.model_fields
+_GAPS_SHOWN = 5
+_LABELS_SHOWN = 20
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Split(Mapping[str, pd.DataFrame]):
+    """A table's subsets by name, each with the table's columns, index and order of rows."""
+
+    table: pd.DataFrame
+    assignment: pd.Series
+    """Each row's subset name, under the table's index."""
+    sizes: dict[str, int]
+    """Rows per subset."""
+    label_counts: pd.DataFrame
+    """A row per label and a column per subset."""
+    gaps: list[Gap]
+    """The promises that this split does not keep, and whether any could."""
+    roles: Sequence[ColumnRole]
+    """What each column was taken for."""
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self.sizes:
+            raise KeyError(f"No subset is named {name!r}. {suggestion(str(name), self.sizes)}")
+        return self.table.take(np.flatnonzero(self.assignment == name))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.sizes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sizes)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Split)
+            and self.assignment.equals(other.assignment)
+            and self.table.equals(other.table)
+        )
+
+    def __repr__(self) -> str:
+        return "\n  ".join([self._headline(), *self._remarks()])
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{escape(remark)}</li>" for remark in self._remarks())
+        counts = self.label_counts.to_html(max_rows=_LABELS_SHOWN) if len(self.label_counts) else ""
+        return f"<p><strong>{escape(self._headline())}</strong></p><ul>{items}</ul>{counts}"
+
+    def _headline(self) -> str:
+        sizes = ", ".join(f"{name} {size:,}" for name, size in self.sizes.items())
+        return f"Split of {len(self.table):,} rows: {sizes}"
+
+    def _remarks(self) -> list[str]:
+        remarks = [
+            f"{role}s: {some_of(names)}"
+            for role in ("label", "group", "feature")
+            if (names := [column.name for column in self.roles if column.role == role])
+        ]
+        remarks += [gap.message for gap in self.gaps[:_GAPS_SHOWN]]
+        if len(self.gaps) > _GAPS_SHOWN:
+            remarks.append(f"{len(self.gaps) - _GAPS_SHOWN:,} more gaps are listed in .gaps.")
+        return remarks if self.gaps else [*remarks, "Every size and label count is on target."]
+
+
+@typechecked
+def split(
+    table: pd.DataFrame,
+    fractions: Iterable[Any] | SupportsFloat | None = None,
+    *,
+    key: Hashable = None,
+    labels: Columns = None,
+    groups: Columns = None,
+    features: Columns = None,
+    pinned: Hashable | Iterable[Any] = None,
+    order: SupportsIndex = _DEFAULTS["order"].default,
+    method: str = _DEFAULTS["method"].default,
+    seed: SupportsIndex = _DEFAULTS["seed"].default,
+    **options: Any,
+) -> Split:
+    """Divide a table's rows so that each subset looks like the whole.
+
+    Args:
+        table: It is left as it is, and its index plays no part.
+        fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
+        key: The column that names each row. With it, the order of the rows does not matter.
+        labels: Column names or glob patterns. By default the flag columns.
+        groups: Rows that share a value in any of these columns stay together.
+        features: Balanced after the labels. By default every other usable column; `[]` for none.
+        pinned: A column's name, or one value per row: the subset (by name or number) in which
+            the row must stay, or else a missing value or -1.
+        order: 1 balances labels, and 2 pairs of labels too.
+        method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
+        seed: The same data and seed give the same split.
+        **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
+            of `ColumnOptions`, such as `kinds` and `identical_rows`.
+    """
+    roles = {name: options.pop(name) for name in ColumnOptions.model_fields if name in options}
+    is_per_row = pd.api.types.is_list_like(pinned)
+    if pinned is not None and not is_per_row:
+        roles["subset_column"] = pinned
+    columns = ColumnOptions.of(key=key, labels=labels, groups=groups, features=features, **roles)
+    settings = SplitOptions.of(
+        fractions=fractions, order=order, method=method, seed=seed, **options
+    )
+    compact = compact_frame(table, columns)
+    require_unique_keys(compact)
+    pins = _pins(pinned if is_per_row else compact.given_subsets, settings.names)
+    return _divide(table, compact, settings, pins)
+
+
+def _divide(
+    table: pd.DataFrame, compact: CompactTable, options: SplitOptions, pins: NDArray | None
+) -> Split:
+    variables, names = compact.variables, list(options.names)
+    subsets = assign_rows(variables, options, pins, compact.key_order)
+    counts = label_counts(variables.labels.counts, subsets, len(names))
+    assignment = pd.Categorical.from_codes(subsets, pd.Index(names))
+    return Split(
+        table=table.copy(deep=False),  # Later edits of the caller's table do not reach a copy.
+        assignment=pd.Series(assignment, table.index, name="subset"),
+        sizes=dict(zip(names, np.bincount(subsets, minlength=len(names)).tolist(), strict=True)),
+        label_counts=pd.DataFrame(counts, pd.Index(variables.labels.names, name="label"), names),
+        gaps=find_gaps(variables, subsets, options, pins),
+        roles=compact.schema.columns,
+    )
+
+
+def _pins(given: Any, names: Sequence[str]) -> NDArray | None:
+    if given is None:
+        return None
+    if isinstance(given, Mapping | set) or getattr(given, "ndim", 1) != 1:
+        raise InputError("pinned must be a column's name, or one subset per row.")
+    codes, found = pd.factorize(pd.Series(given))
+    meanings = {"": FREE, str(FREE): FREE} | {str(number): number for number in range(len(names))}
+    meanings |= {name: number for number, name in enumerate(names)}
+    texts = [f"{value:g}" if isinstance(value, float) else str(value).strip() for value in found]
+    if strangers := [text for text in texts if text not in meanings]:
+        hint = suggestion(strangers[0], names)
+        raise InputError(f"Rows are pinned to {some_of(strangers)}, which is no subset. {hint}")
+    return np.array([*(meanings[text] for text in texts), FREE])[codes]
