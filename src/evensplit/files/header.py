@@ -16,10 +16,13 @@ from evensplit.options.reading import ReadOptions
 _SAMPLE_ROWS = 50
 _MOST_TITLE_ROWS = 20
 _MOST_COLUMNS_JUDGED = 30
+_MOST_TAGS = 60
 _NO_VALUE = frozenset({"", "na", "n/a", "nan", "null", "none", "?"})
 _DIGIT = "0"
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[-+]?0?[.,]?0(?:[eE][-+]?0)?")
+_WORD = re.compile(r"[^\s,;|'\"\[\]]+")
+_HASH = re.compile(r"(?i)(?=.*0)[-0a-f]{12,}")
 _FILE_NAME = re.compile(r"(?i)^.+(?=\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp0|flac|txt|npy|pdf)$)")
 
 Row = Sequence[str]
@@ -163,12 +166,22 @@ def _evidence(row: Row, body: Sequence[Row]) -> tuple[int, int]:
     for cell, column in zip(row, columns, strict=False):
         for shape in _shapes([cell]):
             below, is_number = _shapes(column), _NUMBER.fullmatch(shape)
-            if shape in below:
+            if shape in below or _recombines(shape, below):
                 like_values.add(_DIGIT if is_number else shape)
             elif below and not is_number and all(_DIGIT in other for other in below):
                 is_uniform = len(below) == 1 or all(map(_NUMBER.fullmatch, below))
                 like_names += is_uniform or _DIGIT not in shape
     return like_names, len(like_values)
+
+
+def _recombines(shape: str, others: set[str]) -> bool:
+    """Whether a cell is a list of tags or a hash, like those below. Such cells seldom repeat."""
+    if _HASH.fullmatch(shape):
+        return any(map(_HASH.fullmatch, others))
+    words = set(_WORD.findall(shape))
+    vocabulary = set(_WORD.findall(" ".join(others))) if len(words) > 1 else set()
+    # Prose has enough words to hold those of its column's name.
+    return 0 < len(vocabulary) <= _MOST_TAGS and words <= vocabulary
 
 
 def _shapes(cells: Sequence[str]) -> set[str]:
