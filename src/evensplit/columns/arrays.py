@@ -3,7 +3,7 @@
 Numbers need neither pandas nor Arrow, so the module that reads other objects loads on demand.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -29,7 +29,8 @@ def variables_from_arrays(
 ) -> Variables:
     """What to balance, from any of the forms that `assign` accepts. The input is left as it is."""
     labels, features = _as_array("labels", labels), _as_array("features", features)
-    id_columns = _id_columns(groups, n_rows if labels is None else labels.shape[0])
+    sized = features if labels is None else labels
+    id_columns = _id_columns(groups, n_rows if sized is None else sized.shape[0])
     inputs = [("labels", labels), ("features", features), *(("groups", ids) for ids in id_columns)]
     n_rows = _common_length(inputs, n_rows)
 
@@ -52,7 +53,8 @@ def _as_array(parameter: str, given: Any) -> Any:
     if given is None or hasattr(given, "iloc"):
         return given
     if isinstance(given, np.ma.MaskedArray):
-        given = np.where(np.ma.getmaskarray(given), np.nan if _is_numeric(given) else None, given)
+        missing: Any = np.nan if _is_numeric(given) else None
+        given = np.where(np.ma.getmaskarray(given), missing, given)
     if isinstance(given, np.ndarray):
         array = np.asarray(given)
     elif issparse(given):
@@ -67,7 +69,7 @@ def _as_array(parameter: str, given: Any) -> Any:
 
 
 def _from_sequence(cells: Sequence, may_hold_tags: bool) -> NDArray:
-    first = cells[0] if len(cells) else 0
+    first: Any = cells[0] if len(cells) else 0
     is_nested = isinstance(first, list | tuple | np.ndarray)
     if isinstance(next(iter(first), "") if is_nested else first, int | float | np.number | np.bool):
         try:
@@ -112,7 +114,7 @@ def _common_length(inputs: Sequence[tuple[str, Any]], n_rows: int | None) -> int
     return n_rows
 
 
-def _columns(table: Any, stem: str) -> Any:
+def _columns(table: Any, stem: str) -> Iterator[Column]:
     """Each `Column` of a table in turn, so that a sparse one is never dense all at once."""
     if table is None:
         return
@@ -132,6 +134,8 @@ def _columns(table: Any, stem: str) -> Any:
 def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Binned]]:
     if (whole := _as_one_matrix(labels)) is not None:
         return whole, []
+    if issparse(labels):
+        raise InputError("labels is sparse, so it must hold only flags, soft labels or counts.")
     columns = list(_columns(labels, "target"))
     if all(_is_numeric(cells) for _, cells in columns):
         targets = _number_targets(columns)

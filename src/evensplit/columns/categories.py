@@ -66,7 +66,7 @@ def why_not_categories(name: str, texts: Texts) -> str | None:
 
 
 def seldom_repeat(texts: Texts) -> bool:
-    n_values, n_cells = len(texts.distinct), np.count_nonzero(texts.codes >= 0)
+    n_values, n_cells = len(texts.distinct), int(np.count_nonzero(texts.codes >= 0))
     return n_values == n_cells > 1 or n_values > min(max(n_cells / 2, _FEW), MAX_CATEGORIES)
 
 

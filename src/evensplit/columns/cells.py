@@ -92,6 +92,7 @@ class Cells:
         """The pieces that are text, without the others."""
         return unify([piece for piece in self.pieces if pa.types.is_dictionary(piece.type)])
 
+    @cached_property
     def texts(self) -> Texts:
         is_all_text = all(pa.types.is_dictionary(piece.type) for piece in self.pieces)
         return self.spelled if is_all_text else unify(self.pieces)

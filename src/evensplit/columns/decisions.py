@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,9 +46,9 @@ def decide(
     return Decision(ColumnRole(request.name, role, kind, separator, is_stated), content)
 
 
-def refuse(request: Request, finding: str) -> NoReturn:
+def misfit(request: Request, finding: str) -> InputError:
     origin = "as kinds says" if request.is_stated else "as on the run before"
-    raise InputError(
+    return InputError(
         f"Column {request.name!r} is read as {request.kind}, {origin}, but {finding}. "
         "Correct the cells, or set the column's kind under kinds."
     )
@@ -57,10 +57,10 @@ def refuse(request: Request, finding: str) -> NoReturn:
 def require_numbers(request: Request, cells: Cells) -> NDArray:
     if (numbers := cells.numbers(codes_too=True)) is not None:
         return numbers
-    texts = cells.texts().distinct[:_SAMPLE]
+    texts = cells.texts.distinct[:_SAMPLE]
     cells_alone = (texts[place : place + 1] for place in range(len(texts)))
     strays = (cell for cell in cells_alone if read_numbers(cell, codes_too=True) is None)
-    refuse(request, _holds(next(strays, None), "its cells are not all numbers or all flags"))
+    raise misfit(request, _holds(next(strays, None), "its cells are not all numbers or all flags"))
 
 
 def require_dates(request: Request, cells: Cells, settings: Settings) -> NDArray[np.float64]:
@@ -69,10 +69,10 @@ def require_dates(request: Request, cells: Cells, settings: Settings) -> NDArray
             return dates
     except AmbiguousDatesError:
         raise InputError(_AMBIGUOUS.format(request.name) + ". Set day_first.") from None
-    texts = cells.texts().distinct[:_SAMPLE]
+    texts = cells.texts.distinct[:_SAMPLE]
     cells_alone = (texts[place : place + 1] for place in range(len(texts)))
     strays = (cell for cell in cells_alone if not look_like_dates(cell))
-    refuse(request, _holds(next(strays, None), "no one order of day and month fits its cells"))
+    raise misfit(request, _holds(next(strays, None), "not all of its dates exist"))
 
 
 def _holds(cell: Any, otherwise: str) -> str:

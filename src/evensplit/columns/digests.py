@@ -38,7 +38,8 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
     names = _common_names({name: note["names"] for name, note in notes.items()})
 
-    pieces, left_out = defaultdict(list), defaultdict(set)
+    pieces: dict[str, list[pa.Array]] = defaultdict(list)
+    left_out: dict[str, set[str]] = defaultdict(set)
     contents, start = np.empty((n_rows, 2), dtype=np.uint64), 0
     for name, size in partitions.items():
         digest = digests.pop(name)

@@ -18,7 +18,7 @@ from evensplit.columns.decisions import (
     Settings,
     dates_if_clear,
     decide,
-    refuse,
+    misfit,
     require_dates,
     require_numbers,
 )
@@ -43,7 +43,7 @@ def read_feature(
         return _numbers(request, numbers, settings)
     if (dates := dates_if_clear(request, cells, settings)) is not None:
         return _ordered(request, dates, "date", settings)
-    if request.role is None and (reason := why_not_categories(request.name, cells.texts())):
+    if request.role is None and (reason := why_not_categories(request.name, cells.texts)):
         return decide(request, "carried", reason)
     return _categories(request, cells)
 
@@ -55,7 +55,7 @@ def _numbers(request: Request, numbers: NDArray, settings: Settings) -> Decision
             codes = np.where(numbers == numbers, numbers > 0, -1)
             return _feature(request, "flag", bin_categories(request.name, codes, ["no", "yes"]))
     if request.kind == "flag" and request.is_stated:
-        refuse(request, "it holds other numbers")
+        raise misfit(request, "it holds other numbers")
     decision = _ordered(request, numbers, "number", settings)
     is_default = request.role is None and request.kind is None
     if is_default and decision.content and are_id_numbers(request.name, numbers):
@@ -71,7 +71,7 @@ def _ordered(
 
 
 def _categories(request: Request, cells: Cells) -> Decision:
-    codes, names = name_categories(feature_texts(cells.texts()))
+    codes, names = name_categories(feature_texts(cells.texts))
     return _feature(request, "category", bin_categories(request.name, codes, names))
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.buffers import TEXT, codes_of, is_date, plain, to_numpy
+from evensplit.columns.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
 from evensplit.columns.compact import CompactTable
 from evensplit.columns.hashing import hash_keys, sort_hashes
 from evensplit.columns.linking import link_rows
@@ -25,7 +25,7 @@ def as_text(cells: pa.Array) -> pa.Array:
         moments = cells.cast(pa.timestamp(getattr(kind, "unit", "ms"))).cast(TEXT)
         moments = pc.replace_substring_regex(moments, r"\.0+$|(\.\d*[1-9])0+$", r"\1")
         return pc.replace_substring(moments, " 00:00:00", "")
-    if kind == pa.large_binary() or pa.types.is_nested(kind):
+    if kind == pa.large_binary() or pa.types.is_nested(kind) or pa.types.is_interval(kind):
         return pa.array([_spell(cell) for cell in cells.to_pylist()], TEXT)
     return cells.cast(TEXT)
 
@@ -53,7 +53,7 @@ def encode_ids(cells: pa.Array) -> pa.DictionaryArray:
 
     Spaces round an id go, and so does the ".0" that a gap in a column of integers leaves in a CSV.
     """
-    encoded = (as_text(cells) if pa.types.is_nested(cells.type) else cells).dictionary_encode()
+    encoded = (cells if is_number(cells.type) else as_text(cells)).dictionary_encode()
     ids = pc.utf8_trim_whitespace(as_text(plain(encoded.dictionary)))
     if pc.any(pc.ends_with(ids, ".0")).as_py():
         ids = pc.replace_substring_regex(ids, r"^(-?\d+)\.0$", r"\1")

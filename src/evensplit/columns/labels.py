@@ -15,7 +15,7 @@ from evensplit.columns.decisions import (
     Settings,
     dates_if_clear,
     decide,
-    refuse,
+    misfit,
     require_dates,
     require_numbers,
 )
@@ -55,7 +55,7 @@ def read_label(
     if kind == "date":
         return _dates(request, require_dates(request, cells, settings), settings)
     if _must_be_text(request, cells, numbers):
-        return _read_text(request, cells.texts().trimmed())
+        return _read_text(request, cells.texts.trimmed())
     if numbers is None and kind not in (None, "category"):
         numbers = require_numbers(request, cells)
     if numbers is not None:
@@ -64,17 +64,19 @@ def read_label(
         return column if kind is None or not _fits(column, kind) else _as(column, kind, settings)
     if kind is None and (dates := dates_if_clear(request, cells, settings)) is not None:
         return _dates(request, dates, settings)
-    return _read_text(request, cells.texts().trimmed())
+    return _read_text(request, cells.texts.trimmed())
 
 
 def _must_be_text(request: Request, cells: Cells, numbers: NDArray | None) -> bool:
     if request.kind == "tags" or not cells.has_text:
         return request.kind == "tags"
     texts = cells.spelled.distinct
+    if request.kind in (None, "category", "count") and are_marked(texts).any():
+        return True
     if request.kind == "category":
         return request.is_stated
     if request.kind == "count":
-        return numbers is None and bool(are_marked(mark_literals(texts)).any())
+        return numbers is None and bool(request.separator or are_marked(mark_literals(texts)).any())
     if request.kind is not None or numbers is None:
         return False
     if request.separator:
@@ -109,7 +111,7 @@ def settle(columns: Sequence[Decision | Undecided], settings: Settings) -> list[
 
 
 def _checked(column: Undecided, found: str, n_targets: int) -> str:
-    """Flags may turn out to be soft, and a lone flag to have more classes: 0 and 1 keep their sense."""
+    """Flags may turn out to be soft, and a lone flag to have more classes, as 0 and 1 still fit."""
     request, _, (values, _) = column
     if request.kind is None:
         return found
@@ -120,7 +122,7 @@ def _checked(column: Undecided, found: str, n_targets: int) -> str:
             return "category"
     fits = _FITS[request.kind]
     stray = next(value for place, value in enumerate(values) if not fits(values[place : place + 1]))
-    refuse(request, f"it holds {stray:g}")
+    raise misfit(request, f"it holds {stray:g}")
 
 
 def _dates(request: Request, seconds: NDArray[np.float64], settings: Settings) -> Decision:
@@ -135,7 +137,7 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     separator = _separator(request, texts)
     has_tags = separator is not None or are_marked(texts.distinct).any()
     if request.kind == "category" and has_tags:
-        refuse(request, "its cells now look like lists of tags")
+        raise misfit(request, "its cells now look like lists of tags")
     if not has_tags and request.kind in (None, "category"):
         return _classes(request, texts)
 
@@ -154,8 +156,8 @@ def _separator(request: Request, texts: Texts) -> str | None:
     found = find_separator(texts.distinct, len(texts.codes), surely_tags=request.is_stated)
     if request.separator and found not in (None, request.separator):
         raise InputError(
-            f"The tags in {request.name!r} were divided by {request.separator!r} on the run before, "
-            f"but cells now hold {found!r}. Correct them, or set tag_separator."
+            f"The tags in {request.name!r} were divided by {request.separator!r} on the run "
+            f"before, but cells now hold {found!r}. Correct them, or set tag_separator."
         )
     return request.separator or found
 

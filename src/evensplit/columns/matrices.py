@@ -75,7 +75,7 @@ def _compress(matrix: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         return rows.data, rows.indices, rows.indptr
     flat = matrix.reshape(-1)
     is_set = flat if flat.dtype == bool else flat != 0
-    n_set = np.count_nonzero(is_set)
+    n_set = int(np.count_nonzero(is_set))
     require_within(n_set, MAX_ROWS, "label cells")
     words = np.zeros(len(flat) // 64 + 1, dtype=np.uint64)
     words.view(np.uint8)[: (len(flat) + 7) // 8] = np.packbits(is_set, bitorder="little")
@@ -100,7 +100,7 @@ def _list_bits(
     for position in range(len(words)):
         word = words[position]
         while word:
-            place = position * 64 + np.int64(trailing_zeros(word))
+            place = position * 64 + np.int64(trailing_zeros(word))  # type: ignore[call-arg]
             row = np.int64((place + 0.5) * per_column)
             places[found] = place
             indices[found] = place - row * n_columns

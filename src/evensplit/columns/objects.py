@@ -41,7 +41,7 @@ def as_pandas(parameter: str, given: Any) -> Any:
     )
 
 
-def frame_labels(frame: pd.DataFrame) -> Labels | None:
+def frame_labels(frame: Any) -> Labels | None:
     """A frame of flags as one matrix. None if its columns must be looked at one by one."""
     names, kinds = [str(name) for name in frame.columns], set(frame.dtypes)
     if len(set(names)) < len(names):

@@ -44,7 +44,7 @@ def reduce_partition(
     has_semicolons = metadata.get(b"separator") == b";"
     requests = request_columns(names, options, known, hints, name) if names else []
     columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
-    unused = sorted(column for column, (request, _) in columns.items() if request.role == "unused")
+    unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)
     skipped = set(unused[MAX_WITNESSES:])
 
     hashes = np.zeros((table.num_rows, 2), dtype=np.uint64)
@@ -118,7 +118,8 @@ def _reduce_text(
     distinct = encoded.dictionary
     if len(distinct) <= MAX_CATEGORIES:
         return encoded
-    may_be_tags = request.role == "label" and not has_semicolons and _has_commas(distinct)
+    commas_divide = request.separator == "," or not has_semicolons
+    may_be_tags = request.role == "label" and commas_divide and _has_commas(distinct)
     if not may_be_tags and (values := read_numbers(distinct, has_semicolons)) is not None:
         return pa.array(np.append(values, np.nan)[codes_of(encoded)])
     if (dates := _iso_dates(distinct)) is not None:

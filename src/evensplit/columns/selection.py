@@ -30,13 +30,18 @@ class Request:
 
     name: str
     role: str | None = None
-    """A role of `ColumnRole`, or `ignored`, or `unused`."""
+    """A role of `ColumnRole`, or else why the column is carried: ignored, unused, id or text."""
     kind: str | None = None
     separator: str | None = None
     is_stated: bool = False
     """The user gave the kind, now or on an earlier run."""
     may_be_label: bool = False
     may_be_feature: bool = False
+
+    @property
+    def is_ruled_out(self) -> bool:
+        """The options alone leave the column no role, whatever earlier runs made of it."""
+        return self.role == "unused" and not (self.may_be_label or self.may_be_feature)
 
     @property
     def needs_text(self) -> bool:
@@ -149,7 +154,7 @@ def _request(
     role = None if role == "matched" else role
     if may_be_label and kind in LABEL_KINDS:
         role = "label"
-    if role is None and earlier:
+    if role is None and earlier and not (kind and earlier.role == "carried"):
         role = _kept_role(earlier, may_be_label, may_be_feature, options)
     if role is None and not (may_be_label or may_be_feature):
         role = "unused"
@@ -157,9 +162,16 @@ def _request(
     separator, is_stated = options.tag_separator, kind is not None
     if earlier and earlier.role == role and kind in (None, earlier.kind):
         is_stated |= earlier.is_stated or (separator is not None and earlier.kind == "tags")
-        if earlier.kind != "empty" and not (separator and earlier.kind == "category" and not kind):
+        if kind or not _is_reopened(earlier, options):
             kind, separator = earlier.kind, separator or earlier.separator
     return Request(name, role, kind, separator, is_stated, may_be_label, may_be_feature)
+
+
+def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:
+    """Whether a kind was never settled, or an option now lets a category be read as more."""
+    option = options.tag_separator if earlier.role == "label" else options.day_first
+    is_guess = earlier.kind == "category" and not earlier.is_stated
+    return earlier.kind == "empty" or (is_guess and option is not None)
 
 
 def _kept_role(
@@ -168,6 +180,6 @@ def _kept_role(
     """Columns that were constant, empty or ignored are looked at afresh."""
     if (earlier.role == "label" and may_be_label) or (earlier.role == "feature" and may_be_feature):
         return earlier.role
-    if earlier.role == "feature" or (earlier.kind == "unused" and options.features is None):
-        return "unused"
-    return None
+    if earlier.role == "carried" and earlier.kind in ("unused", "id", "text"):
+        return earlier.kind if options.features is None else None
+    return "unused" if earlier.role == "feature" else None

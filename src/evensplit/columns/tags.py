@@ -73,19 +73,19 @@ def mark_literals(texts: pa.Array) -> pa.Array:
     if not is_literal.any() or (is_literal | are_marked(texts)).mean() < 0.5:
         return texts
     is_simple = matches(texts, _SIMPLE_LITERAL)
-    simple = pc.utf8_slice_codeunits(texts.filter(is_simple), 0, -1)
-    simple = pc.replace_substring_regex(simple, r"""^\[['"]?|['"]?, ?['"]?|['"]$""", ITEM)
+    simple = pc.utf8_rtrim(pc.utf8_slice_codeunits(texts.filter(is_simple), 0, -1), "'\"")
+    simple = pc.replace_substring_regex(simple, r"""^\[['"]?|['"]?, ?['"]?""", ITEM)
     is_hard = is_literal & ~is_simple
     hard = pa.array([_mark_literal(cell) for cell in texts.filter(is_hard).to_pylist()], TEXT)
     return pc.replace_with_mask(pc.replace_with_mask(texts, is_simple, simple), is_hard, hard)
 
 
 def _mark_literal(literal: str) -> str:
-    marked = ITEM
+    tags = []
     for quoted, count, number, bare in _LITERAL_ITEM.findall(literal.removeprefix("set")[1:-1]):
         tag = _unescape(quoted[1:-1]) if quoted else number or bare
-        marked += ITEM + tag + (COUNT + count if count else "")
-    return marked
+        tags.append(tag + COUNT + count if count else tag)
+    return ITEM + ITEM.join(tags)
 
 
 def _unescape(tag: str) -> str:
@@ -104,7 +104,7 @@ def parse_tags(
     tokens, starts = _split(texts, separator)
     encoded = tokens.dictionary_encode()
     codes, tags = codes_of(encoded), pc.utf8_trim_whitespace(encoded.dictionary)
-    if (vectors := _as_vectors(tags, codes, starts)) is not None and separator is None:
+    if (vectors := _as_vectors(tags, codes, starts)) is not None:
         return vectors, [str(place) for place in range(vectors.shape[1])]
     has_counts = bool(pc.any(pc.match_substring(encoded.dictionary, COUNT)).as_py())
     counts = np.ones(len(tags), dtype=np.int32)
@@ -128,9 +128,9 @@ def _split(texts: pa.Array, separator: str | None) -> tuple[pa.Array, NDArray[np
     is_marked = are_marked(texts)
     if separator and not is_marked.any():
         return list_items(pc.split_pattern(texts, separator))
-    if separator:
-        texts = pc.if_else(is_marked, texts, pc.replace_substring(texts, separator, ITEM))
-    return list_items(pc.split_pattern(pc.utf8_trim(texts, ITEM), ITEM))
+    unmarked = pc.replace_substring(texts, separator, ITEM) if separator else texts
+    joined = pc.if_else(is_marked, pc.utf8_replace_slice(texts, 0, 1, ""), unmarked)
+    return list_items(pc.split_pattern(joined, ITEM))
 
 
 def _as_vectors(tags: pa.Array, codes: NDArray, starts: NDArray) -> csr_array | None:
@@ -140,7 +140,7 @@ def _as_vectors(tags: pa.Array, codes: NDArray, starts: NDArray) -> csr_array | 
         return None
     lengths = np.diff(starts)
     is_empty = (lengths == 1) & np.isnan(numbers[codes[starts[:-1]]])
-    if lengths.max() < 2 or (lengths[~is_empty] != lengths.max()).any():
+    if lengths.max(initial=0) < 2 or (lengths[~is_empty] != lengths.max()).any():
         return None
     places = np.arange(len(codes)) - np.repeat(starts[:-1], lengths)
     flags = (numbers >= HARD_FROM).astype(np.int32)[codes]
@@ -154,8 +154,9 @@ def _split_counts(tokens: pa.Array, column: str) -> tuple[pa.Array, NDArray[np.i
     tags, spelled = parts.flatten()
     encoded = pc.if_else(pc.equal(spelled, ""), _text("1"), spelled).dictionary_encode()
     counts = read_numbers(encoded.dictionary)
-    if counts is not None and are_shares(counts := np.nan_to_num(counts)):
-        counts = counts >= HARD_FROM
-    if counts is None or not are_counts(counts):
+    counts = np.array([-1.0]) if counts is None else np.nan_to_num(counts)
+    if are_shares(counts):
+        counts = np.where(counts >= HARD_FROM, 1.0, 0.0)
+    if not are_counts(counts):
         raise InputError(f"The label {column!r} must give each tag a count, a flag or a share.")
     return pc.utf8_trim_whitespace(tags), counts.astype(np.int32)[codes_of(encoded)]

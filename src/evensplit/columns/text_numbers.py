@@ -21,6 +21,7 @@ _CODE = rf"^[-+]?(?:0\d+|\d{{{MAX_DIGITS + 1},}})$"
 _COMMA_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$"
 _DECIMAL_COMMA = r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+(?:e[-+]?\d+)?$"
 _DOT_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$"
+_ANY_NUMBER = "|".join((_NUMBER, _COMMA_THOUSANDS, _DECIMAL_COMMA, _DOT_THOUSANDS))
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(MAX_DIGITS + 1)])
 
 
@@ -98,7 +99,8 @@ def read_numbers(
     rest = np.flatnonzero(np.isnan(numbers))
     if not len(rest):
         return numbers
-    if _holds_words(texts.take(rest[:64])):
+    head = texts.take(rest[:64])  # The first few settle it for most columns of text.
+    if not (are_missing(head) | matches(folded(head), _ANY_NUMBER)).all():
         return _read_flags(texts, numbers, rest)
     cells = pc.if_else(are_missing(texts), None, folded(texts))
     cells = _with_decimal_points(cells, prefers_decimal_comma)
@@ -106,11 +108,6 @@ def read_numbers(
     if np.count_nonzero(is_read) < len(cells) - cells.null_count:
         return _read_flags(texts, numbers, rest)
     return to_numpy(pc.utf8_ltrim(cells, "+").cast(pa.float64()))
-
-
-def _holds_words(texts: pa.Array) -> bool:
-    words = {text.strip().lower() for text in texts.to_pylist() if text}
-    return any(word[0].isalpha() for word in words.difference(_MISSING, ["inf", "infinity"]))
 
 
 def _read_flags(
