@@ -101,7 +101,9 @@ def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]
     if isinstance(filesystem, LocalFileSystem):
         status = os.stat(path)
         kind = "directory" if os.path.isdir(path) else "file" if os.path.isfile(path) else "other"
-        return {"type": kind, "size": status.st_size, "mtime": status.st_mtime_ns}
+        # A copy can keep the time of the last write, but not the time of the last change.
+        written = f"{status.st_mtime_ns}-{status.st_ctime_ns}"
+        return {"type": kind, "size": status.st_size, "mtime": written}
     filesystem.invalidate_cache(path)
     return filesystem.info(path)
 

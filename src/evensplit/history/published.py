@@ -11,13 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evensplit.errors import InputError, suggestion
-from evensplit.files.table_file import TableFile
+from evensplit.files.table_file import TableFile, joint_frame
 from evensplit.history.ledger import GROUPS, ROWS, Ledger, coded_columns
 from evensplit.history.manifest import FORMAT_VERSION, Manifest
 from evensplit.history.output_folder import CURRENT, OutputFolder
 from evensplit.history.run_folder import RunFolder, runs_in
 from evensplit.options.reading import ReadOptions
-from evensplit.workers import run_each
 
 MANIFEST = "manifest.json"
 ROW_LEDGER = "assignments.parquet"
@@ -61,10 +60,12 @@ class PublishedRun:
         ]
 
     def frame_of(self, subset: str) -> pd.DataFrame:
-        ids = [role.name for role in self.manifest.roles.columns if role.role in ("key", "group")]
-        frames = run_each(lambda file: file.frame(text_columns=ids), self.files_of(subset))
-        filled = [frame for frame in frames if len(frame)] or frames[:1]
-        return pd.concat(filled, ignore_index=True)
+        texts = [
+            column.name
+            for column in self.manifest.roles.columns
+            if column.role in ("key", "group") or column.kind == "tags"
+        ]
+        return joint_frame(self.files_of(subset), texts)
 
     def _table(self, name: str, schema: pa.Schema) -> pa.Table:
         with self._parquet(name, read_dictionary=coded_columns(schema)) as stored:

@@ -30,7 +30,7 @@ def run_on_cluster(
     futures = client.map(_call, [pickle.dumps(item) for item in items], function=shared, pure=False)
     positions = {future.key: position for position, future in enumerate(futures)}
     try:
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=client.loop):
             yield positions[future.key], future.result()
     finally:
         client.cancel([shared, *futures])
