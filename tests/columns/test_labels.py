@@ -168,6 +168,7 @@ def test_label_names_are_unique():
         ([None, ""], {}, "empty in every row"),
         (["1", "maybe"], {"y": "flag"}, "'maybe'"),
         ([1, 2], {"y": "flag"}, "holds 2"),
+        ([*(f"{row}.5" for row in range(30)), "n.d."], {}, "but also .n.d."),
         ([1, -2], {"y": "count"}, "holds -2"),
         ([{"a": "many"}], {}, "must give each tag a count"),
         ([[{"a": 1}]], {}, "nested too deeply"),

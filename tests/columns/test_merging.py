@@ -1,4 +1,6 @@
+import datetime as dt
 import io
+import uuid
 
 import numpy as np
 import pyarrow as pa
@@ -186,3 +188,18 @@ def test_a_batch_that_no_longer_fits_is_refused(column, cell, message):
     new = {name: cells[:1] for name, cells in old.items()} | {column: [cell]}
     with pytest.raises(InputError, match=message):
         compact(old, new, known=known)
+
+
+@pytest.mark.parametrize(
+    ("cells", "text"),
+    [
+        ([uuid.UUID(int=7)], "00000000-0000-0000-0000-000000000007"),
+        ([dt.date(2024, 1, 2)], "2024-01-02"),
+        ([dt.datetime(2024, 1, 2)], "2024-01-02"),
+        ([dt.datetime(2024, 1, 2, 3, 4, 50)], "2024-01-02 03:04:50"),
+        ([b"abc"], "abc"),
+        ([1e15], "1000000000000000"),
+    ],
+)
+def test_typed_keys_read_as_they_would_in_a_text_file(cells, text):
+    assert compact({"k": cells}, key="k").keys.to_pylist() == [text]

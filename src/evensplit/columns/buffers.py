@@ -11,6 +11,8 @@ TEXT = pa.large_string()
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array, with no dictionary or extension type, and all text of one type."""
     kind = column.type
+    if isinstance(kind, pa.UuidType):
+        return pa.array([cell and str(cell) for cell in column.to_pylist()], TEXT)
     if isinstance(kind, pa.BaseExtensionType):
         return plain(column.cast(kind.storage_type))
     if pa.types.is_dictionary(kind):

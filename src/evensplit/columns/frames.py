@@ -15,7 +15,8 @@ from evensplit.columns.reduction import reduce_partition
 from evensplit.options.columns import ColumnOptions
 
 PARTITION = "the table"
-_LISTS = (list, tuple, set, frozenset, np.ndarray)
+_SETS = (set, frozenset)
+_LISTS = (list, tuple, np.ndarray, *_SETS)
 
 
 def compact_frame(
@@ -46,8 +47,14 @@ def to_arrow(cells: Any) -> pa.Array | pa.ChunkedArray:
         array = pa.array(cells, from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError, OverflowError):
         return _mixed_to_arrow(cells)
-    is_list = pa.types.is_list(array.type)
-    return _mixed_to_arrow(cells) if is_list and {set, frozenset} & set(map(type, cells)) else array
+    if pa.types.is_list(array.type) and not set(_SETS).isdisjoint(map(type, cells)):
+        return pa.array(map(_in_order, cells), array.type, from_pandas=True)
+    return array
+
+
+def _in_order(cell: Any) -> Any:
+    """A set's own order changes from one process to the next."""
+    return sorted(cell, key=str) if isinstance(cell, _SETS) else cell
 
 
 def _mixed_to_arrow(cells: Any) -> pa.Array:
@@ -61,10 +68,8 @@ def _is_list(cell: Any) -> bool:
 
 
 def _spell_list(cell: Any) -> list[str | None] | None:
-    if isinstance(cell, set | frozenset):  # A set's own order changes from one process to the next.
-        return sorted(map(_spell, cell), key=str)
     if _is_list(cell):
-        return list(map(_spell, cell))
+        return list(map(_spell, _in_order(cell)))
     return None if (text := _spell(cell)) is None else [text]
 
 

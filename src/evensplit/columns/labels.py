@@ -21,6 +21,7 @@ from evensplit.columns.decisions import (
 )
 from evensplit.columns.matrices import sparse_rows
 from evensplit.columns.numbers import (
+    FEW_CLASSES,
     Tally,
     are_counts,
     are_flags,
@@ -34,7 +35,8 @@ from evensplit.columns.selection import Request
 from evensplit.columns.separators import are_number_pairs, find_separator
 from evensplit.columns.tags import COUNT, are_marked, mark_literals, parse_tags
 from evensplit.columns.targets import ManyLabels, class_labels, number_target
-from evensplit.errors import InputError
+from evensplit.columns.text_numbers import are_missing, plain_numbers
+from evensplit.errors import InputError, some_of
 
 _FITS = {"flag": are_flags, "soft": are_shares, "count": are_counts}
 
@@ -138,6 +140,8 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     has_tags = separator is not None or are_marked(texts.distinct).any()
     if request.kind == "category" and has_tags:
         raise misfit(request, "its cells now look like lists of tags")
+    if not has_tags and request.kind is None:
+        _refuse_stray_text(request, texts)
     if not has_tags and request.kind in (None, "category"):
         return _classes(request, texts)
 
@@ -148,6 +152,18 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     starts = np.append(per_text.indptr, per_text.nnz)
     per_row = sparse_rows(per_text.data, per_text.indices, starts, len(names))[texts.codes]
     return decide(request, "label", kind, ManyLabels(request.name, per_row, names), separator)
+
+
+def _refuse_stray_text(request: Request, texts: Texts) -> None:
+    """One word among measurements must not turn each of them into a class."""
+    numbers = plain_numbers(pc.replace_substring(texts.distinct, ",", "."))
+    n_fractions = np.count_nonzero(numbers % 1 > 0)
+    strays = texts.distinct.filter(np.isnan(numbers) & ~are_missing(texts.distinct))
+    if n_fractions > max(FEW_CLASSES, 10 * len(strays)):
+        raise InputError(
+            f"The label {request.name!r} holds numbers, but also {some_of(strays.to_pylist())}. "
+            "Correct those cells, or set its kind to category under kinds."
+        )
 
 
 def _separator(request: Request, texts: Texts) -> str | None:

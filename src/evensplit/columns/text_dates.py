@@ -43,21 +43,21 @@ def read_dates(texts: pa.Array, day_first: bool | None) -> NDArray[np.float64] |
     if not look_like_dates(texts):
         return None
     import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
 
     cells = pc.if_else(are_missing(texts), None, pc.utf8_upper(pc.utf8_trim_whitespace(texts)))
     cells = _with_year_first(cells, day_first)
+    if matches(cells, r"^\d{4}\D(?:1[3-9]|[2-9]\d)").any():  # pandas would swap day and month.
+        return None
     seconds = np.full(len(cells), np.nan)
     unread = to_numpy(cells.is_valid())
-    for spelling in ("ISO8601", "mixed"):
-        dates = pd.to_datetime(
-            to_numpy(cells.filter(unread)), format=spelling, utc=True, errors="coerce"
-        )
+    for attempt in ("ISO8601", None, "mixed"):  # From the quickest to the most lenient.
+        if not len(rest := to_numpy(cells.filter(unread))):
+            break
+        spelling = attempt or next(filter(None, map(guess_datetime_format, rest[:20])), "mixed")
+        dates = pd.to_datetime(rest, format=spelling, utc=True, errors="coerce")
         seconds[unread] = to_seconds(pa.array(dates))
-        # The lenient reader would take a month over 12 for a day.
-        failed = unread & np.isnan(seconds)
-        unread = failed & ~matches(cells, r"^\d{4}\D(?:1[3-9]|[2-9]\d)")
-        if (failed != unread).any():
-            return None
+        unread &= np.isnan(seconds)
     return None if unread.any() else seconds
 
 
