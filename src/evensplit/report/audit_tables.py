@@ -26,15 +26,15 @@ def verdict_cell(row: Any) -> Cell:
 
 
 def labels(audit: Audit) -> Table:
-    """A row per label, and a column per subset."""
+    """A row per label, with its count and target in each subset."""
     subsets = audit.sizes["subset"].tolist()
     shown = telling_labels(audit.labels, min(MAX_ROWS, _MAX_LABEL_CELLS // len(subsets)))
     rows = [{row.subset: row for row in rows} for rows in rows_by(shown, "label").values()]
     columns = [
         Column("Label", lambda row: row[audit.reference].label, "name"),
         Column("Total", lambda row: f"{row[audit.reference].total:,}"),
-        *map(_count_column, subsets),
-        Column("A recall of 0.8 could be", lambda row: _recall(row, audit.reference)),
+        *(column for subset in subsets for column in _count_columns(subset)),
+        Column("Recall interval", lambda row: _recall(row, audit.reference)),
     ]
     return tabulate(rows, columns, "labels.csv", audit.labels["label"].nunique())
 
@@ -100,16 +100,17 @@ def set_aside(audit: Audit) -> Table:
         Column("Name", lambda row: row.variable, "name"),
         Column("Reason", lambda row: words.SET_ASIDE.get(row.reason, row.reason), "prose"),
     ]
-    return tabulate(audit.set_aside, columns)
+    return tabulate(audit.set_aside, columns, "summary.json")
 
 
-def _count_column(subset: str) -> Column:
-    def cell(by_subset: dict[str, Any]) -> Cell:
-        row = by_subset[subset]
-        target = words.target(row.target_low, row.target_high)
-        return Cell(f"{row.count:,}", "" if row.on_target else "bad", target)
+def _count_columns(subset: str) -> list[Column]:
+    def count(by_subset: dict[str, Any]) -> Cell:
+        return Cell(f"{by_subset[subset].count:,}", "" if by_subset[subset].on_target else "warn")
 
-    return Column(subset, cell)
+    def target(by_subset: dict[str, Any]) -> str:
+        return words.target(by_subset[subset].target_low, by_subset[subset].target_high)
+
+    return [Column(subset, count), Column("target", target, "aside")]
 
 
 def _recall(by_subset: dict[str, Any], reference: str) -> str:

@@ -97,7 +97,7 @@ def _profile(rows: list, bins: list, reference: str, colours: dict[str, str]) ->
         worst=rows[0],
         verdict=audit_tables.verdict_cell(rows[0]),
         measures=audit_tables.comparisons(rows),
-        chart=shifts.distribution(rows[0].kind, by_subset, colours),
+        chart=shifts.distribution(rows[0], by_subset, colours),
     )
 
 

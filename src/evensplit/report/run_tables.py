@@ -20,7 +20,8 @@ def columns(roles: Schema) -> Table:
         Column("Role", lambda column: column.role, "name"),
         Column("Kind", _kind, "prose"),
     ]
-    return tabulate(sorted(roles.columns, key=lambda column: _ROLE_ORDER.index(column.role)), shown)
+    by_role = sorted(roles.columns, key=lambda column: _ROLE_ORDER.index(column.role))
+    return tabulate(by_role, shown, "summary.json")
 
 
 def partitions(manifest: Manifest) -> Table:
@@ -28,7 +29,7 @@ def partitions(manifest: Manifest) -> Table:
         Column("Partition", lambda item: item[0], "name"),
         Column("Rows", lambda item: f"{item[1]:,}"),
     ]
-    return tabulate(list(manifest.partition_rows.items()), shown)
+    return tabulate(list(manifest.partition_rows.items()), shown, "../manifest.json")
 
 
 def set_aside_rows(rows: pd.DataFrame) -> Table:
@@ -47,7 +48,8 @@ def parameters(values: Mapping[str, Any]) -> Table:
         Column("Parameter", lambda item: item[0], "name"),
         Column("Value", lambda item: _value(item[1]), "prose"),
     ]
-    return tabulate(list(_flattened(values)), shown, "summary.json")
+    given = [(name, value) for name, value in _flattened(values) if value not in (None, {})]
+    return tabulate(given, shown, "summary.json")
 
 
 def _kind(column: ColumnRole) -> str:
@@ -55,7 +57,8 @@ def _kind(column: ColumnRole) -> str:
         return words.SET_ASIDE.get(column.kind, column.kind)
     if column.separator is None:
         return column.kind
-    return f"{column.kind}, separated by {column.separator!r}"
+    separator = "spaces" if column.separator == " " else repr(column.separator)
+    return f"{column.kind}, separated by {separator}"
 
 
 def _flattened(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -2,21 +2,19 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 
 def telling_labels(labels: pd.DataFrame, limit: int) -> pd.DataFrame:
     """The rows of `Audit.labels` for at most `limit` labels.
 
-    Those off target come first. The commonest and the rarest share the places that are left.
+    Those off target come first. A cut takes out the middle, and leaves the common and the rare.
     """
     codes, names = pd.factorize(labels["label"])
     is_off = np.zeros(len(names), dtype=bool)
     is_off[codes[~labels["on_target"].to_numpy(dtype=bool)]] = True
-    off, rest = np.flatnonzero(is_off)[:limit], np.flatnonzero(~is_off)
-    room = limit - len(off)
-    if len(rest) > room:
-        rest = np.concatenate([rest[: room - room // 2], rest[len(rest) - room // 2 :]])
-    chosen = np.concatenate([off, rest])
+    off = _both_ends(np.flatnonzero(is_off), limit)
+    chosen = np.concatenate([off, _both_ends(np.flatnonzero(~is_off), limit - len(off))])
     places = np.full(len(names), limit)
     places[chosen] = np.arange(len(chosen))
     shown = np.flatnonzero(places[codes] < limit)
@@ -34,3 +32,9 @@ def rows_by(table: pd.DataFrame, column: str) -> dict[str, list]:
     for row in table.itertuples(index=False):
         grouped.setdefault(getattr(row, column), []).append(row)
     return grouped
+
+
+def _both_ends(items: NDArray[np.intp], limit: int) -> NDArray[np.intp]:
+    if len(items) <= limit:
+        return items
+    return np.concatenate([items[: limit - limit // 2], items[len(items) - limit // 2 :]])

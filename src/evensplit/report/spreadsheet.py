@@ -14,9 +14,13 @@ def as_text_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy to write as CSV, with an apostrophe before any text that would start a formula."""
     safe = frame.rename(columns=_as_text)
     for position, (_, cells) in enumerate(frame.items()):
-        if cells.dtype.kind in "OU":
-            safe.isetitem(position, cells.map(_as_text, na_action="ignore"))
+        if cells.dtype.kind in "OU" and _needs_guarding(cells):
+            safe.isetitem(position, cells.map(_as_text, na_action="ignore").array)
     return safe
+
+
+def _needs_guarding(cells: pd.Series) -> bool:
+    return any(_as_text(cell) != cell for cell in cells.dropna().unique().tolist())
 
 
 def _as_text(cell: Any) -> Any:

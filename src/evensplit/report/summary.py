@@ -1,4 +1,4 @@
-"""The short account of a run: the page's first screen, summary.json and the terminal's last lines."""
+"""A run in short: the page's first screen, summary.json and the terminal's last lines."""
 
 import json
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import pandas as pd
 from pydantic_core import to_json
 
+from evensplit.columns.compact import ColumnRole
 from evensplit.diagnostics.results import Audit, Finding, Limit, Sweep
 from evensplit.errors import some_of
 from evensplit.history.manifest import Changes, Manifest
@@ -59,6 +60,8 @@ class Advice:
     recommended: tuple[float, ...] | None
     lowest_divergence: tuple[float, ...] | None
     binding_limit: Limit | None
+    examples_needed: dict[str, int]
+    """How many more each label needs that no ratio can serve."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Run:
     package_version: str
     changes: Changes
     changes_text: str | None
-    """None on a first run."""
+    """None on a first run that placed every row."""
     drift_text: str | None
     """None unless new rows were compared with old."""
     gaps: list[str]
@@ -79,6 +82,7 @@ class Run:
 class Summary:
     passed: bool
     headline: str
+    """The verdict alone, where the audit's own also quotes its first failure."""
     findings: tuple[Finding, ...]
     rows: int
     sizes: list[Size]
@@ -86,6 +90,9 @@ class Summary:
     worst_variables: list[Comparison]
     advice: Advice | None
     run: Run | None
+    columns: list[ColumnRole]
+    set_aside: dict[str, str]
+    """Why each column or label was not scored."""
     notes: list[str]
     parameters: dict[str, Any]
 
@@ -94,7 +101,7 @@ class Summary:
         audit, sweep, manifest = content.audit, content.sweep, content.manifest
         return cls(
             passed=bool(audit.passed),
-            headline=audit.headline,
+            headline=audit.headline if audit.passed else "The split fails.",
             findings=audit.findings,
             rows=int(audit.sizes["rows"].sum()),
             sizes=_records(Size, audit.sizes),
@@ -102,6 +109,8 @@ class Summary:
             worst_variables=_records(Comparison, audit.variables.head(_WORST_VARIABLES)),
             advice=_advice(sweep) if sweep else None,
             run=_run(manifest, content.drift) if manifest else None,
+            columns=list(content.roles.columns),
+            set_aside=_mapping(audit.set_aside, "variable", "reason"),
             notes=list(dict.fromkeys([*audit.notes, *(sweep.notes if sweep else ())])),
             parameters=content.parameters,
         )
@@ -121,7 +130,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("Changes:", run.get("changes_text")),
         ("Drift:", run.get("drift_text")),
         ("Verdict:", summary["headline"]),
-        *(("", f"- {failure}") for failure in failures if failure not in summary["headline"]),
+        *(("", f"- {failure}") for failure in failures),
         ("Advice:", advice.get("text")),
         ("Report:", report_url),
     ]
@@ -131,6 +140,10 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
 def _records(record: type[Record], table: pd.DataFrame) -> list[Record]:
     columns = [table[field.name].tolist() for field in fields(record)]
     return [record(*values) for values in zip(*columns, strict=True)]
+
+
+def _mapping(table: pd.DataFrame, keys: str, values: str) -> dict[str, Any]:
+    return dict(zip(table[keys].tolist(), table[values].tolist(), strict=True))
 
 
 def _counts(audit: Audit) -> Counts:
@@ -150,7 +163,13 @@ def _called(variables: pd.DataFrame, verdict: str) -> list[str]:
 
 
 def _advice(sweep: Sweep) -> Advice:
-    return Advice(sweep.advice, sweep.recommended, sweep.lowest_divergence, sweep.binding_limit)
+    return Advice(
+        text=sweep.advice,
+        recommended=sweep.recommended,
+        lowest_divergence=sweep.lowest_divergence,
+        binding_limit=sweep.binding_limit,
+        examples_needed=_mapping(sweep.unservable_labels, "label", "more_needed"),
+    )
 
 
 def _run(manifest: Manifest, drift: pd.DataFrame | None) -> Run:
@@ -170,7 +189,7 @@ def _changes_text(manifest: Manifest) -> str | None:
     changes = manifest.changes
     if changes.fresh:
         return f"Started over. {_once_in_train_text(changes.held_out_once_in_train)}"
-    if manifest.previous_run_id is None:
+    if manifest.previous_run_id is None and not changes.set_aside:
         return None
     kinds = ("added", "removed", "returned", "relabelled", "edited", "set_aside")
     happened = [
@@ -180,12 +199,12 @@ def _changes_text(manifest: Manifest) -> str | None:
     ]
     if not happened:
         return "The rows are the same as in the last run."
-    return f"{', '.join(happened)}. No published row moved."
+    return f"{', '.join(happened)}."
 
 
 def _once_in_train_text(count: int | None) -> str:
     if count is None:
-        return "The rows cannot be matched with the last run's, so held-out ones may have been in train."
+        return "The rows cannot be matched with the old, so held-out ones may have been in train."
     if count == 0:
         return "No held-out row was ever in train."
     return (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.report import words
-from evensplit.report.table import Cell, Column, Table, tabulate
+from evensplit.report.table import Cell, Column, Table, Tone, tabulate
 
 
 def limits(sweep: Sweep) -> Table:
@@ -14,9 +14,9 @@ def limits(sweep: Sweep) -> Table:
     columns = [
         Column("Ratio", lambda row: row.ratio, "name"),
         Column("Result", lambda row: _result(row, recommended), "name"),
-        Column("Smallest hold-out", lambda row: f"{row.held_out_rows:,}"),
-        Column("Worst score", _worst_score),
-        Column("Rarest label's examples", _rarest_label),
+        Column("Rows per hold-out", lambda row: f"{row.held_out_rows:,}"),
+        Column("Worst variable", _worst_score),
+        Column("Rarest label", _rarest_label),
         Column("Interval width", lambda row: _judged(row.interval_width, row.interval_width_ok)),
     ]
     return tabulate(sweep.limits, columns)
@@ -41,7 +41,7 @@ def unservable_labels(sweep: Sweep) -> Table:
         Column("More needed", lambda row: Cell(f"{row.more_needed:,}", aside=f"for {row.ratio}")),
         Column("As it stands", lambda row: row.reading, "prose"),
     ]
-    return tabulate(sweep.unservable_labels, columns)
+    return tabulate(sweep.unservable_labels, columns, "summary.json")
 
 
 def _result(row: Any, recommended: str | None) -> Cell:
@@ -60,7 +60,7 @@ def _worst_score(row: Any) -> Cell:
 
 
 def _rarest_label(row: Any) -> Cell:
-    tone = "" if row.label_examples_ok else "warn"
+    tone: Tone = "" if row.label_examples_ok else "warn"
     if not row.rarest_label:
         return Cell(words.NO_VALUE, tone)
     return Cell(f"{row.rarest_examples:,.0f}", tone, words.shortened(row.rarest_label, 30))

@@ -17,14 +17,14 @@ class Cell(NamedTuple):
     text: str
     tone: Tone = ""
     aside: str = ""
-    """Smaller text beside the main one, such as a count's target."""
+    """Smaller text beside the main one, such as what chance would give."""
 
 
 class Column(NamedTuple):
     title: str
     cell: Callable[[Any], Cell | str]
     """Makes this column's cell from a row."""
-    align: Literal["name", "number", "prose"] = "number"
+    align: Literal["name", "number", "prose", "aside"] = "number"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Table:
     total: int
     """Rows before the cut."""
     file: str
-    """The file beside the page that holds them all, if there is one."""
+    """The file that holds them all, relative to the page."""
 
 
 def tabulate(

@@ -1,6 +1,7 @@
 """How numbers, names and codes are put into words, the same way everywhere."""
 
 import math
+import re
 
 MEASURES = {
     "js_distance": "Jensen-Shannon distance",
@@ -22,10 +23,14 @@ def counted(count: int, noun: str) -> str:
 
 
 def score(value: float) -> str:
-    """Three decimals, or three digits for the very large."""
+    """Three decimals, with more for the very small and none for the large."""
     if math.isnan(value):
         return NO_VALUE
-    return f"{value:.3f}" if abs(value) < 100 else f"{value:.3g}"
+    if 0 < value < 0.001:
+        return f"{value:.4f}" if value >= 0.0001 else f"{value:.0e}"
+    if 100 <= value < 1e9:
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if value < 100 else f"{value:.3g}"
 
 
 def p_value(value: float) -> str:
@@ -54,6 +59,13 @@ def spaced(code: str) -> str:
 
 def verdict(code: str, shifted_in: str) -> str:
     return f"shifted in {shifted_in}" if shifted_in else spaced(code)
+
+
+def lead_and_rest(text: str) -> tuple[str, str]:
+    """The words before the first full stop or colon, and what follows as a sentence."""
+    lead, *rest = re.split(r"[.:](?: |$)", text, maxsplit=1)
+    following = "".join(rest)
+    return lead, following[:1].upper() + following[1:]
 
 
 def shortened(name: str, length: int) -> str:

@@ -9,6 +9,7 @@ from evensplit.report.charts import style
 from evensplit.report.selection import rows_by, telling_labels
 
 MAX_LABELS = 30
+_MAX_LEGEND = 10
 _TITLE = "Each label's share by subset"
 
 
@@ -26,10 +27,11 @@ def label_shares(audit: Audit) -> style.Chart:
         [_subset_bars(name, colour, rows[name], ticks) for name, colour in colours.items()],
         barmode="stack",
         bargap=0.22,
+        showlegend=len(colours) <= _MAX_LEGEND,
         legend={"traceorder": "normal"},
         uniformtext={"minsize": 10, "mode": "hide"},
         shapes=[style.rule("x", at, "target" if at == borders[0] else "") for at in borders],
-        xaxis={"range": [0, 1], "tickformat": ".0%", "showgrid": False},
+        xaxis={"range": [0, 1], "tickformat": ".0%", "dtick": 0.2, "showgrid": False},
         **style.named_rows(list(ticks.values())),
     )
 
@@ -38,7 +40,7 @@ def _subset_bars(subset: str, colour: str, rows: list, ticks: dict[str, str]) ->
     return {
         "type": "bar",
         "orientation": "h",
-        "name": style.text(subset, 24),
+        "name": style.text(subset, style.SHORT_NAME),
         "y": [ticks[row.label] for row in rows],
         "x": [row.count / max(row.total, 1) for row in rows],
         "text": [f"{row.count:,}{'' if row.on_target else ' !'}" for row in rows],
@@ -46,10 +48,7 @@ def _subset_bars(subset: str, colour: str, rows: list, ticks: dict[str, str]) ->
         "insidetextanchor": "middle",
         "textangle": 0,
         "textfont": {"size": 11},
-        "marker": {
-            "color": colour,
-            "line": {"color": style.RED, "width": [0 if row.on_target else 2 for row in rows]},
-        },
+        "marker": {"color": colour},
         "hovertext": [_hover(row) for row in rows],
         "hoverinfo": "text",
     }

@@ -13,11 +13,11 @@ MAX_VARIABLES = 30
 _MAX_DOTS = 1_000
 _COLOURS = {"random": style.GREY, "balanced": style.TEAL}
 _NOTHING_SCORED = "No ratio could be scored."
-_AROUND_THRESHOLD = [[0, "#6cbfb4"], [0.4999, "#eef7f5"], [0.5, "#fdf1dc"], [1, "#e58a6b"]]
+_AROUND_THRESHOLD = [[0, "#f3faf8"], [0.4999, "#9bd3cb"], [0.5, "#fbe3b8"], [1, "#e58a6b"]]
 
 
 def bars(sweep: Sweep) -> style.Chart:
-    title = f"Variables under {sweep.threshold:g}"
+    title = f"Variables under the threshold of {sweep.threshold:g}"
     if sweep.variables.empty:
         return style.empty_chart(title, _NOTHING_SCORED)
     return style.chart(
@@ -36,7 +36,7 @@ def spread(sweep: Sweep) -> style.Chart:
         title,
         [_method_boxes(method, rows) for method, rows in rows_by(sweep.splits, "method").items()],
         boxmode="group",
-        shapes=[style.rule("y", sweep.threshold, "threshold")],
+        shapes=style.threshold_rules("y", sweep.threshold, sweep.splits["mean_score"].max()),
         xaxis=_ratio_axis(sweep),
         yaxis={"rangemode": "tozero", "title": {"text": words.MEASURES[sweep.measure]}},
     )
@@ -117,6 +117,7 @@ def _cells(grid: list[list], threshold: float) -> dict[str, Any]:
         "xgap": 2,
         "ygap": 2,
         "texttemplate": "%{z:.3f}",
+        "textfont": {"size": 11},
         "hovertext": [[_hover(cell) for cell in row] for row in grid],
         "hoverinfo": "text",
     }

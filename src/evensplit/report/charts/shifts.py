@@ -9,8 +9,9 @@ from evensplit.report.selection import worst_comparisons
 
 MAX_VARIABLES = 15
 MAX_CATEGORIES = 24
+_FEW_BINS = 3
 _TITLE = "The worst variables against chance"
-_MARKERS = {
+_MARKERS: dict[str, dict[str, Any]] = {
     "ok": {"color": style.TEAL, "symbol": "circle"},
     "too_small": {"color": style.AMBER, "symbol": "circle-open", "line": {"width": 2}},
     "shifted": {"color": style.RED, "symbol": "diamond"},
@@ -18,31 +19,33 @@ _MARKERS = {
 
 
 def distances(audit: Audit) -> style.Chart:
-    rows = list(worst_comparisons(audit.variables, MAX_VARIABLES).itertuples(index=False))
+    rows: list = list(worst_comparisons(audit.variables, MAX_VARIABLES).itertuples(index=False))
     if not rows:
         return style.empty_chart(_TITLE, "There are no labels or features to compare.")
     ticks = style.ticks(row.variable for row in rows)
     dots = [_dots(verdict, rows, ticks) for verdict in _MARKERS]
-    widest = max(audit.threshold, *(max(row.js_distance, row.chance_high) for row in rows))
+    widest = max(max(row.js_distance, row.chance_high) for row in rows)
     return style.chart(
         _TITLE,
         [_chance_bands(rows, ticks), *(trace for trace in dots if trace["x"])],
-        shapes=[style.rule("x", audit.threshold, "threshold")],
-        xaxis={"title": {"text": words.MEASURES["js_distance"]}, "range": [0, 1.05 * widest]},
+        shapes=style.threshold_rules("x", audit.threshold, widest),
+        xaxis={"title": {"text": words.MEASURES["js_distance"]}, "rangemode": "tozero"},
         **style.named_rows(ticks),
     )
 
 
-def distribution(kind: str, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
-    """One variable's bins. `bins` holds its rows of `Audit.distributions`, by subset."""
+def distribution(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
+    """`variable` is a row of `Audit.variables`; `bins` has its distributions' rows by subset."""
     names = {row.bin: row.bin_name for rows in bins.values() for row in rows}
-    shown = _most_different(bins) if kind == "category" else sorted(names)
-    ticks = dict(zip(shown, style.ticks((names[at] for at in shown), 20), strict=True))
+    if variable.role == "label":  # The rows without a rare label would dwarf those with it.
+        names = {at: name for at, name in names.items() if name not in ("no", "0")}
+    shown = _most_different(bins) if variable.kind == "category" else sorted(names)
+    ticks = dict(zip(shown, style.ticks(names[at] for at in shown), strict=True))
     return style.chart(
         "" if len(shown) == len(names) else f"The {len(shown)} of {len(names)} that differ most",
         [_bin_bars(subset, colours[subset], rows, ticks) for subset, rows in bins.items()],
-        height=280,
-        margin={"t": 32 if len(shown) == len(names) else 64},
+        height=280 if len(shown) > _FEW_BINS else 180,
+        bargap=0.2 if len(shown) > _FEW_BINS else 0.5,
         xaxis={"type": "category", "categoryarray": list(ticks.values())},
         yaxis={"title": {"text": "share of rows"}, "tickformat": ".3~%"},
     )
@@ -98,10 +101,11 @@ def _bin_bars(subset: str, colour: str, rows: list, ticks: dict[int, str]) -> di
     rows = [row for row in rows if row.bin in ticks]
     return {
         "type": "bar",
-        "name": style.text(subset, 24),
+        "name": style.text(subset, style.SHORT_NAME),
         "x": [ticks[row.bin] for row in rows],
         "y": [round(row.share, 7) for row in rows],
         "marker": {"color": colour},
+        "text": [words.percent(row.share) for row in rows] if len(ticks) <= _FEW_BINS else [],
         "hovertext": [f"{style.text(row.bin_name)}: {row.rows:,}" for row in rows],
         "hoverinfo": "text+y+name",
     }

@@ -16,6 +16,7 @@ BAND = "rgba(141,150,163,0.35)"
 _HOLD_OUT_COLOURS = (TEAL, AMBER, "#9474b8", "#5fb0d6", "#a3a948", "#c98a6b", "#d98cb3")
 _GRID = "rgba(141,150,163,0.2)"
 _ROW_HEIGHT = 24
+SHORT_NAME = 26
 
 # Plotly reads tags and entities, MathJax reads $...$, and hover templates read %{...}.
 _ENTITIES = {ord(char): f"&#{ord(char)};" for char in "&<>$%"}
@@ -27,7 +28,7 @@ def text(name: str, length: int = 80) -> str:
     return shortened(name, length).translate(_ENTITIES)
 
 
-def ticks(names: Iterable[str], length: int = 26) -> list[str]:
+def ticks(names: Iterable[str]) -> list[str]:
     """Names as categories of an axis.
 
     An invisible suffix keeps apart those that shorten alike, and keeps a name such as
@@ -36,7 +37,7 @@ def ticks(names: Iterable[str], length: int = 26) -> list[str]:
     seen: Counter[str] = Counter()
     shown = []
     for name in names:
-        tick = text(name, length)
+        tick = text(name, SHORT_NAME)
         seen[tick] += 1
         shown.append(tick + _ZERO_WIDTH_SPACE * seen[tick])
     return shown
@@ -63,10 +64,10 @@ def empty_chart(title: str, reason: str) -> Chart:
 
 def named_rows(categories: list[str]) -> dict[str, Any]:
     """The layout of a chart with a row per name, from the top down."""
-    axis = {"type": "category", "categoryarray": categories, "showgrid": False}
+    axis = {"type": "category", "categoryarray": categories, "showgrid": False, "ticks": ""}
     return {
         "yaxis": axis | {"range": [len(categories) - 0.5, -0.5]},
-        "height": 150 + _ROW_HEIGHT * len(categories),
+        "height": 100 + _ROW_HEIGHT * len(categories),
     }
 
 
@@ -86,9 +87,19 @@ def rule(axis: str, value: float, label: str = "") -> dict[str, Any]:
     }
 
 
+def threshold_rules(axis: str, threshold: float, highest: float) -> list[dict[str, Any]]:
+    """No line where it lies so far off that the scores would be squeezed together."""
+    return [rule(axis, threshold, "threshold")] if threshold <= 3 * highest else []
+
+
 def _template() -> dict[str, Any]:
     """Plotly's default template is slow to load, and would be saved with every chart."""
-    axis = {"automargin": True, "gridcolor": _GRID, "zeroline": False, "title": {"standoff": 8}}
+    axis = {
+        "automargin": True,
+        "gridcolor": _GRID,
+        "zeroline": False,
+        "title": {"standoff": 10, "font": {"size": 12}},
+    }
     return {
         "layout": {
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#3c4450"},

@@ -5,8 +5,8 @@ function drawVisibleCharts() {
   for (const chart of document.querySelectorAll(".chart:not(.js-plotly-plot)")) {
     if (chart.closest("details:not([open])")) continue;
     const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-    // Zooming by drag would trap the page's scrolling on a touch screen.
-    layout.dragmode = false;
+    // The caption stands in for the title. Zooming by drag would trap scrolling on a touch screen.
+    Object.assign(layout, { title: {}, margin: { t: 28 }, dragmode: false });
     Plotly.newPlot(chart, data, layout, { responsive: true, displayModeBar: false });
   }
 }

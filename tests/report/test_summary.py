@@ -1,0 +1,89 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from evensplit.report.summary import closing_lines, summarize
+
+
+def lines_of(content):
+    """Through JSON, as the catalog passes a summary on."""
+    summary = json.loads(json.dumps(summarize(content)))
+    return closing_lines(summary, "out/report.html").splitlines()
+
+
+def test_the_summary_holds_sizes_counts_and_advice(first_run):
+    summary = summarize(first_run)
+
+    assert summary["passed"] is True
+    sizes = {size["subset"]: size["rows"] for size in summary["sizes"]}
+    assert sizes == {"train": 800, "dev": 100, "val": 100}
+    assert summary["counts"]["labels"] == 3
+    assert summary["counts"]["labels_off_target"] == 0
+    assert summary["counts"]["variables"] == 5
+    assert summary["advice"]["recommended"] == list(first_run.sweep.recommended)
+    assert summary["run"]["changes"]["added"] == 1000
+
+
+def test_a_number_that_json_lacks_becomes_null(first_run):
+    variables = first_run.audit.variables.assign(chance_high=np.nan)
+    audit = replace(first_run.audit, variables=variables)
+    summary = summarize(replace(first_run, audit=audit, parameters={"limit": np.inf}))
+
+    assert json.loads(json.dumps(summary, allow_nan=False)) == summary
+    assert summary["worst_variables"][0]["chance_high"] is None
+
+
+def test_a_first_run_ends_with_four_lines(first_run):
+    assert lines_of(first_run) == [
+        "Sizes:   1,000 rows: train 800 (80.0%), dev 100 (10.0%), val 100 (10.0%)",
+        f"Verdict: {first_run.audit.headline}",
+        f"Advice:  {first_run.sweep.advice}",
+        "Report:  out/report.html",
+    ]
+
+
+def test_a_failed_audit_lists_its_failures_and_gives_no_advice(failed_audit):
+    summary, text = summarize(failed_audit), "\n".join(lines_of(failed_audit))
+
+    assert (summary["passed"], summary["advice"], summary["run"]) == (False, None, None)
+    assert summary["worst_variables"][0]["variable"] == "width"
+    assert "clip-200" in text
+    assert "width" in text
+    assert "Advice" not in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"added": 1200, "relabelled": 1}, "1,200 rows added, 1 row relabelled."),
+        ({"added": 0, "removed": 2, "set_aside": 3}, "2 rows removed, 3 rows set aside."),
+        ({"added": 0}, "The rows are the same"),
+        ({"added": 0, "fresh": True, "held_out_once_in_train": 161}, "161 held-out rows were once"),
+        ({"added": 0, "fresh": True}, "No held-out row was ever in train"),
+        ({"added": 0, "fresh": True, "held_out_once_in_train": None}, "may have been in train"),
+    ],
+)
+def test_a_rerun_says_what_changed(rerun, changes, expected):
+    line = lines_of(rerun(**changes))[1]
+    assert line.startswith("Changes:")
+    assert expected in line
+
+
+@pytest.mark.parametrize(
+    ("verdict", "expected"),
+    [("shifted", "differ from the old in 'width'"), ("ok", "chance"), ("too_small", "too few")],
+)
+def test_a_rerun_says_whether_new_rows_differ(rerun, verdict, expected):
+    content = rerun(added=100)
+    drift = content.audit.variables.query("variable == 'width'").assign(verdict=verdict)
+    assert expected in lines_of(replace(content, drift=drift))[2]
+
+
+def test_a_name_cannot_steer_the_terminal(first_run):
+    sizes = first_run.audit.sizes.assign(subset=["\x1b[2Jtrain", "dev\nVerdict: fine", "vál"])
+    lines = lines_of(replace(first_run, audit=replace(first_run.audit, sizes=sizes)))
+
+    assert len(lines) == 4
+    assert r"\x1b[2Jtrain 800 (80.0%), dev\nVerdict: fine 100 (10.0%), vál 100" in lines[0]
