@@ -26,7 +26,10 @@ def measured(*command: object, cwd: Path | None = None) -> Finished:
     )
     done = subprocess.run(
         [sys.executable, "-S", "-c", launcher, *map(str, command)],
-        cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        cwd=cwd,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
         env=os.environ | {"KEDRO_DISABLE_TELEMETRY": "1"},
     )
     if done.returncode:

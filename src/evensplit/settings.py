@@ -3,7 +3,7 @@
 import os
 
 from evensplit.hooks import RunHooks
-from evensplit.project.catalog import PublishedCatalog
+from evensplit.project.catalog import PublishedContext
 from evensplit.project.config import ConfigLoader
 from evensplit.project.paths import CONF, IS_BUNDLED
 
@@ -16,4 +16,4 @@ DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
 CONF_SOURCE = str(CONF) if IS_BUNDLED else "conf"
 CONFIG_LOADER_CLASS = ConfigLoader
 CONFIG_LOADER_ARGS = {"default_run_env": "base" if IS_BUNDLED else "local"}
-DATA_CATALOG_CLASS = PublishedCatalog
+CONTEXT_CLASS = PublishedContext

@@ -12,8 +12,8 @@ from evensplit.cli.exits import short_errors
 
 cli = click.Group("evensplit")
 
-run = copy.copy(project.run)
-run.callback = short_errors()(project.run.callback)
+run: Any = copy.copy(project.run)
+run.callback = short_errors()(run.callback)
 cli.add_command(run)
 
 

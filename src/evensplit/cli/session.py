@@ -26,12 +26,13 @@ def run_pipeline(
         logging.getLogger("kedro.runner").setLevel(logging.WARNING)
     with short_errors():
         configure_project("evensplit")
-        with KedroSession.create(
+        session = KedroSession.create(
             project_path=Path.cwd(),
             conf_source=str(CONF),
             env=str(conf.resolve()) if conf else "base",
             runtime_params=_nested(parameters, settings),
-        ) as session:
+        )
+        with session:
             session.run(pipeline_names=[name])
 
 

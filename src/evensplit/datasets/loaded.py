@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +16,7 @@ from evensplit.files.storage import create
 from evensplit.files.table_file import TableFile
 from evensplit.history.sources import Partition
 
-Input = Mapping[str, Any] | pd.DataFrame
+Input: TypeAlias = Mapping[str, Any] | pd.DataFrame
 """Loaders or DataFrames by partition name, or one DataFrame."""
 
 

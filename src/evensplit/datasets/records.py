@@ -77,8 +77,7 @@ class RecordDataset(StoredDataset):
             case BaseModel():
                 return {"model": _name_of(value), "fields": value.model_dump(mode="json")}
             case Mapping():  # Users' names are the keys, so positions name the files.
-                items = enumerate(value.items())
-                return {"mapping": {key: inside(item, at) for at, (key, item) in items}}
+                return {"mapping": {key: inside(value[key], at) for at, key in enumerate(value)}}
             case _ if dataclasses.is_dataclass(value):
                 names = [field.name for field in dataclasses.fields(value)]
                 fields = {name: inside(getattr(value, name), name) for name in names}

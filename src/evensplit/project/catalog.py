@@ -1,37 +1,41 @@
 """Points the catalog's entries at one run's folder."""
 
+import logging
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from kedro.framework.context import CatalogCommandsMixin
-from kedro.io import DataCatalog
+from kedro.framework.context import KedroContext
+from kedro.io import AbstractDataset
 
-from evensplit.history.output_folder import LINK, RUNS, OutputFolder
+from evensplit.history.output_folder import LINK, RUNS
+from evensplit.history.run_folder import RunFolder
 
 Entry = dict[str, Any]
 
 
-class PublishedCatalog(DataCatalog, CatalogCommandsMixin):
-    """Reads the run that CURRENT names, even where the `current` link cannot exist."""
-
-    @classmethod
-    def from_config(cls, catalog: Any, credentials: Any = None, *args: Any, **rest: Any) -> Any:
-        root = catalog["previous_run"]
-        secrets = (credentials or {}).get(root.get("credentials"), {})
-        if run_id := OutputFolder(root["path"], secrets).current_id():
-            catalog = {
-                name: entry if name == "partitions" else in_run(entry, root["path"], run_id)
-                for name, entry in catalog.items()
-            }
-        return super().from_config(catalog, credentials, *args, **rest)
+class PublishedContext(KedroContext):
+    @property
+    def catalog(self) -> Any:
+        """For Kedro-Viz and notebooks: the run that CURRENT names, with or without the link."""
+        catalog: Any = super().catalog
+        output = catalog["previous_run"].output
+        if run_id := output.current_id():
+            names = catalog.config_resolver.config.keys() - {"partitions"}
+            point_at(RunFolder(output, run_id), catalog, names)
+        return catalog
 
 
-def in_run(entry: Entry, output: str, run_id: str) -> Entry:
-    """The entry moved to that run's folder, if it lies in any run's folder."""
-    place = place_in_run(entry, output)
-    if place is None:
-        return entry
-    return entry | {_location_key(entry): f"{output}/{RUNS}/{run_id}/{place}".rstrip("/")}
+def point_at(run: RunFolder, catalog: Any, names: Iterable[str]) -> None:
+    """Move to this run's folder those of the entries that lie in any run's."""
+    entries = catalog.config_resolver.config
+    for name in names:
+        if (place := place_in_run(entries[name], run.output.url)) is not None:
+            entry = entries[name] | {_location_key(entries[name]): run.url(place).rstrip("/")}
+            with replacing_quietly():
+                catalog[name] = AbstractDataset.from_config(name, entry)
+            entries[name] = entry
 
 
 def place_in_run(entry: Entry, output: str) -> str | None:
@@ -43,3 +47,14 @@ def place_in_run(entry: Entry, output: str) -> str | None:
 
 def _location_key(entry: Entry) -> str:
     return "filepath" if "filepath" in entry else "path"
+
+
+@contextmanager
+def replacing_quietly() -> Iterator[None]:
+    """Kedro warns of each dataset that is replaced."""
+    logger = logging.getLogger("kedro.io.data_catalog")
+    logger.disabled = True
+    try:
+        yield
+    finally:
+        logger.disabled = False

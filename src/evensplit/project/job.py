@@ -1,11 +1,8 @@
 """One process's part in a run: from taking the lock to clearing up."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from typing import Any
-
-from kedro.io import AbstractDataset
 
 from evensplit.datasets.loaded import as_partitions
 from evensplit.errors import GateError, InputError, some_of
@@ -15,7 +12,7 @@ from evensplit.history.published import PublishedRun, open_published
 from evensplit.history.run_folder import REPORT, RunFolder, RunKind, prune
 from evensplit.history.sources import choose_partitions, is_nothing_new
 from evensplit.pipelines.split.pipeline import SUBSETS
-from evensplit.project.catalog import in_run, place_in_run
+from evensplit.project.catalog import place_in_run, point_at, replacing_quietly
 from evensplit.project.scope import Scope
 from evensplit.report.summary import closing_lines
 from evensplit.workers.cluster import connect
@@ -113,12 +110,8 @@ class Job:
         }
 
     def _point_catalog_at(self, run: RunFolder) -> None:
-        entries = self._catalog.config_resolver.config
-        with _replacing_quietly():
-            for name in self._places():
-                entry = in_run(entries[name], self._output.url, run.id)
-                self._catalog[name] = AbstractDataset.from_config(name, entry)
-                entries[name] = entry
+        point_at(run, self._catalog, self._places())
+        with replacing_quietly():
             self._catalog[f"params:{self._scope.prefix}run_id"] = run.id
 
     def _clear_outdated(self, run: RunFolder) -> None:
@@ -148,14 +141,3 @@ class Job:
         if run.id != self._output.current_id():
             run.end()
         print(closing_lines(self._catalog[f"{self._scope.prefix}summary"].load(), run.url(REPORT)))
-
-
-@contextmanager
-def _replacing_quietly() -> Iterator[None]:
-    """Kedro warns of each dataset that is replaced."""
-    catalog_logger = logging.getLogger("kedro.io.data_catalog")
-    catalog_logger.disabled = True
-    try:
-        yield
-    finally:
-        catalog_logger.disabled = False

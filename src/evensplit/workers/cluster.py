@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
-from evensplit.errors import InputError
+from evensplit.errors import EvensplitError, InputError
 from evensplit.options.workers import WorkerOptions
 
 LOCAL_CLUSTER = "local"
@@ -31,7 +31,9 @@ def run_on_cluster(
     positions = {future.key: position for position, future in enumerate(futures)}
     try:
         for future in as_completed(futures, loop=client.loop):
-            yield positions[future.key], future.result()
+            if isinstance(result := future.result(), EvensplitError):
+                raise result
+            yield positions[future.key], result
     finally:
         client.cancel([shared, *futures])
 
@@ -43,7 +45,10 @@ def connect(workers: WorkerOptions) -> Any:
 
 
 def _call(item: bytes, function: Callable[[Any], Any]) -> Any:
-    return function(pickle.loads(item))
+    try:
+        return function(pickle.loads(item))
+    except EvensplitError as error:  # The user's to read, not a fault for the worker to log.
+        return error
 
 
 @functools.cache
@@ -57,6 +62,7 @@ def _client(workers: WorkerOptions, process_id: int) -> Any:
             "workers.scheduler needs Dask. Install evensplit with its dask extra."
         ) from None
 
+    logging.getLogger("distributed").setLevel(logging.ERROR)
     dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
     address = _local_cluster() if workers.scheduler == LOCAL_CLUSTER else workers.scheduler
     try:
@@ -74,6 +80,11 @@ def _client(workers: WorkerOptions, process_id: int) -> Any:
 def _local_cluster() -> Any:
     from distributed import LocalCluster
 
-    cluster = LocalCluster(host="127.0.0.1", dashboard_address=None, silence_logs=logging.ERROR)
+    cluster = LocalCluster(
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+    )
     atexit.register(cluster.close)
     return cluster

@@ -1,0 +1,51 @@
+import socket
+import time
+
+import pandas as pd
+
+from benchmarks.cluster import dask_cluster
+from tests.pipelines.support import published, rows, subsets_by
+
+
+def test_a_cluster_gives_the_local_split_even_if_a_worker_dies(project, tmp_path):
+    for part in range(1, 30):
+        project.put(f"part-{part}", rows(400 * part, 400 * part + 50))
+    project.run()
+    local, scores = subsets_by(project.out), "reports/sweep_scores.parquet"
+    local_scores = pd.read_parquet(published(project.out) / scores)
+
+    project.out = tmp_path / "on-dask"
+    with (
+        dask_cluster(tmp_path) as (address, workers),
+        project.start("--scheduler", address) as process,
+    ):
+        while process.poll() is None and not any(project.out.glob("runs/*/train/*")):
+            time.sleep(0.005)
+        workers[0].kill()
+        output = process.stdout.read()
+
+    assert process.returncode == 0, output
+    assert subsets_by(project.out) == local
+    pd.testing.assert_frame_equal(pd.read_parquet(published(project.out) / scores), local_scores)
+
+
+def test_a_local_cluster_reports_bad_input_as_threads_do(project):
+    (project.input / "feb.csv").write_text("id,a,b,c,d,size\nx,1,0,0,0,1\ny,1,0,0,0,1,9,9\n")
+    with project.start("--scheduler", "local") as process:
+        output = process.stdout.read()
+
+    assert process.returncode == 2
+    assert "Error: feb.csv" in output
+    assert "Traceback" not in output
+
+
+def test_an_unreachable_scheduler_is_named(project):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        message = project.run(
+            "--scheduler", address, "--set", "workers.connect_timeout=0.3", status=2
+        )
+
+    assert address in message
+    assert not project.out.exists()
