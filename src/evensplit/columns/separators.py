@@ -1,6 +1,6 @@
 """Tells separated tags from class names that happen to hold spaces or commas."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -12,17 +12,17 @@ from evensplit.columns.tags import are_marked
 
 SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
+_FEW_CELLS = 5
 
 
 def find_separator(texts: pa.Array, n_rows: int, surely_tags: bool = False) -> str | None:
     """What divides the tags in these distinct cells. None if they are the names of classes."""
     texts = texts.filter(~are_marked(texts))
+    sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
     for separator in SEPARATORS:
         if not pc.any(pc.match_substring(texts, separator)).as_py():
             continue
-        if surely_tags or separator in "|;":
-            return separator
-        if _recombine(_even_sample(texts), separator, len(texts) / n_rows):
+        if surely_tags or separator in "|;" or _recombine(sample, separator, seldom_repeat):
             return separator
     return None
 
@@ -35,7 +35,7 @@ def _even_sample(texts: pa.Array) -> list[str]:
     return texts.to_pylist()
 
 
-def _recombine(texts: Sequence[str], separator: str, share_distinct: float) -> bool:
+def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> bool:
     """Tags turn up in many combinations. The words of a class name stay with that class."""
     cells = [{part.strip() for part in text.split(separator)} - {""} for text in texts]
     uses = Counter(part for cell in cells for part in cell)
@@ -52,8 +52,20 @@ def _recombine(texts: Sequence[str], separator: str, share_distinct: float) -> b
         return len(firsts & lasts) > len(uses) / 4 and len(cells) >= len(uses)
     if separator != " ":
         return _most(any(uses[part] > 1 for part in cell) for cell in several)
-    is_reused = _most(uses[part] > 1 for cell in several for part in cell)
-    return len(cells) >= 1.5 * len(uses) or (is_reused and share_distinct > 1 / 3)
+    if len(cells) >= 1.5 * len(uses) or _words_move(texts):
+        return True
+    return seldom_repeat and _most(uses[part] > 1 for cell in several for part in cell)
+
+
+def _words_move(texts: Sequence[str]) -> bool:
+    """Whether most of the words that recur keep no fixed distance from either end of a cell."""
+    places = defaultdict(list)
+    for words in map(str.split, texts):
+        for place, word in enumerate(words):
+            places[word].append((place, len(words) - place))
+    recurring = [zip(*own, strict=True) for own in places.values() if len(own) > 1]
+    moves = [all(len(set(distances)) > 1 for distances in ends) for ends in recurring]
+    return sum(moves) >= 3 and _most(moves)
 
 
 def _most(findings: Iterable[bool]) -> bool:
