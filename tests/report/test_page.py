@@ -25,6 +25,11 @@ HOSTILE = [
     "constructor",
     "__proto__",
 ]
+TOOLTIPS = """(chart, bars) => Array.from({length: bars}, (_, pointNumber) => {
+    Plotly.Fx.unhover(chart);
+    Plotly.Fx.hover(chart, [{curveNumber: 0, pointNumber}]);
+    return chart.querySelector(".hovertext .line").textContent;
+})"""
 
 
 def test_the_first_screen_gives_verdict_sizes_and_advice(first_run, open_report):
@@ -105,10 +110,8 @@ def test_hostile_names_are_shown_as_typed(first_run, open_report):
     assert HOSTILE[1] in report.drawn_text("label-balance", ".legendtext")
     assert {row[0] for row in report.rows("labels")} == set(HOSTILE)
     assert HOSTILE[0] in [row[3] for row in report.rows("leaks")]
-    ticks = report.drawn_text("label-balance", ".ytick text")
-    for name, bar in zip(ticks, report.part("label-balance").locator(".point").all(), strict=False):
-        bar.hover(force=True)
-        report.part("label-balance").locator(".hovertext", has_text=name).wait_for(timeout=5000)
+    tips = report.part("label-balance").evaluate(TOOLTIPS, len(HOSTILE))
+    assert set(tips) == set(HOSTILE)
     assert report.page.evaluate("window.ran") is None
     assert report.page.locator("main img, main i, svg a").count() == 0
 

@@ -67,12 +67,13 @@ def _ratio_axis(sweep: Sweep) -> dict[str, Any]:
 
 
 def _method_bars(method: str, rows: list) -> dict[str, Any]:
+    """The figures on the bars are rounded down, so that 100 means all."""
     return {
         "type": "bar",
         "name": method,
         "x": [row.ratio for row in rows],
         "y": [row.percent_low for row in rows],
-        "text": [f"{row.percent_low:.0f}" for row in rows],
+        "text": [f"{int(round(row.percent_low, 6))}" for row in rows],
         "textposition": "outside",
         "marker": {"color": _COLOURS[method]},
         "hovertext": [
@@ -117,7 +118,6 @@ def _cells(grid: list[list], threshold: float) -> dict[str, Any]:
         "xgap": 2,
         "ygap": 2,
         "texttemplate": "%{z:.3f}",
-        "textfont": {"size": 11},
         "hovertext": [[_hover(cell) for cell in row] for row in grid],
         "hoverinfo": "text",
     }

@@ -25,8 +25,9 @@ def distances(audit: Audit) -> style.Chart:
     ticks = style.ticks(row.variable for row in rows)
     dots = [_dots(verdict, rows, ticks) for verdict in _MARKERS]
     widest = max(max(row.js_distance, row.chance_high) for row in rows)
+    total = audit.variables["variable"].nunique()
     return style.chart(
-        _TITLE,
+        _TITLE if len(rows) == total else f"{_TITLE} ({len(rows)} of {total:,})",
         [_chance_bands(rows, ticks), *(trace for trace in dots if trace["x"])],
         shapes=style.threshold_rules("x", audit.threshold, widest),
         xaxis={"title": {"text": words.MEASURES["js_distance"]}, "rangemode": "tozero"},
