@@ -111,5 +111,5 @@ def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:
     numbers, found = pd.factorize(names_of_rows)
     texts = [str(name).strip() for name in found]
     names = sorted(set(texts) - {""}, key=lambda name: (name != TRAIN, name))
-    places = pd.Index(names).get_indexer(texts)
+    places = pd.Index(names).get_indexer(pd.Index(texts))
     return np.append(places, -1)[numbers], names

@@ -20,8 +20,8 @@ _ROUNDING = 1e-9  # 0.1 x 50 is 5, whatever floating point says.
 class Supply:
     """What there is to hold out."""
 
-    names: NDArray[np.object_]
-    """Of the variables, labels first."""
+    variables: NDArray[np.object_]
+    labels: NDArray[np.object_]
     examples: NDArray[np.int64]
     """Per label: the rows that have it, or with groups the groups."""
     n_rows: int
@@ -55,12 +55,16 @@ def advise(
     passing = np.flatnonzero(limits["ok"])
     recommended = ratios[passing[-1]] if len(passing) else None
     refused = passing[-1] + 1 if len(passing) else ratios.index(roomiest)
-    row = limits.iloc[refused] if refused < len(ratios) else None
-    broken = [] if row is None else [limit for limit in get_args(Limit) if not row[f"{limit}_ok"]]
     unservable = _unservable(supply, is_short, recommended or roomiest, options)
+    if recommended is not None and refused == len(ratios):
+        verdict = f"Use {ratio_name(recommended)}: the largest share tried meets every limit."
+        return Advice(recommended, None, verdict + _aside(unservable, options), limits, unservable)
+
+    row = limits.iloc[refused]
+    broken = [limit for limit in get_args(Limit) if not row[f"{limit}_ok"]]
     reasons = "; and ".join(_reason(limit, row, supply, options) for limit in broken)
-    sentence = _verdict(recommended, row, reasons) + _aside(unservable, options)
-    return Advice(recommended, broken[0] if broken else None, sentence, limits, unservable)
+    sentence = _verdict(recommended, row["ratio"], reasons) + _aside(unservable, options)
+    return Advice(recommended, broken[0], sentence, limits, unservable)
 
 
 def _held_out(examples: NDArray, ratio: Ratio) -> NDArray[np.int64]:
@@ -72,10 +76,10 @@ def _check_ratio(
 ) -> dict[str, object]:
     worst_variable, worst_score = "", np.nan
     if scores is not None:
-        judged = np.append(~is_short, np.ones(len(scores) - len(is_short), dtype=bool))
+        judged = ~pd.Index(supply.variables, dtype=object).isin(supply.labels[is_short])
         if judged.any():
             worst = np.flatnonzero(judged)[scores[judged].argmax()]
-            worst_variable, worst_score = supply.names[worst], scores[worst]
+            worst_variable, worst_score = supply.variables[worst], scores[worst]
     served = np.flatnonzero(~is_short)
     rarest = served[np.argsort(supply.examples[served], kind="stable")[:1]]
     examples = _held_out(supply.examples[rarest], ratio)
@@ -87,7 +91,7 @@ def _check_ratio(
         "worst_variable": worst_variable,
         "worst_score": worst_score,
         "divergence_ok": len(ratio) <= supply.n_units and not worst_score >= options.threshold,
-        "rarest_label": "".join(supply.names[rarest]),
+        "rarest_label": "".join(supply.labels[rarest]),
         "rarest_examples": int(examples.sum()),
         "label_examples_ok": bool((examples >= options.min_label_examples).all()),
         "interval_width": float(high - low),
@@ -103,7 +107,7 @@ def _unservable(
     examples = supply.examples[labels]
     needed = int(np.ceil(options.min_label_examples / min(ratio[1:]) - _ROUNDING))
     table = {
-        "label": supply.names[labels],
+        "label": supply.labels[labels],
         "examples": examples,
         "more_needed": needed - examples,
         "ratio": ratio_name(ratio),
@@ -132,16 +136,13 @@ def _reason(limit: Limit, row: pd.Series, supply: Supply, options: SweepOptions)
     )
 
 
-def _verdict(recommended: Ratio | None, refused: pd.Series | None, reasons: str) -> str:
-    if recommended is None:
-        assert refused is not None
-        return (
-            f"No ratio will do. Even at {refused['ratio']}, {reasons}. "
-            "Use k folds, which test on every row, or gather more data."
-        )
-    if refused is None:
-        return f"Use {ratio_name(recommended)}: the largest training share tried meets every limit."
-    return f"Use {ratio_name(recommended)}. At {refused['ratio']}, {reasons}."
+def _verdict(recommended: Ratio | None, refused: str, reasons: str) -> str:
+    if recommended is not None:
+        return f"Use {ratio_name(recommended)}. At {refused}, {reasons}."
+    return (
+        f"No ratio will do. Even at {refused}, {reasons}. "
+        "Use k folds, which test on every row, or gather more data."
+    )
 
 
 def _aside(unservable: pd.DataFrame, options: SweepOptions) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.columns.compact import CompactTable
+from evensplit.columns.variables import MISSING
 from evensplit.diagnostics import findings, joint, label_sets, leaks
 from evensplit.diagnostics.balance import label_table, size_table
 from evensplit.diagnostics.comparison import (
@@ -72,7 +73,7 @@ def audit_split(
         *findings.of_leaks(found),
         *findings.of_shifts(variables, is_forced, options.threshold),
         *findings.of_joint(classifier, names[reference]),
-        *findings.of_gaps(gaps),
+        *findings.of_gaps(gaps, options),
     ]
     judged = findings.judge(remarks, options)
     return Audit(
@@ -137,12 +138,12 @@ def _leak_table(found: Sequence[leaks.Leaks], options: AuditOptions) -> pd.DataF
 
 def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
     rows = [(role.name, role.kind) for role in table.schema.columns if role.role == "carried"]
-    rows += [(name, "constant") for name in split.bins.names[~split.varies]]
+    rows += [(name, "constant") for name in split.bins.names[~split.scored & ~split.bins.is_mirror]]
     return pd.DataFrame(rows, columns=["variable", "reason"], dtype="str")
 
 
 def _notes(split: CountedSplit, found: Sequence[leaks.Leaks]) -> Iterator[str]:
-    for subset in np.flatnonzero(split.sizes == 0):
+    for subset in np.flatnonzero(split.sizes == 0).tolist():
         yield f"The subset {split.names[subset]} has no rows, and was not compared."
     if split.n_draws < MOST_DRAWS:
         yield (
@@ -155,6 +156,8 @@ def _notes(split: CountedSplit, found: Sequence[leaks.Leaks]) -> Iterator[str]:
         yield f"The classifier check used the {joint.MOST_INPUTS} inputs that vary most."
     if split.bins.n_labels > label_sets.MOST_PAIRED_LABELS:
         yield f"LPD covers the pairs among the {label_sets.MOST_PAIRED_LABELS} commonest labels."
+    if pooled := [one.name for one in split.variables.columns if len(one.categories) == MISSING]:
+        yield f"The rarest categories of {some_of(pooled)} were compared as one."
     for some in found:
         if some.total > len(some.values):
             yield (

@@ -22,6 +22,7 @@ from evensplit.workers import run_each
 _CELLS_PER_SPLIT = 300_000
 _FEWEST_UNITS = 2000
 _MANY_LABELS_PER_ROW = 5
+_MANY_LABELS = 1000
 _LOW_EFFORT = 0.1
 
 
@@ -54,7 +55,7 @@ def balanced_trials(
     """The trials, and a note on each reduction."""
     sample = _take_sample(variables, bins, units, totals, options.seed)
     n_trials = options.balanced_trials
-    if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT:
+    if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT or bins.n_labels > _MANY_LABELS:
         n_trials = 1
     items = [(ratio, trial) for ratio in ratios for trial in range(n_trials)]
     scores = run_each(partial(_score_trial, sample, options), items, workers, "Balanced splits")
@@ -79,11 +80,17 @@ def _cells(variables: Variables) -> int:
     return variables.n_rows + variables.codes.size + variables.labels.counts.nnz
 
 
+def _is_hard(variables: Variables, units: Units) -> bool:
+    """The engine may well spend its whole budget on such labels, for little gain in any score."""
+    counts = variables.labels.counts
+    is_dense = counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
+    return is_dense or counts.shape[1] > _MANY_LABELS or (units.are_groups and counts.nnz > 0)
+
+
 def _take_sample(
     variables: Variables, bins: Bins, units: Units, totals: NDArray, seed: int
 ) -> _Sample:
-    is_dense = variables.labels.counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
-    effort = _LOW_EFFORT if is_dense else 1
+    effort = _LOW_EFFORT if _is_hard(variables, units) else 1
     n_chosen = max(units.count * _CELLS_PER_SPLIT // _cells(variables), _FEWEST_UNITS)
     if n_chosen >= units.count:
         return _Sample(variables, bins, units.row_order, totals, effort)
@@ -100,6 +107,7 @@ def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]
         fractions=dict(zip(names, ratio, strict=True)),
         seed=options.seed + trial,
         effort=sample.effort,
+        order=1,  # No score looks at pairs of labels.
         # A label that is rare only in the sample must not get more than its share.
         cover_rare_labels=sample.coverage == 1,
     )

@@ -80,6 +80,8 @@ class Bins:
     kinds: NDArray[np.object_]
     many_above: NDArray[np.int64]
     """Per label, the count above which a row has many."""
+    is_mirror: NDArray[np.bool_]
+    """Per variable: it is the no of a lone flag, and scores just as the flag does."""
     is_missing: NDArray[np.bool_]
     """Per bin: it holds missing values, or a label's unknown cells."""
 
@@ -94,6 +96,9 @@ class Bins:
 
     def varies(self, totals: NDArray) -> NDArray[np.bool_]:
         return self.ranges.sum(totals > 0) > 1
+
+    def scored(self, totals: NDArray) -> NDArray[np.bool_]:
+        return self.varies(totals) & ~self.is_mirror
 
     def label_rows(self, counts: NDArray) -> NDArray:
         """Rows that have each label, from counts per bin."""
@@ -146,7 +151,12 @@ def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
     finite = np.flatnonzero(np.isfinite(column.means))
     if not len(finite):
         return np.zeros(len(column.sizes))
-    return np.interp(np.arange(len(column.sizes)), finite, column.means[finite])
+    return np.interp(np.arange(len(column.sizes)), finite, _tamed(column.means[finite]))
+
+
+def _tamed(values: NDArray) -> NDArray:
+    """The largest floats, often stand-ins for infinity, would overflow when subtracted."""
+    return np.clip(values, -1e300, 1e300)
 
 
 def _merge_codes(column: BinnedColumn, options: ScoringOptions) -> NDArray:
@@ -165,8 +175,8 @@ def _merge_codes(column: BinnedColumn, options: ScoringOptions) -> NDArray:
 def _width_positions(column: BinnedColumn) -> NDArray:
     values = finite_values(column)
     ends = np.concatenate([column.lows, column.highs, values])
-    ends = ends[np.isfinite(ends)] / 2  # Halved, so that the widest range does not overflow.
-    return (values / 2 - ends.min()) / (np.ptp(ends) or 1)
+    ends = _tamed(ends[np.isfinite(ends)])
+    return (values - ends.min()) / (np.ptp(ends) or 1)
 
 
 def _label_bins(variables: Variables) -> Bins:
@@ -183,12 +193,22 @@ def _label_bins(variables: Variables) -> Bins:
 
     roles = ["label"] * n_labels + ["target" if c.is_target else "feature" for c in columns]
     kinds = [*np.where(is_count, "count", "flag").tolist(), *(column.kind for column in columns)]
-    names = _distinct_names([*labels.names, *(column.name for column in columns)], roles)
+    names = [*labels.names, *(column.name for column in columns)]
+    is_mirror = np.zeros(len(names), dtype=bool)
+    if flag := _lone_flag(labels):
+        names[1], is_mirror[0] = flag, True
+    names = _distinct_names(names, roles)
     entry_starts, entries = _entries(labels, ranges, many_above if is_count.any() else None)
     codes = np.require(variables.codes, np.uint8, ["C", "W"])
     cells = Cells(codes, np.empty((0, MISSING + 1), np.int32), entry_starts, entries)
     text = [np.array(values, dtype=object) for values in (names, roles, kinds)]
-    return Bins(ranges, cells, text[0], text[1], text[2], many_above, is_missing)
+    return Bins(ranges, cells, text[0], text[1], text[2], many_above, is_mirror, is_missing)
+
+
+def _lone_flag(labels: Labels) -> str | None:
+    """A single flag column arrives as the classes `name=0` and `name=1`. Users know it by name."""
+    flag = labels.names[0].removesuffix("=0") if len(labels.names) == 2 else ""
+    return flag if flag and list(labels.names) == [f"{flag}=0", f"{flag}=1"] else None
 
 
 def _count_cuts(labels: Labels) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

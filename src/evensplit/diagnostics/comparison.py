@@ -64,8 +64,8 @@ class CountedSplit:
         return [int(subset) for subset in filled if subset != self.reference]
 
     @property
-    def varies(self) -> NDArray[np.bool_]:
-        return self.fine.varies(self.fine_counts.sum(axis=0))
+    def scored(self) -> NDArray[np.bool_]:
+        return self.fine.scored(self.fine_counts.sum(axis=0))
 
     @property
     def n_draws(self) -> int:
@@ -111,7 +111,7 @@ def compare_variables(
     split: CountedSplit, options: AuditOptions, workers: WorkerOptions | None = None
 ) -> pd.DataFrame:
     """The table that `Audit.variables` describes."""
-    if not split.hold_outs or not split.varies.any():
+    if not split.hold_outs or not split.scored.any():
         return pd.DataFrame(columns=list(_COLUMN_TYPES)).astype(_COLUMN_TYPES)
     # These need every row, so they stay on this machine's threads.
     local = WorkerOptions(threads=workers.threads if workers else None)
@@ -135,7 +135,7 @@ def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> pd.Data
         **_verdicts(split, sides, subset, options),
         **_chance(split, sides, subset, options),
     }
-    return pd.DataFrame(columns)[split.varies]
+    return pd.DataFrame(columns)[split.scored]
 
 
 def _verdicts(
@@ -143,7 +143,7 @@ def _verdicts(
 ) -> dict[str, NDArray]:
     held, reference = split.counts[subset], split.counts[split.reference]
     evidence = weigh_evidence(split.bins, sides, held, reference)
-    correction = split.varies.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)
+    correction = split.scored.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)
     beyond_chance = evidence.by_test * correction <= options.significance
     shifted = beyond_chance.any(axis=0)
     too_small = evidence.of_gross_shift * correction > options.significance

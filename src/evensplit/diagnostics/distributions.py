@@ -17,7 +17,7 @@ _SECONDS_PER_DAY = 86_400
 def distribution_table(split: CountedSplit) -> pd.DataFrame:
     bins, ranges, n_subsets = split.bins, split.bins.ranges, len(split.names)
     occupied = split.counts.sum(axis=0) > 0
-    shown = np.flatnonzero(occupied & ranges.spread(split.varies))
+    shown = np.flatnonzero(occupied & ranges.spread(split.scored))
     names = [*_label_bin_names(bins)]
     for lookup, column in zip(bins.cells.bin_of_code, split.variables.columns, strict=True):
         names += [*_column_bin_names(column, lookup[: len(column.sizes)]), "(missing)"]

@@ -7,9 +7,11 @@ small data set each unit is its own bundle.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from evensplit.diagnostics.bins import Bins
 from evensplit.diagnostics.counting import count_bins
@@ -19,12 +21,11 @@ _USUAL_BUNDLES = (200, 2000)
 _USUAL_CELLS = 2_000_000
 _MOST_CELLS = 30_000_000
 _BUNDLES_PER_SUBSET = 20
-_EXACT_IN_FLOAT32 = 2**24
 
 
 @dataclass(frozen=True)
 class Bundles:
-    counts: NDArray[np.floating]
+    counts: NDArray[np.int32]
     """Bundles x bins."""
     sizes: NDArray[np.int64]
     totals: NDArray[np.float64]
@@ -56,9 +57,7 @@ def deal_bundles(
         dealt, chosen = np.full(units.count, -1, dtype=np.int32), dealt
         dealt[among] = chosen
     counts, sizes = count_bins(bins, dealt[units.of_row], n_bundles + 1)
-    n_rows = int(sizes.sum())
-    moving = counts[:-1].astype(np.float32 if n_rows < _EXACT_IN_FLOAT32 else np.float64)
-    return Bundles(moving, sizes[:-1], counts.sum(axis=0, dtype=np.float64), n_rows)
+    return Bundles(counts[:-1], sizes[:-1], counts.sum(axis=0, dtype=np.float64), int(sizes.sum()))
 
 
 def draw_splits(
@@ -69,11 +68,13 @@ def draw_splits(
     # A group that would overfill any hold-out by half belongs in train.
     oversized = bundles.sizes > 1.5 * targets.max()
     orders = np.argsort(rng.random((n_splits, len(bundles.sizes))) + oversized, axis=1)
-    places = np.empty_like(orders)
-    np.put_along_axis(places, orders, np.arange(orders.shape[1]), axis=1)
-    cuts = _cuts(bundles.sizes[orders], targets)[:, :, None]
-    chosen = (cuts[:-1] <= places) & (places < cuts[1:])
-    held = (chosen.astype(bundles.counts.dtype) @ bundles.counts).astype(np.float64)
+    cuts, places = _cuts(bundles.sizes[orders], targets), np.arange(orders.shape[1])
+    held = np.empty((len(targets), n_splits, len(bundles.totals)))
+    for subset, (starts, ends) in enumerate(pairwise(cuts)):
+        chosen = orders[(starts[:, None] <= places) & (places < ends[:, None])]
+        bounds = np.concatenate([[0], np.cumsum(ends - starts)])
+        choice = csr_array((np.ones(len(chosen), np.int32), chosen, bounds), shape=orders.shape)
+        held[subset] = choice @ bundles.counts
     return held, bundles.totals - held.sum(axis=0)
 
 

@@ -17,7 +17,7 @@ _LEAKS = {
     "shared_group": ("group is", "groups are", "in more than one subset"),
     "identical_rows": ("row has", "rows have", "an identical copy in another subset"),
     "missing_label": ("label is", "labels are", "missing from a subset, which was avoidable"),
-    "rare_label": ("label is", "labels are", "too rare to be put in every subset"),
+    "rare_label": ("label is", "labels are", "rare, and missing from a subset"),
     "unseen_category": ("category is", "categories are", "held out but never trained on"),
 }
 _SHIFTS = {
@@ -85,8 +85,10 @@ def of_joint(joint: pd.DataFrame, reference: str) -> Iterator[Remark]:
         yield "joint_shift", message
 
 
-def of_gaps(gaps: Sequence[Gap]) -> Iterator[Remark]:
+def of_gaps(gaps: Sequence[Gap], options: AuditOptions) -> Iterator[Remark]:
     """The first gap of each kind speaks for the others."""
+    if "gap" not in options.fail_on:  # The finding on rare labels names these already.
+        gaps = [gap for gap in gaps if not (gap.promise == "coverage" and gap.proven)]
     for promise in ("size", "coverage", "share"):
         for proven in (False, True):
             if alike := [gap for gap in gaps if (gap.promise, gap.proven) == (promise, proven)]:
@@ -97,7 +99,7 @@ def of_gaps(gaps: Sequence[Gap]) -> Iterator[Remark]:
 def on_precision(labels: pd.DataFrame) -> Iterator[Finding]:
     measurable = labels[(labels["reading"] != "") & (labels["rows"] > 0)]
     if len(measurable):
-        rarest = measurable.loc[measurable["rows"].idxmin()]
+        rarest = measurable.iloc[int(measurable["rows"].argmin())]
         subject = f"The rarest label in {rarest['subset']} is {rarest['label']!r}"
         yield Finding("note", "precision", f"{subject}, with {rarest['reading']}.")
 

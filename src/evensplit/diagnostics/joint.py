@@ -19,11 +19,11 @@ from evensplit.options.audit import AuditOptions
 MOST_ROWS = 4000
 MOST_INPUTS = 128
 
-_TYPES = {"subset": "str", "auc": float, "p_value": float, "rows": int, "verdict": "str"}
+_TYPES = {"subset": "str", "auc": "float", "p_value": "float", "rows": "int", "verdict": "str"}
 
 
 def joint_table(split: CountedSplit, options: AuditOptions) -> pd.DataFrame:
-    hold_outs = split.hold_outs if split.varies.any() else []
+    hold_outs = split.hold_outs if split.scored.any() else []
     rows = [_check(split, subset, options) for subset in hold_outs]
     return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
 
@@ -71,7 +71,7 @@ def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
     input_of_bin = np.where(is_ranked, ranges.spread(ranges.starts[:-1]), np.arange(ranges.n_bins))
 
     shares = totals / split.sizes.sum()
-    variety = np.where(is_ranked, ranges.spread(split.varies), shares * (1 - shares))
+    variety = np.where(is_ranked, ranges.spread(split.scored), shares * (1 - shares))
     variety[input_of_bin != np.arange(ranges.n_bins)] = 0
     variety[ranges.starts[: bins.n_labels]] = 0
     kept = np.argsort(-variety, kind="stable")[: min(MOST_INPUTS, np.count_nonzero(variety))]

@@ -13,6 +13,7 @@ from evensplit.diagnostics.measures import ratio
 MOST_PAIRED_LABELS = 256
 
 _DRAWS = 21
+_TYPES = {"measure": "str", "value": "float64", "chance": "float64", "meaning": "str"}
 _MEANINGS = {
     "ED": "Rows by which a subset misses its share, on average",
     "LD": "Mean gap between a label's odds in a subset and in the whole",
@@ -22,7 +23,7 @@ _MEANINGS = {
 
 
 def label_set_table(split: CountedSplit, shares: tuple[float, ...], seed: int) -> pd.DataFrame:
-    values: list[tuple[float, float]] = []
+    values: list[tuple[NDArray, float]] = []
     rows = split.bins.label_rows(split.counts)
     if rows.any():
         rng = np.random.default_rng(seed)
@@ -35,9 +36,8 @@ def label_set_table(split: CountedSplit, shares: tuple[float, ...], seed: int) -
             (odds_gap(pairs, sizes), _chance_of_pairs(split, pairs.sum(axis=0), rng)),
             (rate_error(rows, sizes), _median(rate_error(drawn_rows, drawn_sizes))),
         ]
-    table = pd.DataFrame(values, columns=["value", "chance"], dtype=float)
-    table.insert(0, "measure", pd.array(list(_MEANINGS)[: len(values)], dtype="str"))
-    return table.assign(meaning=pd.array(list(_MEANINGS.values())[: len(values)], dtype="str"))
+    lines = [(name, *pair, _MEANINGS[name]) for name, pair in zip(_MEANINGS, values, strict=False)]
+    return pd.DataFrame(lines, columns=list(_TYPES)).astype(_TYPES)
 
 
 def odds_gap(rows: NDArray, sizes: NDArray) -> NDArray:

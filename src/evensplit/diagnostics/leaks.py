@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -53,7 +54,7 @@ def unseen_categories(split: CountedSplit) -> Iterator[Leaks]:
     for first, column in zip(firsts, split.variables.columns, strict=True):
         counts = split.counts[:, first : first + len(column.categories)]
         unseen = np.flatnonzero((counts[split.reference] == 0) & counts.any(axis=0))
-        values = [column.categories[category] for category in unseen]
+        values = [column.categories[category] for category in unseen.tolist()]
         lacking = subset_lists(counts[:, unseen].T == 0, split.names)
         rows = counts[:, unseen].sum(axis=0)
         yield Leaks("unseen_category", column.name, len(unseen), values, lacking, rows)
@@ -62,7 +63,7 @@ def unseen_categories(split: CountedSplit) -> Iterator[Leaks]:
 def subset_lists(chosen: NDArray[np.bool_], names: Sequence[str]) -> list[str]:
     """For each row of `chosen`, the names of its subsets."""
     patterns, places = np.unique(chosen, axis=0, return_inverse=True)
-    lists = [", ".join(names[subset] for subset in np.flatnonzero(row)) for row in patterns]
+    lists = [", ".join(compress(names, row)) for row in patterns]
     return [lists[place] for place in places]
 
 

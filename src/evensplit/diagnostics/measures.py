@@ -14,7 +14,7 @@ SMOOTHING = 0.5
 
 
 def js_distance(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
-    """The square root of the Jensen-Shannon divergence in nats: at most 0.8326, the root of ln 2."""
+    """The square root of the Jensen-Shannon divergence in nats: from 0 to 0.8326."""
     first, second = _shares(held, ranges), _shares(reference, ranges)
     middle = (first + second) / 2
     divergence = ranges.sum(_surprise(first, middle) + _surprise(second, middle)) / 2

@@ -20,7 +20,8 @@ def score_interval(examples: NDArray) -> tuple[NDArray, NDArray]:
 def recall_readings(examples: NDArray) -> NDArray[np.object_]:
     distinct, places = np.unique(examples, return_inverse=True)
     readings = [
-        f"{count:,} held out: a recall of {TYPICAL_SCORE} would lie between {low:.2f} and {high:.2f}"
+        f"{count:,} held out: a recall of {TYPICAL_SCORE} would lie "
+        f"between {low:.2f} and {high:.2f}"
         if count
         else "0 held out: recall cannot be measured"
         for count, low, high in zip(distinct, *score_interval(distinct), strict=True)

@@ -93,7 +93,7 @@ class _Tests:
     def of_shape(self) -> NDArray:
         """Pearson's chi-square over the well-filled bins, which sees many small differences.
 
-        With groups it takes each group's rows to be as alike as can be, so it errs on the safe side.
+        It takes each group's rows to be as alike as can be, and so errs on the safe side.
         """
         ranges, share = self.bins.ranges, min(self._shares, key=lambda share: abs(share - 0.5))
         fewest = min(min(self._shares), 1 - max(self._shares))
@@ -168,6 +168,7 @@ class _Tests:
         distances -= ranges.spread(ratio(ranges.sum(distances * known), ranges.sum(known)))
         scores = np.stack([ranks, distances]) * ~self.bins.is_missing
         scores -= ranges.spread(scores[:, ranges.starts[:-1]])
+        scores = np.round(scores * 2**30) / 2**30  # Sums are then exact, in any order of rows.
         firsts = np.full(len(self.bins.names), -1)
         firsts[self._scored] = ranges.n_bins + 2 * np.arange(len(self._scored))
         return Scores(np.ascontiguousarray(scores.T), ranges.spread(firsts))

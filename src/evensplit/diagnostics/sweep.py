@@ -31,23 +31,23 @@ def sweep_ratios(
     """With a `row_order`, the result depends on that order and not on where the rows stand."""
     bins, units = make_bins(variables, options), Units.of(variables, row_order)
     totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
-    varies = bins.varies(totals)
+    scored = bins.scored(totals)
     ratios = list({ratio_name(ratio): ratio for ratio in options.ratios}.values())
     possible = [ratio for ratio in ratios if len(ratio) <= units.count]
-    notes = _notes(bins, varies, ratios, possible)
+    notes = _notes(bins, bins.varies(totals), ratios, possible)
 
     trials: list[Trials] = []
-    if possible and varies.any():
+    if possible and scored.any():
         trials += random_trials(bins, units, possible, options, workers)
         if options.balanced_trials:
             made, cuts = balanced_trials(variables, bins, units, totals, possible, options, workers)
             trials, notes = trials + made, notes + cuts
-    trials = [replace(some, scores=some.scores[..., varies]) for some in trials]
+    trials = [replace(some, scores=some.scores[..., scored]) for some in trials]
     trials.sort(key=lambda some: ratios.index(some.ratio))
 
     advice = advise(ratios, trials, _supply(variables, bins, units, totals), options)
     lowest = _lowest_divergence(trials)
-    names = bins.names[varies]
+    names = bins.names[scored]
     return Sweep(
         lowest_divergence=lowest,
         recommended=advice.recommended,
@@ -57,7 +57,7 @@ def sweep_ratios(
         threshold=options.threshold,
         scores=sweep_tables.score_table(trials, names),
         splits=sweep_tables.split_table(trials, options.threshold),
-        variables=sweep_tables.variable_table(trials, names, bins.roles[varies], options.threshold),
+        variables=sweep_tables.variable_table(trials, names, bins.roles[scored], options.threshold),
         summary=sweep_tables.summary_table(trials, options.threshold, lowest, advice.recommended),
         limits=advice.limits,
         unservable_labels=advice.unservable_labels,
@@ -71,8 +71,15 @@ def _supply(variables: Variables, bins: Bins, units: Units, totals: NDArray) -> 
     if units.are_groups:
         examples = np.bincount(unit_labels(variables).indices, minlength=bins.n_labels)
         effective_units = variables.n_rows**2 / float(units.sizes @ units.sizes)
-    examples = examples[varies[: bins.n_labels]]
-    return Supply(bins.names[varies], examples, variables.n_rows, units.count, effective_units)
+    labels = np.flatnonzero(varies[: bins.n_labels])
+    return Supply(
+        variables=bins.names[bins.scored(totals)],
+        labels=bins.names[labels],
+        examples=examples[labels],
+        n_rows=variables.n_rows,
+        n_units=units.count,
+        effective_units=effective_units,
+    )
 
 
 def _lowest_divergence(trials: Sequence[Trials]) -> Ratio | None:

@@ -17,17 +17,18 @@ _NO_TRIALS = Trials((0.5, 0.5), "random", np.zeros((1, 1, 1)))
 
 def score_table(trials: Sequence[Trials], names: NDArray) -> pd.DataFrame:
     held_out = {some.ratio: _held_out_names(some.ratio) for some in [_NO_TRIALS, *trials]}
-    subsets = list(dict.fromkeys(name for some in trials for name in held_out[some.ratio]))
+    subsets = pd.Index([name for some in trials for name in held_out[some.ratio]], dtype="str")
+    subsets = subsets.unique()
 
     def columns(some: Trials) -> Columns:
         trial, subset, variable = np.indices(some.scores.shape, dtype=np.int32).reshape(3, -1)
-        places = pd.Index(subsets).get_indexer(held_out[some.ratio]).astype(np.int16)
+        places = subsets.get_indexer(pd.Index(held_out[some.ratio])).astype(np.int16)
         score = some.scores.ravel()
         return {"trial": trial, "subset": places[subset], "variable": variable, "score": score}
 
     table = _stack(trials, columns)
     return table.assign(
-        subset=pd.Categorical.from_codes(table["subset"], pd.Index(subsets, dtype="str")),
+        subset=pd.Categorical.from_codes(table["subset"], subsets),
         variable=pd.Categorical.from_codes(table["variable"], pd.Index(names, dtype="str")),
     )
 
@@ -50,8 +51,8 @@ def variable_table(
 
     table = _as_text(_stack(trials, columns))
     places = table["variable"].to_numpy()
-    table.insert(3, "role", pd.array(roles, dtype="str").take(places))
-    return table.assign(variable=pd.array(names, dtype="str").take(places))
+    table.insert(3, "role", pd.Index(roles, dtype="str").take(places))
+    return table.assign(variable=pd.Index(names, dtype="str").take(places))
 
 
 def summary_table(

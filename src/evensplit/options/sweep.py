@@ -1,5 +1,6 @@
 """Which ratios are tried, and what a ratio must offer to be recommended."""
 
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Annotated, Any, Literal
 
@@ -16,12 +17,23 @@ def _train_first(ratio: Any) -> tuple[float, ...]:
     return tuple(fractions[name] for name in sorted(fractions, key=lambda name: name != TRAIN))
 
 
+def _as_ratios(given: Any) -> Any:
+    """Takes `70/30 80/20` for a list, and numbers that add up to 1 for a single ratio."""
+    if isinstance(given, str):
+        return given.replace(",", " ").split() if "/" in given else [given]
+    if isinstance(given, Mapping | Real):
+        return [given]
+    ratios = list(given) if isinstance(given, Iterable) else []
+    is_flat = all(isinstance(ratio, Real) for ratio in ratios)
+    return [ratios] if is_flat and round(sum(ratios), 6) in (1, 100) else ratios
+
+
 Ratio = Annotated[tuple[float, ...], BeforeValidator(_train_first)]
 """Shares with train first: (0.8, 0.1, 0.1), `80/10/10`, or 0.8 for 80/20."""
 
 
 class SweepOptions(ScoringOptions):
-    ratios: Annotated[tuple[Ratio, ...], Field(min_length=1)] = (
+    ratios: Annotated[tuple[Ratio, ...], Field(min_length=1), BeforeValidator(_as_ratios)] = (
         (0.5, 0.5),
         (0.7, 0.3),
         (0.8, 0.2),
