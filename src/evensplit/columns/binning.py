@@ -33,12 +33,13 @@ def bin_numbers(
     """Cut at the quantiles and at equal widths, so that either binning is a merge of codes."""
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
         raise InputError(f"bins is {width_bins}. Choose from 1 to {MAX_WIDTH_BINS}.")
-    values = np.add(numbers, 0.0, dtype=np.float64)  # A contiguous copy, in which -0.0 is 0.0.
+    values = np.require(numbers, np.float64, ["C", "W", "A"])
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.inf, side="right")]
     starts = _code_starts(ordered, width_bins)
     sizes = np.diff(starts, append=len(ordered))
-    lows, highs = ordered[starts], ordered[starts + sizes - 1]
+    # Adding zero turns -0.0 into 0.0, which sorting leaves in either order.
+    lows, highs = ordered[starts] + 0.0, ordered[starts + sizes - 1] + 0.0
     with np.errstate(over="ignore", invalid="ignore"):
         means = np.clip(np.add.reduceat(ordered, starts) / sizes, lows, highs)
 

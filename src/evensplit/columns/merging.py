@@ -98,6 +98,7 @@ def _read_columns(
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
     is_long = len(stack.contents) >= ROWS_WORTH_THREADS
     readings = run_each(read, items) if is_long else [read(item) for item in items]
+    _release_memory(stack)
     decisions = settle([reading.decision for reading in readings], settings)
     witnesses = [
         witness
@@ -114,12 +115,17 @@ def _read_column(
     identity, request = item
     if request.role in _NAMING_KINDS:
         return Reading(decide(request, request.role, _NAMING_KINDS[request.role]), None)
-    if len(stack.contents) >= ROWS_WORTH_RELEASING:
-        pa.default_memory_pool().release_unused()  # Or NumPy cannot reuse what Arrow has freed.
+    _release_memory(stack)
     cells = Cells(stack.pieces.pop(identity, []), stack.has_semicolons)
     if identity in stack.left_out:
         return read_left_out(request, cells, stack.left_out[identity])
     return read_column(request, cells, settings, sample)
+
+
+def _release_memory(stack: Stack) -> None:
+    """NumPy cannot reuse what Arrow has freed until Arrow hands it back to the system."""
+    if len(stack.contents) >= ROWS_WORTH_RELEASING:
+        pa.default_memory_pool().release_unused()
 
 
 def _assemble(decisions: Sequence[Decision], n_rows: int) -> Variables:
