@@ -10,8 +10,9 @@ number must be called shifted.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -34,11 +35,13 @@ CHANGES: dict[str, Change] = {
 
 
 def run(data: Path | None) -> str:
-    alarms = [
-        [f"{n_rows:,}", *(_rate(partial(is_false_alarm, n_rows, kind)) for kind in (False, True))]
-        for n_rows in (200, 1000, 20_000)
-    ]
-    power = [[name, _rate(partial(is_caught, change))] for name, change in CHANGES.items()]
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        alarms = [
+            [f"{n_rows:,}"]
+            + [_rate(partial(is_false_alarm, n_rows, grouped), pool) for grouped in (False, True)]
+            for n_rows in (200, 1000, 20_000)
+        ]
+        power = [[change, _rate(partial(is_caught, change), pool)] for change in CHANGES]
     return "\n\n".join(
         [
             f"Audits with a false alarm, of {TRIALS} fair splits each (the bound is 5%):",
@@ -54,11 +57,11 @@ def is_false_alarm(n_rows: int, grouped: bool, seed: int) -> bool:
     return "shifted" in {*audit.variables["verdict"], *audit.joint["verdict"]}
 
 
-def is_caught(change: Change, seed: int) -> bool:
+def is_caught(change: str, seed: int) -> bool:
     rng = np.random.default_rng(seed)
     table = fair_split(1200, False, rng, held_share=1 / 6)
     is_held = table["subset"] == "test"
-    table.loc[is_held, "x0"] = change(table.loc[is_held, "x0"].to_numpy(), rng)
+    table.loc[is_held, "x0"] = CHANGES[change](table.loc[is_held, "x0"].to_numpy(), rng)
     return _audit(table).variables.set_index("variable").loc["x0", "verdict"] == "shifted"
 
 
@@ -90,6 +93,5 @@ def _audit(table: pd.DataFrame) -> evensplit.Audit:
     return evensplit.audit(table, "subset", labels=["common", "rare"], groups=groups)
 
 
-def _rate(happens: Callable[[int], bool]) -> str:
-    with ThreadPoolExecutor(2) as pool:
-        return f"{np.mean(list(pool.map(happens, range(TRIALS)))):.1%}"
+def _rate(happens: Callable[[int], bool], pool: Executor) -> str:
+    return f"{np.mean(list(pool.map(happens, range(TRIALS), chunksize=25))):.1%}"

@@ -99,7 +99,7 @@ def test_fair_splits_seldom_raise_an_alarm(grouped):
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_moderate_changes_are_caught(change):
-    assert sum(is_caught(CHANGES[change], seed) for seed in range(10)) >= 9
+    assert sum(is_caught(change, seed) for seed in range(10)) >= 9
 
 
 @pytest.mark.parametrize("group_size", [1, 20])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evensplit.diagnostics.frames import frame_of_columns
 from evensplit.diagnostics.precision import TYPICAL_SCORE, recall_readings, score_interval
 from evensplit.diagnostics.results import Limit, ratio_name
 from evensplit.diagnostics.trials import Ratio, Trials
@@ -110,10 +111,10 @@ def _unservable(
         "label": supply.labels[labels],
         "examples": examples,
         "more_needed": needed - examples,
-        "ratio": ratio_name(ratio),
+        "ratio": np.full(len(labels), ratio_name(ratio)),
         "reading": recall_readings(_held_out(examples, ratio)),
     }
-    return pd.DataFrame(table).astype(dict.fromkeys(["label", "ratio", "reading"], "str"))
+    return frame_of_columns(table)
 
 
 def _reason(limit: Limit, row: pd.Series, supply: Supply, options: SweepOptions) -> str:

@@ -18,6 +18,7 @@ from evensplit.diagnostics.comparison import (
 )
 from evensplit.diagnostics.coverage import lacking_labels
 from evensplit.diagnostics.distributions import distribution_table
+from evensplit.diagnostics.frames import frame_of_rows
 from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import Gap
 from evensplit.engine.targets import target_ranges
@@ -27,9 +28,12 @@ from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 from evensplit.options.workers import WorkerOptions
 
 _LEAK_TYPES = {
-    **dict.fromkeys(["kind", "column", "value", "subsets"], "str"),
-    "rows": "int64",
-    "severity": "str",
+    "kind": str,
+    "column": str,
+    "value": str,
+    "subsets": str,
+    "rows": int,
+    "severity": str,
 }
 
 
@@ -133,13 +137,13 @@ def _leak_table(found: Sequence[leaks.Leaks], options: AuditOptions) -> pd.DataF
         for some in sorted(found, key=lambda some: some.kind not in options.fail_on)
         for case in zip(some.values, some.subsets, some.rows.tolist(), strict=True)
     ]
-    return pd.DataFrame(rows, columns=list(_LEAK_TYPES)).astype(_LEAK_TYPES)
+    return frame_of_rows(rows, _LEAK_TYPES)
 
 
 def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
     rows = [(role.name, role.kind) for role in table.schema.columns if role.role == "carried"]
     rows += [(name, "constant") for name in split.bins.names[~split.scored & ~split.bins.is_mirror]]
-    return pd.DataFrame(rows, columns=["variable", "reason"], dtype="str")
+    return frame_of_rows(rows, {"variable": str, "reason": str})
 
 
 def _notes(split: CountedSplit, found: Sequence[leaks.Leaks]) -> Iterator[str]:

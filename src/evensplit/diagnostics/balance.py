@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.diagnostics.comparison import CountedSplit
+from evensplit.diagnostics.frames import frame_of_columns
 from evensplit.diagnostics.precision import recall_readings, score_interval
 from evensplit.engine.gaps import label_counts
 from evensplit.engine.targets import Targets
@@ -47,7 +48,7 @@ def label_table(split: CountedSplit, targets: Targets) -> pd.DataFrame:
         "recall_high": recall_high,
         "reading": np.where(subsets == split.reference, "", recall_readings(rows)),
     }
-    return pd.DataFrame(table).astype(dict.fromkeys(["label", "subset", "reading"], "str"))
+    return frame_of_columns(table)
 
 
 def _against(counts: NDArray, low: NDArray, high: NDArray) -> dict[str, NDArray]:

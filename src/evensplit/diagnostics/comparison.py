@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from evensplit.diagnostics import measures
 from evensplit.diagnostics.bins import Bins, finest_bins, finite_values, make_bins, merge_counts
 from evensplit.diagnostics.counting import count_bins
 from evensplit.diagnostics.draws import deal_bundles, draw_splits
+from evensplit.diagnostics.frames import frame_of_columns, frame_of_rows
 from evensplit.diagnostics.significance import WEIGHTS, weigh_evidence
 from evensplit.diagnostics.units import Sides, Units
 from evensplit.options.audit import AuditOptions
@@ -26,14 +27,14 @@ MOST_DRAWS = 200
 _FEWEST_DRAWS = 40
 _DRAWN_CELLS = 2_000_000
 _OTHER_MEASURES = [*list(measures.MEASURES)[1:], "ks_statistic", "wasserstein"]
-_COLUMN_TYPES = {
-    **dict.fromkeys(["variable", "subset", "verdict"], "str"),
-    **dict.fromkeys(["js_distance", "p_value", "adjusted_p_value"], "float64"),
-    "shifted_in": "str",
-    "above_threshold": "bool",
-    **dict.fromkeys(["role", "kind"], "str"),
-    **dict.fromkeys(["chance_low", "chance_median", "chance_high"], "float64"),
-    **{name + end: "float64" for name in _OTHER_MEASURES for end in ("", "_chance")},
+_COLUMN_TYPES: dict[str, type] = {
+    **dict.fromkeys(["variable", "subset", "verdict"], str),
+    **dict.fromkeys(["js_distance", "p_value", "adjusted_p_value"], float),
+    "shifted_in": str,
+    "above_threshold": bool,
+    **dict.fromkeys(["role", "kind"], str),
+    **dict.fromkeys(["chance_low", "chance_median", "chance_high"], float),
+    **{name + end: float for name in _OTHER_MEASURES for end in ("", "_chance")},
 }
 
 
@@ -63,7 +64,7 @@ class CountedSplit:
         filled = np.flatnonzero(self.sizes * self.sizes[self.reference])
         return [int(subset) for subset in filled if subset != self.reference]
 
-    @property
+    @cached_property
     def scored(self) -> NDArray[np.bool_]:
         return self.fine.scored(self.fine_counts.sum(axis=0))
 
@@ -112,22 +113,22 @@ def compare_variables(
 ) -> pd.DataFrame:
     """The table that `Audit.variables` describes."""
     if not split.hold_outs or not split.scored.any():
-        return pd.DataFrame(columns=list(_COLUMN_TYPES)).astype(_COLUMN_TYPES)
+        return frame_of_rows([], _COLUMN_TYPES)
     # These need every row, so they stay on this machine's threads.
     local = WorkerOptions(threads=workers.threads if workers else None)
     parts = run_each(partial(_compare, split, options), split.hold_outs, local)
-    table = pd.concat(parts)[list(_COLUMN_TYPES)].astype(_COLUMN_TYPES)
-    urgency = table["verdict"].map({"shifted": 0, "ok": 1, "too_small": 2})
-    order = np.lexsort([-table["js_distance"], urgency])
-    return table.iloc[order].reset_index(drop=True)
+    table = {name: np.concatenate([part[name] for part in parts]) for name in _COLUMN_TYPES}
+    verdicts = table["verdict"]
+    order = np.lexsort([-table["js_distance"], verdicts == "too_small", verdicts != "shifted"])
+    return frame_of_columns({name: values[order] for name, values in table.items()})
 
 
-def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> pd.DataFrame:
+def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> dict[str, NDArray]:
     sides = split.sides(subset)
     scores = _measure(split, split.fine_counts[subset], split.fine_counts[split.reference])
     columns = {
         "variable": split.bins.names,
-        "subset": split.names[subset],
+        "subset": np.full(len(split.bins.names), split.names[subset], dtype=object),
         "role": split.bins.roles,
         "kind": split.bins.kinds,
         "above_threshold": scores["js_distance"] > options.threshold,
@@ -135,7 +136,7 @@ def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> pd.Data
         **_verdicts(split, sides, subset, options),
         **_chance(split, sides, subset, options),
     }
-    return pd.DataFrame(columns)[split.scored]
+    return {name: values[split.scored] for name, values in columns.items()}
 
 
 def _verdicts(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evensplit.columns.variables import BinnedColumn
 from evensplit.diagnostics.bins import Bins
 from evensplit.diagnostics.comparison import CountedSplit
+from evensplit.diagnostics.frames import frame_of_columns
 from evensplit.diagnostics.measures import ratio
 
 _SECONDS_PER_DAY = 86_400
@@ -30,7 +31,7 @@ def distribution_table(split: CountedSplit) -> pd.DataFrame:
         "rows": rows.ravel(),
         "share": ratio(rows, split.sizes).ravel(),
     }
-    return pd.DataFrame(table).astype(dict.fromkeys(["variable", "bin_name", "subset"], "str"))
+    return frame_of_columns(table)
 
 
 def _label_bin_names(bins: Bins) -> Iterator[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.diagnostics.comparison import JOINT_SHARE, CountedSplit
+from evensplit.diagnostics.frames import frame_of_rows
 from evensplit.diagnostics.measures import ratio
 from evensplit.diagnostics.significance import centred_ranks
 from evensplit.diagnostics.tails import log_choose, sum_p_values
@@ -19,13 +20,13 @@ from evensplit.options.audit import AuditOptions
 MOST_ROWS = 4000
 MOST_INPUTS = 128
 
-_TYPES = {"subset": "str", "auc": "float", "p_value": "float", "rows": "int", "verdict": "str"}
+_TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
 
 
 def joint_table(split: CountedSplit, options: AuditOptions) -> pd.DataFrame:
     hold_outs = split.hold_outs if split.scored.any() else []
     rows = [_check(split, subset, options) for subset in hold_outs]
-    return pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
+    return frame_of_rows(rows, _TYPES)
 
 
 def _check(split: CountedSplit, subset: int, options: AuditOptions) -> tuple:

@@ -8,12 +8,13 @@ from evensplit.compiled import inner_kernel
 from evensplit.diagnostics.bins import Cells
 from evensplit.diagnostics.comparison import CountedSplit
 from evensplit.diagnostics.draws import deal_bundles, draw_splits
+from evensplit.diagnostics.frames import frame_of_rows
 from evensplit.diagnostics.measures import ratio
 
 MOST_PAIRED_LABELS = 256
 
 _DRAWS = 21
-_TYPES = {"measure": "str", "value": "float64", "chance": "float64", "meaning": "str"}
+_TYPES = {"measure": str, "value": float, "chance": float, "meaning": str}
 _MEANINGS = {
     "ED": "Rows by which a subset misses its share, on average",
     "LD": "Mean gap between a label's odds in a subset and in the whole",
@@ -37,7 +38,7 @@ def label_set_table(split: CountedSplit, shares: tuple[float, ...], seed: int) -
             (rate_error(rows, sizes), _median(rate_error(drawn_rows, drawn_sizes))),
         ]
     lines = [(name, *pair, _MEANINGS[name]) for name, pair in zip(_MEANINGS, values, strict=False)]
-    return pd.DataFrame(lines, columns=list(_TYPES)).astype(_TYPES)
+    return frame_of_rows(lines, _TYPES)
 
 
 def odds_gap(rows: NDArray, sizes: NDArray) -> NDArray:

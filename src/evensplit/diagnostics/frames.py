@@ -1,0 +1,24 @@
+"""DataFrames whose column types are the same with no rows as with many."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+def frame_of_columns(columns: Mapping[str, NDArray]) -> pd.DataFrame:
+    """Arrays of objects become text."""
+    typed = {
+        name: pd.array(values, dtype="str") if values.dtype.kind in "OU" else values
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(typed)
+
+
+def frame_of_rows(rows: Sequence[Sequence[object]], types: Mapping[str, type]) -> pd.DataFrame:
+    columns: dict[str, NDArray] = {
+        name: np.array([row[place] for row in rows], dtype=object if kind is str else kind)
+        for place, (name, kind) in enumerate(types.items())
+    }
+    return frame_of_columns(columns)
