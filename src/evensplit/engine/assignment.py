@@ -12,7 +12,7 @@ from evensplit.engine.features import balance_features
 from evensplit.engine.greedy import place_greedily
 from evensplit.engine.iterative import stratify_iteratively
 from evensplit.engine.problem import pose_problem
-from evensplit.engine.search import improve
+from evensplit.engine.schedule import improve
 from evensplit.engine.strata import build_strata
 from evensplit.engine.units import (
     FREE,

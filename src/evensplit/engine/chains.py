@@ -1,7 +1,7 @@
 """One step of the search: a chain of moves between two subsets, of which the best prefix stays.
 
-The first move mends a broken cell, and each later one mends something that the chain broke. Single
-moves, swaps and trades of one large group for several small ones are all chains.
+The first move mends a broken cell, and each later one mends something that the move before broke.
+Single moves, swaps and trades of one large group for several small ones are all chains.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import kernel_step
-from evensplit.engine.cells import Board, cost, miss, price
+from evensplit.engine.cells import Board, cost, distance, price
 from evensplit.engine.draws import Stream, uniform
 from evensplit.engine.problem import Links
 from evensplit.engine.strata import SIZE
@@ -18,7 +18,11 @@ from evensplit.engine.strata import SIZE
 MOVE = np.dtype([("profile", "i8"), ("copies", "i8"), ("source", "i8"), ("target", "i8")])
 
 TIE = 1e-4
+"""A smaller change in cost is a rounding error."""
+
 _GOLDEN = 0.6180339887498949
+_SCAN_LIMIT = 16
+"""Holders per wanted sample, above which they are probed at scattered places instead of in turn."""
 
 
 class Mover(NamedTuple):
@@ -27,67 +31,66 @@ class Mover(NamedTuple):
     """Per profile, where its entries on this board end."""
     placed: NDArray[np.int32]
     """Subsets x profiles."""
-    chain: NDArray
-    """Room for the longest chain of moves."""
     work: NDArray[np.int64]
-    """One number: the entries visited so far."""
+    """One number: roughly the entries visited so far. Budgets count these, never seconds."""
     stream: Stream
     all_ones: bool
     """Whether every amount is 1, as it is for flags on single rows."""
+    keeps_sizes: bool
+    """Whether to refuse any chain that harms the sizes. Unequal groups would then hardly move."""
+    chain: NDArray
+    """Room for the longest chain of moves."""
     samples: int
-    rigid: int
-    skew: float
-    temp: float
-    x: float
+    """Profiles to compare for each move."""
+    temperature: float
+    """Above 0, a chain starts from any profile, and may stay although it raises the cost."""
 
 
 @kernel_step
-def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[int, float]:
-    """Try to mend one cell. Returns how many moves were kept, and the change in cost."""
+def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[int, bool]:
+    """Try to mend one cell. Returns how many moves stay, and whether they lower the cost."""
     cell = board.cells[subset, stratum]
     partner = _partner(board, subset, stratum, mover.stream)
     source, target = (subset, partner) if cell["count"] > cell["high"] else (partner, subset)
-    need = miss(cell, cell["count"])
-    stride = need ** uniform(mover.stream) if need > 3 else 1.0
+    need = distance(cell, cell["count"])
+    stride = need ** uniform(mover.stream) if need > 3 and mover.keeps_sizes else 1.0
     size_error = _size_error(board, subset, partner)
-    change, best_change, n_made, n_kept = 0.0, TIE, 0, 0
-    if mover.temp > 0:
-        best_change = -mover.temp * np.log(uniform(mover.stream) + 1e-12)
-    while n_made < len(mover.chain):
+    change, to_beat, n_made, n_kept = 0.0, TIE, 0, 0
+    if mover.temperature > 0:
+        to_beat, stratum = -mover.temperature * np.log(1 - uniform(mover.stream)), SIZE
+    while n_made < len(mover.chain) and stratum >= 0:
         move = mover.chain[n_made]
         move["source"], move["target"] = source, target
         step = _choose_profile(board, mover, n_made, stratum)
         if move["profile"] < 0:
             break
         move["copies"] = _copies(board, mover, move, stratum, stride)
-        if n_made + 1 == len(mover.chain) and change + step > best_change:
+        if n_made + 1 == len(mover.chain) and change + step * move["copies"] > to_beat:
             break
-        change += shift(board, mover, move, move["copies"])
+        change += _shift(board, mover, move, move["copies"])
         n_made += 1
-        upset = _size_error(board, subset, partner) > size_error
-        if change <= best_change and not (upset and mover.rigid):
-            best_change, n_kept = change, n_made
+        must_repay = mover.keeps_sizes and _size_error(board, subset, partner) > size_error
+        if change <= to_beat and not must_repay:
+            to_beat, n_kept = change, n_made
             if change < -TIE:
                 break
-        stratum, backwards = _next_focus(board, mover, move, upset and (mover.rigid > 0))
-        if stratum < 0:
-            break
-        if backwards:
+        stratum, goes_back = _next_focus(board, mover, move, must_repay)
+        if goes_back:
             source, target = target, source
     while n_made > n_kept:
         n_made -= 1
-        shift(board, mover, mover.chain[n_made], -mover.chain[n_made]["copies"])
-    return n_kept, best_change if n_kept else 0.0
+        _shift(board, mover, mover.chain[n_made], -mover.chain[n_made]["copies"])
+    return n_kept, to_beat < -TIE
 
 
 @kernel_step
 def _partner(board: Board, subset: int, stratum: int, stream: Stream) -> int:
     """A subset that could take the cell's excess or spare what it lacks, or now and then any."""
-    over = board.cells[subset, stratum]["count"] > board.cells[subset, stratum]["high"]
+    is_over = board.cells[subset, stratum]["count"] > board.cells[subset, stratum]["high"]
     best, best_slack = 0, -np.inf
     for other in range(len(board.cells)):
         cell = board.cells[other, stratum]
-        slack = cell["high"] - cell["count"] if over else cell["count"] - cell["low"]
+        slack = cell["high"] - cell["count"] if is_over else cell["count"] - cell["low"]
         slack = (slack + 0.25 if slack >= 0 else 0.1) * uniform(stream)
         if other != subset and slack > best_slack:
             best, best_slack = other, slack
@@ -97,37 +100,33 @@ def _partner(board: Board, subset: int, stratum: int, stream: Stream) -> int:
 @kernel_step
 def _size_error(board: Board, one: int, other: int) -> float:
     first, second = board.cells[one, SIZE], board.cells[other, SIZE]
-    return miss(first, first["count"]) + miss(second, second["count"])
+    return distance(first, first["count"]) + distance(second, second["count"])
 
 
 @kernel_step
 def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> float:
     """Fill in the cheapest of a sample of the stratum's holders, and return its change in cost."""
     move, links = mover.chain[depth], mover.links
-    source, target = move["source"], move["target"]
     first = links.holder_starts[stratum]
     n_holders = links.holder_starts[stratum + 1] - first
     spot = uniform(mover.stream)
-    scattered = n_holders > 16 * mover.samples
-    skewed = uniform(mover.stream) < mover.skew
-    position = int(spot * n_holders)
+    place = int(spot * n_holders)
     best, best_change, n_tried, n_probes, work = -1, np.inf, 0, 0, 20
     while n_tried < mover.samples and n_probes < n_holders:
         n_probes += 1
-        if scattered:
+        if n_holders > _SCAN_LIMIT * mover.samples:
             spot += _GOLDEN - (spot >= 1 - _GOLDEN)
             # Small profiles stand last. They disturb least, so they get more than their turn.
-            position = (
-                n_holders - 1 - int((spot * spot * spot if skewed else spot) * (n_holders - 1e-3))
-            )
+            from_end = spot if mover.temperature > 0 else spot * spot * spot
+            place = n_holders - 1 - int(from_end * (n_holders - 1e-3))
         else:
-            position = position + 1 if position + 1 < n_holders else 0
-        profile = links.holders[first + position]
-        if mover.placed[source, profile] == 0:
+            place = place + 1 if place + 1 < n_holders else 0
+        profile = links.holders[first + place]
+        if mover.placed[move["source"], profile] == 0:
             continue
         n_tried += 1
         work += mover.ends[profile] - links.starts[profile] + 4
-        change = _change_if_moved(board, mover, profile, source, target)
+        change = _change_if_moved(board, mover, profile, move["source"], move["target"])
         if change < best_change and not _undoes(mover.chain, depth, profile):
             best, best_change = profile, change
     mover.work[0] += work + n_probes
@@ -159,8 +158,8 @@ def _change_if_moved(board: Board, mover: Mover, profile: int, source: int, targ
     for entry in range(start, end):
         stratum, amount = np.uint32(links.strata[entry]), links.amounts[entry]
         giver, taker = board.cells[source, stratum], board.cells[target, stratum]
-        change += cost(giver, giver["count"] - amount) - cost(giver, giver["count"])
-        change += cost(taker, taker["count"] + amount) - cost(taker, taker["count"])
+        after = cost(giver, giver["count"] - amount) + cost(taker, taker["count"] + amount)
+        change += after - giver["cost"] - taker["cost"]
     return change
 
 
@@ -179,14 +178,14 @@ def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: flo
 
 
 @kernel_step
-def shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
+def _shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
     """Move units of one profile (back, if `copies` is negative). Returns the change in cost."""
     links, profile, source, target = mover.links, move["profile"], move["source"], move["target"]
     mover.placed[source, profile] -= copies
     mover.placed[target, profile] += copies
     change = 0.0
     for entry in range(links.starts[profile], mover.ends[profile]):
-        stratum, amount = np.uint32(links.strata[entry]), links.amounts[entry] * copies
+        stratum, amount = np.int64(links.strata[entry]), links.amounts[entry] * copies
         change += _add(board, source, stratum, -amount) + _add(board, target, stratum, amount)
     mover.work[0] += 8 * (mover.ends[profile] - links.starts[profile])
     return change
@@ -195,27 +194,27 @@ def shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
 @kernel_step
 def _add(board: Board, subset: int, stratum: int, amount: float) -> float:
     cell = board.cells[subset, stratum]
-    before = cost(cell, cell["count"])
+    before = cell["cost"]
     cell["count"] += amount
     price(board, subset, stratum)
-    return cost(cell, cell["count"]) - before
+    return cell["cost"] - before
 
 
 @kernel_step
-def _next_focus(board: Board, mover: Mover, move: np.void, upset: bool) -> tuple[int, bool]:
-    """A stratum of the last move that another move could mend, and whether that one goes back."""
+def _next_focus(board: Board, mover: Mover, move: np.void, must_repay: bool) -> tuple[int, bool]:
+    """A stratum of the last move that another could mend, or -1, and whether that one goes back."""
     links, source, target = mover.links, move["source"], move["target"]
     giver, taker = board.cells[source, SIZE], board.cells[target, SIZE]
-    too_far = giver["count"] < giver["low"] or taker["count"] > taker["high"]
-    best, best_gain, backwards = -1, 0.0, False
+    moved_too_many = giver["count"] < giver["low"] or taker["count"] > taker["high"]
+    best, best_gain, best_goes_back = -1, 0.0, False
     for entry in range(links.starts[move["profile"]], mover.ends[move["profile"]]):
         stratum = links.strata[entry]
         back = -board.leave[target, stratum] - board.enter[source, stratum]
         onward = -board.leave[source, stratum] - board.enter[target, stratum]
-        goes_back = too_far if upset else back > onward
+        goes_back = moved_too_many if must_repay else back > onward
         gain = back if goes_back else onward
         if gain > 0:
             gain *= uniform(mover.stream)
             if gain > best_gain:
-                best, best_gain, backwards = stratum, gain, goes_back
-    return best, backwards
+                best, best_gain, best_goes_back = stratum, gain, goes_back
+    return best, best_goes_back

@@ -4,6 +4,7 @@ The cost is a sum over columns, each seen alone. Pairing rows that are near in a
 would put a close neighbour of every held-out row in train, and so flatter a model's score.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,13 +14,18 @@ from numpy.typing import NDArray
 from evensplit.columns.variables import MISSING, BinnedColumn, Variables
 from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.engine.draws import Stream, uniform
-from evensplit.engine.tune import T
 
 _N_CODES = MISSING + 1
 _APART = 2.0
 """Codes this far apart have nothing in common: categories, and the code of a missing value."""
 _TARGET_WEIGHT = 4.0
-_WORK_PER_CALL = 200_000_000
+_NARROW_HEIGHT = np.float32(0.5)
+_NARROWNESS = np.float32(48)
+_SAMPLES = 24
+_HEAT = 0.15
+"""At first a trade may raise the cost by this much per column, to get out of local minima."""
+_COOLING_STEPS = 10
+_MOST_CELL_MOVES = 3e6
 
 
 class _Field(NamedTuple):
@@ -33,8 +39,6 @@ class _Field(NamedTuple):
     """Per subset: a row too many matters more in a small one."""
     potential: NDArray[np.float32]
     """Subsets x columns x codes: how much the subset holds too many of rows like this."""
-    narrow: np.float32
-    width: np.float32
 
 
 class _Pool(NamedTuple):
@@ -43,11 +47,10 @@ class _Pool(NamedTuple):
     units: NDArray[np.int32]
     run_starts: NDArray[np.int64]
     tradable: NDArray[np.int32]
-    """A sample of the runs whose profile lies in more than one subset."""
+    """The runs that can start a trade, each as many times as it has units to trade."""
     row_starts: NDArray[np.int32]
     """Per unit, where its rows start in `codes`."""
     codes: NDArray[np.uint8]
-    samples: int
 
 
 def mid_ranks(column: BinnedColumn) -> NDArray[np.float64]:
@@ -66,22 +69,20 @@ def balance_features(
 ) -> None:
     """Trade the `free` units, of the given `profiles`, between subsets. Changes `subsets`."""
     n_subsets = places.shape[1]
-    mixed = np.count_nonzero(places, axis=1) > 1
-    if not mixed.any():
+    if np.count_nonzero(places, axis=1).max() < 2:
         return
-    runs = profiles.astype(np.int64) * n_subsets + subsets[free]
-    pool = _pool(variables, free, runs, places, mixed)
+    pool = _pool(variables, free, profiles.astype(np.int64) * n_subsets + subsets[free], places)
     field = _field(variables, subsets, n_subsets)
-    n_columns = len(variables.columns)
-    trades = T.trades * (2000 + 60 * np.sqrt(len(free) * n_subsets))
-    budget = effort * min(trades * n_columns * 200, 1e9)
-    for spent in range(0, int(budget), _WORK_PER_CALL):
-        _trade(pool, field, subsets, min(int(budget) - spent, _WORK_PER_CALL), stream)
+    # A random deal is off by about the square root of its size, and a trade mends about one unit.
+    trades = 2000 + 60 * np.sqrt(len(free) * n_subsets)
+    cells_per_trade = len(variables.columns) * np.sqrt(variables.n_rows / len(subsets))
+    cell_moves = min(trades * cells_per_trade, _MOST_CELL_MOVES)
+    n_steps = math.ceil(max(effort, 1) * _COOLING_STEPS)
+    for heat in np.linspace(_HEAT * field.weights.sum(), 0, n_steps).tolist():
+        _trade(pool, field, subsets, int(effort * cell_moves / n_steps), heat, stream)
 
 
-def _pool(
-    variables: Variables, free: NDArray[np.int32], runs: NDArray, places: NDArray, mixed: NDArray
-) -> _Pool:
+def _pool(variables: Variables, free: NDArray[np.int32], runs: NDArray, places: NDArray) -> _Pool:
     run_starts = np.concatenate([[0], np.cumsum(places.ravel())])
     codes, units = np.require(variables.codes, requirements=("C", "W")), variables.units
     if units is None:
@@ -89,12 +90,10 @@ def _pool(
     else:
         row_starts = np.concatenate([[0], np.cumsum(np.bincount(units))], dtype=np.int32)
         codes = codes[_sorted_by(units.astype(np.int64), row_starts.astype(np.int64))]
-    # Train's runs start few trades: each trade involves a smaller subset, too.
+    # A run can trade no more units than the profile has outside its fullest subset.
     starters = np.minimum(places, (places.sum(axis=1) - places.max(axis=1))[:, None]).ravel()
     tradable = np.repeat(np.arange(len(starters), dtype=np.int32), starters)
-    return _Pool(
-        free[_sorted_by(runs, run_starts)], run_starts, tradable, row_starts, codes, int(T.fs)
-    )
+    return _Pool(free[_sorted_by(runs, run_starts)], run_starts, tradable, row_starts, codes)
 
 
 def _sorted_by(keys: NDArray[np.int64], starts: NDArray[np.int64]) -> NDArray[np.int32]:
@@ -121,8 +120,6 @@ def _field(variables: Variables, subsets: NDArray[np.int32], n_subsets: int) -> 
         weights,
         1 / shares,
         np.zeros(counts.shape, np.float32),
-        np.float32(T.narrow),
-        np.float32(T.width),
     )
     _charge(field, counts - shares[:, None, None] * counts.sum(axis=0))
     return field
@@ -149,11 +146,11 @@ def _count_codes(codes: NDArray[np.uint8], subsets: NDArray[np.int32], counts: N
 
 
 @kernel_step
-def _likeness(field: _Field, distance: np.float32) -> np.float32:
+def _likeness(distance: np.float32) -> np.float32:
     """A wide triangle balances the cumulative distribution, and a narrow one the histogram."""
     one, zero = np.float32(1), np.float32(0)
-    wide, narrow = one - abs(distance), one - field.width * abs(distance)
-    return (wide if wide > zero else zero) + field.narrow * (narrow if narrow > zero else zero)
+    wide, narrow = one - abs(distance), one - _NARROWNESS * abs(distance)
+    return (wide if wide > zero else zero) + _NARROW_HEIGHT * (narrow if narrow > zero else zero)
 
 
 @inner_kernel
@@ -171,12 +168,12 @@ def _spread(field: _Field, subset: int, column: int, code: int, rows: float) -> 
     centre = positions[code]
     charge = np.float32(rows * field.stiffness[subset] * field.weights[column])
     for other in range(_N_CODES):
-        potential[other] += charge * _likeness(field, positions[other] - centre)
+        potential[other] += charge * _likeness(positions[other] - centre)
 
 
 @inner_kernel
 def _trade(
-    pool: _Pool, field: _Field, subsets: NDArray[np.int32], budget: int, stream: Stream
+    pool: _Pool, field: _Field, subsets: NDArray[np.int32], budget: int, heat: float, stream: Stream
 ) -> None:
     n_subsets, work = len(field.stiffness), 0
     while work < budget:
@@ -188,13 +185,13 @@ def _trade(
         back = _most_surplus(pool, field, run - source + target, target, source, stream)
         change += _move(pool, field, pool.units[back], target, source)
         leaver, comer = pool.units[out], pool.units[back]
-        if change < 0:
+        if change < heat * (field.stiffness[source] + field.stiffness[target]):
             pool.units[out], pool.units[back] = comer, leaver
             subsets[leaver], subsets[comer] = target, source
         else:
             _move(pool, field, comer, source, target)
             _move(pool, field, leaver, target, source)
-        work += 200 * pool.codes.shape[1] * (pool.row_starts[leaver + 1] - pool.row_starts[leaver])
+        work += pool.codes.shape[1] * (pool.row_starts[leaver + 1] - pool.row_starts[leaver])
 
 
 @kernel_step
@@ -221,7 +218,7 @@ def _most_surplus(
     """The slot, among a sample of the run's, whose unit the target needs most."""
     start, length = pool.run_starts[run], pool.run_starts[run + 1] - pool.run_starts[run]
     best, best_gain = start, -np.inf
-    for _ in range(min(pool.samples, 2 * length - 1)):
+    for _ in range(min(_SAMPLES, 2 * length - 1)):
         slot = start + int(uniform(stream) * length)
         unit, gain = pool.units[slot], 0.0
         for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):
@@ -238,7 +235,7 @@ def _most_surplus(
 @kernel_step
 def _move(pool: _Pool, field: _Field, unit: int, source: int, target: int) -> float:
     """Update the field for a unit's move. Returns the change in cost."""
-    own = (field.stiffness[source] + field.stiffness[target]) * (1 + field.narrow)
+    own = (field.stiffness[source] + field.stiffness[target]) * (1 + _NARROW_HEIGHT)
     change = 0.0
     for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):
         for column in range(pool.codes.shape[1]):

@@ -1,6 +1,6 @@
 """The promises that a split did not keep, and whether any split could have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from evensplit.columns.variables import Variables
 from evensplit.engine.proofs import out_of_reach
-from evensplit.engine.targets import must_appear, ranges_of, unit_labels, unit_sizes
+from evensplit.engine.targets import Targets, must_appear, ranges_of, unit_labels, unit_sizes
 from evensplit.engine.units import FREE, unit_pins
 from evensplit.errors import some_of
 from evensplit.options.split import SplitOptions
@@ -24,6 +24,13 @@ class Gap:
     proven: bool
     """True when no split could keep the promise; False when the search ran out."""
     message: str
+
+
+class _Units(NamedTuple):
+    sizes: NDArray[np.int64]
+    labels: csr_array
+    subsets: NDArray
+    pins: NDArray
 
 
 class _Stratum(NamedTuple):
@@ -50,42 +57,51 @@ def find_gaps(
     variables: Variables, assignment: NDArray, options: SplitOptions, pinned: NDArray | None = None
 ) -> list[Gap]:
     """Sizes first, then labels that a subset lacks, then labels off their share."""
-    sizes, labels = unit_sizes(variables, options), unit_labels(variables)
-    targets = ranges_of(sizes, labels, options)
-    subsets = np.asarray(assignment)
+    units = _units(
+        variables, np.asarray(assignment), unit_pins(variables, pinned, options), options
+    )
+    targets = ranges_of(units.sizes, units.labels, options)
+    size = _stratum(units.sizes, units.subsets, units.pins, targets.size_low, targets.size_high)
+    setting = _setting(variables, options, size)
+    gaps = [
+        *_size_gaps(size, setting),
+        *_label_gaps(variables.labels.names, units, targets, setting),
+    ]
+    return sorted(gaps, key=lambda gap: ("size", "coverage", "share").index(gap.promise))
+
+
+def _units(
+    variables: Variables, assignment: NDArray, pins: NDArray | None, options: SplitOptions
+) -> _Units:
+    sizes, subsets = unit_sizes(variables, options), assignment
     if variables.units is not None:
         subsets = np.empty(len(sizes), np.int32)
         subsets[variables.units] = assignment
-    pins = unit_pins(variables, pinned, options)
     pins = np.full(len(sizes), FREE, np.int32) if pins is None else pins
+    return _Units(sizes, unit_labels(variables), subsets, pins)
 
-    size = _stratum(sizes, subsets, pins, targets.size_low, targets.size_high)
-    setting = _setting(variables, options, size)
-    gaps = list(_size_gaps(size, setting))
 
-    counts = label_counts(labels, subsets, len(options.shares))
-    holders = np.bincount(labels.indices, minlength=len(counts))
-    off = ((counts < targets.label_low) | (counts > targets.label_high)).any(axis=1)
-    rare = (holders < len(options.shares)) & (holders > 0) & options.cover_rare_labels
-    suspects = np.flatnonzero(off | rare)
+def _label_gaps(
+    names: Sequence[str], units: _Units, targets: Targets, setting: _Setting
+) -> Iterator[Gap]:
+    options, low, high = setting.options, targets.label_low, targets.label_high
+    counts = label_counts(units.labels, units.subsets, len(options.shares))
+    holders = np.bincount(units.labels.indices, minlength=len(counts))
     required = must_appear(holders, options)
-    crowded = _crowded_subsets(labels, sizes, required, targets.size_high) if off.any() else False
-    columns = labels[:, suspects].tocsc()
+    is_rare = (holders > 0) & (holders < len(options.shares)) & options.cover_rare_labels
+    is_bare = (required & (counts == 0)).any(axis=1)
+    crowded = _crowded_subsets(units, required, targets.size_high) if is_bare.any() else False
+    suspects = np.flatnonzero(is_rare | ((counts < low) | (counts > high)).any(axis=1))
+    columns = units.labels[:, suspects].tocsc()
     for place, label in enumerate(suspects):
         entries = slice(*columns.indptr[place : place + 2])
-        units, low, high = (
-            columns.indices[entries],
-            targets.label_low[label],
-            targets.label_high[label],
-        )
-        stratum = _stratum(columns.data[entries], subsets[units], pins[units], low, high)
-        name = variables.labels.names[label]
-        if rare[label]:
-            gaps.append(_too_rare(name, len(units), stratum, setting))
-        elif (required[label] & (stratum.counts == 0)).any():
-            gaps.append(_uncovered(name, stratum, crowded, setting))
-        gaps.extend(_share_gaps(name, stratum, setting))
-    return sorted(gaps, key=lambda gap: ("size", "coverage", "share").index(gap.promise))
+        own, amounts = columns.indices[entries], columns.data[entries]
+        stratum = _stratum(amounts, units.subsets[own], units.pins[own], low[label], high[label])
+        if is_rare[label]:
+            yield _too_rare(names[label], len(own), stratum, setting)
+        elif is_bare[label]:
+            yield _uncovered(names[label], stratum, crowded, setting)
+        yield from _share_gaps(names[label], stratum, setting)
 
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
@@ -109,18 +125,12 @@ def _setting(variables: Variables, options: SplitOptions, size: _Stratum) -> _Se
     return _Setting(options, unit, obstacles, size.high - size.pinned)
 
 
-def _crowded_subsets(
-    labels: csr_array, sizes: NDArray, required: NDArray[np.bool_], largest: NDArray
-) -> NDArray[np.bool_]:
+def _crowded_subsets(units: _Units, required: NDArray, largest: NDArray) -> NDArray[np.bool_]:
     """The subsets that are too small for all their labels, even with the richest units."""
-    richness = np.diff(labels.indptr)
-    order = np.argsort(-richness / sizes)
-    most = np.interp(
-        largest,
-        np.cumsum([0, *sizes[order][: largest.max()]]),
-        np.cumsum([0, *richness[order][: largest.max()]]),
-    )
-    return most + 1e-9 < required.sum(axis=0)
+    richness = np.diff(units.labels.indptr)
+    order = np.argsort(-richness / units.sizes)
+    rows, labels = (np.append(0, np.cumsum(part[order])) for part in (units.sizes, richness))
+    return np.interp(largest, rows, labels) + 1e-9 < required.sum(axis=0)
 
 
 def _size_gaps(size: _Stratum, setting: _Setting) -> Iterator[Gap]:

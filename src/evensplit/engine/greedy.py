@@ -9,7 +9,11 @@ from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.engine.draws import Stream, uniform
 from evensplit.engine.problem import Links, Problem
 from evensplit.engine.strata import SIZE
-from evensplit.engine.tune import T
+
+_FREEDOM = 2.0
+"""About how many units a subset may lag behind before its turn is certain."""
+_SPILL_WEIGHT = 10_000.0
+"""No later unit can undo an overfilled label, so that outweighs all that a subset is owed."""
 
 
 class _Books(NamedTuple):
@@ -17,12 +21,13 @@ class _Books(NamedTuple):
     """Strata x subsets: the part of what is still to come that each subset should get."""
     owed: NDArray[np.float64]
     """Strata x subsets: how far each subset lags behind its share of what was placed."""
+    room: NDArray[np.float64]
+    """Strata x subsets: what each subset can take before it passes its range."""
     weights: NDArray[np.float64]
     lacking: NDArray[np.float64]
     """Per subset, what it needs to reach its smallest allowed size."""
-    room: NDArray[np.float64]
-    """Per subset, what it can take before it passes its largest."""
     claims: NDArray[np.float64]
+    """Per subset, its claim to the unit in hand."""
 
 
 def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
@@ -30,76 +35,86 @@ def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
     wanted = np.maximum(np.maximum(problem.exact, problem.required) - problem.pinned, 1e-9)
     shares = wanted / wanted.sum(axis=0)
     placed = np.floor(shares[:, SIZE, None] * problem.copies + 1e-6).astype(np.int32)
-    counts = placed @ problem.amounts
-    sizes = problem.pinned[:, SIZE] + counts[:, SIZE]
+    counts = problem.pinned + placed @ problem.amounts
+    room = problem.high - counts
+    room[:, problem.n_hard :] = np.inf
     books = _Books(
         shares=shares.T.copy(),
-        owed=(shares * counts.sum(axis=0) - counts).T.copy(),
-        weights=problem.weights**T.gw,
-        lacking=problem.low[:, SIZE] - sizes,
-        room=problem.high[:, SIZE] - sizes,
-        claims=np.empty(len(sizes)),
+        owed=np.zeros(shares.T.shape),
+        room=room.T.copy(),
+        weights=problem.weights / np.maximum(wanted.sum(axis=0), 1),
+        lacking=problem.low[:, SIZE] - counts[:, SIZE],
+        claims=np.empty(len(placed)),
     )
     left = problem.copies - placed.sum(axis=0)
-    _place_rest(problem.links, books, left, placed, stream, T.noise)
+    _place_rest(problem.links, books, left, float(left @ problem.sizes), placed, stream)
     return placed
 
 
 @inner_kernel
 def _place_rest(
-    links: Links,
-    books: _Books,
-    left: NDArray[np.int64],
-    placed: NDArray[np.int32],
-    stream: Stream,
-    noise: float,
+    links: Links, books: _Books, left: NDArray, to_place: float, placed: NDArray, stream: Stream
 ) -> None:
-    to_place = 0.0
-    for profile in range(len(left)):
-        to_place += left[profile] * links.amounts[links.starts[profile]]
     for profile in range(len(left)):
         size = links.amounts[links.starts[profile]]
+        for subset in range(len(placed)):
+            if placed[subset, profile]:
+                _book(links, books, profile, subset, np.int64(placed[subset, profile]))
         for _ in range(left[profile]):
-            _weigh_claims(links, books, profile, stream, noise)
-            subset = _strongest_claim(books, size, to_place)
+            _weigh_claims(links, books, profile)
+            subset = _draw_subset(books, size, to_place, stream)
+            _book(links, books, profile, subset, np.int64(1))
             for entry in range(links.starts[profile], links.starts[profile + 1]):
-                books.owed[links.strata[entry], subset] -= links.amounts[entry]
+                books.room[links.strata[entry], subset] -= links.amounts[entry]
             placed[subset, profile] += 1
             books.lacking[subset] -= size
-            books.room[subset] -= size
             to_place -= size
 
 
 @kernel_step
-def _weigh_claims(links: Links, books: _Books, profile: int, stream: Stream, noise: float) -> None:
-    """Credit each subset with its share of one unit, and sum what it is owed in those strata."""
+def _book(links: Links, books: _Books, profile: int, subset: int, copies: int) -> None:
+    for entry in range(links.starts[profile], links.starts[profile + 1]):
+        stratum, amount = links.strata[entry], links.amounts[entry] * copies
+        for other in range(len(books.claims)):
+            books.owed[stratum, other] += books.shares[stratum, other] * amount
+        books.owed[stratum, subset] -= amount
+
+
+@kernel_step
+def _weigh_claims(links: Links, books: _Books, profile: int) -> None:
+    """A subset claims its share of a unit, and more or less by what it is owed in its strata."""
     for subset in range(len(books.claims)):
         books.claims[subset] = 0
-    heaviest = 0.0
+    heaviest, leading = 0.0, SIZE
     for entry in range(links.starts[profile], links.starts[profile + 1]):
         stratum, amount = links.strata[entry], links.amounts[entry]
         pull = books.weights[stratum] * amount
         if pull * amount > heaviest:
-            heaviest = pull * amount
+            heaviest, leading = pull * amount, stratum
         for subset in range(len(books.claims)):
-            books.owed[stratum, subset] += books.shares[stratum, subset] * amount
-            books.claims[subset] += pull * books.owed[stratum, subset]
-    # Without this lottery, the first holder of every stratum would go to the largest subset.
+            spill = min(max(amount - books.room[stratum, subset], 0.0), amount)
+            books.claims[subset] += pull * (books.owed[stratum, subset] - _SPILL_WEIGHT * spill)
     for subset in range(len(books.claims)):
-        books.claims[subset] += noise * heaviest * uniform(stream)
+        books.claims[subset] += _FREEDOM * heaviest * books.shares[leading, subset]
 
 
 @kernel_step
-def _strongest_claim(books: _Books, size: float, to_place: float) -> int:
-    """Among the subsets that harm the sizes least, the one with the strongest claim."""
+def _draw_subset(books: _Books, size: float, to_place: float, stream: Stream) -> int:
+    """Among the subsets that harm the sizes least, draw one in proportion to its claim.
+
+    Always taking the strongest claim would give the largest group the same subset on every seed.
+    """
     lacking = 0.0
     for need in books.lacking:
         lacking += need if need > 0 else 0.0
-    best, least_harm = 0, np.inf
+    best, least_harm, best_luck = 0, np.inf, 0.0
     for subset in range(len(books.claims)):
         met = min(max(books.lacking[subset], 0.0), size)
         starved = max(lacking - met - (to_place - size), 0.0)
-        harm = max(size - books.room[subset], 0.0) + starved
-        if harm < least_harm or (harm == least_harm and books.claims[subset] > books.claims[best]):
-            best, least_harm = subset, harm
+        harm = max(size - books.room[SIZE, subset], 0.0) + starved
+        luck = books.claims[subset]
+        if luck > 0:  # The first of exponential clocks wins in proportion to its rate.
+            luck /= -np.log(uniform(stream))
+        if harm < least_harm or (harm == least_harm and luck > best_luck):
+            best, least_harm, best_luck = subset, harm, luck
     return best

@@ -33,8 +33,19 @@ class Problem(NamedTuple):
     """The number of each free profile among all profiles."""
     copies: NDArray[np.int64]
     """Free units per free profile."""
+    sizes: NDArray[np.float64]
+    """Per free profile, the size of a unit."""
     weights: NDArray[np.float64]
+    """Per stratum, like the next two fields."""
+    n_holders: NDArray[np.int64]
+    """The free units that hold it. Soft strata have 0."""
+    typical: NDArray[np.float64]
+    """Their mean amount."""
     n_hard: int
+    all_ones: bool
+    """Whether every amount is 1."""
+    equal_sizes: bool
+    """Whether every free unit has size 1."""
     pinned: NDArray[np.float64]
     """Subsets x strata, like the fields below: the counts before any free unit is placed."""
     exact: NDArray[np.float64]
@@ -44,45 +55,77 @@ class Problem(NamedTuple):
     """The cells that must not stay empty."""
 
 
-def pose_problem(strata: Strata, pins: NDArray[np.int32] | None, options: SplitOptions, sizes: Sequence[int] | None = None) -> Problem:
+def pose_problem(
+    strata: Strata,
+    pins: NDArray[np.int32] | None,
+    options: SplitOptions,
+    sizes: Sequence[int] | None = None,
+) -> Problem:
     """`pins` has a subset number for each unit that stays put, and -1 for the others."""
-    shares = np.array(options.shares)
     amounts, copies = strata.amounts, strata.copies
-    totals = copies @ amounts
-    required = _required_cells(strata, options)
+    n_holders = _count_holders(amounts, copies, strata.n_hard)
+    required = must_appear(n_holders, options)
+    required[SIZE] = True
     pinned = np.zeros(required.shape)
     if pins is not None:
-        cells = strata.of_unit[pins >= 0].astype(np.int64) * len(shares) + pins[pins >= 0]
-        held = np.bincount(cells, minlength=len(copies) * len(shares)).reshape(-1, len(shares))
+        held = _pinned_per_profile(strata, pins, len(options.shares))
         pinned, copies = amounts.T @ held, copies - held.sum(axis=1)
         amounts = amounts[copies > 0]
+    profiles = np.flatnonzero(copies)
+    copies = copies[profiles]
+    if pins is not None:
+        n_holders = _count_holders(amounts, copies, strata.n_hard)
 
-    fair_sizes = attainable_shares(totals[:1], shares, pinned[:1], np.zeros(len(shares), bool))
-    closed = pinned[SIZE] >= rounded(fair_sizes, required[:1])[1][SIZE]
-    required &= ~closed | (pinned > 0)
-    exact = attainable_shares(totals, shares, pinned, closed)
+    free_totals = copies @ amounts
+    exact, required = _aims(free_totals + pinned.sum(axis=1), pinned, required, options)
     if sizes is not None and pins is None:
         exact[SIZE] = sizes
-    by_subset = (part.T.copy() for part in (pinned, exact, *rounded(exact, required), required))
-    profiles = np.flatnonzero(copies)
+    low, high = rounded(exact, required)
+    links = _links(amounts)
+    unit_sizes = links.amounts[links.starts[:-1]]
     return Problem(
-        _links(amounts),
-        amounts,
-        profiles,
-        copies[profiles],
-        strata.weights,
-        strata.n_hard,
-        *by_subset,
+        links=links,
+        amounts=amounts,
+        profiles=profiles,
+        copies=copies,
+        sizes=unit_sizes,
+        weights=strata.weights,
+        n_holders=n_holders,
+        typical=np.maximum(free_totals, 1) / np.maximum(n_holders, 1),
+        n_hard=strata.n_hard,
+        all_ones=bool(links.amounts.max() == 1),
+        equal_sizes=bool(unit_sizes.max() == 1),
+        pinned=pinned.T,
+        exact=exact.T,
+        low=low.T,
+        high=high.T,
+        required=required.T,
     )
 
 
-def _required_cells(strata: Strata, options: SplitOptions) -> NDArray[np.bool_]:
-    starts = strata.amounts.indptr[: strata.n_hard + 1]
-    running = np.concatenate([[0], np.cumsum(strata.copies[strata.amounts.indices[: starts[-1]]])])
-    required = np.zeros((len(strata.weights), len(options.shares)), bool)
-    required[: strata.n_hard] = must_appear(np.diff(running[starts]), options)
-    required[SIZE] = True
-    return required
+def _count_holders(amounts: csc_array, copies: NDArray[np.int64], n_hard: int) -> NDArray[np.int64]:
+    starts = amounts.indptr[: n_hard + 1]
+    running = np.concatenate([[0], np.cumsum(copies[amounts.indices[: starts[-1]]])])
+    n_holders = np.zeros(amounts.shape[1], np.int64)
+    n_holders[:n_hard] = np.diff(running[starts])
+    return n_holders
+
+
+def _pinned_per_profile(strata: Strata, pins: NDArray[np.int32], n_subsets: int) -> NDArray:
+    cells = strata.of_unit[pins >= 0].astype(np.int64) * n_subsets + pins[pins >= 0]
+    return np.bincount(cells, minlength=len(strata.copies) * n_subsets).reshape(-1, n_subsets)
+
+
+def _aims(
+    totals: NDArray, pinned: NDArray, required: NDArray[np.bool_], options: SplitOptions
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The exact shares and the required cells, less what pinned rows have put out of reach."""
+    shares = np.array(options.shares)
+    if not pinned[SIZE].any():
+        return np.outer(totals, shares), required
+    sizes = attainable_shares(totals[:1], shares, pinned[:1], np.zeros(len(shares), bool))
+    closed = pinned[SIZE] >= rounded(sizes, required[:1])[1][SIZE]
+    return attainable_shares(totals, shares, pinned, closed), required & (~closed | (pinned > 0))
 
 
 def _links(amounts: csc_array) -> Links:

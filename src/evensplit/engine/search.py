@@ -1,4 +1,4 @@
-"""Improves a split by local search, raising the weight of each cell that resists."""
+"""Local search that raises the weight of each cell that resists, and remembers its best split."""
 
 from typing import NamedTuple
 
@@ -6,24 +6,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel, kernel_step
-from evensplit.engine.cells import HARD, SOFT, SOFT_ERROR, Board, new_board, price, settle
-from evensplit.engine.chains import MOVE, TIE, Mover, try_chain
+from evensplit.engine.cells import HARD, SOFT, SOFT_ERROR, Board, new_board, price, settle, survey
+from evensplit.engine.chains import MOVE, Mover, try_chain
 from evensplit.engine.draws import Stream, uniform
 from evensplit.engine.problem import Problem
-from evensplit.engine.tune import T
 
-_WORK_PER_CALL = 200_000_000  # Python sees Ctrl-C only between calls.
+_WORK_PER_CALL = 100_000_000  # Python sees Ctrl-C only between calls.
+_WORK_TO_START = 20_000
+_HARD_FOCUS = 0.35
+"""How often a hard cell is picked while soft ones are broken too."""
+_FEW_BROKEN = 100
+"""With more broken cells than this, few can be mended, and weights rise more slowly."""
+_EQUAL = 1e-7
 
 
-class Tune(NamedTuple):
-    cap: float
-    softcap: float
-    bump: float
-    softbump: float
-    decay: float
-    focus: float
-    period: int
-    y: float
+class Style(NamedTuple):
+    """How chains are built and weights raised."""
+
+    depth: int
+    samples: int
+    pressure: float = 1.0
+    """What a cell's weight gains, in base weights, each time a chain fails to mend it."""
+    decay: float = 0.5
+    """How far the weights fall back towards their base between rounds."""
+    temperature: float = 0.0
 
 
 class _Best(NamedTuple):
@@ -34,125 +40,120 @@ class _Best(NamedTuple):
     moved: NDArray[np.int32]
     has_moved: NDArray[np.bool_]
     n_moved: NDArray[np.int64]
-    found_at: NDArray[np.int64]
-    """The work done when it was found."""
 
 
-def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
-    """Search on all strata, and then, if a promise is still broken, on size and labels alone."""
-    n_strata, links = len(problem.weights), problem.links
-    if n_strata > problem.n_hard:
-        budget = min(T.soft * len(links.strata) + 200_000, 2e8)
-        best = _search(problem, placed, n_strata, effort * budget, stream)
-        placed = best.placed
-        if best.faults[:SOFT_ERROR].max() < 1e-9:
-            return placed
-    n_entries = int(links.holder_starts[problem.n_hard])
-    budget = min(T.hard * n_entries * len(problem.copies) + 2_000_000, T.hardcap)
-    return _search(problem, placed, problem.n_hard, effort * budget, stream).placed
+class Search:
+    """A search on the first `n_strata` strata of a problem, run a little at a time."""
 
-
-def _search(
-    problem: Problem, placed: NDArray[np.int32], n_strata: int, budget: float, stream: Stream
-) -> _Best:
-    links, n_profiles = problem.links, len(problem.copies)
-    board = new_board(problem, placed, n_strata)
-    lengths = np.bincount(links.holders[: links.holder_starts[n_strata]], minlength=n_profiles)
-    all_ones = bool(links.amounts.max() == 1)
-    mover = Mover(
-        links=links,
-        ends=links.starts[:-1] + lengths.astype(np.int32),
-        placed=placed,
-        chain=np.empty(int(T.depth if all_ones else T.gdepth), MOVE),
-        work=np.zeros(1, np.int64),
-        stream=stream,
-        all_ones=all_ones,
-        samples=int(T.samples),
-        rigid=int(T.rigid or all_ones),
-        skew=float(T.skew),
-        temp=float(T.temp),
-        x=float(T.x),
-    )
-    best = _Best(
-        placed=placed.copy(),
-        faults=np.full(len(board.faults), np.inf),
-        moved=np.empty(n_profiles, np.int32),
-        has_moved=np.zeros(n_profiles, bool),
-        n_moved=np.zeros(1, np.int64),
-        found_at=np.zeros(1, np.int64),
-    )
-    tune = Tune(
-        *map(float, (T.cap, T.softcap, T.bump, T.softbump, T.decay, T.focus)),
-        int(T.period),
-        float(T.y),
-    )
-    while True:
-        limit = min(budget, best.found_at[0] + T.stall * budget)
-        if mover.work[0] >= limit:
-            break
-        _run(board, mover, best, int(min(limit, mover.work[0] + _WORK_PER_CALL)) + 1, tune)
-        if T.verbose > 1:
-            print("   ", mover.work[0], board.faults, best.faults)
-        if not board.n_broken.any():
-            break
-    if T.verbose:
-        print(
-            "  strata",
-            n_strata,
-            "entries",
-            lengths.sum(),
-            "work",
-            mover.work[0],
-            "found",
-            best.found_at[0],
-            best.faults,
-            board.faults,
+    def __init__(self, problem: Problem, placed: NDArray, n_strata: int, stream: Stream) -> None:
+        links, n_profiles = problem.links, len(problem.copies)
+        lengths = np.bincount(links.holders[: links.holder_starts[n_strata]], minlength=n_profiles)
+        self.problem = problem
+        self.board = new_board(problem, placed, n_strata)
+        self._mover = Mover(
+            links=links,
+            ends=links.starts[:-1] + lengths.astype(np.int32),
+            placed=placed.copy(),
+            work=np.zeros(1, np.int64),
+            stream=stream,
+            all_ones=problem.all_ones,
+            keeps_sizes=problem.equal_sizes,
+            chain=np.empty(0, MOVE),
+            samples=0,
+            temperature=0.0,
         )
-    return best
+        self._best = _Best(
+            placed=placed.copy(),
+            faults=np.full(len(self.board.faults), np.inf),
+            moved=np.empty(n_profiles, np.int32),
+            has_moved=np.zeros(n_profiles, bool),
+            n_moved=np.zeros(1, np.int64),
+        )
+        self.weigh(problem.weights[:n_strata])
+
+    @property
+    def best(self) -> NDArray[np.int32]:
+        return self._best.placed
+
+    @property
+    def keeps_promises(self) -> bool:
+        return bool(self._best.faults[:SOFT_ERROR].max() < _EQUAL)
+
+    @property
+    def work(self) -> int:
+        return int(self._mover.work[0])
+
+    def weigh(self, weights: NDArray[np.float64], cover: float = 2) -> None:
+        """Set each stratum's base weight. An empty cell costs `cover` typical units more."""
+        self._weights = weights
+        strata = slice(len(weights))
+        self._covers = (
+            self.problem.required[:, strata] * weights * self.problem.typical[strata] * cover
+        )
+        self.board.cells["weight"], self.board.cells["cover"] = weights, self._covers
+
+    def run(self, work: float, style: Style) -> bool:
+        """Search until nothing is left to mend, which returns True, or the `work` is done."""
+        mover = self._mover._replace(
+            chain=np.empty(style.depth, MOVE), samples=style.samples, temperature=style.temperature
+        )
+        raises, end = style.pressure * self._weights, self.work + int(work)
+        while True:
+            _mend(self.board, mover, self._best, raises, min(end, self.work + _WORK_PER_CALL))
+            mover.work[0] += _WORK_TO_START + 10 * self.board.cells.size
+            if not self.board.n_broken.any() or self.work >= end:
+                return not self.board.n_broken.any()
+
+    def run_rounds(self, work: float, per_round: float, style: Style) -> bool:
+        """Like `run`, but between rounds the weights fall part of the way back."""
+        cells, end = self.board.cells, self.work + work
+        while not self.run(min(per_round, work), style):
+            if self.work >= end:
+                return False
+            cells["weight"] += style.decay * (self._weights - cells["weight"])
+            cells["cover"] += style.decay * (self._covers - cells["cover"])
+        return True
+
+    def attempt(self, work: float, style: Style) -> bool:
+        """Like `run`, but a failure leaves the current split as it was."""
+        counts, placed = self.board.cells["count"].copy(), self._mover.placed.copy()
+        if self.run(work, style):
+            return True
+        self.board.cells["count"], self._mover.placed[:] = counts, placed
+        best = self._best
+        best.moved[:], best.has_moved[:] = np.arange(len(best.moved)), True
+        best.n_moved[0] = len(best.moved)
+        return False
+
+    def distances(self) -> NDArray[np.float64]:
+        """Per stratum, how far the current split lies from its ranges."""
+        cells = self.board.cells
+        beyond = np.maximum(cells["low"] - cells["count"], cells["count"] - cells["high"])
+        return np.maximum(beyond, 0).sum(axis=0)
 
 
 @inner_kernel
-def _run(board: Board, mover: Mover, best: _Best, work_limit: int, tune: Tune) -> None:
-    n_subsets, n_strata = board.cells.shape
-    if mover.work[0] == 0:
-        for subset in range(n_subsets):
-            for stratum in range(n_strata):
-                price(board, subset, stratum)
-                settle(board, subset, stratum)
-    fails = 0
+def _mend(board: Board, mover: Mover, best: _Best, raises: NDArray, work_limit: int) -> None:
+    survey(board)
     while True:
         _keep_if_best(board, mover, best)
         n_hard, n_soft = board.n_broken[HARD], board.n_broken[SOFT]
         if n_hard + n_soft == 0 or mover.work[0] >= work_limit:
             return
-        tier = int(n_hard == 0 or (n_soft > 0 and uniform(mover.stream) > tune.focus))
-        focus = board.broken[tier, int(uniform(mover.stream) * board.n_broken[tier])]
-        subset, stratum = focus // n_strata, focus % n_strata
-        n_kept, change = try_chain(board, mover, subset, stratum)
+        which = int(n_hard == 0 or (n_soft > 0 and uniform(mover.stream) > _HARD_FOCUS))
+        focus = board.broken[which, int(uniform(mover.stream) * board.n_broken[which])]
+        subset, stratum = focus // len(raises), focus % len(raises)
+        n_kept, has_gained = try_chain(board, mover, subset, stratum)
         for kept in range(n_kept):
             _commit(board, mover, best, mover.chain[kept])
-        if change > -TIE:
+        if not has_gained:
             cell = board.cells[subset, stratum]
-            base = board.weights[stratum]
+            rise = raises[stratum] * min(1.0, _FEW_BROKEN / (n_hard + 1))
             if cell["count"] == 0 and cell["cover"] > 0:
-                cell["cover"] = min(
-                    cell["cover"] + tune.bump, tune.cap * tune.y if tune.y else tune.cap
-                )
-            elif tier == HARD:
-                cell["weight"] = min(cell["weight"] + tune.bump * base, tune.cap * base)
+                cell["cover"] += rise
             else:
-                cell["weight"] = min(cell["weight"] + tune.softbump * base, tune.softcap * base)
+                cell["weight"] += rise
             price(board, subset, stratum)
-            fails += 1
-            if tune.decay > 0 and fails * 100 >= tune.period * n_subsets * n_strata:
-                fails = 0
-                for subset in range(n_subsets):
-                    for stratum in range(n_strata):
-                        cell = board.cells[subset, stratum]
-                        cell["weight"] += tune.decay * (board.weights[stratum] - cell["weight"])
-                        if cell["cover"] > 0:
-                            cell["cover"] += tune.decay * (1 + mover.x - cell["cover"])
-                        price(board, subset, stratum)
 
 
 @kernel_step
@@ -170,7 +171,7 @@ def _commit(board: Board, mover: Mover, best: _Best, move: np.void) -> None:
 @kernel_step
 def _keep_if_best(board: Board, mover: Mover, best: _Best) -> None:
     level = 0
-    while abs(board.faults[level] - best.faults[level]) < 1e-9:
+    while abs(board.faults[level] - best.faults[level]) < _EQUAL:
         level += 1
         if level == len(best.faults):
             return
@@ -183,4 +184,3 @@ def _keep_if_best(board: Board, mover: Mover, best: _Best) -> None:
         for subset in range(len(best.placed)):
             best.placed[subset, profile] = mover.placed[subset, profile]
     best.n_moved[0] = 0
-    best.found_at[0] = mover.work[0]

@@ -15,12 +15,11 @@ from evensplit.options.split import SplitOptions
 SIZE = 0
 """The stratum that counts rows. Labels follow it, and then the soft strata."""
 
-_MARK_WEIGHT = 1.0
 _PAIR_WEIGHT = 0.5
 _LENGTH_WEIGHT = 0.25
-_FEATURE_WEIGHT = 0.25
+_FEATURE_WEIGHT = 0.5
 _TARGET_BINS = 10
-_FEATURE_BINS = 6
+_FEATURE_BINS = (4, 32)
 _FEW_UNITS = 4
 _MAX_FEATURE_MARKS = 2_000_000
 _MAX_PAIR_CELLS = 1_000_000
@@ -49,7 +48,6 @@ def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -
     n_labels = variables.labels.counts.shape[1]
     marked = rows.matrix.tocsc()
     mark_weights = _weights_per_typical_amount(marked, rows.copies)
-    mark_weights[n_labels:n_marks] *= _MARK_WEIGHT
     mark_weights[n_marks:] *= _FEATURE_WEIGHT
     blocks = [_one_hot(np.zeros(len(rows.copies), np.int32)), marked]
     weights = [np.ones(1), mark_weights]
@@ -104,7 +102,8 @@ def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
     n_lonely = np.count_nonzero(lonely)
     if 2 * n_lonely < len(lonely) or n_lonely * len(features) > _MAX_FEATURE_MARKS:
         return None
-    return _bins(variables, features, _FEATURE_BINS, lonely)
+    n_bins = np.clip(np.sqrt(units.copies[units.copies < _FEW_UNITS].sum()) / 5, *_FEATURE_BINS)
+    return _bins(variables, features, int(n_bins), lonely)
 
 
 def _bins(variables: Variables, columns: list[int], n_bins: int, rows: NDArray) -> csr_array:

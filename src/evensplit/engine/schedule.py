@@ -1,0 +1,74 @@
+"""Which searches run, in what order, and how much work each may do."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.engine.draws import Stream
+from evensplit.engine.lumps import keep_lumpy_promises
+from evensplit.engine.priorities import hopeless_labels, rare_first, treatments
+from evensplit.engine.problem import Problem
+from evensplit.engine.search import Search, Style
+from evensplit.engine.strata import SIZE
+
+# Budgets are in entries visited, a few nanoseconds each. `effort` multiplies them.
+_SIZE_WORK = 2e6
+_ALL_WORK_PER_ENTRY = 150
+_ALL_WORK = (3e5, 1e8)
+_LABEL_WORK = (3e6, 9e8)
+_LUMPY_WORK = (3e6, 4e8)
+
+# Few samples make a nearly random walk, which finds exact sums where careful steps go in circles.
+_SIZE_STYLE = Style(depth=8, samples=2, temperature=0.01)
+_ALL_STYLE = Style(depth=4, samples=24, decay=0.4)
+_LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
+
+
+def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
+    """Search on sizes, then on all strata, and on labels alone if a promise is still broken."""
+    if not problem.equal_sizes:
+        problem, placed = _settle_sizes(problem, placed, effort, stream)
+    search = Search(problem, placed, len(problem.weights), stream)
+    budget = _within(_ALL_WORK, _ALL_WORK_PER_ENTRY * len(problem.links.strata))
+    search.run_rounds(effort * budget, budget / 8, _ALL_STYLE)
+    if search.keeps_promises:
+        return search.best
+
+    search = Search(problem, search.best, problem.n_hard, stream)
+    hopeless = hopeless_labels(search)
+    search.board.treatments[:] = treatments(problem, ~hopeless)
+    # Dense labels are the hard case, and they need far more than their share of work.
+    hardness = float(problem.links.holder_starts[problem.n_hard]) ** 2
+    if problem.all_ones:
+        _keep_promises(search, _within(_LABEL_WORK, 5 * hardness), effort)
+    else:
+        keep_lumpy_promises(search, hopeless, effort * _within(_LUMPY_WORK, 20 * hardness))
+    return search.best
+
+
+def _within(limits: tuple[float, float], work: float) -> float:
+    return min(limits[0] + work, limits[1])
+
+
+def _settle_sizes(
+    problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream
+) -> tuple[Problem, NDArray[np.int32]]:
+    """Get the sizes as near as the groups allow, and ask no more of them from then on."""
+    search = Search(problem, placed, SIZE + 1, stream)
+    search.run_rounds(effort * _SIZE_WORK, _SIZE_WORK / 20, _SIZE_STYLE)
+    sizes = problem.pinned[:, SIZE] + search.best @ problem.sizes
+    low, high = problem.low.copy(order="K"), problem.high.copy(order="K")
+    low[:, SIZE] = np.maximum(np.minimum(low[:, SIZE], sizes), problem.required[:, SIZE])
+    high[:, SIZE] = np.maximum(high[:, SIZE], sizes)
+    return problem._replace(low=low, high=high), search.best
+
+
+def _keep_promises(search: Search, budget: float, effort: float) -> None:
+    """Get as many labels right as can be, on single rows with flags."""
+    problem, labels = search.problem, slice(SIZE + 1, search.problem.n_hard)
+    # Where thousands of rare labels compete, the rarest are no easier than the rest.
+    weights = rare_first(problem, 1.1, head_start=np.count_nonzero(search.distances()) / 200)
+    # A label whose shares may be rounded either way is easier to get right.
+    weights[labels] *= np.maximum((problem.high > problem.low)[:, labels].sum(axis=0), 1)
+    search.weigh(weights, cover=3.5)
+    search.board.cells["jump"][:, labels] = 0.75
+    search.run_rounds(effort * budget, budget / 300 + 1e5, _LABEL_STYLE)
