@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
+DAGS ?= build/dags
 BIN := $(VENV)/bin
 
 export KEDRO_DISABLE_TELEMETRY := 1
 
-.PHONY: run viz test lint benchmarks
+.PHONY: run viz test lint install-test lowest-test airflow-dag airflow-test benchmarks
 
 run: $(VENV)/.with-viz  ## Split the example, or what conf/local names.
 	$(BIN)/kedro run
@@ -20,6 +21,23 @@ lint: $(VENV)/.with-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+install-test: $(VENV)/.with-dev  ## Install from a wheel and from git, and split with each.
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/deployment/test_install.py
+
+lowest-test: $(VENV)/.with-dev  ## Test with the lowest versions that pyproject.toml allows.
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip compile --quiet --python .venv-lowest --resolution lowest-direct --no-deps \
+		--extra viz --extra dask --extra s3 pyproject.toml --output-file .venv-lowest/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv-lowest -c .venv-lowest/pins.txt --editable ".[dev]"
+	.venv-lowest/bin/pytest --numprocesses 2
+
+airflow-dag: $(VENV)/.with-airflow  ## Write an Airflow DAG into the folder DAGS.
+	$(BIN)/kedro airflow create --jinja-file schedulers/airflow_dag.py.j2 --target-dir "$(DAGS)" \
+		--params "project=$$PWD,python=$$(cd $(BIN) && pwd)/python"
+
+airflow-test: $(VENV)/.with-dev  ## Run that DAG under Airflow, in an environment of its own.
+	$(BIN)/pytest tests/deployment/test_airflow.py
 
 benchmarks: $(VENV)/.with-benchmarks  ## Rewrite docs/benchmarks.md. DATA names a folder of public sets.
 	$(BIN)/python -m benchmarks --write $(if $(DATA),--data $(DATA))
