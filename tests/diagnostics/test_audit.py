@@ -154,6 +154,12 @@ def test_subsets_may_be_a_column_or_a_copy_of_one(table):
         pd.testing.assert_frame_equal(given.variables, named.variables)
 
 
+def test_the_subsets_may_be_the_groups(table):
+    audit = evensplit.audit(table.assign(site=SUBSETS), "site", groups="site")
+    assert audit.passed
+    assert set(audit.variables["verdict"]) == {"too_small"}
+
+
 @pytest.mark.parametrize("groups", [None, "group"])
 def test_with_a_key_the_row_order_does_not_matter(table, groups):
     table = table.assign(id=np.arange(1200), part=SUBSETS, group=np.arange(1200) // 4)

@@ -43,10 +43,12 @@ def audit(
     a feature. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
     of `ColumnOptions`, such as `kinds` and `ignore`.
     """
-    names_of_rows, column = _read_subsets(table, subsets)
+    names_of_rows = _read_subsets(table, subsets)
     assignment, names = _number_subsets(names_of_rows)
     roles = {"key": key, "labels": labels, "groups": groups, "features": features}
-    columns, rest = _column_options({**roles, "subset_column": column, **options})
+    columns, rest = _column_options({**roles, **options})
+    if (column := _column_of_names(table, names_of_rows, columns)) is not None:
+        columns = columns.model_copy(update={"subset_column": column})
     settings = AuditOptions.of(seed=seed, **rest)
     return audit_split(compact_frame(table, columns, settings.bins), assignment, names, settings)
 
@@ -82,28 +84,36 @@ def _column_options(given: dict[str, Any]) -> tuple[ColumnOptions, dict[str, Any
     return ColumnOptions.of(**own), {name: given[name] for name in given.keys() - own.keys()}
 
 
-def _read_subsets(table: pd.DataFrame, subsets: Any) -> tuple[pd.Series, Hashable]:
-    """Each row's subset name, and the column that holds these names, if any does."""
+def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:
+    """Each row's subset name."""
     if not pd.api.types.is_list_like(subsets):
         matches = [place for place, name in enumerate(table.columns) if str(name) == str(subsets)]
         if not matches:
             hint = suggestion(str(subsets), map(str, table.columns))
             raise InputError(f"subsets names the column {subsets!r}, but there is none. {hint}")
-        return table.iloc[:, matches[0]], subsets
+        return table.iloc[:, matches[0]]
     if getattr(subsets, "ndim", 1) != 1 or isinstance(subsets, dict | set):
         raise InputError("subsets must be a column's name, or one subset name per row.")
     names = pd.Series(subsets).reset_index(drop=True)
     if len(names) != len(table):
         raise InputError(f"The table has {len(table):,} rows, but subsets has {len(names):,}.")
-    # A copy of the names, left among the features, would be found shifted.
-    return names, next((name for name, cells in table.items() if _are_same(cells, names)), None)
+    return names
+
+
+def _column_of_names(table: pd.DataFrame, names: pd.Series, roles: ColumnOptions) -> str | None:
+    """The column that holds the subset names. Left among the features, it would be shifted."""
+    taken = {roles.key, *(roles.labels or ()), *(roles.groups or ()), *(roles.features or ())}
+    same = [str(name) for name, cells in table.items() if _are_same(cells, names)]
+    preferred = sorted(same, key=lambda name: name != str(names.name))
+    return next((name for name in preferred if name not in taken), None)
 
 
 def _are_same(cells: pd.Series, names: pd.Series) -> bool:
-    return all(
-        cells.iloc[rows].astype(str).tolist() == names.iloc[rows].astype(str).tolist()
-        for rows in (slice(100), slice(None))
-    )
+    def agree(rows: slice) -> bool:
+        first, second = (one.iloc[rows].astype(str).array for one in (cells, names))
+        return first.equals(second)
+
+    return agree(slice(100)) and agree(slice(None))
 
 
 def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:
