@@ -78,3 +78,6 @@ def _raise_own_cause(error: BaseException) -> None:
         cause = cause.__cause__
     if cause is not error and isinstance(cause, EvensplitError):
         raise cause from None
+    if cause is not error and isinstance(cause, OSError):
+        dataset = str(error).partition(":")[0]
+        raise EvensplitError(f"Cannot read or write {dataset}: {cause}") from cause

@@ -147,3 +147,13 @@ def test_users_text_stays_text(project, tmp_path):
     assert labels.str.contains("SUM").any()
     assert not labels.str.startswith("=").any()
     json.loads((published(project.out) / "reports/summary.json").read_text())
+
+
+def test_a_shift_that_covering_rare_classes_forces_does_not_block_the_run(project):
+    kinds = [f"rare {row // 3}" for row in range(360)] + ["common"] * 1640
+    is_rare = pd.Series(kinds) != "common"
+    project.put("jan", rows(0, 2000).assign(kind=kinds, size=lambda it: it["size"] + 9 * is_rare))
+    project.run("--labels", "kind")
+
+    summary = json.loads((published(project.out) / "reports/summary.json").read_text())
+    assert "forced_shift" in [finding["check"] for finding in summary["findings"]]

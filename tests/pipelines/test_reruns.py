@@ -88,6 +88,7 @@ def test_unchanged_partitions_are_not_reduced_again(project):
     digest = "intermediate/digests/jan.csv.arrow"
     first = published(project.out) / digest
     project.put("feb", rows(400, 500))
+    (project.out / "current").unlink()
     project.run()
     assert (published(project.out) / digest).samefile(first)
 

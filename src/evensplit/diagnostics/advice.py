@@ -58,7 +58,7 @@ def advise(
     refused = passing[-1] + 1 if len(passing) else ratios.index(roomiest)
     unservable = _unservable(supply, is_short, recommended or roomiest, options)
     if recommended is not None and refused == len(ratios):
-        verdict = f"Use {ratio_name(recommended)}: the largest share tried meets every limit."
+        verdict = f"{_use(recommended)} The largest training share tried meets every limit."
         return Advice(recommended, None, verdict + _aside(unservable, options), limits, unservable)
 
     row = limits.iloc[refused]
@@ -137,9 +137,14 @@ def _reason(limit: Limit, row: pd.Series, supply: Supply, options: SweepOptions)
     )
 
 
+def _use(ratio: Ratio) -> str:
+    """The limits are per hold-out, so a two-way ratio also says how large dev and val must be."""
+    return f"Use {ratio_name(ratio)}: {100 * min(ratio[1:]):.4g}% is enough for each hold-out."
+
+
 def _verdict(recommended: Ratio | None, refused: str, reasons: str) -> str:
     if recommended is not None:
-        return f"Use {ratio_name(recommended)}. At {refused}, {reasons}."
+        return f"{_use(recommended)} At {refused}, {reasons}."
     return (
         f"No ratio will do. Even at {refused}, {reasons}. "
         "Use k folds, which test on every row, or gather more data."

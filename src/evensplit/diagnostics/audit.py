@@ -64,15 +64,14 @@ def audit_split(
     classifier = joint.joint_table(counted, options)
     labels = label_table(counted, targets)
     every_leak = [
-        # Our own splits refuse repeated keys before they start.
-        *(() if split else leaks.shared_keys(table, counted)),
+        *leaks.shared_keys(table, counted),
         *leaks.shared_groups(table, counted),
         *leaks.identical_rows(table, counted),
         *lacking_labels(counted, plan, targets, gaps),
         *leaks.unseen_categories(counted),
     ]
     found = [some for some in every_leak if some.total]
-    is_forced = _is_forced(variables, split, gaps, is_fresh)
+    is_forced = _is_forced(variables, labels, split, gaps, is_fresh)
     remarks = [
         *findings.of_leaks(found),
         *findings.of_shifts(variables, is_forced, options.threshold),
@@ -121,13 +120,19 @@ def _observed_plan(names: Sequence[str], sizes: NDArray) -> SplitOptions:
 
 
 def _is_forced(
-    variables: pd.DataFrame, split: SplitOptions | None, gaps: Sequence[Gap], is_fresh: bool
+    variables: pd.DataFrame,
+    labels: pd.DataFrame,
+    split: SplitOptions | None,
+    gaps: Sequence[Gap],
+    is_fresh: bool,
 ) -> pd.Series:
-    """Pinned rows, or a size or share that could not be met, may drag any variable along."""
+    """Pinned rows, an unmet size or share, or covering rare labels may drag any variable along."""
     named = variables["variable"].isin([gap.label for gap in gaps if gap.label is not None])
     if split is None:
         return named
-    is_strained = split.method == "balanced" and any(gap.promise != "coverage" for gap in gaps)
+    is_covering = split.cover_rare_labels and (labels["total"] * min(split.shares) < 1).any()
+    is_unmet = any(gap.promise != "coverage" for gap in gaps)
+    is_strained = split.method == "balanced" and bool(is_covering or is_unmet)
     return named | is_strained | (not is_fresh)
 
 

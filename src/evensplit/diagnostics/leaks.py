@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.buffers import codes_of
 from evensplit.columns.compact import CompactTable
 from evensplit.diagnostics.comparison import CountedSplit
 from evensplit.options.audit import Check
@@ -28,25 +28,21 @@ class Leaks:
 
 
 def shared_keys(table: CompactTable, split: CountedSplit) -> Iterator[Leaks]:
-    if table.keys is not None:
+    if table.keys is not None and table.equal_keys is not None:
         column = next((role.name for role in table.schema.columns if role.role == "key"), "")
-        keys = table.keys.cast(pa.large_string()).combine_chunks().dictionary_encode()
-        yield _shared_values("shared_key", column, keys, split)
+        yield _shared_numbers("shared_key", column, table.equal_keys, table, split)
 
 
 def shared_groups(table: CompactTable, split: CountedSplit) -> Iterator[Leaks]:
     for column, ids in table.group_ids.items():
-        yield _shared_values("shared_group", column, ids, split)
+        total, listed, subsets, rows = _straddling(codes_of(ids), split)
+        values = ids.dictionary.take(listed).to_pylist()
+        yield Leaks("shared_group", column, total, values, subsets, rows)
 
 
 def identical_rows(table: CompactTable, split: CountedSplit) -> Iterator[Leaks]:
-    """Each set of identical rows is named by its first row."""
-    if table.identical is None:
-        return
-    total, listed, subsets, rows = _straddling(table.identical, split)
-    first_rows = np.empty(table.identical.max() + 2, dtype=np.int64)
-    first_rows[table.identical[::-1]] = np.arange(len(table.identical))[::-1]
-    yield Leaks("identical_rows", "", total, _name_rows(table, first_rows[listed]), subsets, rows)
+    if table.identical is not None:
+        yield _shared_numbers("identical_rows", "", table.identical, table, split)
 
 
 def unseen_categories(split: CountedSplit) -> Iterator[Leaks]:
@@ -67,10 +63,14 @@ def subset_lists(chosen: NDArray[np.bool_], names: Sequence[str]) -> list[str]:
     return [lists[place] for place in places]
 
 
-def _shared_values(kind: Check, column: str, ids: pa.DictionaryArray, split: CountedSplit) -> Leaks:
-    numbers = ids.indices.fill_null(-1).to_numpy()
+def _shared_numbers(
+    kind: Check, column: str, numbers: NDArray, table: CompactTable, split: CountedSplit
+) -> Leaks:
+    """Each set of rows with one number is named by its first row."""
     total, listed, subsets, rows = _straddling(numbers, split)
-    return Leaks(kind, column, total, ids.dictionary.take(listed).to_pylist(), subsets, rows)
+    first_rows = np.empty(numbers.max() + 2, dtype=np.int64)
+    first_rows[numbers[::-1]] = np.arange(len(numbers))[::-1]
+    return Leaks(kind, column, total, _name_rows(table, first_rows[listed]), subsets, rows)
 
 
 def _straddling(ids: NDArray, split: CountedSplit) -> tuple[int, NDArray, list[str], NDArray]:

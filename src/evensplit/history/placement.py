@@ -39,6 +39,7 @@ class Placement:
     assignment: NDArray[np.int16]
     """Each row's subset number, or NOWHERE for a row that is set aside."""
     is_new: NDArray[np.bool_]
+    has_pins: bool
     gaps: list[Gap]
     changes: Changes
     bridges: pd.DataFrame
@@ -117,18 +118,18 @@ def place_rows(
     changes = count_changes(history, assignment, options.train, rerun.fresh and bool(previous))
     if previous and past is None:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
-    is_new = history.before["subset"].is_null().to_numpy()
     ledger = next_ledger(ledger, table, match, assignment, options.names)
     placement = Placement(
-        options,
-        table.schema,
-        dict(table.partitions),
-        assignment,
-        is_new,
-        gaps,
-        changes,
-        bridges,
-        len(ledger.rows),
+        options=options,
+        roles=table.schema,
+        partition_rows=dict(table.partitions),
+        assignment=assignment,
+        is_new=history.before["subset"].is_null().to_numpy(),
+        has_pins=bool(pins.highest.max() != NOWHERE),
+        gaps=gaps,
+        changes=changes,
+        bridges=bridges,
+        ledger_rows=len(ledger.rows),
     )
     return placement, ledger
 

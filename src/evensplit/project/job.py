@@ -42,6 +42,8 @@ class Job:
             print(f"Nothing new: run {previous.folder.id} is up to date.")
             print(f"Report: {previous.folder.url(REPORT)}")
             return False
+        if previous:
+            point_at(previous.folder, self._catalog, [f"{self._scope.prefix}previous_digests"])
         self._open_draft(previous)
         return True
 

@@ -22,6 +22,7 @@ def audit_subsets(
         options,
         split=placement.options,
         gaps=placement.gaps,
+        is_fresh=not placement.has_pins,
         workers=workers,
     )
 
