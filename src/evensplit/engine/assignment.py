@@ -86,6 +86,6 @@ def _check_enough_units(variables: Variables, options: SplitOptions) -> None:
         )
     if n_units < n_subsets:
         raise InputError(
-            f"{n_subsets} subsets need at least {n_subsets} groups, since a group is never divided, "
+            f"{n_subsets} subsets need at least {n_subsets} groups, since groups stay whole, "
             f"but the rows form only {n_units}. Ask for fewer subsets, or use finer groups."
         )

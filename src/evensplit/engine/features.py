@@ -74,7 +74,7 @@ def balance_features(
     pool = _pool(variables, free, profiles.astype(np.int64) * n_subsets + subsets[free], places)
     field = _field(variables, subsets, n_subsets)
     # A random deal is off by about the square root of its size, and a trade mends about one unit.
-    trades = 2000 + 60 * np.sqrt(len(free) * n_subsets)
+    trades = 3000 + 20 * np.sqrt(len(free) * n_subsets)
     cells_per_trade = len(variables.columns) * np.sqrt(variables.n_rows / len(subsets))
     cell_moves = min(trades * cells_per_trade, _MOST_CELL_MOVES)
     n_steps = math.ceil(max(effort, 1) * _COOLING_STEPS)

@@ -18,17 +18,20 @@ _FIRST_PATIENCE = 0.003
 _COOLING_STEPS = 30
 
 
-def keep_lumpy_promises(search: Search, hopeless: NDArray[np.bool_], work: float) -> None:
-    """Try all labels at once. If that fails, place the largest lumps anew and go label by label."""
+def keep_lumpy_promises(search: Search, hopeless: NDArray[np.bool_], work: float) -> bool:
+    """Try all labels at once. If that fails, place the largest lumps anew and go label by label.
+
+    Returns True if no further search could help.
+    """
     problem = search.problem
     if problem.weights[: problem.n_hard].min() < _LEAST_EXACT_WEIGHT:
-        search.run_rounds(0.25 * work, 0.01 * work, _STYLE._replace(pressure=1))
-        return
+        return search.run_rounds(0.25 * work, 0.01 * work, _STYLE._replace(pressure=1))
     weights = rare_first(problem, 1.5)
     search.weigh(weights)
-    if not search.run_rounds(0.05 * work, 0.0125 * work, _STYLE):
-        _anneal(search, 0.25 * work)
-        _add_labels_in_turn(search, weights, hopeless, 0.7 * work)
+    if search.run_rounds(0.05 * work, 0.0125 * work, _STYLE):
+        return True
+    _anneal(search, 0.25 * work)
+    return _add_labels_in_turn(search, weights, hopeless, 0.7 * work)
 
 
 def _anneal(search: Search, work: float) -> None:
@@ -45,7 +48,7 @@ def _anneal(search: Search, work: float) -> None:
 
 def _add_labels_in_turn(
     search: Search, weights: NDArray, hopeless: NDArray[np.bool_], work: float
-) -> None:
+) -> bool:
     """Make one more label exact at a time, easiest first, and never give one back.
 
     When not all can be exact, a search on all at once leaves each of them slightly off.
@@ -55,7 +58,7 @@ def _add_labels_in_turn(
     end, patience = search.work + work, _FIRST_PATIENCE * work
     is_exact = np.arange(problem.n_hard) == SIZE
     waiting = _cover_labels(search, weights, is_exact, 10 * patience)
-    while search.work < end and not (is_exact | hopeless).all():
+    while not (is_exact | hopeless).all():
         queue = np.argsort(profiles_per_label(problem) * (search.distances() + 1) ** 0.7)
         for label in queue[~(is_exact | hopeless)[queue]]:
             is_exact[label] = True
@@ -63,8 +66,9 @@ def _add_labels_in_turn(
             search.weigh(np.where(is_exact, weights, _WAITING_WEIGHT * weights))
             is_exact[label] = search.attempt(patience, _STYLE)
             if search.work >= end:
-                return
+                return False
         patience *= 2
+    return True
 
 
 def _cover_labels(search: Search, weights: NDArray, is_exact: NDArray, work: float) -> NDArray:

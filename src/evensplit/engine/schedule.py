@@ -16,9 +16,13 @@ _ALL_WORK_PER_ENTRY = 150
 _ALL_WORK = (3e5, 1e8)
 _LABEL_WORK = (3e6, 9e8)
 _LUMPY_WORK = (3e6, 4e8)
+_WANDER_WORK_PER_PROFILE = 5e5
+_MOST_WANDER_WORK = 3e7
+_FEW_PROFILES = 200
 
 # Few samples make a nearly random walk, which finds exact sums where careful steps go in circles.
 _SIZE_STYLE = Style(depth=8, samples=2, temperature=0.01)
+_WANDER_STYLE = Style(depth=8, samples=2, decay=1)
 _ALL_STYLE = Style(depth=4, samples=24, decay=0.4)
 _LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
 
@@ -39,9 +43,13 @@ def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: 
     # Dense labels are the hard case, and they need far more than their share of work.
     hardness = float(problem.links.holder_starts[problem.n_hard]) ** 2
     if problem.all_ones:
-        _keep_promises(search, _within(_LABEL_WORK, 5 * hardness), effort)
+        is_done = _keep_promises(search, _within(_LABEL_WORK, 5 * hardness), effort)
     else:
-        keep_lumpy_promises(search, hopeless, effort * _within(_LUMPY_WORK, 20 * hardness))
+        is_done = keep_lumpy_promises(
+            search, hopeless, effort * _within(_LUMPY_WORK, 20 * hardness)
+        )
+    if not is_done and len(problem.copies) <= _FEW_PROFILES:
+        _wander(search, hopeless, effort)
     return search.best
 
 
@@ -62,8 +70,8 @@ def _settle_sizes(
     return problem._replace(low=low, high=high), search.best
 
 
-def _keep_promises(search: Search, budget: float, effort: float) -> None:
-    """Get as many labels right as can be, on single rows with flags."""
+def _keep_promises(search: Search, budget: float, effort: float) -> bool:
+    """Get as many labels right as can be, on single rows with flags. True if that is all."""
     problem, labels = search.problem, slice(SIZE + 1, search.problem.n_hard)
     # Where thousands of rare labels compete, the rarest are no easier than the rest.
     weights = rare_first(problem, 1.1, head_start=np.count_nonzero(search.distances()) / 200)
@@ -71,4 +79,14 @@ def _keep_promises(search: Search, budget: float, effort: float) -> None:
     weights[labels] *= np.maximum((problem.high > problem.low)[:, labels].sum(axis=0), 1)
     search.weigh(weights, cover=3.5)
     search.board.cells["jump"][:, labels] = 0.75
-    search.run_rounds(effort * budget, budget / 300 + 1e5, _LABEL_STYLE)
+    return search.run_rounds(effort * budget, budget / 300 + 1e5, _LABEL_STYLE)
+
+
+def _wander(search: Search, hopeless: NDArray[np.bool_], effort: float) -> None:
+    """On a small problem, a nearly random walk finds the rare splits that keep every promise."""
+    problem = search.problem
+    search.board.treatments[:] = treatments(problem, ~hopeless)
+    search.board.cells["jump"] = 0
+    search.weigh(problem.weights[: problem.n_hard])
+    work = min(_WANDER_WORK_PER_PROFILE * len(problem.copies), _MOST_WANDER_WORK)
+    search.run_rounds(effort * work, 2e5, _WANDER_STYLE)

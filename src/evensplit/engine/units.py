@@ -75,7 +75,7 @@ def pin_giants(
     options: SplitOptions,
     generator: np.random.Generator,
 ) -> NDArray[np.int32] | None:
-    """Pin each group that fits in no subset to the roomiest, so that the rest stay in proportion."""
+    """Pin each group that fits in no subset to the roomiest, so the rest stay in proportion."""
     if variables.units is None:
         return pins
     sizes, shares = unit_sizes(variables, options), np.array(options.shares)

@@ -1,0 +1,66 @@
+"""The scikit-learn splitters beside their peers, with the best wall time of up to five calls.
+
+rLD is the mean relative error of a label's rate in a fold, over five folds; lower is better.
+optisplit runs on the sets with at most 200 labels. The single-label sets are synthetic: a million
+rows in 20 classes with Zipf frequencies, and the same in 20,000 groups.
+"""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, StratifiedShuffleSplit
+
+from benchmarks import peers
+from benchmarks.harness import best_time, markdown_table
+from benchmarks.label_sets import label_sets
+from benchmarks.scoring import relative_label_distance
+from evensplit import BalancedKFold, BalancedShuffleSplit
+
+N_FOLDS = 5
+N_ROWS = 1_000_000
+MOST_LABELS = 200
+
+
+def run(data: Path | None) -> str:
+    _our_folds(np.eye(9))
+    rows = [
+        [name, _rld(_our_folds, labels), _rld(partial(peers.optisplit, n_folds=N_FOLDS), labels)]
+        for name, labels in label_sets(data).items()
+        if labels.shape[1] <= MOST_LABELS
+    ]
+    header = ["set", "rLD of BalancedKFold", "rLD of optisplit"]
+    return f"{markdown_table(header, rows)}\n\n{_single_labels()}"
+
+
+def _our_folds(labels: Any) -> Any:
+    return peers.fold_numbers(BalancedKFold(N_FOLDS).split(labels, labels))
+
+
+def _rld(splitter: Any, labels: Any) -> str:
+    seconds, folds = best_time(partial(splitter, labels), repeats=1)
+    return f"{relative_label_distance(labels, folds):.3g}, {seconds:.2g} s"
+
+
+def _single_labels() -> str:
+    generator = np.random.default_rng(0)
+    classes, groups = generator.zipf(1.5, N_ROWS) % 20, generator.integers(0, 20_000, N_ROWS)
+    hold_out = {"n_splits": 1, "test_size": 0.2, "random_state": 0}
+    shuffled = {"n_splits": N_FOLDS, "shuffle": True, "random_state": 0}
+    contests = [
+        (StratifiedShuffleSplit(**hold_out), BalancedShuffleSplit(**hold_out), None),
+        (StratifiedKFold(**shuffled), BalancedKFold(**shuffled), None),
+        (StratifiedGroupKFold(**shuffled), BalancedKFold(**shuffled), groups),
+    ]
+    rows = []
+    for peer, ours, ids in contests:
+        theirs, mine = (_seconds(splitter, classes, ids) for splitter in (peer, ours))
+        rows.append(
+            [type(peer).__name__, f"{theirs:.2g} s", f"{mine:.2g} s", f"{theirs / mine:.1f}x"]
+        )
+    return markdown_table(["peer", "its time", "evensplit", "ratio"], rows)
+
+
+def _seconds(splitter: Any, classes: Any, groups: Any) -> float:
+    return best_time(lambda: list(splitter.split(classes, classes, groups)))[0]

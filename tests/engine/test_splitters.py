@@ -1,0 +1,111 @@
+"""The splitters, used as scikit-learn uses its own."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from scipy import sparse
+from sklearn import model_selection
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.label_sets import long_tailed_tags
+from benchmarks.scoring import score
+from evensplit import BalancedKFold, BalancedShuffleSplit, InputError, train_test_split
+
+X = np.random.default_rng(0).random((100, 3))
+GROUPS = np.arange(100) % 25
+
+
+def held_out(splitter, *arrays):
+    return [test.tolist() for _, test in splitter.split(*arrays)]
+
+
+def test_folds_partition_the_rows_evenly(flags):
+    folds = held_out(BalancedKFold(5), X, flags)
+    assert sorted(np.concatenate(folds)) == list(range(100))
+    assert all(flags[fold].sum(axis=0).tolist() == [14, 10] for fold in folds)
+
+
+def test_random_state_follows_convention(flags):
+    fixed, drawing = BalancedKFold(), BalancedKFold(random_state=np.random.RandomState(0))
+    assert held_out(fixed, X, flags) == held_out(pickle.loads(pickle.dumps(fixed)), X, flags)
+    assert held_out(drawing, X, flags) != held_out(drawing, X, flags)
+    seeded = BalancedShuffleSplit(2, random_state=1)
+    first, second = held_out(seeded, X, flags)
+    assert [first, second] == held_out(seeded, X, flags)
+    assert set(first) != set(second)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("form", [pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize("splitter", [BalancedKFold(3), BalancedShuffleSplit(3, test_size=0.2)])
+def test_cross_validate_passes_groups_on(flags, splitter, form, routing):
+    keywords = {"params": {"groups": GROUPS}} if routing else {"groups": GROUPS}
+    with sklearn.config_context(enable_metadata_routing=routing):
+        indices = model_selection.cross_validate(
+            DecisionTreeClassifier(), form(X), flags, cv=splitter, return_indices=True, **keywords
+        )["indices"]
+    assert len(indices["test"]) == 3
+    for train, test in zip(indices["train"], indices["test"], strict=True):
+        assert not set(GROUPS[train]) & set(GROUPS[test])
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_grid_search(flags, routing):
+    search = model_selection.GridSearchCV(
+        DecisionTreeClassifier(), {"max_depth": [1, 2]}, cv=BalancedKFold(4)
+    )
+    with sklearn.config_context(enable_metadata_routing=routing):
+        assert search.fit(flags, flags, groups=GROUPS).best_params_ == {"max_depth": 2}
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {},
+        {"test_size": 0.2},
+        {"train_size": 0.7},
+        {"test_size": 7},
+        {"train_size": 7},
+        {"train_size": 0.7, "test_size": 0.3},
+        {"train_size": 0.5, "test_size": 10},
+    ],
+)
+@pytest.mark.parametrize("n_rows", [30, 100, 103])
+def test_sizes_are_rounded_as_by_scikit_learn(sizes, n_rows):
+    rows = np.arange(n_rows)
+    ours, theirs = train_test_split(rows, **sizes), model_selection.train_test_split(rows, **sizes)
+    assert list(map(len, ours)) == list(map(len, theirs))
+    assert not set(ours[0]) & set(ours[1])
+
+
+def test_the_second_array_is_balanced_and_types_are_kept():
+    labels = long_tailed_tags(503, 10)
+    frame = pd.DataFrame({"row": range(503)}, index=range(503, 0, -1))
+    _, test, _, held_labels = train_test_split(frame, labels, test_size=0.2, random_state=0)
+    assert (held_labels != labels[test["row"].to_numpy()]).nnz == 0
+    assert score(labels, frame["row"].isin(test["row"]).to_numpy(int), (0.8, 0.2))[:3] == (0, 0, 0)
+
+
+def test_features_are_balanced_on_request():
+    _, test = train_test_split(np.arange(1e3), test_size=100, balance_features=True, random_state=0)
+    assert np.histogram(test, 10, (0, 1000))[0] == pytest.approx([10] * 10, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: BalancedKFold(1), "n_splits"),
+        (lambda: train_test_split(), "at least one array"),
+        (lambda: train_test_split(X, test_size=1.5), "test_size"),
+        (lambda: train_test_split(X, test_size=100), "test_size"),
+        (lambda: train_test_split(X, test_size=0.6, train_size=0.6), "do not fit"),
+        (lambda: train_test_split(X, shuffle=False), "shuffle"),
+        (lambda: next(BalancedKFold().split(X, [0, 1])), "has 2 rows"),
+    ],
+)
+def test_bad_input_names_its_cause(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call()
