@@ -8,12 +8,20 @@ import click
 from kedro.framework.cli import project
 from kedro.framework.cli.utils import call
 
+from evensplit.cli.collector import collect_less
 from evensplit.cli.exits import short_errors
 
 cli = click.Group("evensplit")
 
-run: Any = copy.copy(project.run)
-run.callback = short_errors()(run.callback)
+
+def _run(**options: Any) -> None:
+    collect_less()
+    with short_errors():
+        click.get_current_context().invoke(project.run, **options)
+
+
+run = copy.copy(project.run)
+run.callback = _run
 cli.add_command(run)
 
 
