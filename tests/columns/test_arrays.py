@@ -228,3 +228,8 @@ def test_numbers_load_neither_pandas_nor_arrow():
         "sys.exit(bool({'pandas', 'pyarrow'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_long_ids_beside_a_gap_are_not_rounded():
+    units = variables_from_arrays(None, [2**60, 2**60 + 1, 2**60, np.nan]).units
+    assert units.tolist() == [0, 1, 0, 2]

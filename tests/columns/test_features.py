@@ -72,6 +72,25 @@ def test_spellings_of_dates(spelling):
     assert values_of([*cells, "NA"]) == [*(moment.timestamp() for moment in MOMENTS), None]
 
 
+@pytest.mark.parametrize("spelling", ["${:,}", "{}%", "{:_} €"])
+def test_units_and_grouping_marks_are_no_part_of_a_number(spelling):
+    numbers = [7, 1234, 1234567]
+    assert values_of([spelling.format(it).replace("_", "\u202f") for it in numbers]) == numbers
+
+
+@pytest.mark.parametrize("n_rows", [30, 6000])
+def test_a_stray_word_among_numbers_is_missing_and_named(n_rows, caplog):
+    cells = ["approx. 5", *(f"{row}.5" for row in range(n_rows))]
+    table = compact({"x": cells})
+    assert roles(table) == {"x": ("feature", "number")}
+    assert np.flatnonzero(table.variables.codes == 255).tolist() == [0]
+    assert "'approx. 5'" in caplog.text
+    with pytest.raises(InputError, match=r"holds 'approx\. 5'"):
+        compact({"x": cells}, kinds={"x": "number"})
+    with pytest.raises(InputError, match=r"'approx\. 5'.*--kind x=category"):
+        compact({"x": [cell.removesuffix(".5") for cell in cells]}, labels="x")
+
+
 def test_ambiguous_dates_are_not_guessed(caplog):
     cells = ["03/04/2024", "05/04/2024"]
     assert values_of(cells) == cells
@@ -104,6 +123,8 @@ def test_what_is_balanced_by_default(n_rows):
     carried = {
         "position": (rows + 1, "id"),
         "userId": (rows // 3, "id"),
+        "Patient No": (rows // 3, "id"),
+        "page": ([f"www.example.org/{row // 20}" for row in rows], "id"),
         "tweet": (rng.integers(10**17, 10**18, n_rows), "id"),
         "code": ([f"A{row}" for row in rows], "id"),
         "link": ([f"s3://bucket/{row // 20}" for row in rows], "id"),

@@ -38,7 +38,7 @@ def test_the_hash_follows_the_value_and_not_the_format():
 @pytest.mark.parametrize(
     "columns",
     [
-        {"a": ["7", "007", "7 ", "NA", None, "7\0", "0"]},
+        {"a": ["7", "007", "7 ", "None", None, "7\0", "0"]},
         {"a": ["x", "y", "xy", None], "b": ["y", "x", None, "xy"]},
         {"a": [2**60, 2**60 + 1]},
         {"a": [[1, 2], [2, 1], [1], [1, None], [None, 1], []]},
@@ -49,6 +49,20 @@ def test_the_hash_follows_the_value_and_not_the_format():
 def test_different_rows_have_different_hashes(columns):
     hashes = np.array(contents(columns), dtype=np.uint64)
     assert len(set(hashes[:, 0])) == len(set(hashes[:, 1])) == len(hashes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator"),
+    [
+        ([["True", "FALSE", "NA"], [True, False, None], [1, 0, None]], ","),
+        ([["2024-01-02", "#N/A"], ["2024-01-02 00:00:00", ""], [dt.date(2024, 1, 2), None]], ","),
+        ([["2024-01-02T03:04:05"], [dt.datetime(2024, 1, 2, 3, 4, 5)]], ","),
+        ([["1,5", "2", "a,b"], ["1.50", "2,0", "a,b"]], ";"),
+    ],
+)
+def test_the_hash_outlasts_saving_by_another_program(cells, separator):
+    first, *others = (pa.table({"a": own}, metadata={"separator": separator}) for own in cells)
+    assert all(contents(other) == contents(first) for other in others)
 
 
 def test_nesting_is_limited():
@@ -121,6 +135,13 @@ def test_images_with_the_same_tags_are_not_copies():
     tags = [[f"t{tag}" for tag in row] for row in RNG(0).integers(50, size=(500, 5))]
     table = with_copies({"tags": tags}).append_column("key", pa.array(range(530)))
     assert compact(table, key="key", labels="tags").identical is None
+
+
+def test_rows_that_share_only_unnamed_tags_are_not_copies():
+    flags = RNG(0).random((6000, 30)) < 0.7 / np.arange(1, 31) ** 1.1
+    tags = [" ".join(f"t{tag}" for tag in np.flatnonzero(row)) or "none" for row in flags]
+    assert len(set(tags)) > len(tags) / 4 > 1000
+    assert compact({"tags": tags}).variables.units is None
 
 
 def test_a_key_or_an_option_decides_whether_copies_are_joined():

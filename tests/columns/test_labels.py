@@ -1,4 +1,5 @@
 import json
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -205,5 +206,27 @@ def test_arbitrary_text_gives_sound_labels_or_a_refusal(cells, kinds):
     st.sampled_from([list, repr, json.dumps]),
 )
 def test_lists_of_arbitrary_tags_round_trip(rows, spell):
-    rows = [[tag for tag in tags if tag.isprintable()] for tags in rows]
+    rows = [[normalize("NFC", tag) for tag in tags if tag.isprintable()] for tags in rows]
     assert tag_sets(read([spell(tags) for tags in rows]).variables) == [set(row) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("y", ["primary", "haze primary", "clear primary", "clear primary water"]),
+        ("tags", ["a", "a b"]),
+    ],
+)
+def test_a_few_rows_can_show_tags(column, cells):
+    table = compact({column: cells * 5}, labels=column)
+    assert tag_sets(table.variables) == [set(cell.split()) for cell in cells * 5]
+
+
+def test_one_partition_may_have_list_literals_and_the_others_text():
+    table = compact({"y": list(map(" ".join, TAGS))}, {"y": ["['road', 'haze']"]}, labels="y")
+    assert tag_sets(table.variables) == [*map(set, TAGS), {"road", "haze"}]
+
+
+def test_accents_and_spaces_have_one_spelling():
+    cells = ["thé vert", normalize("NFD", "thé vert"), "thé\u00a0vert"]
+    assert tag_sets(read(cells).variables) == [{"thé vert"}] * 3

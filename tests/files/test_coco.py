@@ -60,7 +60,7 @@ def test_panoptic_segments_count_and_classes_of_one_name_stay_apart(saved):
     ("content", "message"),
     [
         (json.dumps(DOCUMENT)[:-30], "truncated"),
-        ('{"a": 1}\n{"a": 2}\n', "format: jsonl"),
+        ('{"a": 1}\n{"a": 2}\n', "--set load_args.format=jsonl"),
         ('[{"a": 1}]', "not COCO"),
         (json.dumps(DOCUMENT | {"images": [{"id": 10}]}), "`image_id` 30"),
         (json.dumps(DOCUMENT | {"images": [{"id": 10}] * 2}), "repeats the id '10'"),

@@ -141,7 +141,7 @@ def test_load_args_override_and_subsets_can_be_read_back(saved, subset, content,
     [
         ("", "the file is empty"),
         ("\n,,\n", "the file is empty"),
-        ("a.jpg,1,0\nb.jpg,0,1\n", "line 1: .*no header.*`names`"),
+        ("a.jpg,1,0\nb.jpg,0,1\n", "line 1: .*no header.*--set load_args.names="),
         ("a.jpg,x y\nb.jpg,z\n", "no header"),
         ("ham,hello\nspam,buy now\nham,bye\n", "no header"),
         ("rex,b|a\ntom,a|c\nmax,b\n", "no header"),
@@ -156,7 +156,7 @@ def test_load_args_override_and_subsets_can_be_read_back(saved, subset, content,
         ('id,a\n1,x\n2,"open\n3,y\n', "line 3: a quote is never closed"),
         ('id,"a\n1,x\n2,y\n', "line 1: a quote is never closed"),
         ('id\ta\n1\t"Hi\n2\tx\n3\tshe said "no" to it\n', "line 2: a quote runs on.*quotechar"),
-        ("id,a\n1,кошка\n".encode("cp1251"), "`encoding`"),
+        ("id,a\n1,кошка\n".encode("cp1251"), "--set load_args.encoding="),
         (PLAIN.encode("utf-16")[:-1], "truncated"),
         (b"PK\x03\x04\x00\x00\xff\x81\x9d", "not utf-8 text"),
         pytest.param(",".join(f"c{i}" for i in range(100_001)), "100,000 columns", id="wide"),
@@ -165,6 +165,18 @@ def test_load_args_override_and_subsets_can_be_read_back(saved, subset, content,
 def test_refusals_name_the_file_and_the_cause(saved, content, message):
     with pytest.raises(InputError, match=rf"^data\.csv.*{message}"):
         saved(content).read()
+
+
+def test_columns_that_pandas_numbered_are_not_taken_for_values(saved):
+    assert saved("0,1,2,3\n5,1,0,2\n7,1,1,0\n").read().column_names == list("0123")
+    with pytest.raises(InputError, match="no header"):
+        saved("0,1,2,3\n4,5,6,7\n").read()
+
+
+def test_a_row_of_totals_is_refused_only_if_it_adds_up(saved):
+    assert len(saved("word,n\none,1\ntwo,2\ntotal,7\n").read()) == 3
+    with pytest.raises(InputError, match="'total', holds the totals"):
+        saved("word;n\none;1,5\ntwo;2\ntotal;3,5\n").read()
 
 
 def test_names_do_not_turn_a_header_into_a_row(saved):

@@ -76,7 +76,9 @@ def _from_sequence(cells: Sequence, may_hold_tags: bool) -> NDArray:
             array = np.asarray(cells)
         except ValueError:  # Lists of unequal length.
             array = np.empty(0, dtype=object)
-        if _is_numeric(array) and not (may_hold_tags and _are_numeric_tags(array)):
+        # Beside a NaN, long ids would be rounded.
+        is_exact = _is_numeric(array) and (is_nested or not isinstance(first, int) or first < 2**53)
+        if is_exact and not (may_hold_tags and _are_numeric_tags(array)):
             return array
     if is_nested and not may_hold_tags:
         return np.array(cells, dtype=object)

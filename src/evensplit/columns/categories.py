@@ -13,12 +13,15 @@ from evensplit.columns.keys import as_text
 from evensplit.columns.numbers import is_whole, present, tally
 from evensplit.columns.text_numbers import MAX_DIGITS, are_missing, plain_numbers
 
+_NUMBERED = "row|record|item|image|img|file|sample|subject|patient|user|customer"
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|ids|uuid|guid|idx)(?:$|[\W_]))|[a-z](?:Id|ID)$"
-    r"|(?i:^(?:index|row|row.?(?:id|no|num|number)|unnamed: \d+|__index_level_\d+__)$)"
+    rf"|(?i:^(?:{_NUMBERED}).?(?:id|no|nr|num|number)$)"
+    r"|(?i:^(?:index|row|unnamed: \d+|__index_level_\d+__)$)"
 )
 _ADDRESS = (
-    r"(?i)^[a-z][a-z0-9+]*://|\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
+    r"(?i)^(?:[a-z][a-z0-9+]*://|www\.)"
+    r"|\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
 )
 _SENTENCE = r"\S+ \S+ .*\pL[.!?]$"
 _FEW = 10

@@ -12,14 +12,18 @@ from numpy.typing import NDArray
 from evensplit.columns.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
 from evensplit.columns.keys import as_text
 from evensplit.columns.text_dates import read_dates, to_seconds
-from evensplit.columns.text_numbers import read_numbers
+from evensplit.columns.text_numbers import are_mostly_numbers, are_words, read_numbers
 
 MAX_CATEGORIES = 1000
 """Text with more distinct values is an id or free text, unless the options ask for it."""
 MAX_CATEGORY_BYTES = 200
 """So is text with a longer cell."""
 
-SPACES = " \t\r\n\v\f\u00a0\u2009\u202f\u3000\ufeff"
+NUMBERS_PER_WORD = 10
+"""With this many distinct numbers for each word, a column is numbers and the words are strays."""
+
+_SPACES = " \t\r\n\v\f\ufeff"
+_OTHER_SPACES = "[\u00a0\u2009\u202f\u3000]"
 
 
 def id_or_text(texts: pa.Array) -> str:
@@ -46,7 +50,11 @@ class Texts:
         return Texts(encoded.dictionary, self.spread(codes_of(encoded), -1))
 
     def trimmed(self) -> "Texts":
-        texts = pc.utf8_trim(self.distinct, SPACES)
+        """Without spaces around, and with one spelling for accents and for spaces."""
+        texts = self.distinct
+        if pc.string_is_ascii(texts).false_count:
+            texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), _OTHER_SPACES, " ")
+        texts = pc.utf8_trim(texts, _SPACES)
         return self.recoded(pc.if_else(pc.equal(texts, ""), None, texts))
 
     def sizes(self) -> NDArray[np.int64]:
@@ -105,6 +113,18 @@ class Cells:
             return self._join(np.empty(0))
         values = read_numbers(self.spelled.distinct, self.has_semicolons, codes_too)
         return None if values is None else self._join(self.spelled.spread(values, np.nan))
+
+    def numbers_among_words(self) -> tuple[NDArray, list[str]] | None:
+        """The numbers, with NaN for a few stray words, and those words."""
+        texts = self.spelled.distinct
+        if not are_mostly_numbers(self.texts.distinct[:MAX_CATEGORIES]):
+            return None
+        is_word = are_words(texts)
+        values = read_numbers(pc.if_else(is_word, None, texts), self.has_semicolons)
+        if values is None or len(self.texts.distinct) <= NUMBERS_PER_WORD * is_word.sum():
+            return None
+        words = sorted(texts.filter(is_word).to_pylist())
+        return self._join(self.spelled.spread(values, np.nan)), words
 
     def dates(self, day_first: bool | None) -> NDArray[np.float64] | None:
         """Seconds since 1970. None unless every cell is a date."""

@@ -1,6 +1,7 @@
 """What is decided about a column, and the refusal when its cells do not fit their kind."""
 
 import logging
+import shlex
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from evensplit.errors import InputError
 logger = logging.getLogger(__name__)
 
 _AMBIGUOUS = "The dates in {!r} can be read with the day or the month first"
+_DAY_FIRST = "day_first (--set columns.day_first=true, or false)"
 _SAMPLE = 5000
 
 
@@ -46,11 +48,15 @@ def decide(
     return Decision(ColumnRole(request.name, role, kind, separator, is_stated), content)
 
 
-def misfit(request: Request, finding: str) -> InputError:
+def kind_option(column: str, kind: str) -> str:
+    return f"kinds (--kind {shlex.quote(f'{column}={kind}')})"
+
+
+def misfit(request: Request, finding: str, kind: str = "KIND") -> InputError:
     origin = "as kinds says" if request.is_stated else "as on the run before"
     return InputError(
         f"Column {request.name!r} is read as {request.kind}, {origin}, but {finding}. "
-        "Correct the cells, or set the column's kind under kinds."
+        f"Correct the cells, or set {kind_option(request.name, kind)}."
     )
 
 
@@ -68,7 +74,7 @@ def require_dates(request: Request, cells: Cells, settings: Settings) -> NDArray
         if (dates := cells.dates(settings.day_first)) is not None:
             return dates
     except AmbiguousDatesError:
-        raise InputError(_AMBIGUOUS.format(request.name) + ". Set day_first.") from None
+        raise InputError(f"{_AMBIGUOUS.format(request.name)}. Set {_DAY_FIRST}.") from None
     texts = cells.texts.distinct[:_SAMPLE]
     cells_alone = (texts[place : place + 1] for place in range(len(texts)))
     strays = (cell for cell in cells_alone if not look_like_dates(cell))
@@ -84,7 +90,8 @@ def dates_if_clear(request: Request, cells: Cells, settings: Settings) -> NDArra
         return cells.dates(settings.day_first)
     except AmbiguousDatesError:
         logger.warning(
-            "%s, so they are taken as text. Set day_first to balance them as dates.",
+            "%s, so they are taken as text. To balance them as dates, set %s.",
             _AMBIGUOUS.format(request.name),
+            _DAY_FIRST,
         )
         return None

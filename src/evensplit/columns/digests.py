@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 
 from evensplit.columns.limits import MAX_ROWS, require_within
 from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, NOTES
-from evensplit.columns.selection import identities
 from evensplit.errors import InputError, some_of
+from evensplit.files.names import identities
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         raise InputError(f"There are no rows in {some_of(list(partitions)) or 'the input'}.")
     require_within(n_rows, MAX_ROWS, "rows")
     notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
-    names = _common_names({name: note["names"] for name, note in notes.items()})
+    names = _common_names(notes)
 
     pieces: dict[str, list[pa.Array]] = defaultdict(list)
     left_out: dict[str, set[str]] = defaultdict(set)
@@ -52,29 +53,51 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
                 contents[start : start + size, HASH_COLUMNS.index(stored)] = column.to_numpy()
             else:
                 pieces[stored.removeprefix(COLUMN_PREFIX)] += column.chunks
+        for identity in names.keys() - set(identities(notes[name]["names"])):
+            pieces[identity].append(pa.nulls(size))
         start += size
     hints = {hint: column for note in notes.values() for hint, column in note["hints"].items()}
     has_semicolons = any(note["semicolons"] for note in notes.values())
     return Stack(partitions, names, pieces, left_out, contents, hints, has_semicolons)
 
 
-def _common_names(headers: dict[str, list[str]]) -> dict[str, str]:
-    """Each column's name by its identity. Headers may differ in order, spaces and letter case."""
-    partition_with = {tuple(header): name for name, header in reversed(headers.items()) if header}
-    if not partition_with:
+def _common_names(notes: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """Each column's name by its identity. Headers may differ in order, spaces and letter case.
+
+    Any partition may lack an ignored column. JSON Lines may lack one that has gaps elsewhere.
+    """
+    layouts = {
+        (tuple(note["names"]), note["omits_gaps"]): partition
+        for partition, note in sorted(notes.items(), reverse=True)
+        if note["names"]
+    }
+    if not layouts:
         raise InputError("The input has no columns.")
-    (header, first), *others = sorted(partition_with.items(), key=lambda item: item[1])
-    names = dict(zip(identities(header), header, strict=True))
-    for header, partition in others:
-        own = dict(zip(identities(header), header, strict=True))
-        differences = [
-            f"only {holder} has {some_of([has[column] for column in has if column not in lacks])}"
-            for holder, has, lacks in ((first, names, own), (partition, own, names))
-            if has.keys() - lacks.keys()
-        ]
-        if differences:
-            raise InputError(
-                f"The columns of {first} and {partition} differ: {', and '.join(differences)}. "
-                "All partitions need the same columns, in any order."
-            )
+    headers = {partition: notes[partition]["names"] for partition in sorted(layouts.values())}
+    columns = {
+        partition: dict(zip(identities(header), header, strict=True))
+        for partition, header in headers.items()
+    }
+    names: dict[str, str] = {}
+    for own in columns.values():
+        names |= {identity: name for identity, name in own.items() if identity not in names}
+    needed = names.keys() - {column for note in notes.values() for column in note["ignored"]}
+    filled = needed - {column for note in notes.values() for column in note["with_gaps"]}
+    for partition, own in columns.items():
+        if lacking := (filled if notes[partition]["omits_gaps"] else needed) - own.keys():
+            other = next(other for other in columns if lacking & columns[other].keys())
+            raise _disagreement({name: columns[name] for name in sorted((partition, other))})
     return names
+
+
+def _disagreement(pair: dict[str, dict[str, str]]) -> InputError:
+    shared = set.intersection(*map(set, pair.values()))
+    differences = [
+        f"only {partition} has {some_of([own[column] for column in own if column not in shared])}"
+        for partition, own in pair.items()
+        if own.keys() - shared
+    ]
+    return InputError(
+        f"The columns of {' and '.join(pair)} differ: {', and '.join(differences)}. "
+        "All partitions need the same columns, in any order, but for those under ignore (--ignore)."
+    )

@@ -1,5 +1,6 @@
 """Reads a column as a feature, or sets it aside."""
 
+import logging
 from typing import Literal
 
 import numpy as np
@@ -18,13 +19,16 @@ from evensplit.columns.decisions import (
     Settings,
     dates_if_clear,
     decide,
+    kind_option,
     misfit,
     require_dates,
     require_numbers,
 )
 from evensplit.columns.numbers import are_flags, present
 from evensplit.columns.selection import LABEL_KINDS, Request
-from evensplit.errors import InputError
+from evensplit.errors import InputError, some_of
+
+logger = logging.getLogger(__name__)
 
 
 def read_feature(
@@ -37,6 +41,8 @@ def read_feature(
         return _categories(request, cells)
     if request.kind == "date":
         return _ordered(request, require_dates(request, cells, settings), "date", settings)
+    if numbers is None and not request.is_stated and (mixed := cells.numbers_among_words()):
+        return _despite_words(request, *mixed, settings)
     if request.kind is not None and numbers is None:
         numbers = require_numbers(request, cells)
     if numbers is not None:
@@ -46,6 +52,20 @@ def read_feature(
     if request.role is None and (reason := why_not_categories(request.name, cells.texts)):
         return decide(request, "carried", reason)
     return _categories(request, cells)
+
+
+def _despite_words(
+    request: Request, numbers: NDArray, words: list[str], settings: Settings
+) -> Decision:
+    decision = _numbers(request, numbers, settings)
+    if decision.content:
+        logger.warning(
+            "Column %r is read as numbers, with %s as missing. To balance it as text, set %s.",
+            request.name,
+            some_of(words),
+            kind_option(request.name, "category"),
+        )
+    return decision
 
 
 def _numbers(request: Request, numbers: NDArray, settings: Settings) -> Decision:

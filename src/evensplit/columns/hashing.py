@@ -1,7 +1,8 @@
 """128-bit hashes of rows and keys. The ledger stores them, so they must never change.
 
 A row's hash is a sum over its cells, each mixed with its column's name, so column order plays no
-part. Empty cells add nothing. A number hashes alike as text, integer and float.
+part. Empty cells add nothing. A number, a flag or an ISO date hashes alike as text and under its
+own type, so a row with no key is still known after another program has saved its file.
 """
 
 import hashlib
@@ -15,19 +16,27 @@ from numpy.typing import NDArray
 from evensplit.columns.buffers import (
     TEXT,
     bytes_and_offsets,
+    is_date,
     is_number,
     list_items,
+    matches,
     plain,
     to_numpy,
 )
-from evensplit.columns.limits import MAX_NESTING, require_within
+from evensplit.columns.limits import require_within
 from evensplit.columns.text_dates import to_seconds
 from evensplit.columns.text_numbers import MAX_DIGITS, plain_numbers
 from evensplit.compiled import kernel
+from evensplit.files.limits import MAX_NESTING
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _NUMBER, _MOMENT, _DURATION = np.uint64(2), np.uint64(4), np.uint64(6)
+_YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
+_GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+_WORDS = pa.array([*_YES, *_NO, *_GAPS], TEXT)
+_WORD_VALUES = np.repeat([1.0, 0.0, np.nan], [len(_YES), len(_NO), len(_GAPS)])
+_ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
 class _Cells(NamedTuple):
@@ -38,9 +47,15 @@ class _Cells(NamedTuple):
 
 
 def add_column(
-    hashes: NDArray[np.uint64], name: str, cells: pa.Array, numbers: NDArray | None = None
+    hashes: NDArray[np.uint64],
+    name: str,
+    cells: pa.Array,
+    numbers: NDArray | None,
+    has_semicolons: bool,
 ) -> None:
-    """Add plain `cells` to their rows' hashes. Give the `plain_numbers` of text, if at hand."""
+    """Add plain `cells` to their rows' hashes. Text comes with its `plain_numbers`."""
+    if numbers is not None and has_semicolons and np.isnan(numbers).any():
+        numbers = plain_numbers(pc.replace_substring(cells, ",", "."))
     _add(hashes, name, _words(cells, 0) if numbers is None else _text_words(cells, numbers))
 
 
@@ -68,7 +83,7 @@ def _words(cells: pa.Array, depth: int) -> _Cells:
         return _words(cells.cast(TEXT), depth)
     if is_number(kind) or pa.types.is_null(kind):
         return _number_words(to_numpy(cells.cast(pa.float64())), _NUMBER)
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+    if is_date(kind):
         return _number_words(to_seconds(cells), _MOMENT)
     if pa.types.is_duration(kind):
         return _number_words(to_numpy(cells) / np.timedelta64(1, "s"), _DURATION)
@@ -90,8 +105,33 @@ def _number_words(numbers: NDArray[np.float64], tag: np.uint64) -> _Cells:
 
 def _text_words(texts: pa.Array, numbers: NDArray[np.float64]) -> _Cells:
     words = _number_words(numbers, _NUMBER)
-    _hash_bytes(*bytes_and_offsets(texts), *words)
+    if np.count_nonzero(words.second) + texts.null_count == len(texts):
+        return words
+    content, offsets = bytes_and_offsets(texts)
+    _hash_bytes(content, offsets, *words)
+
+    lengths = np.diff(offsets)
+    rows = np.flatnonzero(lengths <= max(map(len, _NO)))
+    places = pc.index_in(texts.take(rows), _WORDS)
+    values = _WORD_VALUES[to_numpy(places.drop_null())]
+    rows = rows[to_numpy(places.is_valid())]
+    words.first[rows], words.second[rows] = _number_words(values, _NUMBER)
+
+    rows = np.flatnonzero(lengths >= len("yyyy-mm-dd"))
+    rows = rows[content[offsets[rows] + len("yyyy")] == ord("-")]
+    if len(rows):
+        seconds = _iso_seconds(texts.take(rows))
+        rows, seconds = rows[seconds == seconds], seconds[seconds == seconds]
+        words.first[rows], words.second[rows] = _number_words(seconds, _MOMENT)
     return words
+
+
+def _iso_seconds(texts: pa.Array) -> NDArray[np.float64]:
+    """Seconds since 1970 for the texts that are ISO dates, and NaN for the others."""
+    import pandas as pd
+
+    dates = pc.if_else(matches(texts, _ISO_DATE), texts, None).to_pandas()
+    return to_seconds(pa.array(pd.to_datetime(dates, format="ISO8601", errors="coerce")))
 
 
 def _byte_words(texts: pa.Array) -> _Cells:

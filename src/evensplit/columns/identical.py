@@ -20,7 +20,7 @@ BEYOND_CHANCE = 20
 MANY_VALUES = 20
 MANY_COLUMNS = 12
 MAX_COPIES, MAX_COPIES_OF_TEXT = 25, 4
-"""Rows per distinct row, above which the table is simply coarse."""
+"""Copies of a row, above which the table is simply coarse."""
 
 
 class Repeats(NamedTuple):
@@ -53,7 +53,7 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
     n_rows = labels.shape[0]
     n_distinct = n_rows if repeats.numbers is None else int(repeats.numbers.max()) + 1
     has_text = any(witness.values is None for witness in witnesses)
-    if has_text and n_rows <= MAX_COPIES_OF_TEXT * n_distinct:
+    if has_text and _typical_copies(repeats) <= MAX_COPIES_OF_TEXT:
         return True
     if n_rows > MAX_COPIES * n_distinct:
         return False
@@ -69,6 +69,12 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
     expected = n_rows * (n_rows - 1) / 2 * _agreement(one) * _agreement(other)
     observed = 1 if repeats.numbers is None else _pairs(repeats.numbers)
     return observed >= BEYOND_CHANCE * expected
+
+
+def _typical_copies(repeats: Repeats) -> float:
+    """How often the median row occurs. Tags have many rare combinations, but common ones too."""
+    numbers = repeats.numbers
+    return 1 if numbers is None else float(np.median(np.bincount(numbers)[numbers[repeats.sample]]))
 
 
 def _many(n_distinct: int) -> int:

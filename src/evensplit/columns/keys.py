@@ -90,5 +90,5 @@ def require_unique_keys(table: CompactTable) -> None:
     column = next(column.name for column in table.schema.columns if column.role == "key")
     raise InputError(
         f"The key {column!r} is repeated: {'; '.join(places)}{more}. If rows that share it "
-        "belong together, name it under groups instead."
+        "belong together, name it under groups (--groups) instead."
     )

@@ -1,5 +1,6 @@
 """Reads a column as labels, in whichever layout it has."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,13 +16,13 @@ from evensplit.columns.decisions import (
     Settings,
     dates_if_clear,
     decide,
+    kind_option,
     misfit,
     require_dates,
     require_numbers,
 )
 from evensplit.columns.matrices import sparse_rows
 from evensplit.columns.numbers import (
-    FEW_CLASSES,
     Tally,
     are_counts,
     are_flags,
@@ -35,9 +36,9 @@ from evensplit.columns.selection import Request
 from evensplit.columns.separators import are_number_pairs, find_separator
 from evensplit.columns.tags import COUNT, are_marked, mark_literals, parse_tags
 from evensplit.columns.targets import ManyLabels, class_labels, number_target
-from evensplit.columns.text_numbers import are_missing, plain_numbers
 from evensplit.errors import InputError, some_of
 
+_NUMERIC_TAGS = re.compile(r"\d+(?:[ ,;|]+\d+)+")
 _FITS = {"flag": are_flags, "soft": are_shares, "count": are_counts}
 
 
@@ -66,6 +67,8 @@ def read_label(
         return column if kind is None or not _fits(column, kind) else _as(column, kind, settings)
     if kind is None and (dates := dates_if_clear(request, cells, settings)) is not None:
         return _dates(request, dates, settings)
+    if kind is None:
+        _refuse_stray_words(request, cells)
     return _read_text(request, cells.texts.trimmed())
 
 
@@ -139,9 +142,7 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     separator = _separator(request, texts)
     has_tags = separator is not None or are_marked(texts.distinct).any()
     if request.kind == "category" and has_tags:
-        raise misfit(request, "its cells now look like lists of tags")
-    if not has_tags and request.kind is None:
-        _refuse_stray_text(request, texts)
+        raise misfit(request, "its cells now look like lists of tags", "tags")
     if not has_tags and request.kind in (None, "category"):
         return _classes(request, texts)
 
@@ -154,26 +155,28 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     return decide(request, "label", kind, ManyLabels(request.name, per_row, names), separator)
 
 
-def _refuse_stray_text(request: Request, texts: Texts) -> None:
+def _refuse_stray_words(request: Request, cells: Cells) -> None:
     """One word among measurements must not turn each of them into a class."""
-    numbers = plain_numbers(pc.replace_substring(texts.distinct, ",", "."))
-    n_fractions = np.count_nonzero(numbers % 1 > 0)
-    strays = texts.distinct.filter(np.isnan(numbers) & ~are_missing(texts.distinct))
-    if n_fractions > max(FEW_CLASSES, 10 * len(strays)):
+    if not (mixed := cells.numbers_among_words()):
+        return
+    numbers, words = mixed
+    are_tags = all(_NUMERIC_TAGS.fullmatch(word) for word in words)
+    if not are_tags and target_kinds([tally(numbers)], 1) == ["number"]:
         raise InputError(
-            f"The label {request.name!r} holds numbers, but also {some_of(strays.to_pylist())}. "
-            "Correct those cells, or set its kind to category under kinds."
+            f"The label {request.name!r} holds numbers, but also {some_of(words)}. "
+            f"Correct those cells, or set {kind_option(request.name, 'category')}."
         )
 
 
 def _separator(request: Request, texts: Texts) -> str | None:
     if request.separator and (request.is_stated or request.kind is None):
         return request.separator
-    found = find_separator(texts.distinct, len(texts.codes), surely_tags=request.is_stated)
+    found = find_separator(texts.distinct, len(texts.codes), request.name, request.is_stated)
     if request.separator and found not in (None, request.separator):
         raise InputError(
             f"The tags in {request.name!r} were divided by {request.separator!r} on the run "
-            f"before, but cells now hold {found!r}. Correct them, or set tag_separator."
+            f"before, but cells now hold {found!r}. Correct them, or set tag_separator "
+            f"(--set \"columns.tag_separator='{found}'\")."
         )
     return request.separator or found
 

@@ -5,7 +5,6 @@ from evensplit.errors import InputError
 MAX_ROWS = 2**31 - 1
 MAX_LABELS = 5_000_000
 MAX_COUNT = 2**31 - 1
-MAX_NESTING = 32
 
 
 def require_within(size: int, limit: int, what: str) -> None:

@@ -18,11 +18,17 @@ from evensplit.columns.compact import Schema
 from evensplit.columns.hashing import add_column
 from evensplit.columns.keys import as_text, encode_ids, key_text
 from evensplit.columns.numbers import is_whole, present
-from evensplit.columns.selection import Request, identities, request_columns
+from evensplit.columns.selection import Request, request_columns
 from evensplit.columns.tags import mark_lists
 from evensplit.columns.text_dates import look_like_dates
-from evensplit.columns.text_numbers import are_missing, plain_numbers, read_numbers
+from evensplit.columns.text_numbers import (
+    are_missing,
+    are_mostly_numbers,
+    plain_numbers,
+    read_numbers,
+)
 from evensplit.errors import InputError
+from evensplit.files.names import identities
 from evensplit.options.columns import ColumnOptions
 
 NOTES = b"evensplit.digest"
@@ -42,7 +48,9 @@ def reduce_partition(
     hints = {hint: metadata.get(hint.encode(), b"").decode() for hint in ("key", "labels")}
     hints = {hint: column for hint, column in hints.items() if column}
     has_semicolons = metadata.get(b"separator") == b";"
-    requests = request_columns(names, options, known, hints, name) if names else []
+    omits_gaps = b"omits_gaps" in metadata
+    may_lack = set(ColumnOptions.model_fields) - {"key"} if omits_gaps else {"ignore", "kinds"}
+    requests = request_columns(names, options, known, hints, name, may_lack) if names else []
     columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
     unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)
     skipped = set(unused[MAX_WITNESSES:])
@@ -54,7 +62,7 @@ def reduce_partition(
         numbers = None
         if request.role not in ("key", "subset"):
             numbers = plain_numbers(cells) if cells.type == TEXT else None
-            add_column(hashes, identity, cells, numbers)
+            add_column(hashes, identity, cells, numbers, has_semicolons)
         if request.role == "ignored" or identity in skipped:
             left_out[identity] = "unused"
         elif isinstance(reduced := _reduce(cells, numbers, request, name, has_semicolons), str):
@@ -63,7 +71,15 @@ def reduce_partition(
             kept[COLUMN_PREFIX + identity] = reduced
 
     kept |= {column: pa.array(lane) for column, lane in zip(HASH_COLUMNS, hashes.T, strict=True)}
-    notes = {"names": names, "left_out": left_out, "hints": hints, "semicolons": has_semicolons}
+    notes = {
+        "names": names,
+        "left_out": left_out,
+        "ignored": [name for name, (request, _) in columns.items() if request.role == "ignored"],
+        "with_gaps": [name for name, (_, column) in columns.items() if column.null_count],
+        "omits_gaps": omits_gaps,
+        "hints": hints,
+        "semicolons": has_semicolons,
+    }
     return pa.table(kept, metadata={NOTES: json.dumps(notes)})
 
 
@@ -124,7 +140,7 @@ def _reduce_text(
         return pa.array(np.append(values, np.nan)[codes_of(encoded)])
     if (dates := _iso_dates(distinct)) is not None:
         return dates.take(encoded.indices)
-    return encoded if request.needs_text or look_like_dates(distinct) else id_or_text(distinct)
+    return encoded if request.needs_text or _may_be_ordered(distinct) else id_or_text(distinct)
 
 
 def _are_just_numbers(texts: pa.Array, numbers: NDArray[np.float64], is_label: bool) -> bool:
@@ -155,7 +171,11 @@ def _is_surely_set_aside(texts: pa.Array) -> bool:
     if len(texts) <= _HEAD:
         return False
     head = texts[:_HEAD].unique().drop_null()
-    return len(head) > MAX_CATEGORIES and read_numbers(head) is None and not look_like_dates(head)
+    return len(head) > MAX_CATEGORIES and not _may_be_ordered(head)
+
+
+def _may_be_ordered(distinct: pa.Array) -> bool:
+    return are_mostly_numbers(distinct[:_HEAD]) or look_like_dates(distinct)
 
 
 def _has_commas(texts: pa.Array) -> bool:

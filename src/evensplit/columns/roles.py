@@ -43,7 +43,7 @@ def read_left_out(request: Request, cells: Cells, reasons: set[str]) -> Reading:
     if request.role in ("label", "feature"):
         raise InputError(
             f"Column {request.name!r} was a {request.role}, but now holds ids, free text or lists. "
-            "Name it under features or ignore."
+            "Name it under features (--features) or ignore (--ignore)."
         )
     reasons = reasons | {id_or_text(cells.spelled.distinct)} if reasons == {"id"} else reasons
     reason = next(reason for reason in ("unused", "nested", "text", "id") if reason in reasons)

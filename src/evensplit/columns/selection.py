@@ -1,27 +1,17 @@
 """Matches the names and patterns in the options to a table's columns."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from evensplit.columns.compact import ColumnRole, Schema
 from evensplit.errors import InputError, some_of, suggestion
+from evensplit.files.names import fold, identities
 from evensplit.options.columns import ColumnOptions
 
 LABEL_KINDS = ("tags", "count", "soft")
 """Kinds that only a label can have."""
-
-
-def fold(name: str) -> str:
-    return " ".join(name.split()).casefold()
-
-
-def identities(names: Sequence[str]) -> list[str]:
-    """What each column is known by in every partition: its folded name, unless two share that."""
-    folded = [fold(name) for name in names]
-    uses = Counter(folded)
-    return [short if uses[short] == 1 else name for name, short in zip(names, folded, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -49,8 +39,8 @@ class Request:
 
 
 class _Finder:
-    def __init__(self, names: Sequence[str], place: str) -> None:
-        self._names, self._place = names, place
+    def __init__(self, names: Sequence[str], place: str, may_lack: Collection[str]) -> None:
+        self._names, self._place, self._may_lack = names, place, may_lack
         self._by_spelling = dict(zip(identities(names), names, strict=True))
         self._by_spelling |= {name: name for name in names}
         self._most_commas = max((name.count(",") for name in names), default=0)
@@ -58,11 +48,12 @@ class _Finder:
     def exact(self, name: str) -> str | None:
         return self._by_spelling.get(name, self._by_spelling.get(fold(name)))
 
-    def one(self, parameter: str, name: str) -> str:
-        if (found := self.exact(name)) is None:
+    def one(self, parameter: str, name: str) -> Iterator[tuple[str, bool]]:
+        if (found := self.exact(name)) is not None:
+            yield found, True
+        elif parameter not in self._may_lack:
             hint = suggestion(name, self._names)
             raise InputError(f"{parameter}: {self._place} has no column {name!r}. {hint}")
-        return found
 
     def many(self, parameter: str, patterns: Iterable[str]) -> Iterator[tuple[str, bool]]:
         """Each column that the patterns match, and whether it was named exactly."""
@@ -71,7 +62,7 @@ class _Finder:
             if found:
                 yield from ((name, False) for name in found)
             else:
-                yield self.one(parameter, part), True
+                yield from self.one(parameter, part)
 
     def _glob(self, pattern: str) -> list[str]:
         found = [name for name in self._names if fnmatchcase(name, pattern)]
@@ -94,11 +85,15 @@ def request_columns(
     known: Schema | None,
     defaults: Mapping[str, str],
     place: str,
+    may_lack: Collection[str] = (),
 ) -> list[Request]:
-    """A request per column. `defaults` holds the key and labels that a file format brings."""
+    """A request per column. `defaults` holds the key and labels that a file format brings.
+
+    The parameters in `may_lack` may name columns that only other partitions have.
+    """
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{place} has more than one column named {some_of(repeated)}.")
-    finder = _Finder(names, place)
+    finder = _Finder(names, place, may_lack)
     roles = _stated_roles(finder, options)
     if options.key is None and defaults.get("key") in names:
         roles.setdefault(defaults["key"], "key")
@@ -116,9 +111,10 @@ def _stated_roles(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
     """Exact names must not clash. A pattern takes only the columns that are still free."""
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
     claims = [
-        (finder.one(parameter, name), True, role)
-        for role, (parameter, name) in single.items()
-        if name is not None
+        (name, is_exact, role)
+        for role, (parameter, given) in single.items()
+        if given is not None
+        for name, is_exact in finder.one(parameter, given)
     ]
     plural = {"ignored": "ignore", "group": "groups", "label": "labels", "feature": "features"}
     for role, parameter in plural.items():

@@ -1,5 +1,6 @@
 """Tells separated tags from class names that happen to hold spaces or commas."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -13,9 +14,10 @@ from evensplit.columns.tags import are_marked
 SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
 _FEW_CELLS = 5
+_TAGS_NAME = re.compile(r"(?i)(?:^|[\W_])(?:tags|keywords)$")
 
 
-def find_separator(texts: pa.Array, n_rows: int, surely_tags: bool = False) -> str | None:
+def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool) -> str | None:
     """What divides the tags in these distinct cells. None if they are the names of classes."""
     texts = texts.filter(~are_marked(texts))
     sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
@@ -23,6 +25,8 @@ def find_separator(texts: pa.Array, n_rows: int, surely_tags: bool = False) -> s
         if not pc.any(pc.match_substring(texts, separator)).as_py():
             continue
         if surely_tags or separator in "|;" or _recombine(sample, separator, seldom_repeat):
+            return separator
+        if _TAGS_NAME.search(column) and _any_part_recurs(sample, separator):
             return separator
     return None
 
@@ -35,9 +39,18 @@ def _even_sample(texts: pa.Array) -> list[str]:
     return texts.to_pylist()
 
 
+def _parts(texts: Sequence[str], separator: str) -> list[frozenset[str]]:
+    return [frozenset(map(str.strip, text.split(separator))) - {""} for text in texts]
+
+
+def _any_part_recurs(texts: Sequence[str], separator: str) -> bool:
+    cells = _parts(texts, separator)
+    return len(frozenset().union(*cells)) < sum(map(len, cells))
+
+
 def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> bool:
     """Tags turn up in many combinations. The words of a class name stay with that class."""
-    cells = [{part.strip() for part in text.split(separator)} - {""} for text in texts]
+    cells = _parts(texts, separator)
     uses = Counter(part for cell in cells for part in cell)
     several = [cell for cell in cells if len(cell) > 1]
     if not several:
@@ -52,7 +65,7 @@ def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> boo
         return len(firsts & lasts) > len(uses) / 4 and len(cells) >= len(uses)
     if separator != " ":
         return _most(any(uses[part] > 1 for part in cell) for cell in several)
-    if len(cells) >= 1.5 * len(uses) or _words_move(texts):
+    if len(cells) >= 1.5 * len(uses) or _words_move(texts) or _pile_up(set(cells)):
         return True
     return seldom_repeat and _most(uses[part] > 1 for cell in several for part in cell)
 
@@ -66,6 +79,13 @@ def _words_move(texts: Sequence[str]) -> bool:
     recurring = [zip(*own, strict=True) for own in places.values() if len(own) > 1]
     moves = [all(len(set(distances)) > 1 for distances in ends) for ends in recurring]
     return sum(moves) >= 3 and _most(moves)
+
+
+def _pile_up(cells: set[frozenset[str]]) -> bool:
+    """Whether most cells add a word to another. "very good" does too, but is not added to."""
+    bases = {cell: cells & {cell - {part} for part in cell} for cell in cells if len(cell) > 1}
+    is_stacked = any(bases.get(base) for own in bases.values() for base in own)
+    return is_stacked and _most(map(bool, bases.values()))
 
 
 def _most(findings: Iterable[bool]) -> bool:

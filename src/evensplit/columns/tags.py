@@ -24,6 +24,7 @@ from evensplit.errors import InputError
 ITEM, COUNT = "\x1f", "\x1e"
 
 _LITERAL = r"(?s)^(?:\[.*\]|\{.*\}|\(.*,.*\)|\(\s*\)|set\(\))$"
+_QUOTED_LIST = r"""^\[['"].*['"]\]$"""
 _SIMPLE_ITEM = r"""(?:'[^'",\\]*'|"[^'",\\]*"|\d+)"""
 _SIMPLE_LITERAL = rf"^\[(?:{_SIMPLE_ITEM}(?:, ?{_SIMPLE_ITEM})*)?\]$"
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
@@ -68,9 +69,14 @@ def _flat_text(items: pa.Array, column: str) -> pa.Array:
 
 
 def mark_literals(texts: pa.Array) -> pa.Array:
-    """Turn cells such as ["a", "b"] and {"a": 2} into marked lists, if most cells are lists."""
+    """Turn cells such as ["a", "b"] and {"a": 2} into marked lists.
+
+    A few cells in brackets, such as [unknown], are names. Quotes inside show that they are lists.
+    """
     is_literal = matches(texts, _LITERAL)
-    if not is_literal.any() or (is_literal | are_marked(texts)).mean() < 0.5:
+    if not is_literal.any():
+        return texts
+    if (is_literal | are_marked(texts)).mean() < 0.5 and not matches(texts, _QUOTED_LIST).any():
         return texts
     is_simple = matches(texts, _SIMPLE_LITERAL)
     simple = pc.utf8_rtrim(pc.utf8_slice_codeunits(texts.filter(is_simple), 0, -1), "'\"")

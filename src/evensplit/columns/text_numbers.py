@@ -21,12 +21,32 @@ _CODE = rf"^[-+]?(?:0\d+|\d{{{MAX_DIGITS + 1},}})$"
 _COMMA_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$"
 _DECIMAL_COMMA = r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+(?:e[-+]?\d+)?$"
 _DOT_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$"
+_SPACED_THOUSANDS = "(\\d)[\u00a0\u202f'\u2019](\\d{3})"
+_UNIT = "^[$€£¥](-?\\d)|(\\d)[ \u00a0]?[%€]$"
 _ANY_NUMBER = "|".join((_NUMBER, _COMMA_THOUSANDS, _DECIMAL_COMMA, _DOT_THOUSANDS))
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(MAX_DIGITS + 1)])
 
 
 def folded(texts: pa.Array) -> pa.Array:
     return pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+
+
+def _compacted(texts: pa.Array) -> pa.Array:
+    """Folded, and without a currency or percent sign, or the marks that group digits."""
+    cells = folded(texts)
+    for pattern in (_UNIT, _SPACED_THOUSANDS):
+        while matches(cells, pattern).any():
+            cells = pc.replace_substring_regex(cells, pattern, r"\1\2")
+    return cells
+
+
+def are_words(texts: pa.Array) -> NDArray[np.bool_]:
+    """Which are neither numbers nor missing."""
+    return ~(are_missing(texts) | matches(_compacted(texts), _ANY_NUMBER))
+
+
+def are_mostly_numbers(texts: pa.Array) -> bool:
+    return bool(2 * np.count_nonzero(are_words(texts) | matches(texts, _CODE)) < len(texts))
 
 
 def are_missing(texts: pa.Array) -> NDArray[np.bool_]:
@@ -100,9 +120,9 @@ def read_numbers(
     if not len(rest):
         return numbers
     head = texts.take(rest[:64])  # The first few settle it for most columns of text.
-    if not (are_missing(head) | matches(folded(head), _ANY_NUMBER)).all():
+    if are_words(head).any():
         return _read_flags(texts, numbers, rest)
-    cells = pc.if_else(are_missing(texts), None, folded(texts))
+    cells = pc.if_else(are_missing(texts), None, _compacted(texts))
     cells = _with_decimal_points(cells, prefers_decimal_comma)
     is_read = matches(cells, _NUMBER) & (codes_too | ~matches(cells, _CODE))
     if np.count_nonzero(is_read) < len(cells) - cells.null_count:

@@ -40,7 +40,7 @@ class Dialect:
         quote = self.quote or ""
         return (self.separator + " " * self.is_padded).join(
             quote + cell.replace(quote, quote * 2) + quote
-            if set(cell) & {self.separator, quote, "\r", "\n"}
+            if set(cell) & {*_SEPARATORS, self.separator, quote, "\r", "\n"}
             else cell
             for cell in cells
         )
@@ -89,12 +89,38 @@ def plain_dialect(file: StoredFile) -> Dialect:
 def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
     """The dialect of a file that starts with `lines`."""
     plain = plain_dialect(file)
-    table = _from_first_row(lines)
-    # Tags and decimal commas can be as regular as separators, but they are not in the header.
-    candidates = file.options.sep or [mark for mark in _SEPARATORS if mark in table[0]]
-    separator = _choose_separator(table, candidates) or plain.separator
-    is_padded = table[0].count(separator) == table[0].count(f"{separator} ") > 0
-    return Dialect(separator, plain.quote, plain.escape, is_padded and separator not in "\t ")
+    table = lines if file.options.header == 0 and lines[0].strip() else _from_first_row(lines)
+    header = _without_quoted(plain, "".join(table))
+    separator = _choose_separator(table, _candidates(file, header)) or plain.separator
+    is_padded = _is_padded(header, separator) and separator not in "\t "
+    return Dialect(separator, plain.quote, plain.escape, is_padded)
+
+
+def is_ambiguous(file: StoredFile, header: str) -> bool:
+    """Whether it takes rows to tell the separator, of which a subset may have too few."""
+    return len(_candidates(file, _without_quoted(plain_dialect(file), header))) > 1
+
+
+def _without_quoted(dialect: Dialect, text: str) -> str:
+    """The first row of `text`, with nothing between its quotes."""
+    if quote := _literal(dialect.quote):
+        text = re.sub(rf"(?<!\w){quote}(?:[^{quote}]|{quote}{quote})*{quote}", "_", text)
+    return re.split("[\r\n]", text, maxsplit=1)[0]
+
+
+def _candidates(file: StoredFile, header: str) -> Sequence[str]:
+    """Tags and decimal commas can be as regular as separators, but they are not in the header."""
+    given = plain_dialect(file).separator
+    if file.options.sep or (given == "\t" and given in header):
+        return [given]
+    marks = [mark for mark in _SEPARATORS if mark in header]
+    # With decimal commas in its rows, "id;mass, kg" is as regular either way.
+    is_punctuated = marks == [",", ";"] and _is_padded(header, ",") > _is_padded(header, ";")
+    return [";"] if is_punctuated else marks
+
+
+def _is_padded(header: str, mark: str) -> bool:
+    return header.count(mark) == header.count(f"{mark} ") > 0
 
 
 def _from_first_row(lines: Sequence[str]) -> Sequence[str]:

@@ -1,11 +1,13 @@
 """Tables as DataFrames, with numbers wherever a column of text loses nothing by it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from evensplit.files.names import identities
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,7 @@ def natural_frame(parts: Sequence[Part]) -> "pd.DataFrame":
     """The parts end to end. An untyped column takes one type, which suits it in every part."""
     import pandas as pd
 
+    parts = list(_spelled_alike(parts))
     chunks: dict[str, list[pa.Array]] = defaultdict(list)
     for table, untyped in parts:
         for name in untyped:
@@ -45,6 +48,16 @@ def natural_frame(parts: Sequence[Part]) -> "pd.DataFrame":
         return _to_frame(pa.concat_tables(tables))
     frames = list(map(_to_frame, tables))
     return pd.concat(frames, ignore_index=not all(any(frame.index.names) for frame in frames))
+
+
+def _spelled_alike(parts: Sequence[Part]) -> Iterator[Part]:
+    """Each column under the first of its names, which may differ in letter case and spacing."""
+    first: dict[str, str] = {}
+    for table, untyped in parts:
+        own = table.column_names
+        names = dict(zip(own, map(first.setdefault, identities(own), own), strict=True))
+        renamed = table.rename_columns(names).replace_schema_metadata(table.schema.metadata)
+        yield Part(renamed, [names[name] for name in untyped])
 
 
 def _take_columns(part: Part, typed: dict[str, pa.ChunkedArray]) -> pa.Table:

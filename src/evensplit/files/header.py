@@ -24,6 +24,7 @@ _NUMBER = re.compile(r"[-+]?0?[.,]?0(?:[eE][-+]?0)?")
 _WORD = re.compile(r"[^\s,;|'\"\[\]]+")
 _HASH = re.compile(r"(?i)(?=.*0)[-0a-f]{12,}")
 _FILE_NAME = re.compile(r"(?i)^.+(?=\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp0|flac|txt|npy|pdf)$)")
+_NAMES = "--set load_args.names=a,b,c"
 
 Row = Sequence[str]
 
@@ -55,7 +56,7 @@ def find_header(file: StoredFile, rows: Sequence[Row], unit: str = "line") -> He
         if doubt := _doubt(filled[index], filled[index + 1 :]):
             raise file.refusal(doubt, options.skiprows + positions[index] + 1, unit)
     elif (index := options.header) >= len(filled):
-        raise file.refusal(f"`header` is {options.header}, past the file's last row.")
+        raise file.refusal(f"load_args.header is {options.header}, past the file's last row.")
     return Header(positions[index], options.names or _stripped(filled[index]))
 
 
@@ -88,14 +89,14 @@ def check_width(file: StoredFile, n_columns: int) -> None:
 def _starts_with_names(file: StoredFile, rows: Sequence[Row]) -> bool:
     """Whether a file that is said to have no header has one that matches `names`."""
     if not file.options.names:
-        raise file.refusal("with no header, load_args must list the columns' `names`.")
+        raise file.refusal(f"there is no header, so name the columns with {_NAMES}.")
     if not rows or _stripped(rows[0]) == file.options.names:
         return bool(rows)
     like_names, like_values = _evidence(rows[0], rows[1:])
     if file.options.header == "infer" and like_names and not like_values:
         raise file.refusal(
-            "`names` is given, but the first row looks like a header. In load_args, set "
-            "`header: 0` to replace it, or `header: null` if it is data."
+            "names are given, but the first row looks like a header. Replace it with "
+            "--set load_args.header=0, or keep it as data with --set load_args.header=null."
         )
     return False
 
@@ -140,20 +141,27 @@ def _is_caption(row: Row) -> bool:
 
 def _doubt(header: Row, body: Sequence[Row]) -> str | None:
     like_names, like_values = _evidence(header, body)
-    if like_values > like_names:
+    if like_values > like_names and not _numbers_the_columns(header, body):
         return (
-            f"there seems to be no header, since {some_of(header, 3)} look like values. In "
-            "load_args, list the columns' `names`, or set `header: 0` if the first row has them."
+            f"there seems to be no header, since {some_of(header, 3)} look like values. Name the "
+            f"columns with {_NAMES}. If the first row names them, use --set load_args.header=0."
         )
     if len(body) > 2 and not _evidence(body[0], body[1:2])[1]:
         like_names, like_values = _evidence(body[0], body[1:])
         fills_gaps = _width(header[1:]) < _width(body[0][1:])
         if not like_values and like_names + fills_gaps > 1:
             return (
-                "there seem to be two header rows. Remove one, or set `header` in load_args to "
-                "the row that names the columns (0 for the first)."
+                "there seem to be two header rows. Remove one, or choose the row that names the "
+                "columns with --set load_args.header=N (0 for the first)."
             )
     return None
+
+
+def _numbers_the_columns(header: Row, body: Sequence[Row]) -> bool:
+    """Whether the names run 0, 1, 2, 3, as pandas gives them to an array."""
+    numbers = [cell for cell in _stripped(header) if _DIGITS.fullmatch(cell)]
+    counts_up = len(numbers) > 3 and numbers == list(map(str, range(len(numbers))))
+    return counts_up and str(len(numbers)) not in body[0][:1]
 
 
 def _evidence(row: Row, body: Sequence[Row]) -> tuple[int, int]:

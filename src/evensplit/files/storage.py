@@ -51,11 +51,8 @@ class StoredFile:
     def digest(self) -> str:
         """The SHA-256 of the stored bytes."""
         filesystem, path = locate(self.url, self.storage_options)
-        hasher = hashlib.sha256()
         with self.refusing(OSError), filesystem.open(path, "rb") as stream:
-            while block := stream.read(1 << 22):
-                hasher.update(block)
-        return hasher.hexdigest()
+            return hashlib.file_digest(stream, "sha256").hexdigest()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

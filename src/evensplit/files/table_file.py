@@ -18,6 +18,7 @@ from evensplit.files.formats import format_of, module_for
 from evensplit.files.frames import Part, natural_frame
 from evensplit.files.header import check_names
 from evensplit.files.limits import MAX_NESTING
+from evensplit.files.names import fold
 from evensplit.files.selection import Target
 from evensplit.files.storage import StorageOptions, StoredFile, create, describe, locate, stamp_of
 from evensplit.options.reading import ReadOptions
@@ -97,7 +98,8 @@ class TableFile(StoredFile):
         check_names(self, stored.column_names)
         table = self._with_folder_columns(stored)
         n_typed = 0 if format_of(self.name, self.options) == "csv" else stored.num_columns
-        return Part(table, set(table.column_names[n_typed:]) - set(text_columns))
+        texts = set(map(fold, text_columns))
+        return Part(table, {it for it in table.column_names[n_typed:] if fold(it) not in texts})
 
     def _with_folder_columns(self, table: pa.Table) -> pa.Table:
         for folder in self.name.split("/")[:-1]:

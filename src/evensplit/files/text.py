@@ -71,7 +71,7 @@ def encoding_of(file: StoredFile) -> str:
     if codecs.lookup(encoding).name == "cp1252" and re.search(rb"[\xa1-\xff]{4}", sample):
         raise file.refusal(
             "the text is neither Unicode nor Western European. "
-            "Name its `encoding` in load_args, such as cp1251 or cp932, or save it as UTF-8."
+            "Name its encoding, as in --set load_args.encoding=cp1251, or save it as UTF-8."
         )
     return encoding
 
@@ -79,7 +79,7 @@ def encoding_of(file: StoredFile) -> str:
 def undecodable(file: StoredFile) -> InputError:
     return file.refusal(
         f"the file is not {encoding_of(file)} text throughout. It may be truncated; "
-        "if not, name its `encoding` in load_args, or save it as UTF-8."
+        "if not, name its encoding, as in --set load_args.encoding=cp1252, or save it as UTF-8."
     )
 
 
@@ -119,16 +119,11 @@ def copy_lines(
 
 
 def _beyond_ascii(file: StoredFile) -> bytes:
-    """The text from the first line that says anything about the encoding, however late."""
-    before = b""
+    """The first block that says anything about the encoding, however late it comes."""
     with file.open() as stream, file.refusing(*STREAM_ERRORS):
-        while block := stream.read(BLOCK_SIZE):
+        while block := stream.read(_SAMPLE_SIZE):
             if not block.isascii() or b"\0" in block:
-                first = int(np.argmax(np.frombuffer(block, np.int8) <= 0))
-                start = max(block.rfind(b"\n", 0, first), first - _SAMPLE_SIZE // 2, 0)
-                # A byte-order mark counts only at the very start of the file.
-                return (before + block[start:] + stream.read(_SAMPLE_SIZE))[:_SAMPLE_SIZE]
-            before = b"\n"
+                return block + stream.read(_SAMPLE_SIZE)  # The block may end inside a character.
     return b""
 
 

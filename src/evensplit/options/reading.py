@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, model_validator
 
-from evensplit.options.base import Names, Options
+from evensplit.options.base import Options
 
 FormatName = Literal["csv", "parquet", "jsonl", "xlsx", "coco"]
 
@@ -31,6 +31,13 @@ def _not_a_flag(value: Any) -> Any:
     return value
 
 
+def _as_names(value: Any) -> Any:
+    """The command line gives one string, or a list in which YAML has made numbers of some."""
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",")]
+    return list(map(str, value)) if isinstance(value, list) else value
+
+
 Character = Annotated[str, AfterValidator(_one_character)]
 
 
@@ -51,7 +58,7 @@ class ReadOptions(Options):
         "infer"
     )
     """The header's row after `skiprows`, from 0 and not counting blank rows. None if absent."""
-    names: Names | None = None
+    names: Annotated[tuple[str, ...] | None, BeforeValidator(_as_names)] = None
     """Column names for a file with no header. With `header`, they replace the file's own."""
     sheet_name: str | NonNegativeInt | None = None
     """A sheet's name, or its position from 0. None takes the only sheet that has cells."""

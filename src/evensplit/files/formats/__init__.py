@@ -28,7 +28,7 @@ OPEN_SUFFIXES: dict[str, FormatName | None] = {
 
 ADVICE = (
     "The formats are .csv, .tsv, .parquet, .jsonl, .xlsx and COCO .json. For a file with "
-    "the suffix .json, .txt, .dat, .data or none, load_args can name its `format`."
+    "the suffix .json, .txt, .dat, .data or none, name one: --set load_args.format=csv."
 )
 _MODULES = {"csv": "delimited", "jsonl": "json_lines"}
 

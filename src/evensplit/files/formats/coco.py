@@ -82,7 +82,7 @@ def _parse(file: StoredFile) -> Any:
     except ValueError as error:
         raise file.refusal(
             f"the file is truncated, is not JSON, or is nested more than {MAX_NESTING} deep "
-            f"({error}). If it has an object on each line, set `format: jsonl` in load_args."
+            f"({error}). If it has an object on each line, use --set load_args.format=jsonl."
         ) from None
 
 

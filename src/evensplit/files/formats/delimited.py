@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evensplit.files.dialect import Dialect, find_dialect, plain_dialect
+from evensplit.files.dialect import Dialect, find_dialect, is_ambiguous, plain_dialect
 from evensplit.files.header import (
     check_names,
     check_width,
@@ -20,8 +20,9 @@ from evensplit.files.header import (
 from evensplit.files.selection import Target
 from evensplit.files.storage import StoredFile
 from evensplit.files.text import Lines, check_length, content, copy_lines, read_lines
+from evensplit.files.totals import refuse_totals
 
-_QUOTE_ADVICE = "If quotes are plain text in this file, set `quotechar: null` in load_args."
+_QUOTE_ADVICE = "If quotes are plain text in this file, use --set load_args.quotechar=null."
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ def read(file: StoredFile) -> pa.Table:
         for position in range(len(layout.names))
     ]
     table = named_table(layout.names, columns)
+    refuse_totals(file, table)
     return table.replace_schema_metadata({"separator": layout.dialect.separator})
 
 
@@ -79,7 +81,7 @@ def _find_layout(file: StoredFile, lines: list[str]) -> _Layout:
         dialect = plain_dialect(file)
     start, end = (0, 0) if header.position is None else ends[header.position : header.position + 2]
     text = "".join(lines[start:end])
-    if file.options.names:
+    if file.options.names or (dialect.quote and is_ambiguous(file, text)):
         text = dialect.row_text(header.names) + lines[0][len(lines[0].rstrip("\r\n")) :]
     return _Layout(dialect, header.names, text, end)
 
@@ -191,7 +193,7 @@ def _fitted_rows(file: StoredFile, layout: _Layout, rows: Lines) -> Iterator[lis
             raise file.refusal(
                 f"the row has {len(cells)} cells, but there are {named_width} column names. Mend "
                 f"the row, and quote cells that hold {layout.dialect.separator!r}. If the header "
-                "is misread, set `sep` or `skiprows` in load_args.",
+                "is misread, use --set load_args.skiprows=N or --set \"load_args.sep=';'\".",
                 number,
             )
         yield cells[:width] + [""] * (width - len(cells))

@@ -19,7 +19,7 @@ def read(file: StoredFile) -> pa.Table:
     parts = [table_of_objects(file, list(_objects(file, block))) for block in _blocks(file)]
     names = dict.fromkeys(name for part in parts for name in part.column_names)
     check_width(file, len(names))
-    return pa.table({name: _joined(parts, name) for name in names})
+    return pa.table({name: _joined(parts, name) for name in names}, metadata={"omits_gaps": "yes"})
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:

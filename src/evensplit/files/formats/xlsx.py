@@ -15,6 +15,7 @@ from evensplit.files.header import check_names, find_header, named_table, rows_t
 from evensplit.files.selection import Target, check_rows_exist
 from evensplit.files.storage import StoredFile
 from evensplit.files.text import STREAM_ERRORS
+from evensplit.files.totals import refuse_totals
 from evensplit.files.values import as_text, typed_column
 
 _TIME_FORMATS = {
@@ -44,7 +45,9 @@ class _ExactFloat(float):
 def read(file: StoredFile) -> pa.Table:
     sheet = _load(file)
     columns = zip(*sheet.rows, strict=True) if sheet.rows else [()] * len(sheet.names)
-    return named_table(sheet.names, [typed_column(list(map(_value, cells))) for cells in columns])
+    table = named_table(sheet.names, [typed_column(list(map(_value, cells))) for cells in columns])
+    refuse_totals(file, table)
+    return table
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
@@ -65,7 +68,7 @@ def _load(file: StoredFile) -> _Sheet:
     header = find_header(file, examined, unit="row")
     check_names(file, header.names)
     if rows and len(header.names) != len(rows[0]):
-        raise file.refusal(f"`names` has {len(header.names)} names for {len(rows[0])} columns.")
+        raise file.refusal(f"load_args has {len(header.names)} names for {len(rows[0])} columns.")
     start = 0 if header.position is None else header.position + 1
     _fill_merged(rows[start:], source, top=file.options.skiprows + start, left=margin)
     body = [row for row in rows[start:] if any(map(_is_filled, row))]
@@ -75,20 +78,20 @@ def _load(file: StoredFile) -> _Sheet:
 def _choose_sheet(file: StoredFile, workbook: CalamineWorkbook) -> CalamineSheet:
     titles = [it.name for it in workbook.sheets_metadata if it.typ == SheetTypeEnum.WorkSheet]
     wanted = file.options.sheet_name
-    if isinstance(wanted, int) and wanted < len(titles):
-        wanted = titles[wanted]
+    if isinstance(wanted, int):  # The command line gives a sheet named 2024 as a number.
+        wanted = titles[wanted] if wanted < len(titles) else str(wanted)
     load = partial(workbook.get_sheet_by_name, load_merged_cells=True)
     if wanted in titles:
-        return load(str(wanted))
+        return load(wanted)
     if wanted is not None:
-        raise file.refusal(f"there is no sheet {wanted!r}. {suggestion(str(wanted), titles)}")
+        raise file.refusal(f"there is no sheet {wanted!r}. {suggestion(wanted, titles)}")
     filled = [sheet for sheet in map(load, titles) if sheet.height]
     if not filled:
         raise file.refusal("the workbook is empty. Remove it, or give it a header.")
     if len(filled) > 1:
         raise file.refusal(
             f"several sheets have cells: {some_of([sheet.name for sheet in filled])}. "
-            "Choose one with `sheet_name` in load_args."
+            "Choose one with --set load_args.sheet_name=NAME."
         )
     return filled[0]
 
