@@ -4,8 +4,8 @@ KS is the Kolmogorov-Smirnov statistic between train and test, averaged over the
 synthetic columns are normal, lognormal and uniform in turn, and correlated.
 
 For the bias, 600 rows of Friedman's first problem are drawn 120 times. A model is fitted on train,
-and its mean squared error on the hold-out is compared with that on 3,000 fresh rows. The table gives
-the mean relative difference and its standard error. Below zero, the hold-out flatters the model.
+and its mean squared error on the hold-out is compared with that on 3,000 fresh rows. The table
+gives the mean relative difference and its standard error. Below zero, the hold-out flatters.
 """
 
 from collections.abc import Callable

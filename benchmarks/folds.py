@@ -2,7 +2,8 @@
 
 rLD is the mean relative error of a label's rate in a fold, over five folds; lower is better.
 optisplit runs on the sets with at most 200 labels. The single-label sets are synthetic: a million
-rows in 20 classes with Zipf frequencies, and the same in 20,000 groups.
+rows in 20 classes with Zipf frequencies, alone and in groups of about 10 and about 50 rows. A miss
+is the whole rows by which a class differs from its share of a test set.
 """
 
 from functools import partial
@@ -45,22 +46,27 @@ def _rld(splitter: Any, labels: Any) -> str:
 
 def _single_labels() -> str:
     generator = np.random.default_rng(0)
-    classes, groups = generator.zipf(1.5, N_ROWS) % 20, generator.integers(0, 20_000, N_ROWS)
+    classes = generator.zipf(1.5, N_ROWS) % 20
+    small, large = (generator.integers(0, N_ROWS // size, N_ROWS) for size in (10, 50))
     hold_out = {"n_splits": 1, "test_size": 0.2, "random_state": 0}
     shuffled = {"n_splits": N_FOLDS, "shuffle": True, "random_state": 0}
     contests = [
         (StratifiedShuffleSplit(**hold_out), BalancedShuffleSplit(**hold_out), None),
         (StratifiedKFold(**shuffled), BalancedKFold(**shuffled), None),
-        (StratifiedGroupKFold(**shuffled), BalancedKFold(**shuffled), groups),
+        (StratifiedGroupKFold(**shuffled), BalancedKFold(**shuffled), small),
+        (StratifiedGroupKFold(**shuffled), BalancedKFold(**shuffled), large),
     ]
     rows = []
-    for peer, ours, ids in contests:
-        theirs, mine = (_seconds(splitter, classes, ids) for splitter in (peer, ours))
-        rows.append(
-            [type(peer).__name__, f"{theirs:.2g} s", f"{mine:.2g} s", f"{theirs / mine:.1f}x"]
-        )
-    return markdown_table(["peer", "its time", "evensplit", "ratio"], rows)
+    for peer, ours, groups in contests:
+        (theirs, their_off), (mine, my_off) = (_try(one, classes, groups) for one in (peer, ours))
+        name = type(peer).__name__ + ("" if groups is None else f", {groups.max() + 1:,} groups")
+        cells = [f"{their_off}, {theirs:.2g} s", f"{my_off}, {mine:.2g} s"]
+        rows.append([name, *cells, f"{theirs / mine:.1f}x"])
+    return markdown_table(["peer", "its worst miss and time", "evensplit", "speed-up"], rows)
 
 
-def _seconds(splitter: Any, classes: Any, groups: Any) -> float:
-    return best_time(lambda: list(splitter.split(classes, classes, groups)))[0]
+def _try(splitter: Any, classes: Any, groups: Any) -> tuple[float, int]:
+    """The time, and the most whole rows by which a class misses its share of a test set."""
+    seconds, folds = best_time(lambda: list(splitter.split(classes, classes, groups)))
+    counts = np.array([np.bincount(classes[test]) for _, test in folds])
+    return seconds, int(np.abs(counts - np.bincount(classes) / N_FOLDS).max())

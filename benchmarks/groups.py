@@ -2,8 +2,8 @@
 
 The synthetic sets have 3,000 groups and 30 long-tailed labels. A group's rows all share its labels
 (constant), or draw theirs at rates of the group's own (Dirichlet). Some labels of the Zipf sets lie
-mostly in one group, so that no split has them exact. The distance is the sum over labels and subsets
-of the rows by which a count differs from its unrounded share.
+mostly in one group, so that no split has them exact. The distance sums, over labels and
+subsets, the rows by which a count differs from its unrounded share.
 
 A growing set arrives, in its own order, as one half and then ten equal batches. Each call pins all
 earlier rows.

@@ -2,8 +2,8 @@
 and then the best wall time of up to five calls. All four figures are 0 for a perfect split.
 
 evensplit runs through `assign` on its defaults, on the same dense array as its peers, and each of
-its figures is the worst of five seeds (one seed where a call takes over two seconds). Each peer runs
-on one seed, and is left out where it would need many minutes or gigabytes.
+its figures is the worst of five seeds (one seed where a call takes over two seconds). Each peer
+runs on one seed, and is left out where it would need many minutes or gigabytes.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""The one way in which kernels are compiled."""
+"""The one way in which kernels are compiled.
+
+numba's cache notices an edit only in a kernel's own file. After editing a step that kernels in
+other files call, delete the `.nbi` files under `__pycache__`.
+"""
 
 import logging
 from collections.abc import Callable
@@ -28,7 +32,12 @@ def kernel_step(function: Function) -> Function:
 
 
 def _compile(function: Function, **flags: bool) -> Function:
-    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **flags}
+    settings: dict[str, Any] = {
+        "nogil": True,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+        **flags,
+    }
     try:
         compiled = numba.njit(cache=True, **settings)(function)
     except RuntimeError:  # Neither the install nor the home folder can hold a cache.

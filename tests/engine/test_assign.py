@@ -252,3 +252,12 @@ def test_numbers_need_no_heavy_library():
         "print(*{'pandas', 'pyarrow', 'sklearn', 'kedro'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_many_large_groups_of_like_size_come_near_and_effort_brings_them_nearer():
+    generator = np.random.default_rng(0)
+    classes, groups = generator.integers(0, 6, 30_000), generator.integers(0, 1000, 30_000)
+    flags = np.eye(6, dtype=int)[classes]
+    quick, patient = (assign(classes, (0.8, 0.2), groups=groups, effort=e) for e in (1, 1.5))
+    assert count_labels(flags, quick, 2)[1] == pytest.approx(0.2 * flags.sum(axis=0), rel=0.01)
+    assert score(flags, patient, (0.8, 0.2))[:3] == (0, 0, 0)

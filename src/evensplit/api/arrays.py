@@ -1,7 +1,7 @@
 """`assign`: arrays in, a subset number per row out."""
 
 from collections.abc import Iterable
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +22,9 @@ def assign(
     groups: Any = None,
     features: Any = None,
     pinned: Iterable[Any] | None = None,
-    order: SupportsIndex = _DEFAULTS["order"].default,
+    order: int | np.integer = _DEFAULTS["order"].default,
     method: str = _DEFAULTS["method"].default,
-    seed: SupportsIndex = _DEFAULTS["seed"].default,
+    seed: int | np.integer = _DEFAULTS["seed"].default,
     **options: Any,
 ) -> NDArray[np.int32]:
     """Each row's subset number, counted from 0 in the order of `fractions`.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from numbers import Integral, Real
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from evensplit.errors import InputError
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 
 Indices = tuple[NDArray[np.intp], NDArray[np.intp]]
-RandomState = SupportsIndex | np.random.RandomState | np.random.Generator | None
+RandomState = int | np.integer | np.random.RandomState | np.random.Generator | None
 
 _ORDER = SplitOptions.model_fields["order"].default
 _EFFORT = SplitOptions.model_fields["effort"].default
@@ -123,7 +123,7 @@ def train_test_split(
     stratify: Any = "auto",
     groups: Any = None,
     balance_features: bool | np.bool_ = False,
-    order: SupportsIndex = _ORDER,
+    order: int | np.integer = _ORDER,
     effort: SupportsFloat = _EFFORT,
 ) -> list[Any]:
     """The train part and the test part of each array, a quarter held out by default.

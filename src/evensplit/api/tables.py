@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import Any, SupportsFloat
 
 import numpy as np
 import pandas as pd
@@ -98,9 +98,9 @@ def split(
     groups: Columns = None,
     features: Columns = None,
     pinned: Hashable | Iterable[Any] = None,
-    order: SupportsIndex = _DEFAULTS["order"].default,
+    order: int | np.integer = _DEFAULTS["order"].default,
     method: str = _DEFAULTS["method"].default,
-    seed: SupportsIndex = _DEFAULTS["seed"].default,
+    seed: int | np.integer = _DEFAULTS["seed"].default,
     **options: Any,
 ) -> Split:
     """Divide a table's rows so that each subset looks like the whole.

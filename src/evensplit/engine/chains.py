@@ -185,7 +185,7 @@ def _shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
     mover.placed[target, profile] += copies
     change = 0.0
     for entry in range(links.starts[profile], mover.ends[profile]):
-        stratum, amount = np.int64(links.strata[entry]), links.amounts[entry] * copies
+        stratum, amount = links.strata[entry], links.amounts[entry] * copies
         change += _add(board, source, stratum, -amount) + _add(board, target, stratum, amount)
     mover.work[0] += 8 * (mover.ends[profile] - links.starts[profile])
     return change

@@ -18,7 +18,6 @@ from evensplit.engine.draws import Stream, uniform
 _N_CODES = MISSING + 1
 _APART = 2.0
 """Codes this far apart have nothing in common: categories, and the code of a missing value."""
-_TARGET_WEIGHT = 4.0
 _NARROW_HEIGHT = np.float32(0.5)
 _NARROWNESS = np.float32(48)
 _SAMPLES = 24
@@ -46,7 +45,7 @@ class _Pool(NamedTuple):
 
     units: NDArray[np.int32]
     run_starts: NDArray[np.int64]
-    tradable: NDArray[np.int32]
+    tradable: NDArray[np.int64]
     """The runs that can start a trade, each as many times as it has units to trade."""
     row_starts: NDArray[np.int32]
     """Per unit, where its rows start in `codes`."""
@@ -92,7 +91,7 @@ def _pool(variables: Variables, free: NDArray[np.int32], runs: NDArray, places: 
         codes = codes[_sorted_by(units.astype(np.int64), row_starts.astype(np.int64))]
     # A run can trade no more units than the profile has outside its fullest subset.
     starters = np.minimum(places, (places.sum(axis=1) - places.max(axis=1))[:, None]).ravel()
-    tradable = np.repeat(np.arange(len(starters), dtype=np.int32), starters)
+    tradable = np.repeat(np.arange(len(starters)), starters)
     return _Pool(free[_sorted_by(runs, run_starts)], run_starts, tradable, row_starts, codes)
 
 
@@ -133,8 +132,6 @@ def _geometry(columns: Sequence[BinnedColumn]) -> tuple[NDArray, NDArray]:
             weights[number] = 1 / max(len(column.sizes), 1)
         else:
             positions[number, : len(column.sizes)] = mid_ranks(column)
-        if column.is_target:
-            weights[number] *= _TARGET_WEIGHT
     return positions, weights
 
 
@@ -177,7 +174,7 @@ def _trade(
 ) -> None:
     n_subsets, work = len(field.stiffness), 0
     while work < budget:
-        run = np.int64(pool.tradable[int(uniform(stream) * len(pool.tradable))])
+        run = pool.tradable[int(uniform(stream) * len(pool.tradable))]
         source = run % n_subsets
         target = _other_subset(pool, run, n_subsets, stream)
         out = _most_surplus(pool, field, run, source, target, stream)
@@ -239,7 +236,7 @@ def _move(pool: _Pool, field: _Field, unit: int, source: int, target: int) -> fl
     change = 0.0
     for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):
         for column in range(pool.codes.shape[1]):
-            code = np.int64(pool.codes[row, column])
+            code = pool.codes[row, column]
             slope = field.potential[target, column, code] - field.potential[source, column, code]
             change += 2 * slope + own * field.weights[column]
             _spread(field, source, column, code, -1.0)

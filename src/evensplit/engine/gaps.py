@@ -93,7 +93,7 @@ def _label_gaps(
     crowded = _crowded_subsets(units, required, targets.size_high) if is_bare.any() else False
     suspects = np.flatnonzero(is_rare | ((counts < low) | (counts > high)).any(axis=1))
     columns = units.labels[:, suspects].tocsc()
-    for place, label in enumerate(suspects):
+    for place, label in enumerate(suspects.tolist()):
         entries = slice(*columns.indptr[place : place + 2])
         own, amounts = columns.indices[entries], columns.data[entries]
         stratum = _stratum(amounts, units.subsets[own], units.pins[own], low[label], high[label])

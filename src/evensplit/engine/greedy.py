@@ -59,11 +59,11 @@ def _place_rest(
         size = links.amounts[links.starts[profile]]
         for subset in range(len(placed)):
             if placed[subset, profile]:
-                _book(links, books, profile, subset, np.int64(placed[subset, profile]))
+                _book(links, books, profile, subset, placed[subset, profile])
         for _ in range(left[profile]):
             _weigh_claims(links, books, profile)
             subset = _draw_subset(books, size, to_place, stream)
-            _book(links, books, profile, subset, np.int64(1))
+            _book(links, books, profile, subset, 1)
             for entry in range(links.starts[profile], links.starts[profile + 1]):
                 books.room[links.strata[entry], subset] -= links.amounts[entry]
             placed[subset, profile] += 1

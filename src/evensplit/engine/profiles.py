@@ -98,8 +98,8 @@ def _number_rows(
 
 
 @kernel_step
-def _hash_row(rows: _Rows, row: int, salt: np.uint64) -> tuple[np.uint64, int]:
-    code, bulk = salt, 0
+def _hash_row(rows: _Rows, row: int, salt: np.uint64) -> tuple[np.uint64, np.int64]:
+    code, bulk = salt, np.int64(0)
     for entry in range(rows.starts[row], rows.starts[row + 1]):
         value = np.int64(rows.values[entry])
         code = (code ^ np.uint64((value << 32) + rows.columns[entry])) * _ODD

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.engine.draws import Stream
-from evensplit.engine.lumps import keep_lumpy_promises
+from evensplit.engine.lumps import are_alike, is_near, keep_lumpy_promises
 from evensplit.engine.priorities import hopeless_labels, rare_first, treatments
 from evensplit.engine.problem import Problem
 from evensplit.engine.search import Search, Style
@@ -13,6 +13,7 @@ from evensplit.engine.strata import SIZE
 # Budgets are in entries visited, a few nanoseconds each. `effort` multiplies them.
 _SIZE_WORK = 2e6
 _ALL_WORK_PER_ENTRY = 150
+_WORK_PER_LIKE_GROUP = 600
 _ALL_WORK = (3e5, 1e8)
 _LABEL_WORK = (3e6, 9e8)
 _LUMPY_WORK = (3e6, 4e8)
@@ -24,6 +25,7 @@ _FEW_PROFILES = 200
 _SIZE_STYLE = Style(depth=8, samples=2, temperature=0.01)
 _WANDER_STYLE = Style(depth=8, samples=2, decay=1)
 _ALL_STYLE = Style(depth=4, samples=24, decay=0.4)
+_LIKE_GROUPS_STYLE = Style(depth=4, samples=8, decay=0.4, keeps_sizes=True)
 _LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
 
 
@@ -32,25 +34,36 @@ def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: 
     if not problem.equal_sizes:
         problem, placed = _settle_sizes(problem, placed, effort, stream)
     search = Search(problem, placed, len(problem.weights), stream)
-    budget = _within(_ALL_WORK, _ALL_WORK_PER_ENTRY * len(problem.links.strata))
-    search.run_rounds(effort * budget, budget / 8, _ALL_STYLE)
+    # Here the last few rows would take a hundred times the work, and seldom all come right.
+    near_will_do = effort <= 1 and len(problem.weights) == problem.n_hard and are_alike(problem)
+    if near_will_do:
+        search.weigh(rare_first(problem, 1))
+        work, style = _WORK_PER_LIKE_GROUP * problem.n_holders[SIZE], _LIKE_GROUPS_STYLE
+    else:
+        work, style = _ALL_WORK_PER_ENTRY * len(problem.links.strata), _ALL_STYLE
+    budget = _within(_ALL_WORK, work)
+    search.run_rounds(effort * budget, budget / 8, style)
     if search.keeps_promises:
         return search.best
 
     search = Search(problem, search.best, problem.n_hard, stream)
-    hopeless = hopeless_labels(search)
+    if not (near_will_do and is_near(search)):
+        _balance_labels(search, effort)
+    return search.best
+
+
+def _balance_labels(search: Search, effort: float) -> None:
+    problem, hopeless = search.problem, hopeless_labels(search)
     search.board.treatments[:] = treatments(problem, ~hopeless)
     # Dense labels are the hard case, and they need far more than their share of work.
     hardness = float(problem.links.holder_starts[problem.n_hard]) ** 2
     if problem.all_ones:
         is_done = _keep_promises(search, _within(_LABEL_WORK, 5 * hardness), effort)
     else:
-        is_done = keep_lumpy_promises(
-            search, hopeless, effort * _within(_LUMPY_WORK, 20 * hardness)
-        )
+        work = effort * _within(_LUMPY_WORK, 20 * hardness)
+        is_done = keep_lumpy_promises(search, hopeless, work)
     if not is_done and len(problem.copies) <= _FEW_PROFILES:
         _wander(search, hopeless, effort)
-    return search.best
 
 
 def _within(limits: tuple[float, float], work: float) -> float:

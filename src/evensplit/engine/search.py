@@ -30,6 +30,8 @@ class Style(NamedTuple):
     decay: float = 0.5
     """How far the weights fall back towards their base between rounds."""
     temperature: float = 0.0
+    keeps_sizes: bool = False
+    """Refuse chains that harm the sizes, as is always done when every unit has size 1."""
 
 
 class _Best(NamedTuple):
@@ -57,7 +59,7 @@ class Search:
             work=np.zeros(1, np.int64),
             stream=stream,
             all_ones=problem.all_ones,
-            keeps_sizes=problem.equal_sizes,
+            keeps_sizes=False,
             chain=np.empty(0, MOVE),
             samples=0,
             temperature=0.0,
@@ -95,7 +97,10 @@ class Search:
     def run(self, work: float, style: Style) -> bool:
         """Search until nothing is left to mend, which returns True, or the `work` is done."""
         mover = self._mover._replace(
-            chain=np.empty(style.depth, MOVE), samples=style.samples, temperature=style.temperature
+            chain=np.empty(style.depth, MOVE),
+            samples=style.samples,
+            temperature=style.temperature,
+            keeps_sizes=style.keeps_sizes or self.problem.equal_sizes,
         )
         raises, end = style.pressure * self._weights, self.work + int(work)
         while True:
@@ -161,7 +166,7 @@ def _commit(board: Board, mover: Mover, best: _Best, move: np.void) -> None:
     profile = move["profile"]
     for entry in range(mover.links.starts[profile], mover.ends[profile]):
         for subset in (move["source"], move["target"]):
-            settle(board, subset, np.int64(mover.links.strata[entry]))
+            settle(board, subset, mover.links.strata[entry])
     if not best.has_moved[profile]:
         best.has_moved[profile] = True
         best.moved[best.n_moved[0]] = profile
