@@ -36,7 +36,8 @@ MODELS = {
 }
 SPLITTERS: dict[str, Callable[[NDArray, NDArray, int], NDArray]] = {
     "random": lambda _, y, seed: assign(y, FRACTIONS, method="random", seed=seed),
-    "evensplit": lambda x, y, seed: assign(y, FRACTIONS, features=x, seed=seed),
+    "evensplit, features": lambda x, _, seed: assign(None, FRACTIONS, features=x, seed=seed),
+    "evensplit, and target": lambda x, y, seed: assign(y, FRACTIONS, features=x, seed=seed),
     "twinning": lambda x, y, _: peers.twinning(np.column_stack([x, y]), 5),
 }
 

@@ -1,6 +1,7 @@
 """The scikit-learn splitters beside their peers, with the best wall time of up to five calls.
 
-rLD is the mean relative error of a label's rate in a fold, over five folds; lower is better.
+rLD is the mean relative error of a label's rate in a fold, over five folds; lower is better. For
+labels on fewer rows than there are folds, one oversized fold lowers it.
 optisplit runs on the sets with at most 200 labels. The single-label sets are synthetic: a million
 rows in 20 classes with Zipf frequencies, alone and in groups of about 10 and about 50 rows. A miss
 is the whole rows by which a class differs from its share of a test set.
@@ -31,7 +32,7 @@ def run(data: Path | None) -> str:
         for name, labels in label_sets(data).items()
         if labels.shape[1] <= MOST_LABELS
     ]
-    header = ["set", "rLD of BalancedKFold", "rLD of optisplit"]
+    header = ["set", "BalancedKFold: rLD, size error, time", "optisplit"]
     return f"{markdown_table(header, rows)}\n\n{_single_labels()}"
 
 
@@ -41,7 +42,8 @@ def _our_folds(labels: Any) -> Any:
 
 def _rld(splitter: Any, labels: Any) -> str:
     seconds, folds = best_time(partial(splitter, labels), repeats=1)
-    return f"{relative_label_distance(labels, folds):.3g}, {seconds:.2g} s"
+    size_error = int(np.abs(np.bincount(folds) - len(folds) / N_FOLDS).max())
+    return f"{relative_label_distance(labels, folds):.3g}, {size_error}, {seconds:.2g} s"
 
 
 def _single_labels() -> str:

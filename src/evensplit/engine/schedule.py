@@ -11,6 +11,7 @@ from evensplit.engine.search import Search, Style
 from evensplit.engine.strata import SIZE
 
 # Budgets are in entries visited, a few nanoseconds each. `effort` multiplies them.
+# A pair of numbers is the least and the most.
 _SIZE_WORK = 2e6
 _ALL_WORK_PER_ENTRY = 150
 _WORK_PER_LIKE_GROUP = 600
