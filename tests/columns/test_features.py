@@ -78,6 +78,20 @@ def test_units_and_grouping_marks_are_no_part_of_a_number(spelling):
     assert values_of([spelling.format(it).replace("_", "\u202f") for it in numbers]) == numbers
 
 
+@pytest.mark.parametrize(
+    ("partitions", "values"),
+    [
+        ([["1.250", "2.000"], ["3.100", "850"]], [1250, 2000, 3100, 850]),
+        ([["1.250", "1.250.000"]], [1250, 1_250_000]),
+        ([["1.250", "850.000", "0"]], [1.25, 850, 0]),
+        ([["1.250", "850", "2.5"]], [1.25, 850, 2.5]),
+    ],
+)
+def test_dots_in_a_file_with_semicolons_may_divide_thousands(partitions, values):
+    tables = (pa.table({"x": cells}, metadata={"separator": ";"}) for cells in partitions)
+    assert feature_values(compact(*tables), "x") == values
+
+
 @pytest.mark.parametrize("n_rows", [30, 6000])
 def test_a_stray_word_among_numbers_is_missing_and_named(n_rows, caplog):
     cells = ["approx. 5", *(f"{row}.5" for row in range(n_rows))]

@@ -24,6 +24,7 @@ from evensplit.columns.text_dates import look_like_dates
 from evensplit.columns.text_numbers import (
     are_missing,
     are_mostly_numbers,
+    dots_may_group,
     plain_numbers,
     read_numbers,
 )
@@ -125,7 +126,8 @@ def _reduce_text(
 ) -> pa.Array | str:
     if request.kind in ("category", "tags") and request.is_stated:
         return _encode(texts)
-    if _are_just_numbers(texts, numbers, request.role == "label"):
+    is_in_doubt = has_semicolons and dots_may_group(texts)
+    if not is_in_doubt and _are_just_numbers(texts, numbers, request.role == "label"):
         return _narrowed(numbers)
     if not request.needs_text and _is_surely_set_aside(texts):
         return id_or_text(texts)

@@ -23,6 +23,7 @@ _DECIMAL_COMMA = r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+(?:e[-+]?\d+)?$"
 _DOT_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$"
 _SPACED_THOUSANDS = "(\\d)[\u00a0\u202f'\u2019](\\d{3})"
 _UNIT = "^[$€£¥](-?\\d)|(\\d)[ \u00a0]?[%€]$"
+_SHOWS_GROUPING = r"^-?[1-9]\d{1,2}$|\..*\."
 _ANY_NUMBER = "|".join((_NUMBER, _COMMA_THOUSANDS, _DECIMAL_COMMA, _DOT_THOUSANDS))
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(MAX_DIGITS + 1)])
 
@@ -52,6 +53,13 @@ def are_mostly_numbers(texts: pa.Array) -> bool:
 def are_missing(texts: pa.Array) -> NDArray[np.bool_]:
     """Which are null, blank, or a usual way to write that there is no value."""
     return to_numpy(pc.is_in(folded(texts), pa.array([None, *_MISSING], TEXT)))
+
+
+def dots_may_group(texts: pa.Array) -> bool:
+    """Whether there are dots, and all could divide thousands, as in 1.250."""
+    dotted = texts.filter(pc.match_substring(texts, "."))
+    parts = (dotted[:64], dotted)  # The first few settle it for most columns.
+    return len(dotted) > 0 and all(matches(part, _DOT_THOUSANDS).all() for part in parts)
 
 
 def plain_numbers(texts: pa.Array) -> NDArray[np.float64]:
@@ -115,6 +123,9 @@ def read_numbers(
 
     Codes, such as 007 and very long integers, are numbers only if `codes_too`.
     """
+    # Whatever writes 1.250 for a fraction writes 850.000, and not 850.
+    if prefers_decimal_comma and dots_may_group(texts) and matches(texts, _SHOWS_GROUPING).any():
+        texts = pc.replace_substring(texts, ".", "")
     numbers = plain_numbers(texts)
     rest = np.flatnonzero(np.isnan(numbers))
     if not len(rest):
