@@ -73,7 +73,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_has_every_parameter_option_and_default():
     defaults = {}
-    for name, value in Parameters.of(input="", output="data/split"):
+    for name, value in Parameters.of(input="any", output="data/split"):
         is_section = isinstance(value, Options) and name != "load_args"
         defaults |= {f"{name}.{key}": it for key, it in value} if is_section else {name: value}
     options = {
