@@ -1,6 +1,6 @@
 """Gives each Kedro run a folder of its own, and the turn to publish it."""
 
-import weakref
+import threading
 from typing import TYPE_CHECKING, Any
 
 from kedro.framework.hooks import hook_impl
@@ -18,7 +18,7 @@ class RunHooks:
 
     def __init__(self, namespace: str | None = None) -> None:
         self._namespace = namespace
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[tuple[int, int], Job] = {}
 
     @hook_impl
     def after_context_created(self, context: Any) -> None:
@@ -38,6 +38,7 @@ class RunHooks:
         scope = scope_of(pipeline, self._namespace)
         if scope is None:
             return
+        self._release_interrupted()
         job = Job(scope, catalog)
         is_stage = bool(set(run_params["pipeline_names"] or ()) - {"__default__"})
         try:
@@ -46,22 +47,30 @@ class RunHooks:
             job.abandon(error)
             _raise_own_cause(error)
             raise
-        self._jobs[id(catalog)] = job
-        # An interrupted run calls no hook, and must not hold the lock for good.
-        weakref.finalize(catalog, job.release)
+        self._jobs[_key(catalog)] = job
         if not has_work:
             _drop_nodes(pipeline, scope.nodes)
 
     @hook_impl
     def after_pipeline_run(self, catalog: Any) -> None:
-        if job := self._jobs.pop(id(catalog), None):
+        if job := self._jobs.pop(_key(catalog), None):
             job.finish()
 
     @hook_impl(trylast=True)
     def on_pipeline_error(self, error: Exception, catalog: Any) -> None:
-        if job := self._jobs.pop(id(catalog), None):
+        if job := self._jobs.pop(_key(catalog), None):
             job.abandon(error)
             _raise_own_cause(error)
+
+    def _release_interrupted(self) -> None:
+        """Ctrl-C calls no hook, so in a notebook this thread's last job may still hold its lock."""
+        for thread, catalog in list(self._jobs):
+            if thread == threading.get_ident():
+                self._jobs.pop((thread, catalog)).release()
+
+
+def _key(catalog: Any) -> tuple[int, int]:
+    return threading.get_ident(), id(catalog)
 
 
 def _drop_nodes(pipeline: Pipeline, nodes: Pipeline) -> None:

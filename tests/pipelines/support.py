@@ -1,5 +1,6 @@
 """Synthetic inputs, real runs, and an independent reading of what they publish."""
 
+import contextlib
 import csv
 import json
 import math
@@ -33,7 +34,22 @@ def rows(start, stop):
 
 
 def evensplit(*arguments, status=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    return _invoke(main, arguments, status)
+
+
+def kedro_run(*arguments, status=0):
+    """The project's own `kedro run` command, without the cost of a new process."""
+    from kedro.framework.project import configure_project
+
+    from evensplit.cli.kedro_commands import run
+
+    configure_project("evensplit")
+    with contextlib.chdir(PROJECT):
+        return _invoke(run, arguments, status)
+
+
+def _invoke(command, arguments, status):
+    result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     assert "Traceback" not in result.output
     return result.output
@@ -114,8 +130,11 @@ class Project:
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen
         )
 
+    def params(self, more=""):
+        return f"input={self.input},output={self.out},columns.key=id,{QUICK[1]},{QUICK[3]},{more}"
+
     def kedro_run(self, *options, params="", status=0):
-        given = (
-            f"input={self.input},output={self.out},columns.key=id,{QUICK[1]},{QUICK[3]},{params}"
-        )
-        return kedro("run", "--params", given, *options, status=status)
+        return kedro_run("--params", self.params(params), *options, status=status)
+
+    def runs(self):
+        return {path.name for path in (self.out / "runs").iterdir()}

@@ -4,6 +4,8 @@ import time
 import pandas as pd
 
 from benchmarks.cluster import dask_cluster
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import cluster
 from tests.pipelines.support import published, rows, subsets_by
 
 
@@ -29,14 +31,16 @@ def test_a_cluster_gives_the_local_split_even_if_a_worker_dies(project, tmp_path
     pd.testing.assert_frame_equal(pd.read_parquet(published(project.out) / scores), local_scores)
 
 
-def test_a_local_cluster_reports_bad_input_as_threads_do(project):
+def test_a_cluster_reports_bad_input_and_its_own_loss_in_a_line(project, monkeypatch):
     (project.input / "feb.csv").write_text("id,a,b,c,d,size\nx,1,0,0,0,1\ny,1,0,0,0,1,9,9\n")
-    with project.start("--scheduler", "local") as process:
-        output = process.stdout.read()
+    local = cluster.connect(WorkerOptions(scheduler="local")).cluster
+    assert "Error: feb.csv" in project.run("--scheduler", "local", status=2)
 
-    assert process.returncode == 2
-    assert "Error: feb.csv" in output
-    assert "Traceback" not in output
+    monkeypatch.setattr(cluster, "SECONDS_WITHOUT_WORKERS", 0.1)
+    local.scale(0)
+    local.sync(local._correct_state)
+    assert "cluster failed" in project.run("--scheduler", "local", status=2)
+    local.close()
 
 
 def test_an_unreachable_scheduler_is_named(project):

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import evensplit as package
+from evensplit.datasets import PublishedSubsetDataset
 from tests.pipelines.support import (
     PROJECT,
     QUICK,
@@ -107,6 +108,9 @@ def test_a_subset_column_pins_its_rows(project):
         (("--set", "outptu=x"), "'output'"),
         (("--fresh", "--keep-rows"), "keep_rows"),
         (("--key", "a"), "repeat"),
+        (("--out", ""), "output"),
+        (("--set", "columns.labels=[a"), "flow sequence"),
+        (("--set", "output_credentials=store"), "'store'"),
     ],
 )
 def test_bad_parameters_are_named_and_nothing_is_left(project, options, cause):
@@ -120,6 +124,24 @@ def test_kedro_run_gives_the_same_short_error(project):
 
     assert output.splitlines()[-1].startswith("Error: feb.csv")
     assert "Traceback" not in output
+
+
+def test_a_lone_mark_is_a_value(project):
+    rows(0, 400).to_csv(project.input / "jan.csv", sep="|", index=False)
+    project.run("--set", "load_args.sep=|")
+
+    assert manifest(project.out)["sources"]["reading"]["load_args"]["sep"] == "|"
+
+
+def test_loaded_subsets_have_the_same_types(project):
+    project.put("jan", rows(0, 400).assign(grade=["A"] + ["1", "2", "3"] * 133))
+    project.run()
+
+    loaded = package.load(project.out)
+    assert {type(grade) for frame in loaded.values() for grade in frame["grade"]} == {str}
+    for name, frame in loaded.items():
+        assert list(frame.index) == list(range(len(frame)))
+        assert PublishedSubsetDataset(path=str(project.out), subset=name).load().equals(frame)
 
 
 def test_an_empty_input_is_refused(project):

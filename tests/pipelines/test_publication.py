@@ -48,12 +48,19 @@ def wait_for(process, text):
     assert any(text in line for line in process.stdout), f"no line held {text!r}"
 
 
-@pytest.mark.parametrize("step", ["merge_digests", "assign_subsets", "write_report"])
-def test_a_kill_leaves_a_whole_run(grown, step):
-    with grown.start("--verbose") as process:
-        wait_for(process, step)
-        process.kill()
+def test_kills_leave_a_whole_run_and_their_folders_are_pruned(grown):
+    for step in ("merge_digests", "write_subsets"):
+        with grown.start("--verbose") as process:
+            wait_for(process, f"Completed node: {step}")
+            process.kill()
+        assert_whole(grown)
+    last = max(grown.out.glob("runs/*"), key=lambda run: run.stat().st_mtime_ns)
+    (last / "train/mine.csv").write_text("mine")
+    grown.run("--keep-runs", "1")
+
     assert_recovers(grown)
+    assert grown.runs() == {published(grown.out).name, last.name}
+    assert list(contents(last).values()) == [b"mine"]
 
 
 def test_an_interrupt_leaves_the_published_run_alone(grown):
@@ -172,6 +179,42 @@ def test_pruning_deletes_only_old_runs_own_files(grown):
     assert list(contents(oldest)) == [mine[-1]]
     assert not middle.exists()
     assert len(published_rows(grown.out)) == 900
+
+
+def test_failed_runs_neither_pile_up_nor_push_out_a_published_one(grown):
+    first = published(grown.out).name
+    grown.put("feb", rows(400, 800).assign(e=[1] + [0] * 399))
+    grown.put("jan", rows(0, 400).assign(e=0))
+    for _ in range(3):
+        grown.run("--fail-on", "rare_label", "--labels", "a,e", "--keep-runs", "2", status=1)
+    assert len(grown.runs() - {first}) == 2
+
+    grown.run("--keep-runs", "2")
+    assert len(grown.runs()) == 3
+    assert first in grown.runs()
+
+
+def test_a_published_subset_is_refused_as_its_own_input(project):
+    project.run()
+    project.input = project.out / "current/train"
+
+    assert "part of the output" in project.run(status=2)
+
+
+def test_a_copied_output_folder_grows_and_names_its_stale_link(grown, tmp_path, caplog):
+    grown.out = shutil.copytree(grown.out, tmp_path / "copy")
+    assert_recovers(grown)
+
+    assert f"{grown.out / 'current'} is a copy" in caplog.text
+
+
+def test_load_refuses_subsets_that_lost_rows(project):
+    project.run()
+    path = published(project.out) / "val/jan.csv"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+
+    with pytest.raises(package.InputError, match="399 rows, but 400"):
+        package.load(project.out)
 
 
 @pytest.mark.parametrize("inside", ["out", "."])

@@ -68,7 +68,7 @@ def test_unchanged_input_is_nothing_new_even_if_it_was_touched(project):
     project.put("jan", rows(0, 400))
 
     assert "Nothing new" in project.run()
-    assert "Nothing new" in project.kedro_run("--runner", "ParallelRunner")
+    assert "Nothing new" in project.kedro_run("--runner", "ThreadRunner")
     assert contents(project.out) == before
 
 
@@ -104,6 +104,26 @@ def test_missing_intermediates_and_subset_files_are_made_again(project):
     project.run()
 
     assert subsets_by(project.out) == before
+
+
+def test_a_damaged_digest_is_named_with_its_remedy(project):
+    project.run()
+    (published(project.out) / "intermediate/digests/jan.csv.arrow").write_text("x" * 50)
+    project.put("feb", rows(400, 500))
+
+    assert "intermediate" in project.run(status=2)
+
+
+def test_a_tiny_first_batch_and_an_empty_partition_block_nothing(project):
+    project.put("jan", rows(0, 4))
+    project.run()
+    before = subsets_by(project.out)
+    project.put("feb", rows(4, 400))
+    project.put("mar", rows(0, 0))
+    project.run()
+
+    assert before.items() < subsets_by(project.out).items()
+    assert manifest(project.out)["subset_rows"] == {"train": 320, "dev": 40, "val": 40}
 
 
 def test_new_rows_join_their_group_even_one_that_was_deleted(project):
@@ -167,7 +187,7 @@ def test_repeated_rows_with_no_key_keep_their_subsets(project):
     project.put("jan", coarse(0, 400))
     project.run(key=None)
     before = published_rows(project.out)
-    project.put("mar", coarse(400, 600))
+    project.put("feb", coarse(400, 600))  # Its name sorts first.
     project.run(key=None)
 
     assert [row for row in published_rows(project.out) if row["file"] == "jan.csv"] == before

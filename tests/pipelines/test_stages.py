@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from evensplit.pipeline_registry import register_pipelines
-from tests.pipelines.support import PROJECT, contents, manifest, published, subsets_by
+from tests.pipelines.support import PROJECT, contents, kedro, manifest, published, rows, subsets_by
 
 
 def test_the_stages_run_alone_and_give_the_same_split(project, tmp_path):
@@ -39,14 +39,69 @@ def test_a_new_split_cannot_be_published_with_the_old_audit(project):
     assert "'audit'" in project.kedro_run("--pipelines", "report", status=2)
 
 
-@pytest.mark.parametrize("runner", ["ThreadRunner", "ParallelRunner"])
-def test_every_runner_gives_the_same_split(project, tmp_path, runner):
+@pytest.mark.parametrize("node", ["try_ratios", "show_sweep"])
+def test_a_run_from_a_late_node_publishes_its_own_folder(project, node):
+    project.run()
+    first = published(project.out)
+    before, split = contents(first), subsets_by(project.out)
+    project.kedro_run("--from-nodes", node, params="sweep.threshold=0.2")
+
+    now = manifest(project.out)
+    assert (now["run_id"], now["previous_run_id"]) == (published(project.out).name, first.name)
+    assert now["parameters"]["sweep"]["threshold"] == (0.2 if node == "try_ratios" else 0.1)
+    assert (contents(first), subsets_by(project.out)) == (before, split)
+
+
+def test_a_copy_that_lacks_subset_files_is_not_published(project):
+    project.run()
+    first = published(project.out)
+    (first / "val/jan.csv").unlink()
+
+    assert "lacks files" in project.kedro_run("--pipelines", "report", status=2)
+    assert published(project.out) == first
+
+
+def test_only_missing_outputs_still_takes_in_new_rows(project):
+    project.run()
+    project.put("feb", rows(400, 500))
+    project.kedro_run("--only-missing-outputs")
+
+    assert len(subsets_by(project.out)) == 500
+
+
+def test_every_runner_gives_the_same_split(project, tmp_path):
     project.run()
     sequential = subsets_by(project.out)
-    project.out = tmp_path / runner
-    project.kedro_run("--runner", runner)
-
+    project.out = tmp_path / "threads"
+    project.kedro_run("--runner", "ThreadRunner")
     assert subsets_by(project.out) == sequential
+
+    project.out = tmp_path / "processes"
+    command = "run", "--runner", "ParallelRunner", "--params", project.params()
+    kedro(*command)
+    assert subsets_by(project.out) == sequential
+    assert "Nothing new" in kedro(*command)
+
+
+def test_an_interrupted_session_does_not_lock_out_the_next(project):
+    from kedro.framework.project import configure_project
+    from kedro.framework.session import KedroSession
+    from kedro.runner import SequentialRunner
+
+    class Interrupted(SequentialRunner):
+        def run(self, *arguments, **options):
+            raise KeyboardInterrupt
+
+    def run(runner):
+        given = {"input": project.input, "output": project.out, "lock_timeout": 0}
+        with KedroSession.create(PROJECT, runtime_params=given) as session:
+            session.run(runner=runner)
+
+    configure_project("evensplit")
+    with pytest.raises(KeyboardInterrupt):
+        run(Interrupted())
+    run(SequentialRunner())
+    assert len(subsets_by(project.out)) == 400
 
 
 def test_every_dataset_is_in_the_catalog_with_a_layer():

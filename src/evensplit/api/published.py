@@ -20,4 +20,4 @@ def load(
     of text files stay text. `storage_options` go to fsspec.
     """
     published = require_published(OutputFolder(os.fspath(folder), storage_options or {}))
-    return {subset: published.frame_of(subset) for subset in published.manifest.subset_rows}
+    return published.frames()

@@ -17,8 +17,6 @@ INTERRUPTED = 130
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    from kedro.io import DatasetError
-
     # Kedro's advice on resuming does not hold: a failed run is removed, and starts again.
     for runner in ("sequential", "thread", "parallel"):
         logger = logging.getLogger(f"kedro.runner.{runner}_runner")
@@ -28,13 +26,23 @@ def short_errors() -> Iterator[None]:
         yield
     except click.ClickException:
         raise
-    except (EvensplitError, DatasetError, OSError) as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
     except KeyboardInterrupt:
         click.echo("\nInterrupted.", err=True)
         # A run survives a kill at any point, so there is no need to wait for busy threads.
         os._exit(INTERRUPTED)
-    except Exception:
-        traceback.print_exc()
-        sys.exit(UNEXPECTED)
+    except Exception as error:
+        if not _explains_itself(error):
+            traceback.print_exc()
+            sys.exit(UNEXPECTED)
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
+
+
+def _explains_itself(error: Exception) -> bool:
+    from kedro.io import DatasetError
+    from omegaconf.errors import OmegaConfBaseException
+    from yaml import YAMLError
+
+    return isinstance(
+        error, EvensplitError | DatasetError | OSError | OmegaConfBaseException | YAMLError
+    )

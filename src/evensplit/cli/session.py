@@ -10,6 +10,7 @@ from evensplit.cli.exits import short_errors
 from evensplit.project.paths import CONF
 
 
+@short_errors()
 def run_pipeline(
     name: str,
     parameters: dict[str, Any],
@@ -26,16 +27,15 @@ def run_pipeline(
 
     if not verbose:
         logging.getLogger("kedro.runner").setLevel(logging.WARNING)
-    with short_errors():
-        configure_project("evensplit")
-        session = KedroSession.create(
-            project_path=Path.cwd(),
-            conf_source=str(CONF),
-            env=str(conf.resolve()) if conf else "base",
-            runtime_params=_nested(parameters, settings),
-        )
-        with session:
-            session.run(pipeline_names=[name])
+    configure_project("evensplit")
+    session = KedroSession.create(
+        project_path=Path.cwd(),
+        conf_source=str(CONF),
+        env=str(conf.resolve()) if conf else "base",
+        runtime_params=_nested(parameters, settings),
+    )
+    with session:
+        session.run(pipeline_names=[name])
 
 
 def _nested(parameters: dict[str, Any], settings: tuple[str, ...]) -> dict[str, Any]:
@@ -43,7 +43,18 @@ def _nested(parameters: dict[str, Any], settings: tuple[str, ...]) -> dict[str, 
 
     from evensplit.project.config import literally
 
-    merged = OmegaConf.from_dotlist(literally(list(settings)))
+    merged = OmegaConf.create()
+    for setting in settings:
+        name, _, text = setting.partition("=")
+        if _is_yaml(text):
+            merged.merge_with_dotlist([literally(setting)])
+        else:
+            OmegaConf.update(merged, name, literally(text))
     for name, value in parameters.items():
         OmegaConf.update(merged, name, literally(value))
     return OmegaConf.to_container(merged)  # type: ignore[return-value]
+
+
+def _is_yaml(text: str) -> bool:
+    """A lone mark, such as the separator `|`, stands for itself."""
+    return len(text) != 1 or text.isalnum()

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
+from evensplit.errors import InputError
 from evensplit.history.output_folder import OutputFolder
 from evensplit.history.run_folder import share_file
 from evensplit.history.tasks import Reduction
@@ -25,7 +26,13 @@ class StoredDigest:
 
     def __call__(self) -> pa.Table:
         with self.fs.open(self.path, "rb") as file:
-            return pa.ipc.open_stream(file).read_all()
+            try:
+                return pa.ipc.open_stream(file).read_all()
+            except (OSError, pa.ArrowInvalid) as error:
+                raise InputError(
+                    f"The digest {self.path.rpartition('/')[2]} is damaged ({error}). Delete the "
+                    "published run's intermediate folder, which is only a cache, and run again."
+                ) from None
 
 
 class DigestsDataset(StoredDataset):

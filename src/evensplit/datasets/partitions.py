@@ -2,6 +2,7 @@
 
 import logging
 import os
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ from kedro_datasets._typing import TablePreview
 from kedro_datasets.partitions import PartitionedDataset
 
 from evensplit.datasets.base import StoredDataset, preview_of
-from evensplit.errors import some_of
+from evensplit.errors import InputError, some_of
 from evensplit.files.listing import find_partitions
 from evensplit.files.table_file import TableFile
 from evensplit.history.output_folder import CURRENT, LINK, RUNS
@@ -77,9 +78,14 @@ class InputDataset(ReadOnly, TableFilesDataset):
         self._exclude = (
             [folder, *(f"{folder}/{it}" for it in (RUNS, LINK, CURRENT))] if folder else []
         )
+        self._runs = f"{folder}/{RUNS}" if folder else None
         self._named_skipped = False
 
     def load(self) -> dict[str, Any]:
+        if self._runs and Path(self._path).resolve().is_relative_to(Path(self._runs).resolve()):
+            raise InputError(
+                f"The input {self._path} is part of the output. Choose another output folder."
+            )
         listing = find_partitions(self._path, self._credentials, self._options, self._exclude)
         if listing.skipped and not self._named_skipped:
             self._named_skipped = True

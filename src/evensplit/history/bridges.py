@@ -52,7 +52,8 @@ def bridge_error(bridges: pd.DataFrame, keyed: bool) -> InputError:
         for line in bridges.head(_SHOWN).to_dict("records")
     ]
     return InputError(
-        f"Rows link groups that lie in different subsets ({len(bridges):,} in all):\n"
+        "Rows link groups that lie in different subsets, or were published in one subset and "
+        f"now belong to another ({len(bridges):,} in all):\n"
         + "\n".join(lines)
         + "\nCorrect them, leave them out with --set-aside-bridges, or start over with --fresh."
     )

@@ -29,7 +29,8 @@ def require_same_settings(published: Settings, wanted: Settings) -> None:
     ]
     if differences:
         raise InputError(
-            f"The settings differ from the published run's: {'; '.join(differences)}. Choose:\n"
+            f"The settings differ from the published run's: {'; '.join(differences)}.\n"
+            "Give the same settings on every run, or choose:\n"
             "  --fresh (fresh=true)          start over, so that rows may change subset\n"
             "  --keep-rows (keep_rows=true)  steer only new rows to the new settings\n"
             "  another output folder         keep both splits"

@@ -1,9 +1,9 @@
 """Chooses the folder that a run writes to. A published run is never written to again."""
 
 from evensplit.errors import InputError
-from evensplit.history.output_folder import OutputFolder, new_run_id
-from evensplit.history.published import PublishedRun
-from evensplit.history.run_folder import RunFolder, RunKind, runs_in
+from evensplit.history.output_folder import OutputFolder
+from evensplit.history.published import MANIFEST, PublishedRun
+from evensplit.history.run_folder import RunFolder, RunKind, runs_in, share_file
 
 
 def draft_to_continue(
@@ -28,17 +28,21 @@ def draft_to_continue(
 
 
 def start_draft(
-    output: OutputFolder,
-    previous: PublishedRun | None,
-    run_id: str | None,
-    kind: RunKind,
-    from_start: bool,
-) -> RunFolder:
-    run = RunFolder(output, run_id or new_run_id())
-    if from_start:
-        run.start(kind)
-    elif previous:
-        run.start_from(previous.folder)
-    else:
-        raise InputError(f"{output.url} has no run to continue. Run the ingest pipeline first.")
-    return run
+    run: RunFolder, previous: PublishedRun | None, kind: RunKind, from_start: bool
+) -> None:
+    """A later stage starts from a copy, so that running it again never touches a published run."""
+    if not (from_start or previous):
+        raise InputError(f"{run.output.url} has no run to continue. Run the ingest pipeline first.")
+    run.start(kind, based_on=previous.folder.id if previous else None)
+    if previous and not from_start:
+        _copy(previous, run)
+
+
+def _copy(previous: PublishedRun, run: RunFolder) -> None:
+    for name in previous.folder.own_files():
+        if name != MANIFEST:
+            share_file(run.output, previous.folder.path(name), run.path(name))
+    # The manifest names the folder that is to be published.
+    ids = {"run_id": run.id, "previous_run_id": previous.folder.id}
+    manifest = previous.manifest.model_copy(update=ids)
+    run.output.fs.pipe_file(run.path(MANIFEST), manifest.model_dump_json(indent=2).encode())

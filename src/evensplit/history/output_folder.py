@@ -22,6 +22,7 @@ from evensplit.options.parameters import FOLDER_NAME
 CURRENT = "CURRENT"
 LINK = "current"
 RUNS = "runs"
+STATE = ".run.json"
 
 logger = logging.getLogger(__name__)
 
@@ -142,6 +143,8 @@ class OutputFolder:
                 draft.unlink(missing_ok=True)
                 draft.symlink_to(Path(RUNS, run_id), target_is_directory=True)
                 draft.replace(link)
+        elif (link / STATE).exists():
+            logger.warning("%s is a copy of a run, and is never updated. Delete it.", link)
 
 
 def flush_to_disk(path: str) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evensplit.errors import InputError, suggestion
+from evensplit.files.formats import format_of
 from evensplit.files.table_file import TableFile, joint_frame
 from evensplit.history.ledger import GROUPS, ROWS, Ledger, coded_columns
 from evensplit.history.manifest import FORMAT_VERSION, Manifest
@@ -59,13 +61,33 @@ class PublishedRun:
             for name in self.manifest.partition_rows
         ]
 
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """Every subset, with the same columns and types."""
+        return self._frames(list(self.manifest.subset_rows))
+
     def frame_of(self, subset: str) -> pd.DataFrame:
+        # Only Parquet says what its columns hold. In other files the other subsets have a say.
+        is_typed = all(format_of(it.name, it.options) == "parquet" for it in self.files_of(subset))
+        return (self._frames([subset]) if is_typed else self.frames())[subset]
+
+    def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
         texts = [
             column.name
             for column in self.manifest.roles.columns
             if column.role in ("key", "group") or column.kind == "tags"
         ]
-        return joint_frame(self.files_of(subset), texts)
+        whole = joint_frame([file for name in subsets for file in self.files_of(name)], texts)
+        bounds = [0, *accumulate(self.manifest.subset_rows[name] for name in subsets)]
+        if len(whole) != bounds[-1]:
+            raise InputError(
+                f"The subsets in {self.folder.url()} have {len(whole):,} rows, but {bounds[-1]:,} "
+                "were published. Delete the damaged files, and run the split again."
+            )
+        parts = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
+        return {
+            name: part if any(part.index.names) else part.reset_index(drop=True)
+            for name, part in zip(subsets, parts, strict=True)
+        }
 
     def _table(self, name: str, schema: pa.Schema) -> pa.Table:
         with self._parquet(name, read_dictionary=coded_columns(schema)) as stored:

@@ -10,11 +10,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from evensplit.history.output_folder import RUNS, OutputFolder, flush_to_disk
+from evensplit.history.output_folder import RUNS, STATE, OutputFolder, flush_to_disk
 from evensplit.workers import run_each
 
-STATE = ".run.json"
-_NEXT_STATE = ".run.json.new"
+_NEXT_STATE = f"{STATE}.new"
 REPORT = "reports/report.html"
 
 RunKind = Literal["split", "audit"]
@@ -51,18 +50,10 @@ class RunFolder:
         except (FileNotFoundError, NotADirectoryError, ValidationError):
             return None
 
-    def start(self, kind: RunKind) -> None:
+    def start(self, kind: RunKind, based_on: str | None) -> None:
         if self.output.is_local:
             os.makedirs(self.path(), exist_ok=True)
-        self._save(
-            RunState(kind=kind, started=datetime.now(UTC), based_on=self.output.current_id())
-        )
-
-    def start_from(self, other: "RunFolder") -> None:
-        """Start as a copy, so that running one stage again never touches a published run."""
-        self.start("split")
-        for name in other.own_files():
-            share_file(self.output, other.path(name), self.path(name))
+        self._save(RunState(kind=kind, started=datetime.now(UTC), based_on=based_on))
 
     def files(self) -> list[str]:
         root = self.path()
@@ -76,7 +67,9 @@ class RunFolder:
     def end(self) -> None:
         self._update(files=self.files())
 
-    def reopen(self) -> None:
+    def reopen(self, without: list[str]) -> None:
+        for name in without:
+            self.output.fs.rm_file(self.path(name))
         self._update(files=None)
 
     def publish(self) -> None:
@@ -92,7 +85,7 @@ class RunFolder:
         """Delete these files, and the folders that this empties."""
         fs = self.output.fs
         # The state goes last, so that an interrupted removal can be finished.
-        for name in sorted({*names, STATE}, key=lambda name: name == STATE):
+        for name in sorted({*names, _NEXT_STATE, STATE}, key=lambda name: name == STATE):
             with suppress(FileNotFoundError):
                 fs.rm_file(self.path(name))
         if self.output.is_local:
@@ -121,15 +114,6 @@ def runs_in(output: OutputFolder) -> list[tuple[RunFolder, RunState]]:
     runs = [RunFolder(output, run_id) for run_id in output.run_ids()]
     found = [(run, state) for run in runs if (state := run.state())]
     return sorted(found, key=lambda pair: pair[1].started, reverse=True)
-
-
-def prune(output: OutputFolder, keep: int) -> None:
-    """Delete the runs that ended, other than the newest `keep` and the published one."""
-    current = output.current_id()
-    ended = [(run, state.files) for run, state in runs_in(output) if state.files is not None]
-    for run, files in ended[keep:]:
-        if run.id != current:
-            run.delete(files)
 
 
 def share_file(output: OutputFolder, source: str, target: str) -> None:

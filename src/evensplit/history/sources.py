@@ -1,6 +1,6 @@
 """Which partitions a run reads, and whether they are still what it read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from operator import methodcaller
 from typing import Any, Protocol
@@ -80,6 +80,13 @@ def is_nothing_new(
         and fingerprint(partitions, previous, reading, workers).digests == manifest.sources.digests
         and previous.is_whole()
     )
+
+
+def in_table_order(names: Collection[str], previous: PublishedRun | None) -> list[str]:
+    """By name. With no key, new partitions go last, so that repeated rows keep their numbers."""
+    is_keyless = previous and previous.manifest.settings.key is None
+    known = previous.manifest.partition_rows if previous and is_keyless else {}
+    return [name for name in known if name in names] + sorted(set(names) - known.keys())
 
 
 def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Partition]:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from evensplit.columns.buffers import plain
 from evensplit.columns.compact import CompactTable
 from evensplit.columns.keys import as_text
-from evensplit.columns.selection import fold
 from evensplit.errors import EvensplitError
+from evensplit.files.names import fold
 from evensplit.files.table_file import TableFile
 from evensplit.history.placement import Placement
 from evensplit.options.workers import WorkerOptions
@@ -68,14 +68,16 @@ def _verify(expectation: _Expectation) -> None:
         chosen, found = expectation.assignment == number, file.read()
         matches = len(found) == chosen.sum()
         if matches and len(found) and expectation.key and expectation.keys is not None:
-            keys = as_text(plain(found[_spelling(expectation.key, found.column_names)]))
-            matches = keys.equals(plain(expectation.keys.filter(chosen)))
+            column = _spelling(expectation.key, found.column_names)
+            wanted = plain(expectation.keys.filter(chosen))
+            matches = column is not None and as_text(plain(found[column])).equals(wanted)
         if not matches:
             raise EvensplitError(
                 f"{file.url} does not hold its subset's rows, so nothing was published."
             )
 
 
-def _spelling(column: str, names: list[str]) -> str:
+def _spelling(column: str, names: list[str]) -> str | None:
     """Partitions may differ in the letter case and spacing of their headers."""
-    return column if column in names else next(name for name in names if fold(name) == fold(column))
+    alike = (name for name in names if fold(name) == fold(column))
+    return column if column in names else next(alike, None)

@@ -25,8 +25,8 @@ _TAKEN_IN_A_RUN = {
     "groups.parquet",
 }
 
-Text = Annotated[str, BeforeValidator(str)]
-"""YAML reads a folder named 2027 as a number."""
+Text = Annotated[str, Field(min_length=1), BeforeValidator(str)]
+"""YAML reads a folder named 2027 as a number, and a shell's unset variable gives an empty name."""
 
 
 class Example(Options):

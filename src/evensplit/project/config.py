@@ -3,10 +3,12 @@
 import os
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
-from kedro.config import OmegaConfigLoader
+from kedro.config import MissingConfigException, OmegaConfigLoader
 
+from evensplit.errors import InputError
 from evensplit.options.parameters import Parameters
 from evensplit.project.paths import ROOT
 
@@ -27,12 +29,23 @@ class ConfigLoader(OmegaConfigLoader):
         if key == "catalog":
             self["globals"] = self["globals"] | literally(_for_catalog(self.parameters()))
             self._globals_oc = None
+        if key == "credentials":
+            return self._credentials()
         return super().__getitem__(key)
 
     def parameters(self) -> Parameters:
         if self._parameters is None:
             self._parameters = Parameters.from_config(super().__getitem__("parameters"), ROOT)
         return self._parameters
+
+    def _credentials(self) -> dict[str, Any]:
+        found = {}
+        with suppress(MissingConfigException):
+            found = super().__getitem__("credentials")
+        for name in (self.parameters().input_credentials, self.parameters().output_credentials):
+            if name and name not in found:
+                raise InputError(f"No credentials.yml has an entry {name!r}. Add it to one.")
+        return found
 
 
 def literally(value: Any) -> Any:

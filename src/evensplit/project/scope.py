@@ -1,6 +1,7 @@
 """Which of the nodes that Kedro is about to run are evensplit's."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from kedro.pipeline import Pipeline
 
@@ -15,7 +16,7 @@ class Scope:
     """The split or the audit, from end to end, that `nodes` are part of."""
     prefix: str
     """What a namespace puts before each name."""
-    is_audit: bool
+    kind: Literal["split", "audit"]
     source: str
     """The dataset that holds the input."""
     input_is_ready: bool
@@ -51,4 +52,5 @@ def scope_of(running: Pipeline, namespace: str | None) -> Scope | None:
     nodes, whole = running.only_nodes(*names), audit if is_audit else split
     first = nodes.nodes[0]
     source = first.inputs[0] if first.name == whole.nodes[0].name else f"{prefix}partitions"
-    return Scope(nodes, whole, prefix, is_audit, source, source not in running.all_outputs())
+    is_ready = source not in running.all_outputs()
+    return Scope(nodes, whole, prefix, "audit" if is_audit else "split", source, is_ready)

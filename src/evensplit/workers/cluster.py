@@ -6,13 +6,18 @@ import logging
 import os
 import pickle
 import threading
+import traceback
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from evensplit.errors import EvensplitError, InputError
 from evensplit.options.workers import WorkerOptions
 
 LOCAL_CLUSTER = "local"
+SECONDS_WITHOUT_WORKERS = 30
+"""Long enough for a lost worker to be started again."""
 
 _connecting = threading.Lock()
 
@@ -21,21 +26,13 @@ def run_on_cluster(
     function: Callable[[Any], Any], items: Sequence[Any], workers: WorkerOptions
 ) -> Generator[tuple[int, Any]]:
     """Each item's position and result, as they finish."""
-    client = connect(workers)
-    from distributed import as_completed
-
-    # Dask rewrites the containers that it finds in arguments, so they travel as bytes. The
-    # function is a task, not scattered data, so that it survives the loss of any worker.
-    shared = client.submit(pickle.loads, pickle.dumps(function), pure=False)
-    futures = client.map(_call, [pickle.dumps(item) for item in items], function=shared, pure=False)
-    positions = {future.key: position for position, future in enumerate(futures)}
-    try:
-        for future in as_completed(futures, loop=client.loop):
-            if isinstance(result := future.result(), EvensplitError):
-                raise result
-            yield positions[future.key], result
-    finally:
-        client.cancel([shared, *futures])
+    # Dask rewrites the containers that it finds in arguments, so they travel as bytes.
+    packed = pickle.dumps(function), [pickle.dumps(item) for item in items]
+    with closing(_outcomes(connect(workers), *packed)) as outcomes:
+        for position, outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
+            yield position, outcome
 
 
 def connect(workers: WorkerOptions) -> Any:
@@ -44,10 +41,45 @@ def connect(workers: WorkerOptions) -> Any:
         return _client(workers, os.getpid())
 
 
+def _outcomes(client: Any, function: bytes, items: list[bytes]) -> Generator[tuple[int, Any]]:
+    """Tasks return their errors, so whatever is raised here is a failure of the cluster."""
+    try:
+        # The function is a task, not scattered data, so that it survives the loss of any worker.
+        shared = client.submit(pickle.loads, function, pure=False)
+        futures = client.map(_call, items, function=shared, pure=False)
+        positions = {future.key: position for position, future in enumerate(futures)}
+        done: SimpleQueue[Any] = SimpleQueue()
+        try:
+            for future in futures:
+                future.add_done_callback(done.put)
+            for _ in futures:
+                future = _while_staffed(client, done.get)
+                yield positions[future.key], _while_staffed(client, future.result)
+        finally:
+            with suppress(Exception):
+                client.cancel([shared, *futures])
+    except Exception as error:
+        _client.cache_clear()
+        cause = str(error).partition("\n")[0]
+        raise EvensplitError(
+            f"The Dask cluster failed during the run ({type(error).__name__}: {cause}), so nothing "
+            "was published. See its logs, and run again."
+        ) from error
+
+
+def _while_staffed(client: Any, wait: Callable[..., Any]) -> Any:
+    """Dask itself would wait for ever once the last worker is gone."""
+    while True:
+        with suppress(Empty, TimeoutError):
+            return wait(timeout=SECONDS_WITHOUT_WORKERS)
+        client.wait_for_workers(1, timeout=SECONDS_WITHOUT_WORKERS)
+
+
 def _call(item: bytes, function: Callable[[Any], Any]) -> Any:
     try:
         return function(pickle.loads(item))
-    except EvensplitError as error:  # The user's to read, not a fault for the worker to log.
+    except Exception as error:
+        error.add_note(f"On a Dask worker:\n{traceback.format_exc()}")
         return error
 
 
@@ -63,6 +95,8 @@ def _client(workers: WorkerOptions, process_id: int) -> Any:
         ) from None
 
     logging.getLogger("distributed").setLevel(logging.ERROR)
+    # It would log a lost scheduler with a traceback, before the run says so in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
     address = _local_cluster() if workers.scheduler == LOCAL_CLUSTER else workers.scheduler
     try:

@@ -10,7 +10,12 @@ from evensplit.datasets.loaded import Input, as_partitions
 from evensplit.errors import some_of
 from evensplit.history.manifest import Sources
 from evensplit.history.published import PublishedRun
-from evensplit.history.sources import as_fingerprinted, choose_partitions, fingerprint
+from evensplit.history.sources import (
+    as_fingerprinted,
+    choose_partitions,
+    fingerprint,
+    in_table_order,
+)
 from evensplit.history.tasks import Reduction
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -59,7 +64,7 @@ def merge_digests(
     rerun: RerunOptions,
     width_bins: int,
 ) -> CompactTable:
-    names = sorted(digests)
+    names = in_table_order(digests, None if rerun.fresh else previous)
     loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
     table = merge_partitions(loaded, columns, _known_schema(previous, rerun), width_bins)
     log_roles(table.schema)

@@ -21,7 +21,9 @@ def describe_run(
     previous: PublishedRun | None,
     run_id: str,
     parameters: dict[str, Any],
+    *diagnostics: Any,
 ) -> Manifest:
+    """It records the parameters of the `diagnostics`, so it runs again whenever they do."""
     return placement.manifest(run_id, previous, sources, parameters)
 
 

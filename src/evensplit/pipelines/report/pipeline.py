@@ -28,7 +28,16 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 describe_run,
-                ["fingerprints", "placement", "previous_run", "params:run_id", "params:recorded"],
+                [
+                    "fingerprints",
+                    "placement",
+                    "previous_run",
+                    "params:run_id",
+                    "params:recorded",
+                    "audit",
+                    "sweep",
+                    "drift",
+                ],
                 "manifest",
                 name="describe_run",
             ),
