@@ -3,7 +3,7 @@
 KS is the Kolmogorov-Smirnov statistic between train and test, averaged over the columns. The
 synthetic columns are normal, lognormal and uniform in turn, and correlated.
 
-For the bias, 600 rows of Friedman's first problem are drawn 120 times. A model is fitted on train,
+For the bias, 600 rows of Friedman's first problem are drawn 400 times. A model is fitted on train,
 and its mean squared error on the hold-out is compared with that on 3,000 fresh rows. The table
 gives the mean relative difference and its standard error. Below zero, the hold-out flatters.
 """
@@ -28,7 +28,7 @@ from evensplit import assign
 
 FRACTIONS = (0.8, 0.2)
 SHAPES = [(1000, 5), (10_000, 3), (10_000, 20), (100_000, 10)]
-N_DRAWS = 120
+N_DRAWS = 400
 MODELS = {
     "3 nearest neighbours": KNeighborsRegressor(3),
     "extra trees": ExtraTreesRegressor(20, random_state=0),
