@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -60,6 +62,14 @@ def test_the_published_split_is_audited_and_left_alone(project):
 
     assert (published(project.out), contents(run)) == (run, before)
     assert len(list(project.out.glob("runs/*/reports/report.html"))) == 2
+
+
+def test_the_published_split_is_not_audited_by_columns_that_did_not_make_it(project):
+    project.run()
+    assert "current/train" in evensplit("audit", "--out", project.out, "--groups", "a", status=2)
+
+    report = evensplit("audit", "--out", project.out).split()[-1]
+    assert "img_url" not in Path(report).read_text(encoding="utf-8")
 
 
 def test_one_subset_is_not_a_split(project):

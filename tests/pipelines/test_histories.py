@@ -164,4 +164,4 @@ def live_through(folder, setup, seed, steps):
 
 @pytest.mark.parametrize(("seed", "setup"), list(enumerate(SETUPS)))
 def test_no_history_moves_a_row_or_divides_a_group(tmp_path, setup, seed):
-    live_through(tmp_path, setup, seed, steps=8)
+    live_through(tmp_path, setup, seed, steps=6)

@@ -2,12 +2,15 @@ import json
 import resource
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import evensplit as package
 from tests.pipelines.support import (
+    BIN,
+    PROJECT,
     contents,
     evensplit,
     manifest,
@@ -63,11 +66,16 @@ def test_kills_leave_a_whole_run_and_their_folders_are_pruned(grown):
     assert list(contents(last).values()) == [b"mine"]
 
 
-def test_an_interrupt_leaves_the_published_run_alone(grown):
-    with grown.start("--verbose", "--set", "sweep.trials=100000") as process:
-        wait_for(process, "merge_digests")
+def test_an_interrupt_does_not_wait_and_leaves_the_published_run_alone(grown):
+    endless = grown.params("sweep.trials=200000")
+    command = [BIN / "kedro", "run", "--runner", "ThreadRunner", "--params", endless]
+    with subprocess.Popen(command, cwd=PROJECT, stderr=subprocess.PIPE, text=True) as process:
+        assert any("assign_subsets" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stdout.read()
+        try:
+            assert process.communicate(timeout=60)[1].endswith("\nInterrupted.\n")
+        finally:
+            process.kill()
     assert process.returncode == 130
     assert subsets_by(grown.out) == grown.before
 

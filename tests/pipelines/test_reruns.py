@@ -218,6 +218,15 @@ def test_changed_settings_stop_the_run_and_name_the_choices(project, change):
     assert contents(project.out) == before
 
 
+def test_a_subset_column_that_is_left_off_stops_the_run(project):
+    project.put("jan", rows(0, 400).assign(fixed=["val"] * 9 + [None] * 391))
+    project.run("--subset-column", "fixed")
+    project.put("feb", rows(400, 420).assign(fixed="val"))
+
+    assert "subset_column was 'fixed'" in project.run(status=2)
+    project.run("--keep-rows")
+
+
 def test_the_same_fractions_spelt_another_way_are_no_change(project):
     project.run()
     assert "Nothing new" in project.run("--train-fraction", "0.8")

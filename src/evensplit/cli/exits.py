@@ -1,11 +1,14 @@
 """Turns the errors that explain themselves into a message and an exit status."""
 
 import logging
+import multiprocessing
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import click
 
@@ -13,6 +16,8 @@ from evensplit.errors import EvensplitError
 
 UNEXPECTED = 3
 INTERRUPTED = 130
+_SHOW_CURSOR = b"\x1b[?25h"
+"""A progress bar hides it."""
 
 
 @contextmanager
@@ -22,20 +27,28 @@ def short_errors() -> Iterator[None]:
         logger = logging.getLogger(f"kedro.runner.{runner}_runner")
         logger.addFilter(lambda record: record.funcName != "_suggest_resume_scenario")
     logging.getLogger("kedro.pipeline.node").setLevel(logging.CRITICAL)
+    handler = signal.signal(signal.SIGINT, partial(_stop_at_once, os.getpid()))
     try:
         yield
     except click.ClickException:
         raise
-    except KeyboardInterrupt:
-        click.echo("\nInterrupted.", err=True)
-        # A run survives a kill at any point, so there is no need to wait for busy threads.
-        os._exit(INTERRUPTED)
     except Exception as error:
         if not _explains_itself(error):
             traceback.print_exc()
             sys.exit(UNEXPECTED)
         click.echo(f"Error: {error}", err=True)
         sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _stop_at_once(process_id: int, *_: object) -> None:
+    """A run survives a kill at any point, so there is no need to wait for busy threads."""
+    if os.getpid() == process_id:  # The parallel runner's processes inherit this handler.
+        for child in multiprocessing.active_children():
+            child.kill()
+        os.write(2, (_SHOW_CURSOR if os.isatty(2) else b"") + b"\nInterrupted.\n")
+    os._exit(INTERRUPTED)
 
 
 def _explains_itself(error: Exception) -> bool:

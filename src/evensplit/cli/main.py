@@ -25,6 +25,7 @@ _PARAMETER_OF = {
     "fail_on": "audit.fail_on",
     "scheduler": "workers.scheduler",
 }
+_COLUMN_OPTIONS = [option for option, name in _PARAMETER_OF.items() if name.startswith("columns.")]
 
 
 def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -156,6 +157,11 @@ def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
     files = {name: path for name, _, path in pairs if name and path}
     if options["subset_column"] and len(sources) == 1:
         options["source"], files = sources[0], {}
+    elif not sources and any(options[name] is not None for name in _COLUMN_OPTIONS):
+        raise click.UsageError(
+            "The published split is checked by the columns that made it. To choose others, "
+            "name its folders, as in train=DIR/current/train val=DIR/current/val."
+        )
     elif len(files) != len(sources) or len(sources) == 1:
         raise click.UsageError(
             "Name two or more different subsets, as in train=a.csv val=b.csv, "

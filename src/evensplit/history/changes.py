@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from evensplit.columns.compact import Schema
 from evensplit.errors import InputError
 from evensplit.history.ledger import NOWHERE, Match, flags
-from evensplit.history.manifest import Changes, Settings
+from evensplit.history.manifest import Changes, Manifest, Settings
 from evensplit.options.split import SplitOptions
 
 
@@ -20,8 +20,11 @@ def settings_of(schema: Schema, options: SplitOptions) -> Settings:
     )
 
 
-def require_same_settings(published: Settings, wanted: Settings) -> None:
-    before, now = _comparable(published), _comparable(wanted)
+def require_same_settings(published: Manifest, wanted: Settings, has_subset_column: bool) -> None:
+    before, now = _comparable(published.settings), _comparable(wanted)
+    if not has_subset_column:  # Left off, it would let new rows that are meant for val into train.
+        before["subset_column"] = published.parameters["columns"]["subset_column"]
+        now["subset_column"] = None
     differences = [
         f"{name} was {before[name]!r} and is now {now[name]!r}"
         for name in now

@@ -101,7 +101,7 @@ def place_rows(
     require_unique_keys(table)
     settings = settings_of(table.schema, options)
     if previous and not (rerun.fresh or rerun.keep_rows):
-        require_same_settings(previous.manifest.settings, settings)
+        require_same_settings(previous.manifest, settings, table.given_subsets is not None)
     past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
     history = match_rows(table, past or Ledger.empty())
     if table.keys is None and not rerun.fresh:

@@ -52,7 +52,10 @@ def audit_given_split(table: CompactTable, options: AuditOptions, workers: Worke
 
 
 def write_audit_report(
-    audit: Audit, table: CompactTable, recorded: dict[str, Any]
+    audit: Audit, table: CompactTable, recorded: dict[str, Any], subset_files: dict[str, str]
 ) -> tuple[str, dict[str, Any]]:
-    content = Content(audit, table.schema, {name: recorded[name] for name in ("columns", "audit")})
+    # A published split is read by its own columns, whatever the parameters say.
+    is_given = subset_files or recorded["columns"]["subset_column"]
+    applied = ("columns", "audit") if is_given else ("audit",)
+    content = Content(audit, table.schema, {name: recorded[name] for name in applied})
     return render_page(content), summarize(content)

@@ -30,7 +30,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 write_audit_report,
-                ["audit", "given_split", "params:recorded"],
+                ["audit", "given_split", "params:recorded", "params:subset_files"],
                 ["report", "summary"],
                 name="write_audit_report",
             ),
