@@ -19,7 +19,9 @@ from benchmarks.scoring import score
 
 PROJECT = Path(__file__).parents[1]
 EMPTY_PROJECT = {
-    "pyproject.toml": '[tool.kedro]\npackage_name = "empty"\nproject_name = "empty"\nkedro_init_version = "1.7.0"',
+    "pyproject.toml": (
+        '[tool.kedro]\npackage_name = "empty"\nproject_name = "empty"\nkedro_init_version = "1.7.0"'
+    ),
     "conf/base/catalog.yml": "",
     "conf/base/parameters.yml": "",
     "conf/local/.gitkeep": "",

@@ -21,7 +21,8 @@ def measured(*command: object, cwd: Path | None = None) -> Finished:
     launcher = (
         "import resource, subprocess, sys, time; started = time.perf_counter();"
         "status = subprocess.call(sys.argv[1:]);"
-        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss);"
+        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss;"
+        "print(time.perf_counter() - started, peak);"
         "sys.exit(status)"
     )
     done = subprocess.run(

@@ -85,7 +85,8 @@ def kills(folder: Path) -> str:
         outcomes["recovered"] += published(out).equals(new)
     return (
         f"Of {KILLS} kills, {outcomes['old']} left the old run, {outcomes['new']} the new one and "
-        f"{outcomes['mixed']} anything else. The next run gave the right split {outcomes['recovered']} times."
+        f"{outcomes['mixed']} anything else. "
+        f"The next run gave the right split {outcomes['recovered']} times."
     )
 
 

@@ -1,5 +1,5 @@
-"""Synthetic tables of awkward shapes, through each interface: `split`, `audit` and `sweep` in a warm
-process, and the whole job as `evensplit run` and as `kedro run`. Seconds, from one run each.
+"""Synthetic tables of awkward shapes, through each interface: `split`, `audit` and `sweep` in a
+warm process, and the whole job as `evensplit run` and as `kedro run`. Seconds, of one run each.
 """
 
 import json

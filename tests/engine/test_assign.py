@@ -259,5 +259,5 @@ def test_many_large_groups_of_like_size_come_near_and_effort_brings_them_nearer(
     classes, groups = generator.integers(0, 6, 30_000), generator.integers(0, 1000, 30_000)
     flags = np.eye(6, dtype=int)[classes]
     quick, patient = (assign(classes, (0.8, 0.2), groups=groups, effort=e) for e in (1, 1.5))
-    assert count_labels(flags, quick, 2)[1] == pytest.approx(0.2 * flags.sum(axis=0), rel=0.01)
+    assert count_labels(flags, quick, 2)[1] == pytest.approx(0.2 * flags.sum(axis=0), abs=3)
     assert score(flags, patient, (0.8, 0.2))[:3] == (0, 0, 0)

@@ -57,6 +57,17 @@ def test_exact_whenever_a_solver_is(grouped):
     assert n_solvable >= 50
 
 
+@pytest.mark.parametrize("seed", [133, 145, 477, 566])
+def test_exact_where_a_perfect_split_is_a_needle_in_a_haystack(seed):
+    generator, grouped = np.random.default_rng(seed), seed % 2
+    n_units = generator.integers(10, 50)
+    n_labels = generator.integers(3, 8) if grouped else generator.integers(8, 25)
+    groups = np.repeat(np.arange(n_units), generator.integers(1, 15 if grouped else 2, n_units))
+    labels = generator.random((len(groups), n_labels)) < generator.uniform(0.1, 0.5, n_labels)
+    fractions = FRACTIONS[seed // 2 % len(FRACTIONS)]
+    assert score(labels, assign(labels, fractions, groups=groups), fractions)[:3] == (0, 0, 0)
+
+
 def test_the_solver_tells_the_possible_from_the_impossible():
     triangle = np.array([[1, 1, 0], [0, 1, 1], [1, 0, 1], [0, 0, 0]])
     assert not can_be_exact(triangle, np.arange(4), (0.5, 0.5))

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from evensplit.engine.cells import COVERED, HARD, RESTING
 from evensplit.engine.priorities import profiles_per_label, rare_first, treatments
-from evensplit.engine.problem import Problem
 from evensplit.engine.search import Search, Style
 from evensplit.engine.strata import SIZE
 
@@ -17,29 +16,6 @@ _WAITING_WEIGHT = 0.03
 _FIRST_PATIENCE = 0.003
 """The part of the work that one label gets at its first turn."""
 _COOLING_STEPS = 30
-_MANY_GROUPS = 500
-_LARGE_GROUP = 15
-_LIKE_SIZES = 0.4
-"""The largest coefficient of variation of sizes that count as alike."""
-_NEAR = 0.01
-
-
-def are_alike(problem: Problem) -> bool:
-    """Whether the units are many large groups of like size, with no small ones to fine-tune."""
-    mean_size = problem.typical[SIZE]
-    if mean_size < _LARGE_GROUP or problem.n_holders[SIZE] < _MANY_GROUPS:
-        return False
-    variance = np.average((problem.sizes - mean_size) ** 2, weights=problem.copies)
-    return bool(np.sqrt(variance) < _LIKE_SIZES * mean_size)
-
-
-def is_near(search: Search) -> bool:
-    """Whether each count is within 1% of its range, or within 5% and two typical groups."""
-    problem, cells = search.problem, search.board.cells
-    two_groups = np.minimum(2 * problem.typical[: problem.n_hard], 5 * _NEAR * cells["low"])
-    slack = np.maximum(_NEAR * cells["low"], two_groups)
-    counts = cells["count"]
-    return bool(((cells["low"] - slack <= counts) & (counts <= cells["high"] + slack)).all())
 
 
 def keep_lumpy_promises(search: Search, hopeless: NDArray[np.bool_], work: float) -> bool:

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.engine.draws import Stream
-from evensplit.engine.lumps import are_alike, is_near, keep_lumpy_promises
+from evensplit.engine.exact import solve_exactly
+from evensplit.engine.like_groups import are_alike, is_near_enough, swap_nearer
+from evensplit.engine.lumps import keep_lumpy_promises
 from evensplit.engine.priorities import hopeless_labels, rare_first, treatments
 from evensplit.engine.problem import Problem
 from evensplit.engine.search import Search, Style
@@ -14,7 +16,8 @@ from evensplit.engine.strata import SIZE
 # A pair of numbers is the least and the most.
 _SIZE_WORK = 2e6
 _ALL_WORK_PER_ENTRY = 150
-_WORK_PER_LIKE_GROUP = 600
+_WORK_PER_LIKE_GROUP = 400
+_SWAPS_PER_ROOT = 3
 _ALL_WORK = (3e5, 1e8)
 _LABEL_WORK = (3e6, 9e8)
 _LUMPY_WORK = (3e6, 4e8)
@@ -32,25 +35,44 @@ _LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
 
 def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
     """Search on sizes, then on all strata, and on labels alone if a promise is still broken."""
+    alike, has_soft = are_alike(problem), len(problem.weights) > problem.n_hard
+    if has_soft or not alike:
+        work = _ALL_WORK_PER_ENTRY * len(problem.links.strata)
+        search = _search(problem, placed, len(problem.weights), work, _ALL_STYLE, effort, stream)
+        if search.keeps_promises:
+            return search.best
+        problem, placed = search.problem, search.best
+    if alike:
+        n_groups = problem.n_holders[SIZE]
+        placed = swap_nearer(problem, placed, int(effort * _SWAPS_PER_ROOT * n_groups**0.5), stream)
+        work = _WORK_PER_LIKE_GROUP * n_groups
+        search = _search(problem, placed, problem.n_hard, work, _LIKE_GROUPS_STYLE, effort, stream)
+        if search.keeps_promises:
+            return search.best
+
+    search = Search(search.problem, search.best, problem.n_hard, stream)
+    # The last few rows of like groups take a hundred times the work, and seldom all come right.
+    if not (alike and not has_soft and effort <= 1 and is_near_enough(search)):
+        _balance_labels(search, effort)
+        if not search.keeps_promises and effort >= 1:
+            return solve_exactly(search, effort)
+    return search.best
+
+
+def _search(
+    problem: Problem,
+    placed: NDArray[np.int32],
+    n_strata: int,
+    work: float,
+    style: Style,
+    effort: float,
+    stream: Stream,
+) -> Search:
     if not problem.equal_sizes:
         problem, placed = _settle_sizes(problem, placed, effort, stream)
-    search = Search(problem, placed, len(problem.weights), stream)
-    # Here the last few rows would take a hundred times the work, and seldom all come right.
-    near_will_do = effort <= 1 and len(problem.weights) == problem.n_hard and are_alike(problem)
-    if near_will_do:
-        search.weigh(rare_first(problem, 1))
-        work, style = _WORK_PER_LIKE_GROUP * problem.n_holders[SIZE], _LIKE_GROUPS_STYLE
-    else:
-        work, style = _ALL_WORK_PER_ENTRY * len(problem.links.strata), _ALL_STYLE
-    budget = _within(_ALL_WORK, work)
+    search, budget = Search(problem, placed, n_strata, stream), _within(_ALL_WORK, work)
     search.run_rounds(effort * budget, budget / 8, style)
-    if search.keeps_promises:
-        return search.best
-
-    search = Search(problem, search.best, problem.n_hard, stream)
-    if not (near_will_do and is_near(search)):
-        _balance_labels(search, effort)
-    return search.best
+    return search
 
 
 def _balance_labels(search: Search, effort: float) -> None:
