@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from typeguard import typechecked
 
+from evensplit.api.keywords import Columns, column_options
 from evensplit.columns.frames import compact_frame
 from evensplit.diagnostics.audit import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
@@ -17,8 +18,6 @@ from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import TRAIN
 from evensplit.options.sweep import SweepOptions
-
-Columns = Hashable | Iterable[Hashable] | None
 
 _SWEEP = SweepOptions.model_fields
 
@@ -46,7 +45,7 @@ def audit(
     names_of_rows = _read_subsets(table, subsets)
     assignment, names = _number_subsets(names_of_rows)
     roles = {"key": key, "labels": labels, "groups": groups, "features": features}
-    columns, rest = _column_options({**roles, **options})
+    columns, rest = column_options(**roles, **options)
     if (column := _column_of_names(table, names_of_rows, columns)) is not None:
         columns = columns.model_copy(update={"subset_column": column})
     settings = AuditOptions.of(seed=seed, **rest)
@@ -72,16 +71,10 @@ def sweep(
     named as in `audit`. Further options are those of `SweepOptions`, such as `measure` and
     `min_label_examples`, and of `ColumnOptions`, such as `key`.
     """
-    roles = {"labels": labels, "groups": groups, "features": features}
-    columns, rest = _column_options({**roles, **options})
+    columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
     return sweep_ratios(compact.variables, settings, row_order=compact.key_order)
-
-
-def _column_options(given: dict[str, Any]) -> tuple[ColumnOptions, dict[str, Any]]:
-    own = {name: value for name, value in given.items() if name in ColumnOptions.model_fields}
-    return ColumnOptions.of(**own), {name: given[name] for name in given.keys() - own.keys()}
 
 
 def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:

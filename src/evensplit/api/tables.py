@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from typeguard import typechecked
 
+from evensplit.api.keywords import Columns, column_options
 from evensplit.columns.compact import ColumnRole, CompactTable
 from evensplit.columns.frames import compact_frame
 from evensplit.columns.keys import require_unique_keys
@@ -17,10 +18,7 @@ from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps, label_counts
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of, suggestion
-from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
-
-Columns = Hashable | Iterable[Hashable] | None
 
 _DEFAULTS = SplitOptions.model_fields
 _GAPS_SHOWN = 5
@@ -120,14 +118,13 @@ def split(
         **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
             of `ColumnOptions`, such as `kinds` and `identical_rows`.
     """
-    roles = {name: options.pop(name) for name in ColumnOptions.model_fields if name in options}
     is_per_row = pd.api.types.is_list_like(pinned)
     if pinned is not None and not is_per_row:
-        roles["subset_column"] = pinned
-    columns = ColumnOptions.of(key=key, labels=labels, groups=groups, features=features, **roles)
-    settings = SplitOptions.of(
-        fractions=fractions, order=order, method=method, seed=seed, **options
+        options["subset_column"] = pinned
+    columns, rest = column_options(
+        key=key, labels=labels, groups=groups, features=features, **options
     )
+    settings = SplitOptions.of(fractions=fractions, order=order, method=method, seed=seed, **rest)
     compact = compact_frame(table, columns)
     require_unique_keys(compact)
     pins = _pins(pinned if is_per_row else compact.given_subsets, settings.names)

@@ -55,3 +55,9 @@ class CompactTable:
     """The column that names each row's subset, if the options name one. Null leaves a row free."""
     equal_keys: NDArray[np.int32] | None = None
     """Rows with one number have exactly the same key. None when no key is repeated."""
+
+    def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
+        """Each row's partition, and its number there, counted from 1."""
+        names, starts = list(self.partitions), np.cumsum([0, *self.partitions.values()])
+        places = starts.searchsorted(rows, side="right") - 1
+        return [names[place] for place in places], rows - starts[places] + 1

@@ -80,10 +80,9 @@ def require_unique_keys(table: CompactTable) -> None:
         return
     repeated = np.flatnonzero(np.bincount(table.equal_keys) > 1)
     rows = [np.flatnonzero(table.equal_keys == number) for number in repeated[:3]]
-    names, ends = list(table.partitions), np.cumsum(list(table.partitions.values()))
     places = [
         f"{table.keys[own[0]].as_py()!r} in "
-        + some_of([names[place] for place in np.unique(ends.searchsorted(own, "right"))], limit=3)
+        + some_of(list(dict.fromkeys(table.locate(own)[0])), limit=3)
         for own in rows
     ]
     more = f"; and {len(repeated) - len(rows):,} more" if len(repeated) > len(rows) else ""

@@ -95,7 +95,4 @@ def _name_rows(table: CompactTable, rows: NDArray) -> list[str]:
         return table.keys.take(rows).to_pylist()
     if len(table.partitions) < 2:
         return [f"row {row + 1}" for row in rows]
-    names, starts = list(table.partitions), np.cumsum([0, *table.partitions.values()])
-    places = np.searchsorted(starts, rows, side="right") - 1
-    pairs = zip(rows, places, strict=True)
-    return [f"{names[place]}, row {row - starts[place] + 1}" for row, place in pairs]
+    return [f"{name}, row {number}" for name, number in zip(*table.locate(rows), strict=True)]

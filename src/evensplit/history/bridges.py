@@ -22,9 +22,7 @@ def list_bridges(
 ) -> pd.DataFrame:
     """A line per bridging row: where it stands, its groups, and two subsets that claim it."""
     rows = np.flatnonzero(pins.is_bridge)
-    sizes = np.array(list(table.partitions.values()))
-    ends = np.cumsum(sizes)
-    partitions = np.searchsorted(ends, rows, side="right")
+    partitions, numbers = table.locate(rows)
     groups = [
         [None if value is None else f"{column}={value}" for value in ids.take(rows).to_pylist()]
         for column, ids in table.group_ids.items()
@@ -32,8 +30,8 @@ def list_bridges(
     claims = zip(pins.lowest[rows], pins.highest[rows], strict=True)
     return pd.DataFrame(
         {
-            "partition": np.array(list(table.partitions))[partitions],
-            "row": rows - (ends - sizes)[partitions] + 1,
+            "partition": partitions,
+            "row": numbers,
             "key": match.now["key"].take(rows).to_pylist(),
             "groups": [
                 ", ".join(filter(None, (ids[line] for ids in groups))) for line in range(len(rows))

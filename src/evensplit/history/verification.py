@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from evensplit.columns.buffers import plain
 from evensplit.columns.compact import CompactTable
 from evensplit.columns.keys import as_text
+from evensplit.engine.gaps import label_counts
 from evensplit.errors import EvensplitError
 from evensplit.files.names import fold
 from evensplit.files.table_file import TableFile
+from evensplit.history.bridges import placed_part
 from evensplit.history.placement import Placement
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
@@ -54,12 +56,12 @@ def verify_subsets(
 
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
     """A row per label, commonest first, and a column per subset."""
-    labels = table.variables.labels
-    counts = {
-        name: (placement.assignment == number).astype(np.int64) @ labels.counts
-        for number, name in enumerate(placement.options.names)
-    }
-    frame = pd.DataFrame(counts, index=pd.Index(labels.names, name="(label)"))
+    labels, names = (
+        placed_part(table, placement.is_placed).variables.labels,
+        placement.options.names,
+    )
+    counts = label_counts(labels.counts, placement.assignment[placement.is_placed], len(names))
+    frame = pd.DataFrame(counts, pd.Index(labels.names, name="(label)"), names)
     return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()
 
 
