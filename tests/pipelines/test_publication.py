@@ -119,6 +119,14 @@ def test_a_partition_that_changes_during_a_run_is_noticed(grown):
     assert_recovers(grown)
 
 
+def test_a_backup_that_links_a_partition_during_a_run_is_no_change(grown, tmp_path):
+    grown.kedro_run("--pipelines", "ingest")
+    (tmp_path / "backup.csv").hardlink_to(grown.input / "feb.csv")
+    grown.kedro_run("--pipelines", "split,diagnose,report")
+
+    assert len(published_rows(grown.out)) == 800
+
+
 def test_subsets_that_are_not_what_was_assigned_are_not_published(grown):
     grown.kedro_run("--pipelines", "ingest,split", params="run_id=draft")
     shutil.copy(grown.out / "runs/draft/dev/feb.csv", grown.out / "runs/draft/val/feb.csv")

@@ -60,5 +60,5 @@ class DigestsDataset(StoredDataset):
 
     def _write(self, reduction: Reduction) -> None:
         digest = reduction()
-        with self._create(reduction.partition.name + SUFFIX) as file:
+        with self._create(reduction.source.name + SUFFIX) as file:
             write_arrow(digest, file)

@@ -37,7 +37,7 @@ class LoadedPartition:
         return hashlib.sha256(content.getvalue()).hexdigest()
 
     def digest(self) -> str:
-        return self.stamp
+        return self.current_stamp()
 
     def read(self) -> pa.Table:
         frame = self.source if isinstance(self.source, pd.DataFrame) else self.source()

@@ -7,7 +7,7 @@ from typing import Any
 from evensplit.datasets.partitions import TableFilesDataset
 from evensplit.files.storage import locate, stamp_of
 from evensplit.files.table_file import TableFile
-from evensplit.history.tasks import Selection, unchanged
+from evensplit.history.tasks import Selection
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -44,7 +44,7 @@ class SubsetDataset(TableFilesDataset):
     def save(self, data: dict[str, Selection]) -> None:
         by_partition: dict[str, dict[str, Selection]] = defaultdict(dict)
         for name, selection in data.items():
-            by_partition[selection.partition.name][f"{self._path}/{name}"] = selection
+            by_partition[selection.source.name][f"{self._path}/{name}"] = selection
         title = f"Writing {'subsets' if self._other_than else self._path.rpartition('/')[2]}"
         write = partial(_write, storage_options=self._credentials)
         run_each(write, list(by_partition.values()), self._workers, title)
@@ -58,6 +58,5 @@ class SubsetDataset(TableFilesDataset):
 
 
 def _write(targets: dict[str, Selection], storage_options: dict[str, Any]) -> None:
-    partition = next(iter(targets.values())).partition
-    with unchanged(partition):
+    with next(iter(targets.values())).source.unchanged() as partition:
         partition.write_rows({url: it.rows for url, it in targets.items()}, storage_options)

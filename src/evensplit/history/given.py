@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evensplit.columns.compact import CompactTable, Schema
 from evensplit.columns.merging import merge_partitions
 from evensplit.history.ledger import subset_numbers
-from evensplit.history.sources import Partition
+from evensplit.history.sources import Partition, Source
 from evensplit.history.tasks import Reduction
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import TRAIN
@@ -26,7 +26,7 @@ def compact_partitions(
     width_bins: int = 20,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
-    tasks = [Reduction(partition, columns, known) for partition in partitions.values()]
+    tasks = [Reduction(Source(part, part.stamp), columns, known) for part in partitions.values()]
     digests = dict(zip(partitions, run_each(call, tasks, workers, "Reading"), strict=True))
     return merge_partitions(digests, columns, known, width_bins)
 

@@ -1,6 +1,8 @@
 """Which partitions a run reads, and whether they are still what it read."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from operator import methodcaller
 from typing import Any, Protocol
@@ -89,17 +91,35 @@ def in_table_order(names: Collection[str], previous: PublishedRun | None) -> lis
     return [name for name in known if name in names] + sorted(set(names) - known.keys())
 
 
-def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Partition]:
-    """The run's partitions from a later listing, which must show them unchanged."""
-    for seen in sources.partitions:
-        if seen.name not in partitions or partitions[seen.name].stamp != seen.stamp:
-            raise _changed(seen.name)
-    return [partitions[seen.name] for seen in sources.partitions]
+@dataclass(frozen=True)
+class Source:
+    """A partition, and what it held when the run began."""
+
+    partition: Partition
+    stamp: str
+    digest: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.partition.name
+
+    @contextmanager
+    def unchanged(self) -> Iterator[Partition]:
+        """A file that changes while in use gives wrong rows or a misleading error. Say so."""
+        try:
+            yield self.partition
+        finally:
+            # A hard link or a chmod gives a new stamp too, so the bytes have the last word.
+            stamp = self.partition.current_stamp()
+            if stamp != self.stamp and not (stamp and self.partition.digest() == self.digest):
+                raise _changed(self.name)
 
 
-def require_unchanged(partition: Partition) -> None:
-    if partition.current_stamp() != partition.stamp:
-        raise _changed(partition.name)
+def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Source]:
+    """The run's partitions, from a later listing."""
+    if gone := sorted(sources.digests.keys() - partitions.keys()):
+        raise _changed(gone[0])
+    return [Source(partitions[seen.name], seen.stamp, seen.digest) for seen in sources.partitions]
 
 
 def _matching(names: Mapping[str, Partition], pattern: str) -> list[str]:

@@ -1,7 +1,6 @@
 """The work on one partition, as values that travel to a thread or a Dask worker."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from evensplit.columns.compact import Schema
 from evensplit.columns.reduction import reduce_partition
-from evensplit.history.sources import Partition, require_unchanged
+from evensplit.history.sources import Source
 from evensplit.options.columns import ColumnOptions
 
 
@@ -18,43 +17,34 @@ from evensplit.options.columns import ColumnOptions
 class Reduction:
     """Call it for a partition's digest."""
 
-    partition: Partition
+    source: Source
     options: ColumnOptions
     known: Schema | None
 
     def __call__(self) -> pa.Table:
-        with unchanged(self.partition):
-            table = self.partition.read()
-        return reduce_partition(table, self.partition.name, self.options, self.known)
+        with self.source.unchanged() as partition:
+            table = partition.read()
+        return reduce_partition(table, partition.name, self.options, self.known)
 
 
 @dataclass(frozen=True)
 class Selection:
     """The rows of one partition that go to one subset."""
 
-    partition: Partition
+    source: Source
     rows: NDArray[np.intp]
 
 
 def select_rows(
-    partitions: Sequence[Partition],
+    sources: Sequence[Source],
     rows: Mapping[str, int],
     assignment: NDArray[np.int16],
     subset: int,
 ) -> dict[str, Selection]:
     """One subset's share of each partition. `rows` gives their lengths, in the table's order."""
-    by_name = {partition.name: partition for partition in partitions}
+    by_name = {source.name: source for source in sources}
     pieces = np.split(assignment, np.cumsum(list(rows.values()))[:-1])
     return {
         name: Selection(by_name[name], np.flatnonzero(piece == subset))
         for name, piece in zip(rows, pieces, strict=True)
     }
-
-
-@contextmanager
-def unchanged(partition: Partition) -> Iterator[None]:
-    """A file that changes while it is read gives wrong rows or a misleading error. Say so."""
-    try:
-        yield
-    finally:
-        require_unchanged(partition)

@@ -49,12 +49,12 @@ def reduce_partitions(
     same = sources.unchanged_since(previous.manifest.sources) if previous and known else set()
     reused = {name: stored[name] for name in same & stored.keys()}
     changed = [
-        partition
-        for partition in as_fingerprinted(as_partitions(partitions), sources)
-        if partition.name not in reused
+        source
+        for source in as_fingerprinted(as_partitions(partitions), sources)
+        if source.name not in reused
     ]
     logger.info("Partitions: %d to read, %d unchanged", len(changed), len(reused))
-    return reused | {part.name: Reduction(part, columns, known) for part in changed}
+    return reused | {source.name: Reduction(source, columns, known) for source in changed}
 
 
 def merge_digests(
