@@ -219,8 +219,9 @@ def test_numpy_scalars_are_accepted(flags):
 
 
 def test_a_wrong_type_is_refused(flags):
-    with pytest.raises(TypeCheckError, match="seed"):
+    with pytest.raises(TypeCheckError, match="seed") as caught:
         assign(flags, THREE, seed="3")
+    assert isinstance(caught.value, InputError)
 
 
 @pytest.mark.parametrize(

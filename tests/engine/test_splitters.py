@@ -89,6 +89,10 @@ def test_the_second_array_is_balanced_and_types_are_kept():
     assert score(labels, frame["row"].isin(test["row"]).to_numpy(int), (0.8, 0.2))[:3] == (0, 0, 0)
 
 
+def test_labels_alone_tell_the_number_of_rows(flags):
+    assert held_out(BalancedKFold(), None, flags) == held_out(BalancedKFold(), X, flags)
+
+
 def test_features_are_balanced_on_request():
     _, test = train_test_split(np.arange(1e3), test_size=100, balance_features=True, random_state=0)
     assert np.histogram(test, 10, (0, 1000))[0] == pytest.approx([10] * 10, abs=1)
@@ -103,6 +107,8 @@ def test_features_are_balanced_on_request():
         (lambda: train_test_split(X, test_size=100), "test_size"),
         (lambda: train_test_split(X, test_size=0.6, train_size=0.6), "do not fit"),
         (lambda: train_test_split(X, shuffle=False), "shuffle"),
+        (lambda: train_test_split(X, X[1:]), "one length"),
+        (lambda: train_test_split(X, random_state=-1), "random_state"),
         (lambda: next(BalancedKFold().split(X, [0, 1])), "has 2 rows"),
     ],
 )

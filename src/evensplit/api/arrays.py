@@ -5,8 +5,8 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.columns.arrays import variables_from_arrays
 from evensplit.engine.assignment import assign_rows
 from evensplit.options.split import SplitOptions
@@ -14,7 +14,7 @@ from evensplit.options.split import SplitOptions
 _DEFAULTS = SplitOptions.model_fields
 
 
-@typechecked
+@checked
 def assign(
     labels: Any,
     fractions: Iterable[Any] | SupportsFloat | None = None,

@@ -6,8 +6,8 @@ from typing import Any, SupportsFloat, SupportsIndex
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.api.keywords import Columns, column_options
 from evensplit.columns.frames import compact_frame
 from evensplit.diagnostics.audit import audit_split
@@ -22,7 +22,7 @@ from evensplit.options.sweep import SweepOptions
 _SWEEP = SweepOptions.model_fields
 
 
-@typechecked
+@checked
 def audit(
     table: pd.DataFrame,
     subsets: Hashable | Iterable[Any],
@@ -52,7 +52,7 @@ def audit(
     return audit_split(compact_frame(table, columns, settings.bins), assignment, names, settings)
 
 
-@typechecked
+@checked
 def sweep(
     table: pd.DataFrame,
     ratios: Iterable[Any] = _SWEEP["ratios"].default,

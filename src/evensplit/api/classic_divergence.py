@@ -6,8 +6,8 @@ from typing import Any, SupportsFloat, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.diagnostics.bins import make_bins
 from evensplit.diagnostics.equal_widths import equal_width_variables
 from evensplit.diagnostics.sweep_tables import percent_low
@@ -17,7 +17,7 @@ from evensplit.errors import InputError
 from evensplit.options.sweep import SweepOptions
 
 
-@typechecked
+@checked
 def evaluate_split_divergence(
     X: Any,
     y: Any,

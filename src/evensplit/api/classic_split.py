@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, SupportsFloat
 
 import pandas as pd
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.api.tables import split
 from evensplit.errors import InputError, suggestion
 
@@ -15,7 +15,7 @@ KEY = "img_url"
 logger = logging.getLogger(__name__)
 
 
-@typechecked
+@checked
 def stratify_shuffle_split_subsets(
     full_dataset: Mapping[str, Callable[..., Any] | pd.DataFrame],
     output_partition_name: str,

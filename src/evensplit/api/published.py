@@ -4,13 +4,13 @@ import os
 from typing import Any
 
 import pandas as pd
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.history.output_folder import OutputFolder
 from evensplit.history.published import require_published
 
 
-@typechecked
+@checked
 def load(
     folder: str | os.PathLike[str], *, storage_options: dict[str, Any] | None = None
 ) -> dict[str, pd.DataFrame]:

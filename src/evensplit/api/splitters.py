@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
 from sklearn.utils import _safe_indexing, check_random_state, indexable
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.columns.arrays import variables_from_arrays
 from evensplit.columns.variables import Variables
 from evensplit.engine.assignment import assign_rows
@@ -113,7 +113,7 @@ class BalancedShuffleSplit(BaseShuffleSplit):
             yield train, test
 
 
-@typechecked
+@checked
 def train_test_split(
     *arrays: Any,
     test_size: SupportsFloat | None = None,
@@ -136,7 +136,10 @@ def train_test_split(
         raise InputError("Give at least one array to split.")
     if not shuffle:
         raise InputError("A balanced split is a random draw, so shuffle must be True.")
-    tables = indexable(*arrays)
+    try:
+        tables = indexable(*arrays)
+    except ValueError as error:
+        raise InputError(f"The arrays must be of one length. {error}") from None
     splitter = BalancedShuffleSplit(
         n_splits=1,
         test_size=0.25 if test_size is None and train_size is None else test_size,
@@ -157,14 +160,17 @@ def _labels(stratify: Any, tables: list[Any]) -> Any:
 
 
 def _variables(X: Any, y: Any, groups: Any, balance_features: bool) -> Variables:
-    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    n_rows = None if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
     return variables_from_arrays(y, groups, X if balance_features else None, n_rows)
 
 
 def _generator(random_state: RandomState) -> np.random.Generator:
     if isinstance(random_state, np.random.Generator):
         return random_state
-    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    try:
+        return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    except ValueError as error:
+        raise InputError(f"random_state is {random_state!r}. {error}.") from None
 
 
 def _seed(generator: np.random.Generator) -> int:

@@ -8,8 +8,8 @@ from typing import Any, SupportsFloat
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from typeguard import typechecked
 
+from evensplit.api.checked import checked
 from evensplit.api.keywords import Columns, column_options
 from evensplit.columns.compact import ColumnRole, CompactTable
 from evensplit.columns.frames import compact_frame
@@ -86,7 +86,7 @@ class Split(Mapping[str, pd.DataFrame]):
         return remarks if self.gaps else [*remarks, "Every size and label count is on target."]
 
 
-@typechecked
+@checked
 def split(
     table: pd.DataFrame,
     fractions: Iterable[Any] | SupportsFloat | None = None,
