@@ -109,6 +109,21 @@ def test_a_rows_position_does_not_affect_its_chance(flags):
     assert rates == pytest.approx(0.2, abs=0.075)  # Four standard errors.
 
 
+@pytest.mark.parametrize("role", ["labels", "features"])
+def test_a_lone_ordered_column_leaves_the_choice_to_the_seed(role):
+    given = {"labels": None, role: np.random.default_rng(0).normal(size=100)}
+    splits = [assign(**given, fractions=(0.8, 0.2), seed=seed) for seed in range(200)]
+    assert len(np.unique(splits, axis=0)) == 200
+    assert np.mean(splits, axis=0) == pytest.approx(0.2, abs=0.115)  # Four standard errors.
+
+
+@pytest.mark.parametrize("common", [27, 97])
+def test_a_class_that_makes_way_for_a_rare_one_is_a_proven_gap(common):
+    classes, options = ["a"] * common + ["b"] * 3, SplitOptions(fractions=(0.8, 0.1, 0.1))
+    gaps = find_gaps(variables_from_arrays(classes), assign(classes, options.shares), options)
+    assert [(gap.promise, gap.label, gap.proven) for gap in gaps] == [("share", "a", True)]
+
+
 def test_the_largest_group_is_held_out_only_sometimes():
     groups = np.repeat(
         np.arange(60), np.ceil(np.random.default_rng(0).lognormal(1.5, 1, 60)).astype(int)

@@ -113,7 +113,7 @@ def _field(variables: Variables, subsets: NDArray[np.int32], n_subsets: int) -> 
     counts = np.zeros((n_subsets, len(variables.columns), _N_CODES))
     _count_codes(np.require(variables.codes, requirements=("C", "W")), of_row, counts)
     shares = np.maximum(counts[:, 0].sum(axis=1), 1) / len(of_row)
-    positions, weights = _geometry(variables.columns)
+    positions, weights = _geometry(variables.columns, shares.min() * len(of_row))
     field = _Field(
         positions,
         weights,
@@ -124,15 +124,25 @@ def _field(variables: Variables, subsets: NDArray[np.int32], n_subsets: int) -> 
     return field
 
 
-def _geometry(columns: Sequence[BinnedColumn]) -> tuple[NDArray, NDArray]:
+def _geometry(columns: Sequence[BinnedColumn], smallest_subset: float) -> tuple[NDArray, NDArray]:
     positions = np.tile(np.arange(1, _N_CODES + 1, dtype=np.float32) * _APART, (len(columns), 1))
     weights = np.ones(len(columns), np.float32)
+    is_lone = sum(column.kind != "category" for column in columns) == 1
     for number, column in enumerate(columns):
         if column.kind == "category":
             weights[number] = 1 / max(len(column.sizes), 1)
         else:
-            positions[number, : len(column.sizes)] = mid_ranks(column)
+            ranks = mid_ranks(column)
+            positions[number, : len(ranks)] = _blur(ranks, smallest_subset) if is_lone else ranks
     return positions, weights
+
+
+def _blur(ranks: NDArray[np.float64], n_stretches: float) -> NDArray[np.float64]:
+    """Make the rows of each stretch look alike, so that chance picks the one to hold out.
+
+    One ordered column has a single best split, which every seed would otherwise find.
+    """
+    return (np.floor(ranks * n_stretches) + 0.5) / n_stretches
 
 
 @inner_kernel

@@ -91,6 +91,7 @@ def _label_gaps(
     is_rare = (holders > 0) & (holders < len(options.shares)) & options.cover_rare_labels
     is_bare = (required & (counts == 0)).any(axis=1)
     crowded = _crowded_subsets(units, required, targets.size_high) if is_bare.any() else False
+    spare = _spare_rows(units, required, targets.size_high)
     suspects = np.flatnonzero(is_rare | ((counts < low) | (counts > high)).any(axis=1))
     columns = units.labels[:, suspects].tocsc()
     for place, label in enumerate(suspects.tolist()):
@@ -101,7 +102,7 @@ def _label_gaps(
             yield _too_rare(names[label], len(own), stratum, setting)
         elif is_bare[label]:
             yield _uncovered(names[label], stratum, crowded, setting)
-        yield from _share_gaps(names[label], stratum, setting)
+        yield from _share_gaps(names[label], stratum, spare + required[label], setting)
 
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
@@ -133,6 +134,13 @@ def _crowded_subsets(units: _Units, required: NDArray, largest: NDArray) -> NDAr
     return np.interp(largest, rows, labels) + 1e-9 < required.sum(axis=0)
 
 
+def _spare_rows(units: _Units, required: NDArray, largest: NDArray) -> NDArray:
+    """Per subset, the size left once each class has its one row. No limit if rows share labels."""
+    spare = largest - required.sum(axis=0)
+    are_classes = (units.labels.sum(axis=1) <= units.sizes).all()
+    return np.where(are_classes & (spare >= 0), spare, np.inf)
+
+
 def _size_gaps(size: _Stratum, setting: _Setting) -> Iterator[Gap]:
     if misses := _misses(size, (size.counts < size.low) | (size.counts > size.high), setting):
         proven = out_of_reach(size.free, size.low - size.pinned, size.high - size.pinned)
@@ -162,7 +170,7 @@ def _uncovered(name: str, stratum: _Stratum, crowded: NDArray | bool, setting: _
     return Gap("coverage", name, proven, message)
 
 
-def _share_gaps(name: str, stratum: _Stratum, setting: _Setting) -> Iterator[Gap]:
+def _share_gaps(name: str, stratum: _Stratum, most: NDArray, setting: _Setting) -> Iterator[Gap]:
     counts, low, high = stratum.counts, stratum.low, stratum.high
     # A lone example that is lacking is a gap in coverage, and is told once.
     lacking = (counts < low) & ((low > 1) | (not setting.options.cover_rare_labels))
@@ -170,7 +178,10 @@ def _share_gaps(name: str, stratum: _Stratum, setting: _Setting) -> Iterator[Gap
         reach = np.maximum(setting.room, 0) * stratum.free.max(initial=0)
         can_take = np.minimum(high - stratum.pinned, reach)
         proven = out_of_reach(stratum.free, low - stratum.pinned, can_take)
-        yield Gap("share", name, proven, f"Label {name!r}: {misses}. {_why(proven, setting)}")
+        why = _why(proven, setting)
+        if not proven and ((most < low).any() or np.minimum(most, high).sum() < counts.sum()):
+            proven, why = True, "Rarer classes need its rows' places, so no split can meet this."
+        yield Gap("share", name, proven, f"Label {name!r}: {misses}. {why}")
 
 
 def _misses(stratum: _Stratum, off: NDArray[np.bool_], setting: _Setting) -> str:
