@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -12,21 +13,21 @@ from evensplit.files.selection import Target, route
 from evensplit.files.storage import StoredFile
 
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 8 << 20
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 
 
 def read(file: StoredFile) -> pa.Table:
     with file.open() as stream, file.refusing(*_ERRORS):
-        source = pq.ParquetFile(stream)
+        source = _open(stream)
         return _without_views(_RangeIndex(source).stored_in(source.read(), start=0))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):
-            source = pq.ParquetFile(stream)
+            source = _open(stream)
             index, codec = _RangeIndex(source), _codec(source.metadata)
         writers = {
             output: stack.enter_context(
@@ -36,6 +37,11 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
         }
         for output, rows in route(file, _batches(file, source, index), targets):
             writers[output].write_table(_cast(rows, writers[output].schema))
+
+
+def _open(stream: IO[bytes]) -> pq.ParquetFile:
+    """Page by page, or each column would be in memory twice: as stored, and decoded."""
+    return pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
 
 
 class _RangeIndex:
