@@ -124,6 +124,14 @@ def test_a_class_that_makes_way_for_a_rare_one_is_a_proven_gap(common):
     assert [(gap.promise, gap.label, gap.proven) for gap in gaps] == [("share", "a", True)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_classes_are_covered_at_the_cost_of_common_ones(seed):
+    classes = np.random.default_rng(seed).zipf(1.5, 1000) % 100
+    fractions = (0.8, 0.1, 0.1)
+    result = score(np.eye(100, dtype=int)[classes], assign(classes, fractions), fractions)
+    assert (result.size_error, result.empty_cells) == (0, 0)
+
+
 def test_the_largest_group_is_held_out_only_sometimes():
     groups = np.repeat(
         np.arange(60), np.ceil(np.random.default_rng(0).lognormal(1.5, 1, 60)).astype(int)

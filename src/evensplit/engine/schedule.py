@@ -7,7 +7,7 @@ from evensplit.engine.draws import Stream
 from evensplit.engine.exact import solve_exactly
 from evensplit.engine.like_groups import are_alike, is_near_enough, swap_nearer
 from evensplit.engine.lumps import keep_lumpy_promises
-from evensplit.engine.priorities import hopeless_labels, rare_first, treatments
+from evensplit.engine.priorities import hopeless_labels, profiles_per_label, rare_first, treatments
 from evensplit.engine.problem import Problem
 from evensplit.engine.search import Search, Style
 from evensplit.engine.strata import SIZE
@@ -24,6 +24,9 @@ _LUMPY_WORK = (3e6, 4e8)
 _WANDER_WORK_PER_PROFILE = 5e5
 _MOST_WANDER_WORK = 3e7
 _FEW_PROFILES = 200
+_COVER_WORK = (1e6, 3e7)
+_COVER_WORK_PER_LABEL = 2e4
+_OVERRIDING_COVER = 1000
 
 # Few samples make a nearly random walk, which finds exact sums where careful steps go in circles.
 _SIZE_STYLE = Style(depth=8, samples=2, temperature=0.01)
@@ -54,6 +57,7 @@ def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: 
     # The last few rows of like groups take a hundred times the work, and seldom all come right.
     if not (alike and not has_soft and effort <= 1 and is_near_enough(search)):
         _balance_labels(search, effort)
+        search = _cover_first(search, effort, stream)
         if not search.keeps_promises and effort >= 1:
             return solve_exactly(search, effort)
     return search.best
@@ -116,6 +120,26 @@ def _keep_promises(search: Search, budget: float, effort: float) -> bool:
     search.weigh(weights, cover=3.5)
     search.board.cells["jump"][:, labels] = 0.75
     return search.run_rounds(effort * budget, budget / 300 + 1e5, _LABEL_STYLE)
+
+
+def _cover_first(search: Search, effort: float, stream: Stream) -> Search:
+    """Fill empty cells whatever the shares lose, for classes or where each label can have a row.
+
+    The searches before would sooner leave a rare label out than put a common one off its share.
+    """
+    problem = search.problem
+    required = problem.required[:, SIZE + 1 : problem.n_hard]
+    counts = (problem.pinned + search.best @ problem.amounts)[:, SIZE + 1 : problem.n_hard]
+    are_classes = profiles_per_label(problem)[SIZE + 1 :].sum() <= len(problem.copies)
+    is_simple = (required.sum(axis=1) <= problem.high[:, SIZE]) | are_classes
+    if not (problem.equal_sizes and (required & (counts == 0))[is_simple].any()):
+        return search
+    search = Search(problem, search.best, problem.n_hard, stream)
+    search.weigh(problem.weights[: problem.n_hard], cover=_OVERRIDING_COVER)
+    search.board.cells["jump"][:, SIZE + 1 :] = 0.75
+    work = _within(_COVER_WORK, _COVER_WORK_PER_LABEL * problem.n_hard)
+    search.run_rounds(effort * work, work / 20, _LABEL_STYLE)
+    return search
 
 
 def _wander(search: Search, hopeless: NDArray[np.bool_], effort: float) -> None:
