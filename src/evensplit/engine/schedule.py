@@ -132,10 +132,15 @@ def _cover_first(search: Search, effort: float, stream: Stream) -> Search:
     counts = (problem.pinned + search.best @ problem.amounts)[:, SIZE + 1 : problem.n_hard]
     are_classes = profiles_per_label(problem)[SIZE + 1 :].sum() <= len(problem.copies)
     is_simple = (required.sum(axis=1) <= problem.high[:, SIZE]) | are_classes
-    if not (problem.equal_sizes and (required & (counts == 0))[is_simple].any()):
+    is_bare = (required & (counts == 0))[is_simple].any()
+    if search.keeps_promises or not (problem.equal_sizes and (is_bare or are_classes)):
         return search
+    # The commonest label should make way, as it misses a few rows least.
+    rarity = 1 / np.maximum(problem.n_holders, 1)
+    problem = problem._replace(weights=problem.weights * rarity**0.1)
     search = Search(problem, search.best, problem.n_hard, stream)
-    search.weigh(problem.weights[: problem.n_hard], cover=_OVERRIDING_COVER)
+    weights = problem.weights * np.sqrt(rarity * problem.n_holders[SIZE])
+    search.weigh(weights[: problem.n_hard], cover=_OVERRIDING_COVER)
     search.board.cells["jump"][:, SIZE + 1 :] = 0.75
     work = _within(_COVER_WORK, _COVER_WORK_PER_LABEL * problem.n_hard)
     search.run_rounds(effort * work, work / 20, _LABEL_STYLE)
