@@ -37,6 +37,14 @@ def test_a_recording_on_both_sides_fails_and_is_named():
     assert "'clip_0'" in audit.headline
 
 
+def test_the_largest_of_like_folds_is_not_owed_a_rare_label():
+    table = pd.DataFrame({"class": ["common"] * 100 + ["rare"]})
+    audit = evensplit.audit(table, np.arange(101) % 3, labels="class")
+    assert audit.passed
+    assert leaks_of(audit) == [["rare_label", "rare", "0, 2"]]
+    assert evensplit.audit(table[::-1], np.minimum(np.arange(101) // 33, 2), labels="class").passed
+
+
 def test_a_key_leaks_only_across_subsets():
     keys = [f"{row:03}" for row in range(100)]
     keys[1], keys[90] = "000", "007"

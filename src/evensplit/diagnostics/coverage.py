@@ -11,7 +11,9 @@ from evensplit.diagnostics.leaks import MOST_LISTED, Leaks, subset_lists
 from evensplit.engine.gaps import Gap
 from evensplit.engine.targets import Targets, must_appear, unit_labels
 from evensplit.options.audit import Check
-from evensplit.options.split import SplitOptions
+from evensplit.options.split import TRAIN, SplitOptions
+
+_LIKE_FOLDS = 1.1
 
 
 def lacking_labels(
@@ -51,6 +53,8 @@ def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
     np.minimum.at(smallest, of_unit.indices, np.repeat(sizes, np.diff(of_unit.indptr)))
     owed = must_appear(holders, plan.model_copy(update={"cover_rare_labels": True}))
     owed &= smallest[:, None] <= split.sizes
+    if TRAIN not in split.names and split.sizes.max() <= _LIKE_FOLDS * split.sizes.min():
+        owed[holders < len(split.names)] = False  # A few rows more do not make a fold train.
 
     chance_of_none = (1 - split.sizes / split.sizes.sum()) ** holders[:, None]
     for subset, room in enumerate(split.sizes):
