@@ -67,7 +67,7 @@ def test_unchanged_input_is_nothing_new_even_if_it_was_touched(project):
     before = contents(project.out)
     project.put("jan", rows(0, 400))
 
-    assert "Nothing new" in project.run()
+    assert project.run().splitlines()[-2].startswith("Nothing new")
     assert "Nothing new" in project.kedro_run("--runner", "ThreadRunner")
     assert contents(project.out) == before
 

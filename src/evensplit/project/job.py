@@ -26,6 +26,7 @@ class Job:
         self._output, self._parameter = self._entries.output, self._entries.parameter
         self._held = ExitStack()
         self._run: RunFolder | None = None
+        self._up_to_date: RunFolder | None = None
         self._is_own_draft = False
 
     def begin(self, may_skip: bool) -> bool:
@@ -45,7 +46,10 @@ class Job:
 
     def finish(self) -> None:
         with self._held:
-            if self._run and self._scope.to_end:
+            if self._up_to_date:
+                print(f"Nothing new: run {self._up_to_date.id} is up to date.")
+                print(f"Report: {self._up_to_date.url(REPORT)}")
+            elif self._run and self._scope.to_end:
                 self._show_verdict(self._run)
             elif self._run:
                 print(f"Run {self._run.id} is not published until its report pipeline has run.")
@@ -82,8 +86,7 @@ class Job:
         if self._output.is_local:
             self._output.point_link_at(run.id)
         self._entries.point_at(run)
-        print(f"Nothing new: run {run.id} is up to date.")
-        print(f"Report: {run.url(REPORT)}")
+        self._up_to_date = run
 
     def _open_draft(self, previous: PublishedRun | None) -> None:
         run_id, from_start = self._parameter("run_id"), self._scope.from_start
