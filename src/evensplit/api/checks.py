@@ -16,7 +16,7 @@ from evensplit.diagnostics.sweep import sweep_ratios
 from evensplit.errors import InputError, suggestion
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
-from evensplit.options.split import TRAIN
+from evensplit.options.split import train_first
 from evensplit.options.sweep import SweepOptions
 
 _SWEEP = SweepOptions.model_fields
@@ -113,6 +113,6 @@ def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:
     """Train first, and the others by name. A row with no name gets -1."""
     numbers, found = pd.factorize(names_of_rows)
     texts = [str(name).strip() for name in found]
-    names = sorted(set(texts) - {""}, key=lambda name: (name != TRAIN, name))
+    names = train_first(set(texts) - {""})
     places = pd.Index(names).get_indexer(pd.Index(texts))
     return np.append(places, -1)[numbers], names

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
@@ -61,3 +62,9 @@ class CompactTable:
         names, starts = list(self.partitions), np.cumsum([0, *self.partitions.values()])
         places = starts.searchsorted(rows, side="right") - 1
         return [names[place] for place in places], rows - starts[places] + 1
+
+
+def partition_slices(partitions: Mapping[str, int]) -> dict[str, slice]:
+    """Where each partition's rows stand in the whole table, from their numbers of rows."""
+    bounds = pairwise(accumulate(partitions.values(), initial=0))
+    return {name: slice(*ends) for name, ends in zip(partitions, bounds, strict=True)}

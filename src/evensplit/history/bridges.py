@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.columns.buffers import codes_of
-from evensplit.columns.compact import CompactTable
+from evensplit.columns.compact import CompactTable, partition_slices
 from evensplit.columns.linking import link_rows
 from evensplit.errors import InputError
 from evensplit.history.ledger import Match
@@ -64,12 +64,10 @@ def placed_part(table: CompactTable, is_placed: NDArray[np.bool_]) -> CompactTab
     if not is_placed.any():
         raise InputError("Every row links groups in different subsets. Start over with --fresh.")
     rows, order = np.flatnonzero(is_placed), table.key_order
-    pieces = np.split(is_placed, np.cumsum(list(table.partitions.values()))[:-1])
+    places = partition_slices(table.partitions)
     part = replace(
         table,
-        partitions={
-            name: int(kept.sum()) for name, kept in zip(table.partitions, pieces, strict=True)
-        },
+        partitions={name: int(is_placed[place].sum()) for name, place in places.items()},
         keys=None if table.keys is None else table.keys.take(rows),
         key_order=None if order is None else (np.cumsum(is_placed) - 1)[order[is_placed[order]]],
         group_ids={column: ids.take(rows) for column, ids in table.group_ids.items()},

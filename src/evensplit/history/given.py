@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.binning import WIDTH_BINS
 from evensplit.columns.compact import CompactTable, Schema
 from evensplit.columns.merging import merge_partitions
 from evensplit.history.ledger import subset_numbers
 from evensplit.history.sources import Partition, Source
 from evensplit.history.tasks import Reduction
 from evensplit.options.columns import ColumnOptions
-from evensplit.options.split import TRAIN
+from evensplit.options.split import train_first
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -23,7 +24,7 @@ def compact_partitions(
     partitions: Mapping[str, Partition],
     columns: ColumnOptions,
     known: Schema | None = None,
-    width_bins: int = 20,
+    width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
     tasks = [Reduction(Source(part, part.stamp), columns, known) for part in partitions.values()]
@@ -35,7 +36,7 @@ def compact_subsets(
     subsets: Mapping[str, Sequence[Partition]],
     columns: ColumnOptions,
     known: Schema | None = None,
-    width_bins: int = 20,
+    width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
     """The subsets as one table, whose `given_subsets` says where each row came from."""
@@ -51,6 +52,5 @@ def compact_subsets(
 def given_assignment(table: CompactTable) -> tuple[NDArray[np.int16], list[str]]:
     """Each row's subset number, and the subsets' names with train first."""
     assert table.given_subsets is not None
-    found = table.given_subsets.dictionary.to_pylist()
-    names = sorted(found, key=lambda name: (name != TRAIN, name))
+    names = train_first(table.given_subsets.dictionary.to_pylist())
     return subset_numbers(table.given_subsets, names), names

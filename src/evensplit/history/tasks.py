@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.compact import Schema
+from evensplit.columns.compact import Schema, partition_slices
 from evensplit.columns.reduction import reduce_partition
 from evensplit.history.sources import Source
 from evensplit.options.columns import ColumnOptions
@@ -43,8 +43,7 @@ def select_rows(
 ) -> dict[str, Selection]:
     """One subset's share of each partition. `rows` gives their lengths, in the table's order."""
     by_name = {source.name: source for source in sources}
-    pieces = np.split(assignment, np.cumsum(list(rows.values()))[:-1])
     return {
-        name: Selection(by_name[name], np.flatnonzero(piece == subset))
-        for name, piece in zip(rows, pieces, strict=True)
+        name: Selection(by_name[name], np.flatnonzero(assignment[place] == subset))
+        for name, place in partition_slices(rows).items()
     }

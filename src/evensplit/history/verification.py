@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.buffers import plain
-from evensplit.columns.compact import CompactTable
+from evensplit.columns.compact import CompactTable, partition_slices
 from evensplit.columns.keys import as_text
 from evensplit.engine.gaps import label_counts
 from evensplit.errors import EvensplitError
@@ -43,9 +43,8 @@ def verify_subsets(
     if wrong := sorted(expected ^ written.keys()):
         state = "was not written" if wrong[0] in expected else "is no part of this run"
         raise EvensplitError(f"{wrong[0]} {state}, so nothing was published. Run again.")
-    expectations, start = [], 0
-    for partition, n_rows in table.partitions.items():
-        rows = slice(start, start := start + n_rows)
+    expectations = []
+    for partition, rows in partition_slices(table.partitions).items():
         files = [written[f"{name}/{partition}"] for name in names]
         keys = None if table.keys is None else table.keys[rows]
         expectations.append(

@@ -44,6 +44,11 @@ Ratio = Annotated[dict[str, float], BeforeValidator(named_fractions)]
 """The type of a field that holds one ratio."""
 
 
+def train_first(names: Iterable[str]) -> list[str]:
+    """The order of subsets that come with none: train, and then the others by name."""
+    return sorted(names, key=lambda name: (name != TRAIN, name))
+
+
 def _parse(text: str) -> tuple[list[str], list[Any]]:
     parts = [part.rpartition("=") for part in text.split("," if "," in text else "/")]
     try:
