@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
-from evensplit.errors import InputError
+from evensplit.errors import EvensplitError, InputError
 from evensplit.files.table_file import joint_frame
 
 FRAME = pd.DataFrame({"id": ["a", "b"], "x": [1, 2]})
@@ -33,7 +33,7 @@ SAMPLES = {
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_full_disk_raises(saved, tmp_path, name):
     (tmp_path / name).symlink_to("/dev/full")
-    with pytest.raises(OSError, match="No space left"):
+    with pytest.raises(EvensplitError, match=f"Cannot write .*{name}: No space.*Free some space"):
         saved(SAMPLES[name], name).write_rows({str(tmp_path / name): [0]})
 
 

@@ -11,8 +11,10 @@ from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, some_of
 from evensplit.files.formats import ADVICE, OPEN_SUFFIXES, format_of, module_for
-from evensplit.files.storage import StorageOptions, describe, locate, stamp_of, suffix_of
+from evensplit.files.lakehouses import refuse_lakehouse_tables
+from evensplit.files.storage import StorageOptions, describe, locate, suffix_of
 from evensplit.files.table_file import TableFile
+from evensplit.files.urls import inside, without_queries
 from evensplit.options.reading import ReadOptions
 
 OUTPUT_MARKER = ".evensplit"
@@ -20,7 +22,7 @@ OUTPUT_MARKER = ".evensplit"
 
 # Other names with an underscore may be data: labelling tools write "_annotations.coco.json".
 _HOUSEKEEPING = re.compile(
-    r"\..*|~\$.*|_SUCCESS|_temporary|_(common_|spark_)?metadata|_(committed|started)_.*"
+    r"\.(?!hoodie).*|~\$.*|_SUCCESS|_temporary|_(common_|spark_)?metadata|_(committed|started)_.*"
     r"|_checkpoints?|__MACOSX|__pycache__|.*_\$folder\$|Thumbs\.db|desktop\.ini",
     re.DOTALL,
 )
@@ -49,6 +51,7 @@ def find_partitions(
     """The file at `url`, or the tables at any depth in that folder and outside `exclude`."""
     url, options = os.fspath(url), read_options or ReadOptions()
     filesystem, root = locate(url, storage_options)
+    shown = without_queries(url)
     try:
         if describe(filesystem, root)["type"] != "directory":
             file = TableFile.at(url, storage_options, options)
@@ -56,13 +59,14 @@ def find_partitions(
             return Listing([file], [])
         entries = _entries(filesystem, root, [os.fspath(path) for path in exclude])
     except FileNotFoundError:
-        raise InputError(f"The input {url} does not exist.") from None
+        expired = ", or its signature has expired" if shown != url else ""
+        raise InputError(f"The input {shown} does not exist{expired}.") from None
     except OSError as error:
-        raise InputError(f"Cannot list the input {url}: {error}") from None
-    base = (url if "://" in url else root).rstrip("/")
+        raise InputError(without_queries(f"Cannot list the input {url}: {error}")) from None
+    base = url if "://" in url else root
     files = _tables(
         [
-            TableFile(name, f"{base}/{name}", it["size"], stamp_of(it), options, storage_options)
+            TableFile(name, inside(base, name), it["size"], "", options, storage_options)
             for name, it in sorted(entries.items())
             if it["type"] == "file" and format_of(name, options) and not _NOT_DATA.search(name)
         ]
@@ -70,8 +74,8 @@ def find_partitions(
     skipped = sorted(entries.keys() - {file.name for file in files})
     if not files:
         found = f", only {some_of(skipped)}" if skipped else ""
-        raise InputError(f"The input {url} holds no table{found}. {ADVICE}")
-    return Listing(files, skipped)
+        raise InputError(f"The input {shown} holds no table{found}. {ADVICE}")
+    return Listing([file.stamped(entries[file.name]) for file in files], skipped)
 
 
 def _tables(files: list[TableFile]) -> list[TableFile]:
@@ -95,10 +99,7 @@ def _entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> E
         entries = _local_entries(filesystem, root, [locate(path, None)[1] for path in local])
     else:
         entries = _remote_entries(filesystem, root, exclude)
-    if any("_delta_log" in name.split("/") for name in entries):
-        raise InputError(
-            f"{root} holds a Delta table, whose files include deleted rows. Export it to Parquet."
-        )
+    refuse_lakehouse_tables(filesystem, root, entries)
     return entries
 
 
@@ -109,13 +110,13 @@ def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str
     found = filesystem.find(root, detail=True)
     outputs = [filesystem._strip_protocol(url).rstrip("/") + "/" for url in exclude if "://" in url]
     outputs += [p.removesuffix(OUTPUT_MARKER) for p in found if p.endswith(f"/{OUTPUT_MARKER}")]
-    inside = tuple(path for path in outputs if not prefix.startswith(path))
+    nested = tuple(path for path in outputs if not prefix.startswith(path))
     return {
         name: details
         for path, details in found.items()
         if (name := path.removeprefix(prefix))
         and not name.endswith("/")
-        and not f"{path}/".startswith(inside)
+        and not f"{path}/".startswith(nested)
         and not any(map(_HOUSEKEEPING.fullmatch, name.split("/")))
     }
 
@@ -124,8 +125,8 @@ def _local_entries(filesystem: LocalFileSystem, root: str, exclude: list[str]) -
     """Links are followed, but a file that two paths reach is taken once, by its own if possible."""
     real_root = os.path.join(os.path.realpath(root), "")
     outputs = (os.path.join(os.path.realpath(path), "") for path in exclude)
-    inside = tuple(path for path in outputs if not real_root.startswith(path))
-    found = list(_walk(real_root, "", inside, (real_root,)))
+    nested = tuple(path for path in outputs if not real_root.startswith(path))
+    found = list(_walk(real_root, "", nested, (real_root,)))
     entries: Entries = {}
     seen = set()
     for name, real in sorted(found, key=lambda pair: (pair[1] != real_root + pair[0], pair)):
@@ -134,7 +135,7 @@ def _local_entries(filesystem: LocalFileSystem, root: str, exclude: list[str]) -
         elif os.path.exists(real):
             entries[name] = describe(filesystem, real)
         else:
-            entries[name] = {"type": "file", "size": 0}  # Reading a broken link refuses it.
+            entries[name] = {"type": "file", "size": 0, "mtime": "-"}  # Reading refuses the link.
         seen.add(real)
     return entries
 

@@ -1,31 +1,33 @@
 """Bytes in and out, on any fsspec file system. Every path is literal, never a pattern."""
 
-import bz2
-import gzip
+import errno
 import hashlib
-import lzma
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from evensplit.errors import InputError
+from evensplit.errors import EvensplitError, InputError
+from evensplit.files.compression import COMPRESSIONS, through_compression
+from evensplit.files.urls import file_name, without_queries
 from evensplit.options.reading import ReadOptions
 
 StorageOptions = Mapping[str, Any] | None
 
-COMPRESSIONS: dict[str, Callable[[IO[bytes], str], Any]] = {
-    # With no name or time in the gzip header, the same rows give the same bytes.
-    ".gz": lambda stream, mode: gzip.GzipFile("", mode, 4, stream, mtime=0),
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
+# Not HTTP's Last-Modified, which counts whole seconds, and which a server may never change.
+_VERSION_FIELDS = ("ETag", "etag", "CRC", "mtime", "LastModified", "last_modified", "created")
+_REMEDIES: dict[int | None, str] = {
+    errno.ENOSPC: "Free some space",
+    errno.EDQUOT: "Free some of your quota",
+    errno.EFBIG: "Raise the limit on a file's size (ulimit -f)",
+    errno.EACCES: "Get the right to write there",
+    errno.EROFS: "Mount the disk for writing",
 }
-_VERSION_FIELDS = ("ETag", "etag", "mtime", "LastModified", "last_modified", "created")
 
 
 @dataclass(frozen=True)
@@ -34,19 +36,23 @@ class StoredFile:
 
     name: str
     """The path relative to the input."""
-    url: str
+    url: str = field(repr=False)
     size: int
     stamp: str
-    """Changes whenever the file does, and costs no read."""
+    """Changes whenever the file does. It costs no read, if the store tells versions apart."""
     options: ReadOptions
     storage_options: StorageOptions = field(default=None, repr=False, compare=False)
 
     def current_stamp(self) -> str:
         """The stamp as of now, or an empty one if the file is gone."""
         try:
-            return stamp_of(describe(*locate(self.url, self.storage_options)))
+            return self.stamped(describe(*locate(self.url, self.storage_options))).stamp
         except FileNotFoundError:
             return ""
+
+    def stamped(self, details: Mapping[str, Any]) -> Self:
+        """With the stamp that `details` give, or else the hash of the bytes."""
+        return replace(self, stamp=stamp_of(details) or self.digest())
 
     def digest(self) -> str:
         """The SHA-256 of the stored bytes."""
@@ -60,12 +66,12 @@ class StoredFile:
         with self.refusing(OSError):
             filesystem, path = locate(self.url, self.storage_options)
             stored = filesystem.open(path, "rb")
-        with stored, _through_compression(stored, path, "rb") as stream:
+        with stored, through_compression(stored, self.name, "rb") as stream:
             yield stream
 
     def refusal(self, cause: str, line: int | None = None, unit: str = "line") -> InputError:
         place = self.name if line is None else f"{self.name}, {unit} {line}"
-        return InputError(f"{place}: {cause}")
+        return InputError(f"{place}: {without_queries(cause)}")
 
     @contextmanager
     def refusing(self, *errors: type[BaseException]) -> Iterator[None]:
@@ -90,7 +96,7 @@ def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFi
     try:
         return fsspec.url_to_fs(url, **(storage_options or {}))
     except (ImportError, ValueError) as error:
-        raise InputError(f"Cannot open {url}: {error}") from None
+        raise InputError(without_queries(f"Cannot open {url}: {error}")) from None
 
 
 def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:
@@ -106,8 +112,9 @@ def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]
 
 
 def stamp_of(details: Mapping[str, Any]) -> str:
-    version = next((details[name] for name in _VERSION_FIELDS if name in details), "")
-    return f"{details['size']}-{version}".replace('"', "")
+    """Empty if the details would stay the same through an edit that keeps the size."""
+    version = next(filter(None, map(details.get, _VERSION_FIELDS)), None)
+    return f"{details['size']}-{version}".replace('"', "") if version else ""
 
 
 def suffix_of(name: str) -> str:
@@ -120,17 +127,26 @@ def suffix_of(name: str) -> str:
 def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
     """A new file, compressed as its suffix says."""
     filesystem, path = locate(url, storage_options)
-    # Object stores, which are the asynchronous ones, have no folders and would make a bucket.
-    if not filesystem.async_impl:
-        filesystem.makedirs(filesystem._parent(path), exist_ok=True)
-    with filesystem.open(path, "wb") as stored, _through_compression(stored, path, "wb") as stream:
-        yield stream
+    with writing_to(url):
+        # Object stores, which are the asynchronous ones, have no folders and would make a bucket.
+        if not filesystem.async_impl:
+            filesystem.makedirs(filesystem._parent(path), exist_ok=True)
+        with (
+            filesystem.open(path, "wb") as stored,
+            through_compression(stored, file_name(path), "wb") as stream,
+        ):
+            yield stream
 
 
 @contextmanager
-def _through_compression(stored: IO[bytes], path: str, mode: str) -> Iterator[IO[bytes]]:
-    if compression := COMPRESSIONS.get(os.path.splitext(path)[1].lower()):
-        with compression(stored, mode) as stream:
-            yield stream
-    else:
-        yield stored
+def writing_to(url: str) -> Iterator[None]:
+    """The system's own word on a failed write names neither the file nor the remedy."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _REMEDIES:
+            raise
+        raise EvensplitError(
+            f"Cannot write {url}: {error.strerror or error}. {_REMEDIES[error.errno]}, "
+            "or choose another output folder."
+        ) from None

@@ -20,7 +20,8 @@ from evensplit.files.header import check_names
 from evensplit.files.limits import MAX_NESTING
 from evensplit.files.names import fold
 from evensplit.files.selection import Target
-from evensplit.files.storage import StorageOptions, StoredFile, create, describe, locate, stamp_of
+from evensplit.files.storage import StorageOptions, StoredFile, create, describe, locate
+from evensplit.files.urls import file_name, without_queries
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
 
@@ -47,15 +48,16 @@ class TableFile(StoredFile):
         try:
             details = describe(filesystem, path)
         except OSError as error:
-            raise InputError(f"Cannot open {url}: {error.strerror or error}.") from None
+            message = f"Cannot open {url}: {error.strerror or error}."
+            raise InputError(without_queries(message)) from None
         return cls(
-            name or path.rpartition("/")[2],
+            name or file_name(path),
             url if "://" in url else path,
-            details["size"],
-            stamp_of(details),
+            details["size"] or 0,  # A web server need not tell it.
+            "",
             read_options or ReadOptions(),
             storage_options,
-        )
+        ).stamped(details)
 
     def read(self) -> pa.Table:
         """Every row. Delimited files give text, with nulls for empty cells; others keep types."""
