@@ -20,6 +20,16 @@ class GateError(EvensplitError):
     exit_status = 1
 
 
+class TransientError(EvensplitError):
+    """A fault that passes, so the same command may succeed later."""
+
+    exit_status = 75  # EX_TEMPFAIL in sysexits.h.
+
+
+class StoreError(TransientError):
+    """A store is busy or out of reach. The request that failed may still take effect."""
+
+
 def some_of(names: Sequence[object], limit: int = 5) -> str:
     """The first few names, quoted, and how many more there are."""
     shown = ", ".join(repr(str(name)) for name in names[:limit])

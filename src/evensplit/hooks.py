@@ -8,6 +8,7 @@ from kedro.io import DatasetError
 from kedro.pipeline import Pipeline
 
 from evensplit.errors import EvensplitError
+from evensplit.store_faults import store_fault
 
 if TYPE_CHECKING:
     from evensplit.project.job import Job
@@ -44,8 +45,7 @@ class RunHooks:
         try:
             has_work = job.begin(may_skip=scope.input_is_ready and (scope.is_whole or not is_stage))
         except BaseException as error:
-            job.abandon(error)
-            _raise_own_cause(error)
+            _stop(job, error)
             raise
         self._jobs[_key(catalog)] = job
         if not has_work:
@@ -59,14 +59,22 @@ class RunHooks:
     @hook_impl(trylast=True)
     def on_pipeline_error(self, error: Exception, catalog: Any) -> None:
         if job := self._jobs.pop(_key(catalog), None):
-            job.abandon(error)
-            _raise_own_cause(error)
+            _stop(job, error)
 
     def _release_interrupted(self) -> None:
         """Ctrl-C calls no hook, so in a notebook this thread's last job may still hold its lock."""
         for thread, catalog in list(self._jobs):
             if thread == threading.get_ident():
                 self._jobs.pop((thread, catalog)).release()
+
+
+def _stop(job: "Job", error: BaseException) -> None:
+    if fault := store_fault(error):
+        # A commit that got no answer may still publish the run, so its folder has to stay.
+        job.release()
+        raise fault from None
+    job.abandon(error)
+    _raise_own_cause(error)
 
 
 def _key(catalog: Any) -> tuple[int, int]:

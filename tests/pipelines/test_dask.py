@@ -39,7 +39,7 @@ def test_a_cluster_reports_bad_input_and_its_own_loss_in_a_line(project, monkeyp
     monkeypatch.setattr(cluster, "SECONDS_WITHOUT_WORKERS", 0.1)
     local.scale(0)
     local.sync(local._correct_state)
-    assert "cluster failed" in project.run("--scheduler", "local", status=2)
+    assert "cluster failed" in project.run("--scheduler", "local", status=75)
     local.close()
 
 
@@ -48,7 +48,7 @@ def test_an_unreachable_scheduler_is_named(project):
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         message = project.run(
-            "--scheduler", address, "--set", "workers.connect_timeout=0.3", status=2
+            "--scheduler", address, "--set", "workers.connect_timeout=0.3", status=75
         )
 
     assert address in message

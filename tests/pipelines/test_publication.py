@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import evensplit as package
 from tests.pipelines.support import (
@@ -107,8 +108,18 @@ def test_a_run_in_stages_cannot_publish_over_one_that_overtook_it(grown):
     grown.run()
     overtaker = published(grown.out)
 
-    assert "Another run" in grown.kedro_run("--pipelines", "report", params="run_id=slow", status=2)
+    output = grown.kedro_run("--pipelines", "report", params="run_id=slow", status=75)
+    assert f"Another run ({overtaker.name})" in output
     assert published(grown.out) == overtaker
+
+    grown.kedro_run(params="run_id=slow")
+    assert manifest(grown.out)["previous_run_id"] == overtaker.name
+
+
+def test_a_lock_that_is_held_too_long_is_a_passing_fault(project):
+    project.out.mkdir()
+    with FileLock(project.out / ".run.lock"):
+        assert "Another run" in project.run("--set", "lock_timeout=0", status=75)
 
 
 def test_a_partition_that_changes_during_a_run_is_noticed(grown):

@@ -1,9 +1,6 @@
-import pytest
 import yaml
 
 import evensplit as package
-from evensplit.errors import EvensplitError
-from evensplit.history.output_folder import OutputFolder
 from tests.pipelines.support import QUICK, evensplit, rows
 
 
@@ -39,21 +36,3 @@ def test_a_split_is_published_and_grown_on_s3(s3, tmp_path):
     assert first.items() < second.items() == third.items()
     assert "Nothing new" in output
     assert len(s3.filesystem.ls(f"{s3.url}/data/split/runs", refresh=True)) == 1
-
-
-@pytest.mark.parametrize("published", [None, "first"])
-def test_the_store_refuses_a_commit_that_another_slipped_in_before(s3, monkeypatch, published):
-    output = OutputFolder(f"{s3.url}/split", s3.storage_options)
-    if published:
-        output.commit(published, replacing=None)
-    look = OutputFolder.current_id
-
-    def look_and_be_overtaken(self):
-        seen = look(self)
-        s3.filesystem.pipe_file(f"{s3.url}/split/CURRENT", b"rival\n")
-        return seen
-
-    monkeypatch.setattr(OutputFolder, "current_id", look_and_be_overtaken)
-    with pytest.raises(EvensplitError, match="rival"):
-        output.commit("late", replacing=published)
-    assert look(output) == "rival"

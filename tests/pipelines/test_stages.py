@@ -32,6 +32,32 @@ def test_a_stage_run_again_works_on_a_copy_of_the_published_run(project):
     assert manifest(project.out)["parameters"]["sweep"]["threshold"] == 0.2
 
 
+def test_a_run_id_that_was_published_starts_a_new_run_that_its_stages_find(project):
+    project.kedro_run(params="run_id=daily")
+    project.put("feb", rows(400, 500))
+    project.run()
+    before = subsets_by(project.out)
+    assert "Nothing new" in project.kedro_run(params="run_id=daily")
+
+    # The first stage prunes the folder that made the id taken.
+    project.put("mar", rows(500, 600))
+    for stages in ("ingest", "split,diagnose", "report"):
+        project.kedro_run("--pipelines", stages, params="run_id=daily,keep_runs=1")
+    assert project.runs() == {"daily+2"}
+    assert len(subsets_by(project.out)) == 600
+    assert before.items() < subsets_by(project.out).items()
+
+    project.put("apr", rows(600, 700))
+    project.kedro_run(params="run_id=daily")
+    assert published(project.out).name == "daily+3"
+
+
+def test_an_unknown_environment_is_named(project):
+    output = project.kedro_run("--env", "nope", status=2)
+    assert "conf/nope" in output
+    assert "--env" in output
+
+
 def test_a_new_split_cannot_be_published_with_the_old_audit(project):
     project.run()
     project.kedro_run("--pipelines", "split", params="fresh=true,split.seed=1")

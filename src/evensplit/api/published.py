@@ -8,6 +8,7 @@ import pandas as pd
 from evensplit.api.checked import checked
 from evensplit.history.output_folder import OutputFolder
 from evensplit.history.published import require_published
+from evensplit.store_faults import naming_store_faults
 
 
 @checked
@@ -19,5 +20,5 @@ def load(
     All subsets come from one run, even if another is published meanwhile. Key and group columns
     of text files stay text. `storage_options` go to fsspec.
     """
-    published = require_published(OutputFolder(os.fspath(folder), storage_options or {}))
-    return published.frames()
+    with naming_store_faults():
+        return require_published(OutputFolder(os.fspath(folder), storage_options or {})).frames()

@@ -13,6 +13,7 @@ from functools import partial
 import click
 
 from evensplit.errors import EvensplitError
+from evensplit.store_faults import naming_store_faults
 
 UNEXPECTED = 3
 INTERRUPTED = 130
@@ -29,14 +30,15 @@ def short_errors() -> Iterator[None]:
     logging.getLogger("kedro.pipeline.node").setLevel(logging.CRITICAL)
     handler = signal.signal(signal.SIGINT, partial(_stop_at_once, os.getpid()))
     try:
-        yield
+        with naming_store_faults():
+            yield
     except click.ClickException:
         raise
     except Exception as error:
         if not _explains_itself(error):
             traceback.print_exc()
             sys.exit(UNEXPECTED)
-        click.echo(f"Error: {error}", err=True)
+        click.echo(f"Error: {error}{_remedy(error)}", err=True)
         sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
     finally:
         signal.signal(signal.SIGINT, handler)
@@ -52,10 +54,18 @@ def _stop_at_once(process_id: int, *_: object) -> None:
 
 
 def _explains_itself(error: Exception) -> bool:
+    from kedro.config import MissingConfigException
     from kedro.io import DatasetError
     from omegaconf.errors import OmegaConfBaseException
     from yaml import YAMLError
 
-    return isinstance(
-        error, EvensplitError | DatasetError | OSError | OmegaConfBaseException | YAMLError
-    )
+    in_configuration = MissingConfigException | OmegaConfBaseException | YAMLError
+    return isinstance(error, EvensplitError | DatasetError | OSError | in_configuration)
+
+
+def _remedy(error: Exception) -> str:
+    from kedro.config import MissingConfigException
+
+    if isinstance(error, MissingConfigException):
+        return "\nGive --env the name of a folder in conf/, such as local, or make that folder."
+    return ""

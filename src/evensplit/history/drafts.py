@@ -1,9 +1,30 @@
 """Chooses the folder that a run writes to. A published run is never written to again."""
 
+import re
+
 from evensplit.errors import InputError
-from evensplit.history.output_folder import OutputFolder
+from evensplit.history.output_folder import REPEAT, OutputFolder
 from evensplit.history.published import MANIFEST, PublishedRun
 from evensplit.history.run_folder import RunFolder, RunKind, runs_in, share_file
+
+
+def unpublished_id(output: OutputFolder, run_id: str) -> str:
+    """The folder that `run_id` stands for: itself until it is published, then `run_id+2` and so on.
+
+    Counting from the highest gives every stage the same answer, whatever is pruned between them.
+    """
+    pattern = re.compile(re.escape(run_id) + REPEAT)
+    repeats = [int(found[1] or 1) for it in output.run_ids() if (found := pattern.fullmatch(it))]
+    number = max(repeats, default=1)
+    while _was_published(output, name := f"{run_id}+{number}" if number > 1 else run_id):
+        number += 1
+    return name
+
+
+def _was_published(output: OutputFolder, run_id: str) -> bool:
+    state = RunFolder(output, run_id).state()
+    is_noted = state is not None and state.published
+    return is_noted or run_id == output.current_id() or output.successor_of(run_id) is not None
 
 
 def draft_to_continue(

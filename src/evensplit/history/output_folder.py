@@ -4,9 +4,12 @@ import logging
 import os
 import re
 import secrets
+import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +17,21 @@ from filelock import FileLock, Timeout
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
-from evensplit.errors import EvensplitError, InputError
+from evensplit.errors import InputError, TransientError
 from evensplit.files.listing import OUTPUT_MARKER
 from evensplit.files.storage import locate
 from evensplit.options.parameters import FOLDER_NAME
+from evensplit.store_faults import store_fault
 
 CURRENT = "CURRENT"
 LINK = "current"
 RUNS = "runs"
 STATE = ".run.json"
+SUCCESSORS = ".successors"
+REPEAT = r"(?:\+(\d+))?"
+"""What follows a run_id that is used again, as in `nightly+2`."""
+RETRY_SECONDS = (0.2, 1.0, 3.0)
+_NO_RUN = ".first"
 
 logger = logging.getLogger(__name__)
 
@@ -55,32 +64,44 @@ class OutputFolder:
         return "/".join([self.url.rstrip("/"), *parts])
 
     def current_id(self) -> str | None:
+        """The published run. On an object store, CURRENT may lag behind the last commit."""
+        chain = [self._id_in(CURRENT)]
+        while (successor := self.successor_of(chain[-1])) and successor not in chain:
+            chain.append(successor)
+        return chain[-1]
+
+    def successor_of(self, run_id: str | None) -> str | None:
+        """The run that replaced this one on an object store. For None, the first run."""
+        return None if self.is_local else self._id_in(SUCCESSORS, run_id or _NO_RUN)
+
+    def _id_in(self, *parts: str) -> str | None:
         try:
-            run_id = self.fs.cat_file(self.path(CURRENT)).decode(errors="replace").strip()
+            run_id = self.fs.cat_file(self.path(*parts)).decode(errors="replace").strip()
         except (FileNotFoundError, NotADirectoryError):
             return None
-        if not re.fullmatch(FOLDER_NAME, run_id):
+        if not re.fullmatch(f"{FOLDER_NAME}{REPEAT}", run_id):
             raise InputError(
-                f"{self.url_of(CURRENT)} does not hold a run's id. Write the name of the "
+                f"{self.url_of(*parts)} does not hold a run's id. Write the name of the "
                 f"published folder under {RUNS}/ into it, or choose another output folder."
             )
         return run_id
 
     def run_ids(self) -> list[str]:
-        if not self.fs.isdir(self.path(RUNS)):
+        try:
+            paths = self.fs.ls(self.path(RUNS), detail=False)
+        except (FileNotFoundError, NotADirectoryError):
             return []
-        return [
-            path.rstrip("/").rpartition("/")[2]
-            for path in self.fs.ls(self.path(RUNS), detail=False)
-        ]
+        return [path.rstrip("/").rpartition("/")[2] for path in paths]
 
     def prepare(self) -> None:
-        """Make the folder, and mark it so that it is never read as input."""
+        """Make the folder, mark it so that it is never read as input, and finish any commit."""
         if self.fs.isfile(self.path()):
             raise InputError(f"The output folder {self.url} is a file. Choose another.")
         if self.is_local:
             self.fs.makedirs(self.path(), exist_ok=True)
         self.fs.pipe_file(self.path(OUTPUT_MARKER), b"")
+        if not self.is_local:
+            self._update_current()
 
     def wait_for_turn(self, timeout: float) -> AbstractContextManager[Any]:
         """Holds other local runs back until it is exited. Object stores have no locks."""
@@ -93,7 +114,7 @@ class OutputFolder:
         try:
             return lock.acquire(timeout=timeout)
         except Timeout:
-            raise EvensplitError(
+            raise TransientError(
                 f"Another run is still writing to {self.url}. Run again when it has ended, "
                 "or raise lock_timeout."
             ) from None
@@ -115,24 +136,40 @@ class OutputFolder:
             self.point_link_at(run_id)
 
     def _commit_to_store(self, run_id: str, replacing: str | None) -> None:
-        fs, path = self.fs, self.path(CURRENT)
-        condition: dict[str, str] = {}
-        if "s3" in fs.protocol:
-            # The tag is read first, so a commit that slips in after it fails one of the checks.
-            condition = {"IfMatch": fs.info(path)["ETag"]} if replacing else {"IfNoneMatch": "*"}
-        self._require_current(replacing)
-        try:
-            fs.pipe_file(path, f"{run_id}\n".encode(), **condition)
-        except OSError:
+        """Only one run can create the file that names a run's successor, and that is the commit.
+
+        Whoever comes next can bring CURRENT up to date, so a crash blocks nothing.
+        """
+        if self.successor_of(replacing) is None:
             self._require_current(replacing)
-            raise
+            _retrying(partial(self._claim, run_id, replacing))
+        if (winner := self.successor_of(replacing)) != run_id:
+            raise self._overtaken_by(winner)
+        self._update_current()
+
+    def _claim(self, run_id: str, replacing: str | None) -> None:
+        try:
+            path = self.path(SUCCESSORS, replacing or _NO_RUN)
+            self.fs.pipe_file(path, f"{run_id}\n".encode(), mode="create")
+        except OSError:
+            # If it exists, a rival made it, or else a try of ours whose reply was lost.
+            if self.successor_of(replacing) is None:
+                raise
+
+    def _update_current(self) -> None:
+        # A slow write can land after a newer run's, so look again after each.
+        while (newest := self.current_id()) != self._id_in(CURRENT):
+            _retrying(partial(self.fs.pipe_file, self.path(CURRENT), f"{newest}\n".encode()))
 
     def _require_current(self, expected: str | None) -> None:
         if (current := self.current_id()) != expected:
-            raise EvensplitError(
-                f"Another run ({current}) was published to {self.url} while this one ran, so "
-                "this one was not. Run again to build on it."
-            )
+            raise self._overtaken_by(current)
+
+    def _overtaken_by(self, run_id: str | None) -> TransientError:
+        return TransientError(
+            f"Another run ({run_id}) was published to {self.url} while this one ran, so "
+            "this one was not. Run again from the start, to build on it."
+        )
 
     def point_link_at(self, run_id: str) -> None:
         link, draft = Path(self.path(LINK)), Path(self.path(f".{LINK}.link"))
@@ -145,6 +182,18 @@ class OutputFolder:
                 draft.replace(link)
         elif (link / STATE).exists():
             logger.warning("%s is a copy of a run, and is never updated. Delete it.", link)
+
+
+def _retrying(write: Callable[[], object]) -> object:
+    """The stores' libraries try most requests again, but not one that met a rival's write."""
+    for seconds in RETRY_SECONDS:
+        try:
+            return write()
+        except Exception as error:
+            if not store_fault(error):
+                raise
+        time.sleep(seconds)
+    return write()
 
 
 def flush_to_disk(path: str) -> None:

@@ -26,7 +26,7 @@ def _leftovers(run: RunFolder) -> list[str]:
     return [
         name
         for name in files
-        if name in (MANIFEST, ROW_LEDGER, GROUP_LEDGER)
+        if name in (MANIFEST, ROW_LEDGER, GROUP_LEDGER, "README.md")
         or name.startswith(("intermediate/", "reports/"))
         or f"intermediate/digests/{name.partition('/')[2]}.arrow" in files
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from evensplit.datasets.loaded import as_partitions
 from evensplit.errors import GateError, InputError, some_of
-from evensplit.history.drafts import draft_to_continue, start_draft
+from evensplit.history.drafts import draft_to_continue, start_draft, unpublished_id
 from evensplit.history.output_folder import new_run_id
 from evensplit.history.pruning import prune
 from evensplit.history.published import PublishedRun, open_published
@@ -25,6 +25,7 @@ class Job:
         self._scope, self._entries = scope, Entries(scope, catalog)
         self._output, self._parameter = self._entries.output, self._entries.parameter
         self._held = ExitStack()
+        self._run_id: str | None = None
         self._run: RunFolder | None = None
         self._up_to_date: RunFolder | None = None
         self._is_own_draft = False
@@ -36,6 +37,8 @@ class Job:
         self._output.prepare()
         self._held.enter_context(self._output.wait_for_turn(self._parameter("lock_timeout")))
         previous = open_published(self._output)
+        if run_id := self._parameter("run_id"):
+            self._run_id = unpublished_id(self._output, run_id)
         if may_skip and previous and self._is_nothing_new(previous):
             self._stay_with(previous.folder)
             return False
@@ -69,10 +72,7 @@ class Job:
         self._held.close()
 
     def _is_nothing_new(self, previous: PublishedRun) -> bool:
-        run_id = self._parameter("run_id")
-        is_under_way = (
-            run_id not in (None, previous.folder.id) and RunFolder(self._output, run_id).exists()
-        )
+        is_under_way = self._run_id and RunFolder(self._output, self._run_id).exists()
         if self._scope.kind == "audit" or is_under_way or self._parameter("fresh"):
             return False
         loaded = as_partitions(self._entries.source())
@@ -89,7 +89,7 @@ class Job:
         self._up_to_date = run
 
     def _open_draft(self, previous: PublishedRun | None) -> None:
-        run_id, from_start = self._parameter("run_id"), self._scope.from_start
+        run_id, from_start = self._run_id, self._scope.from_start
         draft = draft_to_continue(self._output, run_id, from_start)
         self._is_own_draft = draft is None
         self._run = run = draft or RunFolder(self._output, run_id or new_run_id())

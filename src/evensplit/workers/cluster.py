@@ -12,8 +12,9 @@ from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from evensplit.errors import EvensplitError, InputError
+from evensplit.errors import InputError, TransientError
 from evensplit.options.workers import WorkerOptions
+from evensplit.store_faults import naming_store_faults
 
 LOCAL_CLUSTER = "local"
 SECONDS_WITHOUT_WORKERS = 30
@@ -61,7 +62,7 @@ def _outcomes(client: Any, function: bytes, items: list[bytes]) -> Generator[tup
     except Exception as error:
         _client.cache_clear()
         cause = str(error).partition("\n")[0]
-        raise EvensplitError(
+        raise TransientError(
             f"The Dask cluster failed during the run ({type(error).__name__}: {cause}), so nothing "
             "was published. See its logs, and run again."
         ) from error
@@ -77,7 +78,8 @@ def _while_staffed(client: Any, wait: Callable[..., Any]) -> Any:
 
 def _call(item: bytes, function: Callable[[Any], Any]) -> Any:
     try:
-        return function(pickle.loads(item))
+        with naming_store_faults():  # An error's causes do not travel with it.
+            return function(pickle.loads(item))
     except Exception as error:
         error.add_note(f"On a Dask worker:\n{traceback.format_exc()}")
         return error
@@ -104,7 +106,8 @@ def _client(workers: WorkerOptions, process_id: int) -> Any:
         atexit.register(client.close)
         client.wait_for_workers(1, timeout=workers.connect_timeout)
     except (OSError, ValueError) as error:
-        raise InputError(
+        failure = TransientError if isinstance(error, OSError) else InputError
+        raise failure(
             f"No Dask scheduler with a worker answers at {workers.scheduler!r} ({error}). "
             "Check the address, or leave workers.scheduler unset to work on local threads."
         ) from None

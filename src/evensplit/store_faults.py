@@ -1,0 +1,64 @@
+"""Tells a busy or unreachable store from a damaged file, whichever library reports it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evensplit.errors import StoreError, TransientError
+
+_BUSY_STATUSES = (408, 409, 429, 500, 502, 503, 504)
+# By name, since the stores' libraries are optional and slow to import.
+_NO_ANSWER = {
+    "ConnectionError",  # Python, botocore and requests
+    "TimeoutError",
+    "HTTPClientError",  # botocore
+    "ClientConnectionError",  # aiohttp
+    "ClientPayloadError",
+    "ServiceRequestError",  # Azure
+    "ServiceResponseError",
+}
+
+
+@contextmanager
+def naming_store_faults() -> Iterator[None]:
+    """Raise a `StoreError` in place of any error that a store's passing fault led to."""
+    try:
+        yield
+    except Exception as error:
+        if fault := store_fault(error):
+            raise fault from None
+        raise
+
+
+def store_fault(error: BaseException | None) -> StoreError | None:
+    """The passing fault of a store that lies behind `error`, if there is one."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        if isinstance(error, TransientError):
+            return error if isinstance(error, StoreError) else None
+        if _is_passing(error):
+            # A URL's query may hold a signature, which does not belong in a log.
+            detail = re.sub(r"\?[^\s'\"]+", "", str(error).partition("\n")[0])
+            return StoreError(
+                f"The store is busy or out of reach ({detail or type(error).__name__}). "
+                "Run again later. If this lasts, check the store's address."
+            )
+        seen.add(id(error))
+        error = error.__cause__ or error.__context__
+    return None
+
+
+def _is_passing(error: BaseException) -> bool:
+    if isinstance(error, BrokenPipeError):  # The reader of standard output has left.
+        return False
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    return bool(kinds & _NO_ANSWER) or _http_status(error) in _BUSY_STATUSES
+
+
+def _http_status(error: BaseException) -> object:
+    match vars(error):
+        case {"response": {"ResponseMetadata": {"HTTPStatusCode": status}}}:  # botocore
+            return status
+        case {"status": status} | {"status_code": status} | {"code": status}:  # aiohttp, Azure, GCS
+            return status
+    return None
