@@ -1,6 +1,8 @@
 import decimal
 import io
+from datetime import datetime, time
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +18,8 @@ TABLE = pa.table(
         "viewed": pa.array(["x", None, "z"], pa.string_view()),
         "tags": pa.array([["a"], [], None], pa.list_(pa.string_view())),
         "counts": pa.array([{"a": 1}, {}, {"b": 2}], pa.map_(pa.string(), pa.int8())),
+        "notes": pa.array([{"a": "x"}, {}, None], pa.map_(pa.string_view(), pa.string_view())),
+        "pair": pa.array([["a", "b"]] * 3, pa.list_(pa.string_view(), 2)),
         "at": pa.array([1, 2, 3], pa.timestamp("ns", "Europe/Paris")),
         "price": [decimal.Decimal("0.950")] * 3,
     },
@@ -94,3 +98,59 @@ def test_rows_are_counted_across_batches(saved, subset):
 def test_refusals(saved, content, message):
     with pytest.raises(InputError, match=rf"^data\.parquet: .*{message}"):
         saved(content, "data.parquet").read()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pa.array([datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2024, 5, 6, 7, 8, 9, 10)]),
+        pa.array([1_700_000_000_123_456_789, None, 5], pa.timestamp("ns")),
+    ],
+    ids=["distant", "nanoseconds"],
+)
+def test_int96_times_are_unchanged(saved, subset, times):
+    nested = pa.ListArray.from_arrays([0, 1, 2, 3], times)
+    table = pa.table({"at": times, "nested": nested})
+    file = saved(parquet(table, use_deprecated_int96_timestamps=True, store_schema=False), "a.pq")
+    output = pq.ParquetFile(subset(file, [0, 1]), coerce_int96_timestamp_unit=times.type.unit)
+    assert file.read().equals(table)
+    assert output.read().equals(table[:2])
+    assert {leaf.physical_type for leaf in output.schema} == {"INT96"}
+
+
+def test_int96_times_that_no_unit_holds_are_refused(saved):
+    far, fine = pa.array([datetime(9999, 12, 31)]), pa.array([5], pa.timestamp("ns"))
+    content = parquet(pa.table({"far": far, "fine": fine}), use_deprecated_int96_timestamps=True)
+    with pytest.raises(InputError, match=r"'far'.*Round them"):
+        saved(content, "a.pq").read()
+
+
+@pytest.mark.parametrize("store_schema", [True, False])
+def test_footer_keys_are_kept(saved, subset, store_schema):
+    stream, table = io.BytesIO(), pa.table({"n": [1, 2]})
+    with pq.ParquetWriter(stream, table.schema, store_schema=store_schema) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"owner": "me"})
+    assert (
+        pq.read_metadata(subset(saved(stream.getvalue(), "a.pq"), [1])).metadata[b"owner"] == b"me"
+    )
+
+
+def test_times_of_day_keep_their_zone(saved, subset):
+    content = parquet(pa.table({"at": [time(1), time(2)]}), write_time_adjusted_to_utc=True)
+    output = pq.ParquetFile(subset(saved(content, "a.pq"), [1]))
+    assert "isAdjustedToUTC=true" in str(output.schema.column(0).logical_type)
+    assert output.read()["at"].to_pylist() == [time(2)]
+
+
+@pytest.mark.parametrize(
+    "cell", ["INTERVAL 3 DAY", "'POINT (1 2)'::GEOMETRY", "TIMETZ '01:02:03+00'"]
+)
+def test_types_that_would_be_lost_are_refused(new_path, subset, cell):
+    path = new_path("a.parquet")
+    query = f"SELECT TIME '01:00' AS plain, {cell} AS odd"
+    duckdb.sql(f"COPY ({query}) TO '{path}' (GEOPARQUET_VERSION 'NONE')")
+    file = TableFile.at(path)
+    assert len(file.read()) == 1  # An audit writes no subset.
+    with pytest.raises(InputError, match=r"lose the type of 'odd' \(.*Save such"):
+        subset(file, [0])

@@ -2,15 +2,26 @@
 
 import datetime
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
+from pydantic_core import from_json
 
 from evensplit.files.header import check_width
 from evensplit.files.storage import StoredFile
 
 _MOST_FIELDS = 1000
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def parse_json(text: str) -> Any:
+    """Half of a surrogate pair, as a cut emoji leaves, is no character, so its escape stays."""
+    try:
+        return from_json(text)
+    except ValueError:
+        return from_json(_ESCAPES.sub(lambda it: "\\" + it[1].lower() if it[1] else it[0], text))
 
 
 def typed_column(values: Sequence[Any]) -> pa.Array:

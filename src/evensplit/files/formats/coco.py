@@ -1,9 +1,11 @@
 """COCO annotations: each image is a row, labelled with its number of objects of each class."""
 
 import gc
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +16,7 @@ from evensplit.files.limits import MAX_NESTING
 from evensplit.files.selection import Target, check_rows_exist
 from evensplit.files.storage import StoredFile
 from evensplit.files.text import STREAM_ERRORS, encoding_of, undecodable
-from evensplit.files.values import table_of_objects
+from evensplit.files.values import parse_json, table_of_objects
 
 LABEL_COLUMN = "objects"
 _LARGEST_METADATA = 1 << 20
@@ -54,14 +56,22 @@ def read(file: StoredFile) -> pa.Table:
 @_collector_paused()
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     """Whatever names an image goes with it, in `annotations` or any other top-level list."""
-    document = _load(file)
+    dump: Callable[[Document], bytes]
+    try:
+        document, dump = from_json(_text(file)), partial(to_json, ensure_ascii=True)
+    except ValueError:  # Only the slower library takes half of a surrogate pair.
+        document, dump = json.loads(_text(file)), _dump
     images = document["images"]
     check_rows_exist(file, targets, len(images))
     for stream, rows in targets:
         kept = [images[row] for row in rows]
         others = {image["id"] for image in images} - {image["id"] for image in kept}
         subset = {name: _without_images(value, others) for name, value in document.items()}
-        stream.write(to_json(subset | {"images": kept}, ensure_ascii=True))
+        stream.write(dump(subset | {"images": kept}))
+
+
+def _dump(document: Document) -> bytes:
+    return json.dumps(document, separators=(",", ":")).encode()
 
 
 def is_other_json(file: StoredFile) -> bool:
@@ -72,13 +82,19 @@ def is_other_json(file: StoredFile) -> bool:
         return False
 
 
-def _parse(file: StoredFile) -> Any:
+def _text(file: StoredFile) -> str:
     with file.open() as stream, file.refusing(*STREAM_ERRORS):
         data = stream.read()
     try:
-        return from_json(data.decode(encoding_of(file)))
+        return data.decode(encoding_of(file))
     except UnicodeError:
         raise undecodable(file) from None
+
+
+def _parse(file: StoredFile) -> Any:
+    text = _text(file)
+    try:
+        return parse_json(text)
     except ValueError as error:
         raise file.refusal(
             f"the file is truncated, is not JSON, or is nested more than {MAX_NESTING} deep "

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-from pydantic_core import from_json
 
 from evensplit.files.header import check_width
 from evensplit.files.limits import MAX_NESTING
 from evensplit.files.selection import Target
 from evensplit.files.storage import StoredFile
 from evensplit.files.text import Lines, copy_lines, read_lines
-from evensplit.files.values import table_of_objects, typed_column
+from evensplit.files.values import parse_json, table_of_objects, typed_column
 
 
 def read(file: StoredFile) -> pa.Table:
@@ -33,7 +32,7 @@ def _blocks(file: StoredFile) -> Iterator[Lines]:
 def _objects(file: StoredFile, lines: Lines) -> Iterator[dict[str, Any]]:
     for text, number in zip(lines.text.to_pylist(), lines.numbers, strict=True):
         try:
-            item = from_json(text)
+            item = parse_json(text)
         except ValueError as error:
             cause = str(error).partition(" at line")[0]
             raise file.refusal(

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import IO
+from functools import partial
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from evensplit.errors import some_of
 from evensplit.files.selection import Target, route
 from evensplit.files.storage import StoredFile
 
@@ -16,32 +18,74 @@ _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 8 << 20
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
+_READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
+"""Logical types that Arrow would write back as plain bytes."""
 
 
 def read(file: StoredFile) -> pa.Table:
     with file.open() as stream, file.refusing(*_ERRORS):
-        source = _open(stream)
+        source = _open(file, stream)
         return _without_views(_RangeIndex(source).stored_in(source.read(), start=0))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):
-            source = _open(stream)
-            index, codec = _RangeIndex(source), _codec(source.metadata)
-        writers = {
-            output: stack.enter_context(
-                pq.ParquetWriter(output, index.schema(len(rows)), compression=codec)
-            )
-            for output, rows in targets
-        }
+            source = _open(file, stream)
+            index, options = _RangeIndex(source), _writer_options(file, source)
+        writers = {}
+        for output, rows in targets:
+            schema = index.schema(len(rows))
+            writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
+            writers[output].add_key_value_metadata(_footer_beyond(schema, source))
         for output, rows in route(file, _batches(file, source, index), targets):
             writers[output].write_table(_cast(rows, writers[output].schema))
 
 
-def _open(stream: IO[bytes]) -> pq.ParquetFile:
+def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
     """Page by page, or each column would be in memory twice: as stored, and decoded."""
-    return pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
+    opened = partial(pq.ParquetFile, stream, pre_buffer=False, buffer_size=1 << 20)
+    in_nanos = opened()
+    if not (paths := [leaf.path for leaf in in_nanos.schema if leaf.physical_type == "INT96"]):
+        return in_nanos
+    # In nanoseconds, INT96 times outside 1677 to 2262 wrap round. Microseconds may drop digits.
+    in_micros = opened(coerce_int96_timestamp_unit="us")
+    nanos, micros = (_without_views(source.read(paths)) for source in (in_nanos, in_micros))
+    if micros.cast(nanos.schema, safe=False).equals(nanos):
+        return in_micros
+    if nanos.cast(micros.schema, safe=False).equals(micros):
+        return in_nanos
+    raise file.refusal(
+        f"the times in {some_of(paths)} have both nanoseconds and distant years, which no one "
+        "type can hold. Round them to microseconds."
+    )
+
+
+def _writer_options(file: StoredFile, source: pq.ParquetFile) -> dict[str, Any]:
+    """What the Arrow schema does not say about how the file stores its columns."""
+    kinds = {leaf.path: json.loads(leaf.logical_type.to_json()) for leaf in source.schema}
+    in_utc = {p: kind["isAdjustedToUTC"] for p, kind in kinds.items() if kind["Type"] == "Time"}
+    lost = [path for path, kind in kinds.items() if kind["Type"] in _READ_AS_BYTES]
+    if not all(in_utc.values()):  # One setting serves all the times of day in a file.
+        lost += filter(in_utc.get, in_utc)
+    if lost:
+        raise file.refusal(
+            f"the subsets would lose the type of {some_of(lost)} ({kinds[lost[0]]['Type']}). "
+            "Save such columns as text or bytes, or leave them out and join them again by key."
+        )
+    has_int96 = any(leaf.physical_type == "INT96" for leaf in source.schema)
+    has_int64 = any(kind["Type"] == "Timestamp" for kind in kinds.values())
+    return {
+        "compression": _codec(source.metadata),
+        "use_deprecated_int96_timestamps": has_int96 and not has_int64,
+        "write_time_adjusted_to_utc": any(in_utc.values()),
+    }
+
+
+def _footer_beyond(schema: pa.Schema, source: pq.ParquetFile) -> dict[bytes, bytes]:
+    """The footer's keys that writing `schema` does not bring along."""
+    written = {b"ARROW:schema", *(schema.metadata or ())}
+    return {k: value for k, value in (source.metadata.metadata or {}).items() if k not in written}
 
 
 class _RangeIndex:
@@ -108,6 +152,11 @@ def _plain_field(field: pa.Field) -> pa.Field:
     kind = field.type
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(map(_plain_field, kind)))
+    if pa.types.is_map(kind):
+        key, item = _plain_field(kind.key_field), _plain_field(kind.item_field)
+        return field.with_type(pa.map_(key, item, kind.keys_sorted))
+    if pa.types.is_fixed_size_list(kind):
+        return field.with_type(pa.list_(_plain_field(kind.value_field), kind.list_size))
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         list_of = pa.list_ if pa.types.is_list(kind) else pa.large_list
         return field.with_type(list_of(_plain_field(kind.value_field)))
