@@ -230,3 +230,19 @@ def test_one_partition_may_have_list_literals_and_the_others_text():
 def test_accents_and_spaces_have_one_spelling():
     cells = ["thé vert", normalize("NFD", "thé vert"), "thé\u00a0vert"]
     assert tag_sets(read(cells).variables) == [{"thé vert"}] * 3
+
+
+@pytest.mark.parametrize("spell", ["|".join, list, json.dumps])
+def test_tags_are_named_as_classes_are(spell):
+    rows = [["cat", "dog"], ["Cat"], ["cat", "CAT", "a"], ["\uff43\uff41\uff54", "A"], ["cat"]]
+    table = compact({"y": [spell(row) for row in rows]}, labels="y")
+    assert label_rows(table.variables) == [
+        dict.fromkeys(tags, 1)
+        for tags in (["cat", "dog"], ["cat"], ["cat", "a"], ["cat", "A"], ["cat"])
+    ]
+
+
+def test_classes_ignore_the_width_of_letters_but_not_other_forms():
+    cells = ["cat", "\uff23\uff41\uff54", "cat", "\uff21", "A", "A", "m2", "m\u00b2"]
+    names = ["cat"] * 3 + ["A"] * 3 + cells[-2:]
+    assert tag_sets(compact({"y": cells}, labels="y").variables) == [{name} for name in names]

@@ -24,6 +24,7 @@ _ADDRESS = (
     r"|\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
 )
 _SENTENCE = r"\S+ \S+ .*\pL[.!?]$"
+_OTHER_WIDTH = "[\uff01-\uffee]"
 _FEW = 10
 
 
@@ -31,11 +32,14 @@ def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:
     """Each row's category, and the categories by name, each in its commonest spelling.
 
     Letter case is ignored from three characters up. Shorter codes, such as a and A, may rely on it.
+    Full-width letters and half-width kana count as the ordinary ones.
     """
-    spellings = texts.distinct
-    is_short = pc.less(pc.utf8_length(spellings), 3)
-    lower = pc.utf8_lower(spellings)
-    category_of = codes_of(pc.if_else(is_short, spellings, lower).dictionary_encode())
+    spellings = narrow = texts.distinct
+    if (is_wide := matches(spellings, _OTHER_WIDTH)).any():
+        narrow = pc.if_else(is_wide, pc.utf8_normalize(spellings, "NFKC"), spellings)
+    is_short = pc.less(pc.utf8_length(narrow), 3)
+    lower = pc.utf8_lower(narrow)
+    category_of = codes_of(pc.if_else(is_short, narrow, lower).dictionary_encode())
     choices = pa.table({"lower": lower, "rarity": -texts.sizes(), "spelling": spellings})
     ranked = to_numpy(pc.sort_indices(choices, [(by, "ascending") for by in choices.column_names]))
     _, firsts = np.unique(category_of[ranked], return_index=True)

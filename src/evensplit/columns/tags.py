@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.columns.buffers import TEXT, codes_of, list_items, matches, plain, to_numpy
+from evensplit.columns.categories import name_categories
+from evensplit.columns.cells import Texts
 from evensplit.columns.keys import as_text
 from evensplit.columns.limits import MAX_LABELS, require_within
 from evensplit.columns.matrices import HARD_FROM, sparse_rows
@@ -118,6 +120,7 @@ def parse_tags(
         tags, counts = _split_counts(encoded.dictionary, column)
     counts[to_numpy(pc.equal(tags, ""))] = 0
 
+    tags = _in_commonest_spelling(tags, codes)
     distinct = tags.filter(counts > 0).unique()
     require_within(len(distinct), MAX_LABELS, f"tags in {column!r}")
     names = sorted(distinct.to_pylist(), key=name_order)
@@ -128,6 +131,15 @@ def parse_tags(
     if not (has_counts or count_repeats):
         matrix.data[:] = 1
     return matrix, names
+
+
+def _in_commonest_spelling(tags: pa.Array, uses: NDArray) -> pa.Array:
+    """Cat is cat, as among classes. `uses` holds a place in `tags` for each time one occurs."""
+    encoded = tags.dictionary_encode()
+    places, names = name_categories(Texts(encoded.dictionary, codes_of(encoded)[uses]))
+    place_of = np.zeros(len(tags), dtype=np.int32)
+    place_of[uses] = places
+    return pa.array(names, TEXT).take(place_of)
 
 
 def _split(texts: pa.Array, separator: str | None) -> tuple[pa.Array, NDArray[np.int64]]:
