@@ -106,7 +106,10 @@ def _are_same(cells: pd.Series, names: pd.Series) -> bool:
         first, second = (one.iloc[rows].astype(str).array for one in (cells, names))
         return first.equals(second)
 
-    return agree(slice(100)) and agree(slice(None))
+    try:
+        return agree(slice(100)) and agree(slice(None))
+    except UnicodeError:  # Bytes that are no text, such as images, name no subset.
+        return False
 
 
 def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:

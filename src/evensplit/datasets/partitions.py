@@ -13,7 +13,9 @@ from kedro_datasets.partitions import PartitionedDataset
 from evensplit.datasets.base import StoredDataset, preview_of
 from evensplit.errors import InputError, some_of
 from evensplit.files.listing import find_partitions
+from evensplit.files.storage import locate
 from evensplit.files.table_file import TableFile
+from evensplit.files.urls import without_queries
 from evensplit.history.output_folder import CURRENT, LINK, RUNS
 from evensplit.options.reading import ReadOptions
 
@@ -49,12 +51,11 @@ class TableFilesDataset(PartitionedDataset):
         credentials: dict[str, Any] | None = None,
         metadata: dict[str, Any] | None = None,
     ) -> None:
+        # Kedro cannot parse a chain such as zip://data::a.zip, and lists nothing for this class.
         super().__init__(
-            path=path,
-            dataset={"type": TableFileDataset},
-            credentials=credentials,
-            metadata=metadata,
+            path="", dataset={"type": TableFileDataset}, credentials=credentials, metadata=metadata
         )
+        self._path = path
         self._options = ReadOptions.of(**load_args or {})
 
     def preview(self) -> TablePreview:
@@ -63,7 +64,7 @@ class TableFilesDataset(PartitionedDataset):
         return preview_of(next((frame for frame in frames if len(frame)), pd.DataFrame()))
 
     def _describe(self) -> dict[str, Any]:
-        return {"filepath": self._path}
+        return {"filepath": without_queries(self._path)}
 
     def __repr__(self) -> str:
         return self._pretty_repr(self._describe())
@@ -93,7 +94,8 @@ class InputDataset(ReadOnly, TableFilesDataset):
         return {file.name: file for file in listing.files}
 
     def _exists(self) -> bool:
-        return bool(self._filesystem.exists(self._normalized_path))
+        filesystem, path = locate(self._path, self._credentials)
+        return bool(filesystem.exists(path))
 
 
 class SubsetFilesDataset(ReadOnly, AbstractDataset):
