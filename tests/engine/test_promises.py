@@ -125,10 +125,13 @@ def test_a_class_that_makes_way_for_a_rare_one_is_a_proven_gap(common):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_rare_classes_are_covered_at_the_cost_of_the_commonest(seed):
+def test_covering_at_any_cost_takes_from_the_commonest_class(seed):
     classes = np.random.default_rng(seed).zipf(1.5, 1000) % 100
     fractions = (0.8, 0.1, 0.1)
-    labels, subsets = np.eye(100, dtype=int)[classes], assign(classes, fractions)
+    labels, subsets = (
+        np.eye(100, dtype=int)[classes],
+        assign(classes, fractions, cover_rare_labels=True),
+    )
     assert score(labels, subsets, fractions)[:3] == (0, 1, 0)
     others = np.delete(labels, labels.sum(axis=0).argmax(), axis=1)
     assert score(others, subsets, fractions).labels_off == 0

@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 
 from evensplit.diagnostics.comparison import CountedSplit
 from evensplit.diagnostics.leaks import MOST_LISTED, Leaks, subset_lists
+from evensplit.engine.covering import must_appear
 from evensplit.engine.gaps import Gap
-from evensplit.engine.targets import Targets, must_appear, unit_labels
+from evensplit.engine.targets import Targets, unit_labels
 from evensplit.options.audit import Check
 from evensplit.options.split import TRAIN, SplitOptions
 

@@ -9,10 +9,9 @@ from evensplit.columns.variables import Variables
 from evensplit.engine.deal import deal
 from evensplit.engine.draws import new_stream
 from evensplit.engine.features import balance_features
-from evensplit.engine.greedy import place_greedily
 from evensplit.engine.iterative import stratify_iteratively
 from evensplit.engine.problem import pose_problem
-from evensplit.engine.schedule import improve
+from evensplit.engine.schedule import solve
 from evensplit.engine.strata import build_strata
 from evensplit.engine.units import (
     FREE,
@@ -65,7 +64,7 @@ def _fill(
     stream = new_stream(generator)
     strata = build_strata(variables, options, salt=new_stream(generator)[0])
     problem = pose_problem(strata, pins, options, sizes)
-    placed = improve(problem, place_greedily(problem, stream), options.effort, stream)
+    placed = solve(problem, options.effort, stream)
     places = np.zeros((len(strata.copies), len(placed)), np.int32)
     places[problem.profiles] = placed.T
     profiles = strata.of_unit.take(free)

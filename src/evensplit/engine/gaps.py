@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.columns.variables import Variables
+from evensplit.engine.covering import must_appear
 from evensplit.engine.proofs import out_of_reach
-from evensplit.engine.targets import Targets, must_appear, ranges_of, unit_labels, unit_sizes
+from evensplit.engine.targets import Targets, ranges_of, unit_labels, unit_sizes
 from evensplit.engine.units import FREE, unit_pins
 from evensplit.errors import some_of
 from evensplit.options.split import SplitOptions
@@ -87,12 +88,16 @@ def _label_gaps(
     options, low, high = setting.options, targets.label_low, targets.label_high
     counts = label_counts(units.labels, units.subsets, len(options.shares))
     holders = np.bincount(units.labels.indices, minlength=len(counts))
-    required = must_appear(holders, options)
-    is_rare = (holders > 0) & (holders < len(options.shares)) & options.cover_rare_labels
+    required = must_appear(holders, options) & ~targets.contested
+    is_rare = (holders > 0) & (holders < len(options.shares)) & bool(options.cover_rare_labels)
     is_bare = (required & (counts == 0)).any(axis=1)
+    is_left_out = (targets.contested & (counts == 0)).any(axis=1)
+    made_way = ((targets.allowed_low <= counts) & (counts <= targets.allowed_high)).all(axis=1)
     crowded = _crowded_subsets(units, required, targets.size_high) if is_bare.any() else False
     spare = _spare_rows(units, required, targets.size_high)
-    suspects = np.flatnonzero(is_rare | ((counts < low) | (counts > high)).any(axis=1))
+    suspects = np.flatnonzero(
+        is_rare | is_left_out | ((counts < low) | (counts > high)).any(axis=1)
+    )
     columns = units.labels[:, suspects].tocsc()
     for place, label in enumerate(suspects.tolist()):
         entries = slice(*columns.indptr[place : place + 2])
@@ -102,7 +107,10 @@ def _label_gaps(
             yield _too_rare(names[label], len(own), stratum, setting)
         elif is_bare[label]:
             yield _uncovered(names[label], stratum, crowded, setting)
-        yield from _share_gaps(names[label], stratum, spare + required[label], setting)
+        elif is_left_out[label]:
+            yield _left_out(names[label], stratum, setting)
+        most = spare + required[label]
+        yield from _share_gaps(names[label], stratum, most, made_way[label], setting)
 
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
@@ -170,7 +178,17 @@ def _uncovered(name: str, stratum: _Stratum, crowded: NDArray | bool, setting: _
     return Gap("coverage", name, proven, message)
 
 
-def _share_gaps(name: str, stratum: _Stratum, most: NDArray, setting: _Setting) -> Iterator[Gap]:
+def _left_out(name: str, stratum: _Stratum, setting: _Setting) -> Gap:
+    message = (
+        f"Label {name!r} is missing from {_names(stratum.counts == 0, setting)}. Covering every "
+        "rare label would take too many rows from the others, unless cover_rare_labels is true."
+    )
+    return Gap("coverage", name, True, message)
+
+
+def _share_gaps(
+    name: str, stratum: _Stratum, most: NDArray, made_way: bool, setting: _Setting
+) -> Iterator[Gap]:
     counts, low, high = stratum.counts, stratum.low, stratum.high
     # A lone example that is lacking is a gap in coverage, and is told once.
     lacking = (counts < low) & ((low > 1) | (not setting.options.cover_rare_labels))
@@ -179,8 +197,10 @@ def _share_gaps(name: str, stratum: _Stratum, most: NDArray, setting: _Setting) 
         can_take = np.minimum(high - stratum.pinned, reach)
         proven = out_of_reach(stratum.free, low - stratum.pinned, can_take)
         why = _why(proven, setting)
-        if not proven and ((most < low).any() or np.minimum(most, high).sum() < counts.sum()):
-            proven, why = True, "Rarer classes need its rows' places, so no split can meet this."
+        is_squeezed = (most < low).any() or np.minimum(most, high).sum() < counts.sum()
+        is_auto = setting.options.cover_rare_labels == "auto"
+        if not proven and (made_way if is_auto else is_squeezed):
+            proven, why = True, "Rarer labels need its rows' places, so no split can meet this."
         yield Gap("share", name, proven, f"Label {name!r}: {misses}. {why}")
 
 

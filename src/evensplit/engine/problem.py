@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
+from evensplit.engine.covering import Cover, Holders, may_conflict, must_appear, plan_cover
 from evensplit.engine.profiles import as_int32
+from evensplit.engine.rounding import attainable_shares, rounded
 from evensplit.engine.strata import SIZE, Strata
-from evensplit.engine.targets import attainable_shares, must_appear, rounded
 from evensplit.options.split import SplitOptions
 
 
@@ -53,6 +54,8 @@ class Problem(NamedTuple):
     high: NDArray[np.float64]
     required: NDArray[np.bool_]
     """The cells that must not stay empty."""
+    cover: Cover | None
+    """What to settle for, if exact shares leave no room for every rare label."""
 
 
 def pose_problem(
@@ -63,7 +66,7 @@ def pose_problem(
 ) -> Problem:
     """`pins` has a subset number for each unit that stays put, and -1 for the others."""
     amounts, copies = strata.amounts, strata.copies
-    n_holders = _count_holders(amounts, copies, strata.n_hard)
+    n_holders = all_holders = _count_holders(amounts, copies, strata.n_hard)
     required = must_appear(n_holders, options)
     required[SIZE] = True
     pinned = np.zeros(required.shape)
@@ -100,7 +103,35 @@ def pose_problem(
         low=low.T,
         high=high.T,
         required=required.T,
+        cover=_cover(strata, all_holders, exact, required, pinned, options),
     )
+
+
+def make_room(problem: Problem, cover: Cover) -> Problem:
+    """The problem with only the affordable rare labels, and with others making way for them."""
+    labels = slice(SIZE + 1, problem.n_hard)
+    low, high, required = (
+        part.copy(order="K") for part in (problem.low, problem.high, problem.required)
+    )
+    low[:, labels], high[:, labels] = cover.low.T, cover.high.T
+    required[:, labels] = cover.required.T
+    return problem._replace(low=low, high=high, required=required, cover=None)
+
+
+def _cover(
+    strata: Strata,
+    n_holders: NDArray[np.int64],
+    exact: NDArray[np.float64],
+    wanted: NDArray[np.bool_],
+    pinned: NDArray,
+    options: SplitOptions,
+) -> Cover | None:
+    labels = slice(SIZE + 1, strata.n_hard)
+    if not may_conflict(exact[labels], n_holders[labels], wanted[labels], options):
+        return None
+    sizes = strata.amounts.data[: len(strata.copies)]
+    holders = Holders(strata.amounts[:, labels], sizes, strata.copies)
+    return plan_cover(holders, exact[labels], wanted[labels], pinned[labels], exact[SIZE], options)
 
 
 def _count_holders(amounts: csc_array, copies: NDArray[np.int64], n_hard: int) -> NDArray[np.int64]:

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from evensplit.engine.draws import Stream
 from evensplit.engine.exact import solve_exactly
+from evensplit.engine.greedy import place_greedily
 from evensplit.engine.like_groups import are_alike, is_near_enough, swap_nearer
 from evensplit.engine.lumps import keep_lumpy_promises
 from evensplit.engine.priorities import hopeless_labels, profiles_per_label, rare_first, treatments
-from evensplit.engine.problem import Problem
+from evensplit.engine.problem import Problem, make_room
 from evensplit.engine.search import Search, Style
 from evensplit.engine.strata import SIZE
 
@@ -27,6 +28,7 @@ _FEW_PROFILES = 200
 _COVER_WORK = (1e6, 3e7)
 _COVER_WORK_PER_LABEL = 2e4
 _OVERRIDING_COVER = 1000
+_DOUBTFUL_EFFORT = 0.1
 
 # Few samples make a nearly random walk, which finds exact sums where careful steps go in circles.
 _SIZE_STYLE = Style(depth=8, samples=2, temperature=0.01)
@@ -36,7 +38,28 @@ _LIKE_GROUPS_STYLE = Style(depth=4, samples=8, decay=0.4, keeps_sizes=True)
 _LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
 
 
-def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
+def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
+    """Subsets x free profiles: how many units of each profile go to each subset.
+
+    Labels make way for rare ones only if no split is found that spares them.
+    """
+    if (cover := problem.cover) is not None:
+        if not cover.is_certain:
+            brief = effort if len(problem.copies) <= _FEW_PROFILES else _DOUBTFUL_EFFORT * effort
+            placed = _improve(problem, place_greedily(problem, stream), brief, stream)
+            if _has_exact_labels(problem, placed):
+                return placed
+        problem = make_room(problem, cover)
+    return _improve(problem, place_greedily(problem, stream), effort, stream)
+
+
+def _has_exact_labels(problem: Problem, placed: NDArray[np.int32]) -> bool:
+    counts = problem.pinned + placed @ problem.amounts
+    is_within = (problem.low <= counts) & (counts <= problem.high)
+    return bool(is_within[:, SIZE + 1 : problem.n_hard].all())
+
+
+def _improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
     """Search on sizes, then on all strata, and on labels alone if a promise is still broken."""
     alike, has_soft = are_alike(problem), len(problem.weights) > problem.n_hard
     if has_soft or not alike:

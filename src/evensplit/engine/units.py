@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.columns.variables import Variables
-from evensplit.engine.targets import attainable_shares, unit_sizes
+from evensplit.engine.rounding import attainable_shares
+from evensplit.engine.targets import unit_sizes
 from evensplit.errors import InputError
 from evensplit.options.split import SplitOptions
 

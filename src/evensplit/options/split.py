@@ -97,8 +97,11 @@ class SplitOptions(Options):
     """1 balances labels, and 2 pairs of labels too."""
     effort: float = Field(default=1, gt=0, le=10_000)
     """Multiplies the work that the search may do."""
-    cover_rare_labels: bool = True
-    """Put a rare label in every subset if it has the rows for it, and else in train."""
+    cover_rare_labels: Literal["auto"] | bool = "auto"
+    """Put a rare label in every subset if it has the rows for it, and else in train.
+
+    With "auto" that takes at most 5% of a hold-out, or three rows, from the other labels.
+    """
     fractions_count: Literal["rows", "groups"] = "rows"
 
     @property
