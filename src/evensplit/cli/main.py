@@ -134,6 +134,10 @@ def main() -> None:
     is_flag=True,
     help="Leave out new rows that link groups in different subsets.",
 )
+@click.option("--allow-removals", is_flag=True, help="Go on though most published rows are gone.")
+@click.option(
+    "--trust-new-rows", is_flag=True, help="With no key: no new row is an edit of a deleted one."
+)
 @click.option("--keep-runs", type=int, metavar="N", help="Delete all but the newest N runs.")
 def run(seed: int | None, **options: Any) -> None:
     """Split INPUT, audit the split, and publish it in DIR.

@@ -7,7 +7,6 @@ from kedro_datasets._typing import JSONPreview, TablePreview
 
 from evensplit.datasets.base import StoredDataset, preview_of
 from evensplit.datasets.partitions import ReadOnly
-from evensplit.errors import EvensplitError
 from evensplit.history.manifest import Manifest
 from evensplit.history.output_folder import OutputFolder
 from evensplit.history.published import PublishedRun, open_published, require_published
@@ -25,13 +24,7 @@ class PublicationDataset(StoredDataset):
         return open_published(self.output)
 
     def save(self, data: Manifest) -> None:
-        run = RunFolder(self.output, data.run_id)
-        if not PublishedRun(run, data).is_whole():
-            raise EvensplitError(
-                f"{run.url()} lacks files of its subsets, so it was not published. "
-                "Run the whole pipeline again."
-            )
-        run.publish()
+        PublishedRun(RunFolder(self.output, data.run_id), data).publish()
 
     def preview(self) -> JSONPreview:
         shown = {"run_id", "previous_run_id", "created", "subset_rows", "changes"}

@@ -1,6 +1,6 @@
 """Every row and every group ever seen, with its subset."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from evensplit.columns.buffers import codes_of
 from evensplit.columns.compact import CompactTable
 from evensplit.errors import InputError, some_of
 from evensplit.history.identities import label_hashes, row_keys
+from evensplit.history.respelling import UNKNOWN, find_rekeyed, positions_in
 from evensplit.options.split import TRAIN
 
 NOWHERE = -1
@@ -26,6 +27,7 @@ ROWS = pa.schema(
         "once_in_train": pa.bool_(),
         "labels_hash": pa.uint64(),
         "content_hash": pa.uint64(),
+        "partition": _NAME,
     }
 )
 GROUPS = pa.schema({"column": _NAME, "id": pa.large_string(), "subset": _NAME})
@@ -49,27 +51,49 @@ class Match:
     """A table's rows, looked up in a ledger."""
 
     now: pa.Table
-    """Each row's key and hashes."""
+    """Each row's key, hashes and partition."""
     before: pa.Table
     """Each row's entry in the ledger, without its key; all null for a row never seen."""
     absent: pa.Table
     """The ledger's entries for rows that the table lacks."""
+    rekeyed: int = 0
+    """How many rows were found under another key."""
+
+    def differs(self, column: str) -> NDArray[np.bool_]:
+        return flags(pc.not_equal(self.now[column], self.before[column]))
 
 
 def match_rows(table: CompactTable, ledger: Ledger) -> Match:
-    keys = row_keys(table)
-    positions = pc.index_in(keys, value_set=ledger.rows["key"])
-    is_absent = np.ones(len(ledger.rows), dtype=bool)
-    is_absent[positions.drop_null().to_numpy()] = False
     now = pa.table(
         {
-            "key": keys,
+            "key": row_keys(table),
             "labels_hash": label_hashes(table.variables.labels),
             "content_hash": np.ascontiguousarray(table.contents[:, 0]),
+            "partition": partition_column(table.partitions, len(table.contents)),
         }
     )
-    before = ledger.rows.drop_columns("key").take(positions)
-    return Match(now, before, ledger.rows.filter(pa.array(is_absent)))
+    positions = positions_in(now["key"], ledger.rows["key"])
+    new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(ledger.rows))
+    rekeyed = 0
+    if table.keys is not None and len(new) and len(absent):
+        positions[new] = find_rekeyed(now, ledger.rows, new, absent)
+        rekeyed = int(np.count_nonzero(positions[new] != UNKNOWN))
+        absent = _unused(positions, len(ledger.rows))
+    before = ledger.rows.drop_columns("key").take(pa.array(positions, mask=positions == UNKNOWN))
+    return Match(now, before, ledger.rows.take(absent), rekeyed)
+
+
+def partition_column(partitions: Mapping[str, int], length: int) -> pa.DictionaryArray:
+    """Each row's partition. A ledger starts with the table's rows, and any beyond get null."""
+    numbers = np.repeat(np.arange(len(partitions), dtype=np.int32), list(partitions.values()))
+    padded = np.pad(numbers, (0, length - len(numbers)), constant_values=NOWHERE)
+    return _named(padded, list(partitions))
+
+
+def _unused(positions: NDArray[np.int64], length: int) -> NDArray[np.intp]:
+    is_unused = np.ones(length + 1, dtype=bool)  # The last place takes the unknown ones.
+    is_unused[positions] = False
+    return np.flatnonzero(is_unused[:-1])
 
 
 def subset_numbers(subsets: pa.ChunkedArray | pa.Array, names: Sequence[str]) -> NDArray[np.int16]:
@@ -98,6 +122,7 @@ def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str
         "once_in_train": flags(match.before["once_in_train"]) | in_train,
         "labels_hash": match.now["labels_hash"],
         "content_hash": match.now["content_hash"],
+        "partition": match.now["partition"],
     }
     return pa.table(entries, schema=ROWS)
 
@@ -152,6 +177,6 @@ def _new_groups(
     return pa.table(entries, schema=GROUPS)
 
 
-def _named(numbers: NDArray[np.int16], names: Sequence[str]) -> pa.DictionaryArray:
+def _named(numbers: NDArray[np.integer], names: Sequence[str]) -> pa.DictionaryArray:
     indices = pa.array(numbers.astype(np.int32), mask=numbers == NOWHERE)
     return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()))

@@ -59,6 +59,8 @@ class Changes(_Record):
     relabelled: int = 0
     edited: int = 0
     """Same key and labels, but another cell differs."""
+    rekeyed: int = 0
+    """Known again under a new key: one spelt another way, or one with the same cells."""
     set_aside: int = 0
     """In no subset, because they link groups that lie in different subsets."""
     fresh: bool = False

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.buffers import codes_of
@@ -13,6 +12,7 @@ from evensplit.columns.compact import CompactTable
 from evensplit.columns.identical import find_repeats
 from evensplit.columns.linking import link_rows
 from evensplit.history.ledger import NOWHERE, Ledger, Match, subset_numbers
+from evensplit.history.respelling import UNKNOWN, find_ids
 
 _NO_CLAIM = np.iinfo(np.int16).max
 
@@ -65,9 +65,9 @@ def identical_links(table: CompactTable) -> list[NDArray[np.int32]]:
 def _group_claim(
     ids: pa.DictionaryArray, known: pa.Table, names: Sequence[str]
 ) -> NDArray[np.int16]:
-    positions = pc.index_in(ids.dictionary.cast(pa.large_string()), value_set=known["id"])
-    numbers = subset_numbers(known["subset"].take(positions), names)
-    return np.append(numbers, np.int16(NOWHERE))[codes_of(ids)]
+    positions = find_ids(ids.dictionary.cast(pa.large_string()), known["id"])
+    found = known["subset"].take(pa.array(positions, mask=positions == UNKNOWN))
+    return np.append(subset_numbers(found, names), np.int16(NOWHERE))[codes_of(ids)]
 
 
 def _shared(

@@ -1,6 +1,6 @@
 """Places a table's rows: known ones where they were, new ones where they restore the balance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -15,17 +15,14 @@ from evensplit.columns.keys import require_unique_keys
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps
 from evensplit.history.bridges import bridge_error, list_bridges, placed_part
-from evensplit.history.changes import (
-    count_changes,
-    require_no_edits,
-    require_same_settings,
-    settings_of,
-)
+from evensplit.history.changes import count_changes
+from evensplit.history.continuity import require_same_data
 from evensplit.history.ledger import NOWHERE, Ledger, Match, match_rows, next_ledger
 from evensplit.history.manifest import Changes, Manifest, Settings, Sources
 from evensplit.history.pins import pin_rows
 from evensplit.history.published import PublishedRun
 from evensplit.history.rekeying import ledger_under
+from evensplit.history.settings import require_same_settings, settings_of
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
@@ -101,11 +98,13 @@ def place_rows(
     require_unique_keys(table)
     settings = settings_of(table.schema, options)
     if previous and not (rerun.fresh or rerun.keep_rows):
-        require_same_settings(previous.manifest, settings, table.given_subsets is not None)
+        require_same_settings(previous.manifest, table.schema, columns, options)
     past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
     history = match_rows(table, past or Ledger.empty())
-    if table.keys is None and not rerun.fresh:
-        require_no_edits(history)
+    if previous and not rerun.fresh:
+        require_same_data(table, history, previous.manifest, rerun)
+    if rerun.trust_new_rows:
+        history = replace(history, absent=_blanked(history.absent, "partition"))
 
     ledger = past if past and not rerun.fresh else Ledger.empty()
     match = _forgetting_subsets(history) if rerun.fresh else history
@@ -150,6 +149,9 @@ def _assign(
 
 def _forgetting_subsets(match: Match) -> Match:
     """A fresh start frees every row, but still remembers which were trained on."""
-    position = match.before.schema.get_field_index("subset")
-    nowhere = pa.nulls(len(match.before), match.before["subset"].type)
-    return Match(match.now, match.before.set_column(position, "subset", nowhere), match.absent[:0])
+    return Match(match.now, _blanked(match.before, "subset"), match.absent[:0])
+
+
+def _blanked(entries: pa.Table, column: str) -> pa.Table:
+    nulls = pa.nulls(len(entries), entries[column].type)
+    return entries.set_column(entries.schema.get_field_index(column), column, nulls)

@@ -1,28 +1,33 @@
 """The run that CURRENT names, opened for reading."""
 
 import json
-from collections.abc import Iterator
+import logging
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evensplit.errors import InputError, suggestion
+from evensplit.errors import EvensplitError, InputError, some_of, suggestion
 from evensplit.files.formats import format_of
 from evensplit.files.table_file import TableFile, joint_frame
-from evensplit.history.ledger import GROUPS, ROWS, Ledger, coded_columns
-from evensplit.history.manifest import FORMAT_VERSION, Manifest
+from evensplit.history.ledger import GROUPS, ROWS, Ledger, coded_columns, partition_column
+from evensplit.history.ledger_check import unlike_ledger
+from evensplit.history.manifest import FORMAT_VERSION, Fingerprint, Manifest
 from evensplit.history.output_folder import CURRENT, OutputFolder
 from evensplit.history.run_folder import RunFolder, runs_in
+from evensplit.history.seals import broken_seals, seal
 from evensplit.options.reading import ReadOptions
 
 MANIFEST = "manifest.json"
 ROW_LEDGER = "assignments.parquet"
 GROUP_LEDGER = "groups.parquet"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,19 +35,54 @@ class PublishedRun:
     folder: RunFolder
     manifest: Manifest
 
-    def ledger(self) -> Ledger:
-        ledger = Ledger(self._table(ROW_LEDGER, ROWS), self._table(GROUP_LEDGER, GROUPS))
-        with _readable(self.folder, ROW_LEDGER):
-            self._require_ledger_length(len(ledger.rows))
-        return ledger
+    def publish(self) -> None:
+        """Seal the run's subsets and ledgers, and make it the one that CURRENT names."""
+        names = [*self._subset_files(self.manifest.subset_rows), ROW_LEDGER, GROUP_LEDGER]
+        if missing := sorted(set(names) - set(self.folder.files())):
+            raise EvensplitError(
+                f"{self.folder.url()} lacks files ({some_of(missing)}), so it was not published. "
+                "Run the whole pipeline again."
+            )
+        self.folder.publish(seal(self.folder, names))
 
-    def is_whole(self) -> bool:
-        """Whether the subsets' files are all there. A damaged ledger is an error."""
-        with self._parquet(ROW_LEDGER) as stored:
-            self._require_ledger_length(stored.metadata.num_rows)
-        subsets, partitions = self.manifest.subset_rows, self.manifest.partition_rows
-        expected = {f"{subset}/{partition}" for subset in subsets for partition in partitions}
-        return expected <= set(self.folder.files())
+    def ledger(self) -> Ledger:
+        self._require_intact_ledgers(trust_stamps=False)
+        rows, groups = self._table(ROW_LEDGER, ROWS), self._table(GROUP_LEDGER, GROUPS)
+        with _readable(self.folder, ROW_LEDGER):
+            if len(rows) != self.manifest.ledger_rows:
+                raise ValueError(f"it has {len(rows):,} rows, not {self.manifest.ledger_rows:,}")
+            if "partition" not in rows.column_names:  # Release 0.1.0 wrote none.
+                places = partition_column(self.manifest.partition_rows, len(rows))
+                rows = rows.append_column("partition", places)
+            rows = rows.select(ROWS.names).cast(ROWS)
+        with _readable(self.folder, GROUP_LEDGER):
+            return Ledger(rows, groups.select(GROUPS.names).cast(GROUPS))
+
+    def is_as_published(self) -> bool:
+        """Whether the subsets are known to be unchanged. A damaged ledger is an error."""
+        if self._seals is None:
+            return False
+        self._require_intact_ledgers(trust_stamps=True)
+        if changed := self._broken(self._subset_files(self.manifest.subset_rows), True):
+            logger.warning("Changed since publication, so written again: %s", some_of(changed))
+        return not changed
+
+    def require_intact(self, subsets: Collection[str]) -> None:
+        """Read these subsets' bytes, to be sure that they hold the published rows."""
+        if self._seals is None:
+            entries = self.ledger().rows
+            changed = [
+                name
+                for subset in subsets
+                for name in unlike_ledger(subset, self.files_of(subset), entries, self.manifest)
+            ]
+        else:
+            changed = self._broken(self._subset_files(subsets), trust_stamps=False)
+        if changed:
+            raise InputError(
+                f"In {self.folder.url()}, files are missing or have changed since they were "
+                f"published: {some_of(changed)}. Run the split again, which writes them anew."
+            )
 
     def subsets(self) -> dict[str, list[TableFile]]:
         return {subset: self.files_of(subset) for subset in self.manifest.subset_rows}
@@ -71,6 +111,7 @@ class PublishedRun:
         return (self._frames([subset]) if is_typed else self.frames())[subset]
 
     def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
+        self.require_intact(subsets)
         texts = [
             column.name
             for column in self.manifest.roles.columns
@@ -78,30 +119,35 @@ class PublishedRun:
         ]
         whole = joint_frame([file for name in subsets for file in self.files_of(name)], texts)
         bounds = [0, *accumulate(self.manifest.subset_rows[name] for name in subsets)]
-        if len(whole) != bounds[-1]:
-            raise InputError(
-                f"The subsets in {self.folder.url()} have {len(whole):,} rows, but {bounds[-1]:,} "
-                "were published. Delete the damaged files, and run the split again."
-            )
         parts = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
         return {
             name: part if any(part.index.names) else part.reset_index(drop=True)
             for name, part in zip(subsets, parts, strict=True)
         }
 
-    def _table(self, name: str, schema: pa.Schema) -> pa.Table:
-        with self._parquet(name, read_dictionary=coded_columns(schema)) as stored:
-            return stored.read().select(schema.names).cast(schema)
+    @cached_property
+    def _seals(self) -> dict[str, Fingerprint] | None:
+        state = self.folder.state()
+        return {it.name: it for it in state.seals} if state and state.seals else None
 
-    @contextmanager
-    def _parquet(self, name: str, **options: Any) -> Iterator[pq.ParquetFile]:
+    def _subset_files(self, subsets: Collection[str]) -> list[str]:
+        return [f"{subset}/{name}" for subset in subsets for name in self.manifest.partition_rows]
+
+    def _broken(self, names: list[str], trust_stamps: bool) -> list[str]:
+        seals = self._seals or {}
+        return broken_seals(self.folder, [seals[it] for it in names if it in seals], trust_stamps)
+
+    def _require_intact_ledgers(self, trust_stamps: bool) -> None:
+        for name in self._broken([ROW_LEDGER, GROUP_LEDGER], trust_stamps):
+            with _readable(self.folder, name):
+                raise ValueError("it is missing, or has changed since it was published")
+
+    def _table(self, name: str, schema: pa.Schema) -> pa.Table:
         fs, path = self.folder.output.fs, self.folder.path(name)
         with _readable(self.folder, name), fs.open(path) as file:
-            yield pq.ParquetFile(file, page_checksum_verification=True, **options)
-
-    def _require_ledger_length(self, rows: int) -> None:
-        if rows != self.manifest.ledger_rows:
-            raise ValueError(f"it has {rows:,} rows, not {self.manifest.ledger_rows:,}")
+            coded = set(coded_columns(schema)) & set(pq.read_schema(file).names)
+            options = {"read_dictionary": list(coded), "page_checksum_verification": True}
+            return pq.ParquetFile(file, **options).read()
 
 
 def open_published(output: OutputFolder) -> PublishedRun | None:

@@ -2,13 +2,17 @@
 
 import logging
 
+import pyarrow as pa
+
 from evensplit.columns.compact import Schema
 from evensplit.columns.keys import require_unique_keys
 from evensplit.errors import InputError
+from evensplit.files.names import fold
 from evensplit.history.given import compact_subsets
-from evensplit.history.ledger import Ledger, flags, match_rows, row_entries, subset_numbers
+from evensplit.history.ledger import GROUPS, Ledger, flags, match_rows, row_entries, subset_numbers
 from evensplit.history.manifest import Settings
 from evensplit.history.published import PublishedRun
+from evensplit.history.settings import is_same_column
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 
@@ -23,8 +27,8 @@ def ledger_under(
     rerun: RerunOptions,
 ) -> Ledger | None:
     """The published ledger, by this run's key. None if a fresh run cannot match the old rows."""
-    ledger = previous.ledger()
-    if previous.manifest.settings.key == settings.key:
+    ledger = _under_group_names(previous.ledger(), settings.groups)
+    if is_same_column(previous.manifest.settings.key, settings.key):
         return ledger
     try:
         rekeyed = _rekey(previous, ledger, schema, columns)
@@ -39,10 +43,22 @@ def ledger_under(
     return rekeyed
 
 
+def _under_group_names(ledger: Ledger, names: list[str]) -> Ledger:
+    """A header that goes from `patient` to `Patient` still names the same groups."""
+    spelling = {fold(name): name for name in names}
+    columns = ledger.groups["column"].combine_chunks()
+    spelt = [
+        it if it in names else spelling.get(fold(it), it) for it in columns.dictionary.to_pylist()
+    ]
+    renamed = pa.array(spelt, pa.string()).dictionary_encode().take(columns.indices)
+    return Ledger(ledger.rows, ledger.groups.set_column(0, GROUPS.field("column"), renamed))
+
+
 def _rekey(
     previous: PublishedRun, ledger: Ledger, schema: Schema, columns: ColumnOptions
 ) -> Ledger:
     names = list(previous.manifest.subset_rows)
+    previous.require_intact(names)
     table = compact_subsets(previous.subsets(), columns, schema)
     require_unique_keys(table)
     assignment = subset_numbers(table.given_subsets, names)

@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from evensplit.history.manifest import Fingerprint
 from evensplit.history.output_folder import RUNS, STATE, OutputFolder, flush_to_disk
 from evensplit.workers import run_each
 
@@ -27,6 +28,8 @@ class RunState(BaseModel):
     published: bool = False
     files: list[str] | None = None
     """What the run wrote, listed when it ended. Pruning deletes these and nothing else."""
+    seals: list[Fingerprint] | None = None
+    """The subsets and ledgers, as they were published. Release 0.1.0 took none."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class RunFolder:
             self.output.fs.rm_file(self.path(name))
         self._update(files=None)
 
-    def publish(self) -> None:
-        state = self._update(files=self.files())
+    def publish(self, seals: list[Fingerprint]) -> None:
+        state = self._update(files=self.files(), seals=seals)
         if self.output.is_local:
             # Else a power cut could leave CURRENT naming files that never reached the disk.
             run_each(flush_to_disk, [self.path(name) for name in state.files or ()])

@@ -80,7 +80,7 @@ def is_nothing_new(
         and manifest.sources.reading == reading
         and manifest.partition_rows.keys() == {part.name for part in partitions}
         and fingerprint(partitions, previous, reading, workers).digests == manifest.sources.digests
-        and previous.is_whole()
+        and previous.is_as_published()
     )
 
 

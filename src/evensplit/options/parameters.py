@@ -43,6 +43,12 @@ class RerunOptions(Options):
     """Accept changed settings, and apply them to new rows only."""
     set_aside_bridges: bool = False
     """Leave out the rows that link groups in different subsets, instead of stopping."""
+    allow_removals: bool = False
+    """Go on though most of the published rows have left the input."""
+    trust_new_rows: bool = False
+    """With no key, take it that no new row is an edit of one that vanished."""
+    partitions: Patterns = None
+    """Names or glob patterns of the partitions to split. None takes all."""
 
 
 class Parameters(RerunOptions):
@@ -51,8 +57,6 @@ class Parameters(RerunOptions):
     input_credentials: str | None = None
     """The name of an entry in credentials.yml."""
     output_credentials: str | None = None
-    partitions: Patterns = None
-    """Names or glob patterns of the partitions to split. None takes all."""
     subset_files: dict[str, Text] = Field(default_factory=dict)
     """For an audit: each subset's file or folder."""
     load_args: ReadOptions = Field(default_factory=ReadOptions)

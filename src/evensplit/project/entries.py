@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from evensplit.history.manifest import Manifest
 from evensplit.history.output_folder import OutputFolder
 from evensplit.history.run_folder import RunFolder
+from evensplit.history.settings import fill_in_settings
 from evensplit.pipelines.split.pipeline import SUBSETS
 from evensplit.project.catalog import place_in_run, point_at, replacing_quietly
 from evensplit.project.scope import Scope
@@ -32,8 +34,16 @@ class Entries:
 
     def point_at(self, run: RunFolder) -> None:
         point_at(run, self._catalog, self._places)
-        with replacing_quietly():
-            self._catalog[f"params:{self._scope.prefix}run_id"] = run.id
+        self._set_parameter("run_id", run.id)
+
+    def keep_settings_of(self, published: Manifest | None) -> None:
+        """Give the nodes the published run's settings in place of those that were left off."""
+        columns, split = fill_in_settings(*map(self.parameter, ("columns", "split")), published)
+        for name, options in {"columns": columns, "split": split}.items():
+            self._set_parameter(name, options)
+            for bundle in ("recorded", "reading"):
+                if name in (values := self.parameter(bundle)):
+                    self._set_parameter(bundle, values | {name: options.model_dump(mode="json")})
 
     def reuse_digests_of(self, run: RunFolder) -> None:
         point_at(run, self._catalog, [f"{self._scope.prefix}previous_digests"])
@@ -48,6 +58,10 @@ class Entries:
         may_be_empty = {f"{self._scope.prefix}{name}" for name in SUBSETS}
         needed = (self._scope.nodes.inputs() & self._places.keys()) - may_be_empty
         return sorted(name for name in needed if not self._catalog.exists(name))
+
+    def _set_parameter(self, name: str, value: Any) -> None:
+        with replacing_quietly():
+            self._catalog[f"params:{self._scope.prefix}{name}"] = value
 
     def _owner(self, file: str) -> str | None:
         """The innermost dataset that holds the file."""
