@@ -1,14 +1,21 @@
 """Random histories of a data set, through real runs, against a plain record of the past."""
 
 import random
+import shutil
 from collections import Counter, defaultdict
 from itertools import count
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
-from tests.pipelines.support import Project, manifest, published_rows
+import evensplit
+from evensplit.cli.main import main
+from evensplit.errors import InputError
+from tests.pipelines.support import Project, manifest, published, published_rows
+from tests.pipelines.support import rows as synthetic_rows
 
+IDS = ("id", "patient")
 SETUPS = {
     "key": (["id", "a", "b", "fixed"], ["--key", "id", "--subset-column", "fixed"]),
     "groups": (["id", "a", "b", "patient"], ["--key", "id", "--groups", "patient"]),
@@ -128,7 +135,7 @@ def live_through(folder, setup, seed, steps):
 
     def run(*options, status=0):
         given = *fixed_options, "--seed", split_seed, "--fail-on", "shared_key,shared_group"
-        return project.run(*given, *options, key=None, status=status)
+        return project.run(*given, "--allow-removals", *options, key=None, status=status)
 
     for step in range(steps):
         for path in project.input.iterdir():
@@ -148,7 +155,7 @@ def live_through(folder, setup, seed, steps):
         if torn := past.torn(data.rows):
             assert f"({len(torn)} in all)" in run(*options, status=2)
             options.append("--set-aside-bridges")
-        run(*options)
+        run(*options, "--trust-new-rows")
 
         found = published_rows(project.out)
         assert Counter((row["file"], past.cells(row)) for row in found) == Counter(
@@ -165,3 +172,111 @@ def live_through(folder, setup, seed, steps):
 @pytest.mark.parametrize(("setup", "seed"), list(zip(SETUPS, [0, 1, 5, 3], strict=True)))
 def test_no_history_moves_a_row_or_divides_a_group(tmp_path, setup, seed):
     live_through(tmp_path, setup, seed, steps=6)
+
+
+class Mishaps:
+    """A data set that programs, mounts and people interfere with. `true` names a row for good.
+
+    A move returns True if the run after it must succeed. Otherwise that run may also stop.
+    """
+
+    def __init__(self, project, keyed, seed):
+        self.project, self.keyed, self.random = project, keyed, random.Random(seed)
+        self.partitions, self.away, self.numbers = {}, {}, count()
+        self.grow(), self.grow(), self.grow()
+
+    def grow(self):
+        start = 100 * next(self.numbers)
+        numbers = range(start, start + self.random.randrange(60, 100))
+        self.partitions[f"p{start}"] = synthetic_rows(start, numbers.stop).assign(
+            id=[f"{number:05}" for number in numbers],
+            true=numbers,
+            patient=[f"{self.random.randrange(number // 2 + 1):04}" for number in numbers],
+        )
+        return True
+
+    def respell(self):
+        spelling = self.random.choice(["{}", "{}.0", " {}", "{:07}"])
+        name = self.random.choice(list(self.partitions))
+        frame = self.partitions[name]
+        self.partitions[name] = frame.assign(
+            **{it: frame[it].astype(float).astype(int).map(spelling.format) for it in IDS}
+        )
+        return self.keyed
+
+    def renumber(self):
+        self.partitions = {
+            name: frame.assign(id=frame["id"].to_numpy()[::-1])
+            for name, frame in self.partitions.items()
+        }
+
+    def go_away(self):
+        for name in self.random.sample(list(self.partitions), len(self.partitions) // 2):
+            self.away[name] = self.partitions.pop(name)
+
+    def return_edited(self):
+        while self.away:
+            name, frame = self.away.popitem()
+            name += self.random.choice(["", "b"])
+            self.partitions[name] = frame.assign(size=frame["size"] + 1)
+        return self.keyed
+
+    def vanish(self):
+        self.partitions = {name: frame[:6] for name, frame in self.partitions.items()}
+
+    def become_foreign(self):
+        whole = pd.concat(self.partitions.values())
+        self.partitions = {"other": whole[[*IDS, "true"]].assign(sold=whole["a"].to_numpy()[::-1])}
+
+    def damage_subset(self):
+        path = self.random.choice(sorted(published(self.project.out).glob("val/*")))
+        shutil.copy(path.parents[1] / "train" / path.name, path)
+        with pytest.raises(InputError, match="changed"):
+            evensplit.load(self.project.out)
+        return True
+
+    def move_output(self):
+        out = self.project.out
+        self.project.out = shutil.copytree(out, out.with_name(f"{out.name}2"), symlinks=True)
+        return True
+
+    def write(self):
+        for path in self.project.input.iterdir():
+            path.unlink()
+        header = self.random.choice([str.lower, str.upper])
+        for name, frame in self.partitions.items():
+            self.project.put(name, frame.rename(columns={it: header(it) for it in IDS}))
+
+
+def survive_mishaps(folder, keyed, seed):
+    project = Project(folder)
+    data, trained, patients = Mishaps(project, keyed, seed), set(), {}
+    lone = "grow", "respell", "renumber", "vanish", "become_foreign", "damage_subset", "move_output"
+    stories = [[name] for name in lone] + [["go_away", "return_edited"]]
+    moves = [name for story in data.random.sample(stories, len(stories)) for name in story]
+    for step, move in enumerate(["grow", *moves]):
+        good = dict(data.partitions), dict(data.away)
+        must_succeed = getattr(data, move)()
+        data.write()
+        named = ["--key", "id", "--groups", "patient"] if keyed else ["--groups", ""]
+        given = named if not step or data.random.random() < 0.5 else []
+        arguments = project.arguments(*given, "--fail-on", "shared_key,shared_group", key=None)
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        if move in ("vanish", "become_foreign"):
+            assert result.exit_code == 2, move
+        if result.exit_code:
+            assert (result.exit_code, bool(must_succeed)) == (2, False), (move, result.output)
+            data.partitions, data.away = good
+        found = {
+            it: rows.rename(columns=str.lower) for it, rows in evensplit.load(project.out).items()
+        }
+        trained |= set(found["train"]["true"])
+        assert not trained & {*found["dev"]["true"], *found["val"]["true"]}, move
+        assert sum(map(len, found.values())) == sum(map(len, data.partitions.values()))
+        for subset, frame in found.items() if keyed else ():
+            assert {patients.setdefault(float(it), subset) for it in frame["patient"]} <= {subset}
+
+
+@pytest.mark.parametrize(("keyed", "seed"), [(True, 0), (True, 1), (False, 2)])
+def test_no_mishap_holds_out_a_row_that_was_once_in_train(tmp_path, keyed, seed):
+    survive_mishaps(tmp_path, keyed, seed)

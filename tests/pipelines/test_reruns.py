@@ -80,7 +80,7 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_noticed(project):
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     project.run()
 
-    assert changes(project) == {"added": 1, "removed": 1}
+    assert changes(project) == {"rekeyed": 1}
 
 
 def test_unchanged_partitions_are_not_reduced_again(project):
@@ -131,7 +131,7 @@ def test_new_rows_join_their_group_even_one_that_was_deleted(project):
     project.run("--groups", "patient")
     before = subsets_by(project.out, "patient")
     project.put("jan", with_patients(rows(400, 800)))
-    project.run("--groups", "patient")
+    project.run("--groups", "patient", "--allow-removals")
     project.put("feb", rows(800, 900).assign(patient=list(before)))
     project.run("--groups", "patient")
 
@@ -218,13 +218,13 @@ def test_changed_settings_stop_the_run_and_name_the_choices(project, change):
     assert contents(project.out) == before
 
 
-def test_a_subset_column_that_is_left_off_stops_the_run(project):
+def test_a_subset_column_that_is_left_off_still_pins_rows(project):
     project.put("jan", rows(0, 400).assign(fixed=["val"] * 9 + [None] * 391))
     project.run("--subset-column", "fixed")
     project.put("feb", rows(400, 420).assign(fixed="val"))
 
-    assert "subset_column was 'fixed'" in project.run(status=2)
-    project.run("--keep-rows")
+    project.run()
+    assert {subsets_by(project.out)[f"r{number}"] for number in range(400, 420)} == {"val"}
 
 
 def test_the_same_fractions_spelt_another_way_are_no_change(project):
