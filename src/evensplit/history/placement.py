@@ -42,6 +42,8 @@ class Placement:
     bridges: pd.DataFrame
     """The rows that are set aside."""
     ledger_rows: int
+    is_pinned: NDArray[np.bool_] | None = None
+    """The rows that the past or the subset column placed. None if there are none."""
 
     @property
     def settings(self) -> Settings:
@@ -118,17 +120,19 @@ def place_rows(
     if previous and past is None:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
     ledger = next_ledger(ledger, table, match, assignment, options.names)
+    is_pinned = pins.highest != NOWHERE
     placement = Placement(
         options=options,
         roles=table.schema,
         partition_rows=dict(table.partitions),
         assignment=assignment,
         is_new=history.before["subset"].is_null().to_numpy(),
-        has_pins=bool(pins.highest.max() != NOWHERE),
+        has_pins=bool(is_pinned.any()),
         gaps=gaps,
         changes=changes,
         bridges=bridges,
         ledger_rows=len(ledger.rows),
+        is_pinned=is_pinned if is_pinned.any() else None,
     )
     return placement, ledger
 

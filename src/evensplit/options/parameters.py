@@ -21,6 +21,7 @@ _TAKEN_IN_A_RUN = {
     "intermediate",
     "reports",
     "manifest.json",
+    "readme.md",
     "assignments.parquet",
     "groups.parquet",
 }

@@ -37,6 +37,9 @@ class Job:
         self._output.prepare()
         self._held.enter_context(self._output.wait_for_turn(self._parameter("lock_timeout")))
         previous = open_published(self._output)
+        if self._scope.kind == "split":
+            binding = None if self._parameter("fresh") else previous
+            self._entries.keep_settings_of(binding.manifest if binding else None)
         if run_id := self._parameter("run_id"):
             self._run_id = unpublished_id(self._output, run_id)
         if may_skip and previous and self._is_nothing_new(previous):
@@ -94,6 +97,8 @@ class Job:
         self._is_own_draft = draft is None
         self._run = run = draft or RunFolder(self._output, run_id or new_run_id())
         if draft is None:
+            if previous and not from_start:  # Else the copy would be sealed with the damage in it.
+                previous.require_intact(previous.manifest.subset_rows)
             start_draft(run, previous, self._scope.kind, from_start)
         run.reopen(without=self._entries.outdated(run.own_files()))
         if draft and from_start:
