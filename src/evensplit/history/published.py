@@ -80,7 +80,7 @@ class PublishedRun:
             changed = self._broken(self._subset_files(subsets), trust_stamps=False)
         if changed:
             raise InputError(
-                f"In {self.folder.url()}, files are missing or have changed since they were "
+                f"{self.folder.url()} lacks files, or they have changed since they were "
                 f"published: {some_of(changed)}. Run the split again, which writes them anew."
             )
 
