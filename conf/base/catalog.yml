@@ -155,6 +155,14 @@ report:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
+# Tells Hugging Face's load_dataset which folders are the splits.
+dataset_card:
+  type: text.TextDataset
+  filepath: ${globals:run}/README.md
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
 summary:
   type: json.JSONDataset
   filepath: ${globals:run}/reports/summary.json

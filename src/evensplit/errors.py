@@ -1,7 +1,10 @@
 """What can go wrong, in words that name the cause and the remedy."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+_QUERY = re.compile(r"""(https?://[^\s?]*)\?[^\s"]*[^\s"'.,:)]""")
 
 
 class EvensplitError(Exception):
@@ -28,6 +31,11 @@ class TransientError(EvensplitError):
 
 class StoreError(TransientError):
     """A store is busy or out of reach. The request that failed may still take effect."""
+
+
+def without_queries(text: str) -> str:
+    """`text` without the queries of its web addresses, which may hold a signature."""
+    return _QUERY.sub(r"\1", text)
 
 
 def some_of(names: Sequence[object], limit: int = 5) -> str:

@@ -1,10 +1,9 @@
 """Tells a busy or unreachable store from a damaged file, whichever library reports it."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from evensplit.errors import StoreError, TransientError
+from evensplit.errors import StoreError, TransientError, without_queries
 
 _BUSY_STATUSES = (408, 409, 429, 500, 502, 503, 504)
 # By name, since the stores' libraries are optional and slow to import.
@@ -37,8 +36,7 @@ def store_fault(error: BaseException | None) -> StoreError | None:
         if isinstance(error, TransientError):
             return error if isinstance(error, StoreError) else None
         if _is_passing(error):
-            # A URL's query may hold a signature, which does not belong in a log.
-            detail = re.sub(r"\?[^\s'\"]+", "", str(error).partition("\n")[0])
+            detail = without_queries(str(error).partition("\n")[0])
             return StoreError(
                 f"The store is busy or out of reach ({detail or type(error).__name__}). "
                 "Run again later. If this lasts, check the store's address."

@@ -12,7 +12,7 @@ from functools import partial
 
 import click
 
-from evensplit.errors import EvensplitError
+from evensplit.errors import EvensplitError, without_queries
 from evensplit.store_faults import naming_store_faults
 
 UNEXPECTED = 3
@@ -38,7 +38,7 @@ def short_errors() -> Iterator[None]:
         if not _explains_itself(error):
             traceback.print_exc()
             sys.exit(UNEXPECTED)
-        click.echo(f"Error: {error}{_remedy(error)}", err=True)
+        click.echo(without_queries(f"Error: {error}{_remedy(error)}"), err=True)
         sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
     finally:
         signal.signal(signal.SIGINT, handler)

@@ -9,12 +9,12 @@ from typing import Any
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
-from evensplit.errors import InputError, some_of
+from evensplit.errors import InputError, some_of, without_queries
 from evensplit.files.formats import ADVICE, OPEN_SUFFIXES, format_of, module_for
 from evensplit.files.lakehouses import refuse_lakehouse_tables
 from evensplit.files.storage import StorageOptions, describe, locate, suffix_of
 from evensplit.files.table_file import TableFile
-from evensplit.files.urls import inside, without_queries
+from evensplit.files.urls import inside
 from evensplit.options.reading import ReadOptions
 
 OUTPUT_MARKER = ".evensplit"

@@ -12,9 +12,9 @@ from typing import IO, Any, Self
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from evensplit.errors import EvensplitError, InputError
+from evensplit.errors import EvensplitError, InputError, without_queries
 from evensplit.files.compression import COMPRESSIONS, through_compression
-from evensplit.files.urls import file_name, without_queries
+from evensplit.files.urls import file_name
 from evensplit.options.reading import ReadOptions
 
 StorageOptions = Mapping[str, Any] | None

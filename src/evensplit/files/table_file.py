@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from evensplit.errors import InputError
+from evensplit.errors import InputError, without_queries
 from evensplit.files.formats import format_of, module_for
 from evensplit.files.frames import Part, natural_frame
 from evensplit.files.header import check_names
@@ -21,7 +21,7 @@ from evensplit.files.limits import MAX_NESTING
 from evensplit.files.names import fold
 from evensplit.files.selection import Target
 from evensplit.files.storage import StorageOptions, StoredFile, create, describe, locate
-from evensplit.files.urls import file_name, without_queries
+from evensplit.files.urls import file_name
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
 

@@ -1,13 +1,6 @@
 """The parts of a URL, which may be signed, as in `a.csv?sig=1`, or chained, as in `zip://a::b`."""
 
-import re
-
-_QUERY = re.compile(r"""(https?://[^\s?]*)\?[^\s"]*[^\s"'.,:)]""")
-
-
-def without_queries(text: str) -> str:
-    """`text` without the queries of its web addresses, which may hold a signature."""
-    return _QUERY.sub(r"\1", text)
+from evensplit.errors import without_queries
 
 
 def file_name(path: str) -> str:

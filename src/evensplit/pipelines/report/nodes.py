@@ -10,6 +10,7 @@ from evensplit.history.placement import Placement
 from evensplit.history.published import PublishedRun
 from evensplit.report import charts
 from evensplit.report.content import Content
+from evensplit.report.dataset_card import dataset_card
 from evensplit.report.page import render_page
 from evensplit.report.spreadsheet import as_text_cells
 from evensplit.report.summary import summarize
@@ -34,6 +35,11 @@ def write_report(
         audit, manifest.roles, manifest.parameters, sweep, manifest, drift, placement.bridges
     )
     return render_page(content), summarize(content)
+
+
+def write_dataset_card(manifest: Manifest) -> str:
+    """Names the subsets in a README.md, so that Hugging Face loads each as a split."""
+    return dataset_card(manifest)
 
 
 def show_audit(audit: Audit) -> list[pd.DataFrame | Figure]:

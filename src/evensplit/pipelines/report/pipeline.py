@@ -6,6 +6,7 @@ from evensplit.pipelines.report.nodes import (
     show_audit,
     show_changes,
     show_sweep,
+    write_dataset_card,
     write_report,
 )
 
@@ -47,6 +48,7 @@ def create_pipeline() -> Pipeline:
                 ["report", "summary"],
                 name="write_report",
             ),
+            Node(write_dataset_card, "manifest", "dataset_card", name="write_dataset_card"),
             SHOW_AUDIT,
             Node(
                 show_sweep,
@@ -74,6 +76,7 @@ def create_pipeline() -> Pipeline:
                     "manifest",
                     "audit",
                     "summary",
+                    "dataset_card",
                     "label_counts",
                     "leaks_table",
                     "sweep_summary_table",

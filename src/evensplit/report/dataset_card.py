@@ -1,0 +1,26 @@
+"""A run's README.md, from which Hugging Face `datasets` learns the subsets."""
+
+import re
+
+import yaml
+
+from evensplit.history.manifest import Manifest
+
+
+def dataset_card(manifest: Manifest) -> str:
+    """Without it, `load_dataset` goes by folder names, and takes dev and val for one split."""
+    sizes = {name: rows for name, rows in manifest.subset_rows.items() if rows}
+    config = {
+        "config_name": "default",
+        # `datasets` caches by these settings, so without the id it would serve an earlier run.
+        "description": f"evensplit run {manifest.run_id} of {manifest.created.isoformat()}",
+        "data_files": [{"split": _split_name(name), "path": f"{name}/**"} for name in sizes],
+    }
+    front_matter = yaml.safe_dump({"configs": [config]}, sort_keys=False, allow_unicode=True)
+    listed = "".join(f"- `{name}/`: {rows:,} rows\n" for name, rows in sizes.items())
+    return f"---\n{front_matter}---\n\n# Run {manifest.run_id}\n\nSplit by evensplit.\n\n{listed}"
+
+
+def _split_name(subset: str) -> str:
+    """`datasets` allows only word characters, and keeps `all` for the union of the splits."""
+    return "all_" if subset == "all" else re.sub(r"\W", "_", subset)
