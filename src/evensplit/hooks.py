@@ -1,6 +1,7 @@
 """Gives each Kedro run a folder of its own, and the turn to publish it."""
 
 import threading
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from kedro.framework.hooks import hook_impl
@@ -45,7 +46,7 @@ class RunHooks:
         try:
             has_work = job.begin(may_skip=scope.input_is_ready and (scope.is_whole or not is_stage))
         except BaseException as error:
-            _stop(job, error)
+            _stop(job, error, catalog)
             raise
         self._jobs[_key(catalog)] = job
         if not has_work:
@@ -59,7 +60,7 @@ class RunHooks:
     @hook_impl(trylast=True)
     def on_pipeline_error(self, error: Exception, catalog: Any) -> None:
         if job := self._jobs.pop(_key(catalog), None):
-            _stop(job, error)
+            _stop(job, error, catalog)
 
     def _release_interrupted(self) -> None:
         """Ctrl-C calls no hook, so in a notebook this thread's last job may still hold its lock."""
@@ -68,13 +69,13 @@ class RunHooks:
                 self._jobs.pop((thread, catalog)).release()
 
 
-def _stop(job: "Job", error: BaseException) -> None:
+def _stop(job: "Job", error: BaseException, catalog: Any) -> None:
     if fault := store_fault(error):
         # A commit that got no answer may still publish the run, so its folder has to stay.
         job.release()
         raise fault from None
     job.abandon(error)
-    _raise_own_cause(error)
+    _raise_own_cause(error, catalog)
 
 
 def _key(catalog: Any) -> tuple[int, int]:
@@ -88,8 +89,10 @@ def _drop_nodes(pipeline: Pipeline, nodes: Pipeline) -> None:
     vars(pipeline).update(remaining)
 
 
-def _raise_own_cause(error: BaseException) -> None:
+def _raise_own_cause(error: BaseException, catalog: Any) -> None:
     """Kedro wraps what a dataset raises, which buries a message that says it all."""
+    from evensplit.files.storage import writing_to
+
     cause: BaseException | None = error
     while isinstance(cause, DatasetError):
         cause = cause.__cause__
@@ -97,4 +100,8 @@ def _raise_own_cause(error: BaseException) -> None:
         raise cause from None
     if cause is not error and isinstance(cause, OSError):
         dataset = str(error).partition(":")[0]
-        raise EvensplitError(f"Cannot read or write {dataset}: {cause}") from cause
+        place = catalog.config_resolver.config.get(dataset, {}).get("filepath", dataset)
+        with suppress(OSError), writing_to(place):  # It has the remedy for a full disk.
+            if "while saving" in str(error):
+                raise cause
+        raise EvensplitError(f"Cannot read or write {place}: {cause}") from cause

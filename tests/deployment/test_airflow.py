@@ -9,7 +9,15 @@ from contextlib import closing
 import pytest
 
 from tests.deployment.support import User, call, clone_work_tree
-from tests.pipelines.support import BIN, Project, assert_on_target, published, rows, subsets_by
+from tests.pipelines.support import (
+    BIN,
+    Project,
+    assert_on_target,
+    manifest,
+    published,
+    rows,
+    subsets_by,
+)
 
 STAGES = ["ingest", "split", "diagnose", "report"]
 SUCCEEDED = dict.fromkeys(STAGES, ("success", 1))
@@ -118,3 +126,16 @@ def test_a_killed_stage_is_tried_again(airflow, project, tmp_path):
     )
     assert airflow.run() == SUCCEEDED | {"split": ("success", 2)}
     assert len(subsets_by(project.out)) == 400
+
+
+def test_a_run_that_another_overtook_starts_over(airflow, project, tmp_path):
+    hook = next(airflow.clone.glob(".venv/lib/*/site-packages")) / "overtake_once.pth"
+    marker, rival = str(tmp_path / "overtaken"), [BIN / "evensplit", *project.arguments()]
+    hook.write_text(
+        "import os, subprocess, sys; "
+        f"'write_report' in str(sys.orig_argv) and not os.path.exists({marker!r}) "
+        f"and (os.mkdir({marker!r}), subprocess.run({list(map(str, rival))}))\n"
+    )
+    assert airflow.run() == SUCCEEDED | {"report": ("success", 2)}
+    assert "ended with status 75" in airflow.log
+    assert manifest(project.out)["previous_run_id"] is not None

@@ -81,7 +81,7 @@ def test_an_interrupt_does_not_wait_and_leaves_the_published_run_alone(grown):
     assert subsets_by(grown.out) == grown.before
 
 
-@pytest.mark.parametrize("largest_file", [5_000, 1_000_000])
+@pytest.mark.parametrize("largest_file", [0, 5_000, 1_000_000])
 def test_a_write_that_fails_midway_leaves_nothing(grown, largest_file):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
@@ -90,6 +90,7 @@ def test_a_write_that_fails_midway_leaves_nothing(grown, largest_file):
         output = process.stdout.read()
     assert process.returncode == 2
     assert "File too large" in output
+    assert str(grown.out) in output
     assert list((grown.out / "runs").iterdir()) == [published(grown.out)]
     assert_recovers(grown)
 

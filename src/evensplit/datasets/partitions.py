@@ -11,11 +11,10 @@ from kedro_datasets._typing import TablePreview
 from kedro_datasets.partitions import PartitionedDataset
 
 from evensplit.datasets.base import StoredDataset, preview_of
-from evensplit.errors import InputError, some_of
+from evensplit.errors import InputError, some_of, without_queries
 from evensplit.files.listing import find_partitions
 from evensplit.files.storage import locate
 from evensplit.files.table_file import TableFile
-from evensplit.files.urls import without_queries
 from evensplit.history.output_folder import CURRENT, LINK, RUNS
 from evensplit.options.reading import ReadOptions
 

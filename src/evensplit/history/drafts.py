@@ -3,6 +3,7 @@
 import re
 
 from evensplit.errors import InputError
+from evensplit.files.storage import writing_to
 from evensplit.history.output_folder import REPEAT, OutputFolder
 from evensplit.history.published import MANIFEST, PublishedRun
 from evensplit.history.run_folder import RunFolder, RunKind, runs_in, share_file
@@ -54,9 +55,10 @@ def start_draft(
     """A later stage starts from a copy, so that running it again never touches a published run."""
     if not (from_start or previous):
         raise InputError(f"{run.output.url} has no run to continue. Run the ingest pipeline first.")
-    run.start(kind, based_on=previous.folder.id if previous else None)
-    if previous and not from_start:
-        _copy(previous, run)
+    with writing_to(run.url()):
+        run.start(kind, based_on=previous.folder.id if previous else None)
+        if previous and not from_start:
+            _copy(previous, run)
 
 
 def _copy(previous: PublishedRun, run: RunFolder) -> None:

@@ -19,7 +19,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, TransientError
 from evensplit.files.listing import OUTPUT_MARKER
-from evensplit.files.storage import locate
+from evensplit.files.storage import locate, writing_to
 from evensplit.options.parameters import FOLDER_NAME
 from evensplit.store_faults import store_fault
 
@@ -97,9 +97,10 @@ class OutputFolder:
         """Make the folder, mark it so that it is never read as input, and finish any commit."""
         if self.fs.isfile(self.path()):
             raise InputError(f"The output folder {self.url} is a file. Choose another.")
-        if self.is_local:
-            self.fs.makedirs(self.path(), exist_ok=True)
-        self.fs.pipe_file(self.path(OUTPUT_MARKER), b"")
+        with writing_to(self.url):
+            if self.is_local:
+                self.fs.makedirs(self.path(), exist_ok=True)
+            self.fs.pipe_file(self.path(OUTPUT_MARKER), b"")
         if not self.is_local:
             self._update_current()
 
@@ -121,10 +122,9 @@ class OutputFolder:
 
     def commit(self, run_id: str, replacing: str | None) -> None:
         """Publish a run, provided that the one it was built on is still the published one."""
-        if self.is_local:
-            self._commit_locally(run_id, replacing)
-        else:
-            self._commit_to_store(run_id, replacing)
+        commit = self._commit_locally if self.is_local else self._commit_to_store
+        with writing_to(self.url_of(CURRENT)):
+            commit(run_id, replacing)
 
     def _commit_locally(self, run_id: str, replacing: str | None) -> None:
         with FileLock(self.path(".commit.lock")):
