@@ -90,6 +90,7 @@ def test_titles_and_blank_rows_are_not_rows(saved, subset, content):
         ("My tags\na\nb\nc|d\n", {"My tags": ["a", "b", "c|d"]}),
         ("My pets,\n,\nname,note\nrex,\ntom,\n", {"name": ["rex", "tom"], "note": [None, None]}),
         ("id;a\n", {"id": [], "a": []}),
+        ('id,a;b\n1,"x\0"\n2,y\n', {"id": ["1", "2"], "a;b": ["x\0", "y"]}),
         ("id,p\n1,€5\n2,£3\n", {"id": ["1", "2"], "p": ["€5", "£3"]}),
         ("id,p\n1,25°µ\n".encode("cp1252"), {"id": ["1"], "p": ["25°µ"]}),
         ("id,p\n1,café".encode("cp1252"), {"id": ["1"], "p": ["café"]}),

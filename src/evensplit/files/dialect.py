@@ -138,7 +138,7 @@ def _choose_separator(lines: Sequence[str], candidates: Sequence[str]) -> str | 
         return "".join(candidates)
     import clevercsv
 
-    sample = "".join(lines)[:_SNIFFED_CHARACTERS]
+    sample = "".join(lines)[:_SNIFFED_CHARACTERS].replace("\0", "")  # CleverCSV stops at a NUL.
     dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
     return dialect.delimiter if dialect else None
 
