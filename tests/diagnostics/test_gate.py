@@ -5,6 +5,7 @@ import pytest
 import evensplit
 from evensplit.columns.frames import compact_frame
 from evensplit.diagnostics.audit import audit_split
+from evensplit.diagnostics.excuses import Origin
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import find_gaps
 from evensplit.options.audit import AuditOptions
@@ -23,9 +24,8 @@ def own_audit(frame, columns, plan, pinned=None, **options):
     assignment = assign_rows(table.variables, plan, pinned)
     gaps = find_gaps(table.variables, assignment, plan, pinned)
     settings = AuditOptions(**options)
-    return audit_split(
-        table, assignment, plan.names, settings, split=plan, gaps=gaps, is_fresh=pinned is None
-    )
+    origin = Origin(plan, gaps, None if pinned is None else pinned >= 0)
+    return audit_split(table, assignment, plan.names, settings, origin=origin)
 
 
 def test_a_recording_on_both_sides_fails_and_is_named():

@@ -129,10 +129,16 @@ def test_the_advice_names_the_limit_that_binds(table, recommended, limit):
     assert ("k folds" in sweep.advice) == (recommended is None)
 
 
-def test_a_label_that_no_ratio_can_serve_has_no_veto():
-    sweep = evensplit.sweep(flags(5000, a=500, rare=4), trials=2)
+@pytest.mark.parametrize("examples", [4, 10, 24])
+def test_a_rare_label_has_no_veto(examples):
+    sweep = evensplit.sweep(flags(5000, a=500, rare=examples), trials=2)
     assert sweep.recommended == (0.9, 0.1)
-    assert sweep.unservable_labels[["label", "more_needed"]].to_numpy().tolist() == [["rare", 46]]
+    needs = sweep.unservable_labels.set_index("label")["more_needed"]
+    assert needs.to_dict() == {"rare": 50 - examples}
+    assert sweep.limits["ratio"].tolist() == ["50/50", "70/30", "80/20", "90/10"]
+    unmeasured = [int(examples * tenths < 50) for tenths in (5, 3, 2, 1)]
+    assert sweep.limits["labels_unmeasured"].tolist() == unmeasured
+    assert "90/10 cannot measure 1 of the 2 labels" in sweep.advice
 
 
 def test_a_large_table_is_sampled_openly_and_scored_at_full_size():
@@ -191,3 +197,17 @@ def test_ratios_may_be_written_in_several_ways(given, ratios):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         evensplit.sweep(flags(10, a=5), **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [
+        ({"trials": 10**9}, "100000"),
+        ({"balanced_trials": 10**9}, "1000"),
+        ({"trials": 100_000}, "limit is 20,000,000. Set it to 50,000 or less"),
+    ],
+)
+def test_more_trials_than_memory_holds_are_refused_with_the_limit(options, limit):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 100)))
+    with pytest.raises(InputError, match=f"trials is .*{limit}"):
+        evensplit.sweep(table, **options)

@@ -12,11 +12,12 @@ from evensplit.api.keywords import Columns, column_options
 from evensplit.columns.frames import compact_frame
 from evensplit.diagnostics.audit import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
+from evensplit.diagnostics.shape import Shape
 from evensplit.diagnostics.sweep import sweep_ratios
 from evensplit.errors import InputError, suggestion
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
-from evensplit.options.split import train_first
+from evensplit.options.split import SplitOptions, train_first
 from evensplit.options.sweep import SweepOptions
 
 _SWEEP = SweepOptions.model_fields
@@ -55,8 +56,9 @@ def audit(
 @checked
 def sweep(
     table: pd.DataFrame,
-    ratios: Iterable[Any] = _SWEEP["ratios"].default,
+    ratios: Iterable[Any] | None = None,
     *,
+    fractions: Iterable[Any] | None = None,
     labels: Columns = None,
     groups: Columns = None,
     features: Columns = None,
@@ -67,14 +69,17 @@ def sweep(
 ) -> Sweep:
     """Score random and balanced splits at each ratio, and recommend one.
 
-    A ratio lists shares with train first, such as `(0.8, 0.2)` or `(0.8, 0.1, 0.1)`. Columns are
-    named as in `audit`. Further options are those of `SweepOptions`, such as `measure` and
+    A ratio lists shares with train first, such as `(0.8, 0.2)` or `(0.8, 0.1, 0.1)`. By default
+    they are 50/50, 70/30, 80/20 and 90/10. Give the `fractions` that you use, as to `split`, to
+    learn whether they are enough, and to try ratios of their shape. Columns are named as in
+    `audit`. Further options are those of `SweepOptions`, such as `measure` and
     `min_label_examples`, and of `ColumnOptions`, such as `key`.
     """
     columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
-    return sweep_ratios(compact.variables, settings, row_order=compact.key_order)
+    shape = None if fractions is None else Shape(SplitOptions.of(fractions=fractions))
+    return sweep_ratios(compact.variables, settings, shape=shape, row_order=compact.key_order)
 
 
 def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:

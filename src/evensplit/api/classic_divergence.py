@@ -36,6 +36,7 @@ def evaluate_split_divergence(
     options = SweepOptions.of(
         ratios=ratios, trials=num_trials, threshold=divergence_threshold, seed=seed
     )
+    assert options.ratios is not None
     variables = equal_width_variables(_as_matrix(X), options.bins)
     trials = random_trials(
         make_bins(variables, options), Units.of(variables, None), options.ratios, options

@@ -18,9 +18,10 @@ from evensplit.diagnostics.comparison import (
 )
 from evensplit.diagnostics.coverage import lacking_labels
 from evensplit.diagnostics.distributions import distribution_table
+from evensplit.diagnostics.excuses import Origin
 from evensplit.diagnostics.frames import frame_of_rows
 from evensplit.diagnostics.results import Audit
-from evensplit.engine.gaps import Gap
+from evensplit.diagnostics.shifts import judge_shifts
 from evensplit.engine.targets import target_ranges
 from evensplit.errors import InputError, some_of
 from evensplit.options.audit import AuditOptions
@@ -43,26 +44,23 @@ def audit_split(
     names: Sequence[str],
     options: AuditOptions,
     *,
-    split: SplitOptions | None = None,
-    gaps: Sequence[Gap] = (),
-    is_fresh: bool = False,
+    origin: Origin | None = None,
     workers: WorkerOptions | None = None,
 ) -> Audit:
     """Judge `assignment`, which holds each row's place in `names`.
 
-    For a split of our own, `split` and `gaps` are what the engine was given and what it said, and
-    `is_fresh` means that no row was pinned. The gate stays open for what it had no way to avoid.
+    A split of our own has an `origin`. The gate stays open for what that left no way to avoid.
     """
     names = tuple(names)
     sizes = _subset_sizes(assignment, names, table.variables.n_rows)
-    plan = split or _observed_plan(names, sizes)
+    plan, gaps = (origin.options, origin.gaps) if origin else (_observed_plan(names, sizes), ())
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
     counted = count_split(table.variables, assignment, names, reference, options, table.key_order)
     targets = target_ranges(table.variables, plan)
 
     variables = compare_variables(counted, options, workers)
     classifier = joint.joint_table(counted, options)
-    labels = label_table(counted, targets)
+    labels, size_rows = label_table(counted, targets), size_table(counted, plan, targets)
     every_leak = [
         *leaks.shared_keys(table, counted),
         *leaks.shared_groups(table, counted),
@@ -71,10 +69,10 @@ def audit_split(
         *leaks.unseen_categories(counted),
     ]
     found = [some for some in every_leak if some.total]
-    is_forced = _is_forced(variables, labels, split, gaps, is_fresh)
     remarks = [
+        *findings.of_sizes(size_rows),
         *findings.of_leaks(found),
-        *findings.of_shifts(variables, is_forced, options.threshold),
+        *judge_shifts(counted, variables, origin, options),
         *findings.of_joint(classifier, names[reference]),
         *findings.of_gaps(gaps, options),
     ]
@@ -85,7 +83,7 @@ def audit_split(
         reference=names[reference],
         threshold=options.threshold,
         findings=(*judged, *findings.on_precision(labels), *findings.on_power(variables)),
-        sizes=size_table(counted, plan, targets),
+        sizes=size_rows,
         labels=labels,
         variables=variables,
         distributions=distribution_table(counted),
@@ -119,23 +117,6 @@ def _observed_plan(names: Sequence[str], sizes: NDArray) -> SplitOptions:
     return SplitOptions.of(fractions=dict(zip(names, (sizes / sizes.sum()).tolist(), strict=True)))
 
 
-def _is_forced(
-    variables: pd.DataFrame,
-    labels: pd.DataFrame,
-    split: SplitOptions | None,
-    gaps: Sequence[Gap],
-    is_fresh: bool,
-) -> pd.Series:
-    """Pinned rows, an unmet size or share, or covering rare labels may drag any variable along."""
-    named = variables["variable"].isin([gap.label for gap in gaps if gap.label is not None])
-    if split is None:
-        return named
-    is_covering = split.cover_rare_labels and (labels["total"] * min(split.shares) < 1).any()
-    is_unmet = any(gap.promise != "coverage" for gap in gaps)
-    is_strained = split.method == "balanced" and bool(is_covering or is_unmet)
-    return named | is_strained | (not is_fresh)
-
-
 def _leak_table(found: Sequence[leaks.Leaks], options: AuditOptions) -> pd.DataFrame:
     rows = [
         (some.kind, some.column, *case, findings.severity_of(some.kind, options))
@@ -152,8 +133,6 @@ def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
 
 
 def _notes(split: CountedSplit, found: Sequence[leaks.Leaks]) -> Iterator[str]:
-    for subset in np.flatnonzero(split.sizes == 0).tolist():
-        yield f"The subset {split.names[subset]} has no rows, and was not compared."
     if split.n_draws < MOST_DRAWS:
         yield (
             f"With so many bins, chance bands rest on {split.n_draws} fair splits instead of "

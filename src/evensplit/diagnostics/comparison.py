@@ -133,17 +133,16 @@ def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> dict[st
         "kind": split.bins.kinds,
         "above_threshold": scores["js_distance"] > options.threshold,
         **scores,
-        **_verdicts(split, sides, subset, options),
+        **weigh_subset(split, subset, options),
         **_chance(split, sides, subset, options),
     }
     return {name: values[split.scored] for name, values in columns.items()}
 
 
-def _verdicts(
-    split: CountedSplit, sides: Sides, subset: int, options: AuditOptions
-) -> dict[str, NDArray]:
+def weigh_subset(split: CountedSplit, subset: int, options: AuditOptions) -> dict[str, NDArray]:
+    """Each variable's p-values and verdict in one hold-out."""
     held, reference = split.counts[subset], split.counts[split.reference]
-    evidence = weigh_evidence(split.bins, sides, held, reference)
+    evidence = weigh_evidence(split.bins, split.sides(subset), held, reference)
     correction = split.scored.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)
     beyond_chance = evidence.by_test * correction <= options.significance
     shifted = beyond_chance.any(axis=0)

@@ -11,7 +11,7 @@ from evensplit.options.audit import AuditOptions, Check
 
 Remark = tuple[Check, str]
 
-_NAMED = 3
+NAMED = 3
 _LEAKS = {
     "shared_key": ("key is", "keys are", "in more than one subset"),
     "shared_group": ("group is", "groups are", "in more than one subset"),
@@ -19,11 +19,6 @@ _LEAKS = {
     "missing_label": ("label is", "labels are", "missing from a subset, which was avoidable"),
     "rare_label": ("label is", "labels are", "rare, and missing from a subset"),
     "unseen_category": ("category is", "categories are", "held out but never trained on"),
-}
-_SHIFTS = {
-    "shift": "shifted beyond chance and above the threshold of {threshold:g}",
-    "forced_shift": "shifted, which pinned rows or the labels' own targets left no way to avoid",
-    "small_shift": "shifted beyond chance, but not above the threshold of {threshold:g}",
 }
 
 
@@ -39,10 +34,10 @@ def judge(remarks: Sequence[Remark], options: AuditOptions) -> list[Finding]:
 def headline(findings: Sequence[Finding]) -> str:
     failures = [finding for finding in findings if finding.severity == "failure"]
     if failures:
-        more = f" {_some(len(failures) - 1, 'more check fails', 'more checks fail')}."
+        more = f" {some(len(failures) - 1, 'more check fails', 'more checks fail')}."
         return f"The split fails. {failures[0].message}{more if len(failures) > 1 else ''}"
     if n_warnings := sum(finding.severity == "warning" for finding in findings):
-        return f"The split passes, with {_some(n_warnings, 'warning', 'warnings')}."
+        return f"The split passes, with {some(n_warnings, 'warning', 'warnings')}."
     return "The split passes: no leak was found, and nothing differs beyond chance."
 
 
@@ -52,31 +47,17 @@ def of_leaks(found: Sequence[Leaks]) -> Iterator[Remark]:
         where = "in" if leaks.kind.startswith(("shared", "identical")) else "not in"
         cases = [
             f"{value!r} ({where} {subsets})"
-            for value, subsets in zip(leaks.values[:_NAMED], leaks.subsets, strict=False)
+            for value, subsets in zip(leaks.values[:NAMED], leaks.subsets, strict=False)
         ]
-        subject = _some(leaks.total, one, many)
+        subject = some(leaks.total, one, many)
         place = f"In {leaks.column!r}, " if leaks.column else ""
-        yield leaks.kind, f"{place}{subject} {fault}: {_first_of(cases, leaks.total)}."
+        yield leaks.kind, f"{place}{subject} {fault}: {first_of(cases, leaks.total)}."
 
 
-def of_shifts(variables: pd.DataFrame, is_forced: pd.Series, threshold: float) -> Iterator[Remark]:
-    shifted, large = variables["verdict"] == "shifted", variables["above_threshold"]
-    kinds: dict[Check, pd.Series] = {
-        "shift": shifted & large & ~is_forced,
-        "forced_shift": shifted & large & is_forced,
-        "small_shift": shifted & ~large,
-    }
-    for check, chosen in kinds.items():
-        if chosen.any():
-            worst = variables[chosen].drop_duplicates("variable")
-            cases = [
-                f"{row.variable!r} in {row.subset} ({row.shifted_in}; distance "
-                f"{row.js_distance:.2g}, against {row.chance_median:.2g} by chance)"
-                for row in worst.head(_NAMED).itertuples()
-            ]
-            subject = _some(len(worst), "variable is", "variables are")
-            fault = _SHIFTS[check].format(threshold=threshold)
-            yield check, f"{subject} {fault}: {_first_of(cases, len(worst))}."
+def of_sizes(sizes: pd.DataFrame) -> Iterator[Remark]:
+    for name in sizes["subset"][sizes["rows"] == 0]:
+        remedy = "Restore its rows, add new ones, or start over with --fresh."
+        yield "empty_subset", f"The subset {name} has no rows. {remedy}"
 
 
 def of_joint(joint: pd.DataFrame, reference: str) -> Iterator[Remark]:
@@ -92,7 +73,7 @@ def of_gaps(gaps: Sequence[Gap], options: AuditOptions) -> Iterator[Remark]:
     for promise in ("size", "coverage", "share"):
         for proven in (False, True):
             if alike := [gap for gap in gaps if (gap.promise, gap.proven) == (promise, proven)]:
-                more = f" The same holds for {_some(len(alike) - 1, 'more label', 'more labels')}."
+                more = f" The same holds for {some(len(alike) - 1, 'more label', 'more labels')}."
                 yield "gap", alike[0].message + (more if len(alike) > 1 else "")
 
 
@@ -107,14 +88,14 @@ def on_precision(labels: pd.DataFrame) -> Iterator[Finding]:
 def on_power(variables: pd.DataFrame) -> Iterator[Finding]:
     names = variables.loc[variables["verdict"] == "too_small", "variable"].unique()
     if len(names):
-        subject = _some(len(names), "variable has", "variables have")
-        cases = _first_of([repr(name) for name in names[:_NAMED]], len(names))
+        subject = some(len(names), "variable has", "variables have")
+        cases = first_of([repr(name) for name in names[:NAMED]], len(names))
         yield Finding("note", "too_small", f"{subject} too little data to show a shift: {cases}.")
 
 
-def _some(count: int, one: str, many: str) -> str:
+def some(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
 
 
-def _first_of(cases: list[str], total: int) -> str:
+def first_of(cases: list[str], total: int) -> str:
     return ", ".join(cases) + (f" and {total - len(cases):,} more" if total > len(cases) else "")

@@ -1,5 +1,7 @@
 """How much a score measured on a few held-out examples is worth."""
 
+from bisect import bisect_left
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,16 @@ def score_interval(examples: NDArray) -> tuple[NDArray, NDArray]:
     variance = examples * TYPICAL_SCORE * (1 - TYPICAL_SCORE) + padding / 4
     reach = _NORMAL_95 * np.sqrt(variance) / (examples + padding)
     return middle - reach, middle + reach
+
+
+def interval_width(examples: float) -> float:
+    low, high = score_interval(np.array(examples))
+    return float(high - low)
+
+
+def examples_needed(width: float) -> int:
+    """The fewest whose interval is no wider."""
+    return bisect_left(range(2**62), True, key=lambda count: interval_width(count) <= width)
 
 
 def recall_readings(examples: NDArray) -> NDArray[np.object_]:

@@ -154,18 +154,27 @@ class Sweep:
 
     ratio, train_fraction, held_out_rows (in the smallest hold-out),
     worst_variable, worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
-    rarest_label (among those that some ratio can serve; empty if none), rarest_examples,
-    label_examples_ok, interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three).
+    rarest_label (among those that have a say; empty if none), rarest_examples, label_examples_ok,
+    labels_measured, labels_unmeasured (with and without enough held-out examples),
+    interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three), in_use.
     """
     unservable_labels: pd.DataFrame
-    """A row per label that no ratio can serve, nearest to being served first.
+    """A row per label that the advised ratio cannot measure, nearest to being served first.
 
     label, examples (rows, or groups if there are groups), more_needed (to be served at `ratio`),
-    ratio (the recommended one, or else the one that holds out most),
-    reading (what a recall measured on its held-out examples would be worth, in words).
+    ratio (the recommended one, or else the one in use, or else the one that holds out most),
+    reading (what a recall measured on its held-out examples in this split would be worth).
     """
     notes: tuple[str, ...]
     """Every sample, reduction or cut that was applied, a sentence each."""
+    in_use: tuple[float, ...] | None = None
+    """The ratio of the split in use, with train first. None without one, as are the next two."""
+    is_enough: bool | None = None
+    """Whether the split in use is within all three limits."""
+    fractions: str | None = None
+    """The value of `--fractions` that follows the advice: a ratio, or folds. None if none does."""
+    are_folds: bool = False
+    """The split in use is folds. A ratio is then one fold against the rest: 90/10 is ten folds."""
 
     def __repr__(self) -> str:
         return f"Sweep: {self.advice}"

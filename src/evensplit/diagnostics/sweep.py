@@ -8,31 +8,41 @@ from numpy.typing import NDArray
 
 from evensplit.columns.variables import Variables
 from evensplit.diagnostics import sweep_tables
-from evensplit.diagnostics.advice import Supply, advise
+from evensplit.diagnostics.advice import advise
 from evensplit.diagnostics.balanced_trials import balanced_trials
 from evensplit.diagnostics.bins import Bins, make_bins
 from evensplit.diagnostics.counting import count_bins
+from evensplit.diagnostics.limits import Supply
 from evensplit.diagnostics.results import Sweep, ratio_name
+from evensplit.diagnostics.shape import Shape
 from evensplit.diagnostics.trials import Ratio, Trials, random_trials
 from evensplit.diagnostics.units import Units
 from evensplit.engine.targets import unit_labels
-from evensplit.errors import some_of
-from evensplit.options.sweep import SweepOptions
+from evensplit.errors import InputError, some_of
+from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions
 from evensplit.options.workers import WorkerOptions
+
+_MOST_SCORES = 20_000_000
 
 
 def sweep_ratios(
     variables: Variables,
     options: SweepOptions,
     *,
+    shape: Shape | None = None,
     row_order: NDArray | None = None,
     workers: WorkerOptions | None = None,
 ) -> Sweep:
-    """With a `row_order`, the result depends on that order and not on where the rows stand."""
+    """`shape` is the split in use, if there is one.
+
+    With a `row_order`, the result depends on that order and not on where the rows stand.
+    """
     bins, units = make_bins(variables, options), Units.of(variables, row_order)
     totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
     scored = bins.scored(totals)
-    ratios = list({ratio_name(ratio): ratio for ratio in options.ratios}.values())
+    supply = _supply(variables, bins, units, totals)
+    ratios = _ratios(shape, supply, options)
+    _require_room(ratios, int(scored.sum()), options)
     possible = [ratio for ratio in ratios if len(ratio) <= units.count]
     notes = _notes(bins, bins.varies(totals), ratios, possible)
 
@@ -45,14 +55,14 @@ def sweep_ratios(
     trials = [replace(some, scores=some.scores[..., scored]) for some in trials]
     trials.sort(key=lambda some: ratios.index(some.ratio))
 
-    advice = advise(ratios, trials, _supply(variables, bins, units, totals), options)
+    advice = advise(ratios, trials, supply, shape, options)
     lowest = _lowest_divergence(trials)
     names = bins.names[scored]
     return Sweep(
         lowest_divergence=lowest,
         recommended=advice.recommended,
         binding_limit=advice.binding_limit,
-        advice=advice.sentence,
+        advice=advice.text,
         measure=options.measure,
         threshold=options.threshold,
         scores=sweep_tables.score_table(trials, names),
@@ -62,7 +72,32 @@ def sweep_ratios(
         limits=advice.limits,
         unservable_labels=advice.unservable_labels,
         notes=tuple(notes),
+        in_use=shape.ratio if shape else None,
+        is_enough=advice.is_enough,
+        fractions=advice.fractions,
+        are_folds=shape is not None and shape.are_folds,
     )
+
+
+def _ratios(shape: Shape | None, supply: Supply, options: SweepOptions) -> list[Ratio]:
+    def distinct(ratios: Sequence[Ratio]) -> list[Ratio]:
+        return list({ratio_name(ratio): ratio for ratio in ratios}.values())
+
+    if shape is None:
+        return distinct(options.ratios or TWO_WAY_RATIOS)
+    return sorted(distinct([*(options.ratios or shape.ratios(supply, options)), shape.ratio]))
+
+
+def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> None:
+    """Every score is kept, so more trials than usual must fit into memory."""
+    per_trial = n_variables * sum(len(ratio) - 1 for ratio in ratios)
+    most = max(_MOST_SCORES // max(per_trial, 1), USUAL_TRIALS)
+    for name in ("trials", "balanced_trials"):
+        if (asked := getattr(options, name)) > most:
+            raise InputError(
+                f"sweep.{name} is {asked:,}, which makes {asked * per_trial:,} scores, and the "
+                f"limit is {_MOST_SCORES:,}. Set it to {most:,} or less, or try fewer ratios."
+            )
 
 
 def _supply(variables: Variables, bins: Bins, units: Units, totals: NDArray) -> Supply:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from evensplit.options.audit import ScoringOptions
 from evensplit.options.split import TRAIN, named_fractions
@@ -32,16 +32,18 @@ Ratio = Annotated[tuple[float, ...], BeforeValidator(_train_first)]
 """Shares with train first: (0.8, 0.1, 0.1), `80/10/10`, or 0.8 for 80/20."""
 
 
+Ratios = Annotated[tuple[Ratio, ...], Field(min_length=1), BeforeValidator(_as_ratios)]
+
+TWO_WAY_RATIOS = ((0.5, 0.5), (0.7, 0.3), (0.8, 0.2), (0.9, 0.1))
+USUAL_TRIALS = 30
+
+
 class SweepOptions(ScoringOptions):
-    ratios: Annotated[tuple[Ratio, ...], Field(min_length=1), BeforeValidator(_as_ratios)] = (
-        (0.5, 0.5),
-        (0.7, 0.3),
-        (0.8, 0.2),
-        (0.9, 0.1),
-    )
-    trials: PositiveInt = 30
+    ratios: Ratios | None = None
+    """None tries ratios shaped like the split in use, or without one the two-way ratios."""
+    trials: int = Field(USUAL_TRIALS, ge=1, le=100_000)
     """Random splits per ratio."""
-    balanced_trials: NonNegativeInt = 3
+    balanced_trials: int = Field(3, ge=0, le=1000)
     """Balanced splits per ratio. With none, the advice rests on the random ones."""
     measure: Literal["js_distance", "kl_divergence"] = "js_distance"
     min_label_examples: NonNegativeInt = 5

@@ -57,11 +57,15 @@ class Counts:
 @dataclass(frozen=True)
 class Advice:
     text: str
+    in_use: tuple[float, ...] | None
+    is_enough: bool | None
+    fractions: str | None
+    """The value of `--fractions` that follows the advice."""
     recommended: tuple[float, ...] | None
     lowest_divergence: tuple[float, ...] | None
     binding_limit: Limit | None
     examples_needed: dict[str, int]
-    """How many more each label needs that no ratio can serve."""
+    """How many more each label needs that the advised ratio cannot measure."""
 
 
 @dataclass(frozen=True)
@@ -165,6 +169,9 @@ def _called(variables: pd.DataFrame, verdict: str) -> list[str]:
 def _advice(sweep: Sweep) -> Advice:
     return Advice(
         text=sweep.advice,
+        in_use=sweep.in_use,
+        is_enough=sweep.is_enough,
+        fractions=sweep.fractions,
         recommended=sweep.recommended,
         lowest_divergence=sweep.lowest_divergence,
         binding_limit=sweep.binding_limit,

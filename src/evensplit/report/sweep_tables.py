@@ -12,11 +12,12 @@ from evensplit.report.table import Cell, Column, Table, Tone, tabulate
 def limits(sweep: Sweep) -> Table:
     recommended = ratio_name(sweep.recommended) if sweep.recommended else None
     columns = [
-        Column("Ratio", lambda row: row.ratio, "name"),
+        Column("Ratio", lambda row: _ratio(row, sweep.are_folds), "name"),
         Column("Result", lambda row: _result(row, recommended), "name"),
         Column("Rows per hold-out", lambda row: f"{row.held_out_rows:,}"),
         Column("Worst variable", _worst_score),
         Column("Rarest label", _rarest_label),
+        Column("Labels measured", _labels_measured),
         Column("Interval width", lambda row: _judged(row.interval_width, row.interval_width_ok)),
     ]
     return tabulate(sweep.limits, columns)
@@ -42,6 +43,16 @@ def unservable_labels(sweep: Sweep) -> Table:
         Column("As it stands", lambda row: row.reading, "prose"),
     ]
     return tabulate(sweep.unservable_labels, columns, "summary.json")
+
+
+def _ratio(row: Any, are_folds: bool) -> Cell:
+    folds = [f"{round(1 / (1 - row.train_fraction))} folds"] if are_folds else []
+    return Cell(row.ratio, aside=", ".join(folds + ["in use"] * row.in_use))
+
+
+def _labels_measured(row: Any) -> str:
+    total = row.labels_measured + row.labels_unmeasured
+    return f"{row.labels_measured:,} of {total:,}" if total else words.NO_VALUE
 
 
 def _result(row: Any, recommended: str | None) -> Cell:

@@ -8,8 +8,10 @@ from evensplit.errors import InputError
 from evensplit.files.table_file import TableFile
 from evensplit.history.given import compact_partitions, compact_subsets, given_assignment
 from evensplit.history.published import PublishedRun
+from evensplit.history.second_audit import audit_options, audit_published
 from evensplit.history.sources import choose_partitions
 from evensplit.options.audit import AuditOptions
+from evensplit.options.base import Options
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.workers import WorkerOptions
 from evensplit.pipelines.ingest.nodes import log_roles
@@ -46,16 +48,33 @@ def read_given_split(
     return table
 
 
-def audit_given_split(table: CompactTable, options: AuditOptions, workers: WorkerOptions) -> Audit:
+def audit_given_split(
+    table: CompactTable,
+    subset_files: dict[str, str],
+    published: PublishedRun | None,
+    columns: ColumnOptions,
+    options: AuditOptions,
+    workers: WorkerOptions,
+) -> Audit:
+    """Judge a split made elsewhere, or the published one by the rules of its own run."""
+    if published and not (subset_files or columns.subset_column):
+        return audit_published(table, published.manifest, options, workers)
     assignment, names = given_assignment(table)
     return audit_split(table, assignment, names, options, workers=workers)
 
 
 def write_audit_report(
-    audit: Audit, table: CompactTable, recorded: dict[str, Any], subset_files: dict[str, str]
+    audit: Audit,
+    table: CompactTable,
+    subset_files: dict[str, str],
+    published: PublishedRun | None,
+    columns: ColumnOptions,
+    options: AuditOptions,
 ) -> tuple[str, dict[str, Any]]:
-    # A published split is read by its own columns, whatever the parameters say.
-    is_given = subset_files or recorded["columns"]["subset_column"]
-    applied = ("columns", "audit") if is_given else ("audit",)
-    content = Content(audit, table.schema, {name: recorded[name] for name in applied})
+    applied: dict[str, Options] = {"columns": columns, "audit": options}
+    if published and not (subset_files or columns.subset_column):
+        # A published split is read by its own columns, whatever the parameters say.
+        applied = {"audit": audit_options(published.manifest, options)}
+    parameters = {name: values.model_dump(mode="json") for name, values in applied.items()}
+    content = Content(audit, table.schema, parameters)
     return render_page(content), summarize(content)

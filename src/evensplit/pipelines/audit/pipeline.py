@@ -4,6 +4,8 @@ from evensplit.pipelines.audit.nodes import audit_given_split, read_given_split,
 from evensplit.pipelines.report.nodes import require_passed
 from evensplit.pipelines.report.pipeline import SHOW_AUDIT
 
+_WHAT_AND_HOW = ["params:subset_files", "previous_run", "params:columns", "params:audit"]
+
 
 def create_pipeline() -> Pipeline:
     return Pipeline(
@@ -24,13 +26,13 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 audit_given_split,
-                ["given_split", "params:audit", "params:workers"],
+                ["given_split", *_WHAT_AND_HOW, "params:workers"],
                 "audit",
                 name="audit_given_split",
             ),
             Node(
                 write_audit_report,
-                ["audit", "given_split", "params:recorded", "params:subset_files"],
+                ["audit", "given_split", *_WHAT_AND_HOW],
                 ["report", "summary"],
                 name="write_audit_report",
             ),

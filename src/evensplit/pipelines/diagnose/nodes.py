@@ -3,7 +3,9 @@ import pandas as pd
 from evensplit.columns.compact import CompactTable
 from evensplit.diagnostics.audit import audit_split
 from evensplit.diagnostics.drift import compare_new_rows
+from evensplit.diagnostics.excuses import Origin
 from evensplit.diagnostics.results import Audit, Sweep
+from evensplit.diagnostics.shape import Shape
 from evensplit.diagnostics.sweep import sweep_ratios
 from evensplit.history.bridges import placed_part
 from evensplit.history.placement import Placement
@@ -15,20 +17,25 @@ from evensplit.options.workers import WorkerOptions
 def audit_subsets(
     table: CompactTable, placement: Placement, options: AuditOptions, workers: WorkerOptions
 ) -> Audit:
+    placed = placement.is_placed
+    is_pinned = ~placement.is_new[placed] if placement.has_pins else None
     return audit_split(
-        placed_part(table, placement.is_placed),
-        placement.assignment[placement.is_placed],
+        placed_part(table, placed),
+        placement.assignment[placed],
         placement.options.names,
         options,
-        split=placement.options,
-        gaps=placement.gaps,
-        is_fresh=not placement.has_pins,
+        origin=Origin(placement.options, placement.gaps, is_pinned),
         workers=workers,
     )
 
 
-def try_ratios(table: CompactTable, options: SweepOptions, workers: WorkerOptions) -> Sweep:
-    return sweep_ratios(table.variables, options, row_order=table.key_order, workers=workers)
+def try_ratios(
+    table: CompactTable, placement: Placement, options: SweepOptions, workers: WorkerOptions
+) -> Sweep:
+    shape = Shape(placement.options, list(placement.subset_rows.values()))
+    return sweep_ratios(
+        table.variables, options, shape=shape, row_order=table.key_order, workers=workers
+    )
 
 
 def look_for_drift(

@@ -14,7 +14,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 try_ratios,
-                ["compact_table", "params:sweep", "params:workers"],
+                ["compact_table", "placement", "params:sweep", "params:workers"],
                 "sweep",
                 name="try_ratios",
             ),

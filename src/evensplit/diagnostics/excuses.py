@@ -1,0 +1,108 @@
+"""How much of a shift in evensplit's own split was not the engine's doing.
+
+Some rows have no free choice of subset: pinned ones, groups too large for a hold-out, and those
+that cover rare labels. Leave them where they are and deal the rest fairly: the rows by which a
+subset then misses its share are excused, and no more.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.comparison import CountedSplit
+from evensplit.diagnostics.counting import count_bins
+from evensplit.diagnostics.measures import ratio
+from evensplit.engine.gaps import Gap
+from evensplit.engine.targets import unit_labels
+from evensplit.options.split import SplitOptions
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How evensplit made a split: what the engine was given, and what it said."""
+
+    options: SplitOptions
+    gaps: Sequence[Gap] = ()
+    is_pinned: NDArray[np.bool_] | None = None
+    """Per row. None when no row was."""
+
+
+@dataclass(frozen=True)
+class Excuses:
+    """Nothing is counted until a shift asks for an excuse."""
+
+    split: CountedSplit
+    origin: Origin
+
+    def lifted(self) -> CountedSplit:
+        """The split, with each variable moved towards its share by the rows that are excused."""
+        split, ranges, exact = self.split, self.split.bins.ranges, exact_counts(self.split)
+        actual, pinned, covering = (
+            ranges.sum(np.abs(surplus)) / 2 for surplus in (split.counts - exact, *self._surpluses)
+        )
+        excused = pinned + np.minimum(covering, self._allowance[:, None])
+        # Rows that make up for a label or the target may drag any other variable along.
+        leading = excused[:, split.bins.roles != "feature"].max(axis=1, keepdims=True, initial=0)
+        kept = np.maximum(1 - ratio(np.maximum(excused, leading), actual), 0)
+        # Rounding the running sum keeps each variable's rows at the subset's size.
+        running = np.rint(np.cumsum(exact + (split.counts - exact) * ranges.spread(kept), axis=1))
+        return replace(split, counts=np.diff(running, prepend=0).astype(np.int64))
+
+    def among_labels(self) -> NDArray[np.float64]:
+        """Per subset, the excused surpluses and shortfalls of all labels, added up."""
+        bins, variables = self.split.bins, self.split.variables
+        pinned, covering = (np.abs(bins.label_rows(part)).sum(axis=1) for part in self._surpluses)
+        labels_per_row = max(variables.labels.counts.nnz / variables.n_rows, 1)
+        return pinned + np.minimum(covering, 2 * labels_per_row * self._allowance)
+
+    @cached_property
+    def _surpluses(self) -> tuple[NDArray, NDArray]:
+        """Subsets x bins: what pins and large groups add to a share, and what covering adds."""
+        split, options = self.split, self.origin.options
+        is_stuck = _stuck_rows(split, self.origin)
+        pinned = _forced_surplus(split, is_stuck)
+        if options.method == "balanced" and options.cover_rare_labels:
+            is_stuck = is_stuck | _rare_rows(split, options)
+        return pinned, _forced_surplus(split, is_stuck) - pinned
+
+    @property
+    def _allowance(self) -> NDArray:
+        """Per subset, the rows that covering may take from other labels."""
+        sizes = self.split.sizes
+        return (
+            sizes if self.origin.options.cover_rare_labels is True else np.maximum(0.05 * sizes, 3)
+        )
+
+
+def exact_counts(split: CountedSplit) -> NDArray[np.float64]:
+    """Subsets x bins, if each subset were just like the whole."""
+    return np.outer(split.sizes / split.sizes.sum(), split.counts.sum(axis=0))
+
+
+def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
+    """Those of groups that have a pinned row, or are too large for some subset."""
+    units = split.units
+    room = np.maximum(split.sizes, np.array(origin.options.shares) * split.sizes.sum()).min()
+    is_stuck = units.sizes > max(room, 1)
+    if origin.is_pinned is not None:
+        is_stuck[units.of_row[origin.is_pinned]] = True
+    return is_stuck[units.of_row]
+
+
+def _rare_rows(split: CountedSplit, options: SplitOptions) -> NDArray[np.bool_]:
+    """Those of groups with a label whose share of some subset is less than one group."""
+    labels, units = unit_labels(split.variables), split.variables.units
+    holders = np.bincount(labels.indices, minlength=labels.shape[1])
+    has_rare = labels @ (holders * min(options.shares) < 1).astype(np.int64) > 0
+    return has_rare if units is None else has_rare[units]
+
+
+def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Subsets x bins: the surplus if these rows stay, and the others are dealt fairly."""
+    slots = np.where(is_stuck, split.assignment, -1)
+    stuck, stuck_sizes = count_bins(split.bins, slots, len(split.names))
+    room, free = split.sizes - stuck_sizes, (split.counts - stuck).sum(axis=0)
+    return stuck + np.outer(ratio(room, room.sum()), free) - exact_counts(split)

@@ -1,0 +1,41 @@
+"""Audits a published split again, by the rules that its own run was held to."""
+
+import numpy as np
+
+from evensplit.columns.compact import CompactTable
+from evensplit.diagnostics.audit import audit_split
+from evensplit.diagnostics.excuses import Origin
+from evensplit.diagnostics.results import Audit
+from evensplit.engine.gaps import find_gaps
+from evensplit.history.ledger import subset_numbers
+from evensplit.history.manifest import Manifest
+from evensplit.options.audit import AuditOptions
+from evensplit.options.split import SplitOptions
+from evensplit.options.workers import WorkerOptions
+
+
+def audit_options(manifest: Manifest, given: AuditOptions) -> AuditOptions:
+    """The run's own, except for those that the user has `given` now."""
+    return AuditOptions.of(**manifest.parameters["audit"] | given.model_dump(exclude_unset=True))
+
+
+def audit_published(
+    table: CompactTable, manifest: Manifest, given: AuditOptions, workers: WorkerOptions
+) -> Audit:
+    assert table.given_subsets is not None
+    options = audit_options(manifest, given)
+    plan = SplitOptions.of(**manifest.parameters["split"])
+    assignment = subset_numbers(table.given_subsets, plan.names)
+    origin = _origin(table, assignment, plan, manifest)
+    return audit_split(table, assignment, plan.names, options, origin=origin, workers=workers)
+
+
+def _origin(
+    table: CompactTable, assignment: np.ndarray, plan: SplitOptions, manifest: Manifest
+) -> Origin:
+    """The folder does not say which rows were pinned. If any were, all count: none may move now."""
+    has_grown = manifest.previous_run_id is not None and not manifest.changes.fresh
+    if has_grown or any(column.role == "subset" for column in manifest.roles.columns):
+        gaps = find_gaps(table.variables, assignment, plan, assignment)
+        return Origin(plan, gaps, np.ones(len(assignment), dtype=bool))
+    return Origin(plan, find_gaps(table.variables, assignment, plan))
