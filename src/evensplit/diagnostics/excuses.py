@@ -62,10 +62,13 @@ class Excuses:
     def _surpluses(self) -> tuple[NDArray, NDArray]:
         """Subsets x bins: what pins and large groups add to a share, and what covering adds."""
         split, options = self.split, self.origin.options
+        covers = options.method == "balanced" and options.cover_rare_labels
         is_stuck = _stuck_rows(split, self.origin)
+        if covers and options.train is not None:  # Train gets every label, at any cost.
+            is_stuck |= _rare_rows(split, options.shares[options.train])
         pinned = _forced_surplus(split, is_stuck)
-        if options.method == "balanced" and options.cover_rare_labels:
-            is_stuck = is_stuck | _rare_rows(split, options)
+        if covers:
+            is_stuck |= _rare_rows(split, min(options.shares))
         return pinned, _forced_surplus(split, is_stuck) - pinned
 
     @property
@@ -92,11 +95,11 @@ def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
     return is_stuck[units.of_row]
 
 
-def _rare_rows(split: CountedSplit, options: SplitOptions) -> NDArray[np.bool_]:
-    """Those of groups with a label whose share of some subset is less than one group."""
+def _rare_rows(split: CountedSplit, share: float) -> NDArray[np.bool_]:
+    """Those of groups with a label of which this `share` is less than one group."""
     labels, units = unit_labels(split.variables), split.variables.units
     holders = np.bincount(labels.indices, minlength=labels.shape[1])
-    has_rare = labels @ (holders * min(options.shares) < 1).astype(np.int64) > 0
+    has_rare = labels @ (holders * share < 1).astype(np.int64) > 0
     return has_rare if units is None else has_rare[units]
 
 
