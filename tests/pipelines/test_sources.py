@@ -2,8 +2,10 @@
 
 import threading
 import zipfile
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from random import Random
 
 import pytest
 
@@ -70,9 +72,14 @@ def test_a_signed_url_is_read_again_after_an_edit_and_its_signature_is_told_to_n
 
 @pytest.mark.parametrize("name", ["a.csv.gz", "a.parquet"])
 def test_a_signed_url_has_the_format_of_its_path(site, tmp_path, name):
-    getattr(table(), f"to_{name.split('.')[1]}")(tmp_path / name, index=False)
+    """The file is larger than one of fsspec's blocks, and the server takes no ranges."""
+    large = table().assign(noise=[Random(row).randbytes(16_000).hex() for row in range(400)])
+    getattr(large, f"to_{name.split('.')[1]}")(tmp_path / name, index=False)
     (file,) = find_partitions(f"{site}/{name}{QUERY}").files
     assert (file.name, file.read()["id"].to_pylist()) == (name, list(table()["id"]))
+    with pytest.raises(InputError, match=r"download failed.*403") as refusal:
+        replace(file, url=f"{site}/{name}?Signature=expired").read()
+    assert "expired" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("place", ["", "data", "data/", "data/a.csv"])

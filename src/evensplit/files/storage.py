@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
 import fsspec
@@ -56,18 +57,30 @@ class StoredFile:
 
     def digest(self) -> str:
         """The SHA-256 of the stored bytes."""
-        filesystem, path = locate(self.url, self.storage_options)
-        with self.refusing(OSError), filesystem.open(path, "rb") as stream:
+        with self.refusing(OSError), self._stored() as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The file's content, decompressed."""
         with self.refusing(OSError):
-            filesystem, path = locate(self.url, self.storage_options)
-            stored = filesystem.open(path, "rb")
+            stored = self._stored()
         with stored, through_compression(stored, self.name, "rb") as stream:
             yield stream
+
+    def _stored(self) -> IO[bytes]:
+        """Readers seek, which a web server need not allow, so its file is downloaded whole."""
+        filesystem, path = locate(self.url, self.storage_options)
+        if "http" not in filesystem.protocol:
+            return filesystem.open(path, "rb")
+        copy = TemporaryFile()  # noqa: SIM115
+        try:
+            filesystem.get_file(path, copy)
+        except Exception as error:
+            copy.close()
+            raise self.refusal(f"the download failed ({error}). Check the address.") from None
+        copy.seek(0)
+        return copy
 
     def refusal(self, cause: str, line: int | None = None, unit: str = "line") -> InputError:
         place = self.name if line is None else f"{self.name}, {unit} {line}"
