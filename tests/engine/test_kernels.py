@@ -96,7 +96,7 @@ def test_trades_keep_the_field_true(generator):
     variables = variables_from_arrays(None, features=generator.integers(0, 9, (30, 2)))
     subsets, units = (np.arange(30, dtype=np.int32) % 3), np.arange(30, dtype=np.int32)
     pool = features._pool(variables, units, subsets.astype(np.int64), np.full((1, 3), 10, np.int32))
-    field = features._field(variables, subsets, 3)
+    field = features._field(variables, subsets, 3, strength=1)
     features._trade(pool, field, subsets, 20, 0.0, new_stream(generator))
 
     assert not np.array_equal(subsets, units % 3)

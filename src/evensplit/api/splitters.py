@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, SupportsFloat
 
@@ -12,6 +13,7 @@ from sklearn.utils import _safe_indexing, check_random_state, indexable
 
 from evensplit.api.checked import checked
 from evensplit.columns.arrays import variables_from_arrays
+from evensplit.columns.targets import in_order_of_appearance
 from evensplit.columns.variables import Variables
 from evensplit.engine.assignment import assign_rows
 from evensplit.errors import InputError
@@ -161,7 +163,8 @@ def _labels(stratify: Any, tables: list[Any]) -> Any:
 
 def _variables(X: Any, y: Any, groups: Any, balance_features: bool) -> Variables:
     n_rows = None if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
-    return variables_from_arrays(y, groups, X if balance_features else None, n_rows)
+    variables = variables_from_arrays(y, groups, X if balance_features else None, n_rows)
+    return replace(variables, labels=in_order_of_appearance(variables.labels))
 
 
 def _generator(random_state: RandomState) -> np.random.Generator:

@@ -16,7 +16,7 @@ from evensplit.columns.limits import MAX_ROWS, require_within
 from evensplit.columns.linking import link_rows
 from evensplit.columns.matrices import matrix_labels
 from evensplit.columns.numbers import rank, tally, target_kinds
-from evensplit.columns.targets import Target, join_labels, number_target
+from evensplit.columns.targets import Target, join_labels, number_target, target_ranks
 from evensplit.columns.variables import Labels, Variables
 from evensplit.errors import InputError
 
@@ -34,10 +34,12 @@ def variables_from_arrays(
     inputs = [("labels", labels), ("features", features), *(("groups", ids) for ids in id_columns)]
     n_rows = _common_length(inputs, n_rows)
 
-    found, binned = _read_labels(labels, n_rows)
+    found, targets = _read_labels(labels, n_rows)
+    binned = [one for one in targets if isinstance(one, Binned)]
     binned += [_read_feature(*column) for column in _columns(features, "feature")]
     units = link_rows([_id_codes(ids) for ids in id_columns], n_rows) if id_columns else None
-    return Variables(found, [one.column for one in binned], stack_codes(binned, n_rows), units)
+    columns, codes = [one.column for one in binned], stack_codes(binned, n_rows)
+    return Variables(found, columns, codes, units, target_ranks(targets))
 
 
 def _objects() -> Any:
@@ -133,7 +135,7 @@ def _columns(table: Any, stem: str) -> Iterator[Column]:
             yield f"{stem}_{place}", cells
 
 
-def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Binned]]:
+def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Target]]:
     if (whole := _as_one_matrix(labels)) is not None:
         return whole, []
     if issparse(labels):
@@ -143,7 +145,7 @@ def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Binned]]:
         targets = _number_targets(columns)
     else:
         targets = _objects().read_targets(columns)
-    return join_labels(targets, n_rows), [one for one in targets if isinstance(one, Binned)]
+    return join_labels(targets, n_rows), targets
 
 
 def _as_one_matrix(labels: Any) -> Labels | None:

@@ -21,6 +21,8 @@ POOLED = "(other)"
 class Binned(NamedTuple):
     column: BinnedColumn
     codes: NDArray[np.uint8]
+    ranks: NDArray[np.int32] | None = None
+    """For a target, as in `Variables`."""
 
 
 def bin_numbers(

@@ -20,7 +20,7 @@ from evensplit.columns.labels import settle
 from evensplit.columns.linking import link_rows
 from evensplit.columns.roles import Reading, read_column, read_left_out
 from evensplit.columns.selection import Request, request_columns
-from evensplit.columns.targets import join_labels, name_order
+from evensplit.columns.targets import join_labels, name_order, target_ranks
 from evensplit.columns.variables import Variables
 from evensplit.options.columns import ColumnOptions
 from evensplit.workers import run_each
@@ -133,4 +133,5 @@ def _assemble(decisions: Sequence[Decision], n_rows: int) -> Variables:
     contents = [decision.content for decision in by_name if decision.content is not None]
     binned = [content for content in contents if isinstance(content, Binned)]
     labels = join_labels(contents, n_rows, by_name=True)
-    return Variables(labels, [one.column for one in binned], stack_codes(binned, n_rows))
+    columns, codes = [one.column for one in binned], stack_codes(binned, n_rows)
+    return Variables(labels, columns, codes, ranks=target_ranks(contents))

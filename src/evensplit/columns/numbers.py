@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evensplit.columns.limits import MAX_COUNT
 
 FEW_CLASSES = 20
+_STRETCHES = 1024
 
 
 class Tally(NamedTuple):
@@ -60,6 +61,26 @@ def rank(numbers: NDArray, distinct: NDArray) -> NDArray[np.int32]:
     rank_of = np.empty(len(span), dtype=np.int32)
     rank_of[_offsets(distinct, span.start)] = np.arange(len(distinct))
     return rank_of[_offsets(numbers, span.start)]
+
+
+def rank_stretches(numbers: NDArray, column: Tally) -> NDArray[np.int32]:
+    """Each measurement's place among short stretches of the column, or -1 where it is missing.
+
+    A value that fills a stretch has one to itself. So has any whole number that repeats, since it
+    may be a class.
+    """
+    values, sizes = column
+    n_rows = sizes.sum()
+    # About ten rows leave features some to choose from.
+    length = max(np.clip(n_rows / 40, 1, 10), n_rows / _STRETCHES)
+    is_whole_column = is_whole(values)
+    is_alone = sizes >= (2 if is_whole_column else length)
+    is_first = np.diff((np.cumsum(sizes) - sizes) // length, prepend=-1) > 0
+    is_first[1:] |= is_alone[1:] | is_alone[:-1]
+    if is_whole_column:
+        return np.append(np.cumsum(is_first) - 1, -1).astype(np.int32)[rank(numbers, values)]
+    places = values[is_first].searchsorted(numbers, side="right") - 1
+    return np.where(numbers == numbers, places, -1).astype(np.int32)
 
 
 def _narrow_span(known: NDArray, n_rows: int = 0) -> range | None:
@@ -135,7 +156,7 @@ def _class_or_number(column: Tally) -> str:
 
 
 def _are_measurements(column: Tally) -> bool:
-    """Whole numbers are classes, unless they repeat too seldom for that."""
+    """Whole numbers are classes, unless they seldom repeat or have a smooth histogram."""
     values, sizes = column
     n_rows, n_single = sizes.sum(), np.count_nonzero(sizes == 1)
     if len(values) <= FEW_CLASSES:
@@ -143,6 +164,30 @@ def _are_measurements(column: Tally) -> bool:
     typical_size = np.dot(sizes, sizes) / n_rows
     if values[0] < -1 or (typical_size < 5 and n_single > n_rows / 10):
         return True
-    # Class ids count up from the start, or else have a common class at the head of their tail.
-    has_head = sizes.max() >= n_rows / 50
+    has_gaps = int(values[-1]) - int(values[0]) >= len(values)
+    if _are_numbered_by_size(column, has_gaps):
+        return False
+    # Related classes have near ids and somewhat like sizes, so a full range needs more evidence.
+    if _smoothness(sizes) > max(3 / np.sqrt(len(sizes)), 0.1 if has_gaps else 0.6):
+        return True
+    # Class ids count up from the start, or else have a common class that is not a cap.
+    has_head = sizes[1:-1].max() >= n_rows / 50
     return bool(values[0] > 1 and n_single > n_rows / (2 if has_head else 100))
+
+
+def _are_numbered_by_size(column: Tally, has_gaps: bool) -> bool:
+    """Whether ids seem to go by frequency: in strict order of size, or falling as a power."""
+    values, sizes = column
+    steps = np.diff(sizes)
+    if not has_gaps and (steps.max() <= 0 or steps.min() >= 0):
+        return True
+    falls_steeply = sizes[1:3].sum() >= 1.5 * sizes[3:5].sum()
+    # Counts can fall as a power too, but their largest values lie far apart.
+    has_full_tail = np.count_nonzero(values > values[-1] / 2) >= values[-1] / 6
+    return bool(values[0] <= 1 and sizes.argmax() <= 1 and falls_steeply and has_full_tail)
+
+
+def _smoothness(sizes: NDArray[np.int64]) -> float:
+    """The correlation between the sizes of neighbouring values: near 0 for arbitrary ids."""
+    spread = np.log(sizes) - np.log(sizes).mean()
+    return float(np.dot(spread[1:], spread[:-1]) / max(np.dot(spread, spread), 1e-9))

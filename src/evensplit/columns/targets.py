@@ -11,8 +11,10 @@ from scipy.sparse import csr_array, hstack
 from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers
 from evensplit.columns.limits import MAX_LABELS, require_within
 from evensplit.columns.matrices import HARD_FROM, sparse_rows
-from evensplit.columns.numbers import Tally, number_names, rank
+from evensplit.columns.numbers import FEW_CLASSES, Tally, number_names, rank, rank_stretches
 from evensplit.columns.variables import Labels
+
+_HEAD = 4096
 
 
 class OneLabel(NamedTuple):
@@ -31,6 +33,8 @@ class ManyLabels(NamedTuple):
     column: str
     counts: csr_array
     names: Sequence[str]
+    ranks: NDArray[np.int32] | None = None
+    """For classes that may be measurements, as in `Variables`."""
 
 
 Target = OneLabel | ManyLabels | Binned
@@ -45,9 +49,12 @@ def number_target(
     name: str, numbers: NDArray, column: Tally, kind: str, width_bins: int = WIDTH_BINS
 ) -> Target:
     if kind == "number":
-        return bin_numbers(name, numbers, "number", True, width_bins)
+        binned = bin_numbers(name, numbers, "number", True, width_bins)
+        return binned._replace(ranks=rank_stretches(numbers, column))
     if kind == "category":
-        return class_labels(name, rank(numbers, column.values), number_names(column.values))
+        ranks = rank(numbers, column.values)
+        classes = class_labels(name, ranks, number_names(column.values))
+        return classes._replace(ranks=ranks) if len(column.values) > FEW_CLASSES else classes
     unknown = numbers != numbers
     if kind == "count":
         rows = _rows_where(numbers > 0)
@@ -72,6 +79,10 @@ def class_labels(column: str, codes: NDArray[np.int32], names: Sequence[str]) ->
         codes = codes[codes >= 0]
     ones = np.ones(len(codes), dtype=np.int32)
     return ManyLabels(column, sparse_rows(ones, codes, indptr, len(names)), names)
+
+
+def target_ranks(targets: Sequence[Target]) -> list[NDArray[np.int32]]:
+    return [one.ranks for one in targets if not isinstance(one, OneLabel) and one.ranks is not None]
 
 
 def join_labels(targets: Sequence[Target], n_rows: int, by_name: bool = False) -> Labels:
@@ -133,12 +144,29 @@ def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int
 
 def _sorted_by_name(labels: Labels) -> Labels:
     order = sorted(range(len(labels.names)), key=lambda label: name_order(labels.names[label]))
+    return _in_order(labels, order)
+
+
+def in_order_of_appearance(labels: Labels) -> Labels:
+    """A few classes in the order in which rows show them, so that their names decide nothing."""
+    n_labels, held = len(labels.names), labels.counts.indices
+    if not 1 < n_labels <= FEW_CLASSES or len(held) > labels.counts.shape[0]:
+        return labels
+    # A search of the first rows spares a pass over all of them for each common class.
+    firsts = [
+        head.argmax() if (head := held[:_HEAD] == label).any() else (held == label).argmax()
+        for label in range(n_labels)
+    ]
+    return _in_order(labels, np.argsort(firsts, kind="stable").tolist())
+
+
+def _in_order(labels: Labels, order: list[int]) -> Labels:
     if order == list(range(len(order))):
         return labels
     place = np.argsort(order).astype(np.int32)
 
     def reordered(matrix: csr_array) -> csr_array:
-        moved = sparse_rows(matrix.data, place[matrix.indices], matrix.indptr, len(order))
+        moved = sparse_rows(matrix.data, place.take(matrix.indices), matrix.indptr, len(order))
         moved.sort_indices()
         return moved
 

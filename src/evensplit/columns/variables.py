@@ -52,6 +52,9 @@ class Variables:
     """Rows x columns, C-contiguous."""
     units: NDArray[np.int32] | None = None
     """Rows with one number stay together. Numbers run from 0 with no gap. None joins no rows."""
+    ranks: Sequence[NDArray[np.int32]] = ()
+    """Per label column of many numbers, be they classes or measurements: each row's place in their
+    order, or -1 where it is missing. Measurements that seldom repeat share places."""
 
     @property
     def n_rows(self) -> int:
@@ -68,4 +71,4 @@ class Variables:
             for column, own in zip(self.columns, codes.T, strict=True)
         ]
         units = None if self.units is None else link_rows([self.units[rows]], len(rows))
-        return Variables(labels, columns, codes, units)
+        return Variables(labels, columns, codes, units, [own[rows] for own in self.ranks])

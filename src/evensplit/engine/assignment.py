@@ -9,7 +9,9 @@ from evensplit.columns.variables import Variables
 from evensplit.engine.deal import deal
 from evensplit.engine.draws import new_stream
 from evensplit.engine.features import balance_features
+from evensplit.engine.flattery import feature_strength, without_features
 from evensplit.engine.iterative import stratify_iteratively
+from evensplit.engine.ordered import follow_order, has_lone_order, without_order
 from evensplit.engine.problem import pose_problem
 from evensplit.engine.schedule import solve
 from evensplit.engine.strata import build_strata
@@ -61,17 +63,25 @@ def _fill(
     sizes: Sequence[int] | None,
     generator: np.random.Generator,
 ) -> None:
-    stream = new_stream(generator)
-    strata = build_strata(variables, options, salt=new_stream(generator)[0])
+    stream, strength = new_stream(generator), feature_strength(variables)
+    is_ordered = pins is None and has_lone_order(variables)
+    if is_ordered:
+        searched = without_order(variables)
+    else:
+        searched = variables if strength == 1 else without_features(variables)
+    strata = build_strata(searched, options, salt=new_stream(generator)[0])
     problem = pose_problem(strata, pins, options, sizes)
     placed = solve(problem, options.effort, stream)
     places = np.zeros((len(strata.copies), len(placed)), np.int32)
     places[problem.profiles] = placed.T
     profiles = strata.of_unit.take(free)
+    if is_ordered:
+        ranks = variables.ranks[0].take(free)
+        profiles, places = follow_order(ranks, profiles, places, problem, options.shares, stream)
     del strata, problem  # The largest arrays of a large job.
     subsets[free] = deal(profiles, places, stream)
-    if variables.columns:
-        balance_features(variables, subsets, free, profiles, places, options.effort, stream)
+    if (traded := variables if strength else searched).columns:
+        balance_features(traded, subsets, free, profiles, places, strength, options.effort, stream)
 
 
 def _check_enough_units(variables: Variables, options: SplitOptions) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from evensplit.columns.variables import MISSING, BinnedColumn, Variables
 from evensplit.compiled import inner_kernel, kernel_step
@@ -57,21 +58,51 @@ def mid_ranks(column: BinnedColumn) -> NDArray[np.float64]:
     return (np.cumsum(column.sizes) - column.sizes / 2) / max(column.sizes.sum(), 1)
 
 
+def bin_marks(
+    variables: Variables,
+    columns: list[int],
+    n_bins: int,
+    n_categories: int = 0,
+    rows: NDArray[np.bool_] | None = None,
+) -> csr_array:
+    """Marks the chosen rows with one bin per column: a quantile or a category, or missing."""
+    rows = np.ones(variables.n_rows, bool) if rows is None else rows
+    missing = max(n_bins, n_categories)
+    bin_of_code = np.full((len(columns), _N_CODES), missing, np.int32)
+    for place, number in enumerate(columns):
+        column = variables.columns[number]
+        if column.kind == "category":
+            bins = np.minimum(np.arange(len(column.sizes)), missing - 1)
+        else:
+            bins = (mid_ranks(column) * n_bins).astype(np.int32)
+        bin_of_code[place, : len(bins)] = bins
+        bin_of_code[place] += place * (missing + 1)
+    marks = bin_of_code[np.arange(len(columns)), variables.codes[:, columns][rows]].ravel()
+    starts = np.zeros(len(rows) + 1, np.int32)
+    np.cumsum(rows * np.int32(len(columns)), out=starts[1:])
+    shape = len(rows), len(columns) * (missing + 1)
+    return csr_array((np.ones_like(marks), marks, starts), shape)
+
+
 def balance_features(
     variables: Variables,
     subsets: NDArray[np.int32],
     free: NDArray[np.int32],
     profiles: NDArray[np.int32],
     places: NDArray[np.int32],
+    strength: float,
     effort: float,
     stream: Stream,
 ) -> None:
-    """Trade the `free` units, of the given `profiles`, between subsets. Changes `subsets`."""
+    """Trade the `free` units, of the given `profiles`, between subsets. Changes `subsets`.
+
+    `strength` is the part of the features' squared imbalance to remove. Targets lose all of theirs.
+    """
     n_subsets = places.shape[1]
     if np.count_nonzero(places, axis=1).max() < 2:
         return
     pool = _pool(variables, free, profiles.astype(np.int64) * n_subsets + subsets[free], places)
-    field = _field(variables, subsets, n_subsets)
+    field = _field(variables, subsets, n_subsets, strength)
     # A random deal is off by about the square root of its size, and a trade mends about one unit.
     trades = 3000 + 20 * np.sqrt(len(free) * n_subsets)
     cells_per_trade = len(variables.columns) * np.sqrt(variables.n_rows / len(subsets))
@@ -108,7 +139,9 @@ def _counting_sort(keys: NDArray[np.int64], next_slot: NDArray[np.int64], order:
         next_slot[keys[item]] += 1
 
 
-def _field(variables: Variables, subsets: NDArray[np.int32], n_subsets: int) -> _Field:
+def _field(
+    variables: Variables, subsets: NDArray[np.int32], n_subsets: int, strength: float
+) -> _Field:
     of_row = subsets if variables.units is None else subsets[variables.units]
     counts = np.zeros((n_subsets, len(variables.columns), _N_CODES))
     _count_codes(np.require(variables.codes, requirements=("C", "W")), of_row, counts)
@@ -120,7 +153,10 @@ def _field(variables: Variables, subsets: NDArray[np.int32], n_subsets: int) -> 
         1 / shares,
         np.zeros(counts.shape, np.float32),
     )
-    _charge(field, counts - shares[:, None, None] * counts.sum(axis=0))
+    surplus = counts - shares[:, None, None] * counts.sum(axis=0)
+    # The trades cannot mend what the field does not see, so that part stays as chance dealt it.
+    surplus[:, [not column.is_target for column in variables.columns]] *= 1 - np.sqrt(1 - strength)
+    _charge(field, surplus)
     return field
 
 

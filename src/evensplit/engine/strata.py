@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, hstack
 
 from evensplit.columns.variables import MISSING, Variables
-from evensplit.engine.features import mid_ranks
+from evensplit.engine.features import bin_marks
 from evensplit.engine.pairs import label_pairs
 from evensplit.engine.profiles import Profiles, find_profiles
 from evensplit.options.split import SplitOptions
@@ -19,6 +19,8 @@ _PAIR_WEIGHT = 0.5
 _LENGTH_WEIGHT = 0.25
 _FEATURE_WEIGHT = 0.5
 _TARGET_BINS = 10
+_RANK_BINS = 20
+_HEAVY_TIE = 0.01
 _FEATURE_BINS = (12, 32)
 _FEW_UNITS = 4
 _MAX_FEATURE_MARKS = 2_000_000
@@ -79,14 +81,33 @@ def _profiles(
 
 
 def _marks(variables: Variables) -> csr_array:
-    """Rows x marks: the labels, their unknown cells, and the deciles of continuous targets."""
+    """Rows x marks: the labels, their unknown cells, and the quantiles and ties of targets."""
     blocks = [variables.labels.counts]
     if variables.labels.unknown is not None:
         blocks.append(variables.labels.unknown)
     targets = [number for number, column in enumerate(variables.columns) if column.is_target]
     if targets:
-        blocks.append(_bins(variables, targets, _TARGET_BINS, np.ones(variables.n_rows, bool)))
+        blocks.append(bin_marks(variables, targets, _TARGET_BINS))
+    blocks += [_heavy_ties(variables, number) for number in targets]
+    if variables.labels.names and len(variables.ranks) > len(targets):
+        blocks += [_rank_bins(ranks) for ranks in variables.ranks]
+    elif len(variables.ranks) == 1 and variables.units is None and not variables.labels.names:
+        blocks += [_rank_bins(variables.ranks[0]), _one_hot(variables.ranks[0] + 1).tocsr()]
     return blocks[0] if len(blocks) == 1 else hstack(blocks, format="csr")
+
+
+def _rank_bins(ranks: NDArray[np.int32]) -> csr_array:
+    sizes = np.bincount(ranks + 1)
+    bins = (np.cumsum(sizes) - sizes) * _RANK_BINS // len(ranks)
+    return _one_hot(bins.astype(np.uint8)[ranks + 1]).tocsr()
+
+
+def _heavy_ties(variables: Variables, number: int) -> csr_array:
+    """A mark for each common value of a target, such as a cap or a zero."""
+    column, is_heavy = variables.columns[number], np.zeros(MISSING + 1, bool)
+    is_common = column.sizes >= max(_HEAVY_TIE * variables.n_rows, _FEW_UNITS)
+    is_heavy[: len(column.sizes)] = is_common & (column.lows == column.highs)
+    return csr_array(np.eye(MISSING + 1, dtype=np.int8)[:, is_heavy])[variables.codes[:, number]]
 
 
 def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
@@ -103,25 +124,7 @@ def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
     if 2 * n_lonely < len(lonely) or n_lonely * len(features) > _MAX_FEATURE_MARKS:
         return None
     n_bins = np.clip(np.sqrt(units.copies[units.copies < _FEW_UNITS].sum()) / 5, *_FEATURE_BINS)
-    return _bins(variables, features, int(n_bins), lonely)
-
-
-def _bins(variables: Variables, columns: list[int], n_bins: int, rows: NDArray) -> csr_array:
-    """Marks the chosen rows with one bin per column: a quantile or a category, or missing."""
-    bin_of_code = np.empty((len(columns), MISSING + 1), np.int32)
-    for place, number in enumerate(columns):
-        column = variables.columns[number]
-        if column.kind == "category":
-            bins = np.minimum(np.arange(len(column.sizes)), n_bins - 1)
-        else:
-            bins = (mid_ranks(column) * n_bins).astype(np.int32)
-        bin_of_code[place] = n_bins
-        bin_of_code[place, : len(bins)] = bins
-        bin_of_code[place] += place * (n_bins + 1)
-    marks = bin_of_code[np.arange(len(columns)), variables.codes[:, columns][rows]].ravel()
-    starts = np.zeros(len(rows) + 1, np.int32)
-    np.cumsum(rows * np.int32(len(columns)), out=starts[1:])
-    return csr_array((np.ones_like(marks), marks, starts), (len(rows), len(columns) * (n_bins + 1)))
+    return bin_marks(variables, features, int(n_bins), rows=lonely)
 
 
 def _weights_per_typical_amount(marks: csc_array, copies: NDArray[np.int64]) -> NDArray[np.float64]:

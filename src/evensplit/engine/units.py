@@ -99,4 +99,4 @@ def without_variables(variables: Variables) -> Variables:
     labels = replace(
         variables.labels, counts=variables.labels.counts[:, :0], names=(), unknown=None
     )
-    return replace(variables, labels=labels, columns=(), codes=variables.codes[:, :0])
+    return replace(variables, labels=labels, columns=(), codes=variables.codes[:, :0], ranks=())
