@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
+from zipfile import BadZipFile
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -63,24 +64,27 @@ class StoredFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The file's content, decompressed."""
-        with self.refusing(OSError):
-            stored = self._stored()
-        with stored, through_compression(stored, self.name, "rb") as stream:
+        with self._stored() as stored, through_compression(stored, self.name, "rb") as stream:
             yield stream
 
-    def _stored(self) -> IO[bytes]:
-        """Readers seek, which a web server need not allow, so its file is downloaded whole."""
-        filesystem, path = locate(self.url, self.storage_options)
-        if "http" not in filesystem.protocol:
-            return filesystem.open(path, "rb")
-        copy = TemporaryFile()  # noqa: SIM115
+    @contextmanager
+    def _stored(self) -> Iterator[Any]:
+        """An archive closes once its file system is dropped, so that is held as long."""
+        with self.refusing(OSError):
+            filesystem, path = locate(self.url, self.storage_options)
+            is_on_web = "http" in filesystem.protocol
+            stored = TemporaryFile() if is_on_web else filesystem.open(path, "rb")  # noqa: SIM115
+        with stored:
+            if is_on_web:  # Readers seek, which a web server need not allow.
+                self._download(filesystem, path, stored)
+            yield stored
+
+    def _download(self, filesystem: fsspec.AbstractFileSystem, path: str, copy: IO[bytes]) -> None:
         try:
             filesystem.get_file(path, copy)
         except Exception as error:
-            copy.close()
             raise self.refusal(f"the download failed ({error}). Check the address.") from None
         copy.seek(0)
-        return copy
 
     def refusal(self, cause: str, line: int | None = None, unit: str = "line") -> InputError:
         place = self.name if line is None else f"{self.name}, {unit} {line}"
@@ -108,7 +112,7 @@ def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFi
         return LocalFileSystem(), LocalFileSystem._strip_protocol(url)
     try:
         return fsspec.url_to_fs(url, **(storage_options or {}))
-    except (ImportError, ValueError) as error:
+    except (ImportError, ValueError, BadZipFile) as error:
         raise InputError(without_queries(f"Cannot open {url}: {error}")) from None
 
 
