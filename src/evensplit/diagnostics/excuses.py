@@ -37,6 +37,12 @@ class Excuses:
     split: CountedSplit
     origin: Origin
 
+    @property
+    def groups_leave_no_choice(self) -> bool:
+        """Whole groups could not even meet the labels' shares, which come before any feature."""
+        is_unmet = any(gap.promise == "share" for gap in self.origin.gaps)
+        return is_unmet and self.split.units.are_groups and self.origin.options.method == "balanced"
+
     def lifted(self) -> CountedSplit:
         """The split, with each variable moved towards its share by the rows that are excused."""
         split, ranges, exact = self.split, self.split.bins.ranges, exact_counts(self.split)

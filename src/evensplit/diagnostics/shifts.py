@@ -22,7 +22,7 @@ _UNFORCED = (
     " No pin, group or option accounts for that, so it is a fault in evensplit's own split. "
     "Try another seed, or a higher effort."
 )
-_FORCED = "which pinned rows, large groups or the covering of rare labels account for"
+_FORCED = "which pinned rows, whole groups or the covering of rare labels account for"
 _FAULTS: dict[str, tuple[Check, str]] = {
     "large": ("shift", "shifted beyond chance and above the threshold of {threshold:g}"),
     "unforced": ("shift", "plainly further from the whole than in a random split"),
@@ -58,9 +58,10 @@ def _own_faults(shifted: pd.DataFrame, excuses: Excuses, options: AuditOptions) 
     unexcused = _p_values(excuses.lifted(), shifted, options) if len(shifted) else p_values
     plainly = _PLAINLY * options.significance
     is_large = shifted["above_threshold"].to_numpy()
-    is_balanced = excuses.origin.options.method == "balanced"
-    is_promised = (shifted["role"] != "feature").to_numpy() & is_balanced
-    is_blamed = (unexcused <= plainly) & (is_large | is_promised)
+    is_feature = (shifted["role"] == "feature").to_numpy()
+    is_promised = ~is_feature & (excuses.origin.options.method == "balanced")
+    is_dragged = is_feature & excuses.groups_leave_no_choice
+    is_blamed = (unexcused <= plainly) & (is_large | is_promised) & ~is_dragged
     is_forced = (p_values <= plainly) | (unexcused > options.significance)
     return np.select([is_blamed, ~is_large, is_forced], ["unforced", "slight", "forced"], "unlucky")
 

@@ -16,7 +16,7 @@ Check = Literal[
     "unseen_category",  # A hold-out has a category that train lacks.
     "shift",  # Beyond chance and above the threshold; or our own labels or target plainly off.
     "small_shift",  # Beyond chance, but not above the threshold.
-    "forced_shift",  # A shift that pins, large groups or the covering of rare labels account for.
+    "forced_shift",  # A shift that pins, whole groups or the covering of rare labels account for.
     "joint_shift",  # A classifier can tell a hold-out from train.
     "gap",  # The engine says that it could not keep a promise.
 ]
