@@ -68,6 +68,11 @@ def test_a_label_that_a_usual_ratio_measures_is_not_given_up():
     assert "'scarce'" in sweep.advice
 
 
+def test_the_ratios_tried_end_where_a_label_runs_short():
+    sweep = advice_for(people(30_000, scarce=220), (0.8, 0.1, 0.1))
+    assert (sweep.fractions, sweep.binding_limit) == ("0.95,0.025,0.025", "label_examples")
+
+
 @pytest.mark.parametrize(
     ("n_rows", "verdict", "more"),
     [(891, "enough", "pool their predictions"), (200, "too small", "gather more data")],

@@ -74,6 +74,16 @@ def test_covering_excuses_only_what_the_option_allows(crowded_out):
     assert "forced_shift" in checks(at_any_cost, "warning")
 
 
+def test_covering_takes_from_each_label_in_proportion_to_its_count():
+    """A class of under 5% could be emptied within the allowance, if it alone had to pay."""
+    classes = ["capped"] * 450 + [f"rare {row // 5}" for row in range(9550)]
+    place = np.arange(9550)
+    assignment = np.append(np.zeros(450, int), np.where(place % 5 < 2, place % 5 + 1, 0))
+    assignment[450 + 5000 :] = 0
+    frame = pd.DataFrame({"y": classes})
+    assert "'capped'" in gate(frame, assignment, columns={"kinds": {"y": "category"}}).headline
+
+
 def test_no_threshold_protects_our_own_target(tilted):
     audit = gate(*tilted)
     assert not audit.variables["above_threshold"].any()

@@ -8,15 +8,12 @@ import pandas as pd
 
 from evensplit.diagnostics.advice_text import Wording, broken_limits
 from evensplit.diagnostics.frames import frame_of_columns
-from evensplit.diagnostics.limits import Limits, Supply
+from evensplit.diagnostics.limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
 from evensplit.diagnostics.precision import recall_readings
 from evensplit.diagnostics.results import Limit, ratio_name
 from evensplit.diagnostics.shape import Shape
 from evensplit.diagnostics.trials import Ratio, Trials
 from evensplit.options.sweep import SweepOptions
-
-_LEAST_TRAIN_FOR_A_LABEL = 0.8
-"""No label may pull the training share below this: it is then too rare, and has no say."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def advise(
 
 
 def _most_for_a_label(tested: dict[Ratio, float]) -> float:
-    ample = [share for ratio, share in tested.items() if ratio[0] >= _LEAST_TRAIN_FOR_A_LABEL]
+    ample = [share for ratio, share in tested.items() if ratio[0] >= LEAST_TRAIN_FOR_A_LABEL]
     return max(ample, default=min(tested.values()))
 
 

@@ -15,7 +15,7 @@ from evensplit.diagnostics.trials import Ratio, Trials, by_ratio
 from evensplit.diagnostics.units import Units
 from evensplit.engine.assignment import assign_rows
 from evensplit.options.split import TRAIN, SplitOptions
-from evensplit.options.sweep import SweepOptions
+from evensplit.options.sweep import TWO_WAY_RATIOS, SweepOptions
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -55,6 +55,8 @@ def balanced_trials(
     """The trials, and a note on each reduction."""
     sample = _take_sample(variables, bins, units, totals, options.seed)
     n_trials = options.balanced_trials
+    if options.ratios is None:  # More ratios than usual share the usual work.
+        n_trials = max(min(n_trials, n_trials * len(TWO_WAY_RATIOS) // len(ratios)), 1)
     if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT or bins.n_labels > _MANY_LABELS:
         n_trials = 1
     items = [(ratio, trial) for ratio in ratios for trial in range(n_trials)]
@@ -69,7 +71,7 @@ def balanced_trials(
         )
     if n_trials < options.balanced_trials:
         notes.append(
-            f"To save time, each ratio has 1 balanced split, not {options.balanced_trials}."
+            f"To save time, each ratio has {n_trials} of {options.balanced_trials} balanced splits."
         )
     if sample.effort < 1:
         notes.append(f"To save time, balanced splits had {sample.effort:.0%} of the usual effort.")

@@ -73,9 +73,21 @@ class Excuses:
         if covers and options.train is not None:  # Train gets every label, at any cost.
             is_stuck |= _rare_rows(split, options.shares[options.train])
         pinned = _forced_surplus(split, is_stuck)
-        if covers:
-            is_stuck |= _rare_rows(split, min(options.shares))
-        return pinned, _forced_surplus(split, is_stuck) - pinned
+        is_rare = _rare_rows(split, min(options.shares)) & ~is_stuck & bool(covers)
+        covering = _forced_surplus(split, is_stuck | is_rare) - pinned
+        return pinned, covering * self._affordable(is_rare, is_stuck)[:, None]
+
+    def _affordable(self, is_rare: NDArray, is_stuck: NDArray) -> NDArray:
+        """Per subset, the part of its extra rare rows that rounding and the allowance pay for."""
+        split = self.split
+        rare, free = (
+            np.bincount(split.assignment[rows], minlength=len(split.names))
+            for rows in (is_rare, ~is_stuck)
+        )
+        surplus = np.abs(rare - rare.sum() * ratio(free, free.sum()))
+        exact = split.bins.label_rows(exact_counts(split))
+        rounding = np.where(exact >= 1, exact % 1, 0).sum(axis=1)
+        return np.minimum(ratio(self._allowance + rounding, surplus, 1), 1)
 
     @property
     def _allowance(self) -> NDArray:

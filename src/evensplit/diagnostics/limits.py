@@ -11,6 +11,9 @@ from evensplit.diagnostics.results import ratio_name
 from evensplit.diagnostics.trials import Ratio
 from evensplit.options.sweep import SweepOptions
 
+LEAST_TRAIN_FOR_A_LABEL = 0.8
+"""No label may pull the training share below this: it is then too rare, and has no say."""
+
 _ROUNDING = 1e-9  # 0.1 x 50 is 5, whatever floating point says.
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evensplit.diagnostics.limits import Supply
+from evensplit.diagnostics.limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
 from evensplit.diagnostics.trials import Ratio
 from evensplit.options.split import TRAIN, SplitOptions, named_fractions
 from evensplit.options.sweep import SweepOptions
@@ -50,8 +50,10 @@ class Shape:
         if self.are_folds:
             return [_one_fold_of(count) for count in _USUAL_FOLDS]
         ladder = [self._with_train(share) for share in _TRAIN_SHARES]
-        widths = [supply.width_on(min(ratio[1:])) for ratio in ladder]
-        edge = min(sum(width <= options.max_interval_width for width in widths), len(ladder) - 1)
+        ample = min(self._with_train(LEAST_TRAIN_FOR_A_LABEL)[1:])
+        is_rare = supply.examples_in(ample) < options.min_label_examples
+        unscored = Limits(supply, options, {}, is_rare)
+        edge = sum(bool(unscored.check(ratio, min(ratio[1:]))["ok"]) for ratio in ladder[:-1])
         usual = map(self._with_train, _USUAL_TRAIN_SHARES)
         return sorted({*usual, *ladder[max(edge - 1, 0) : edge + 1]})
 

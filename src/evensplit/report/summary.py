@@ -198,7 +198,7 @@ def _changes_text(manifest: Manifest) -> str | None:
         return f"Started over. {_once_in_train_text(changes.held_out_once_in_train)}"
     if manifest.previous_run_id is None and not changes.set_aside:
         return None
-    kinds = ("added", "removed", "returned", "relabelled", "edited", "set_aside")
+    kinds = ("added", "removed", "returned", "relabelled", "edited", "rekeyed", "set_aside")
     happened = [
         f"{words.counted(count, 'row')} {words.spaced(kind)}"
         for kind in kinds

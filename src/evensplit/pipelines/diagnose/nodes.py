@@ -18,7 +18,7 @@ def audit_subsets(
     table: CompactTable, placement: Placement, options: AuditOptions, workers: WorkerOptions
 ) -> Audit:
     placed = placement.is_placed
-    is_pinned = ~placement.is_new[placed] if placement.has_pins else None
+    is_pinned = None if placement.is_pinned is None else placement.is_pinned[placed]
     return audit_split(
         placed_part(table, placed),
         placement.assignment[placed],
