@@ -75,13 +75,14 @@ def test_covering_excuses_only_what_the_option_allows(crowded_out):
 
 
 def test_covering_takes_from_each_label_in_proportion_to_its_count():
-    """A class of under 5% could be emptied within the allowance, if it alone had to pay."""
-    classes = ["capped"] * 450 + [f"rare {row // 5}" for row in range(9550)]
-    place = np.arange(9550)
-    assignment = np.append(np.zeros(450, int), np.where(place % 5 < 2, place % 5 + 1, 0))
-    assignment[450 + 5000 :] = 0
+    """No class has more than 5% of the rows, so the allowance could empty any one of them."""
+    classes = [f"common {row // 500}" for row in range(5000)]
+    classes += [f"rare {row // 5}" for row in range(5000)]
+    assignment = np.append(np.zeros(5000, int), np.tile([0, 0, 0, 1, 2], 1000))
     frame = pd.DataFrame({"y": classes})
-    assert "'capped'" in gate(frame, assignment, columns={"kinds": {"y": "category"}}).headline
+    assert "shift" in checks(
+        gate(frame, assignment, columns={"kinds": {"y": "category"}}), "failure"
+    )
 
 
 def test_no_threshold_protects_our_own_target(tilted):
