@@ -4,9 +4,12 @@ import uuid
 from itertools import count
 
 import pytest
+from kedro.io.core import get_protocol_and_path
 
 from evensplit.errors import TransientError
 from evensplit.history.output_folder import OutputFolder
+from evensplit.project.config import ConfigLoader
+from evensplit.project.paths import CONF
 
 
 class Killed(BaseException):
@@ -83,3 +86,11 @@ def test_a_kill_at_any_moment_blocks_no_later_run(new_output):
         output.commit("next", survivor)
         assert in_current(output) == "next"
     assert survivors == {"first", "slow"}
+
+
+@pytest.mark.parametrize("protocol", ["s3", "gs", "az", "abfs"])
+def test_kedros_own_datasets_write_to_the_outputs_bucket(protocol):
+    given = {"output": f"{protocol}://bucket/split"}
+    catalog = ConfigLoader(str(CONF), default_run_env="base", runtime_params=given)["catalog"]
+
+    assert get_protocol_and_path(catalog["report"]["filepath"])[1].startswith("bucket/split/")

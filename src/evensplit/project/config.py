@@ -60,6 +60,8 @@ def literally(value: Any) -> Any:
 def _for_catalog(parameters: Parameters) -> dict[str, Any]:
     shared = {"input_credentials", "output_credentials", "subset_files", "load_args", "workers"}
     output = os.path.expanduser(parameters.output).rstrip("/")
+    # Both mean the same to fsspec, but Kedro's own datasets drop the container from an az:// URL.
+    output = re.sub("^az://", "abfs://", output)
     return parameters.model_dump(mode="json", include=shared) | {
         "input": os.path.expanduser(parameters.input),
         "output": output,
