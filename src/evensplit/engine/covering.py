@@ -181,7 +181,7 @@ def _choose(
     is_rare = lumps[:, None] > exact + TOLERANCE
     owed = (exact * is_rare)[:, held].sum(axis=1) / np.maximum(lumps, 1)
     owed -= (is_pinned & is_rare)[:, held].sum(axis=1)
-    for subset in generator.permutation(held):
+    for subset in generator.permutation(held).tolist():
         price, rare, size = prices[subset], is_rare[:, subset], sizes[subset]
         room = _room(np.floor(exact[~rare, subset] + TOLERANCE), size, price.density, options)
         claims = owed - generator.random(len(owed)) + 2 * (owed > 1 - TOLERANCE)

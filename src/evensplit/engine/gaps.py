@@ -92,7 +92,7 @@ def _label_gaps(
     is_rare = (holders > 0) & (holders < len(options.shares)) & bool(options.cover_rare_labels)
     is_bare = (required & (counts == 0)).any(axis=1)
     is_left_out = (targets.contested & (counts == 0)).any(axis=1)
-    made_way = ((targets.allowed_low <= counts) & (counts <= targets.allowed_high)).all(axis=1)
+    is_allowed = (targets.allowed_low <= counts) & (counts <= targets.allowed_high)
     crowded = _crowded_subsets(units, required, targets.size_high) if is_bare.any() else False
     spare = _spare_rows(units, required, targets.size_high)
     suspects = np.flatnonzero(
@@ -110,7 +110,7 @@ def _label_gaps(
         elif is_left_out[label]:
             yield _left_out(names[label], stratum, setting)
         most = spare + required[label]
-        yield from _share_gaps(names[label], stratum, most, made_way[label], setting)
+        yield from _share_gaps(names[label], stratum, most, bool(is_allowed[label].all()), setting)
 
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:

@@ -12,6 +12,11 @@ from evensplit.engine.strata import SIZE
 
 _FREEDOM = 2.0
 """About how many units a subset may lag behind before its turn is certain."""
+_GROUP_FREEDOM = 0.5
+"""The same for groups, in turns of the smallest subset.
+
+A subset that is ahead cannot give a group back, so a tight rein favours the groups placed first.
+"""
 _SPILL_WEIGHT = 10_000.0
 """No later unit can undo an overfilled label, so that outweighs all that a subset is owed."""
 
@@ -28,14 +33,35 @@ class _Books(NamedTuple):
     """Per subset, what it needs to reach its smallest allowed size."""
     claims: NDArray[np.float64]
     """Per subset, its claim to the unit in hand."""
+    freedom: float
 
 
 def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
-    """Subsets x free profiles: how many units of each profile go to each subset."""
-    wanted = np.maximum(np.maximum(problem.exact, problem.required) - problem.pinned, 1e-9)
+    """Subsets x free profiles: how many units of each profile go to each subset.
+
+    Groups that are too large for some subset go first, and all others then share what that subset
+    still lacks. In one pass the next largest groups would make up for it alone.
+    """
+    if problem.all_ones or not (is_oversized := _are_oversized(problem)).any():
+        return _place(problem, problem.copies, problem.pinned, stream)
+    first = _place(problem, problem.copies * is_oversized, problem.pinned, stream)
+    held = problem.pinned + first @ problem.amounts
+    return first + _place(problem, problem.copies * ~is_oversized, held, stream)
+
+
+def _are_oversized(problem: Problem) -> NDArray[np.bool_]:
+    starts = problem.links.holder_starts[: problem.n_hard + 1]
+    room = (problem.high - problem.pinned).min(axis=0)[: problem.n_hard]
+    entries = np.flatnonzero(problem.amounts.data[: starts[-1]] > room.repeat(np.diff(starts)))
+    return np.bincount(problem.links.holders[entries], minlength=len(problem.copies)) > 0
+
+
+def _place(problem: Problem, copies: NDArray, held: NDArray, stream: Stream) -> NDArray[np.int32]:
+    """Place `copies` of each profile in subsets that hold the counts `held` already."""
+    wanted = np.maximum(np.maximum(problem.exact, problem.required) - held, 1e-9)
     shares = wanted / wanted.sum(axis=0)
-    placed = np.floor(shares[:, SIZE, None] * problem.copies + 1e-6).astype(np.int32)
-    counts = problem.pinned + placed @ problem.amounts
+    placed = np.floor(shares[:, SIZE, None] * copies + 1e-6).astype(np.int32)
+    counts = held + placed @ problem.amounts
     room = problem.high - counts
     room[:, problem.n_hard :] = np.inf
     books = _Books(
@@ -45,10 +71,19 @@ def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
         weights=problem.weights / np.maximum(wanted.sum(axis=0), 1),
         lacking=problem.low[:, SIZE] - counts[:, SIZE],
         claims=np.empty(len(placed)),
+        freedom=_freedom(problem),
     )
-    left = problem.copies - placed.sum(axis=0)
-    _place_rest(problem.links, books, left, float(left @ problem.sizes), placed, stream)
+    total = problem.pinned[:, SIZE].sum() + problem.copies @ problem.sizes
+    to_place = float(total - counts[:, SIZE].sum())
+    _place_rest(problem.links, books, copies - placed.sum(axis=0), to_place, placed, stream)
     return placed
+
+
+def _freedom(problem: Problem) -> float:
+    if problem.equal_sizes:
+        return _FREEDOM
+    sizes = problem.exact[:, SIZE]
+    return max(_FREEDOM, float(_GROUP_FREEDOM * sizes.sum() / max(sizes.min(), 1)))
 
 
 @inner_kernel
@@ -95,7 +130,7 @@ def _weigh_claims(links: Links, books: _Books, profile: int) -> None:
             spill = min(max(amount - books.room[stratum, subset], 0.0), amount)
             books.claims[subset] += pull * (books.owed[stratum, subset] - _SPILL_WEIGHT * spill)
     for subset in range(len(books.claims)):
-        books.claims[subset] += _FREEDOM * heaviest * books.shares[leading, subset]
+        books.claims[subset] += books.freedom * heaviest * books.shares[leading, subset]
 
 
 @kernel_step

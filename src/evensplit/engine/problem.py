@@ -110,9 +110,8 @@ def pose_problem(
 def make_room(problem: Problem, cover: Cover) -> Problem:
     """The problem with only the affordable rare labels, and with others making way for them."""
     labels = slice(SIZE + 1, problem.n_hard)
-    low, high, required = (
-        part.copy(order="K") for part in (problem.low, problem.high, problem.required)
-    )
+    low, high = problem.low.copy(order="K"), problem.high.copy(order="K")
+    required = problem.required.copy(order="K")
     low[:, labels], high[:, labels] = cover.low.T, cover.high.T
     required[:, labels] = cover.required.T
     return problem._replace(low=low, high=high, required=required, cover=None)

@@ -35,7 +35,7 @@ def ranges_of(sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions
     shares = np.array(options.shares)
     exact_sizes = sizes.sum() * shares
     size_low, size_high = rounded(exact_sizes[None], np.ones((1, len(shares)), bool))
-    exact = np.outer(np.bincount(labels.indices, labels.data, labels.shape[1]), shares)
+    exact: NDArray = np.outer(np.bincount(labels.indices, labels.data, labels.shape[1]), shares)
     n_holders = np.bincount(labels.indices, minlength=labels.shape[1])
     wanted, cover = must_appear(n_holders, options), None
     allowed_low, allowed_high = low, high = rounded(exact, wanted)
