@@ -84,7 +84,7 @@ def pose_problem(
     if sizes is not None and pins is None:
         exact[SIZE] = sizes
     low, high = rounded(exact, required)
-    links = _links(amounts)
+    links = links_of(amounts)
     unit_sizes = links.amounts[links.starts[:-1]]
     return Problem(
         links=links,
@@ -158,7 +158,7 @@ def _aims(
     return attainable_shares(totals, shares, pinned, closed), required & (~closed | (pinned > 0))
 
 
-def _links(amounts: csc_array) -> Links:
+def links_of(amounts: csc_array) -> Links:
     by_profile = amounts.tocsr()
     return Links(
         as_int32(by_profile.indptr),

@@ -11,6 +11,7 @@ from evensplit.engine.lumps import keep_lumpy_promises
 from evensplit.engine.priorities import hopeless_labels, profiles_per_label, rare_first, treatments
 from evensplit.engine.problem import Problem, make_room
 from evensplit.engine.search import Search, Style
+from evensplit.engine.size_bands import size_bands, with_size_bands
 from evensplit.engine.strata import SIZE
 
 # Budgets are in entries visited, a few nanoseconds each. `effort` multiplies them.
@@ -45,12 +46,36 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
     """
     if (cover := problem.cover) is not None:
         if not cover.is_certain:
-            brief = effort if len(problem.copies) <= _FEW_PROFILES else _DOUBTFUL_EFFORT * effort
-            placed = _improve(problem, place_greedily(problem, stream), brief, stream)
+            placed = _draw_fairly(problem, _doubtful(problem, effort), stream)
             if _has_exact_labels(problem, placed):
                 return placed
         problem = make_room(problem, cover)
-    return _improve(problem, place_greedily(problem, stream), effort, stream)
+    return _draw_fairly(problem, effort, stream)
+
+
+def _draw_fairly(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
+    """Large groups keep their chance of being held out, unless that stops labels being exact."""
+    start = place_greedily(problem, stream)
+    bands = None if are_alike(problem) else size_bands(problem, start)
+    if bands is None:
+        return _improve(problem, start, effort, stream)
+    # Most splits are mended by a few small groups, and need no guard.
+    quick = _search_all(problem, start, effort, stream)
+    if quick.keeps_promises and bands.admit(quick.best):
+        return quick.best
+    resumed = quick.best if bands.admit(quick.best) else start
+    fair = _improve(with_size_bands(problem, bands), resumed, effort, stream)
+    if _has_exact_labels(problem, fair):
+        return fair
+    if quick.keeps_promises:
+        return quick.best
+    free = _improve(problem, fair, _doubtful(problem, effort), stream)
+    return free if _has_exact_labels(problem, free) else fair
+
+
+def _doubtful(problem: Problem, effort: float) -> float:
+    """The effort for a search that is of use only if it makes every label exact."""
+    return effort if len(problem.copies) <= _FEW_PROFILES else _DOUBTFUL_EFFORT * effort
 
 
 def _has_exact_labels(problem: Problem, placed: NDArray[np.int32]) -> bool:
@@ -63,8 +88,7 @@ def _improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream:
     """Search on sizes, then on all strata, and on labels alone if a promise is still broken."""
     alike, has_soft = are_alike(problem), len(problem.weights) > problem.n_hard
     if has_soft or not alike:
-        work = _ALL_WORK_PER_ENTRY * len(problem.links.strata)
-        search = _search(problem, placed, len(problem.weights), work, _ALL_STYLE, effort, stream)
+        search = _search_all(problem, placed, effort, stream)
         if search.keeps_promises:
             return search.best
         problem, placed = search.problem, search.best
@@ -84,6 +108,13 @@ def _improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream:
         if not search.keeps_promises and effort >= 1:
             return solve_exactly(search, effort)
     return search.best
+
+
+def _search_all(
+    problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream
+) -> Search:
+    work = _ALL_WORK_PER_ENTRY * len(problem.links.strata)
+    return _search(problem, placed, len(problem.weights), work, _ALL_STYLE, effort, stream)
 
 
 def _search(

@@ -1,0 +1,58 @@
+"""Repeated hold-outs that differ, although a few groups allow only one or two best splits."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.variables import Variables
+from evensplit.engine.assignment import assign_rows
+from evensplit.engine.units import FREE
+from evensplit.options.split import SplitOptions
+
+_TRAIN, _HELD = 0, 1
+_SIZE_TOLERANCE = 0.25
+_ATTEMPTS = 10
+_REDRAW_EFFORT = 0.1
+
+
+def distinct_splits(
+    variables: Variables, plans: Iterable[SplitOptions], sizes: Sequence[int]
+) -> Iterator[NDArray[np.int32]]:
+    """A split for each plan, with train first and the hold-out second.
+
+    One that holds out the same groups as an earlier one is drawn again, and may then miss each
+    size by a quarter. If that finds no other, the repeat stands.
+    """
+    units, earlier = variables.units, set()
+    for options in plans:
+        subsets = assign_rows(variables, options, sizes=sizes)
+        if units is not None:
+            draws = chain([subsets], _redraws(variables, units, options, sizes))
+            subsets = next((one for one in draws if _held(units, one) not in earlier), subsets)
+            earlier.add(_held(units, subsets))
+        yield subsets
+
+
+def _held(units: NDArray[np.int32], subsets: NDArray[np.int32]) -> bytes:
+    return np.packbits(np.bincount(units, subsets == _HELD) > 0).tobytes()
+
+
+def _redraws(
+    variables: Variables, units: NDArray[np.int32], options: SplitOptions, sizes: Sequence[int]
+) -> Iterator[NDArray[np.int32]]:
+    """Splits of tolerable sizes, in which chance has placed more groups each time."""
+    generator, rows = np.random.default_rng(options.seed), np.bincount(units)
+    brief = options.model_copy(update={"effort": _REDRAW_EFFORT * options.effort})
+    fitting = np.flatnonzero(rows <= (1 + _SIZE_TOLERANCE) * sizes[_HELD])
+    for attempt in range(_ATTEMPTS if len(fitting) else 0):
+        pins = np.full(len(rows), FREE)
+        pins[generator.permutation(len(rows))[: 1 + attempt * len(rows) // (2 * _ATTEMPTS)]] = (
+            _TRAIN
+        )
+        pins[generator.choice(fitting)] = _HELD
+        subsets = assign_rows(variables, brief, pins[units])
+        misses = np.abs(np.bincount(subsets, minlength=len(sizes)) - sizes)
+        if (misses <= _SIZE_TOLERANCE * np.array(sizes)).all():
+            yield subsets
