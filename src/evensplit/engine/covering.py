@@ -36,7 +36,7 @@ class Cover(NamedTuple):
     contested: NDArray[np.bool_]
     """The rare labels of each subset that cannot afford them all. A lottery chose among them."""
     is_certain: bool
-    """Whether the conflict is proven. Rows with several labels allow only an estimate."""
+    """Whether the conflict is plain. Groups, or several labels on a row, make it an estimate."""
 
 
 class _Prices(NamedTuple):
@@ -106,9 +106,16 @@ def plan_cover(
     low, high = _make_way(*strict, exact, is_rare, excess)
     if not contested.any() and np.array_equal(strict, (low, high)):
         return None
-    are_classes = holders.sizes.max() == 1 and holders.labels.sum(axis=1).max() == 1
-    is_certain = are_classes and (contested.any() or (needed > np.ceil(sizes - TOLERANCE)).any())
-    return Cover(required, low, high, contested, bool(is_certain))
+    return Cover(required, low, high, contested, _is_certain(holders, lumps, exact, wanted, sizes))
+
+
+def _is_certain(
+    holders: Holders, lumps: NDArray, exact: NDArray, wanted: NDArray[np.bool_], sizes: NDArray
+) -> bool:
+    low, high = rounded(exact, wanted)
+    are_classes = (holders.labels.sum(axis=1) <= holders.sizes).all()
+    is_overfull = (low.sum(axis=0) > np.ceil(sizes - TOLERANCE)) | _cannot_fill(exact, low, high)
+    return bool((are_classes and is_overfull.any()) or (wanted & (lumps[:, None] > high)).any())
 
 
 def _rows_needed(prices: list[_Prices], required: NDArray[np.bool_], floors: NDArray) -> NDArray:

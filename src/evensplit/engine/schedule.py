@@ -5,13 +5,11 @@ from numpy.typing import NDArray
 
 from evensplit.engine.draws import Stream
 from evensplit.engine.exact import solve_exactly
-from evensplit.engine.greedy import place_greedily
 from evensplit.engine.like_groups import are_alike, is_near_enough, swap_nearer
 from evensplit.engine.lumps import keep_lumpy_promises
 from evensplit.engine.priorities import hopeless_labels, profiles_per_label, rare_first, treatments
-from evensplit.engine.problem import Problem, make_room
+from evensplit.engine.problem import Problem
 from evensplit.engine.search import Search, Style
-from evensplit.engine.size_bands import size_bands, with_size_bands
 from evensplit.engine.strata import SIZE
 
 # Budgets are in entries visited, a few nanoseconds each. `effort` multiplies them.
@@ -25,11 +23,10 @@ _LABEL_WORK = (3e6, 9e8)
 _LUMPY_WORK = (3e6, 4e8)
 _WANDER_WORK_PER_PROFILE = 5e5
 _MOST_WANDER_WORK = 3e7
-_FEW_PROFILES = 200
+FEW_PROFILES = 200
 _COVER_WORK = (1e6, 3e7)
 _COVER_WORK_PER_LABEL = 2e4
 _OVERRIDING_COVER = 1000
-_DOUBTFUL_EFFORT = 0.1
 
 # Few samples make a nearly random walk, which finds exact sums where careful steps go in circles.
 _SIZE_STYLE = Style(depth=8, samples=2, temperature=0.01)
@@ -39,56 +36,11 @@ _LIKE_GROUPS_STYLE = Style(depth=4, samples=8, decay=0.4, keeps_sizes=True)
 _LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
 
 
-def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
-    """Subsets x free profiles: how many units of each profile go to each subset.
-
-    Labels make way for rare ones only if no split is found that spares them.
-    """
-    if (cover := problem.cover) is not None:
-        if not cover.is_certain:
-            placed = _draw_fairly(problem, _doubtful(problem, effort), stream)
-            if _has_exact_labels(problem, placed):
-                return placed
-        problem = make_room(problem, cover)
-    return _draw_fairly(problem, effort, stream)
-
-
-def _draw_fairly(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
-    """Large groups keep their chance of being held out, unless that stops labels being exact."""
-    start = place_greedily(problem, stream)
-    bands = None if are_alike(problem) else size_bands(problem, start)
-    if bands is None:
-        return _improve(problem, start, effort, stream)
-    # Most splits are mended by a few small groups, and need no guard.
-    quick = _search_all(problem, start, effort, stream)
-    if quick.keeps_promises and bands.admit(quick.best):
-        return quick.best
-    resumed = quick.best if bands.admit(quick.best) else start
-    fair = _improve(with_size_bands(problem, bands), resumed, effort, stream)
-    if _has_exact_labels(problem, fair):
-        return fair
-    if quick.keeps_promises:
-        return quick.best
-    free = _improve(problem, fair, _doubtful(problem, effort), stream)
-    return free if _has_exact_labels(problem, free) else fair
-
-
-def _doubtful(problem: Problem, effort: float) -> float:
-    """The effort for a search that is of use only if it makes every label exact."""
-    return effort if len(problem.copies) <= _FEW_PROFILES else _DOUBTFUL_EFFORT * effort
-
-
-def _has_exact_labels(problem: Problem, placed: NDArray[np.int32]) -> bool:
-    counts = problem.pinned + placed @ problem.amounts
-    is_within = (problem.low <= counts) & (counts <= problem.high)
-    return bool(is_within[:, SIZE + 1 : problem.n_hard].all())
-
-
-def _improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
+def improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream) -> NDArray:
     """Search on sizes, then on all strata, and on labels alone if a promise is still broken."""
     alike, has_soft = are_alike(problem), len(problem.weights) > problem.n_hard
     if has_soft or not alike:
-        search = _search_all(problem, placed, effort, stream)
+        search = search_all(problem, placed, effort, stream)
         if search.keeps_promises:
             return search.best
         problem, placed = search.problem, search.best
@@ -110,7 +62,7 @@ def _improve(problem: Problem, placed: NDArray[np.int32], effort: float, stream:
     return search.best
 
 
-def _search_all(
+def search_all(
     problem: Problem, placed: NDArray[np.int32], effort: float, stream: Stream
 ) -> Search:
     work = _ALL_WORK_PER_ENTRY * len(problem.links.strata)
@@ -143,7 +95,7 @@ def _balance_labels(search: Search, effort: float) -> None:
     else:
         work = effort * _within(_LUMPY_WORK, 20 * hardness)
         is_done = keep_lumpy_promises(search, hopeless, work)
-    if not is_done and len(problem.copies) <= _FEW_PROFILES:
+    if not is_done and len(problem.copies) <= FEW_PROFILES:
         _wander(search, hopeless, effort)
 
 
