@@ -16,6 +16,7 @@ from evensplit.columns.arrays import variables_from_arrays
 from evensplit.columns.targets import in_order_of_appearance
 from evensplit.columns.variables import Variables
 from evensplit.engine.assignment import assign_rows
+from evensplit.engine.repeats import distinct_splits
 from evensplit.errors import InputError
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 
@@ -70,9 +71,10 @@ class BalancedKFold(BaseCrossValidator):
 
 
 class BalancedShuffleSplit(BaseShuffleSplit):
-    """Independent hold-outs that are balanced on `y`, of any kind, and that never divide a group.
+    """Random hold-outs that are balanced on `y`, of any kind, and that never divide a group.
 
     A size is a fraction, or a whole number of rows; it counts rows also when there are groups.
+    Where a few groups would repeat an earlier hold-out, sizes may miss by a quarter to avoid that.
     `balance_features` balances the columns of `X` too.
     """
 
@@ -104,11 +106,13 @@ class BalancedShuffleSplit(BaseShuffleSplit):
         variables = _variables(X, y, groups, self.balance_features)
         fractions, sizes = _subsets(variables.n_rows, self.train_size, self.test_size)
         generator = _generator(self.random_state)
-        for _ in range(self.n_splits):
-            options = SplitOptions.of(
+        plans = (
+            SplitOptions.of(
                 fractions=fractions, seed=_seed(generator), order=self.order, effort=self.effort
             )
-            subsets = assign_rows(variables, options, sizes=sizes)
+            for _ in range(self.n_splits)
+        )
+        for subsets in distinct_splits(variables, plans, sizes):
             train, test = np.flatnonzero(subsets == 0), np.flatnonzero(subsets == 1)
             generator.shuffle(train)
             generator.shuffle(test)

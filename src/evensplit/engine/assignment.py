@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.columns.variables import Variables
+from evensplit.engine.compromises import solve
 from evensplit.engine.deal import deal
 from evensplit.engine.draws import new_stream
 from evensplit.engine.features import balance_features
@@ -13,7 +14,6 @@ from evensplit.engine.flattery import feature_strength, without_features
 from evensplit.engine.iterative import stratify_iteratively
 from evensplit.engine.ordered import follow_order, has_lone_order, without_order
 from evensplit.engine.problem import pose_problem
-from evensplit.engine.schedule import solve
 from evensplit.engine.strata import build_strata
 from evensplit.engine.units import (
     FREE,

@@ -13,7 +13,7 @@ from evensplit.engine.size_bands import size_bands, with_size_bands
 from evensplit.engine.strata import SIZE
 
 _DOUBTFUL_EFFORT = 0.1
-_NEARLY_EXACT = 2
+_NEARLY_EXACT = 4
 """With more labels off than this, freeing the sizes of groups will not mend them all."""
 
 
