@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evensplit.columns.limits import MAX_COUNT
 
 FEW_CLASSES = 20
-_STRETCHES = 1024
+_MOST_STRETCHES = 1000
 
 
 class Tally(NamedTuple):
@@ -66,21 +66,28 @@ def rank(numbers: NDArray, distinct: NDArray) -> NDArray[np.int32]:
 def rank_stretches(numbers: NDArray, column: Tally) -> NDArray[np.int32]:
     """Each measurement's place among short stretches of the column, or -1 where it is missing.
 
-    A value that fills a stretch has one to itself. So has any whole number that repeats, since it
-    may be a class.
+    A common value has a stretch to itself. So has any whole number that repeats, since it may be a
+    class.
     """
     values, sizes = column
-    n_rows = sizes.sum()
-    # About ten rows leave features some to choose from.
-    length = max(np.clip(n_rows / 40, 1, 10), n_rows / _STRETCHES)
-    is_whole_column = is_whole(values)
-    is_alone = sizes >= (2 if is_whole_column else length)
-    is_first = np.diff((np.cumsum(sizes) - sizes) // length, prepend=-1) > 0
+    n_rows, is_whole_column = int(sizes.sum()), is_whole(values)
+    n_stretches = _count_stretches(n_rows, is_whole_column)
+    is_alone = sizes >= (2 if is_whole_column else max(n_rows / _MOST_STRETCHES, 4))
+    is_first = np.diff((np.cumsum(sizes) - sizes) * n_stretches // max(n_rows, 1), prepend=-1) > 0
     is_first[1:] |= is_alone[1:] | is_alone[:-1]
     if is_whole_column:
         return np.append(np.cumsum(is_first) - 1, -1).astype(np.int32)[rank(numbers, values)]
     places = values[is_first].searchsorted(numbers, side="right") - 1
     return np.where(numbers == numbers, places, -1).astype(np.int32)
+
+
+def _count_stretches(n_rows: int, is_whole_column: bool) -> int:
+    """A multiple of ten, so that deciles hold, with some rows in each for features to choose from.
+
+    Fine strata flatter a model on small data, so there a fractional target has only its deciles.
+    """
+    tens = max(n_rows // 100, 4) if is_whole_column else min(n_rows // 100, n_rows**2 // 300_000)
+    return min(10 * max(tens, 1), _MOST_STRETCHES)
 
 
 def _narrow_span(known: NDArray, n_rows: int = 0) -> range | None:

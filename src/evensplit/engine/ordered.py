@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from evensplit.columns.variables import Variables
 from evensplit.engine.draws import Stream
 from evensplit.engine.problem import Problem
+from evensplit.engine.rounding import TOLERANCE
 from evensplit.engine.running_totals import round_with_running_totals
 
-_DIGITS = 9
+_DIGITS = 6
 
 
 def has_lone_order(variables: Variables) -> bool:
@@ -24,8 +25,9 @@ def has_lone_order(variables: Variables) -> bool:
     n_targets = sum(column.is_target for column in variables.columns)
     if not variables.labels.names:
         return n_targets == 1
-    is_labelled = variables.ranks[0] >= 0
-    return not n_targets and np.array_equal(np.diff(variables.labels.counts.indptr), is_labelled)
+    return not n_targets and variables.labels.counts.nnz == np.count_nonzero(
+        variables.ranks[0] >= 0
+    )
 
 
 def without_order(variables: Variables) -> Variables:
@@ -41,31 +43,42 @@ def follow_order(
     shares: Sequence[float],
     stream: Stream,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """New profiles, one per rank, and their places. Sizes and covered classes stay as they are."""
-    ranked = ranks + np.int32(1)  # Missing values come first.
-    copies = np.bincount(ranked)
-    exact, sizes = np.round(np.outer(copies, shares), _DIGITS), places.sum(axis=0)
+    """Each row's profile and the profiles' places, anew. The subsets keep their sizes."""
     if problem.n_hard == 1:
-        aims = _shifted(exact, sizes)
-        aims = np.outer(copies, sizes / sizes.sum()) if aims is None else aims
-        return ranked, round_with_running_totals(aims, stream)
+        profiles = ranks + np.int32(1)  # Missing values come first.
+        return profiles, _place_stretches(np.bincount(profiles), places.sum(axis=0), shares, stream)
+    rank_of = np.empty(len(places), np.int32)
+    rank_of[profiles] = ranks
+    exact = _exact(places.sum(axis=1), shares)
+    required = problem.amounts[:, 1:] @ problem.required[:, 1:].T > 0
+    # Classes that are covered, or that made way for those, stay as the search placed them.
+    is_free = ((np.abs(places - exact) < 1) & ~(required & (exact < 1))).all(axis=1)
+    free = np.flatnonzero(is_free)[np.argsort(rank_of[is_free])]
+    if (aims := _shifted(exact[free], places[free].sum(axis=0))) is not None:
+        places = places.copy()
+        places[free] = round_with_running_totals(aims, stream)
+    return profiles, places
 
-    profile_of = np.zeros(len(copies), np.int32)
-    profile_of[ranked] = profiles
-    placed = places[profile_of] * (copies > 0)[:, None]
-    required = (problem.amounts[:, 1:] @ problem.required[:, 1:].T)[profile_of] > 0
-    is_free = ((np.abs(placed - exact) < 1) & ~(required & (exact < 1))).all(axis=1)
-    aims = _shifted(exact[is_free], placed[is_free].sum(axis=0))
-    if aims is not None:
-        placed[is_free] = round_with_running_totals(aims, stream)
-    return ranked, placed
+
+def _place_stretches(
+    copies: NDArray, sizes: NDArray, shares: Sequence[float], stream: Stream
+) -> NDArray[np.int32]:
+    aims = _shifted(_exact(copies, shares), sizes)
+    aims = np.outer(copies, sizes / sizes.sum()) if aims is None else aims
+    return round_with_running_totals(aims, stream)
+
+
+def _exact(copies: NDArray, shares: Sequence[float]) -> NDArray[np.float64]:
+    """Only near-whole shares are rounded: errors in all would add up down the columns."""
+    exact = np.outer(copies, shares)
+    return np.where(np.abs(exact - np.rint(exact)) < TOLERANCE, np.rint(exact), exact)
 
 
 def _shifted(exact: NDArray[np.float64], sizes: NDArray) -> NDArray[np.float64] | None:
     """Shares that add up to `sizes` and pass no whole number, or None if there is no room."""
-    lacking = np.round(sizes - exact.sum(axis=0), _DIGITS - 3)
+    lacking = np.round(sizes - exact.sum(axis=0), _DIGITS)
     if not (is_off := lacking != 0).any():
         return exact if len(exact) else None
     bounds = np.where(lacking > 0, np.ceil(exact), np.floor(exact))
     room = ((bounds - exact)[:, is_off] / lacking[is_off]).min(axis=1)
-    return exact + np.outer(room / room.sum(), lacking) if room.sum() > 1 - 1e-9 else None
+    return exact + np.outer(room / room.sum(), lacking) if room.sum() > 1 - TOLERANCE else None
