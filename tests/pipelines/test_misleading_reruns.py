@@ -57,6 +57,20 @@ def test_keys_that_only_look_alike_are_two_rows(project):
     assert changes(project) == {"added": 400}
 
 
+def test_respelled_keys_that_look_alike_never_bring_a_row_out_of_train(project):
+    frame = project.put("jan", pd.concat([numbered(0, 200), rows(200, 400).assign(id=range(200))]))
+    project.run()
+    before = {f" {key}": subset for key, subset in subsets_by(project.out).items()}
+    project.put("jan", frame.assign(id=[f" {key}" for key in frame["id"]]))
+    project.run()
+    assert subsets_by(project.out) == before
+
+    project.put("jan", frame.assign(size=np.arange(400) / 7))
+    project.run("--keep-rows", "--fail-on", "")
+    after = subsets_by(project.out)
+    assert {after[key.strip()] for key in before if before[key] == "train"} == {"train"}
+
+
 def test_rows_that_are_numbered_again_stop_the_run(project):
     frame = project.put("jan", numbered(0, 400))
     project.run()
@@ -249,16 +263,30 @@ def test_settings_that_are_left_off_hold(project):
     assert "key was" in stop(project, "--key", "", key=None)
 
 
-def test_a_target_that_is_read_another_way_stops_the_run(project):
+def capped_prices():
     prices = np.minimum(np.random.default_rng(0).lognormal(5, 0.7, 5000).round(), 450)
-    project.put("jan", pd.DataFrame({"id": range(5000), "y": prices.astype(int)}))
-    project.run("--labels", "y")
+    return pd.DataFrame({"id": range(5000), "y": prices.astype(int)})
+
+
+@pytest.mark.parametrize(
+    ("first", "kind"), [((), "y=category"), (("--kind", "y=category"), "y=number")]
+)
+def test_a_target_that_is_read_another_way_stops_the_run(project, first, kind):
+    project.put("jan", capped_prices())
+    project.run("--labels", "y", *first)
     before = subsets_by(project.out)
 
-    message = stop(project, "--labels", "y", "--kind", "y=number")
+    message = stop(project, "--labels", "y", "--kind", kind)
     assert all(part in message for part in ("'y'", "--fresh", "--keep-rows"))
-    project.run("--labels", "y", "--kind", "y=number", "--keep-rows")
+    project.run("--labels", "y", "--kind", kind, "--keep-rows")
     assert subsets_by(project.out) == before
+    assert changes(project) == {}
+
+
+def test_stating_the_kind_that_was_guessed_changes_nothing(project):
+    project.put("jan", capped_prices())
+    project.run("--labels", "y")
+    project.run("--labels", "y", "--kind", "y=number")
     assert changes(project) == {}
 
 

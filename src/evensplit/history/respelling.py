@@ -1,5 +1,7 @@
 """Knows a row or a group again after another program has written its id another way."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +11,7 @@ from evensplit.columns.buffers import plain
 
 UNKNOWN = -1
 
-Ids = pa.Array | pa.ChunkedArray
+Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
@@ -25,9 +27,14 @@ def find_rekeyed(
     now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
 ) -> NDArray[np.int64]:
     """For each `new` row, the one of the `absent` entries that it is, by its key or its cells."""
-    found = find_ids(now["key"].take(new), entries["key"].take(absent))
+    # Where several keys look alike and the cells cannot decide, train is the safe side.
+    trained = entries["once_in_train"].take(absent).to_numpy()
+    absent = absent[np.argsort(~trained, kind="stable")]
+    keys, old_keys = _bare(now["key"].take(new)), _bare(entries["key"].take(absent))
+    by_key = positions_in(keys, old_keys)
     by_cells = find_cells(now["content_hash"], entries["content_hash"], new, absent)
-    return np.where(found == UNKNOWN, by_cells, np.append(absent, UNKNOWN)[found])
+    is_clear = np.append(_occur_once(old_keys, old_keys), False)[by_key]
+    return np.where(is_clear | (by_cells == UNKNOWN), np.append(absent, UNKNOWN)[by_key], by_cells)
 
 
 def find_cells(
@@ -58,5 +65,5 @@ def _bare(ids: Ids) -> pa.Array:
         bare = pc.utf8_normalize(bare, "NFKC")
     bare = pc.utf8_ltrim(bare, "'+0")
     if pc.any(pc.ends_with(bare, "0")).as_py():
-        bare = pc.replace_substring_regex(bare, r"[.,]0+$|(\.\d*[1-9])0+$", r"\1")
+        bare = pc.replace_substring_regex(bare, r"\.0+$|,0$|(\.\d*[1-9])0+$", r"\1")
     return bare

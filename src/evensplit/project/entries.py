@@ -38,7 +38,8 @@ class Entries:
 
     def keep_settings_of(self, published: Manifest | None) -> None:
         """Give the nodes the published run's settings in place of those that were left off."""
-        columns, split = fill_in_settings(*map(self.parameter, ("columns", "split")), published)
+        columns, split = self.parameter("columns"), self.parameter("split")
+        columns, split = fill_in_settings(columns, split, published)
         for name, options in {"columns": columns, "split": split}.items():
             self._set_parameter(name, options)
             for bundle in ("recorded", "reading"):
