@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.engine.covering import ALLOWANCE
 from evensplit.engine.draws import Stream
 from evensplit.engine.greedy import place_greedily
 from evensplit.engine.like_groups import are_alike
@@ -12,6 +13,8 @@ from evensplit.engine.schedule import FEW_PROFILES, improve, search_all
 from evensplit.engine.size_bands import size_bands, with_size_bands
 from evensplit.engine.strata import SIZE
 
+_UNEVEN = 0.01
+"""Of a subset's labels, what some may lose beyond their own part of the allowance."""
 _DOUBTFUL_EFFORT = 0.1
 _NEARLY_EXACT = 4
 """With more labels off than this, freeing the sizes of groups will not mend them all."""
@@ -24,8 +27,8 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
     """
     if (cover := problem.cover) is not None:
         if not cover.is_certain:
-            placed = _draw_fairly(problem, _doubtful(problem, effort), stream)
-            if not _labels_off(problem, placed):
+            placed = _draw_fairly(problem, effort, stream)
+            if _spares_common_labels(problem, placed):
                 return placed
         problem = make_room(problem, cover)
     placed = _draw_fairly(problem, effort, stream)
@@ -33,6 +36,17 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
         search = search_all(shared, placed, effort, stream)
         return search.best if search.keeps_promises else placed
     return placed
+
+
+def _spares_common_labels(problem: Problem, placed: NDArray[np.int32]) -> bool:
+    """Whether covering all that the search could cost no more than the allowance, evenly spread."""
+    labels = slice(SIZE + 1, problem.n_hard)
+    counts, low = (problem.pinned + placed @ problem.amounts)[:, labels], problem.low[:, labels]
+    lost = np.maximum(low - counts, 0) * (problem.exact[:, labels] >= 1)
+    uneven = np.maximum(lost - np.ceil(ALLOWANCE * low), 0)
+    whole = problem.exact[:, labels].sum(axis=1)
+    is_small = lost.sum(axis=1) <= ALLOWANCE * whole
+    return bool((is_small & (uneven.sum(axis=1) <= _UNEVEN * whole)).all())
 
 
 def _draw_fairly(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
@@ -53,13 +67,9 @@ def _draw_fairly(problem: Problem, effort: float, stream: Stream) -> NDArray[np.
         return quick.best
     if not 0 < n_off <= _NEARLY_EXACT:
         return fair
-    free = improve(problem, fair, _doubtful(problem, effort), stream)
+    brief = effort if len(problem.copies) <= FEW_PROFILES else _DOUBTFUL_EFFORT * effort
+    free = improve(problem, fair, brief, stream)
     return fair if _labels_off(problem, free) else free
-
-
-def _doubtful(problem: Problem, effort: float) -> float:
-    """The effort for a search that is of use only if it makes every label exact."""
-    return effort if len(problem.copies) <= FEW_PROFILES else _DOUBTFUL_EFFORT * effort
 
 
 def _labels_off(problem: Problem, placed: NDArray[np.int32]) -> int:

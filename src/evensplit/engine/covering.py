@@ -13,7 +13,7 @@ from scipy.sparse import sparray
 from evensplit.engine.rounding import TOLERANCE, rounded
 from evensplit.options.split import SplitOptions
 
-_ALLOWANCE = 0.05
+ALLOWANCE = 0.05
 """The part of a subset's rows that covering may take from other labels."""
 _LEAST_ALLOWANCE = 3
 
@@ -215,7 +215,7 @@ def _room(floors: NDArray[np.float64], size: float, density: float, options: Spl
     """What the common labels leave of a subset, and the allowance. Each of them keeps a row."""
     places = np.floor(size + TOLERANCE)
     least = _LEAST_ALLOWANCE / (density if options.fractions_count == "groups" else 1)
-    allowance = max(np.floor(_ALLOWANCE * places + TOLERANCE), least)
+    allowance = max(np.floor(ALLOWANCE * places + TOLERANCE), least)
     kept = max(floors.sum() / density - allowance, np.count_nonzero(floors) / density)
     return float(max(places - kept, 0) + 1e-6)
 
