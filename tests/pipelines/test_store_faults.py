@@ -93,6 +93,7 @@ def test_lasting_faults_name_the_store_and_the_next_run_recovers(store):
     assert store.s3.filesystem.exists(f"{store.out}/runs/{store.current()}/manifest.json")
     assert store.published_rows() == 400
 
+    store.put("feb", rows(400, 500))
     for file in ("manifest.json", "assignments.parquet"):
         store.fail("GET", file, 503)
         assert "SlowDown" in store.run(status=75)
