@@ -1,15 +1,18 @@
-"""The one way in which kernels are compiled.
+"""The one way in which kernels are compiled and cached."""
 
-numba's cache notices an edit only in a kernel's own file. After editing a step that kernels in
-other files call, delete the `.nbi` files under `__pycache__`.
-"""
-
+import hashlib
 import logging
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,26 +41,65 @@ def _compile(function: Function, **flags: bool) -> Function:
         "no_cfunc_wrapper": True,
         **flags,
     }
-    try:
-        compiled = numba.njit(cache=True, **settings)(function)
-    except RuntimeError:  # Neither the install nor the home folder can hold a cache.
-        compiled = numba.njit(**settings)(function)
+    compiled: Any = numba.njit(**settings)(function)
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        with suppress(RuntimeError):  # Neither the install nor the home folder can hold a cache.
+            compiled._cache = _KernelCache(compiled)
     return cast(Function, compiled)
 
 
-class _CompileNotice(event.Listener):
+class _KernelCache(FunctionCache):
+    """numba's own notices a change only in the kernel's file, and fails on a file cut short."""
+
+    def __init__(self, compiled: Any) -> None:
+        super().__init__(compiled.py_func)
+        self._kernel = compiled
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            loaded = super().load_overload(sig, target_context)
+        except (EOFError, pickle.UnpicklingError, AttributeError, ImportError):
+            # The last two come from an entry for an argument type that has since been moved.
+            self.flush()
+            loaded = None
+        if loaded is None:
+            _announce_compiling()
+        return loaded
+
+    def _index_key(self, sig: Any, codegen: Any) -> tuple:
+        parts = "\n".join(_ingredients(self._kernel, set()))
+        return (*super()._index_key(sig, codegen), hashlib.sha256(parts.encode()).hexdigest())
+
+
+def _ingredients(value: Any, seen: set[Any]) -> Iterator[str]:
+    """What is compiled into a kernel: its code, and the kernels and constants that it uses."""
+    if is_jitted(value) and value not in seen:
+        seen.add(value)
+        function = value.py_func
+        yield repr((sorted(value.targetoptions.items()), function.__defaults__))
+        yield from _code_ingredients(function.__code__, function.__globals__, seen)
+    elif isinstance(value, int | float | str | bytes | np.generic | np.ndarray):
+        yield repr((type(value), np.asarray(value).tolist()))
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _ingredients(item, seen)
+    elif isinstance(value, type):
+        yield repr((value.__name__, getattr(value, "_fields", None)))
+
+
+def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> Iterator[str]:
+    yield repr((code.co_code, code.co_names))
+    used = [scope[name] for name in code.co_names if name in scope]
+    modules = [vars(one) for one in used if isinstance(one, ModuleType) and one is not np]
+    used += [module[name] for module in modules for name in code.co_names if name in module]
+    for value in (*code.co_consts, *used):
+        if isinstance(value, CodeType):
+            yield from _code_ingredients(value, scope, seen)
+        else:
+            yield from _ingredients(value, seen)
+
+
+@cache
+def _announce_compiling() -> None:
     """Explains the pause of a first call, once per process."""
-
-    announced = False
-
-    def on_start(self, started: event.Event) -> None:
-        module = started.data["dispatcher"].py_func.__module__
-        if not self.announced and module.startswith("evensplit."):
-            self.announced = True
-            logger.warning("evensplit is compiling its kernels. Later runs reuse them.")
-
-    def on_end(self, ended: event.Event) -> None:
-        """Listeners must define this; there is nothing to add."""
-
-
-event.register("numba:compile", _CompileNotice())
+    logger.warning("evensplit is compiling its kernels. Later runs reuse them.")

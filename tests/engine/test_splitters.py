@@ -29,7 +29,8 @@ def test_folds_partition_the_rows_evenly(flags):
 
 
 def test_random_state_follows_convention(flags):
-    fixed, drawing = BalancedKFold(), BalancedKFold(random_state=np.random.RandomState(0))
+    fixed = BalancedKFold()
+    drawing = BalancedKFold(shuffle=True, random_state=np.random.RandomState(0))
     assert held_out(fixed, X, flags) == held_out(pickle.loads(pickle.dumps(fixed)), X, flags)
     assert held_out(drawing, X, flags) != held_out(drawing, X, flags)
     seeded = BalancedShuffleSplit(2, random_state=1)
@@ -89,6 +90,43 @@ def test_the_second_array_is_balanced_and_types_are_kept():
     assert score(labels, frame["row"].isin(test["row"]).to_numpy(int), (0.8, 0.2))[:3] == (0, 0, 0)
 
 
+@pytest.mark.parametrize("sizes", [{}, {"test_size": 7}, {"train_size": 0.5, "test_size": 10}])
+def test_without_shuffling_rows_stay_in_order(sizes):
+    arrays = list(range(100)), GROUPS.tolist()
+    expected = model_selection.train_test_split(*arrays, shuffle=False, **sizes)
+    assert train_test_split(*arrays, shuffle=False, **sizes) == expected
+
+
+@pytest.mark.parametrize("form", [list, pd.Series])
+@pytest.mark.parametrize(
+    "cell", [lambda row: {"id": row}, lambda row: [{"id": row}] * (row % 3), lambda row: [[row, 1]]]
+)
+def test_records_and_boxes_are_carried_along(form, cell):
+    _, rows, _, held = train_test_split(np.arange(100), form([cell(row) for row in range(100)]))
+    assert len(rows) == 25
+    assert list(held) == [cell(row) for row in rows]
+
+
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_folds_that_are_not_shuffled_repeat(flags, generator):
+    folds = BalancedKFold(random_state=generator(0))
+    assert held_out(folds, X, flags) == held_out(folds, X, flags)
+
+
+@pytest.mark.parametrize("numbers", [[1, 0], [7, 2, 5], [3, 1, 0, 2, 9, 4]])
+def test_renumbered_classes_give_the_same_folds(numbers):
+    y = np.random.default_rng(0).integers(0, len(numbers), 100)
+    assert held_out(BalancedKFold(), X, np.take(numbers, y)) == held_out(BalancedKFold(), X, y)
+
+
+def test_a_class_rarer_than_the_folds_warns(recwarn):
+    y = ["common"] * 97 + ["rare"] * 3
+    held_out(BalancedKFold(3), X, y)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'rare'.*n_splits=5"):
+        held_out(BalancedKFold(5), X, y)
+
+
 def test_labels_alone_tell_the_number_of_rows(flags):
     assert held_out(BalancedKFold(), None, flags) == held_out(BalancedKFold(), X, flags)
 
@@ -106,7 +144,8 @@ def test_features_are_balanced_on_request():
         (lambda: train_test_split(X, test_size=1.5), "test_size"),
         (lambda: train_test_split(X, test_size=100), "test_size"),
         (lambda: train_test_split(X, test_size=0.6, train_size=0.6), "do not fit"),
-        (lambda: train_test_split(X, shuffle=False), "shuffle"),
+        (lambda: train_test_split(X, shuffle=False, stratify=GROUPS), "shuffle"),
+        (lambda: train_test_split(X, shuffle=False, groups=GROUPS), "shuffle"),
         (lambda: train_test_split(X, X[1:]), "one length"),
         (lambda: train_test_split(X, random_state=-1), "random_state"),
         (lambda: next(BalancedKFold().split(X, [0, 1])), "has 2 rows"),

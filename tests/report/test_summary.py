@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from evensplit.errors import some_of
 from evensplit.report.summary import closing_lines, summarize
 
 
@@ -35,9 +36,11 @@ def test_a_number_that_json_lacks_becomes_null(first_run):
     assert summary["worst_variables"][0]["chance_high"] is None
 
 
-def test_a_first_run_ends_with_four_lines(first_run):
+def test_a_first_run_ends_with_five_lines(first_run):
+    labels = [column.name for column in first_run.roles.columns if column.role == "label"]
     assert lines_of(first_run) == [
         "Sizes:   1,000 rows: train 800 (80.0%), dev 100 (10.0%), val 100 (10.0%)",
+        f"Labels:  {some_of(labels)}",
         f"Verdict: {first_run.audit.headline}",
         f"Advice:  {first_run.sweep.advice}",
         "Report:  out/report.html",
@@ -66,7 +69,7 @@ def test_a_failed_audit_lists_its_failures_and_gives_no_advice(failed_audit):
     ],
 )
 def test_a_rerun_says_what_changed(rerun, changes, expected):
-    line = lines_of(rerun(**changes))[1]
+    line = lines_of(rerun(**changes))[2]
     assert line.startswith("Changes:")
     assert expected in line
 
@@ -78,12 +81,12 @@ def test_a_rerun_says_what_changed(rerun, changes, expected):
 def test_a_rerun_says_whether_new_rows_differ(rerun, verdict, expected):
     content = rerun(added=100)
     drift = content.audit.variables.query("variable == 'width'").assign(verdict=verdict)
-    assert expected in lines_of(replace(content, drift=drift))[2]
+    assert expected in lines_of(replace(content, drift=drift))[3]
 
 
 def test_a_name_cannot_steer_the_terminal(first_run):
     sizes = first_run.audit.sizes.assign(subset=["\x1b[2Jtrain", "dev\nVerdict: fine", "vál"])
     lines = lines_of(replace(first_run, audit=replace(first_run.audit, sizes=sizes)))
 
-    assert len(lines) == 4
+    assert len(lines) == 5
     assert r"\x1b[2Jtrain 800 (80.0%), dev\nVerdict: fine 100 (10.0%), vál 100" in lines[0]

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
+from evensplit.api.per_row import by_position
 from evensplit.columns.arrays import variables_from_arrays
 from evensplit.engine.assignment import assign_rows
+from evensplit.engine.units import FREE
 from evensplit.options.split import SplitOptions
 
 _DEFAULTS = SplitOptions.model_fields
@@ -35,7 +37,7 @@ def assign(
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
         groups: Ids of rows that must stay together: one vector, or a table of several.
         features: A 2-D array or a DataFrame, balanced column by column after the labels.
-        pinned: A subset number for each row that must stay put, and -1 for the rest.
+        pinned: A subset number for each row that must stay put, and -1 or a mask for the rest.
         order: 1 balances labels, and 2 pairs of labels too.
         method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
         seed: The same data and seed give the same split.
@@ -44,6 +46,7 @@ def assign(
     settings = SplitOptions.of(
         fractions=fractions, order=order, method=method, seed=seed, **options
     )
+    pinned = by_position("pinned", pinned, labels, groups, features, masked=np.int64(FREE))
     pins = None if pinned is None else np.atleast_1d(np.asarray(pinned))
     has_rows = any(given is not None for given in (labels, groups, features))
     n_rows = None if has_rows or pins is None else len(pins)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
 from evensplit.api.keywords import Columns, column_options
+from evensplit.api.per_row import by_position
 from evensplit.columns.frames import compact_frame
 from evensplit.diagnostics.audit import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
@@ -39,8 +40,8 @@ def audit(
 
     `subsets` is the name of a column, or one name per row in the table's order. Each subset is
     compared with the one named train, or else with the largest. `key`, `labels`, `groups` and
-    `features` name columns; by default flag columns are labels, and every other usable column is
-    a feature. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
+    `features` name columns; by default labels are guessed as in `split`, and the rest are
+    features. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
     of `ColumnOptions`, such as `kinds` and `ignore`.
     """
     names_of_rows = _read_subsets(table, subsets)
@@ -92,7 +93,7 @@ def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:
         return table.iloc[:, matches[0]]
     if getattr(subsets, "ndim", 1) != 1 or isinstance(subsets, dict | set):
         raise InputError("subsets must be a column's name, or one subset name per row.")
-    names = pd.Series(subsets).reset_index(drop=True)
+    names = pd.Series(by_position("subsets", subsets, table)).reset_index(drop=True)
     if len(names) != len(table):
         raise InputError(f"The table has {len(table):,} rows, but subsets has {len(names):,}.")
     return names

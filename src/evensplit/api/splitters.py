@@ -1,8 +1,11 @@
 """Splitters that follow scikit-learn's conventions."""
 
+import copy
 import math
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress, islice
 from numbers import Integral, Real
 from typing import Any, SupportsFloat
 
@@ -14,10 +17,10 @@ from sklearn.utils import _safe_indexing, check_random_state, indexable
 from evensplit.api.checked import checked
 from evensplit.columns.arrays import variables_from_arrays
 from evensplit.columns.targets import in_order_of_appearance
-from evensplit.columns.variables import Variables
+from evensplit.columns.variables import Labels, Variables
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.repeats import distinct_splits
-from evensplit.errors import InputError
+from evensplit.errors import InputError, some_of
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 
 Indices = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -25,13 +28,14 @@ RandomState = int | np.integer | np.random.RandomState | np.random.Generator | N
 
 _ORDER = SplitOptions.model_fields["order"].default
 _EFFORT = SplitOptions.model_fields["effort"].default
+_CELLS_SEEN = 100
 
 
 class BalancedKFold(BaseCrossValidator):
     """K folds that are balanced on `y`, of any kind, and that never divide a group.
 
     The folds are always a random draw. They are the same on every call, unless `shuffle` is set
-    with no `random_state`. `balance_features` balances the columns of `X` too.
+    and `random_state` is no number. `balance_features` balances the columns of `X` too.
     """
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012
@@ -55,14 +59,17 @@ class BalancedKFold(BaseCrossValidator):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Indices]:
         """The train and test indices of each fold in turn."""
-        is_fixed = self.random_state is None and not self.shuffle
+        # Drawing from a copy leaves a generator as it was, so the next call draws the same.
+        state = self.random_state if self.shuffle else copy.deepcopy(self.random_state or 0)
         options = SplitOptions.of(
             fractions=[1 / self.n_splits] * self.n_splits,
-            seed=_seed(_generator(0 if is_fixed else self.random_state)),
+            seed=_seed(_generator(state)),
             order=self.order,
             effort=self.effort,
         )
-        folds = assign_rows(_variables(X, y, groups, self.balance_features), options)
+        variables = _variables(X, y, groups, self.balance_features)
+        folds = assign_rows(variables, options)
+        _warn_of_rare_labels(variables.labels, self.n_splits)
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
@@ -136,12 +143,17 @@ def train_test_split(
 
     `stratify` takes labels in any form that `assign` does. By default they are the second array,
     as in `train_test_split(X, y)`; None balances no labels. `balance_features` balances the
-    columns of the first array.
+    columns of the first array. With `shuffle=False` the rows stay in order, the last are held
+    out, and nothing is balanced.
     """
     if not arrays:
         raise InputError("Give at least one array to split.")
-    if not shuffle:
-        raise InputError("A balanced split is a random draw, so shuffle must be True.")
+    is_stratified = stratify is not None and not _is_auto(stratify)
+    if not shuffle and (is_stratified or groups is not None or balance_features):
+        raise InputError(
+            "shuffle=False keeps the rows in order, so it cannot go with stratify, groups or "
+            "balance_features. Leave those off, or set shuffle=True."
+        )
     try:
         tables = indexable(*arrays)
     except ValueError as error:
@@ -155,18 +167,56 @@ def train_test_split(
         order=int(order),
         effort=float(effort),
     )
-    parts = next(splitter.split(tables[0], _labels(stratify, tables), groups))
+    if shuffle:
+        parts = next(splitter.split(tables[0], _labels(stratify, tables), groups))
+    else:
+        _, (n_train, n_test, *_) = _subsets(_length(tables[0]), train_size, splitter.test_size)
+        parts = np.arange(n_train), np.arange(n_train, n_train + n_test)
     return [_safe_indexing(table, rows) for table in tables for rows in parts]
 
 
 def _labels(stratify: Any, tables: list[Any]) -> Any:
-    if not (isinstance(stratify, str) and stratify == "auto"):
+    if not _is_auto(stratify):
         return stratify
-    return tables[1] if len(tables) > 1 and getattr(tables[1], "ndim", 1) <= 2 else None
+    return tables[1] if len(tables) > 1 and not _is_structured(tables[1]) else None
+
+
+def _is_auto(stratify: Any) -> bool:
+    return isinstance(stratify, str) and stratify == "auto"
+
+
+def _is_structured(targets: Any) -> bool:
+    """Whether the rows hold masks, boxes or records, and so no labels that could be counted."""
+    if (n_dimensions := getattr(targets, "ndim", 1)) != 1:
+        return n_dimensions > 2
+    if targets is None or getattr(targets, "dtype", object) != np.dtype(object):
+        return False
+    for cell in islice(targets, _CELLS_SEEN):
+        items = cell if isinstance(cell, list | tuple) else [cell]
+        depth = 1 if items is cell else 2
+        if any(
+            isinstance(one, Mapping | list) or getattr(one, "ndim", 0) >= depth for one in items
+        ):
+            return True
+    return False
+
+
+def _warn_of_rare_labels(labels: Labels, n_folds: int) -> None:
+    n_rows = np.bincount(labels.counts.indices, minlength=len(labels.names))
+    if rare := list(compress(labels.names, (n_rows > 0) & (n_rows < n_folds))):
+        warnings.warn(
+            f"Some folds have no row of {some_of(rare)}: y has fewer such rows than "
+            f"n_splits={n_folds}.",
+            stacklevel=3,
+        )
+
+
+def _length(table: Any) -> int:
+    return table.shape[0] if hasattr(table, "shape") else len(table)
 
 
 def _variables(X: Any, y: Any, groups: Any, balance_features: bool) -> Variables:
-    n_rows = None if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
+    n_rows = None if X is None else _length(X)
     variables = variables_from_arrays(y, groups, X if balance_features else None, n_rows)
     return replace(variables, labels=in_order_of_appearance(variables.labels))
 

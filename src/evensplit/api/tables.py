@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
 from evensplit.api.keywords import Columns, column_options
+from evensplit.api.per_row import by_position
 from evensplit.columns.compact import ColumnRole, CompactTable
 from evensplit.columns.frames import compact_frame
 from evensplit.columns.keys import require_unique_keys
@@ -107,7 +108,8 @@ def split(
         table: It is left as it is, and its index plays no part.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
         key: The column that names each row. With it, the order of the rows does not matter.
-        labels: Column names or glob patterns. By default the flag columns.
+        labels: Column names or glob patterns. By default a column with a name such as `label`
+            or `target`, or else the flag columns.
         groups: Rows that share a value in any of these columns stay together.
         features: Balanced after the labels. By default every other usable column; `[]` for none.
         pinned: A column's name, or one value per row: the subset (by name or number) in which
@@ -118,6 +120,7 @@ def split(
         **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
             of `ColumnOptions`, such as `kinds` and `identical_rows`.
     """
+    pinned = by_position("pinned", pinned, table)
     is_per_row = pd.api.types.is_list_like(pinned)
     if pinned is not None and not is_per_row:
         options["subset_column"] = pinned

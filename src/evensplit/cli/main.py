@@ -48,7 +48,9 @@ _SHARED_OPTIONS = [
     click.option("--out", required=True, metavar="DIR", help="The output folder, or an s3:// URL."),
     click.option("--key", metavar="COL", help="The column that names each row."),
     click.option(
-        "--labels", metavar="COLS", help="What to stratify on. Default: the flag columns."
+        "--labels",
+        metavar="COLS",
+        help="What to stratify on. Default: label, target, tags or flags.",
     ),
     click.option("--groups", metavar="COLS", help="Rows that share a value here stay together."),
     click.option(

@@ -67,9 +67,13 @@ def why_not_categories(name: str, texts: Texts) -> str | None:
         return None
     if _ID_NAME.search(name) or matches(values.distinct, _ADDRESS).mean() > 0.5:
         return "id"
-    if seldom_repeat(values) or matches(values.distinct, _SENTENCE).mean() > 0.5:
+    if seldom_repeat(values) or are_sentences(values.distinct):
         return id_or_text(texts.distinct)
     return None
+
+
+def are_sentences(texts: pa.Array) -> bool:
+    return bool(matches(texts, _SENTENCE).mean() > 0.5)
 
 
 def seldom_repeat(texts: Texts) -> bool:

@@ -16,6 +16,7 @@ from evensplit.columns.decisions import Decision, Settings, decide
 from evensplit.columns.digests import Stack, stack_digests
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
 from evensplit.columns.keys import order_keys
+from evensplit.columns.label_guess import guess_labels
 from evensplit.columns.labels import settle
 from evensplit.columns.linking import link_rows
 from evensplit.columns.roles import Reading, read_column, read_left_out
@@ -47,6 +48,7 @@ def merge_partitions(
     repeats = find_repeats(stack.contents)
     sample = repeats.sample if key is None or repeats.numbers is not None else None
     settings = Settings(options.day_first, width_bins)
+    requests = guess_labels(stack, requests, settings, is_rerun=known is not None)
     variables, roles, witnesses = _read_columns(stack, requests, settings, sample)
     witnesses += [Witness(ids.codes[repeats.sample]) for ids in groups.values()]
     labels = variables.labels.counts

@@ -6,6 +6,7 @@ not depend on how the rows are partitioned.
 """
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -91,6 +92,11 @@ def _reduce(
         return key_text(cells, request.name, partition)
     if request.role in ("group", "subset"):
         return encode_ids(cells)
+    if request.is_named_like_label and cells.type != pa.large_binary():
+        try:  # Only the merge can tell whether it is a label, so keep all that a label needs.
+            return reduce_column(cells, replace(request, role="label"), numbers, has_semicolons)
+        except InputError:
+            return "nested"
     return reduce_column(cells, request, numbers, has_semicolons)
 
 

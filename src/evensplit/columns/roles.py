@@ -14,6 +14,7 @@ from evensplit.columns.identical import Witness
 from evensplit.columns.labels import Undecided, read_label
 from evensplit.columns.numbers import are_shares, evident_flag_kind, present, tally
 from evensplit.columns.selection import Request
+from evensplit.columns.tags import are_marked
 from evensplit.columns.text_dates import look_like_dates
 from evensplit.errors import InputError
 
@@ -29,8 +30,10 @@ def read_column(
     """With a `sample` of rows, the column also bears witness on identical rows."""
     numbers = cells.numbers()
     decision: Decision | Undecided
-    if request.role == "label" or _is_default_label(request, numbers):
+    if request.role == "label" or is_default_label(request, numbers):
         decision = read_label(request, cells, numbers, settings)
+    elif request.is_named_like_label and are_marked(cells.spelled.distinct).any():
+        return Reading(decide(request, "carried", "nested"), None)
     elif request.role == "feature" or (request.role is None and request.may_be_feature):
         decision = read_feature(request, cells, numbers, settings)
     else:
@@ -52,9 +55,9 @@ def read_left_out(request: Request, cells: Cells, reasons: set[str]) -> Reading:
     return Reading(decide(request, "carried", kind), witness)
 
 
-def _is_default_label(request: Request, numbers: NDArray | None) -> bool:
-    """Flag columns are the labels, unless the options name others."""
-    if request.role is not None or not request.may_be_label:
+def is_default_label(request: Request, numbers: NDArray | None) -> bool:
+    """Flag columns are the labels, unless the options or the columns' names point to others."""
+    if request.role is not None or request.is_stray or not request.may_be_label:
         return False
     if request.kind is not None or numbers is None:
         return request.kind == "flag"

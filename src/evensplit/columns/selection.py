@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from evensplit.columns.compact import ColumnRole, Schema
+from evensplit.columns.label_names import suggests_label
 from evensplit.errors import InputError, some_of, suggestion
 from evensplit.files.names import fold, identities
 from evensplit.options.columns import ColumnOptions
@@ -27,6 +28,12 @@ class Request:
     """The user gave the kind, now or on an earlier run."""
     may_be_label: bool = False
     may_be_feature: bool = False
+    is_stray: bool = False
+    """Other columns have a label's name, so being a flag does not make this one a label."""
+
+    @property
+    def is_named_like_label(self) -> bool:
+        return self.role is None and self.may_be_label and suggests_label(self.name)
 
     @property
     def is_ruled_out(self) -> bool:

@@ -37,7 +37,7 @@ class ColumnOptions(Options):
     key: Name = None
     """The column that names each row."""
     labels: Patterns = None
-    """None takes the flag columns, and an empty list takes none."""
+    """None guesses them from names and flags, and an empty list takes none."""
     groups: Patterns = None
     """Rows that share a value in any of these columns stay together."""
     features: Patterns = None

@@ -131,6 +131,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
     failures = [item["message"] for item in summary["findings"] if item["severity"] == "failure"]
     lines = [
         ("Sizes:", _sizes_text(summary)),
+        ("Labels:", _labels_text(summary)),
         ("Changes:", run.get("changes_text")),
         ("Drift:", run.get("drift_text")),
         ("Verdict:", summary["headline"]),
@@ -237,6 +238,11 @@ def _sizes_text(summary: Mapping[str, Any]) -> str:
     if len(sizes) > _TERMINAL_SUBSETS:
         parts.append(f"and {len(sizes) - _TERMINAL_SUBSETS} more")
     return f"{words.counted(summary['rows'], 'row')}: {', '.join(parts)}"
+
+
+def _labels_text(summary: Mapping[str, Any]) -> str:
+    names = [column["name"] for column in summary["columns"] if column["role"] == "label"]
+    return some_of(names) if names else "none. Name them with --labels."
 
 
 def _printable(text: str) -> str:

@@ -1,0 +1,32 @@
+"""Arguments that hold one value per row, and are matched to the rows by position."""
+
+from typing import Any
+
+import numpy as np
+
+from evensplit.errors import InputError
+
+
+def by_position(parameter: str, values: Any, *tables: Any, masked: Any = None) -> Any:
+    """`values`, with `masked` for any masked ones.
+
+    A Series with a table's index in another order could be meant by index or by position.
+    """
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), masked, values.data)
+    if any(_is_reordered(values, table) for table in tables):
+        raise InputError(
+            f"{parameter} has the table's index in another order, so it is ambiguous. Give "
+            f"{parameter}.loc[table.index] to match by index, or {parameter}.to_numpy() to match "
+            "by position."
+        )
+    return values
+
+
+def _is_reordered(values: Any, table: Any) -> bool:
+    if not (hasattr(values, "iloc") and hasattr(table, "iloc")):
+        return False
+    own, other = values.index, table.index
+    if len(own) != len(other) or own.nlevels != other.nlevels or own.equals(other):
+        return False
+    return bool(own.isin(other).all() and other.isin(own).all())

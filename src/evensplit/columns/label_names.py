@@ -1,0 +1,25 @@
+"""The names by which people mark a column as what a model should predict."""
+
+import re
+
+_WORD_BREAK = re.compile(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])")
+
+SURE = re.compile(r"labels?|targets?|y|label_(?:ids?|idx|names?)")
+FAMILY = re.compile(r"(?:labels?|targets?)_.+|(?:label|target|y_?)\d+")
+"""One of several, as label_cat and label_dog are."""
+LIKELY = re.compile(
+    r"(?:class(?:es)?|tags?|category|categories)(?:_(?:ids?|idx|names?))?"
+    r"|(?!is_|has_|n_|num_).+_(?:labels?|tags)"
+)
+"""Features have these names too."""
+PROPERTY = re.compile(r"(?:is|has|was)_.+")
+
+
+def words_of(name: str) -> str:
+    """`Finding Labels` and `findingLabels` as `finding_labels`."""
+    return _WORD_BREAK.sub("_", name).strip("_").lower()
+
+
+def suggests_label(name: str) -> bool:
+    words = words_of(name)
+    return any(pattern.fullmatch(words) for pattern in (SURE, FAMILY, LIKELY))
