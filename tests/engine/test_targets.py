@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import ks_2samp
 
+from benchmarks.flattery import flattery
 from evensplit import BalancedKFold, assign, split, train_test_split
 from evensplit.engine.draws import new_stream
 from evensplit.engine.running_totals import round_with_running_totals
@@ -110,7 +111,7 @@ def test_renumbered_classes_give_the_same_folds(n_classes):
 
 
 @pytest.mark.parametrize(
-    ("n_rows", "slope", "is_balanced"), [(300, 1, False), (1000, 0, True), (6000, 1, True)]
+    ("n_rows", "slope", "is_balanced"), [(300, 1, False), (1000, 0, True), (10_000, 1, True)]
 )
 def test_features_are_balanced_unless_they_predict_a_small_target(n_rows, slope, is_balanced):
     features = RNG(0).normal(size=(n_rows, 10))
@@ -121,3 +122,9 @@ def test_features_are_balanced_unless_they_predict_a_small_target(n_rows, slope,
         return ks_2samp(features[held], features[~held]).statistic.mean()
 
     assert (mean_ks(features) < 0.6 * mean_ks(None)) == is_balanced
+
+
+def test_features_do_not_flatter_a_model_of_a_small_target():
+    ridge, neighbours, *features_part = flattery(600, 2, has_classes=False)[:, 0]
+    assert max(abs(ridge), abs(neighbours)) < 1.5
+    assert np.abs(features_part).max() < 0.5

@@ -15,7 +15,7 @@ from evensplit.columns.variables import MISSING, Variables
 from evensplit.engine.features import bin_marks, mid_ranks
 from evensplit.engine.units import count_units
 
-_HARMLESS_UNITS = 5000
+_HARMLESS_UNITS = 10_000
 """From here on, full balance takes under half a percent off an error, whatever is explained."""
 _LEAST_USEFUL = 0.2
 _BINS = 4
@@ -45,7 +45,7 @@ def without_features(variables: Variables) -> Variables:
 
 
 def _explained(variables: Variables) -> float:
-    """The largest adjusted R² of a label or target on the binned features, or 1 if in doubt."""
+    """The largest R² of a label on the binned features, beyond chance. 1 if that is in doubt."""
     n_rows = variables.n_rows
     features = [number for number, column in enumerate(variables.columns) if not column.is_target]
     if variables.codes.size > _MOST_CELLS:
@@ -60,8 +60,10 @@ def _explained(variables: Variables) -> float:
     gram = (terms.T @ terms).toarray() + 1e-6 * np.eye(terms.shape[1])
     fitted = (sums * np.linalg.solve(gram, sums)).sum(axis=0)
     best = (fitted / np.maximum((outcomes**2).sum(axis=0), 1e-9)).max()
+    n_left = max(n_rows - 1 - n_free, 1)
+    adjusted, chance = 1 - (1 - best) * (n_rows - 1) / n_left, np.sqrt(2 * n_free) / n_left
     # Rounded, so that the order in which rows are summed cannot change the split.
-    return round(float(1 - (1 - best) * (n_rows - 1) / max(n_rows - 1 - n_free, 1)), 3)
+    return round(float(adjusted - chance), 3)
 
 
 def _outcomes(variables: Variables) -> NDArray[np.float64]:
