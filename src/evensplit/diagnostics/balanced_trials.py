@@ -111,7 +111,7 @@ def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]
         effort=sample.effort,
         order=1,  # No score looks at pairs of labels.
         # A label that is rare only in the sample must not get more than its share.
-        cover_rare_labels=sample.coverage == 1,
+        cover_rare_labels="auto" if sample.coverage == 1 else False,
     )
     subsets = assign_rows(sample.variables, plan, row_order=sample.row_order)
     counts = _at_full_size(*count_bins(sample.bins, subsets, len(ratio)), sample)
