@@ -175,7 +175,7 @@ def test_a_shift_that_covering_rare_classes_forces_does_not_block_the_run(projec
     kinds = [f"rare {row // 3}" for row in range(360)] + ["common"] * 1640
     is_rare = pd.Series(kinds) != "common"
     project.put("jan", rows(0, 2000).assign(kind=kinds, size=lambda it: it["size"] + 9 * is_rare))
-    project.run("--labels", "kind")
+    project.run("--labels", "kind", "--set", "split.cover_rare_labels=true")
 
     summary = json.loads((published(project.out) / "reports/summary.json").read_text())
     assert "forced_shift" in [finding["check"] for finding in summary["findings"]]

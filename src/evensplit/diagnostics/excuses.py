@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.comparison import CountedSplit
 from evensplit.diagnostics.counting import count_bins
 from evensplit.diagnostics.measures import ratio
+from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
 from evensplit.engine.gaps import Gap
 from evensplit.engine.targets import unit_labels
 from evensplit.options.split import SplitOptions
@@ -92,10 +93,9 @@ class Excuses:
     @property
     def _allowance(self) -> NDArray:
         """Per subset, the rows that covering may take from other labels."""
-        sizes = self.split.sizes
-        return (
-            sizes if self.origin.options.cover_rare_labels is True else np.maximum(0.05 * sizes, 3)
-        )
+        if self.origin.options.cover_rare_labels is True:
+            return self.split.sizes
+        return np.maximum(ALLOWANCE * self.split.sizes, LEAST_ALLOWANCE)
 
 
 def exact_counts(split: CountedSplit) -> NDArray[np.float64]:

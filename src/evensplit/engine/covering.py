@@ -15,7 +15,7 @@ from evensplit.options.split import SplitOptions
 
 ALLOWANCE = 0.05
 """The part of a subset's rows that covering may take from other labels."""
-_LEAST_ALLOWANCE = 3
+LEAST_ALLOWANCE = 3
 
 
 class Holders(NamedTuple):
@@ -214,7 +214,7 @@ def _affordable(queue: NDArray, price: _Prices, room: float, largest: float) -> 
 def _room(floors: NDArray[np.float64], size: float, density: float, options: SplitOptions) -> float:
     """What the common labels leave of a subset, and the allowance. Each of them keeps a row."""
     places = np.floor(size + TOLERANCE)
-    least = _LEAST_ALLOWANCE / (density if options.fractions_count == "groups" else 1)
+    least = LEAST_ALLOWANCE / (density if options.fractions_count == "groups" else 1)
     allowance = max(np.floor(ALLOWANCE * places + TOLERANCE), least)
     kept = max(floors.sum() / density - allowance, np.count_nonzero(floors) / density)
     return float(max(places - kept, 0) + 1e-6)
