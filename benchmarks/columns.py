@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from benchmarks.harness import best_time, markdown_table
-from evensplit.columns.arrays import variables_from_arrays
+from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.columns.merging import merge_partitions
 from evensplit.columns.reduction import reduce_partition
 from evensplit.options.columns import ColumnOptions

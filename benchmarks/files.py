@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import best_time, markdown_table
-from evensplit.files.listing import find_partitions
+from evensplit.inputs.listing import find_partitions
 
 SUBSETS = ("train", "dev", "val")
 PANDAS: dict[str, tuple[Callable, Callable]] = {

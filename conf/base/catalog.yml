@@ -38,7 +38,7 @@ previous_digests:
 fingerprints:
   type: evensplit.datasets.ModelDataset
   path: ${globals:run}/intermediate/fingerprints.json
-  model: evensplit.history.manifest.Sources
+  model: evensplit.history.store.manifest.Sources
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
 
@@ -144,7 +144,7 @@ drift:
 manifest:
   type: evensplit.datasets.ModelDataset
   path: ${globals:run}/manifest.json
-  model: evensplit.history.manifest.Manifest
+  model: evensplit.history.store.manifest.Manifest
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 

@@ -91,7 +91,7 @@ def _drop_nodes(pipeline: Pipeline, nodes: Pipeline) -> None:
 
 def _raise_own_cause(error: BaseException, catalog: Any) -> None:
     """Kedro wraps what a dataset raises, which buries a message that says it all."""
-    from evensplit.files.storage import writing_to
+    from evensplit.inputs.storage import writing_to
 
     cause: BaseException | None = error
     while isinstance(cause, DatasetError):

@@ -8,9 +8,9 @@ import pytest
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from evensplit.columns.arrays import variables_from_arrays
-from evensplit.columns.linking import link_rows
+from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.errors import InputError
+from evensplit.model.union_find import link_rows
 from tests.columns.tables import label_rows, tag_sets
 
 RNG = np.random.default_rng
@@ -230,7 +230,7 @@ def test_bad_arrays_are_refused(arguments, message):
 
 def test_numbers_load_neither_pandas_nor_arrow():
     script = (
-        "import sys, numpy as np; from evensplit.columns.arrays import variables_from_arrays;"
+        "import sys, numpy as np; from evensplit.columns.from_arrays import variables_from_arrays;"
         "variables_from_arrays(np.eye(3), [1, 1, 2], np.eye(3));"
         "sys.exit(bool({'pandas', 'pyarrow'} & set(sys.modules)))"
     )

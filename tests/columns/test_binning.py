@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evensplit.columns.binning import bin_categories, bin_numbers
-from evensplit.columns.variables import MISSING
+from evensplit.model.variables import MISSING
 
 RNG = np.random.default_rng
 

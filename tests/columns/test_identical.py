@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from evensplit.columns.hashing import sort_hashes
+from evensplit.columns.parsing.hashing import sort_hashes
 from evensplit.errors import InputError
 from tests.columns.tables import compact
 

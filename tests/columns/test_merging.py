@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evensplit.columns.keys import require_unique_keys
 from evensplit.columns.merging import merge_partitions
+from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.columns.reduction import reduce_partition
 from evensplit.errors import InputError
 from evensplit.options.columns import ColumnOptions
@@ -111,7 +111,7 @@ def test_keys_and_ids_are_the_same_text_in_every_format():
 
 def test_keys_whose_hashes_collide_stay_distinct(monkeypatch):
     monkeypatch.setattr(
-        "evensplit.columns.keys.hash_keys", lambda keys: np.zeros((len(keys), 2), np.uint64)
+        "evensplit.columns.parsing.keys.hash_keys", lambda keys: np.zeros((len(keys), 2), np.uint64)
     )
     assert compact({"k": list("abc")}, key="k").equal_keys is None
     assert compact({"k": list("aba")}, key="k").equal_keys.tolist() == [0, 1, 0]

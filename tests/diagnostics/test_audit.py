@@ -7,8 +7,8 @@ import pytest
 
 import evensplit
 from evensplit import InputError
-from evensplit.columns.arrays import variables_from_arrays
-from evensplit.diagnostics.drift import compare_new_rows
+from evensplit.columns.from_arrays import variables_from_arrays
+from evensplit.diagnostics.audit.drift import compare_new_rows
 from evensplit.options.audit import AuditOptions
 
 pytestmark = pytest.mark.filterwarnings("error")

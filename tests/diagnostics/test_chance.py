@@ -6,13 +6,13 @@ from scipy.spatial.distance import jensenshannon
 
 import evensplit
 from benchmarks.chance import CHANGES, is_caught, is_false_alarm
-from evensplit.columns.arrays import variables_from_arrays
-from evensplit.diagnostics.bins import make_bins
-from evensplit.diagnostics.comparison import count_split
-from evensplit.diagnostics.draws import deal_bundles, draw_splits
-from evensplit.diagnostics.significance import weigh_evidence
-from evensplit.diagnostics.tails import count_p_values, sum_p_values
-from evensplit.diagnostics.units import Units
+from evensplit.columns.from_arrays import variables_from_arrays
+from evensplit.diagnostics.audit.comparison import count_split
+from evensplit.diagnostics.stats.bins import make_bins
+from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
+from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.significance import weigh_evidence
+from evensplit.diagnostics.stats.tails import count_p_values, sum_p_values
 from evensplit.options.audit import AuditOptions
 
 OPTIONS = AuditOptions()

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import evensplit
-from evensplit.columns.frames import compact_frame
-from evensplit.diagnostics.audit import audit_split
-from evensplit.diagnostics.excuses import Origin
+from evensplit.columns.from_frames import compact_frame
+from evensplit.diagnostics.audit.excuses import Origin
+from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import find_gaps
 from evensplit.options.audit import AuditOptions

@@ -5,8 +5,8 @@ from scipy import stats
 from scipy.spatial.distance import jensenshannon
 
 import evensplit
-from evensplit.diagnostics import measures
-from evensplit.diagnostics.bins import Ranges
+from evensplit.diagnostics.stats import measures
+from evensplit.diagnostics.stats.bins import Ranges
 
 
 def score(measure, held, reference):

@@ -9,9 +9,9 @@ from sklearn.datasets import make_regression
 import evensplit
 from benchmarks.divergence import RATIOS, plain_loop
 from evensplit import InputError
-from evensplit.columns.arrays import variables_from_arrays
-from evensplit.diagnostics.equal_widths import equal_width_variables
-from evensplit.diagnostics.sweep import sweep_ratios
+from evensplit.columns.from_arrays import variables_from_arrays
+from evensplit.diagnostics.stats.equal_widths import equal_width_variables
+from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
 from evensplit.options.sweep import SweepOptions
 from evensplit.options.workers import WorkerOptions
 

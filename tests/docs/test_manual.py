@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from evensplit.cli.main import main
-from evensplit.options.base import Options
 from evensplit.options.parameters import Parameters
+from evensplit.options.validated import Options
 from tests.pipelines.support import PROJECT, evensplit
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

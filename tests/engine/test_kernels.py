@@ -12,18 +12,18 @@ from scipy.sparse import csc_array, csr_array
 
 from benchmarks.scoring import count_labels, score
 from evensplit import assign
-from evensplit.columns.arrays import variables_from_arrays
-from evensplit.engine import features
-from evensplit.engine.cells import SOFT_ERROR
+from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.engine.deal import deal
-from evensplit.engine.draws import new_stream
-from evensplit.engine.greedy import place_greedily
-from evensplit.engine.pairs import label_pairs
-from evensplit.engine.problem import pose_problem
-from evensplit.engine.profiles import find_profiles
+from evensplit.engine.features import trades as features
+from evensplit.engine.posing.pairs import label_pairs
+from evensplit.engine.posing.problem import pose_problem
+from evensplit.engine.posing.profiles import find_profiles
+from evensplit.engine.posing.strata import build_strata
 from evensplit.engine.proofs import out_of_reach
-from evensplit.engine.search import Search, Style
-from evensplit.engine.strata import build_strata
+from evensplit.engine.search.board import SOFT_ERROR
+from evensplit.engine.search.greedy import place_greedily
+from evensplit.engine.search.local_search import Search, Style
+from evensplit.engine.stream import new_stream
 from evensplit.options.split import SplitOptions
 
 # The hash and the generator wrap round on purpose, which plain NumPy warns of.

@@ -11,7 +11,7 @@ from scipy.optimize import LinearConstraint, milp
 from benchmarks.label_sets import long_tailed_tags
 from benchmarks.scoring import allowed_counts, count_labels, score
 from evensplit import assign
-from evensplit.columns.arrays import variables_from_arrays
+from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.engine.gaps import find_gaps
 from evensplit.options.split import SplitOptions
 

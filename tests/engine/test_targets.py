@@ -7,8 +7,8 @@ from scipy.stats import ks_2samp
 
 from benchmarks.flattery import flattery
 from evensplit import BalancedKFold, assign, split, train_test_split
-from evensplit.engine.draws import new_stream
-from evensplit.engine.running_totals import round_with_running_totals
+from evensplit.engine.features.running_totals import round_with_running_totals
+from evensplit.engine.stream import new_stream
 
 RNG = np.random.default_rng
 THREE = (0.8, 0.1, 0.1)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.reading import ReadOptions
 
 

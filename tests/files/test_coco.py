@@ -4,7 +4,7 @@ import pytest
 from pycocotools.coco import COCO
 
 from evensplit.errors import InputError
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.tables.table_file import TableFile
 
 DOCUMENT = {
     "info": {"description": "Synthetic café scenes"},

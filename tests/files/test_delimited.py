@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evensplit.errors import InputError
-from evensplit.files import text
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.tables import lines as text
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.reading import ReadOptions
 
 PLAIN = "id,kind,size\n007,café,0.950\nNA,thé,\n12345678901234567890,Größe,2\n"

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evensplit.errors import InputError
-from evensplit.files import text
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.tables import lines as text
+from evensplit.inputs.tables.table_file import TableFile
 
 LINES = [
     '{"id": 123456789012345678901234, "day": "2024-01-31", "mixed": 1, "x": 0.950, "tags": []}\n',

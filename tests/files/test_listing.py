@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from evensplit.errors import InputError
-from evensplit.files.listing import find_partitions
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.listing import find_partitions
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.reading import ReadOptions
 
 CSV = b"id,kind\n1,a\n2,b\n"

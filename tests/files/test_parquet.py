@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from evensplit.errors import InputError
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.tables.table_file import TableFile
 
 TABLE = pa.table(
     {

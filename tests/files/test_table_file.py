@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from evensplit.errors import EvensplitError, InputError
-from evensplit.files.table_file import joint_frame
+from evensplit.inputs.tables.table_file import joint_frame
 
 FRAME = pd.DataFrame({"id": ["a", "b"], "x": [1, 2]})
 
@@ -86,7 +86,7 @@ def test_a_joint_frame_keeps_a_named_index_and_renumbers_a_default_one(saved):
 
 def test_a_csv_loads_no_other_formats_library(saved):
     script = (
-        "import sys; from evensplit.files.listing import find_partitions;"
+        "import sys; from evensplit.inputs.listing import find_partitions;"
         "find_partitions(sys.argv[1]).files[0].read(); print(*sys.modules)"
     )
     command = [sys.executable, "-c", script, saved(SAMPLES["a.csv"]).url]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evensplit.errors import InputError
-from evensplit.files.table_file import TableFile
+from evensplit.inputs.tables.table_file import TableFile
 
 TABLE = [["id", "size"], ["a", 1], ["b", 2.5]]
 COLUMNS = {"id": ["a", "b"], "size": [1, 2.5]}

@@ -9,7 +9,7 @@ import pytest
 import evensplit as package
 from evensplit.datasets import PublishedSubsetDataset
 from evensplit.errors import InputError
-from evensplit.files.storage import StoredFile
+from evensplit.inputs.storage import StoredFile
 from tests.pipelines.support import contents, evensplit, manifest, published, rows, subsets_by
 from tests.pipelines.test_publication import FIRST_FORMAT
 from tests.pipelines.test_reruns import changes, with_patients

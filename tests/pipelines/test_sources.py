@@ -11,7 +11,7 @@ import pytest
 
 from evensplit import load
 from evensplit.errors import InputError
-from evensplit.files.listing import find_partitions
+from evensplit.inputs.listing import find_partitions
 from tests.pipelines.support import QUICK, contents, evensplit, rows
 
 SIGNATURE = "s3cr3t"

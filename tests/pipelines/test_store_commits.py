@@ -7,7 +7,7 @@ import pytest
 from kedro.io.core import get_protocol_and_path
 
 from evensplit.errors import TransientError
-from evensplit.history.output_folder import OutputFolder
+from evensplit.history.store.output_folder import OutputFolder
 from evensplit.project.config import ConfigLoader
 from evensplit.project.paths import CONF
 

@@ -9,8 +9,8 @@ from s3fs import S3FileSystem
 
 import evensplit as package
 from evensplit.errors import StoreError
-from evensplit.history import output_folder
-from evensplit.history.output_folder import SUCCESSORS, OutputFolder
+from evensplit.history.store import output_folder
+from evensplit.history.store.output_folder import SUCCESSORS, OutputFolder
 from tests.pipelines.faulty_proxy import faulty_proxy
 from tests.pipelines.support import QUICK, evensplit, rows
 

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import Page, sync_playwright
 
 import evensplit
-from evensplit.columns.compact import ColumnRole, Schema
-from evensplit.history.manifest import Changes, Manifest, Settings, Sources
+from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
+from evensplit.model.compact import ColumnRole, Schema
 from evensplit.report.content import Content
 from evensplit.report.page import render_page
 

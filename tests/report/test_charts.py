@@ -7,7 +7,7 @@ import pytest
 
 import evensplit
 from evensplit.report import charts
-from evensplit.report.selection import telling_labels
+from evensplit.report.shortlists import telling_labels
 
 
 def names(ticks):

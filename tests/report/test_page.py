@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evensplit
-from evensplit.columns.compact import ColumnRole, Schema
+from evensplit.model.compact import ColumnRole, Schema
 from evensplit.report.content import Content
 from evensplit.report.page import render_page
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
 from evensplit.api.per_row import by_position
-from evensplit.columns.arrays import variables_from_arrays
+from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.units import FREE
 from evensplit.options.split import SplitOptions

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from evensplit.api.checked import checked
 from evensplit.api.keywords import Columns, column_options
 from evensplit.api.per_row import by_position
-from evensplit.columns.frames import compact_frame
-from evensplit.diagnostics.audit import audit_split
+from evensplit.columns.from_frames import compact_frame
+from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
-from evensplit.diagnostics.shape import Shape
-from evensplit.diagnostics.sweep import sweep_ratios
+from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
+from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.errors import InputError, suggestion
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions

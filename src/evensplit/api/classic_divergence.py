@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from evensplit.api.checked import checked
-from evensplit.diagnostics.bins import make_bins
-from evensplit.diagnostics.equal_widths import equal_width_variables
-from evensplit.diagnostics.sweep_tables import percent_low
-from evensplit.diagnostics.trials import random_trials
-from evensplit.diagnostics.units import Units
+from evensplit.diagnostics.stats.bins import make_bins
+from evensplit.diagnostics.stats.equal_widths import equal_width_variables
+from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.sweep.score_tables import percent_low
+from evensplit.diagnostics.sweep.trials import random_trials
 from evensplit.errors import InputError
 from evensplit.options.sweep import SweepOptions
 

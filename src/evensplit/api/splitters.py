@@ -15,12 +15,12 @@ from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
 from sklearn.utils import _safe_indexing, check_random_state, indexable
 
 from evensplit.api.checked import checked
-from evensplit.columns.arrays import variables_from_arrays
-from evensplit.columns.targets import in_order_of_appearance
-from evensplit.columns.variables import Labels, Variables
+from evensplit.columns.from_arrays import variables_from_arrays
+from evensplit.columns.label_blocks import in_order_of_appearance
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.repeats import distinct_splits
 from evensplit.errors import InputError, some_of
+from evensplit.model.variables import Labels, Variables
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 
 Indices = tuple[NDArray[np.intp], NDArray[np.intp]]

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from evensplit.api.checked import checked
 from evensplit.api.keywords import Columns, column_options
 from evensplit.api.per_row import by_position
-from evensplit.columns.compact import ColumnRole, CompactTable
-from evensplit.columns.frames import compact_frame
-from evensplit.columns.keys import require_unique_keys
+from evensplit.columns.from_frames import compact_frame
+from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps, label_counts
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of, suggestion
+from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.options.split import SplitOptions
 
 _DEFAULTS = SplitOptions.model_fields

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.variables import MISSING, BinnedColumn
 from evensplit.compiled import kernel
 from evensplit.errors import InputError
+from evensplit.model.variables import MISSING, BinnedColumn
 
 QUANTILES = 160
 """Halves down to 32nds, deciles and 20 bins are all exact merges of these."""

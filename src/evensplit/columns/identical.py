@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.columns.hashing import sort_hashes
-from evensplit.columns.linking import link_rows
+from evensplit.columns.parsing.hashing import sort_hashes
+from evensplit.model.union_find import link_rows
 
 SAMPLE = 2**14
 BEYOND_CHANCE = 20

@@ -8,10 +8,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.columns.limits import MAX_LABELS, MAX_ROWS, require_within
-from evensplit.columns.numbers import are_counts, are_flags, are_shares, present
-from evensplit.columns.variables import Labels
+from evensplit.columns.inference.number_kinds import are_counts, are_flags, are_shares, present
 from evensplit.compiled import kernel
+from evensplit.model.limits import MAX_LABELS, MAX_ROWS, require_within
+from evensplit.model.variables import Labels
 
 HARD_FROM = 0.5
 """The least soft label that counts as yes."""

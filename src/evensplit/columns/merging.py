@@ -9,20 +9,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS, Binned, stack_codes
-from evensplit.columns.buffers import plain
-from evensplit.columns.cells import Cells, unify
-from evensplit.columns.compact import ColumnRole, CompactTable, Schema
-from evensplit.columns.decisions import Decision, Settings, decide
-from evensplit.columns.digests import Stack, stack_digests
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
-from evensplit.columns.keys import order_keys
-from evensplit.columns.label_guess import guess_labels
-from evensplit.columns.labels import settle
-from evensplit.columns.linking import link_rows
-from evensplit.columns.roles import Reading, read_column, read_left_out
-from evensplit.columns.selection import Request, request_columns
-from evensplit.columns.targets import join_labels, name_order, target_ranks
-from evensplit.columns.variables import Variables
+from evensplit.columns.inference.decisions import Decision, Settings, decide
+from evensplit.columns.inference.label_columns import settle
+from evensplit.columns.inference.label_guess import guess_labels
+from evensplit.columns.inference.requests import Request, request_columns
+from evensplit.columns.inference.roles import Reading, read_column, read_left_out
+from evensplit.columns.label_blocks import join_labels, name_order, target_ranks
+from evensplit.columns.parsing.keys import order_keys
+from evensplit.columns.parsing.stacked import Cells, unify
+from evensplit.columns.stacking import Stack, stack_digests
+from evensplit.model.buffers import plain
+from evensplit.model.compact import ColumnRole, CompactTable, Schema
+from evensplit.model.union_find import link_rows
+from evensplit.model.variables import Variables
 from evensplit.options.columns import ColumnOptions
 from evensplit.workers import run_each
 

@@ -13,16 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
-from evensplit.columns.cells import MAX_CATEGORIES, MAX_CATEGORY_BYTES, id_or_text
-from evensplit.columns.compact import Schema
-from evensplit.columns.hashing import add_column
-from evensplit.columns.keys import as_text, encode_ids, key_text
-from evensplit.columns.numbers import is_whole, present
-from evensplit.columns.selection import Request, request_columns
-from evensplit.columns.tags import mark_lists
-from evensplit.columns.text_dates import look_like_dates
-from evensplit.columns.text_numbers import (
+from evensplit.columns.inference.number_kinds import is_whole, present
+from evensplit.columns.inference.requests import Request, request_columns
+from evensplit.columns.parsing.hashing import add_column
+from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
+from evensplit.columns.parsing.stacked import MAX_CATEGORIES, MAX_CATEGORY_BYTES, id_or_text
+from evensplit.columns.parsing.tags import mark_lists
+from evensplit.columns.parsing.text_dates import look_like_dates
+from evensplit.columns.parsing.text_numbers import (
     are_missing,
     are_mostly_numbers,
     dots_may_group,
@@ -30,7 +28,9 @@ from evensplit.columns.text_numbers import (
     read_numbers,
 )
 from evensplit.errors import InputError
-from evensplit.files.names import identities
+from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
+from evensplit.model.column_names import identities
+from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
 
 NOTES = b"evensplit.digest"

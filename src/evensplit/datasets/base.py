@@ -6,7 +6,7 @@ import pandas as pd
 from kedro.io import AbstractDataset
 from kedro_datasets._typing import TablePreview
 
-from evensplit.files.storage import create, locate
+from evensplit.inputs.storage import create, locate
 
 PREVIEW_ROWS = 10
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
 from evensplit.errors import InputError
-from evensplit.history.output_folder import OutputFolder
-from evensplit.history.run_folder import share_file
+from evensplit.history.store.output_folder import OutputFolder
+from evensplit.history.store.run_folder import share_file
 from evensplit.history.tasks import Reduction
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each

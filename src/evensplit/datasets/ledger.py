@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 from kedro_datasets._typing import TablePreview
 
 from evensplit.datasets.base import PREVIEW_ROWS, StoredDataset, preview_of
-from evensplit.history.ledger import coded_columns
+from evensplit.history.ledger.entries import coded_columns
 
 
 class LedgerDataset(StoredDataset):

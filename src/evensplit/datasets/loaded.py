@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError
-from evensplit.files.storage import create
-from evensplit.files.table_file import TableFile
 from evensplit.history.sources import Partition
+from evensplit.inputs.storage import create
+from evensplit.inputs.tables.table_file import TableFile
 
 Input: TypeAlias = Mapping[str, Any] | pd.DataFrame
 """Loaders or DataFrames by partition name, or one DataFrame."""

@@ -12,10 +12,10 @@ from kedro_datasets.partitions import PartitionedDataset
 
 from evensplit.datasets.base import StoredDataset, preview_of
 from evensplit.errors import InputError, some_of, without_queries
-from evensplit.files.listing import find_partitions
-from evensplit.files.storage import locate
-from evensplit.files.table_file import TableFile
-from evensplit.history.output_folder import CURRENT, LINK, RUNS
+from evensplit.history.store.output_folder import CURRENT, LINK, RUNS
+from evensplit.inputs.listing import find_partitions
+from evensplit.inputs.storage import locate
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.reading import ReadOptions
 
 logger = logging.getLogger(__name__)

@@ -7,10 +7,10 @@ from kedro_datasets._typing import JSONPreview, TablePreview
 
 from evensplit.datasets.base import StoredDataset, preview_of
 from evensplit.datasets.partitions import ReadOnly
-from evensplit.history.manifest import Manifest
-from evensplit.history.output_folder import OutputFolder
-from evensplit.history.published import PublishedRun, open_published, require_published
-from evensplit.history.run_folder import RunFolder
+from evensplit.history.store.manifest import Manifest
+from evensplit.history.store.output_folder import OutputFolder
+from evensplit.history.store.published import PublishedRun, open_published, require_published
+from evensplit.history.store.run_folder import RunFolder
 
 
 class PublicationDataset(StoredDataset):

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from evensplit.datasets.partitions import TableFilesDataset
-from evensplit.files.storage import locate, stamp_of
-from evensplit.files.table_file import TableFile
 from evensplit.history.tasks import Selection
+from evensplit.inputs.storage import locate, stamp_of
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 

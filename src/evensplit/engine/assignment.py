@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.variables import Variables
-from evensplit.engine.compromises import solve
 from evensplit.engine.deal import deal
-from evensplit.engine.draws import new_stream
-from evensplit.engine.features import balance_features
-from evensplit.engine.flattery import feature_strength, without_features
+from evensplit.engine.features.flattery import feature_strength, without_features
+from evensplit.engine.features.ordered import follow_order, has_lone_order, without_order
+from evensplit.engine.features.trades import balance_features
 from evensplit.engine.iterative import stratify_iteratively
-from evensplit.engine.ordered import follow_order, has_lone_order, without_order
-from evensplit.engine.problem import pose_problem
-from evensplit.engine.strata import build_strata
+from evensplit.engine.posing.problem import pose_problem
+from evensplit.engine.posing.strata import build_strata
+from evensplit.engine.search.compromises import solve
+from evensplit.engine.stream import new_stream
 from evensplit.engine.units import (
     FREE,
     count_units,
@@ -24,6 +23,7 @@ from evensplit.engine.units import (
     without_variables,
 )
 from evensplit.errors import InputError
+from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 

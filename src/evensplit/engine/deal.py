@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel
-from evensplit.engine.draws import Stream, uniform
+from evensplit.engine.stream import Stream, uniform
 
 
 def deal(profiles: NDArray[np.int32], places: NDArray[np.int32], stream: Stream) -> NDArray:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.columns.variables import Variables
 from evensplit.engine.covering import must_appear
 from evensplit.engine.proofs import out_of_reach
 from evensplit.engine.targets import Targets, ranges_of, unit_labels, unit_sizes
 from evensplit.engine.units import FREE, unit_pins
 from evensplit.errors import some_of
+from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 

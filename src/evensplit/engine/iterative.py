@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from evensplit.columns.variables import Variables
 from evensplit.engine.targets import unit_labels
 from evensplit.errors import InputError
+from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 _GLOBAL_GENERATOR = threading.Lock()

@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.variables import Variables
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.units import FREE
+from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 _TRAIN, _HELD = 0, 1

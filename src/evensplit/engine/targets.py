@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.columns.variables import Variables
 from evensplit.engine.covering import Holders, may_conflict, must_appear, plan_cover
 from evensplit.engine.rounding import rounded
+from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 

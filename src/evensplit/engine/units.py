@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.variables import Variables
 from evensplit.engine.rounding import attainable_shares
 from evensplit.engine.targets import unit_sizes
 from evensplit.errors import InputError
+from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 FREE = -1

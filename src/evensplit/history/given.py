@@ -9,11 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS
-from evensplit.columns.compact import CompactTable, Schema
 from evensplit.columns.merging import merge_partitions
-from evensplit.history.ledger import subset_numbers
+from evensplit.history.ledger.entries import subset_numbers
 from evensplit.history.sources import Partition, Source
 from evensplit.history.tasks import Reduction
+from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import train_first
 from evensplit.options.workers import WorkerOptions

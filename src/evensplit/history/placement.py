@@ -10,19 +10,19 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.compact import CompactTable, Schema
-from evensplit.columns.keys import require_unique_keys
+from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps
-from evensplit.history.bridges import bridge_error, list_bridges, placed_part
-from evensplit.history.changes import count_changes
-from evensplit.history.continuity import require_same_data
-from evensplit.history.ledger import NOWHERE, Ledger, Match, match_rows, next_ledger
-from evensplit.history.manifest import Changes, Manifest, Settings, Sources
-from evensplit.history.pins import pin_rows
-from evensplit.history.published import PublishedRun
+from evensplit.history.ledger.binding_settings import require_same_settings, settings_of
+from evensplit.history.ledger.bridges import bridge_error, list_bridges, placed_part
+from evensplit.history.ledger.changes import count_changes
+from evensplit.history.ledger.continuity import require_same_data
+from evensplit.history.ledger.entries import NOWHERE, Ledger, Match, match_rows, next_ledger
+from evensplit.history.ledger.pins import pin_rows
 from evensplit.history.rekeying import ledger_under
-from evensplit.history.settings import require_same_settings, settings_of
+from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
+from evensplit.history.store.published import PublishedRun
+from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions

@@ -4,15 +4,22 @@ import logging
 
 import pyarrow as pa
 
-from evensplit.columns.compact import Schema
-from evensplit.columns.keys import require_unique_keys
+from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.errors import InputError
-from evensplit.files.names import fold
 from evensplit.history.given import compact_subsets
-from evensplit.history.ledger import GROUPS, Ledger, flags, match_rows, row_entries, subset_numbers
-from evensplit.history.manifest import Settings
-from evensplit.history.published import PublishedRun
-from evensplit.history.settings import is_same_column
+from evensplit.history.ledger.binding_settings import is_same_column
+from evensplit.history.ledger.entries import (
+    GROUPS,
+    Ledger,
+    flags,
+    match_rows,
+    row_entries,
+    subset_numbers,
+)
+from evensplit.history.store.manifest import Settings
+from evensplit.history.store.published import PublishedRun
+from evensplit.model.column_names import fold
+from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from evensplit.columns.compact import CompactTable
-from evensplit.diagnostics.audit import audit_split
-from evensplit.diagnostics.excuses import Origin
+from evensplit.diagnostics.audit.excuses import Origin
+from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import find_gaps
-from evensplit.history.ledger import subset_numbers
-from evensplit.history.manifest import Manifest
+from evensplit.history.ledger.entries import subset_numbers
+from evensplit.history.store.manifest import Manifest
+from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.split import SplitOptions
 from evensplit.options.workers import WorkerOptions

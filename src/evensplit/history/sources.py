@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError, suggestion
-from evensplit.history.manifest import Fingerprint, Sources
-from evensplit.history.published import PublishedRun
+from evensplit.history.store.manifest import Fingerprint, Sources
+from evensplit.history.store.published import PublishedRun
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 

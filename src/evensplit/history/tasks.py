@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.compact import Schema, partition_slices
 from evensplit.columns.reduction import reduce_partition
 from evensplit.history.sources import Source
+from evensplit.model.compact import Schema, partition_slices
 from evensplit.options.columns import ColumnOptions
 
 

@@ -8,15 +8,15 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.buffers import plain
-from evensplit.columns.compact import CompactTable, partition_slices
-from evensplit.columns.keys import as_text
+from evensplit.columns.parsing.keys import as_text
 from evensplit.engine.gaps import label_counts
 from evensplit.errors import EvensplitError
-from evensplit.files.names import fold
-from evensplit.files.table_file import TableFile
-from evensplit.history.bridges import placed_part
+from evensplit.history.ledger.bridges import placed_part
 from evensplit.history.placement import Placement
+from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model.buffers import plain
+from evensplit.model.column_names import fold
+from evensplit.model.compact import CompactTable, partition_slices
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from evensplit.options.base import Options
+from evensplit.options.validated import Options
 
 Check = Literal[
     "empty_subset",  # A subset has no rows.

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from evensplit.options.base import Options
+from evensplit.options.validated import Options
 
 Kind = Literal["flag", "soft", "count", "number", "date", "category", "tags"]
 

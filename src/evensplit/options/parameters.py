@@ -9,11 +9,11 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, mode
 
 from evensplit.errors import InputError
 from evensplit.options.audit import AuditOptions
-from evensplit.options.base import Options
 from evensplit.options.columns import ColumnOptions, Patterns
 from evensplit.options.reading import ReadOptions
 from evensplit.options.split import SplitOptions
 from evensplit.options.sweep import SweepOptions
+from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
 
 FOLDER_NAME = r"\w[\w.+-]{0,127}"

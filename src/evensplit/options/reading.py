@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, model_validator
 
-from evensplit.options.base import Options
+from evensplit.options.validated import Options
 
 FormatName = Literal["csv", "parquet", "jsonl", "xlsx", "coco"]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from evensplit.errors import InputError, some_of
-from evensplit.options.base import Options
+from evensplit.options.validated import Options
 
 MAX_SUBSETS = 100
 TRAIN = "train"

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from evensplit.options.base import Options
+from evensplit.options.validated import Options
 
 
 class WorkerOptions(Options):

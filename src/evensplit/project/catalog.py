@@ -9,8 +9,8 @@ from typing import Any
 from kedro.framework.context import KedroContext
 from kedro.io import AbstractDataset
 
-from evensplit.history.output_folder import LINK, RUNS
-from evensplit.history.run_folder import RunFolder
+from evensplit.history.store.output_folder import LINK, RUNS
+from evensplit.history.store.run_folder import RunFolder
 
 Entry = dict[str, Any]
 

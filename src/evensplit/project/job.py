@@ -6,13 +6,13 @@ from typing import Any
 
 from evensplit.datasets.loaded import as_partitions
 from evensplit.errors import GateError, InputError, some_of
-from evensplit.history.drafts import draft_to_continue, start_draft, unpublished_id
-from evensplit.history.output_folder import new_run_id
-from evensplit.history.pruning import prune
-from evensplit.history.published import PublishedRun, open_published
-from evensplit.history.run_folder import REPORT, RunFolder
 from evensplit.history.sources import choose_partitions, is_nothing_new
-from evensplit.project.entries import Entries
+from evensplit.history.store.drafts import draft_to_continue, start_draft, unpublished_id
+from evensplit.history.store.output_folder import new_run_id
+from evensplit.history.store.pruning import prune
+from evensplit.history.store.published import PublishedRun, open_published
+from evensplit.history.store.run_folder import REPORT, RunFolder
+from evensplit.project.job_catalog import Entries
 from evensplit.project.scope import Scope
 from evensplit.report.summary import closing_lines
 from evensplit.workers.cluster import connect

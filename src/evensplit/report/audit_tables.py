@@ -6,7 +6,7 @@ import pandas as pd
 
 from evensplit.diagnostics.results import Audit
 from evensplit.report import words
-from evensplit.report.selection import rows_by, telling_labels
+from evensplit.report.shortlists import rows_by, telling_labels
 from evensplit.report.table import MAX_ROWS, Cell, Column, Table, Tone, tabulate
 
 _MAX_LABEL_CELLS = 4_000

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from evensplit.columns.compact import Schema
 from evensplit.diagnostics.results import Audit, Sweep
-from evensplit.history.manifest import Manifest
+from evensplit.history.store.manifest import Manifest
+from evensplit.model.compact import Schema
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from evensplit.history.manifest import Manifest
+from evensplit.history.store.manifest import Manifest
 
 
 def dataset_card(manifest: Manifest) -> str:

@@ -12,7 +12,7 @@ from evensplit.report import audit_tables, run_tables, sweep_tables, words
 from evensplit.report.charts import balance, ratios, shifts
 from evensplit.report.charts.style import Chart, subset_colours
 from evensplit.report.content import Content
-from evensplit.report.selection import rows_by, worst_comparisons
+from evensplit.report.shortlists import rows_by, worst_comparisons
 from evensplit.report.summary import Summary
 from evensplit.report.table import Cell, Table
 

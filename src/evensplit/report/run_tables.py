@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from evensplit.columns.compact import ColumnRole, Schema
-from evensplit.history.manifest import Manifest
+from evensplit.history.store.manifest import Manifest
+from evensplit.model.compact import ColumnRole, Schema
 from evensplit.report import words
 from evensplit.report.table import Column, Table, tabulate
 

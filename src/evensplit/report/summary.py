@@ -9,10 +9,10 @@ from typing import Any, Self, TypeVar
 import pandas as pd
 from pydantic_core import to_json
 
-from evensplit.columns.compact import ColumnRole
 from evensplit.diagnostics.results import Audit, Finding, Limit, Sweep
 from evensplit.errors import some_of
-from evensplit.history.manifest import Changes, Manifest
+from evensplit.history.store.manifest import Changes, Manifest
+from evensplit.model.compact import ColumnRole
 from evensplit.report import words
 from evensplit.report.content import Content
 

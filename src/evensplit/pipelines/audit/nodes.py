@@ -1,18 +1,18 @@
 from typing import Any
 
-from evensplit.columns.compact import CompactTable
 from evensplit.datasets.loaded import Input, as_partitions
-from evensplit.diagnostics.audit import audit_split
+from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
-from evensplit.files.table_file import TableFile
 from evensplit.history.given import compact_partitions, compact_subsets, given_assignment
-from evensplit.history.published import PublishedRun
 from evensplit.history.second_audit import audit_options, audit_published
 from evensplit.history.sources import choose_partitions
+from evensplit.history.store.published import PublishedRun
+from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
-from evensplit.options.base import Options
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
 from evensplit.pipelines.ingest.nodes import log_roles
 from evensplit.report.content import Content

@@ -1,14 +1,14 @@
 import pandas as pd
 
-from evensplit.columns.compact import CompactTable
-from evensplit.diagnostics.audit import audit_split
-from evensplit.diagnostics.drift import compare_new_rows
-from evensplit.diagnostics.excuses import Origin
+from evensplit.diagnostics.audit.drift import compare_new_rows
+from evensplit.diagnostics.audit.excuses import Origin
+from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
-from evensplit.diagnostics.shape import Shape
-from evensplit.diagnostics.sweep import sweep_ratios
-from evensplit.history.bridges import placed_part
+from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
+from evensplit.diagnostics.sweep.shape import Shape
+from evensplit.history.ledger.bridges import placed_part
 from evensplit.history.placement import Placement
+from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.sweep import SweepOptions
 from evensplit.options.workers import WorkerOptions

@@ -3,20 +3,20 @@ from collections import defaultdict
 from operator import call
 from typing import Any
 
-from evensplit.columns.compact import CompactTable, Schema
 from evensplit.columns.merging import merge_partitions
 from evensplit.datasets.digests import StoredDigest
 from evensplit.datasets.loaded import Input, as_partitions
 from evensplit.errors import some_of
-from evensplit.history.manifest import Sources
-from evensplit.history.published import PublishedRun
 from evensplit.history.sources import (
     as_fingerprinted,
     choose_partitions,
     fingerprint,
     in_table_order,
 )
+from evensplit.history.store.manifest import Sources
+from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Reduction
+from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.workers import WorkerOptions

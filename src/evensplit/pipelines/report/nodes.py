@@ -5,9 +5,9 @@ from plotly.graph_objects import Figure
 
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.errors import GateError
-from evensplit.history.manifest import Manifest, Sources
 from evensplit.history.placement import Placement
-from evensplit.history.published import PublishedRun
+from evensplit.history.store.manifest import Manifest, Sources
+from evensplit.history.store.published import PublishedRun
 from evensplit.report import charts
 from evensplit.report.content import Content
 from evensplit.report.dataset_card import dataset_card

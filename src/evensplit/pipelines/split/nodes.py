@@ -4,15 +4,15 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from evensplit.columns.compact import CompactTable
 from evensplit.datasets.loaded import Input, as_partitions
-from evensplit.files.table_file import TableFile
-from evensplit.history.manifest import Sources
 from evensplit.history.placement import Placement, place_rows
-from evensplit.history.published import PublishedRun
 from evensplit.history.sources import as_fingerprinted
+from evensplit.history.store.manifest import Sources
+from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Selection, select_rows
 from evensplit.history.verification import count_labels, verify_subsets
+from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions

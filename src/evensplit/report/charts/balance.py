@@ -6,7 +6,7 @@ from typing import Any
 from evensplit.diagnostics.results import Audit
 from evensplit.report import words
 from evensplit.report.charts import style
-from evensplit.report.selection import rows_by, telling_labels
+from evensplit.report.shortlists import rows_by, telling_labels
 
 MAX_LABELS = 30
 _MAX_LEGEND = 10

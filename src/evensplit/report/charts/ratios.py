@@ -7,7 +7,7 @@ import pandas as pd
 from evensplit.diagnostics.results import Sweep
 from evensplit.report import words
 from evensplit.report.charts import style
-from evensplit.report.selection import rows_by
+from evensplit.report.shortlists import rows_by
 
 MAX_VARIABLES = 30
 _MAX_DOTS = 1_000

@@ -5,7 +5,7 @@ from typing import Any
 from evensplit.diagnostics.results import Audit
 from evensplit.report import words
 from evensplit.report.charts import style
-from evensplit.report.selection import worst_comparisons
+from evensplit.report.shortlists import worst_comparisons
 
 MAX_VARIABLES = 15
 MAX_CATEGORIES = 24

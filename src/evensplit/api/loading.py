@@ -1,0 +1,24 @@
+"""Reads a published split."""
+
+import os
+from typing import Any
+
+import pandas as pd
+
+from evensplit.api.checked import checked
+from evensplit.history.store.output_folder import OutputFolder
+from evensplit.history.store.published import require_published
+from evensplit.store_faults import naming_store_faults
+
+
+@checked
+def load(
+    folder: str | os.PathLike[str], *, storage_options: dict[str, Any] | None = None
+) -> dict[str, pd.DataFrame]:
+    """The run that is published in `folder`, by subset name.
+
+    All subsets come from one run, even if another is published meanwhile. Key and group columns
+    of text files stay text. `storage_options` go to fsspec.
+    """
+    with naming_store_faults():
+        return require_published(OutputFolder(os.fspath(folder), storage_options or {})).frames()

@@ -1,0 +1,81 @@
+"""The arguments of `assign` that are not plain numbers, read by the same rules as a table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.binning import Binned, bin_categories
+from evensplit.columns.from_frames import to_arrow
+from evensplit.columns.inference import feature_columns as features
+from evensplit.columns.inference.decisions import Settings
+from evensplit.columns.inference.label_columns import read_label, settle
+from evensplit.columns.inference.number_kinds import are_flags
+from evensplit.columns.inference.requests import Request
+from evensplit.columns.label_blocks import Target
+from evensplit.columns.matrices import matrix_labels
+from evensplit.columns.parsing.keys import encode_ids
+from evensplit.columns.parsing.stacked import Cells
+from evensplit.columns.reduction import reduce_column
+from evensplit.errors import InputError
+from evensplit.model.buffers import codes_of, plain
+from evensplit.model.variables import Labels
+
+
+def as_pandas(parameter: str, given: Any) -> Any:
+    """Anything else that holds one or more columns, as a Series, DataFrame or NumPy array."""
+    if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
+        return given.to_frame() if isinstance(given, pd.MultiIndex) else pd.Series(given)
+    if hasattr(given, "to_pandas"):
+        return given.to_pandas()
+    if hasattr(given, "__array__"):
+        return np.asarray(given)
+    if isinstance(given, Mapping) and all(np.ndim(cells) for cells in given.values()):
+        return pd.DataFrame({name: pd.Series(list(cells)) for name, cells in given.items()})
+    raise InputError(
+        f"{parameter} is of type {type(given).__name__}. Give an array, a list or a DataFrame, "
+        "with an entry for each row."
+    )
+
+
+def frame_labels(frame: Any) -> Labels | None:
+    """A frame of flags as one matrix. None if its columns must be looked at one by one."""
+    names, kinds = [str(name) for name in frame.columns], set(frame.dtypes)
+    if len(set(names)) < len(names):
+        raise InputError("labels has columns with the same name. Rename them.")
+    if all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds):
+        return matrix_labels(frame.sparse.to_coo(), names)
+    if not all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
+        return None
+    matrix = frame.to_numpy(np.result_type(*kinds))
+    labels = matrix_labels(matrix, names)
+    return labels if labels and are_flags(labels.counts.data) else None
+
+
+def read_targets(columns: Sequence[tuple[str, Any]]) -> list[Target]:
+    found = [
+        read_label(*_prepare(Request(name, "label"), cells), Settings()) for name, cells in columns
+    ]
+    return [decision.content for decision in settle(found, Settings()) if decision.content]
+
+
+def read_feature(name: str, cells: Any) -> Binned:
+    request, column, numbers = _prepare(Request(name, "feature"), cells)
+    role, binned = features.read_feature(request, column, numbers, Settings())
+    if isinstance(binned, Binned):
+        return binned
+    return bin_categories(name, np.full(len(cells), -(role.kind == "empty")), [role.kind])
+
+
+def _prepare(request: Request, cells: Any) -> tuple[Request, Cells, NDArray | None]:
+    reduced = reduce_column(plain(to_arrow(cells)), request)
+    assert isinstance(reduced, pa.Array)  # Only a column with no role is ever left out.
+    column = Cells([reduced])
+    return request, column, column.numbers()
+
+
+def id_codes(ids: Any) -> NDArray[np.int32]:
+    return codes_of(encode_ids(plain(to_arrow(ids))))

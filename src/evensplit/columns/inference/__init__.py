@@ -1,0 +1,1 @@
+"""Decides each column's role and kind."""

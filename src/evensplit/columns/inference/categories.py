@@ -1,0 +1,95 @@
+"""Text as classes or categories, and the text and numbers that are neither: ids and prose."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.inference.number_kinds import is_whole, present, tally
+from evensplit.columns.parsing.keys import as_text
+from evensplit.columns.parsing.stacked import MAX_CATEGORIES, MAX_CATEGORY_BYTES, Texts, id_or_text
+from evensplit.columns.parsing.text_numbers import MAX_DIGITS, are_missing, plain_numbers
+from evensplit.model.buffers import TEXT, codes_of, matches, to_numpy
+
+_NUMBERED = "row|record|item|image|img|file|sample|subject|patient|user|customer"
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|ids|uuid|guid|idx)(?:$|[\W_]))|[a-z](?:Id|ID)$"
+    rf"|(?i:^(?:{_NUMBERED}).?(?:id|no|nr|num|number)$)"
+    r"|(?i:^(?:index|row|unnamed: \d+|__index_level_\d+__)$)"
+)
+_ADDRESS = (
+    r"(?i)^(?:[a-z][a-z0-9+]*://|www\.)"
+    r"|\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
+)
+_SENTENCE = r"\S+ \S+ .*\pL[.!?]$"
+_OTHER_WIDTH = "[\uff01-\uffee]"
+_FEW = 10
+
+
+def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:
+    """Each row's category, and the categories by name, each in its commonest spelling.
+
+    Letter case is ignored from three characters up. Shorter codes, such as a and A, may rely on it.
+    Full-width letters and half-width kana count as the ordinary ones.
+    """
+    spellings = narrow = texts.distinct
+    if (is_wide := matches(spellings, _OTHER_WIDTH)).any():
+        narrow = pc.if_else(is_wide, pc.utf8_normalize(spellings, "NFKC"), spellings)
+    is_short = pc.less(pc.utf8_length(narrow), 3)
+    lower = pc.utf8_lower(narrow)
+    category_of = codes_of(pc.if_else(is_short, narrow, lower).dictionary_encode())
+    choices = pa.table({"lower": lower, "rarity": -texts.sizes(), "spelling": spellings})
+    ranked = to_numpy(pc.sort_indices(choices, [(by, "ascending") for by in choices.column_names]))
+    _, firsts = np.unique(category_of[ranked], return_index=True)
+    chosen = ranked[np.sort(firsts)]
+    place = np.argsort(category_of[chosen]).astype(np.int32)
+    return texts.spread(place[category_of], -1), spellings.take(chosen).to_pylist()
+
+
+def feature_texts(texts: Texts) -> Texts:
+    """Trimmed, with NA and the like missing, and each number in one spelling."""
+    texts = texts.trimmed()
+    numbers = pa.array(plain_numbers(texts.distinct), from_pandas=True)
+    spellings = pc.coalesce(as_text(numbers), texts.distinct)
+    return texts.recoded(pc.if_else(are_missing(spellings), pa.scalar(None, TEXT), spellings))
+
+
+def why_not_categories(name: str, texts: Texts) -> str | None:
+    """`id` or `text` for a column that it would make no sense to balance."""
+    if len(texts.distinct) > MAX_CATEGORIES:
+        return id_or_text(texts.distinct)
+    if (pc.max(pc.binary_length(texts.distinct)).as_py() or 0) > MAX_CATEGORY_BYTES:
+        return "text"
+    values = feature_texts(texts)
+    if len(values.distinct) < 2:
+        return None
+    if _ID_NAME.search(name) or matches(values.distinct, _ADDRESS).mean() > 0.5:
+        return "id"
+    if seldom_repeat(values) or are_sentences(values.distinct):
+        return id_or_text(texts.distinct)
+    return None
+
+
+def are_sentences(texts: pa.Array) -> bool:
+    return bool(matches(texts, _SENTENCE).mean() > 0.5)
+
+
+def seldom_repeat(texts: Texts) -> bool:
+    n_values, n_cells = len(texts.distinct), int(np.count_nonzero(texts.codes >= 0))
+    return n_values == n_cells > 1 or n_values > min(max(n_cells / 2, _FEW), MAX_CATEGORIES)
+
+
+def are_id_numbers(name: str, numbers: NDArray) -> bool:
+    """Whole numbers under a name such as user_id, or that count the rows, or are very long."""
+    known = present(numbers)
+    if not is_whole(known):
+        return False
+    if _ID_NAME.search(name):
+        return True
+    low, high = int(known.min()), int(known.max())
+    counts_rows = len(known) >= _FEW and len(known) <= high - low + 1 <= 2 * len(known)
+    if not counts_rows and max(-low, high) < 10**MAX_DIGITS:
+        return False
+    return not counts_rows or bool(tally(known).sizes.max() == 1)

@@ -1,0 +1,141 @@
+"""Which columns are the labels when the options name none. It is decided on all the rows.
+
+A column with a label's name comes first, if its cells can be labels. Failing that, flags do.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from evensplit.columns.inference.categories import are_id_numbers, are_sentences
+from evensplit.columns.inference.decisions import Decision, Settings
+from evensplit.columns.inference.label_columns import read_label
+from evensplit.columns.inference.label_names import (
+    FAMILY,
+    LIKELY,
+    PROPERTY,
+    SURE,
+    suggests_label,
+    words_of,
+)
+from evensplit.columns.inference.number_kinds import tally
+from evensplit.columns.inference.requests import Request
+from evensplit.columns.inference.roles import is_default_label
+from evensplit.columns.label_blocks import ManyLabels
+from evensplit.columns.parsing.stacked import Cells, Texts
+from evensplit.columns.stacking import Stack
+from evensplit.errors import InputError
+
+Requests = dict[str, Request]
+
+_LABEL_SET = 3
+"""So many flags are not strays."""
+_FEW_CLASSES = 20
+_PARTNERS = {"y": "x", "target": "source"}
+"""Beside its partner, such a column is likely a coordinate or the end of an edge."""
+
+
+def guess_labels(stack: Stack, requests: Requests, settings: Settings, is_rerun: bool) -> Requests:
+    """The requests, with the labels that names point to, and stray flags no longer in line."""
+    if settled := [request.name for request in requests.values() if request.role == "label"]:
+        was_by_name = is_rerun and all(map(suggests_label, settled))
+        return _without_strays(requests, _family(requests)) if was_by_name else requests
+
+    usable = {
+        identity: words_of(request.name)
+        for identity, request in requests.items()
+        if request.is_named_like_label and _can_be_label(stack, identity, request, settings)
+    }
+    sure, family, likely = (
+        [identity for identity, words in usable.items() if pattern.fullmatch(words)]
+        for pattern in (SURE, FAMILY, LIKELY)
+    )
+    family = [one for one in family if _is_numbered(usable[one]) or _is_flag(stack, one, requests)]
+    clear = sure or (family if len(family) > 1 else [])
+    chosen = clear or family + likely
+    requests = requests | {one: replace(requests[one], role="label") for one in chosen}
+    if clear or (chosen and not _have_label_set(stack, requests)):
+        return _without_strays(requests)
+    return requests
+
+
+def _without_strays(requests: Requests, kept: Collection[str] = ()) -> Requests:
+    return {
+        identity: request if identity in kept else replace(request, is_stray=True)
+        for identity, request in requests.items()
+    }
+
+
+def _family(requests: Requests) -> set[str]:
+    """The columns that join a family of labels once they are no longer constant."""
+    family = {one for one, request in requests.items() if FAMILY.fullmatch(words_of(request.name))}
+    return family if any(requests[one].role == "label" for one in family) else set()
+
+
+def _is_numbered(words: str) -> bool:
+    return words[-1].isdigit()
+
+
+def _last_words(stack: Stack) -> set[str]:
+    return {re.split(r"[\W_]", words_of(name))[-1] for name in stack.names.values()}
+
+
+def _cells(stack: Stack, identity: str) -> Cells | None:
+    if identity in stack.left_out or identity not in stack.pieces:
+        return None
+    return Cells(stack.pieces[identity], stack.has_semicolons)
+
+
+def _is_flag(stack: Stack, identity: str, requests: Requests) -> bool:
+    cells = _cells(stack, identity)
+    return cells is not None and is_default_label(requests[identity], cells.numbers())
+
+
+def _have_label_set(stack: Stack, requests: Requests) -> bool:
+    flags = (
+        identity
+        for identity, request in requests.items()
+        if not PROPERTY.fullmatch(words_of(request.name)) and _is_flag(stack, identity, requests)
+    )
+    return len(list(islice(flags, _LABEL_SET))) == _LABEL_SET
+
+
+def _can_be_label(stack: Stack, identity: str, request: Request, settings: Settings) -> bool:
+    """Not if it is empty, constant, ids, dates or free text, or would be refused as a label."""
+    if (cells := _cells(stack, identity)) is None:
+        return False
+    if (numbers := cells.numbers()) is None:
+        return _are_classes_or_tags(request, cells, settings)
+    n_values = len(tally(numbers).values)
+    partner = _PARTNERS.get(words_of(request.name))
+    if n_values > _FEW_CLASSES and partner in _last_words(stack):
+        return False
+    return n_values > 1 and not are_id_numbers("", numbers)
+
+
+def _are_classes_or_tags(request: Request, cells: Cells, settings: Settings) -> bool:
+    try:
+        decision = read_label(request, cells, None, settings)
+    except InputError:
+        return False
+    texts = cells.texts.trimmed()
+    if not isinstance(decision, Decision) or len(texts.distinct) < 2:
+        return False
+    role, content = decision
+    if role.kind == "category":
+        return _recur(texts)
+    if not isinstance(content, ManyLabels):
+        return False
+    # The words of prose recur as tags do, so spaces alone do not make a list.
+    is_list = role.separator != " " or _recur(texts) or words_of(request.name).endswith("s")
+    is_prose = role.separator is not None and are_sentences(texts.distinct)
+    return is_list and not is_prose and 0 < 2 * len(content.names) <= content.counts.nnz
+
+
+def _recur(texts: Texts) -> bool:
+    """Whether most cells share their value with another."""
+    sizes = texts.sizes()
+    return bool(2 * np.count_nonzero(sizes == 1) < sizes.sum())

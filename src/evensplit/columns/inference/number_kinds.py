@@ -1,0 +1,200 @@
+"""What a column of numbers stands for: flags, soft labels, counts, classes or measurements.
+
+Missing values are NaN throughout.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.model.limits import MAX_COUNT
+
+FEW_CLASSES = 20
+_MOST_STRETCHES = 1000
+
+
+class Tally(NamedTuple):
+    """A column's distinct values in rising order, and the rows that hold each."""
+
+    values: NDArray
+    sizes: NDArray[np.int64]
+
+    def rows_with(self, value: float) -> int:
+        return int(self.sizes[self.values == value].sum())
+
+
+def present(numbers: NDArray) -> NDArray:
+    if numbers.dtype.kind == "f" and (missing := np.isnan(numbers)).any():
+        return numbers[~missing]
+    return numbers
+
+
+def is_whole(numbers: NDArray) -> bool:
+    if numbers.dtype.kind != "f":
+        return True
+    # The first few settle it for most measurements.
+    parts = (numbers[:64], numbers)
+    return all(((np.rint(part) == part) & np.isfinite(part)).all() for part in parts)
+
+
+def tally(numbers: NDArray) -> Tally:
+    known = present(numbers)
+    if (span := _narrow_span(known)) is None:
+        return Tally(*np.unique(known, return_counts=True))
+    sizes = np.bincount(_offsets(known, span.start))
+    used = np.flatnonzero(sizes)
+    return Tally(used + span.start, sizes[used])
+
+
+def rank(numbers: NDArray, distinct: NDArray) -> NDArray[np.int32]:
+    """Each number's place among the `distinct` values of its column, or -1 where it is missing."""
+    if numbers.dtype.kind == "f" and (missing := np.isnan(numbers)).any():
+        ranks = np.full(len(numbers), -1, dtype=np.int32)
+        ranks[~missing] = rank(numbers[~missing], distinct)
+        return ranks
+    if (span := _narrow_span(distinct, len(numbers))) is None:
+        return distinct.searchsorted(numbers).astype(np.int32)
+    if len(span) == len(distinct):
+        return _offsets(numbers, span.start).astype(np.int32)
+    rank_of = np.empty(len(span), dtype=np.int32)
+    rank_of[_offsets(distinct, span.start)] = np.arange(len(distinct))
+    return rank_of[_offsets(numbers, span.start)]
+
+
+def rank_stretches(numbers: NDArray, column: Tally) -> NDArray[np.int32]:
+    """Each measurement's place among short stretches of the column, or -1 where it is missing.
+
+    A common value has a stretch to itself. So has any whole number that repeats, since it may be a
+    class.
+    """
+    values, sizes = column
+    n_rows, is_whole_column = int(sizes.sum()), is_whole(values)
+    n_stretches = _count_stretches(n_rows, is_whole_column)
+    is_alone = sizes >= (2 if is_whole_column else max(n_rows / _MOST_STRETCHES, 4))
+    is_first = np.diff((np.cumsum(sizes) - sizes) * n_stretches // max(n_rows, 1), prepend=-1) > 0
+    is_first[1:] |= is_alone[1:] | is_alone[:-1]
+    if is_whole_column:
+        return np.append(np.cumsum(is_first) - 1, -1).astype(np.int32)[rank(numbers, values)]
+    places = values[is_first].searchsorted(numbers, side="right") - 1
+    return np.where(numbers == numbers, places, -1).astype(np.int32)
+
+
+def _count_stretches(n_rows: int, is_whole_column: bool) -> int:
+    """A multiple of ten, so that deciles hold, with some rows in each for features to choose from.
+
+    Fine strata flatter a model on small data, so there a fractional target has only its deciles.
+    """
+    tens = max(n_rows // 100, 4) if is_whole_column else min(n_rows // 100, n_rows**2 // 300_000)
+    return min(10 * max(tens, 1), _MOST_STRETCHES)
+
+
+def _narrow_span(known: NDArray, n_rows: int = 0) -> range | None:
+    """The range of whole numbers that lie close enough to index a table, which beats sorting."""
+    if not len(known) or not is_whole(known):
+        return None
+    low, high = int(known.min()), int(known.max())
+    is_narrow = high - low <= 4 * max(len(known), n_rows) + 1024 and max(-low, high) < 2**53
+    return range(low, high + 1) if is_narrow else None
+
+
+def _offsets(whole: NDArray, low: int) -> NDArray[np.intp]:
+    wide = whole.astype(np.intp, copy=False)
+    return wide - low if low else wide
+
+
+def number_names(numbers: NDArray) -> list[str]:
+    """Numbers as text, the same for 7 and 7.0."""
+    return [str(int(number)) if number % 1 == 0 else str(number) for number in numbers.tolist()]
+
+
+def are_flags(values: NDArray) -> bool:
+    """Whether all are 1, 0 or -1."""
+    return bool(((values == 1) | (values == 0) | (values == -1)).all())
+
+
+def are_shares(values: NDArray) -> bool:
+    return bool(values.min(initial=0) >= 0 and values.max(initial=0) <= 1)
+
+
+def are_counts(values: NDArray) -> bool:
+    in_range = values.min(initial=0) >= 0 and float(values.max(initial=0)) <= MAX_COUNT
+    return bool(in_range) and is_whole(values)
+
+
+def evident_flag_kind(column: Tally) -> str | None:
+    """`flag` or `soft` for a column that is one whatever stands beside it."""
+    if len(column.values) <= 2 and are_flags(column.values):
+        return "flag"
+    if not are_shares(column.values):
+        return None
+    zeros, ones, n_rows = column.rows_with(0), column.rows_with(1), column.sizes.sum()
+    between = n_rows - zeros - ones
+    has_few_between = between <= ones and between <= n_rows / 5
+    has_one_level = len(column.values) == 2 and column.values[1] >= 0.9
+    return "soft" if zeros and (has_few_between or has_one_level) else None
+
+
+def target_kinds(columns: Sequence[Tally], n_targets: int) -> list[str]:
+    """The kind of each numeric label column, among `n_targets` label columns in all."""
+    if n_targets == 1:
+        return [evident_flag_kind(column) or _class_or_number(column) for column in columns]
+    countable = [are_counts(column.values) and not are_flags(column.values) for column in columns]
+    with_zero = sum(
+        is_countable and column.values[0] == 0
+        for column, is_countable in zip(columns, countable, strict=True)
+    )
+    kinds = []
+    for column, is_countable in zip(columns, countable, strict=True):
+        if are_flags(column.values):
+            kinds.append("flag")
+        elif are_shares(column.values):
+            kinds.append("soft")
+        elif is_countable and (with_zero > 1 or column.rows_with(0) > column.sizes.sum() / 2):
+            kinds.append("count")
+        else:
+            kinds.append(_class_or_number(column))
+    return kinds
+
+
+def _class_or_number(column: Tally) -> str:
+    return "category" if is_whole(column.values) and not _are_measurements(column) else "number"
+
+
+def _are_measurements(column: Tally) -> bool:
+    """Whole numbers are classes, unless they seldom repeat or have a smooth histogram."""
+    values, sizes = column
+    n_rows, n_single = sizes.sum(), np.count_nonzero(sizes == 1)
+    if len(values) <= FEW_CLASSES:
+        return bool(n_single > 0.75 * n_rows)
+    typical_size = np.dot(sizes, sizes) / n_rows
+    if values[0] < -1 or (typical_size < 5 and n_single > n_rows / 10):
+        return True
+    has_gaps = int(values[-1]) - int(values[0]) >= len(values)
+    if _are_numbered_by_size(column, has_gaps):
+        return False
+    # Related classes have near ids and somewhat like sizes, so a full range needs more evidence.
+    if _smoothness(sizes) > max(3 / np.sqrt(len(sizes)), 0.1 if has_gaps else 0.6):
+        return True
+    # Class ids count up from the start, or else have a common class that is not a cap.
+    has_head = sizes[1:-1].max() >= n_rows / 50
+    return bool(values[0] > 1 and n_single > n_rows / (2 if has_head else 100))
+
+
+def _are_numbered_by_size(column: Tally, has_gaps: bool) -> bool:
+    """Whether ids seem to go by frequency: in strict order of size, or falling as a power."""
+    values, sizes = column
+    steps = np.diff(sizes)
+    if not has_gaps and (steps.max() <= 0 or steps.min() >= 0):
+        return True
+    falls_steeply = sizes[1:3].sum() >= 1.5 * sizes[3:5].sum()
+    # Counts can fall as a power too, but their largest values lie far apart.
+    has_full_tail = np.count_nonzero(values > values[-1] / 2) >= values[-1] / 6
+    return bool(values[0] <= 1 and sizes.argmax() <= 1 and falls_steeply and has_full_tail)
+
+
+def _smoothness(sizes: NDArray[np.int64]) -> float:
+    """The correlation between the sizes of neighbouring values: near 0 for arbitrary ids."""
+    spread = np.log(sizes) - np.log(sizes).mean()
+    return float(np.dot(spread[1:], spread[:-1]) / max(np.dot(spread, spread), 1e-9))

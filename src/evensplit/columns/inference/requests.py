@@ -1,0 +1,188 @@
+"""Matches the names and patterns in the options to a table's columns."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from evensplit.columns.inference.label_names import suggests_label
+from evensplit.errors import InputError, some_of, suggestion
+from evensplit.model.column_names import fold, identities
+from evensplit.model.compact import ColumnRole, Schema
+from evensplit.options.columns import ColumnOptions
+
+LABEL_KINDS = ("tags", "count", "soft")
+"""Kinds that only a label can have."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the options and the run before ask of one column. The cells decide the rest."""
+
+    name: str
+    role: str | None = None
+    """A role of `ColumnRole`, or else why the column is carried: ignored, unused, id or text."""
+    kind: str | None = None
+    separator: str | None = None
+    is_stated: bool = False
+    """The user gave the kind, now or on an earlier run."""
+    may_be_label: bool = False
+    may_be_feature: bool = False
+    is_stray: bool = False
+    """Other columns have a label's name, so being a flag does not make this one a label."""
+
+    @property
+    def is_named_like_label(self) -> bool:
+        return self.role is None and self.may_be_label and suggests_label(self.name)
+
+    @property
+    def is_ruled_out(self) -> bool:
+        """The options alone leave the column no role, whatever earlier runs made of it."""
+        return self.role == "unused" and not (self.may_be_label or self.may_be_feature)
+
+    @property
+    def needs_text(self) -> bool:
+        return self.role in ("label", "feature") or self.kind is not None
+
+
+class _Finder:
+    def __init__(self, names: Sequence[str], place: str, may_lack: Collection[str]) -> None:
+        self._names, self._place, self._may_lack = names, place, may_lack
+        self._by_spelling = dict(zip(identities(names), names, strict=True))
+        self._by_spelling |= {name: name for name in names}
+        self._most_commas = max((name.count(",") for name in names), default=0)
+
+    def exact(self, name: str) -> str | None:
+        return self._by_spelling.get(name, self._by_spelling.get(fold(name)))
+
+    def one(self, parameter: str, name: str) -> Iterator[tuple[str, bool]]:
+        if (found := self.exact(name)) is not None:
+            yield found, True
+        elif parameter not in self._may_lack:
+            hint = suggestion(name, self._names)
+            raise InputError(f"{parameter}: {self._place} has no column {name!r}. {hint}")
+
+    def many(self, parameter: str, patterns: Iterable[str]) -> Iterator[tuple[str, bool]]:
+        """Each column that the patterns match, and whether it was named exactly."""
+        for part in (part for pattern in patterns for part in self._parts(pattern)):
+            found = [] if self.exact(part) is not None else self._glob(part.strip())
+            if found:
+                yield from ((name, False) for name in found)
+            else:
+                yield from self.one(parameter, part)
+
+    def _glob(self, pattern: str) -> list[str]:
+        found = [name for name in self._names if fnmatchcase(name, pattern)]
+        return found or [name for name in self._names if fnmatchcase(fold(name), fold(pattern))]
+
+    def _parts(self, pattern: str) -> Iterator[str]:
+        """Divide at the commas, but for those inside a column's name."""
+        pieces, start = pattern.split(","), 0
+        while start < len(pieces):
+            ends = range(min(start + self._most_commas + 1, len(pieces)), start + 1, -1)
+            end = next((end for end in ends if self.exact(",".join(pieces[start:end]))), start + 1)
+            if (part := ",".join(pieces[start:end])).strip():
+                yield part
+            start = end
+
+
+def request_columns(
+    names: Sequence[str],
+    options: ColumnOptions,
+    known: Schema | None,
+    defaults: Mapping[str, str],
+    place: str,
+    may_lack: Collection[str] = (),
+) -> list[Request]:
+    """A request per column. `defaults` holds the key and labels that a file format brings.
+
+    The parameters in `may_lack` may name columns that only other partitions have.
+    """
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise InputError(f"{place} has more than one column named {some_of(repeated)}.")
+    finder = _Finder(names, place, may_lack)
+    roles = _stated_roles(finder, options)
+    if options.key is None and defaults.get("key") in names:
+        roles.setdefault(defaults["key"], "key")
+    if options.labels is None and defaults.get("labels") in names:
+        roles.setdefault(defaults["labels"], "label")
+    kinds = _stated_kinds(finder, options)
+    earlier = {finder.exact(column.name): column for column in known.columns} if known else {}
+    return [
+        _request(name, roles.get(name), kinds.get(name), earlier.get(name), options)
+        for name in names
+    ]
+
+
+def _stated_roles(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
+    """Exact names must not clash. A pattern takes only the columns that are still free."""
+    single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
+    claims = [
+        (name, is_exact, role)
+        for role, (parameter, given) in single.items()
+        if given is not None
+        for name, is_exact in finder.one(parameter, given)
+    ]
+    plural = {"ignored": "ignore", "group": "groups", "label": "labels", "feature": "features"}
+    for role, parameter in plural.items():
+        found = finder.many(parameter, getattr(options, parameter) or ())
+        claims += [(name, is_exact, role) for name, is_exact in found]
+
+    roles: dict[str, str] = {}
+    for name, is_exact, role in sorted(claims, key=lambda claim: not claim[1]):
+        first = roles.setdefault(name, role if is_exact or role != "feature" else "matched")
+        if is_exact and first != role:
+            raise InputError(f"Column {name!r} is given two roles, {first} and {role}. Keep one.")
+    return roles
+
+
+def _stated_kinds(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
+    found = [
+        (is_exact, name, kind)
+        for pattern, kind in options.kinds.items()
+        for name, is_exact in finder.many("kinds", [pattern])
+    ]
+    return {name: kind for _, name, kind in sorted(found, key=lambda claim: claim[0])}
+
+
+def _request(
+    name: str,
+    role: str | None,
+    kind: str | None,
+    earlier: ColumnRole | None,
+    options: ColumnOptions,
+) -> Request:
+    may_be_label = role is None and options.labels is None
+    may_be_feature = role == "matched" or (role is None and options.features is None)
+    role = None if role == "matched" else role
+    if may_be_label and kind in LABEL_KINDS:
+        role = "label"
+    if role is None and earlier and not (kind and earlier.role == "carried"):
+        role = _kept_role(earlier, may_be_label, may_be_feature, options)
+    if role is None and not (may_be_label or may_be_feature):
+        role = "unused"
+
+    separator, is_stated = options.tag_separator, kind is not None
+    if earlier and earlier.role == role and kind in (None, earlier.kind):
+        is_stated |= earlier.is_stated or (separator is not None and earlier.kind == "tags")
+        if kind or not _is_reopened(earlier, options):
+            kind, separator = earlier.kind, separator or earlier.separator
+    return Request(name, role, kind, separator, is_stated, may_be_label, may_be_feature)
+
+
+def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:
+    """Whether a kind was never settled, or an option now lets a category be read as more."""
+    option = options.tag_separator if earlier.role == "label" else options.day_first
+    is_guess = earlier.kind == "category" and not earlier.is_stated
+    return earlier.kind == "empty" or (is_guess and option is not None)
+
+
+def _kept_role(
+    earlier: ColumnRole, may_be_label: bool, may_be_feature: bool, options: ColumnOptions
+) -> str | None:
+    """Columns that were constant, empty or ignored are looked at afresh."""
+    if (earlier.role == "label" and may_be_label) or (earlier.role == "feature" and may_be_feature):
+        return earlier.role
+    if earlier.role == "carried" and earlier.kind in ("unused", "id", "text"):
+        return earlier.kind if options.features is None else None
+    return "unused" if earlier.role == "feature" else None

@@ -1,0 +1,94 @@
+"""Sends each column that could be a label or a feature to the reader for its role."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.binning import Binned
+from evensplit.columns.identical import Witness
+from evensplit.columns.inference.categories import seldom_repeat
+from evensplit.columns.inference.decisions import Decision, Settings, decide
+from evensplit.columns.inference.feature_columns import read_feature
+from evensplit.columns.inference.label_columns import Undecided, read_label
+from evensplit.columns.inference.number_kinds import are_shares, evident_flag_kind, present, tally
+from evensplit.columns.inference.requests import Request
+from evensplit.columns.parsing.stacked import Cells, id_or_text
+from evensplit.columns.parsing.tags import are_marked
+from evensplit.columns.parsing.text_dates import look_like_dates
+from evensplit.errors import InputError
+
+
+class Reading(NamedTuple):
+    decision: Decision | Undecided
+    witness: Witness | None
+
+
+def read_column(
+    request: Request, cells: Cells, settings: Settings, sample: NDArray[np.int64] | None
+) -> Reading:
+    """With a `sample` of rows, the column also bears witness on identical rows."""
+    numbers = cells.numbers()
+    decision: Decision | Undecided
+    if request.role == "label" or is_default_label(request, numbers):
+        decision = read_label(request, cells, numbers, settings)
+    elif request.is_named_like_label and are_marked(cells.spelled.distinct).any():
+        return Reading(decide(request, "carried", "nested"), None)
+    elif request.role == "feature" or (request.role is None and request.may_be_feature):
+        decision = read_feature(request, cells, numbers, settings)
+    else:
+        decision = decide(request, "carried", request.role or _why_unused(numbers))
+    return Reading(decision, None if sample is None else _witness(decision, cells, numbers, sample))
+
+
+def read_left_out(request: Request, cells: Cells, reasons: set[str]) -> Reading:
+    """A column that some partitions did not keep, for these `reasons`. `cells` has the others."""
+    if request.role in ("label", "feature"):
+        raise InputError(
+            f"Column {request.name!r} was a {request.role}, but now holds ids, free text or lists. "
+            "Name it under features (--features) or ignore (--ignore)."
+        )
+    reasons = reasons | {id_or_text(cells.spelled.distinct)} if reasons == {"id"} else reasons
+    reason = next(reason for reason in ("unused", "nested", "text", "id") if reason in reasons)
+    kind = request.role or (reason if request.may_be_feature else "unused")
+    witness = Witness(None) if reason in ("text", "id") else None
+    return Reading(decide(request, "carried", kind), witness)
+
+
+def is_default_label(request: Request, numbers: NDArray | None) -> bool:
+    """Flag columns are the labels, unless the options or the columns' names point to others."""
+    if request.role is not None or request.is_stray or not request.may_be_label:
+        return False
+    if request.kind is not None or numbers is None:
+        return request.kind == "flag"
+    if not are_shares(np.abs(present(numbers[:64]))) or _why_unused(numbers) != "unused":
+        return False
+    return evident_flag_kind(tally(numbers)) is not None
+
+
+def _why_unused(numbers: NDArray | None) -> str:
+    """A constant or empty column may yet turn out to be a flag, so it is not written off."""
+    if numbers is not None and (numbers == numbers[0]).all():
+        return "constant"
+    return "empty" if numbers is not None and (numbers != numbers).all() else "unused"
+
+
+def _witness(
+    decision: Decision | Undecided, cells: Cells, numbers: NDArray | None, sample: NDArray[np.int64]
+) -> Witness | None:
+    if isinstance(decision, Undecided):
+        return Witness(decision.numbers[sample], is_measured=True)
+    role, content = decision
+    if role.role == "label" and not isinstance(content, Binned):
+        return None
+    if numbers is None and not cells.has_text:
+        numbers = cells.dates(None)
+    if numbers is not None:
+        return Witness(numbers[sample], is_measured=role.kind != "category")
+    if role.kind == "date" and isinstance(content, Binned):
+        return Witness(content.codes[sample], is_measured=True)
+    texts = cells.texts
+    is_dated = look_like_dates(texts.distinct)
+    if not is_dated and seldom_repeat(texts) and (texts.codes >= 0).mean() > 0.5:
+        return Witness(None)
+    return Witness(texts.codes[sample], is_measured=is_dated)

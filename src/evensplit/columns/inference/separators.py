@@ -1,0 +1,106 @@
+"""Tells separated tags from class names that happen to hold spaces or commas."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evensplit.columns.parsing.hashing import hash_keys
+from evensplit.columns.parsing.tags import are_marked
+
+SEPARATORS = ("|", ";", ",", " ")
+_SAMPLE = 5000
+_FEW_CELLS = 5
+_TAGS_NAME = re.compile(r"(?i)(?:^|[\W_])(?:tags|keywords)$")
+
+
+def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool) -> str | None:
+    """What divides the tags in these distinct cells. None if they are the names of classes."""
+    texts = texts.filter(~are_marked(texts))
+    sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
+    for separator in SEPARATORS:
+        if not pc.any(pc.match_substring(texts, separator)).as_py():
+            continue
+        if surely_tags or separator in "|;" or _recombine(sample, separator, seldom_repeat):
+            return separator
+        if _TAGS_NAME.search(column) and _any_part_recurs(sample, separator):
+            return separator
+    return None
+
+
+def _even_sample(texts: pa.Array) -> list[str]:
+    """Cells chosen by their text alone, so that the order of rows plays no part."""
+    if len(texts) > _SAMPLE:
+        hashes = hash_keys(pa.chunked_array([texts]))[:, 0]
+        texts = texts.filter(hashes <= np.partition(hashes, _SAMPLE)[_SAMPLE])
+    return texts.to_pylist()
+
+
+def _parts(texts: Sequence[str], separator: str) -> list[frozenset[str]]:
+    return [frozenset(map(str.strip, text.split(separator))) - {""} for text in texts]
+
+
+def _any_part_recurs(texts: Sequence[str], separator: str) -> bool:
+    cells = _parts(texts, separator)
+    return len(frozenset().union(*cells)) < sum(map(len, cells))
+
+
+def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> bool:
+    """Tags turn up in many combinations. The words of a class name stay with that class."""
+    cells = _parts(texts, separator)
+    uses = Counter(part for cell in cells for part in cell)
+    several = [cell for cell in cells if len(cell) > 1]
+    if not several:
+        return False
+    alone = {part for cell in cells if len(cell) == 1 for part in cell}
+    if all(part.isdigit() for part in uses) or _most(cell <= alone for cell in several):
+        return True
+    if len({len(cell) for cell in cells}) == 1:
+        # Names such as "red car" keep each word in its place, and tags do not.
+        firsts = {text.split(separator)[0].strip() for text in texts}
+        lasts = {text.split(separator)[-1].strip() for text in texts}
+        return len(firsts & lasts) > len(uses) / 4 and len(cells) >= len(uses)
+    if separator != " ":
+        return _most(any(uses[part] > 1 for part in cell) for cell in several)
+    if len(cells) >= 1.5 * len(uses) or _words_move(texts) or _pile_up(set(cells)):
+        return True
+    return seldom_repeat and _most(uses[part] > 1 for cell in several for part in cell)
+
+
+def _words_move(texts: Sequence[str]) -> bool:
+    """Whether most of the words that recur keep no fixed distance from either end of a cell."""
+    places = defaultdict(list)
+    for words in map(str.split, texts):
+        for place, word in enumerate(words):
+            places[word].append((place, len(words) - place))
+    recurring = [zip(*own, strict=True) for own in places.values() if len(own) > 1]
+    moves = [all(len(set(distances)) > 1 for distances in ends) for ends in recurring]
+    return sum(moves) >= 3 and _most(moves)
+
+
+def _pile_up(cells: set[frozenset[str]]) -> bool:
+    """Whether most cells add a word to another. "very good" does too, but is not added to."""
+    bases = {cell: cells & {cell - {part} for part in cell} for cell in cells if len(cell) > 1}
+    is_stacked = any(bases.get(base) for own in bases.values() for base in own)
+    return is_stacked and _most(map(bool, bases.values()))
+
+
+def _most(findings: Iterable[bool]) -> bool:
+    counted = Counter(findings)
+    return counted[True] >= counted[False]
+
+
+def are_number_pairs(texts: pa.Array) -> bool:
+    """Whether cells such as 3,7 are two numeric tags and not a number with a decimal comma."""
+    cells = [text.split(",") for text in _even_sample(texts)]
+    pairs = [cell for cell in cells if len(cell) > 1]
+    parts = {part for cell in pairs for part in cell}
+    if not pairs or not all(part.isdigit() and (part == "0" or part[0] != "0") for part in parts):
+        return False
+    if any(len(set(cell)) < len(cell) for cell in pairs):
+        return False
+    firsts = {cell[0] for cell in cells}
+    return _most(cell[-1] in firsts for cell in pairs)

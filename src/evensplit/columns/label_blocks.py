@@ -1,0 +1,180 @@
+"""Builds the labels of single columns, and joins them into one matrix."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+
+from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers
+from evensplit.columns.inference.number_kinds import (
+    FEW_CLASSES,
+    Tally,
+    number_names,
+    rank,
+    rank_stretches,
+)
+from evensplit.columns.matrices import HARD_FROM, sparse_rows
+from evensplit.model.limits import MAX_LABELS, require_within
+from evensplit.model.variables import Labels
+
+_HEAD = 4096
+
+
+class OneLabel(NamedTuple):
+    """A column of flags, soft labels or counts."""
+
+    column: str
+    rows: NDArray[np.int32]
+    counts: NDArray[np.int32] | None
+    """None for a flag."""
+    unknown_rows: NDArray[np.int32]
+
+
+class ManyLabels(NamedTuple):
+    """A column of classes or tags."""
+
+    column: str
+    counts: csr_array
+    names: Sequence[str]
+    ranks: NDArray[np.int32] | None = None
+    """For classes that may be measurements, as in `Variables`."""
+
+
+Target = OneLabel | ManyLabels | Binned
+
+
+def name_order(name: str) -> tuple[str, str]:
+    """A sort key under which letter case matters last."""
+    return name.casefold(), name
+
+
+def number_target(
+    name: str, numbers: NDArray, column: Tally, kind: str, width_bins: int = WIDTH_BINS
+) -> Target:
+    if kind == "number":
+        binned = bin_numbers(name, numbers, "number", True, width_bins)
+        return binned._replace(ranks=rank_stretches(numbers, column))
+    if kind == "category":
+        ranks = rank(numbers, column.values)
+        classes = class_labels(name, ranks, number_names(column.values))
+        return classes._replace(ranks=ranks) if len(column.values) > FEW_CLASSES else classes
+    unknown = numbers != numbers
+    if kind == "count":
+        rows = _rows_where(numbers > 0)
+        return OneLabel(name, rows, numbers[rows].astype(np.int32), _rows_where(unknown))
+    if column.rows_with(-1) and column.rows_with(0):
+        unknown |= numbers == -1
+    elif column.values.tolist() == [1]:  # Where only yes is marked, an empty cell says no.
+        unknown[:] = False
+    return OneLabel(name, _rows_where(numbers >= HARD_FROM), None, _rows_where(unknown))
+
+
+def _rows_where(mask: NDArray[np.bool_]) -> NDArray[np.int32]:
+    return np.flatnonzero(mask).astype(np.int32)
+
+
+def class_labels(column: str, codes: NDArray[np.int32], names: Sequence[str]) -> ManyLabels:
+    """One label per class. A row whose code is -1 has none."""
+    if codes.min(initial=0) >= 0:
+        indptr = np.arange(len(codes) + 1, dtype=np.int32)
+    else:
+        indptr = np.concatenate([[0], np.cumsum(codes >= 0)])
+        codes = codes[codes >= 0]
+    ones = np.ones(len(codes), dtype=np.int32)
+    return ManyLabels(column, sparse_rows(ones, codes, indptr, len(names)), names)
+
+
+def target_ranks(targets: Sequence[Target]) -> list[NDArray[np.int32]]:
+    return [one.ranks for one in targets if not isinstance(one, OneLabel) and one.ranks is not None]
+
+
+def join_labels(targets: Sequence[Target], n_rows: int, by_name: bool = False) -> Labels:
+    """All the labels that `targets` give, sorted by name if asked."""
+    singles = [target for target in targets if isinstance(target, OneLabel)]
+    blocks = [target for target in targets if isinstance(target, ManyLabels)]
+    if not singles and not blocks:
+        return Labels(csr_array((n_rows, 0), dtype=np.int32), [])
+    if len(singles) == 1 and not blocks and singles[0].counts is None:
+        return _two_classes(singles[0], n_rows)
+
+    names = _label_names(singles, blocks)
+    require_within(len(names), MAX_LABELS, "labels")
+    matrices = [block.counts for block in blocks]
+    if singles:
+        matrices.insert(0, _from_columns([(one.rows, one.counts) for one in singles], n_rows))
+    counts = matrices[0] if len(matrices) == 1 else hstack(matrices, format="csr")
+    unknown = None
+    if any(len(one.unknown_rows) for one in singles):
+        unknown = _from_columns([(one.unknown_rows, None) for one in singles], n_rows)
+        unknown.resize(counts.shape)
+    labels = Labels(counts, names, unknown)
+    return _sorted_by_name(labels) if by_name else labels
+
+
+def _two_classes(flag: OneLabel, n_rows: int) -> Labels:
+    """A lone flag's no is a class too, and may be the rare one."""
+    codes = np.zeros(n_rows, dtype=np.int32)
+    codes[flag.rows], codes[flag.unknown_rows] = 1, -1
+    names = [f"{flag.column}=0", f"{flag.column}=1"]
+    unknown = _from_columns([(flag.unknown_rows, None)] * 2, n_rows) if codes.min() < 0 else None
+    return Labels(class_labels(flag.column, codes, names).counts, names, unknown)
+
+
+def _label_names(singles: Sequence[OneLabel], blocks: Sequence[ManyLabels]) -> Sequence[str]:
+    if len(blocks) == 1 and not singles:
+        return blocks[0].names
+    names = [one.column for one in singles]
+    names += [f"{block.column}={name}" for block in blocks for name in block.names]
+    taken, seen = set(names), Counter[str]()
+    for position, name in enumerate(names if len(taken) < len(names) else ()):
+        seen[name] += 1
+        while seen[name] > 1 and names[position] in taken:
+            names[position] += "'"
+        taken.add(names[position])
+    return names
+
+
+def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int) -> csr_array:
+    """A matrix from each column's rows and their counts, which are 1 where not given."""
+    indptr = np.cumsum([0, *(len(rows) for rows, _ in columns)])
+    values = np.ones(indptr[-1], dtype=np.int32)
+    for start, (_, counts) in zip(indptr, columns, strict=False):
+        if counts is not None:
+            values[start : start + len(counts)] = counts
+    indices = np.concatenate([rows for rows, _ in columns])
+    return sparse_rows(values, indices, indptr, n_rows).T.tocsr()
+
+
+def _sorted_by_name(labels: Labels) -> Labels:
+    order = sorted(range(len(labels.names)), key=lambda label: name_order(labels.names[label]))
+    return _in_order(labels, order)
+
+
+def in_order_of_appearance(labels: Labels) -> Labels:
+    """A few classes in the order in which rows show them, so that their names decide nothing."""
+    n_labels, held = len(labels.names), labels.counts.indices
+    if not 1 < n_labels <= FEW_CLASSES or len(held) > labels.counts.shape[0]:
+        return labels
+    # A search of the first rows spares a pass over all of them for each common class.
+    firsts = [
+        head.argmax() if (head := held[:_HEAD] == label).any() else (held == label).argmax()
+        for label in range(n_labels)
+    ]
+    return _in_order(labels, np.argsort(firsts, kind="stable").tolist())
+
+
+def _in_order(labels: Labels, order: list[int]) -> Labels:
+    if order == list(range(len(order))):
+        return labels
+    place = np.argsort(order).astype(np.int32)
+
+    def reordered(matrix: csr_array) -> csr_array:
+        moved = sparse_rows(matrix.data, place.take(matrix.indices), matrix.indptr, len(order))
+        moved.sort_indices()
+        return moved
+
+    unknown = None if labels.unknown is None else reordered(labels.unknown)
+    return Labels(reordered(labels.counts), [labels.names[label] for label in order], unknown)

@@ -1,0 +1,251 @@
+"""128-bit hashes of rows and keys. The ledger stores them, so they must never change.
+
+A row's hash is a sum over its cells, each mixed with its column's name, so column order plays no
+part. Empty cells add nothing. A number, a flag or an ISO date hashes alike as text and under its
+own type, so a row with no key is still known after another program has saved its file.
+"""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.parsing.text_dates import to_seconds
+from evensplit.columns.parsing.text_numbers import MAX_DIGITS, plain_numbers
+from evensplit.compiled import kernel
+from evensplit.inputs.tables.file_limits import MAX_NESTING
+from evensplit.model.buffers import (
+    TEXT,
+    bytes_and_offsets,
+    is_date,
+    is_number,
+    list_items,
+    matches,
+    plain,
+    to_numpy,
+)
+from evensplit.model.limits import require_within
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_NUMBER, _MOMENT, _DURATION = np.uint64(2), np.uint64(4), np.uint64(6)
+_YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
+_GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+_WORDS = pa.array([*_YES, *_NO, *_GAPS], TEXT)
+_WORD_VALUES = np.repeat([1.0, 0.0, np.nan], [len(_YES), len(_NO), len(_GAPS)])
+_ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
+
+
+class _Cells(NamedTuple):
+    """Two words per cell. The second is 0 for an empty cell alone."""
+
+    first: NDArray[np.uint64]
+    second: NDArray[np.uint64]
+
+
+def add_column(
+    hashes: NDArray[np.uint64],
+    name: str,
+    cells: pa.Array,
+    numbers: NDArray | None,
+    has_semicolons: bool,
+) -> None:
+    """Add plain `cells` to their rows' hashes. Text comes with its `plain_numbers`."""
+    if numbers is not None and has_semicolons and np.isnan(numbers).any():
+        numbers = plain_numbers(pc.replace_substring(cells, ",", "."))
+    _add(hashes, name, _words(cells, 0) if numbers is None else _text_words(cells, numbers))
+
+
+def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
+    hashes = np.zeros((len(keys), 2), dtype=np.uint64)
+    start = 0
+    for chunk in keys.chunks:
+        _add(hashes[start : start + len(chunk)], "", _byte_words(plain(chunk)))
+        start += len(chunk)
+    return hashes
+
+
+def _add(hashes: NDArray[np.uint64], name: str, cells: _Cells) -> None:
+    salt = hashlib.blake2b(name.encode(), digest_size=16).digest()
+    _mix_into(hashes, *cells, np.frombuffer(salt, dtype="<u8"))
+
+
+def _words(cells: pa.Array, depth: int) -> _Cells:
+    kind = cells.type
+    if kind == TEXT:
+        return _text_words(cells, plain_numbers(cells))
+    if kind == pa.large_binary():
+        return _byte_words(cells)
+    if pa.types.is_integer(kind) and _has_long_integers(cells):
+        return _words(cells.cast(TEXT), depth)
+    if is_number(kind) or pa.types.is_null(kind):
+        return _number_words(to_numpy(cells.cast(pa.float64())), _NUMBER)
+    if is_date(kind):
+        return _number_words(to_seconds(cells), _MOMENT)
+    if pa.types.is_duration(kind):
+        return _number_words(to_numpy(cells) / np.timedelta64(1, "s"), _DURATION)
+    if pa.types.is_nested(kind) and not pa.types.is_union(kind):
+        require_within(depth + 1, MAX_NESTING, "levels of nesting in a cell")
+        return _nested_words(cells, depth + 1)
+    texts = [None if cell is None else str(cell) for cell in cells.to_pylist()]
+    return _byte_words(pa.array(texts, TEXT))
+
+
+def _has_long_integers(cells: pa.Array) -> bool:
+    extremes = pc.min_max(cells).as_py().values() if cells.type.bit_width == 64 else ()
+    return any(abs(extreme or 0) >= 10**MAX_DIGITS for extreme in extremes)
+
+
+def _number_words(numbers: NDArray[np.float64], tag: np.uint64) -> _Cells:
+    return _Cells((numbers + 0.0).view(np.uint64), (numbers == numbers) * tag)
+
+
+def _text_words(texts: pa.Array, numbers: NDArray[np.float64]) -> _Cells:
+    words = _number_words(numbers, _NUMBER)
+    if np.count_nonzero(words.second) + texts.null_count == len(texts):
+        return words
+    content, offsets = bytes_and_offsets(texts)
+    _hash_bytes(content, offsets, *words)
+
+    lengths = np.diff(offsets)
+    rows = np.flatnonzero(lengths <= max(map(len, _NO)))
+    places = pc.index_in(texts.take(rows), _WORDS)
+    values = _WORD_VALUES[to_numpy(places.drop_null())]
+    rows = rows[to_numpy(places.is_valid())]
+    words.first[rows], words.second[rows] = _number_words(values, _NUMBER)
+
+    rows = np.flatnonzero(lengths >= len("yyyy-mm-dd"))
+    rows = rows[content[offsets[rows] + len("yyyy")] == ord("-")]
+    if len(rows):
+        seconds = _iso_seconds(texts.take(rows))
+        rows, seconds = rows[seconds == seconds], seconds[seconds == seconds]
+        words.first[rows], words.second[rows] = _number_words(seconds, _MOMENT)
+    return words
+
+
+def _iso_seconds(texts: pa.Array) -> NDArray[np.float64]:
+    """Seconds since 1970 for the texts that are ISO dates, and NaN for the others."""
+    import pandas as pd
+
+    dates = pc.if_else(matches(texts, _ISO_DATE), texts, None).to_pandas()
+    return to_seconds(pa.array(pd.to_datetime(dates, format="ISO8601", errors="coerce")))
+
+
+def _byte_words(texts: pa.Array) -> _Cells:
+    words = _Cells(*np.zeros((2, len(texts)), dtype=np.uint64))
+    _hash_bytes(*bytes_and_offsets(texts), *words)
+    return words
+
+
+def _nested_words(cells: pa.Array, depth: int) -> _Cells:
+    if pa.types.is_struct(cells.type):
+        sums = np.zeros((len(cells), 2), dtype=np.uint64)
+        for field, child in zip(cells.type, cells.flatten(), strict=True):
+            _add(sums, field.name, _words(plain(child), depth))
+        return _Cells(sums[:, 0].copy(), sums[:, 1].copy())
+
+    items, starts = list_items(cells)
+    is_map = pa.types.is_map(cells.type)
+    if is_map:
+        items = pa.StructArray.from_arrays(items.flatten(), ["key", "value"])
+    words = _words(items, depth - is_map)
+    if not is_map:
+        places = np.arange(1, len(items) + 1) - np.repeat(starts[:-1], np.diff(starts))
+        words.first[words.second == 0] = 0
+        words.second[:] += places.astype(np.uint64) * _ODD
+    running = np.zeros((len(items) + 1, 2), dtype=np.uint64)
+    _add(running[1:], "", words)
+    first, second = (np.diff(np.cumsum(lane)[starts]) for lane in running.T)
+    return _Cells(first, second)
+
+
+@kernel
+def _hash_bytes(
+    content: NDArray[np.uint8],
+    offsets: NDArray[np.int64],
+    first: NDArray[np.uint64],
+    second: NDArray[np.uint64],
+) -> None:
+    """Fill in the cells that have no words yet, eight bytes a step."""
+    eight = np.uint64(8)
+    for row in range(len(first)):
+        at, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        if second[row] or at == end:
+            continue
+        one, other = (end - at) * _ODD, _ODD
+        while at < end:
+            word = np.uint64(0)
+            if at + eight <= end:  # A fixed count, which compiles to a single load.
+                for byte in range(8):
+                    word |= np.uint64(content[at + np.uint64(byte)]) << np.uint64(8 * byte)
+            else:
+                for byte in range(np.int64(end - at)):
+                    word |= np.uint64(content[at + np.uint64(byte)]) << np.uint64(8 * byte)
+            at += eight
+            one = (one ^ word) * _FIRST_MIX
+            one ^= one >> np.uint64(32)
+            other = (other + one) * _SECOND_MIX
+            other ^= other >> np.uint64(29)
+            one, other = other, one
+        first[row], second[row] = one, other | np.uint64(1)
+
+
+@kernel
+def _mix(word: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64."""
+    word = (word ^ (word >> np.uint64(30))) * _FIRST_MIX
+    word = (word ^ (word >> np.uint64(27))) * _SECOND_MIX
+    return word ^ (word >> np.uint64(31))
+
+
+@kernel
+def _mix_into(
+    hashes: NDArray[np.uint64],
+    first: NDArray[np.uint64],
+    second: NDArray[np.uint64],
+    salt: NDArray[np.uint64],
+) -> None:
+    for row in range(len(first)):
+        if second[row]:
+            one = _mix(first[row] ^ salt[0])
+            other = _mix((second[row] ^ salt[1]) + one)
+            hashes[row, 0] += _mix(one ^ other)
+            hashes[row, 1] += other
+
+
+class SortedHashes(NamedTuple):
+    order: NDArray[np.int64]
+    """The rows, by rising hash."""
+    repeats: NDArray[np.bool_]
+    """For each place in `order`, whether its hash equals the one before."""
+
+
+def sort_hashes(hashes: NDArray[np.uint64]) -> SortedHashes:
+    """Sorts words that hold a hash's start and its row, which is far quicker than an argsort."""
+    row_bits = np.uint64(len(hashes).bit_length())
+    packed = hashes[:, 0] >> row_bits << row_bits
+    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    order = (packed & np.uint64(2**row_bits - 1)).view(np.int64)
+    packed >>= row_bits
+    tied = np.flatnonzero(packed[1:] == packed[:-1]) + 1
+
+    is_equal = _equal_to_previous(hashes, order, tied)
+    if not is_equal.all():
+        starts = np.unique(packed[tied[~is_equal]])
+        runs = zip(packed.searchsorted(starts), packed.searchsorted(starts, "right"), strict=True)
+        places = np.concatenate([np.arange(*run) for run in runs])
+        rows = order[places]
+        order[places] = rows[np.lexsort(hashes[rows].T[::-1])]
+        is_equal = _equal_to_previous(hashes, order, tied)
+    repeats = np.zeros(len(hashes), dtype=bool)
+    repeats[tied] = is_equal
+    return SortedHashes(order, repeats)
+
+
+def _equal_to_previous(hashes: NDArray, order: NDArray, places: NDArray) -> NDArray[np.bool_]:
+    same = hashes.take(order[places], axis=0) == hashes.take(order[places - 1], axis=0)
+    return same[:, 0] & same[:, 1]

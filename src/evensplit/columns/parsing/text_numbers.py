@@ -1,0 +1,171 @@
+"""Reads text as numbers and flags, in the spellings that people and spreadsheets use."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.compiled import kernel
+from evensplit.model.buffers import TEXT, bytes_and_offsets, matches, to_numpy
+
+MAX_DIGITS = 15
+"""Longer integers do not fit a float, and are ids."""
+
+_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "none"]
+_MISSING += ["\\n", "?", "-", "--", ".", "#div/0!", "#value!", "#num!", "#null!", "#ref!"]
+_FLAG_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_FLAG_LETTERS = ({"y": 1.0, "n": 0.0}, {"t": 1.0, "f": 0.0})
+
+_NUMBER = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|inf|infinity)$"
+_CODE = rf"^[-+]?(?:0\d+|\d{{{MAX_DIGITS + 1},}})$"
+_COMMA_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?$"
+_DECIMAL_COMMA = r"^[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+),\d+(?:e[-+]?\d+)?$"
+_DOT_THOUSANDS = r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?$"
+_SPACED_THOUSANDS = "(\\d)[\u00a0\u202f'\u2019](\\d{3})"
+_UNIT = "^[$€£¥](-?\\d)|(\\d)[ \u00a0]?[%€]$"
+_SHOWS_GROUPING = r"^-?[1-9]\d{1,2}$|\..*\."
+_ANY_NUMBER = "|".join((_NUMBER, _COMMA_THOUSANDS, _DECIMAL_COMMA, _DOT_THOUSANDS))
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(MAX_DIGITS + 1)])
+
+
+def folded(texts: pa.Array) -> pa.Array:
+    return pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+
+
+def _compacted(texts: pa.Array) -> pa.Array:
+    """Folded, and without a currency or percent sign, or the marks that group digits."""
+    cells = folded(texts)
+    for pattern in (_UNIT, _SPACED_THOUSANDS):
+        while matches(cells, pattern).any():
+            cells = pc.replace_substring_regex(cells, pattern, r"\1\2")
+    return cells
+
+
+def are_words(texts: pa.Array) -> NDArray[np.bool_]:
+    """Which are neither numbers nor missing."""
+    return ~(are_missing(texts) | matches(_compacted(texts), _ANY_NUMBER))
+
+
+def are_mostly_numbers(texts: pa.Array) -> bool:
+    return bool(2 * np.count_nonzero(are_words(texts) | matches(texts, _CODE)) < len(texts))
+
+
+def are_missing(texts: pa.Array) -> NDArray[np.bool_]:
+    """Which are null, blank, or a usual way to write that there is no value."""
+    return to_numpy(pc.is_in(folded(texts), pa.array([None, *_MISSING], TEXT)))
+
+
+def dots_may_group(texts: pa.Array) -> bool:
+    """Whether there are dots, and all could divide thousands, as in 1.250."""
+    dotted = texts.filter(pc.match_substring(texts, "."))
+    parts = (dotted[:64], dotted)  # The first few settle it for most columns.
+    return len(dotted) > 0 and all(matches(part, _DOT_THOUSANDS).all() for part in parts)
+
+
+def plain_numbers(texts: pa.Array) -> NDArray[np.float64]:
+    """The cells that are numbers as a program writes them, such as -1.5e-07. NaN for the rest.
+
+    The row hash rests on this rule, so it must never change.
+    """
+    numbers = np.empty(len(texts))
+    if _scan_numbers(*bytes_and_offsets(texts), numbers):
+        is_long = np.isinf(numbers)
+        numbers[is_long] = to_numpy(texts.filter(is_long).cast(pa.float64()))
+    return numbers
+
+
+@kernel
+def _scan_numbers(
+    content: NDArray[np.uint8], offsets: NDArray[np.int64], numbers: NDArray[np.float64]
+) -> int:
+    """Converts what one division gives exactly. Longer numbers are counted, and set to infinity."""
+    minus, plus, point, zero, letter_e = 45, 43, 46, 48, 101
+    n_long = 0
+    for row in range(len(numbers)):
+        at, end = offsets[row], offsets[row + 1]
+        numbers[row] = np.nan
+        sign = 1.0
+        if at < end and content[at] == minus:
+            sign, at = -1.0, at + 1
+        first, point_at, digits = at, -1, 0.0
+        while at < end:
+            if zero <= content[at] <= zero + 9:
+                digits = digits * 10 + (content[at] - zero)
+            elif content[at] == point and point_at < 0:
+                point_at = at
+            else:
+                break
+            at += 1
+        n_whole = (at if point_at < 0 else point_at) - first
+        n_decimals = 0 if point_at < 0 else at - point_at - 1
+        if not 1 <= n_whole <= MAX_DIGITS or (n_whole > 1 and content[first] == zero):
+            continue
+        if point_at >= 0 and not n_decimals:
+            continue
+        if at == end and n_whole + n_decimals <= MAX_DIGITS:
+            numbers[row] = sign * digits / _POWERS_OF_TEN[n_decimals]
+        elif at == end or (
+            3 <= end - at <= 4
+            and content[at] | 32 == letter_e
+            and (content[at + 1] == minus or content[at + 1] == plus)
+            and zero <= content[at + 2] <= zero + 9
+            and zero <= content[end - 1] <= zero + 9
+        ):
+            numbers[row] = np.inf
+            n_long += 1
+    return n_long
+
+
+def read_numbers(
+    texts: pa.Array, prefers_decimal_comma: bool = False, codes_too: bool = False
+) -> NDArray[np.float64] | None:
+    """Distinct texts as numbers or flags, with NaN where missing. None if one is neither.
+
+    Codes, such as 007 and very long integers, are numbers only if `codes_too`.
+    """
+    # Whatever writes 1.250 for a fraction writes 850.000, and not 850.
+    if prefers_decimal_comma and dots_may_group(texts) and matches(texts, _SHOWS_GROUPING).any():
+        texts = pc.replace_substring(texts, ".", "")
+    numbers = plain_numbers(texts)
+    rest = np.flatnonzero(np.isnan(numbers))
+    if not len(rest):
+        return numbers
+    head = texts.take(rest[:64])  # The first few settle it for most columns of text.
+    if are_words(head).any():
+        return _read_flags(texts, numbers, rest)
+    cells = pc.if_else(are_missing(texts), None, _compacted(texts))
+    cells = _with_decimal_points(cells, prefers_decimal_comma)
+    is_read = matches(cells, _NUMBER) & (codes_too | ~matches(cells, _CODE))
+    if np.count_nonzero(is_read) < len(cells) - cells.null_count:
+        return _read_flags(texts, numbers, rest)
+    return to_numpy(pc.utf8_ltrim(cells, "+").cast(pa.float64()))
+
+
+def _read_flags(
+    texts: pa.Array, numbers: NDArray[np.float64], rest: NDArray[np.intp]
+) -> NDArray[np.float64] | None:
+    """Fill in the `rest` of `numbers` from words for yes and no."""
+    if len(rest) > 1000 or not np.isin(np.delete(numbers, rest), (-1, 0, 1)).all():
+        return None
+    words = [(text or "").strip().lower() for text in texts.take(rest).to_pylist()]
+    common = _FLAG_WORDS | {"1": 1.0, "0": 0.0, "-1": -1.0} | dict.fromkeys(_MISSING, np.nan)
+    for letters in _FLAG_LETTERS:
+        meanings = common | letters
+        if meanings.keys() >= set(words):
+            numbers[rest] = [meanings[word] for word in words]
+            return numbers
+    return None
+
+
+def _with_decimal_points(cells: pa.Array, prefers_decimal_comma: bool) -> pa.Array:
+    """1,234 follows the column's other cells, and the file's separator if they do not tell."""
+    if not pc.any(pc.match_substring(cells, ",")).as_py():
+        return cells
+    as_decimal, as_thousands = matches(cells, _DECIMAL_COMMA), matches(cells, _COMMA_THOUSANDS)
+    shows_decimal = (as_decimal & ~as_thousands).any()
+    if shows_decimal or (prefers_decimal_comma and not (as_thousands & ~as_decimal).any()):
+        is_grouped = matches(cells, _DOT_THOUSANDS)
+        if (is_grouped & as_decimal).any():
+            cells = pc.if_else(is_grouped, pc.replace_substring(cells, ".", ""), cells)
+        return pc.if_else(as_decimal, pc.replace_substring(cells, ",", "."), cells)
+    return pc.if_else(as_thousands, pc.replace_substring(cells, ",", ""), cells)

@@ -1,0 +1,103 @@
+"""Turns the partitions' digests into whole columns, once their columns are seen to agree."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, NOTES
+from evensplit.errors import InputError, some_of
+from evensplit.model.column_names import identities
+from evensplit.model.limits import MAX_ROWS, require_within
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The columns of all partitions, each under its identity."""
+
+    partitions: dict[str, int]
+    names: dict[str, str]
+    pieces: dict[str, list[pa.Array]]
+    left_out: dict[str, set[str]]
+    """Why some partition did not keep a column."""
+    contents: NDArray[np.uint64]
+    hints: dict[str, str]
+    has_semicolons: bool
+
+
+def stack_digests(digests: dict[str, pa.Table]) -> Stack:
+    """Empties `digests`, so that each column's memory is freed as soon as it has been read."""
+    partitions = {name: digest.num_rows for name, digest in digests.items()}
+    n_rows = sum(partitions.values())
+    if not n_rows:
+        raise InputError(f"There are no rows in {some_of(list(partitions)) or 'the input'}.")
+    require_within(n_rows, MAX_ROWS, "rows")
+    notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
+    names = _common_names(notes)
+
+    pieces: dict[str, list[pa.Array]] = defaultdict(list)
+    left_out: dict[str, set[str]] = defaultdict(set)
+    contents, start = np.empty((n_rows, 2), dtype=np.uint64), 0
+    for name, size in partitions.items():
+        digest = digests.pop(name)
+        if not size:
+            continue
+        for identity, reason in notes[name]["left_out"].items():
+            left_out[identity].add(reason)
+        for stored, column in zip(digest.column_names, digest.columns, strict=True):
+            if stored in HASH_COLUMNS:
+                contents[start : start + size, HASH_COLUMNS.index(stored)] = column.to_numpy()
+            else:
+                pieces[stored.removeprefix(COLUMN_PREFIX)] += column.chunks
+        for identity in names.keys() - set(identities(notes[name]["names"])):
+            pieces[identity].append(pa.nulls(size))
+        start += size
+    hints = {hint: column for note in notes.values() for hint, column in note["hints"].items()}
+    has_semicolons = any(note["semicolons"] for note in notes.values())
+    return Stack(partitions, names, pieces, left_out, contents, hints, has_semicolons)
+
+
+def _common_names(notes: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """Each column's name by its identity. Headers may differ in order, spaces and letter case.
+
+    Any partition may lack an ignored column. JSON Lines may lack one that has gaps elsewhere.
+    """
+    layouts = {
+        (tuple(note["names"]), note["omits_gaps"]): partition
+        for partition, note in sorted(notes.items(), reverse=True)
+        if note["names"]
+    }
+    if not layouts:
+        raise InputError("The input has no columns.")
+    headers = {partition: notes[partition]["names"] for partition in sorted(layouts.values())}
+    columns = {
+        partition: dict(zip(identities(header), header, strict=True))
+        for partition, header in headers.items()
+    }
+    names: dict[str, str] = {}
+    for own in columns.values():
+        names |= {identity: name for identity, name in own.items() if identity not in names}
+    needed = names.keys() - {column for note in notes.values() for column in note["ignored"]}
+    filled = needed - {column for note in notes.values() for column in note["with_gaps"]}
+    for partition, own in columns.items():
+        if lacking := (filled if notes[partition]["omits_gaps"] else needed) - own.keys():
+            other = next(other for other in columns if lacking & columns[other].keys())
+            raise _disagreement({name: columns[name] for name in sorted((partition, other))})
+    return names
+
+
+def _disagreement(pair: dict[str, dict[str, str]]) -> InputError:
+    shared = set.intersection(*map(set, pair.values()))
+    differences = [
+        f"only {partition} has {some_of([own[column] for column in own if column not in shared])}"
+        for partition, own in pair.items()
+        if own.keys() - shared
+    ]
+    return InputError(
+        f"The columns of {' and '.join(pair)} differ: {', and '.join(differences)}. "
+        "All partitions need the same columns, in any order, but for those under ignore (--ignore)."
+    )

@@ -1,0 +1,204 @@
+"""Compares each hold-out with the reference, variable by variable, and judges it against chance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.stats import measures
+from evensplit.diagnostics.stats.bins import (
+    Bins,
+    finest_bins,
+    finite_values,
+    make_bins,
+    merge_counts,
+)
+from evensplit.diagnostics.stats.counting import count_bins
+from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
+from evensplit.diagnostics.stats.sides import Sides, Units
+from evensplit.diagnostics.stats.significance import WEIGHTS, weigh_evidence
+from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
+from evensplit.model.variables import Variables
+from evensplit.options.audit import AuditOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+JOINT_SHARE = 0.1
+"""The part of the error rate that is kept for the joint check."""
+MOST_DRAWS = 200
+
+_FEWEST_DRAWS = 40
+_DRAWN_CELLS = 2_000_000
+_OTHER_MEASURES = [*list(measures.MEASURES)[1:], "ks_statistic", "wasserstein"]
+_COLUMN_TYPES: dict[str, type] = {
+    **dict.fromkeys(["variable", "subset", "verdict"], str),
+    **dict.fromkeys(["js_distance", "p_value", "adjusted_p_value"], float),
+    "shifted_in": str,
+    "above_threshold": bool,
+    **dict.fromkeys(["role", "kind"], str),
+    **dict.fromkeys(["chance_low", "chance_median", "chance_high"], float),
+    **{name + end: float for name in _OTHER_MEASURES for end in ("", "_chance")},
+}
+
+
+@dataclass(frozen=True)
+class CountedSplit:
+    """A split with its rows counted: what every check of the audit starts from."""
+
+    variables: Variables
+    assignment: NDArray[np.int32]
+    names: Sequence[str]
+    reference: int
+    units: Units
+    """Whole groups, whether or not the split kept them whole."""
+    pieces: Units
+    """The part of each group in each subset."""
+    subset_of_piece: NDArray[np.int32]
+    bins: Bins
+    fine: Bins
+    counts: NDArray[np.int64]
+    """Subsets x bins."""
+    fine_counts: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+
+    @property
+    def hold_outs(self) -> list[int]:
+        """The subsets that can be compared with the reference."""
+        filled = np.flatnonzero(self.sizes * self.sizes[self.reference])
+        return [int(subset) for subset in filled if subset != self.reference]
+
+    @cached_property
+    def scored(self) -> NDArray[np.bool_]:
+        return self.fine.scored(self.fine_counts.sum(axis=0))
+
+    @property
+    def n_draws(self) -> int:
+        cells = max(self.fine.ranges.n_bins * len(self.hold_outs), 1)
+        return int(np.clip(_DRAWN_CELLS // cells, _FEWEST_DRAWS, MOST_DRAWS))
+
+    def sides(self, subset: int) -> Sides:
+        subsets = self.subset_of_piece
+        return Sides(self.pieces, subsets == subset, subsets == self.reference)
+
+
+def count_split(
+    variables: Variables,
+    assignment: NDArray,
+    names: Sequence[str],
+    reference: int,
+    options: AuditOptions,
+    row_order: NDArray | None = None,
+) -> CountedSplit:
+    assignment = np.require(assignment, np.int32, ["C", "W"])
+    bins = make_bins(variables, options)
+    fine = finest_bins(bins, variables)
+    fine_counts, sizes = count_bins(fine, assignment, len(names))
+    units = Units.of(variables, row_order)
+    pieces = units.within(assignment)
+    return CountedSplit(
+        variables=variables,
+        assignment=assignment,
+        names=names,
+        reference=reference,
+        units=units,
+        pieces=pieces,
+        subset_of_piece=pieces.per_unit(assignment),
+        bins=bins,
+        fine=fine,
+        counts=merge_counts(fine_counts.astype(np.int64), fine, bins),
+        fine_counts=fine_counts.astype(np.int64),
+        sizes=sizes,
+    )
+
+
+def compare_variables(
+    split: CountedSplit, options: AuditOptions, workers: WorkerOptions | None = None
+) -> pd.DataFrame:
+    """The table that `Audit.variables` describes."""
+    if not split.hold_outs or not split.scored.any():
+        return frame_of_rows([], _COLUMN_TYPES)
+    # These need every row, so they stay on this machine's threads.
+    local = WorkerOptions(threads=workers.threads if workers else None)
+    parts = run_each(partial(_compare, split, options), split.hold_outs, local)
+    table = {name: np.concatenate([part[name] for part in parts]) for name in _COLUMN_TYPES}
+    verdicts = table["verdict"]
+    order = np.lexsort([-table["js_distance"], verdicts == "too_small", verdicts != "shifted"])
+    return frame_of_columns({name: values[order] for name, values in table.items()})
+
+
+def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> dict[str, NDArray]:
+    sides = split.sides(subset)
+    scores = _measure(split, split.fine_counts[subset], split.fine_counts[split.reference])
+    columns = {
+        "variable": split.bins.names,
+        "subset": np.full(len(split.bins.names), split.names[subset], dtype=object),
+        "role": split.bins.roles,
+        "kind": split.bins.kinds,
+        "above_threshold": scores["js_distance"] > options.threshold,
+        **scores,
+        **weigh_subset(split, subset, options),
+        **_chance(split, sides, subset, options),
+    }
+    return {name: values[split.scored] for name, values in columns.items()}
+
+
+def weigh_subset(split: CountedSplit, subset: int, options: AuditOptions) -> dict[str, NDArray]:
+    """Each variable's p-values and verdict in one hold-out."""
+    held, reference = split.counts[subset], split.counts[split.reference]
+    evidence = weigh_evidence(split.bins, split.sides(subset), held, reference)
+    correction = split.scored.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)
+    beyond_chance = evidence.by_test * correction <= options.significance
+    shifted = beyond_chance.any(axis=0)
+    too_small = evidence.of_gross_shift * correction > options.significance
+    return {
+        "p_value": evidence.p_values,
+        "adjusted_p_value": np.minimum(evidence.p_values * correction, 1),
+        "verdict": np.select([shifted, too_small], ["shifted", "too_small"], "ok"),
+        "shifted_in": np.select(list(beyond_chance), list(WEIGHTS), ""),
+    }
+
+
+def _chance(
+    split: CountedSplit, sides: Sides, subset: int, options: AuditOptions
+) -> dict[str, NDArray]:
+    rng = np.random.default_rng([options.seed, subset])
+    share = [split.sizes[subset] / (split.sizes[subset] + split.sizes[split.reference])]
+    bundles = deal_bundles(split.fine, split.pieces, share, rng, among=sides.both)
+    held, reference = draw_splits(bundles, share, split.n_draws, rng)
+    scores = _measure(split, held[0], reference)
+    low, median, high = np.quantile(scores.pop("js_distance"), [0.05, 0.5, 0.95], axis=0)
+    medians = {f"{name}_chance": np.median(drawn, axis=0) for name, drawn in scores.items()}
+    return {"chance_low": low, "chance_median": median, "chance_high": high, **medians}
+
+
+def _measure(split: CountedSplit, held: NDArray, reference: NDArray) -> dict[str, NDArray]:
+    """Every measure, from counts on the finest bins."""
+    fine, bins = split.fine, split.bins
+    merged = [merge_counts(counts, fine, bins) for counts in (held, reference)]
+    scores = {
+        name: measure(merged[0], merged[1], bins.ranges)
+        for name, measure in measures.MEASURES.items()
+    }
+    known = ~fine.is_missing
+    scores["ks_statistic"], scores["wasserstein"] = measures.ks_and_wasserstein(
+        held * known, reference * known, fine.ranges, _steps(split), fine.is_ordered
+    )
+    return scores
+
+
+def _steps(split: CountedSplit) -> NDArray:
+    """From each of the finest bins to the next: 1 for a label, and else in the column's units."""
+    fine = split.fine
+    steps = np.zeros(fine.ranges.n_bins)
+    nos = fine.ranges.starts[: fine.n_labels]
+    steps[nos] = steps[nos + 1] = 1
+    for first, column in zip(
+        fine.ranges.starts[fine.n_labels : -1], split.variables.columns, strict=True
+    ):
+        if column.kind != "category":
+            distances = np.diff(finite_values(column))
+            steps[first : first + len(distances)] = distances
+    return steps

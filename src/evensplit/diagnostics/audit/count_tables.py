@@ -1,0 +1,55 @@
+"""Sizes and label counts beside their targets."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.audit.comparison import CountedSplit
+from evensplit.diagnostics.stats.precision import recall_readings, score_interval
+from evensplit.diagnostics.typed_frames import frame_of_columns
+from evensplit.engine.gaps import label_counts
+from evensplit.engine.targets import Targets
+from evensplit.options.split import SplitOptions
+
+
+def size_table(split: CountedSplit, plan: SplitOptions, targets: Targets) -> pd.DataFrame:
+    groups = np.bincount(split.subset_of_piece, minlength=len(split.names))
+    counted = groups if plan.fractions_count == "groups" else split.sizes
+    return pd.DataFrame(
+        {
+            "subset": split.names,
+            "rows": split.sizes,
+            "groups": groups,
+            "share": split.sizes / split.sizes.sum(),
+            "fraction": plan.shares,
+            **_against(counted, targets.size_low, targets.size_high),
+        }
+    )
+
+
+def label_table(split: CountedSplit, targets: Targets) -> pd.DataFrame:
+    labels, n_subsets = split.variables.labels.counts, len(split.names)
+    counts = rows = split.bins.label_rows(split.counts).T
+    if labels.data.max(initial=1) > 1:
+        counts = label_counts(labels, split.assignment, n_subsets)
+    totals = counts.sum(axis=1)
+    order = np.argsort(-totals, kind="stable")
+    counts, rows = counts[order].ravel(), rows[order].ravel()
+    subsets = np.tile(np.arange(n_subsets), len(order))
+    recall_low, recall_high = score_interval(rows)
+    table = {
+        "label": split.bins.names[order].repeat(n_subsets),
+        "subset": np.array(split.names, dtype=object)[subsets],
+        "count": counts,
+        "total": totals[order].repeat(n_subsets),
+        **_against(counts, targets.label_low[order].ravel(), targets.label_high[order].ravel()),
+        "rows": rows,
+        "recall_low": recall_low,
+        "recall_high": recall_high,
+        "reading": np.where(subsets == split.reference, "", recall_readings(rows)),
+    }
+    return frame_of_columns(table)
+
+
+def _against(counts: NDArray, low: NDArray, high: NDArray) -> dict[str, NDArray]:
+    return {"target_low": low, "target_high": high, "on_target": (low <= counts) & (counts <= high)}

@@ -1,0 +1,121 @@
+"""Can a classifier tell a hold-out from the reference, using all variables together?
+
+The classifier is a sparse quadratic discriminant: it weighs the variables, and the products of any
+two, by how much they differ between the sides. It learns on half of the groups and is scored on
+the rest, and then the halves change places.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.audit.comparison import JOINT_SHARE, CountedSplit
+from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.sides import Sides
+from evensplit.diagnostics.stats.significance import centred_ranks
+from evensplit.diagnostics.stats.tails import log_choose, sum_p_values
+from evensplit.diagnostics.typed_frames import frame_of_rows
+from evensplit.options.audit import AuditOptions
+
+MOST_ROWS = 4000
+MOST_INPUTS = 128
+
+_TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
+
+
+def joint_table(split: CountedSplit, options: AuditOptions) -> pd.DataFrame:
+    hold_outs = split.hold_outs if split.scored.any() else []
+    rows = [_check(split, subset, options) for subset in hold_outs]
+    return frame_of_rows(rows, _TYPES)
+
+
+def _check(split: CountedSplit, subset: int, options: AuditOptions) -> tuple:
+    rng = np.random.default_rng([options.seed, subset])
+    sides = split.sides(subset)
+    rows, half_of_row = _sample(sides, rng)
+    units, is_held = sides.units.of_row[rows], split.assignment[rows] == subset
+    halves = [half_of_row == half for half in (0, 1)]
+    if any(len(np.unique(is_held[half])) < 2 for half in halves):
+        return split.names[subset], 0.5, 1.0, len(rows), "too_small"
+
+    inputs = _inputs(split, rows)
+    results = [
+        _score(_predict(inputs[fit], is_held[fit], inputs[test]), is_held[test], units[test])
+        for fit, test in (halves, halves[::-1])
+    ]
+    aucs, p_values, rarest = np.array(results).T
+    level = JOINT_SHARE * options.significance / len(split.hold_outs)
+    p_value = min(2 * p_values.min(), 1)
+    verdict = "shifted" if p_value <= level else "too_small" if 2 * rarest.min() > level else "ok"
+    return split.names[subset], aucs.mean(), p_value, len(rows), verdict
+
+
+def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
+    """Some rows of both sides, and each one's half. A group's rows share a half."""
+    half_of_unit = np.full(sides.units.count, -1, dtype=np.int8)
+    for side in (sides.held, sides.reference):
+        units = np.flatnonzero(side)
+        chosen = rng.choice(units, min(len(units), MOST_ROWS // 2), replace=False)
+        half_of_unit[chosen] = np.arange(len(chosen)) % 2
+    rows = sides.units.in_order(half_of_unit >= 0)
+    rows = rng.choice(rows, min(len(rows), MOST_ROWS), replace=False)
+    return rows, half_of_unit[sides.units.of_row[rows]]
+
+
+def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
+    """Standardised ranks of numbers, and flags for the rest: those that vary most, and a 1."""
+    bins, ranges, cells = split.bins, split.bins.ranges, split.bins.cells.take(rows)
+    totals = split.counts.sum(axis=0)
+    is_column = ranges.owner >= bins.n_labels
+    is_ranked = ranges.spread(bins.is_ordered) & is_column & ~bins.is_missing
+    weights = np.where(is_ranked, centred_ranks(bins, totals) + 1, 1)
+    input_of_bin = np.where(is_ranked, ranges.spread(ranges.starts[:-1]), np.arange(ranges.n_bins))
+
+    shares = totals / split.sizes.sum()
+    variety = np.where(is_ranked, ranges.spread(split.scored), shares * (1 - shares))
+    variety[input_of_bin != np.arange(ranges.n_bins)] = 0
+    variety[ranges.starts[: bins.n_labels]] = 0
+    kept = np.argsort(-variety, kind="stable")[: min(MOST_INPUTS, np.count_nonzero(variety))]
+    place_of_input = np.full(ranges.n_bins, len(kept))
+    place_of_input[kept] = np.arange(len(kept))
+    place_of_bin = place_of_input[input_of_bin]
+
+    # A missing number stands at the middle rank. The last place takes whatever is not kept.
+    inputs = np.zeros((len(rows), len(kept) + 1), dtype=np.float32)
+    inputs[:, :-1] = is_ranked[kept]
+    of_columns = cells.bin_of_code[np.arange(cells.codes.shape[1]), cells.codes]
+    np.put_along_axis(inputs, place_of_bin[of_columns], weights[of_columns], axis=1)
+    row_of_entry = np.repeat(np.arange(len(rows)), np.diff(cells.entry_starts))
+    inputs[row_of_entry, place_of_bin[cells.entries]] = 1
+
+    inputs = ratio(inputs - inputs.mean(axis=0), inputs.std(axis=0)).astype(np.float32)
+    inputs[:, -1] = 1
+    return inputs
+
+
+def _predict(inputs: NDArray, is_held: NDArray[np.bool_], unseen: NDArray) -> NDArray:
+    """How much each `unseen` row looks held out."""
+    contrast = (is_held - is_held.mean()) / np.sqrt(len(is_held) * is_held.var())
+    means = inputs.T @ inputs / len(inputs)
+    spreads = np.sqrt(np.maximum((inputs**2).T @ inputs**2 / len(inputs) - means**2, 0))
+    spreads[spreads < 1e-2] = 0
+    deviates = ratio(inputs.T @ (inputs * contrast[:, None].astype(np.float32)), spreads)
+    # Terms no stronger than noise among so many get no weight, but the strongest always has some.
+    noise = min(np.sqrt(np.log(deviates.size)), 0.8 * np.abs(deviates).max())
+    weights = ratio(np.sign(deviates) * np.maximum(np.abs(deviates) - noise, 0), spreads)
+    return ((unseen @ weights.astype(np.float32)) * unseen).sum(axis=1)
+
+
+def _score(predictions: NDArray, is_held: NDArray, units: NDArray) -> tuple[float, float, float]:
+    """The area under the ROC curve, its one-sided p-value, and the smallest p-value there is."""
+    _, places, ties = np.unique(predictions, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - ties / 2)[places] / len(places) - 0.5
+    surplus = ranks[is_held].sum()
+    auc = 0.5 + surplus * len(places) / (is_held.sum() * (~is_held).sum())
+
+    of_unit = np.bincount(np.unique(units, return_inverse=True)[1], ranks)[None]
+    n_units, n_held = of_unit.size, len(np.unique(units[is_held]))
+    shares = (is_held.mean(), n_held / n_units)
+    tail = sum_p_values(of_unit, np.ones_like(of_unit), np.array([surplus]), shares)[0] / 2
+    rarest = float(np.exp(-log_choose(n_units, n_held)))
+    return auc, max(tail if surplus > 0 else 1 - tail, rarest), rarest

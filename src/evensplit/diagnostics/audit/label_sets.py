@@ -1,0 +1,112 @@
+"""The measures of a multi-label split that the literature uses: ED, LD, LPD and rLD."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel
+from evensplit.diagnostics.audit.comparison import CountedSplit
+from evensplit.diagnostics.stats.bins import Cells
+from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
+from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.typed_frames import frame_of_rows
+
+MOST_PAIRED_LABELS = 256
+
+_DRAWS = 21
+_TYPES = {"measure": str, "value": float, "chance": float, "meaning": str}
+_MEANINGS = {
+    "ED": "Rows by which a subset misses its share, on average",
+    "LD": "Mean gap between a label's odds in a subset and in the whole",
+    "LPD": "Mean gap between a label pair's odds in a subset and in the whole",
+    "rLD": "Mean relative error of a label's rate in a subset",
+}
+
+
+def label_set_table(split: CountedSplit, shares: tuple[float, ...], seed: int) -> pd.DataFrame:
+    values: list[tuple[NDArray, float]] = []
+    rows = split.bins.label_rows(split.counts)
+    if rows.any():
+        rng = np.random.default_rng(seed)
+        sizes = split.sizes
+        drawn_rows, drawn_sizes = _draw_labels(split, rng)
+        pairs = _count_pairs(split, rows.sum(axis=0))
+        values = [
+            (np.abs(sizes - sizes.sum() * np.array(shares)).mean(), np.nan),
+            (odds_gap(rows, sizes), _median(odds_gap(drawn_rows, drawn_sizes))),
+            (odds_gap(pairs, sizes), _chance_of_pairs(split, pairs.sum(axis=0), rng)),
+            (rate_error(rows, sizes), _median(rate_error(drawn_rows, drawn_sizes))),
+        ]
+    lines = [(name, *pair, _MEANINGS[name]) for name, pair in zip(_MEANINGS, values, strict=False)]
+    return frame_of_rows(lines, _TYPES)
+
+
+def odds_gap(rows: NDArray, sizes: NDArray) -> NDArray:
+    """`rows` ends in subsets x labels, and `sizes` in subsets. No side counts as under one row."""
+    totals, sizes = rows.sum(axis=-2, keepdims=True), sizes[..., None]
+    overall = totals / np.maximum(sizes.sum(axis=-2, keepdims=True) - totals, 1)
+    return _mean_over_present(np.abs(rows / np.maximum(sizes - rows, 1) - overall), totals)
+
+
+def rate_error(rows: NDArray, sizes: NDArray) -> NDArray:
+    totals, sizes = rows.sum(axis=-2, keepdims=True), sizes[..., None]
+    overall = totals / sizes.sum(axis=-2, keepdims=True)
+    return _mean_over_present(ratio(np.abs(ratio(rows, sizes) - overall), overall), totals)
+
+
+def _mean_over_present(errors: NDArray, totals: NDArray) -> NDArray:
+    return ratio(errors.mean(axis=-2).sum(axis=-1), np.count_nonzero(totals, axis=(-2, -1)))
+
+
+def _median(values: NDArray) -> float:
+    return float(np.median(values)) if len(values) else np.nan
+
+
+def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
+    """Rows per label (draws x subsets x labels) and sizes of fair splits of the same sizes."""
+    bins = split.bins.labels_alone()
+    if not split.hold_outs:
+        return np.empty((0, 1, bins.n_labels)), np.empty((0, 1))
+    shares = split.sizes[split.hold_outs] / split.sizes.sum()
+    held, train = draw_splits(deal_bundles(bins, split.pieces, shares, rng), shares, _DRAWS, rng)
+    counts = np.stack([train, *held], axis=1)
+    return bins.label_rows(counts), counts[..., : bins.ranges.starts[1]].sum(axis=-1)
+
+
+def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Generator) -> float:
+    """Without groups a pair's count in a subset is hypergeometric. With them it is not known."""
+    if split.pieces.are_groups:
+        return np.nan
+    distinct, repeats = np.unique(totals, return_counts=True)
+    shape = (_DRAWS, len(split.sizes), len(distinct))
+    rows = rng.hypergeometric(distinct, split.sizes.sum() - distinct, split.sizes[:, None], shape)
+    odds = rows / np.maximum(split.sizes[:, None] - rows, 1)
+    gaps = np.abs(odds - distinct / np.maximum(split.sizes.sum() - distinct, 1))
+    return _median(gaps.mean(axis=1) @ repeats / max(repeats.sum(), 1))
+
+
+def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
+    """Subsets x the pairs that occur among the commonest labels."""
+    bins = split.bins
+    paired = np.sort(np.argsort(-totals, kind="stable")[:MOST_PAIRED_LABELS])
+    places = np.full(len(bins.names), -1, dtype=np.int32)
+    places[paired] = np.arange(len(paired))
+    place_of_bin = np.where(bins.is_missing, -1, bins.ranges.spread(places)).astype(np.int32)
+    counts = np.zeros((len(split.names), len(paired), len(paired)), dtype=np.int32)
+    _add_pairs(bins.cells, split.assignment, place_of_bin, np.empty(len(paired), np.int32), counts)
+    return counts[:, counts.any(axis=0)].astype(np.int64)
+
+
+@inner_kernel
+def _add_pairs(
+    cells: Cells, subsets: NDArray, place_of_bin: NDArray, seen: NDArray, counts: NDArray
+) -> None:
+    for row in range(len(subsets)):
+        n_seen = 0
+        for entry in range(cells.entry_starts[row], cells.entry_starts[row + 1]):
+            place = place_of_bin[cells.entries[entry]]
+            if place >= 0:
+                for earlier in range(n_seen):
+                    counts[subsets[row], place, seen[earlier]] += 1
+                seen[n_seen] = place
+                n_seen += 1

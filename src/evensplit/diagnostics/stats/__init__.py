@@ -1,0 +1,1 @@
+"""Bins, measures and tests that the audit and the sweep share."""

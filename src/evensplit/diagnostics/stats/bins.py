@@ -1,0 +1,247 @@
+"""Puts every label and feature on common bins, laid end to end along one axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.model.variables import MISSING, BinnedColumn, Labels, Variables
+from evensplit.options.audit import ScoringOptions
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Where each variable's bins lie along the last axis of an array of counts."""
+
+    starts: NDArray[np.int64]
+    """Each variable's first bin, and then the number of bins."""
+
+    @classmethod
+    def of_widths(cls, widths: Sequence[int] | NDArray) -> "Ranges":
+        return cls(np.concatenate([[0], np.cumsum(widths)]).astype(np.int64))
+
+    @property
+    def n_bins(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def owner(self) -> NDArray[np.int64]:
+        """Each bin's variable."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def sum(self, values: NDArray) -> NDArray:
+        return np.add.reduceat(values, self.starts[:-1], axis=-1, dtype=np.float64)
+
+    def max(self, values: NDArray) -> NDArray:
+        return np.maximum.reduceat(values, self.starts[:-1], axis=-1)
+
+    def spread(self, values: NDArray) -> NDArray:
+        """Each variable's value, repeated for each of its bins."""
+        return np.repeat(values, np.diff(self.starts), axis=-1)
+
+    def running_sum(self, values: NDArray) -> NDArray:
+        """Cumulative sums that start afresh at each variable."""
+        running = np.cumsum(values, axis=-1)
+        return running - self.spread((running - values)[..., self.starts[:-1]])
+
+
+class Cells(NamedTuple):
+    """Each row's bins, for the kernels. No entry stands for a label's first bin, `no`."""
+
+    codes: NDArray[np.uint8]
+    bin_of_code: NDArray[np.int32]
+    """Columns x 256."""
+    entry_starts: NDArray[np.int64]
+    entries: NDArray[np.int32]
+    """The bins of each row's labels."""
+
+    def take(self, rows: NDArray) -> "Cells":
+        starts = self.entry_starts[rows]
+        taken = Ranges.of_widths(self.entry_starts[rows + 1] - starts)
+        places = np.arange(taken.n_bins) + taken.spread(starts - taken.starts[:-1])
+        return Cells(self.codes[rows], self.bin_of_code, taken.starts, self.entries[places])
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Labels come first, with bins for no, yes, and if need be many and unknown.
+
+    Each column follows, with its missing values last.
+    """
+
+    ranges: Ranges
+    cells: Cells
+    names: NDArray[np.object_]
+    roles: NDArray[np.object_]
+    kinds: NDArray[np.object_]
+    many_above: NDArray[np.int64]
+    """Per label, the count above which a row has many."""
+    is_mirror: NDArray[np.bool_]
+    """Per variable: it is the no of a lone flag, and scores just as the flag does."""
+    is_missing: NDArray[np.bool_]
+    """Per bin: it holds missing values, or a label's unknown cells."""
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.many_above)
+
+    @property
+    def is_ordered(self) -> NDArray[np.bool_]:
+        """Per variable: its values rise from bin to bin."""
+        return (self.kinds != "category") & (self.kinds != "flag")
+
+    def varies(self, totals: NDArray) -> NDArray[np.bool_]:
+        return self.ranges.sum(totals > 0) > 1
+
+    def scored(self, totals: NDArray) -> NDArray[np.bool_]:
+        return self.varies(totals) & ~self.is_mirror
+
+    def label_rows(self, counts: NDArray) -> NDArray:
+        """Rows that have each label, from counts per bin."""
+        yes = self.ranges.starts[: self.n_labels] + 1
+        has_many = self.kinds[: self.n_labels] == "count"
+        return counts[..., yes] + has_many * counts[..., yes + has_many]
+
+    def take(self, rows: NDArray) -> "Bins":
+        return replace(self, cells=self.cells.take(rows))
+
+    def labels_alone(self) -> "Bins":
+        no_codes = np.empty((len(self.cells.codes), 0), dtype=np.uint8)
+        return replace(self, cells=self.cells._replace(codes=no_codes)).with_columns([])
+
+    def with_columns(self, merges: Sequence[NDArray]) -> "Bins":
+        """The same labels, with each column's codes merged into bins as `merges` says."""
+        label_widths = np.diff(self.ranges.starts[: self.n_labels + 1])
+        widths = [merge.max(initial=-1) + 2 for merge in merges]
+        ranges = Ranges.of_widths([*label_widths, *widths])
+        firsts, lasts = ranges.starts[self.n_labels : -1], ranges.starts[self.n_labels + 1 :] - 1
+        bin_of_code = np.repeat(lasts.astype(np.int32)[:, None], MISSING + 1, axis=1)
+        for lookup, first, merge in zip(bin_of_code, firsts, merges, strict=True):
+            lookup[: len(merge)] = first + merge
+        is_missing = np.zeros(ranges.n_bins, dtype=bool)
+        is_missing[: label_widths.sum()] = self.is_missing[: label_widths.sum()]
+        is_missing[lasts] = True
+        cells = self.cells._replace(bin_of_code=bin_of_code)
+        return replace(self, ranges=ranges, cells=cells, is_missing=is_missing)
+
+
+def make_bins(variables: Variables, options: ScoringOptions) -> Bins:
+    merges = [_merge_codes(column, options) for column in variables.columns]
+    return _label_bins(variables).with_columns(merges)
+
+
+def finest_bins(bins: Bins, variables: Variables) -> Bins:
+    """A bin per code."""
+    return bins.with_columns([np.arange(len(column.sizes)) for column in variables.columns])
+
+
+def merge_counts(counts: NDArray, fine: Bins, coarse: Bins) -> NDArray:
+    """Counts on the `fine` bins, added up onto the `coarse` ones."""
+    target = np.arange(fine.ranges.n_bins)
+    target[fine.cells.bin_of_code] = coarse.cells.bin_of_code
+    return np.add.reduceat(counts, np.flatnonzero(np.diff(target, prepend=-1)), axis=-1)
+
+
+def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
+    """A value for each code. Codes of infinities take the nearest finite value."""
+    finite = np.flatnonzero(np.isfinite(column.means))
+    if not len(finite):
+        return np.zeros(len(column.sizes))
+    return np.interp(np.arange(len(column.sizes)), finite, _tamed(column.means[finite]))
+
+
+def _tamed(values: NDArray) -> NDArray:
+    """The largest floats, often stand-ins for infinity, would overflow when subtracted."""
+    return np.clip(values, -1e300, 1e300)
+
+
+def _merge_codes(column: BinnedColumn, options: ScoringOptions) -> NDArray:
+    if column.kind == "category" or len(column.sizes) < 2:
+        return np.arange(len(column.sizes))
+    if options.binning == "width":
+        position = _width_positions(column)
+    elif len(column.sizes) <= options.bins:
+        return np.arange(len(column.sizes))
+    else:
+        position = (np.cumsum(column.sizes) - column.sizes / 2) / column.sizes.sum()
+    merged = np.minimum((position * options.bins).astype(np.int64), options.bins - 1)
+    return np.unique(np.maximum.accumulate(merged), return_inverse=True)[1]
+
+
+def _width_positions(column: BinnedColumn) -> NDArray:
+    values = finite_values(column)
+    ends = np.concatenate([column.lows, column.highs, values])
+    ends = _tamed(ends[np.isfinite(ends)])
+    return (values - ends.min()) / (np.ptp(ends) or 1)
+
+
+def _label_bins(variables: Variables) -> Bins:
+    """Bins that name every variable, but have no room for the columns yet."""
+    labels, columns = variables.labels, variables.columns
+    n_labels = len(labels.names)
+    many_above, is_count = _count_cuts(labels)
+    has_unknown = np.zeros(n_labels, dtype=bool)
+    if labels.unknown is not None:
+        has_unknown[labels.unknown.indices] = True
+    ranges = Ranges.of_widths(2 + is_count.astype(int) + has_unknown)
+    is_missing = np.zeros(ranges.n_bins, dtype=bool)
+    is_missing[ranges.starts[1:][has_unknown] - 1] = True
+
+    roles = ["label"] * n_labels + ["target" if c.is_target else "feature" for c in columns]
+    kinds = [*np.where(is_count, "count", "flag").tolist(), *(column.kind for column in columns)]
+    names = [*labels.names, *(column.name for column in columns)]
+    is_mirror = np.zeros(len(names), dtype=bool)
+    if flag := _lone_flag(labels):
+        names[1], is_mirror[0] = flag, True
+    names = _distinct_names(names, roles)
+    entry_starts, entries = _entries(labels, ranges, many_above if is_count.any() else None)
+    codes = np.require(variables.codes, np.uint8, ["C", "W"])
+    cells = Cells(codes, np.empty((0, MISSING + 1), np.int32), entry_starts, entries)
+    text = [np.array(values, dtype=object) for values in (names, roles, kinds)]
+    return Bins(ranges, cells, text[0], text[1], text[2], many_above, is_mirror, is_missing)
+
+
+def _lone_flag(labels: Labels) -> str | None:
+    """A single flag column arrives as the classes `name=0` and `name=1`. Users know it by name."""
+    flag = labels.names[0].removesuffix("=0") if len(labels.names) == 2 else ""
+    return flag if flag and list(labels.names) == [f"{flag}=0", f"{flag}=1"] else None
+
+
+def _count_cuts(labels: Labels) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Each label's typical count (the geometric mean), and whether any row has more."""
+    counts, n_labels = labels.counts, len(labels.names)
+    cuts, is_count = np.ones(n_labels, dtype=np.int64), np.zeros(n_labels, dtype=bool)
+    if counts.data.max(initial=1) > 1:
+        logs = np.bincount(counts.indices, np.log(counts.data), n_labels)
+        rows = np.bincount(counts.indices, minlength=n_labels)
+        cuts = (np.exp(logs / np.maximum(rows, 1)) + 1e-6).astype(np.int64)
+        is_count[counts.indices[counts.data > cuts[counts.indices]]] = True
+    return cuts, is_count
+
+
+def _entries(labels: Labels, ranges: Ranges, many_above: NDArray | None) -> tuple[NDArray, NDArray]:
+    counts, unknown, starts = labels.counts, labels.unknown, ranges.starts.astype(np.int32)
+    entries = (starts[:-1] + 1)[counts.indices]
+    if many_above is not None:
+        entries += counts.data > many_above[counts.indices]
+    if unknown is None:
+        return counts.indptr.astype(np.int64), entries
+    shape = (counts.shape[0], ranges.n_bins)
+    both = csr_array((counts.data, entries, counts.indptr), shape) + csr_array(
+        (unknown.data, (starts[1:] - 1)[unknown.indices], unknown.indptr), shape
+    )
+    return both.indptr.astype(np.int64), both.indices.astype(np.int32)
+
+
+def _distinct_names(names: list[str], roles: list[str]) -> list[str]:
+    """A tag may be spelt like a column. Then the later of the two has its role added."""
+    distinct: dict[str, None] = {}
+    for name, role in zip(map(str, names), roles, strict=True):
+        while name in distinct:
+            name = f"{name} ({role})"
+        distinct[name] = None
+    return list(distinct)

@@ -1,0 +1,88 @@
+"""Fair random splits, counted without going back to the rows.
+
+The units are dealt at random into bundles, and each bundle is counted once. Any random choice of
+bundles is then a fair random split of the units, whose counts are one matrix product away. In a
+small data set each unit is its own bundle.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.diagnostics.stats.bins import Bins
+from evensplit.diagnostics.stats.counting import count_bins
+from evensplit.diagnostics.stats.sides import Units
+
+_USUAL_BUNDLES = (200, 2000)
+_USUAL_CELLS = 2_000_000
+_MOST_CELLS = 30_000_000
+_BUNDLES_PER_SUBSET = 20
+
+
+@dataclass(frozen=True)
+class Bundles:
+    counts: NDArray[np.int32]
+    """Bundles x bins."""
+    sizes: NDArray[np.int64]
+    totals: NDArray[np.float64]
+    """Per bin, over all rows: those of units that are in no bundle, and stay in train, too."""
+    n_rows: int
+
+
+def deal_bundles(
+    bins: Bins,
+    units: Units,
+    held_shares: Sequence[float],
+    rng: np.random.Generator,
+    among: NDArray[np.bool_] | None = None,
+) -> Bundles:
+    """Bundles of the units `among`, fine enough for hold-outs of any of these shares."""
+    n_units = units.count if among is None else int(np.count_nonzero(among))
+    # Tiny hold-outs need tiny bundles, but then only a part of the units need ever move.
+    moving_share = min(1, 2 * _BUNDLES_PER_SUBSET * max(held_shares))
+    n_moving = min(n_units, max(round(moving_share * n_units), _USUAL_BUNDLES[1]))
+    needed = _BUNDLES_PER_SUBSET * n_moving / n_units / min(held_shares)
+    n_bins = max(bins.ranges.n_bins, 1)
+    usual = np.clip(_USUAL_CELLS // n_bins, *_USUAL_BUNDLES)
+    n_bundles = int(min(n_moving, max(usual, min(needed, _MOST_CELLS // n_bins))))
+
+    dealt = np.arange(n_units, dtype=np.int32) % n_bundles
+    dealt[n_moving:] = n_bundles
+    rng.shuffle(dealt)
+    if among is not None:
+        dealt, chosen = np.full(units.count, -1, dtype=np.int32), dealt
+        dealt[among] = chosen
+    counts, sizes = count_bins(bins, dealt[units.of_row], n_bundles + 1)
+    return Bundles(counts[:-1], sizes[:-1], counts.sum(axis=0, dtype=np.float64), int(sizes.sum()))
+
+
+def draw_splits(
+    bundles: Bundles, held_shares: Sequence[float], n_splits: int, rng: np.random.Generator
+) -> tuple[NDArray, NDArray]:
+    """Counts per bin of the hold-outs (hold-outs x splits x bins) and of train (splits x bins)."""
+    targets = bundles.n_rows * np.asarray(held_shares)
+    # A group that would overfill any hold-out by half belongs in train.
+    oversized = bundles.sizes > 1.5 * targets.max()
+    orders = np.argsort(rng.random((n_splits, len(bundles.sizes))) + oversized, axis=1)
+    cuts, places = _cuts(bundles.sizes[orders], targets), np.arange(orders.shape[1])
+    held = np.empty((len(targets), n_splits, len(bundles.totals)))
+    for subset, (starts, ends) in enumerate(pairwise(cuts)):
+        chosen = orders[(starts[:, None] <= places) & (places < ends[:, None])]
+        bounds = np.concatenate([[0], np.cumsum(ends - starts)])
+        choice = csr_array((np.ones(len(chosen), np.int32), chosen, bounds), shape=orders.shape)
+        held[subset] = choice @ bundles.counts
+    return held, bundles.totals - held.sum(axis=0)
+
+
+def _cuts(sizes: NDArray, targets: NDArray) -> NDArray:
+    """Where in each order each hold-out ends: as near its size as can be, and no subset empty."""
+    middles = np.cumsum(sizes, axis=1) - sizes / 2
+    cuts = np.zeros((len(targets) + 1, len(sizes)), dtype=np.int64)
+    for subset, end in enumerate(np.cumsum(targets)):
+        latest = sizes.shape[1] - len(targets) + subset
+        cuts[subset + 1] = np.clip((middles < end).sum(axis=1), cuts[subset] + 1, latest)
+    return cuts

@@ -1,0 +1,99 @@
+"""How far apart two distributions lie. Each measure scores all variables of many splits at once.
+
+`held` and `reference` are counts per bin along the last axis, and the result has a score per
+variable there. Every score is 0 for equal distributions.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.stats.bins import Ranges
+
+SMOOTHING = 0.5
+"""Rows added to each bin of the smaller side where a logarithm would otherwise be infinite."""
+
+
+def js_distance(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+    """The square root of the Jensen-Shannon divergence in nats: from 0 to 0.8326."""
+    first, second = _shares(held, ranges), _shares(reference, ranges)
+    middle = (first + second) / 2
+    divergence = ranges.sum(_surprise(first, middle) + _surprise(second, middle)) / 2
+    # The root would magnify rounding errors.
+    return np.sqrt(np.where(divergence < 1e-15, 0, divergence))
+
+
+def kl_divergence(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+    """Kullback-Leibler divergence of the hold-out from the reference, smoothed, in nats."""
+    first, second = _smoothed_shares(held, reference, ranges)
+    return np.maximum(ranges.sum(_surprise(first, second)), 0)
+
+
+def psi(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+    """The population stability index: Kullback-Leibler in both directions added, in nats."""
+    first, second = _smoothed_shares(held, reference, ranges)
+    return ranges.sum((first - second) * np.log(ratio(first, second, 1)))
+
+
+def total_variation(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+    """The share of rows that would have to change bins."""
+    return ranges.sum(np.abs(_shares(held, ranges) - _shares(reference, ranges))) / 2
+
+
+def cramers_v(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+    """How strongly a row's bin is tied to its subset, from 0 to 1, with no bias correction."""
+    gaps = _shares(held, ranges) - _shares(reference, ranges)
+    held_share = ratio(ranges.sum(held), ranges.sum(held + reference))
+    spread = ranges.sum(ratio(gaps**2, _shares(held + reference, ranges)))
+    return np.sqrt(held_share * (1 - held_share) * spread)
+
+
+def ks_and_wasserstein(
+    held: NDArray, reference: NDArray, ranges: Ranges, steps: NDArray, is_ordered: NDArray
+) -> tuple[NDArray, NDArray]:
+    """The largest gap between the cumulative shares, and the area between them.
+
+    `steps` is the distance from each bin's value to the next one's. Where a variable has no
+    order, the gap is the largest in any bin, and all values lie a distance of 1 apart. A side
+    with no values lies as far away as any can.
+    """
+    gaps = _shares(held, ranges) - _shares(reference, ranges)
+    gaps = np.abs(np.where(ranges.spread(is_ordered), ranges.running_sum(gaps), gaps))
+    gaps[gaps < 1e-12] = 0
+    steps = np.where(ranges.spread(is_ordered), steps, 0.5)
+    one_sided = (ranges.sum(held) > 0) != (ranges.sum(reference) > 0)
+    farthest = np.where(is_ordered, ranges.sum(steps), 1)
+    return (
+        np.where(one_sided, 1, ranges.max(gaps)),
+        np.where(one_sided, farthest, ranges.sum(gaps * steps)),
+    )
+
+
+MEASURES = {
+    measure.__name__: measure
+    for measure in (js_distance, kl_divergence, psi, total_variation, cramers_v)
+}
+"""The measures that need no order among the bins."""
+
+
+def ratio(above: NDArray, below: NDArray, otherwise: float = 0) -> NDArray:
+    """`above / below`, or `otherwise` where `below` is 0."""
+    result = np.full(np.broadcast_shapes(np.shape(above), np.shape(below)), float(otherwise))
+    return np.divide(above, below, out=result, where=below != 0)
+
+
+def _shares(counts: NDArray, ranges: Ranges) -> NDArray:
+    totals = ranges.sum(counts)
+    return counts / ranges.spread(np.where(totals > 0, totals, 1))
+
+
+def _smoothed_shares(held: NDArray, reference: NDArray, ranges: Ranges) -> tuple[NDArray, NDArray]:
+    """Both sides gain the same share in each occupied bin, so that equal ones stay equal."""
+    smaller = np.minimum(ranges.sum(held), ranges.sum(reference))
+    extra = ranges.spread(SMOOTHING / np.maximum(smaller, 1)) * (held + reference > 0)
+    scale = ranges.spread(1 + ranges.sum(extra))
+    return (_shares(held, ranges) + extra) / scale, (_shares(reference, ranges) + extra) / scale
+
+
+def _surprise(shares: NDArray, expected: NDArray) -> NDArray:
+    tiny = np.finfo(float).tiny
+    return shares * np.log(np.maximum(shares, tiny) / np.maximum(expected, tiny))

@@ -1,0 +1,139 @@
+"""How far each group lies from the average, for every bin and score, in a fixed amount of memory.
+
+A group's residual is its count in a bin (or its sum of a score) minus what its size would predict.
+A hold-out's surplus is the sum of its groups' residuals, so these decide what chance can do.
+Residuals within a factor of two of each other are pooled, keeping their sum of squares.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel
+from evensplit.diagnostics.stats.bins import Cells
+from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.sides import Sides
+
+_OCTAVES = 32
+_SMALLEST_OCTAVE = -6
+
+
+class Scores(NamedTuple):
+    """Two scores for each ordered variable, numbered on from the bins."""
+
+    of_bin: NDArray[np.float64]
+    """Bins x 2. A variable's first bin scores 0, so rows without a label need no visit."""
+    first_of_bin: NDArray[np.int64]
+    """The number of the first of its variable's two scores, or -1."""
+
+
+class Residuals(NamedTuple):
+    values: NDArray[np.float64]
+    """(Bins and scores) x pools."""
+    repeats: NDArray[np.float64]
+    groups_reached: NDArray[np.float64]
+    """The groups that have a row in each bin."""
+    clumping: NDArray[np.float64]
+    """For each bin, the sum over its rows of their group's size."""
+
+
+class _Tally(NamedTuple):
+    pools: NDArray[np.float64]
+    """(Bins and scores) x octaves x (number, sum of squares): of the positive residuals, of the
+    negative ones, and of the sizes of the groups that these belong to."""
+    clumping: NDArray[np.float64]
+    sums: NDArray[np.float64]
+    reached: NDArray[np.int64]
+
+
+def group_residuals(cells: Cells, sides: Sides, scores: Scores, averages: NDArray) -> Residuals:
+    """`averages` holds the mean per row of each bin's indicator, and then of each score."""
+    n_sums, members = len(averages), sides.units.members
+    pools = np.zeros((n_sums, 3 * _OCTAVES, 2))
+    tally = _Tally(pools, np.zeros(n_sums), np.zeros(n_sums), np.zeros(n_sums + 1, np.int64))
+    groups = np.flatnonzero(sides.both)
+    starts, rows = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
+    _tally_groups(cells, groups, starts, rows, scores, averages, tally)
+
+    # The groups that have no row in a bin lie below the average in proportion to their size.
+    sizes = sides.units.sizes[groups].astype(np.float64)
+    octaves = np.frexp(sizes)[1] - 1
+    everyone = [np.bincount(octaves, weights, _OCTAVES) for weights in (None, sizes**2)]
+    by_size = pools[:, 2 * _OCTAVES :]
+    groups_reached = by_size[:, :, 0].sum(axis=1)
+    by_size[:] = np.maximum(np.stack(everyone, axis=1) - by_size, 0)
+    by_size[:, :, 1] *= averages[:, None] ** 2
+
+    used = np.flatnonzero(pools[:, :, 0].any(axis=0))
+    repeats, squares = pools[:, used, 0], pools[:, used, 1]
+    signs = np.where(used < _OCTAVES, 1, -1)
+    signs = np.where(used < 2 * _OCTAVES, signs, -np.sign(averages)[:, None])
+    values = signs * np.sqrt(ratio(squares, repeats))
+    return Residuals(values, repeats, groups_reached, tally.clumping)
+
+
+@inner_kernel
+def _tally_groups(
+    cells: Cells,
+    groups: NDArray,
+    starts: NDArray,
+    rows: NDArray,
+    scores: Scores,
+    averages: NDArray,
+    tally: _Tally,
+) -> None:
+    pools, clumping, sums, reached = tally
+    for group in groups:
+        size = float(starts[group + 1] - starts[group])
+        size_pool = 2 * _OCTAVES + math.frexp(size)[1] - 1
+        n_bins = _count_group(cells, rows, starts[group], starts[group + 1], tally)
+        for place in range(_add_scores(scores, n_bins, tally)):
+            which = reached[place]
+            residual = sums[which] - averages[which] * size
+            octave = min(max(math.frexp(residual)[1] - _SMALLEST_OCTAVE, 0), _OCTAVES - 1)
+            pool = octave + _OCTAVES * (residual < 0)
+            pools[which, pool, 0] += 1
+            pools[which, pool, 1] += residual * residual
+            pools[which, size_pool, 0] += 1
+            pools[which, size_pool, 1] += size * size
+            clumping[which] += sums[which] * size
+            sums[which] = 0
+
+
+@inner_kernel
+def _count_group(cells: Cells, rows: NDArray, start: int, end: int, tally: _Tally) -> int:
+    """Counts one group's rows per bin, lists the bins reached, and returns their number."""
+    n_reached = 0
+    for place in range(start, end):
+        row = rows[place]
+        for column in range(cells.codes.shape[1]):
+            which = cells.bin_of_code[column, cells.codes[row, column]]
+            tally.reached[n_reached] = which
+            n_reached += tally.sums[which] == 0
+            tally.sums[which] += 1
+        for entry in range(cells.entry_starts[row], cells.entry_starts[row + 1]):
+            which = cells.entries[entry]
+            tally.reached[n_reached] = which
+            n_reached += tally.sums[which] == 0
+            tally.sums[which] += 1
+    return n_reached
+
+
+@inner_kernel
+def _add_scores(scores: Scores, n_bins: int, tally: _Tally) -> int:
+    """Adds up the scores of the bins reached, and lists them after those bins."""
+    n_reached = n_bins
+    for place in range(n_bins):
+        which = tally.reached[place]
+        first = scores.first_of_bin[which]
+        # The first score rises from bin to bin, so its sum is 0 only until a bin adds to it.
+        if first >= 0 and scores.of_bin[which, 0] > 0:
+            if tally.sums[first] == 0:
+                tally.reached[n_reached] = first
+                tally.reached[n_reached + 1] = first + 1
+                n_reached += 2
+            tally.sums[first] += tally.sums[which] * scores.of_bin[which, 0]
+            tally.sums[first + 1] += tally.sums[which] * scores.of_bin[which, 1]
+    return n_reached

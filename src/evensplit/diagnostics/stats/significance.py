@@ -1,0 +1,188 @@
+"""Could a fair split of the same groups differ this much? One p-value per variable.
+
+Each variable gets the tests that suit it, and they share its error rate by weight.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from evensplit.diagnostics.stats.bins import Bins
+from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.residuals import Residuals, Scores, group_residuals
+from evensplit.diagnostics.stats.sides import Sides
+from evensplit.diagnostics.stats.tails import count_p_values, log_choose, sum_p_values
+
+WEIGHTS = {"missingness": 3, "location": 8, "spread": 2, "frequency": 4, "shape": 3}
+"""In the order in which a shift is best described."""
+
+_ENOUGH_FOR_CHI_SQUARE = 8
+
+
+@dataclass(frozen=True)
+class Evidence:
+    by_test: NDArray[np.float64]
+    """Tests x variables: p-values, each corrected for its variable's other tests."""
+    of_gross_shift: NDArray[np.float64]
+    """The p-value if the hold-out had none of a label, or nothing from one half of a column."""
+
+    @property
+    def p_values(self) -> NDArray[np.float64]:
+        return self.by_test.min(axis=0)
+
+
+def weigh_evidence(bins: Bins, sides: Sides, held: NDArray, reference: NDArray) -> Evidence:
+    """`held` and `reference` are the two sides' counts per bin."""
+    tests = _Tests(bins, sides, held.astype(np.float64), held.astype(np.float64) + reference)
+    missingness, frequency = tests.of_single_bins()
+    location, spread = tests.of_scores()
+    p_values = np.stack([missingness, location, spread, frequency, tests.of_shape()])
+    weights = np.array(list(WEIGHTS.values()))[:, None] * ~np.isnan(p_values)
+    # No outcome is rarer than one particular choice of the held-out units.
+    p_values = np.maximum(p_values, np.exp(-log_choose(sides.n_units, sides.n_held)))
+    corrected = np.minimum(ratio(p_values * weights.sum(axis=0), weights, 1), 1)
+    return Evidence(corrected, tests.of_gross_shift())
+
+
+@dataclass(frozen=True)
+class _Tests:
+    """Each test gives a p-value per variable, or NaN where it does not apply."""
+
+    bins: Bins
+    sides: Sides
+    held: NDArray[np.float64]
+    totals: NDArray[np.float64]
+
+    def of_single_bins(self) -> tuple[NDArray, NDArray]:
+        """Missing values; and the most surprising of the other bins."""
+        ranges, tested = self.bins.ranges, self._tested_bins
+        p_values = np.ones(ranges.n_bins)
+        if self._residuals is None:
+            counts = self.held[tested], self.totals[tested]
+            p_values[tested] = count_p_values(*counts, self._held_rows, self._n_rows)
+        else:
+            p_values[tested] = self._of_group_sums(np.flatnonzero(tested), self._surplus[tested])
+
+        def smallest(among: NDArray) -> NDArray:
+            n_tests = ranges.sum(among)
+            corrected = -ranges.max(-np.where(among, p_values, 1)) * n_tests
+            return np.where(n_tests > 0, corrected, np.nan)
+
+        return smallest(tested & self.bins.is_missing), smallest(tested & ~self.bins.is_missing)
+
+    def of_scores(self) -> NDArray:
+        """The mean rank, and the mean distance from the middle rank."""
+        ranges, scored = self.bins.ranges, self._scored
+        p_values = np.full((2, len(self.bins.names)), np.nan)
+        sums = self._sum_scores(self._surplus)
+        if self._residuals is not None:
+            found = self._of_group_sums(ranges.n_bins + np.arange(len(sums)), sums)
+        else:
+            widths = np.diff(ranges.starts)[scored, None]
+            offsets = np.arange(widths.max(initial=1))
+            places = ranges.starts[scored, None] + np.minimum(offsets, widths - 1)
+            values = self._scores.of_bin[places].transpose(0, 2, 1).reshape(-1, len(offsets))
+            repeats = np.repeat(self.totals[places] * (offsets < widths), 2, axis=0)
+            found = sum_p_values(values, repeats, sums, self._shares)
+        p_values[:, scored] = found.reshape(-1, 2).T
+        return p_values
+
+    def of_shape(self) -> NDArray:
+        """Pearson's chi-square over the well-filled bins, which sees many small differences.
+
+        It takes each group's rows to be as alike as can be, and so errs on the safe side.
+        """
+        ranges, share = self.bins.ranges, min(self._shares, key=lambda share: abs(share - 0.5))
+        fewest = min(min(self._shares), 1 - max(self._shares))
+        variances, effective_units = self.totals, float(self.sides.n_units)
+        if self._residuals is not None:
+            squares = self.sides.units.sizes[self.sides.both].astype(np.float64) ** 2
+            even = self.totals / self._n_rows * squares.sum()
+            variances = np.maximum(self._residuals.clumping[: ranges.n_bins], even)
+            effective_units = squares.sum() ** 2 / (squares**2).sum()
+        filled = fewest * ratio(self.totals**2, variances) >= _ENOUGH_FOR_CHI_SQUARE
+        statistics = ranges.sum(filled * ratio(self._surplus**2, share * (1 - share) * variances))
+        freedom = np.minimum(ranges.sum(filled), ranges.sum(self.totals > 0) - 1)
+        applies = (freedom > 1) & (self.bins.roles != "label")
+        applies &= fewest * effective_units >= _ENOUGH_FOR_CHI_SQUARE
+        return np.where(applies, chdtrc(np.maximum(freedom, 1), statistics), np.nan)
+
+    def of_gross_shift(self) -> NDArray:
+        ranges, n_units = self.bins.ranges, self.sides.n_units
+        units = self.totals
+        if self._residuals is not None:
+            units = self._residuals.groups_reached[: ranges.n_bins].copy()
+            nos = ranges.starts[: self.bins.n_labels]
+            units[nos] = np.minimum(self.totals[nos], n_units)
+        unusual = np.minimum(ranges.sum(units) - ranges.max(units), n_units // 2)
+        smaller_side = min(self.sides.n_held, n_units - self.sides.n_held)
+        none = log_choose(n_units - unusual, smaller_side) - log_choose(n_units, smaller_side)
+        return np.minimum(2 * np.exp(np.maximum(none, -log_choose(n_units, smaller_side))), 1)
+
+    def _of_group_sums(self, which: NDArray, sums: NDArray) -> NDArray:
+        assert self._residuals is not None
+        values, repeats = self._residuals.values[which], self._residuals.repeats[which]
+        return sum_p_values(values, repeats, sums, self._shares)
+
+    def _sum_scores(self, counts: NDArray) -> NDArray:
+        return self.bins.ranges.sum(self._scores.of_bin.T * counts)[:, self._scored].T.ravel()
+
+    @cached_property
+    def _n_rows(self) -> int:
+        return int(self.totals[: self.bins.ranges.starts[1]].sum())
+
+    @cached_property
+    def _held_rows(self) -> int:
+        return int(self.held[: self.bins.ranges.starts[1]].sum())
+
+    @cached_property
+    def _shares(self) -> tuple[float, float]:
+        return self._held_rows / self._n_rows, self.sides.n_held / self.sides.n_units
+
+    @cached_property
+    def _surplus(self) -> NDArray:
+        return self.held - self.totals * self._shares[0]
+
+    @cached_property
+    def _tested_bins(self) -> NDArray[np.bool_]:
+        """All occupied bins, but for those that only mirror the others."""
+        ranges, occupied = self.bins.ranges, self.totals > 0
+        mirrors = (ranges.running_sum(occupied) == 1) & ranges.spread(ranges.sum(occupied) <= 2)
+        mirrors[ranges.starts[: self.bins.n_labels]] = True
+        return occupied & ~mirrors
+
+    @cached_property
+    def _scored(self) -> NDArray[np.int64]:
+        n_values = self.bins.ranges.sum((self.totals > 0) & ~self.bins.is_missing)
+        return np.flatnonzero(self.bins.is_ordered & (n_values > 2))
+
+    @cached_property
+    def _scores(self) -> Scores:
+        ranges = self.bins.ranges
+        ranks = centred_ranks(self.bins, self.totals)
+        known = self.totals * ~self.bins.is_missing
+        distances = np.abs(ranks)
+        distances -= ranges.spread(ratio(ranges.sum(distances * known), ranges.sum(known)))
+        scores = np.stack([ranks, distances]) * ~self.bins.is_missing
+        scores -= ranges.spread(scores[:, ranges.starts[:-1]])
+        scores = np.round(scores * 2**30) / 2**30  # Sums are then exact, in any order of rows.
+        firsts = np.full(len(self.bins.names), -1)
+        firsts[self._scored] = ranges.n_bins + 2 * np.arange(len(self._scored))
+        return Scores(np.ascontiguousarray(scores.T), ranges.spread(firsts))
+
+    @cached_property
+    def _residuals(self) -> Residuals | None:
+        if self.sides.n_units == self._n_rows:
+            return None
+        averages = np.concatenate([self.totals, self._sum_scores(self.totals)]) / self._n_rows
+        return group_residuals(self.bins.cells, self.sides, self._scores, averages)
+
+
+def centred_ranks(bins: Bins, totals: NDArray) -> NDArray:
+    """Each bin's middle rank within its variable, from -0.5 to 0.5. Missing values have 0."""
+    ranges, known = bins.ranges, totals * ~bins.is_missing
+    ranks = ratio(ranges.running_sum(known) - known / 2, ranges.spread(ranges.sum(known)))
+    return np.where(bins.is_missing, 0, ranks - 0.5)

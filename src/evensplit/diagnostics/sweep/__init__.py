@@ -1,0 +1,1 @@
+"""Which ratio can the data afford?"""

@@ -1,0 +1,89 @@
+"""Whether the split in use is enough, and which ratio the data can afford."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evensplit.diagnostics.results import Limit, ratio_name
+from evensplit.diagnostics.stats.precision import recall_readings
+from evensplit.diagnostics.sweep.advice_text import Wording, broken_limits
+from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
+from evensplit.diagnostics.sweep.shape import Shape
+from evensplit.diagnostics.sweep.trials import Ratio, Trials
+from evensplit.diagnostics.typed_frames import frame_of_columns
+from evensplit.options.sweep import SweepOptions
+
+
+@dataclass(frozen=True)
+class Advice:
+    recommended: Ratio | None
+    binding_limit: Limit | None
+    is_enough: bool | None
+    fractions: str | None
+    text: str
+    limits: pd.DataFrame
+    unservable_labels: pd.DataFrame
+
+
+def advise(
+    ratios: Sequence[Ratio],
+    trials: Sequence[Trials],
+    supply: Supply,
+    shape: Shape | None,
+    options: SweepOptions,
+) -> Advice:
+    """Divergence is judged on the last of each ratio's `trials`: the balanced ones, if any."""
+    are_folds = shape is not None and shape.are_folds
+    ratios = sorted(ratios, key=lambda ratio: (ratio[0], min(ratio[1:])))
+    # Folds are scored together, so they test every row.
+    tested = {ratio: 1.0 if are_folds else min(ratio[1:]) for ratio in ratios}
+    scores = {some.ratio: some.worst.mean(axis=0) for some in trials}
+    is_rare = supply.examples_in(_most_for_a_label(tested)) < options.min_label_examples
+    limits = Limits(supply, options, scores, is_rare)
+    rows = {ratio: limits.check(ratio, tested[ratio]) for ratio in ratios}
+
+    own = limits.check(shape.ratio, shape.tested) if shape else None
+    passing = [ratio for ratio in ratios if rows[ratio]["ok"]]
+    if shape and are_folds and shape.ratio in passing:  # More folds would test no more rows.
+        ratios, passing = [shape.ratio], [shape.ratio]
+    recommended = passing[-1] if passing else None
+    roomiest = max(ratios, key=lambda ratio: min(ratio[1:]))
+    larger = ratios[ratios.index(recommended) + 1 :] if recommended else [roomiest]
+    refused = rows[larger[0]] if larger else None
+
+    wording = Wording(supply, shape, options)
+    advised = recommended or (shape.ratio if shape else roomiest)
+    unservable = _unservable(supply, advised, tested[advised], shape, options)
+    table = pd.DataFrame(rows.values())
+    return Advice(
+        recommended=recommended,
+        binding_limit=broken_limits(refused)[0] if refused else None,
+        is_enough=bool(own["ok"]) if own else None,
+        fractions=wording.fractions(recommended),
+        text=wording.advice(own, recommended, rows, refused),
+        limits=table.assign(in_use=table["ratio"] == (own["ratio"] if own else "")),
+        unservable_labels=unservable,
+    )
+
+
+def _most_for_a_label(tested: dict[Ratio, float]) -> float:
+    ample = [share for ratio, share in tested.items() if ratio[0] >= LEAST_TRAIN_FOR_A_LABEL]
+    return max(ample, default=min(tested.values()))
+
+
+def _unservable(
+    supply: Supply, ratio: Ratio, tested: float, shape: Shape | None, options: SweepOptions
+) -> pd.DataFrame:
+    labels = np.flatnonzero(supply.examples_in(tested) < options.min_label_examples)
+    labels = labels[np.argsort(-supply.examples[labels], kind="stable")]
+    needed = int(np.ceil(round(options.min_label_examples / tested, 6)))
+    table = {
+        "label": supply.labels[labels],
+        "examples": supply.examples[labels],
+        "more_needed": needed - supply.examples[labels],
+        "ratio": np.full(len(labels), ratio_name(ratio)),
+        "reading": recall_readings(supply.examples_in(shape.tested if shape else tested)[labels]),
+    }
+    return frame_of_columns(table)

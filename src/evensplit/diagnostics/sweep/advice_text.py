@@ -1,0 +1,153 @@
+"""The advice in words: first whether this split is enough, then what to do, then rare labels."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from evensplit.diagnostics.audit.findings import some
+from evensplit.diagnostics.results import Limit, ratio_name
+from evensplit.diagnostics.stats.precision import TYPICAL_SCORE, examples_needed
+from evensplit.diagnostics.sweep.ratio_limits import Supply
+from evensplit.diagnostics.sweep.shape import Shape, fold_fractions
+from evensplit.diagnostics.sweep.trials import Ratio
+from evensplit.options.sweep import SweepOptions
+
+Row = Mapping[str, Any]
+"""A row of `Sweep.limits`."""
+
+_FOLDS = 5
+
+
+def broken_limits(row: Row) -> list[Limit]:
+    return [limit for limit in get_args(Limit) if not row[f"{limit}_ok"]]
+
+
+@dataclass(frozen=True)
+class Wording:
+    supply: Supply
+    shape: Shape | None
+    options: SweepOptions
+
+    def advice(
+        self, own: Row | None, best: Ratio | None, rows: Mapping[Ratio, Row], refused: Row | None
+    ) -> str:
+        if self.shape and own and self.shape.are_folds:
+            sentences = [*self._on_folds(self.shape, own, best), *self._on_labels([own])]
+        else:
+            shown = [row for row in (own, rows[best] if best else None) if row]
+            sentences = [
+                *([self._on_this_split(own)] if own else []),
+                *self._on_ratios(own, best, refused),
+                *self._on_labels(shown or [refused or {}]),
+            ]
+        return " ".join(sentences)
+
+    def fractions(self, best: Ratio | None) -> str | None:
+        """The value of `--fractions` that follows the advice."""
+        if self.shape is None:
+            return None
+        if best:
+            return self.shape.fractions(best)
+        return fold_fractions(_FOLDS) if self._would_folds_do and not self.shape.are_folds else None
+
+    @property
+    def _would_folds_do(self) -> bool:
+        supply = self.supply
+        return supply.n_units >= _FOLDS and supply.width_on(1) <= self.options.max_interval_width
+
+    def _on_this_split(self, own: Row) -> str:
+        rows = f"its smallest hold-out has {some(own['held_out_rows'], 'row', 'rows')}"
+        if own["ok"]:
+            return f"This split is enough: {rows}, where {_interval(own['interval_width'])}."
+        reasons = [self._reason(limit, own) for limit in broken_limits(own)]
+        if not own["interval_width_ok"]:
+            reasons = [f"{rows}, of the {self._rows_needed():,} needed", *reasons[:-1]]
+        return f"This split is too small: {'; and '.join(reasons)}."
+
+    def _on_ratios(self, own: Row | None, best: Ratio | None, refused: Row | None) -> Iterator[str]:
+        if best is None:
+            assert refused is not None
+            yield f"No ratio will do. Even at {refused['ratio']}, {self._reasons(refused)}."
+            yield self._instead()
+            return
+        if own is None:
+            yield f"Use {ratio_name(best)}: {100 * min(best[1:]):.4g}% is enough for each hold-out."
+        elif not own["ok"]:
+            yield f"Use --fractions {self.fractions(best)}{self._if_fresh(own, best)}."
+        elif own["ratio"] != ratio_name(best):
+            yield f"To train on more, use --fractions {self.fractions(best)}."
+        if refused is None:
+            yield "The largest training share tried meets every limit."
+        elif own is None or refused["ratio"] != own["ratio"]:
+            yield f"At {refused['ratio']}, {self._reasons(refused)}."
+
+    def _if_fresh(self, own: Row, best: Ratio) -> str:
+        """These fractions ask for enough already, and the hold-out falls short of them."""
+        return " with --fresh, or add rows" if best[0] >= own["train_fraction"] else ""
+
+    def _instead(self) -> str:
+        if not self._would_folds_do:
+            pooled = _interval(self.supply.width_on(1))
+            return f"Gather more data. Until then k folds do best: over all rows, {pooled}."
+        how = f": --fractions {self.fractions(None)}" if self.shape else ", or gather more data"
+        return f"Use k folds, which test on every row{how}."
+
+    def _on_folds(self, shape: Shape, own: Row, best: Ratio | None) -> Iterator[str]:
+        count, supply = len(shape.plan.shares), self.supply
+        pooled = f"together they test all {supply.n_rows:,} rows"
+        if not own["interval_width_ok"]:
+            needed = self._rows_needed()
+            yield f"These {count} folds are too small: {pooled}, of the {needed:,} needed."
+            yield "No other number of folds tests more, so gather more data."
+            return
+        yield f"These {count} folds are enough: {pooled}, where {_interval(own['interval_width'])}."
+        if (width := supply.width_on(1 / count)) > self.options.max_interval_width:
+            yield f"On one fold alone it is {width:.3g} wide, so pool their predictions."
+        if not own["divergence_ok"]:
+            yield f"In a single fold, {self._reason('divergence', own)}."
+            if best:
+                yield f"For folds that are more alike, use --fractions {self.fractions(best)}."
+
+    def _on_labels(self, rows: list[Row]) -> Iterator[str]:
+        """What the split in use, and the advised one, can and cannot measure."""
+        unmeasured = {row["ratio"]: row["labels_unmeasured"] for row in rows}
+        if not any(unmeasured.values()):
+            return
+        (ratio, count), *others = sorted(unmeasured.items(), key=lambda item: not item[1])
+        are_folds = self.shape is not None and self.shape.are_folds
+        subject = "The folds" if are_folds else ratio
+        more = "".join(f", and {other} cannot measure {n:,}" for other, n in others if n)
+        more += "".join(f", while {other} measures all" for other, n in others if not n)
+        yield (
+            f"{subject} cannot measure {count:,} of the {len(self.supply.labels):,} labels "
+            f"(under {self.options.min_label_examples:,} held-out {self.supply.unit}){more}."
+        )
+
+    def _rows_needed(self) -> int:
+        rows_each = self.supply.n_rows / self.supply.effective_units
+        return math.ceil(examples_needed(self.options.max_interval_width) * rows_each)
+
+    def _reasons(self, row: Row) -> str:
+        return "; and ".join(self._reason(limit, row) for limit in broken_limits(row))
+
+    def _reason(self, limit: Limit, row: Row) -> str:
+        options, unit = self.options, self.supply.unit
+        if limit == "label_examples":
+            return (
+                f"a hold-out gets only {row['rarest_examples']:,} of the "
+                f"{options.min_label_examples:,} {unit} wanted with {row['rarest_label']!r}"
+            )
+        if limit == "interval_width":
+            allowed = options.max_interval_width
+            return f"{_interval(row['interval_width'])}, where {allowed:g} is allowed"
+        if math.isnan(row["worst_score"]):
+            return f"there are too few {unit} to fill every subset"
+        return (
+            f"{row['worst_variable']!r} diverges by {row['worst_score']:.3g}, "
+            f"where the threshold is {options.threshold:g}"
+        )
+
+
+def _interval(width: float) -> str:
+    return f"a score of {TYPICAL_SCORE} has a 95% interval {width:.3g} wide"

@@ -1,0 +1,127 @@
+"""Balanced splits at each ratio, made by the engine within a fixed amount of work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.stats.bins import Bins
+from evensplit.diagnostics.stats.counting import count_bins
+from evensplit.diagnostics.stats.measures import MEASURES
+from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.sweep.trials import Ratio, Trials, by_ratio
+from evensplit.engine.assignment import assign_rows
+from evensplit.model.variables import Variables
+from evensplit.options.split import TRAIN, SplitOptions
+from evensplit.options.sweep import TWO_WAY_RATIOS, SweepOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+_CELLS_PER_SPLIT = 300_000
+_FEWEST_UNITS = 2000
+_MANY_LABELS_PER_ROW = 5
+_MANY_LABELS = 1000
+_LOW_EFFORT = 0.1
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """What the engine splits. It is the whole data set if that is small enough."""
+
+    variables: Variables
+    bins: Bins
+    row_order: NDArray | None
+    totals: NDArray
+    """Rows per bin in the whole data set."""
+    effort: float
+
+    @property
+    def coverage(self) -> float:
+        """The share of all rows that is in the sample."""
+        return self.variables.n_rows / int(self.totals[: self.bins.ranges.starts[1]].sum())
+
+
+def balanced_trials(
+    variables: Variables,
+    bins: Bins,
+    units: Units,
+    totals: NDArray,
+    ratios: Sequence[Ratio],
+    options: SweepOptions,
+    workers: WorkerOptions | None,
+) -> tuple[list[Trials], list[str]]:
+    """The trials, and a note on each reduction."""
+    sample = _take_sample(variables, bins, units, totals, options.seed)
+    n_trials = options.balanced_trials
+    if options.ratios is None:  # More ratios than usual share the usual work.
+        n_trials = max(min(n_trials, n_trials * len(TWO_WAY_RATIOS) // len(ratios)), 1)
+    if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT or bins.n_labels > _MANY_LABELS:
+        n_trials = 1
+    items = [(ratio, trial) for ratio in ratios for trial in range(n_trials)]
+    scores = run_each(partial(_score_trial, sample, options), items, workers, "Balanced splits")
+
+    notes = []
+    if sample.coverage < 1:
+        notes.append(
+            f"Balanced splits were made on a sample of {sample.variables.n_rows:,} of the "
+            f"{variables.n_rows:,} rows. Their scores are estimates for the full size, as if "
+            "each part of that size were balanced on its own; a real split does better."
+        )
+    if n_trials < options.balanced_trials:
+        notes.append(
+            f"To save time, each ratio has {n_trials} of {options.balanced_trials} balanced splits."
+        )
+    if sample.effort < 1:
+        notes.append(f"To save time, balanced splits had {sample.effort:.0%} of the usual effort.")
+    return by_ratio(ratios, "balanced", scores), notes
+
+
+def _cells(variables: Variables) -> int:
+    return variables.n_rows + variables.codes.size + variables.labels.counts.nnz
+
+
+def _is_hard(variables: Variables, units: Units) -> bool:
+    """The engine may well spend its whole budget on such labels, for little gain in any score."""
+    counts = variables.labels.counts
+    is_dense = counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
+    return is_dense or counts.shape[1] > _MANY_LABELS or (units.are_groups and counts.nnz > 0)
+
+
+def _take_sample(
+    variables: Variables, bins: Bins, units: Units, totals: NDArray, seed: int
+) -> _Sample:
+    effort = _LOW_EFFORT if _is_hard(variables, units) else 1
+    n_chosen = max(units.count * _CELLS_PER_SPLIT // _cells(variables), _FEWEST_UNITS)
+    if n_chosen >= units.count:
+        return _Sample(variables, bins, units.row_order, totals, effort)
+    chosen = np.zeros(units.count, dtype=bool)
+    chosen[np.random.default_rng([seed, 2]).choice(units.count, n_chosen, replace=False)] = True
+    rows = units.in_order(chosen)
+    return _Sample(variables.take(rows), bins.take(rows), None, totals, effort)
+
+
+def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]) -> NDArray:
+    ratio, trial = item
+    names = [TRAIN, *(f"held_{place}" for place in range(1, len(ratio)))]
+    plan = SplitOptions.of(
+        fractions=dict(zip(names, ratio, strict=True)),
+        seed=options.seed + trial,
+        effort=sample.effort,
+        order=1,  # No score looks at pairs of labels.
+        # A label that is rare only in the sample must not get more than its share.
+        cover_rare_labels="auto" if sample.coverage == 1 else False,
+    )
+    subsets = assign_rows(sample.variables, plan, row_order=sample.row_order)
+    counts = _at_full_size(*count_bins(sample.bins, subsets, len(ratio)), sample)
+    return MEASURES[options.measure](counts[1:], counts[0], sample.bins.ranges)[None]
+
+
+def _at_full_size(counts: NDArray, sizes: NDArray, sample: _Sample) -> NDArray:
+    """Surpluses of parts that are balanced apart add up like independent errors."""
+    if sample.coverage == 1:
+        return counts
+    shares = (sizes / sizes.sum())[:, None]
+    surplus = (counts - shares * counts.sum(axis=0)) / np.sqrt(sample.coverage)
+    return np.maximum(shares * sample.totals + surplus, 0)

@@ -1,0 +1,87 @@
+"""How each ratio stands against the three limits: divergence, label examples and precision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.results import ratio_name
+from evensplit.diagnostics.stats.precision import interval_width
+from evensplit.diagnostics.sweep.trials import Ratio
+from evensplit.options.sweep import SweepOptions
+
+LEAST_TRAIN_FOR_A_LABEL = 0.8
+"""No label may pull the training share below this: it is then too rare, and has no say."""
+
+_ROUNDING = 1e-9  # 0.1 x 50 is 5, whatever floating point says.
+
+
+@dataclass(frozen=True)
+class Supply:
+    """What there is to hold out."""
+
+    variables: NDArray[np.object_]
+    labels: NDArray[np.object_]
+    examples: NDArray[np.int64]
+    """Per label: the rows that have it, or with groups the groups."""
+    n_rows: int
+    n_units: int
+    effective_units: float
+    """As many independent rows as the data is worth, if the rows of a group are all alike."""
+
+    @property
+    def unit(self) -> str:
+        return "groups" if self.n_units < self.n_rows else "rows"
+
+    def examples_in(self, share: float) -> NDArray[np.int64]:
+        return np.floor(self.examples * share + _ROUNDING).astype(np.int64)
+
+    def width_on(self, share: float) -> float:
+        """Of the interval of a score that is measured on this share of the data."""
+        return interval_width(self.effective_units * share)
+
+
+@dataclass(frozen=True)
+class Limits:
+    supply: Supply
+    options: SweepOptions
+    scores: dict[Ratio, NDArray]
+    """Each variable's mean score, for the ratios that could be tried."""
+    is_rare: NDArray[np.bool_]
+    """Per label: it has no say in which ratio will do."""
+
+    def check(self, ratio: Ratio, tested: float) -> dict[str, object]:
+        """A row of `Sweep.limits`, for a model that is scored on the `tested` share of the rows."""
+        supply, options = self.supply, self.options
+        variable, score = self._worst(ratio)
+        examples, width = supply.examples_in(tested), supply.width_on(tested)
+        is_measured = examples >= options.min_label_examples
+        counted = np.flatnonzero(~self.is_rare)
+        rarest = counted[np.argsort(supply.examples[counted], kind="stable")[:1]]
+        divergence_ok = len(ratio) <= supply.n_units and not score >= options.threshold
+        examples_ok, width_ok = bool(is_measured[rarest].all()), width <= options.max_interval_width
+        return {
+            "ratio": ratio_name(ratio),
+            "train_fraction": ratio[0],
+            "held_out_rows": round(supply.n_rows * min(tested, *ratio[1:])),
+            "worst_variable": variable,
+            "worst_score": score,
+            "divergence_ok": divergence_ok,
+            "rarest_label": "".join(supply.labels[rarest]),
+            "rarest_examples": int(examples[rarest].sum()),
+            "label_examples_ok": examples_ok,
+            "labels_measured": int(is_measured.sum()),
+            "labels_unmeasured": int((~is_measured).sum()),
+            "interval_width": width,
+            "interval_width_ok": width_ok,
+            "ok": divergence_ok and examples_ok and width_ok,
+        }
+
+    def _worst(self, ratio: Ratio) -> tuple[str, float]:
+        variables = self.supply.variables
+        judged = ~pd.Index(variables, dtype=object).isin(self.supply.labels[self.is_rare])
+        if ratio not in self.scores or not judged.any():
+            return "", np.nan
+        worst = np.flatnonzero(judged)[self.scores[ratio][judged].argmax()]
+        return variables[worst], self.scores[ratio][worst]

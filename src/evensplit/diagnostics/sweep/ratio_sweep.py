@@ -1,0 +1,134 @@
+"""Scores many splits at each ratio, and says which ratio the data can afford."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.results import Sweep, ratio_name
+from evensplit.diagnostics.stats.bins import Bins, make_bins
+from evensplit.diagnostics.stats.counting import count_bins
+from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.sweep import score_tables as sweep_tables
+from evensplit.diagnostics.sweep.advice import advise
+from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
+from evensplit.diagnostics.sweep.ratio_limits import Supply
+from evensplit.diagnostics.sweep.shape import Shape
+from evensplit.diagnostics.sweep.trials import Ratio, Trials, random_trials
+from evensplit.engine.targets import unit_labels
+from evensplit.errors import InputError, some_of
+from evensplit.model.variables import Variables
+from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions
+from evensplit.options.workers import WorkerOptions
+
+_MOST_SCORES = 20_000_000
+
+
+def sweep_ratios(
+    variables: Variables,
+    options: SweepOptions,
+    *,
+    shape: Shape | None = None,
+    row_order: NDArray | None = None,
+    workers: WorkerOptions | None = None,
+) -> Sweep:
+    """`shape` is the split in use, if there is one.
+
+    With a `row_order`, the result depends on that order and not on where the rows stand.
+    """
+    bins, units = make_bins(variables, options), Units.of(variables, row_order)
+    totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
+    scored = bins.scored(totals)
+    supply = _supply(variables, bins, units, totals)
+    ratios = _ratios(shape, supply, options)
+    _require_room(ratios, int(scored.sum()), options)
+    possible = [ratio for ratio in ratios if len(ratio) <= units.count]
+    notes = _notes(bins, bins.varies(totals), ratios, possible)
+
+    trials: list[Trials] = []
+    if possible and scored.any():
+        trials += random_trials(bins, units, possible, options, workers)
+        if options.balanced_trials:
+            made, cuts = balanced_trials(variables, bins, units, totals, possible, options, workers)
+            trials, notes = trials + made, notes + cuts
+    trials = [replace(some, scores=some.scores[..., scored]) for some in trials]
+    trials.sort(key=lambda some: ratios.index(some.ratio))
+
+    advice = advise(ratios, trials, supply, shape, options)
+    lowest = _lowest_divergence(trials)
+    names = bins.names[scored]
+    return Sweep(
+        lowest_divergence=lowest,
+        recommended=advice.recommended,
+        binding_limit=advice.binding_limit,
+        advice=advice.text,
+        measure=options.measure,
+        threshold=options.threshold,
+        scores=sweep_tables.score_table(trials, names),
+        splits=sweep_tables.split_table(trials, options.threshold),
+        variables=sweep_tables.variable_table(trials, names, bins.roles[scored], options.threshold),
+        summary=sweep_tables.summary_table(trials, options.threshold, lowest, advice.recommended),
+        limits=advice.limits,
+        unservable_labels=advice.unservable_labels,
+        notes=tuple(notes),
+        in_use=shape.ratio if shape else None,
+        is_enough=advice.is_enough,
+        fractions=advice.fractions,
+        are_folds=shape is not None and shape.are_folds,
+    )
+
+
+def _ratios(shape: Shape | None, supply: Supply, options: SweepOptions) -> list[Ratio]:
+    def distinct(ratios: Sequence[Ratio]) -> list[Ratio]:
+        return list({ratio_name(ratio): ratio for ratio in ratios}.values())
+
+    if shape is None:
+        return distinct(options.ratios or TWO_WAY_RATIOS)
+    return sorted(distinct([*(options.ratios or shape.ratios(supply, options)), shape.ratio]))
+
+
+def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> None:
+    """Every score is kept, so more trials than usual must fit into memory."""
+    per_trial = n_variables * sum(len(ratio) - 1 for ratio in ratios)
+    most = max(_MOST_SCORES // max(per_trial, 1), USUAL_TRIALS)
+    for name in ("trials", "balanced_trials"):
+        if (asked := getattr(options, name)) > most:
+            raise InputError(
+                f"sweep.{name} is {asked:,}, which makes {asked * per_trial:,} scores, and the "
+                f"limit is {_MOST_SCORES:,}. Set it to {most:,} or less, or try fewer ratios."
+            )
+
+
+def _supply(variables: Variables, bins: Bins, units: Units, totals: NDArray) -> Supply:
+    varies, examples = bins.varies(totals), bins.label_rows(totals)
+    effective_units = float(units.count)
+    if units.are_groups:
+        examples = np.bincount(unit_labels(variables).indices, minlength=bins.n_labels)
+        effective_units = variables.n_rows**2 / float(units.sizes @ units.sizes)
+    labels = np.flatnonzero(varies[: bins.n_labels])
+    return Supply(
+        variables=bins.names[bins.scored(totals)],
+        labels=bins.names[labels],
+        examples=examples[labels],
+        n_rows=variables.n_rows,
+        n_units=units.count,
+        effective_units=effective_units,
+    )
+
+
+def _lowest_divergence(trials: Sequence[Trials]) -> Ratio | None:
+    """Low consistently: by the mean over random splits, plus one standard deviation."""
+    means = {some.ratio: some.worst.mean(axis=1) for some in trials if some.method == "random"}
+    return min(means, key=lambda ratio: means[ratio].mean() + means[ratio].std(), default=None)
+
+
+def _notes(bins: Bins, varies: NDArray, ratios: list[Ratio], possible: list[Ratio]) -> list[str]:
+    notes = []
+    if not varies.any():
+        notes.append("No label or feature varies, so no divergence was measured.")
+    elif not varies.all():
+        notes.append(f"Set aside as constant: {some_of(bins.names[~varies].tolist())}.")
+    if skipped := [ratio_name(ratio) for ratio in ratios if ratio not in possible]:
+        notes.append(f"There are too few rows or groups to try {', '.join(skipped)}.")
+    return notes

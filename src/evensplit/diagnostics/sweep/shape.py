@@ -1,0 +1,92 @@
+"""The split in use, and the ratios of the same shape that are worth trying beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
+from evensplit.diagnostics.sweep.trials import Ratio
+from evensplit.options.split import TRAIN, SplitOptions, named_fractions
+from evensplit.options.sweep import SweepOptions
+
+_TRAIN_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+_USUAL_TRAIN_SHARES = (0.7, 0.8, 0.9)
+_USUAL_FOLDS = (3, 5, 10)
+_LIKE_FOLDS = 1.1
+_PLAINLY_SHORT = 0.9
+
+
+@dataclass(frozen=True)
+class Shape:
+    """With folds, a ratio is one fold against the rest: ten folds are 90/10."""
+
+    plan: SplitOptions
+    sizes: Sequence[int] | None = None
+    """The rows that each subset has, if the split is made."""
+
+    @property
+    def are_folds(self) -> bool:
+        shares = self.plan.shares
+        return TRAIN not in self.plan.names and max(shares) <= _LIKE_FOLDS * min(shares)
+
+    @property
+    def ratio(self) -> Ratio:
+        if self.are_folds:
+            return _one_fold_of(len(self.plan.shares))
+        return tuple(self.plan.shares[place] for place in self._train_first)
+
+    @property
+    def tested(self) -> float:
+        """The share of the rows behind a score. Groups or deletions can leave a hold-out short."""
+        if self.are_folds:
+            return 1
+        planned = min(self.ratio[1:])
+        if self.sizes is None:
+            return planned
+        actual = min(self.sizes[place] for place in self._train_first[1:]) / sum(self.sizes)
+        return actual if actual < _PLAINLY_SHORT * planned else planned
+
+    def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:
+        """The usual ones, and the two between which the hold-outs become too small."""
+        if self.are_folds:
+            return [_one_fold_of(count) for count in _USUAL_FOLDS]
+        ladder = [self._with_train(share) for share in _TRAIN_SHARES]
+        ample = min(self._with_train(LEAST_TRAIN_FOR_A_LABEL)[1:])
+        is_rare = supply.examples_in(ample) < options.min_label_examples
+        unscored = Limits(supply, options, {}, is_rare)
+        edge = sum(bool(unscored.check(ratio, min(ratio[1:]))["ok"]) for ratio in ladder[:-1])
+        usual = map(self._with_train, _USUAL_TRAIN_SHARES)
+        return sorted({*usual, *ladder[max(edge - 1, 0) : edge + 1]})
+
+    def fractions(self, ratio: Ratio) -> str:
+        """The value of `--fractions` that gives this ratio, under the names in use if it can."""
+        if self.are_folds:
+            return fold_fractions(round(1 / ratio[-1]))
+        names = self.plan.names
+        if len(ratio) != len(names):
+            return ",".join(f"{share:.4g}" for share in ratio)
+        shares = [share for _, share in sorted(zip(self._train_first, ratio, strict=True))]
+        if names == tuple(named_fractions(shares)):
+            return ",".join(f"{share:.4g}" for share in shares)
+        return ",".join(f"{name}={share:.4g}" for name, share in zip(names, shares, strict=True))
+
+    @property
+    def _train_first(self) -> list[int]:
+        plan = self.plan
+        train = plan.shares.index(max(plan.shares)) if plan.train is None else plan.train
+        return sorted(range(len(plan.shares)), key=lambda place: place != train)
+
+    def _with_train(self, share: float) -> Ratio:
+        held = self.ratio[1:]
+        return (share, *(round((1 - share) * part / sum(held), 12) for part in held))
+
+
+def fold_fractions(count: int) -> str:
+    share = f"{1 / count:.4g}"
+    names = list(named_fractions([1 / count] * count))
+    if TRAIN in names:  # Two or three bare fractions would be read as train and hold-outs.
+        return ",".join(f"fold_{number + 1}={share}" for number in range(count))
+    return ",".join([share] * count)
+
+
+def _one_fold_of(count: int) -> Ratio:
+    return round(1 - 1 / count, 12), round(1 / count, 12)

@@ -1,0 +1,69 @@
+"""Makes random and balanced splits at each ratio, and scores every variable in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.stats.bins import Bins, Ranges
+from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_splits
+from evensplit.diagnostics.stats.measures import MEASURES
+from evensplit.diagnostics.stats.sides import Units
+from evensplit.options.sweep import SweepOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
+
+Ratio = tuple[float, ...]
+
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Trials:
+    """All splits of one method at one ratio."""
+
+    ratio: Ratio
+    method: str
+    scores: NDArray[np.float64]
+    """Trials x hold-outs x variables."""
+
+    @property
+    def worst(self) -> NDArray[np.float64]:
+        """Trials x variables: the score in the worst hold-out."""
+        return self.scores.max(axis=1)
+
+
+def random_trials(
+    bins: Bins,
+    units: Units,
+    ratios: Sequence[Ratio],
+    options: SweepOptions,
+    workers: WorkerOptions | None = None,
+) -> list[Trials]:
+    """A trial keeps its random order at every ratio, so that ratios differ by size alone."""
+    # Hold-outs of several subsets add up, so the bundles must serve their sums too.
+    shares = [share for ratio in ratios for share in (*ratio[1:], 1 - ratio[0])]
+    bundles = deal_bundles(bins, units, shares, np.random.default_rng(options.seed))
+    batches = [(ratio, first) for ratio in ratios for first in range(0, options.trials, _BATCH)]
+    score = partial(_score_batch, bundles, bins.ranges, options)
+    return by_ratio(ratios, "random", run_each(score, batches, workers, "Random splits"))
+
+
+def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> list[Trials]:
+    """`batches` holds equally many arrays of scores for each ratio in turn."""
+    each = len(batches) // len(ratios)
+    return [
+        Trials(ratio, method, np.concatenate(batches[place * each : (place + 1) * each]))
+        for place, ratio in enumerate(ratios)
+    ]
+
+
+def _score_batch(
+    bundles: Bundles, ranges: Ranges, options: SweepOptions, batch: tuple[Ratio, int]
+) -> NDArray:
+    ratio, first = batch
+    rng = np.random.default_rng([options.seed, 1, first])
+    held, train = draw_splits(bundles, ratio[1:], min(_BATCH, options.trials - first), rng)
+    return np.stack([MEASURES[options.measure](part, train, ranges) for part in held], axis=1)

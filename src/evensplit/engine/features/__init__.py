@@ -1,0 +1,1 @@
+"""Balances features and numeric targets, leaving every label count as it is."""

@@ -1,0 +1,78 @@
+"""How far features may be balanced beside labels, before that flatters a model.
+
+A hold-out that matches train in the target and in what the features predict of it matches train in
+the rest too: in the noise, which a model has partly fitted. The error then looks too small, by an
+amount that grows with what the features explain and falls with the number of rows.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.engine.features.trades import bin_marks, mid_ranks
+from evensplit.engine.units import count_units
+from evensplit.model.variables import MISSING, Variables
+
+_HARMLESS_UNITS = 10_000
+"""From here on, full balance takes under half a percent off an error, whatever is explained."""
+_LEAST_USEFUL = 0.2
+_BINS = 4
+_MOST_LABELS = 20
+_MOST_TERMS = 400
+_MOST_CELLS = 1_000_000
+
+
+def feature_strength(variables: Variables) -> float:
+    """The part of the features' chance imbalance, as a variance, that may be removed: 0 to 1."""
+    n_targets = sum(column.is_target for column in variables.columns)
+    if n_targets == len(variables.columns):
+        return 0
+    allowance = count_units(variables) / _HARMLESS_UNITS
+    if allowance >= 1 or not (n_targets or variables.labels.names):
+        return 1
+    strength = allowance / max(_explained(variables), allowance)
+    return strength if strength >= _LEAST_USEFUL else 0
+
+
+def without_features(variables: Variables) -> Variables:
+    kept = [number for number, column in enumerate(variables.columns) if column.is_target]
+    if len(kept) == len(variables.columns):
+        return variables
+    columns = [variables.columns[number] for number in kept]
+    return replace(variables, columns=columns, codes=variables.codes.take(kept, axis=1))
+
+
+def _explained(variables: Variables) -> float:
+    """The largest R² of a label on the binned features, beyond chance. 1 if that is in doubt."""
+    n_rows = variables.n_rows
+    features = [number for number, column in enumerate(variables.columns) if not column.is_target]
+    if variables.codes.size > _MOST_CELLS:
+        return 1
+    terms: csr_array = bin_marks(variables, features, _BINS, n_categories=MISSING)
+    terms = terms[:, np.flatnonzero(terms.sum(axis=0))]
+    n_free = terms.shape[1] - len(features)
+    if terms.shape[1] > _MOST_TERMS or n_free > n_rows / 3:
+        return 1
+    outcomes = _outcomes(variables)
+    sums = terms.T @ outcomes
+    gram = (terms.T @ terms).toarray() + 1e-6 * np.eye(terms.shape[1])
+    fitted = (sums * np.linalg.solve(gram, sums)).sum(axis=0)
+    best = (fitted / np.maximum((outcomes**2).sum(axis=0), 1e-9)).max()
+    n_left = max(n_rows - 1 - n_free, 1)
+    adjusted, chance = 1 - (1 - best) * (n_rows - 1) / n_left, np.sqrt(2 * n_free) / n_left
+    # Rounded, so that the order in which rows are summed cannot change the split.
+    return round(float(adjusted - chance), 3)
+
+
+def _outcomes(variables: Variables) -> NDArray[np.float64]:
+    """Rows x outcomes, centred: the commonest labels, and the ranks of ordered targets."""
+    counts = variables.labels.counts.sign()
+    commonest = np.argsort(-counts.sum(axis=0), kind="stable")[:_MOST_LABELS]
+    outcomes = [counts[:, commonest].toarray(), *variables.ranks]
+    for column, codes in zip(variables.columns, variables.codes.T, strict=True):
+        if column.is_target:
+            outcomes.append(np.append(mid_ranks(column), 0.5).take(codes, mode="clip"))
+    stacked = np.column_stack(outcomes).astype(float)
+    return stacked - stacked.mean(axis=0)

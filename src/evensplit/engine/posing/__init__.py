@@ -1,0 +1,1 @@
+"""Turns variables into the problem that the search solves."""

@@ -1,0 +1,115 @@
+"""The pairs of labels that occur together, within a budget."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array
+
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.engine.posing.profiles import as_int32
+
+LONGEST_PAIRED_ROW = 100
+"""A longer row has thousands of pairs, and would crowd out those of all other rows."""
+
+_SMALL_BUDGET = 200_000
+_ENTRIES_PER_LABEL = 3
+_LARGEST_BUDGET = 12_000_000
+
+# One label's pair with the label in hand.
+_PARTNER = np.dtype([("rows", "i8"), ("profiles", "i4"), ("next", "i4")], align=True)
+
+
+class _Holdings(NamedTuple):
+    """Which profiles hold which labels, both ways round. Commoner labels have lower numbers."""
+
+    label_starts: NDArray[np.int32]
+    holders: NDArray[np.int32]
+    profile_starts: NDArray[np.int32]
+    labels: NDArray[np.int32]
+    copies: NDArray[np.int64]
+
+
+def label_pairs(labels: csc_array, copies: NDArray[np.int64], max_pairs: int) -> csc_array:
+    """Profiles x pairs. Pairs of common labels come first, so a budget drops those of rare ones.
+
+    A pair on a single row is left out, since any split gives it its share.
+    """
+    holdings = _holdings(labels, copies)
+    budget = min(_SMALL_BUDGET + _ENTRIES_PER_LABEL * labels.nnz, _LARGEST_BUDGET)
+    starts = np.zeros(min(budget, max_pairs) + 1, np.int32)
+    members = np.empty(budget, np.int32)
+    partners = np.zeros(labels.shape[1], _PARTNER)
+    n_pairs = _list_pairs(holdings, partners, np.empty(len(partners), np.int32), starts, members)
+    size = starts[n_pairs]
+    return csc_array(
+        (np.ones(size, np.int8), members[:size], starts[: n_pairs + 1]),
+        shape=(labels.shape[0], n_pairs),
+    )
+
+
+def _holdings(labels: csc_array, copies: NDArray[np.int64]) -> _Holdings:
+    present = csc_array((np.ones(labels.nnz, np.int8), labels.indices, labels.indptr), labels.shape)
+    by_label = present[:, np.argsort(-(copies @ present), kind="stable")]
+    by_profile: csr_array = by_label.tocsr()
+    parts = (by_label.indptr, by_label.indices, by_profile.indptr, by_profile.indices)
+    label_starts, holders, profile_starts, held = map(as_int32, parts)
+    return _Holdings(label_starts, holders, profile_starts, held, copies)
+
+
+@inner_kernel
+def _list_pairs(
+    holdings: _Holdings,
+    partners: NDArray,
+    met: NDArray[np.int32],
+    starts: NDArray[np.int32],
+    members: NDArray[np.int32],
+) -> int:
+    """Pair each label with the commoner ones: count, reserve room, then fill it."""
+    n_pairs = 0
+    for label in range(len(partners)):
+        n_met = _visit_partners(holdings, label, partners, met, members, np.bool_(False))
+        n_before = n_pairs
+        for other in met[:n_met]:
+            partner = partners[other]
+            partner["next"] = -1
+            if partner["rows"] > 1:
+                end = starts[n_pairs] + partner["profiles"]
+                if end > len(members) or n_pairs + 1 == len(starts):
+                    return n_before
+                partner["next"] = starts[n_pairs]
+                n_pairs += 1
+                starts[n_pairs] = end
+            partner["rows"], partner["profiles"] = 0, 0
+        _visit_partners(holdings, label, partners, met, members, np.bool_(True))
+    return n_pairs
+
+
+@kernel_step
+def _visit_partners(
+    holdings: _Holdings,
+    label: int,
+    partners: NDArray,
+    met: NDArray[np.int32],
+    members: NDArray[np.int32],
+    filling: np.bool_,
+) -> int:
+    n_met = 0
+    for held in range(holdings.label_starts[label], holdings.label_starts[label + 1]):
+        profile = holdings.holders[held]
+        entry = holdings.profile_starts[profile]
+        if holdings.profile_starts[profile + 1] - entry > LONGEST_PAIRED_ROW:
+            continue
+        while holdings.labels[entry] < label:
+            partner = partners[holdings.labels[entry]]
+            if not filling:
+                if partner["profiles"] == 0:
+                    met[n_met] = holdings.labels[entry]
+                    n_met += 1
+                partner["profiles"] += 1
+                partner["rows"] += holdings.copies[profile]
+            elif partner["next"] >= 0:
+                members[partner["next"]] = profile
+                partner["next"] += 1
+            entry += 1
+    return n_met

@@ -1,0 +1,149 @@
+"""Turns labels, targets and groups into one matrix of profiles by strata."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array, hstack
+
+from evensplit.engine.features.trades import bin_marks
+from evensplit.engine.posing.pairs import label_pairs
+from evensplit.engine.posing.profiles import Profiles, find_profiles
+from evensplit.model.variables import MISSING, Variables
+from evensplit.options.split import SplitOptions
+
+SIZE = 0
+"""The stratum that counts rows. Labels follow it, and then the soft strata."""
+
+_PAIR_WEIGHT = 0.5
+_LENGTH_WEIGHT = 0.25
+_FEATURE_WEIGHT = 0.5
+_TARGET_BINS = 10
+_RANK_BINS = 20
+_HEAVY_TIE = 0.01
+_FEATURE_BINS = (12, 32)
+_FEW_UNITS = 4
+_MAX_FEATURE_MARKS = 2_000_000
+_MAX_PAIR_CELLS = 1_000_000
+
+
+class Strata(NamedTuple):
+    of_unit: NDArray[np.int32]
+    """Each unit's profile. Units of one profile are interchangeable."""
+    copies: NDArray[np.int64]
+    """Units per profile."""
+    amounts: csc_array
+    """Profiles x strata: what one unit adds to each."""
+    weights: NDArray[np.float64]
+    """Per stratum, the cost of being off by one."""
+    n_hard: int
+    """Size and labels, which carry promises."""
+
+
+def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -> Strata:
+    marks = _marks(variables)
+    rows, units = _profiles(marks, variables.units, salt)
+    n_marks = marks.shape[1]
+    if (coarse := _coarse_features(variables, units)) is not None:
+        rows, units = _profiles(hstack([marks, coarse], format="csr"), variables.units, salt)
+
+    n_labels = variables.labels.counts.shape[1]
+    marked = rows.matrix.tocsc()
+    mark_weights = _weights_per_typical_amount(marked, rows.copies)
+    mark_weights[n_marks:] *= _FEATURE_WEIGHT
+    blocks = [_one_hot(np.zeros(len(rows.copies), np.int32)), marked]
+    weights = [np.ones(1), mark_weights]
+    if options.order == 2 and n_labels > 1:
+        labels = marked if marked.shape[1] == n_labels else marked[:, :n_labels]
+        pairs = label_pairs(labels, rows.copies, _MAX_PAIR_CELLS // len(options.shares))
+        if pairs.shape[1]:
+            lengths = _one_hot(np.bincount(labels.indices, minlength=labels.shape[0]))
+            blocks += [pairs, lengths]
+            weights += [np.full(pairs.shape[1], _PAIR_WEIGHT)]
+            weights += [np.full(lengths.shape[1], _LENGTH_WEIGHT)]
+
+    amounts = _side_by_side(blocks)
+    if variables.units is not None:
+        amounts = (units.matrix @ amounts.tocsr()).tocsc()
+        if options.fractions_count == "groups":
+            amounts.data[: len(units.copies)] = 1
+    return Strata(units.of_row, units.copies, amounts, np.concatenate(weights), 1 + n_labels)
+
+
+def _profiles(
+    marks: csr_array, units: NDArray[np.int32] | None, salt: np.uint64
+) -> tuple[Profiles, Profiles]:
+    """The profiles of rows, and those of units: how many rows of each profile a unit has."""
+    rows = find_profiles(marks, salt)
+    if units is None:
+        return rows, rows
+    return rows, find_profiles(csr_array((np.ones_like(units), (units, rows.of_row))), salt)
+
+
+def _marks(variables: Variables) -> csr_array:
+    """Rows x marks: the labels, their unknown cells, and the quantiles and ties of targets."""
+    blocks = [variables.labels.counts]
+    if variables.labels.unknown is not None:
+        blocks.append(variables.labels.unknown)
+    targets = [number for number, column in enumerate(variables.columns) if column.is_target]
+    if targets:
+        blocks.append(bin_marks(variables, targets, _TARGET_BINS))
+    blocks += [_heavy_ties(variables, number) for number in targets]
+    if variables.labels.names and len(variables.ranks) > len(targets):
+        blocks += [_rank_bins(ranks) for ranks in variables.ranks]
+    elif len(variables.ranks) == 1 and variables.units is None and not variables.labels.names:
+        blocks += [_rank_bins(variables.ranks[0]), _one_hot(variables.ranks[0] + 1).tocsr()]
+    return blocks[0] if len(blocks) == 1 else hstack(blocks, format="csr")
+
+
+def _rank_bins(ranks: NDArray[np.int32]) -> csr_array:
+    sizes = np.bincount(ranks + 1)
+    bins = (np.cumsum(sizes) - sizes) * _RANK_BINS // len(ranks)
+    return _one_hot(bins.astype(np.uint8)[ranks + 1]).tocsr()
+
+
+def _heavy_ties(variables: Variables, number: int) -> csr_array:
+    """A mark for each common value of a target, such as a cap or a zero."""
+    column, is_heavy = variables.columns[number], np.zeros(MISSING + 1, bool)
+    is_common = column.sizes >= max(_HEAVY_TIE * variables.n_rows, _FEW_UNITS)
+    is_heavy[: len(column.sizes)] = is_common & (column.lows == column.highs)
+    return csr_array(np.eye(MISSING + 1, dtype=np.int8)[:, is_heavy])[variables.codes[:, number]]
+
+
+def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
+    """Coarse feature bins for the units that have too few look-alikes to trade places with.
+
+    Where those are a minority, trades among the others make up for them.
+    """
+    features = [number for number, column in enumerate(variables.columns) if not column.is_target]
+    if not features:
+        return None
+    lonely = (units.copies < _FEW_UNITS)[units.of_row]
+    lonely = lonely if variables.units is None else lonely[variables.units]
+    n_lonely = np.count_nonzero(lonely)
+    if 2 * n_lonely < len(lonely) or n_lonely * len(features) > _MAX_FEATURE_MARKS:
+        return None
+    n_bins = np.clip(np.sqrt(units.copies[units.copies < _FEW_UNITS].sum()) / 5, *_FEATURE_BINS)
+    return bin_marks(variables, features, int(n_bins), rows=lonely)
+
+
+def _weights_per_typical_amount(marks: csc_array, copies: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Makes a row's worth of pixels weigh what one flag does."""
+    if not marks.nnz or marks.data.max() == 1:
+        return np.ones(marks.shape[1])
+    return np.maximum(copies @ marks.sign(), 1) / np.maximum(copies @ marks, 1)
+
+
+def _one_hot(values: NDArray) -> csc_array:
+    starts = np.concatenate([[0], np.cumsum(np.bincount(values))], dtype=np.int32)
+    members = np.argsort(values, kind="stable").astype(np.int32)
+    return csc_array((np.ones(len(values), np.int8), members, starts))
+
+
+def _side_by_side(blocks: list[csc_array]) -> csc_array:
+    """`hstack` without its overhead, which a small split would feel."""
+    lengths = np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)])
+    amounts = np.concatenate([block.data for block in blocks], dtype=np.float64)
+    members = np.concatenate([block.indices for block in blocks], dtype=np.int32)
+    starts = np.cumsum(lengths, dtype=np.int32)
+    return csc_array((amounts, members, starts), (blocks[0].shape[0], len(starts) - 1))

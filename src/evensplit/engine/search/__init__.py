@@ -1,0 +1,1 @@
+"""Finds how many units of each profile go to each subset."""

@@ -1,0 +1,220 @@
+"""One step of the search: a chain of moves between two subsets, of which the best prefix stays.
+
+The first move mends a broken cell, and each later one mends something that the move before broke.
+Single moves, swaps and trades of one large group for several small ones are all chains.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.compiled import kernel_step
+from evensplit.engine.posing.problem import Links
+from evensplit.engine.posing.strata import SIZE
+from evensplit.engine.search.board import Board, cost, distance, price
+from evensplit.engine.stream import Stream, uniform
+
+MOVE = np.dtype([("profile", "i8"), ("copies", "i8"), ("source", "i8"), ("target", "i8")])
+
+TIE = 1e-4
+"""A smaller change in cost is a rounding error."""
+
+_GOLDEN = 0.6180339887498949
+_SCAN_LIMIT = 16
+"""Holders per wanted sample, above which they are probed at scattered places instead of in turn."""
+
+
+class Mover(NamedTuple):
+    links: Links
+    ends: NDArray[np.int32]
+    """Per profile, where its entries on this board end."""
+    placed: NDArray[np.int32]
+    """Subsets x profiles."""
+    work: NDArray[np.int64]
+    """One number: roughly the entries visited so far. Budgets count these, never seconds."""
+    stream: Stream
+    all_ones: bool
+    """Whether every amount is 1, as it is for flags on single rows."""
+    keeps_sizes: bool
+    """Whether to refuse any chain that harms the sizes. Unequal groups would then hardly move."""
+    chain: NDArray
+    """Room for the longest chain of moves."""
+    samples: int
+    """Profiles to compare for each move."""
+    temperature: float
+    """Above 0, a chain starts from any profile, and may stay although it raises the cost."""
+
+
+@kernel_step
+def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[int, bool]:
+    """Try to mend one cell. Returns how many moves stay, and whether they lower the cost."""
+    cell = board.cells[subset, stratum]
+    partner = _partner(board, subset, stratum, mover.stream)
+    source, target = (subset, partner) if cell["count"] > cell["high"] else (partner, subset)
+    need = distance(cell, cell["count"])
+    stride = need ** uniform(mover.stream) if need > 3 and mover.keeps_sizes else 1.0
+    size_error = _size_error(board, subset, partner)
+    change, to_beat, n_made, n_kept = 0.0, TIE, 0, 0
+    if mover.temperature > 0:
+        to_beat, stratum = -mover.temperature * np.log(1 - uniform(mover.stream)), SIZE
+    while n_made < len(mover.chain) and stratum >= 0:
+        move = mover.chain[n_made]
+        move["source"], move["target"] = source, target
+        step = _choose_profile(board, mover, n_made, stratum)
+        if move["profile"] < 0:
+            break
+        move["copies"] = _copies(board, mover, move, stratum, stride)
+        if n_made + 1 == len(mover.chain) and change + step * move["copies"] > to_beat:
+            break
+        change += _shift(board, mover, move, move["copies"])
+        n_made += 1
+        must_repay = mover.keeps_sizes and _size_error(board, subset, partner) > size_error
+        if change <= to_beat and not must_repay:
+            to_beat, n_kept = change, n_made
+            if change < -TIE:
+                break
+        stratum, goes_back = _next_focus(board, mover, move, must_repay)
+        if goes_back:
+            source, target = target, source
+    while n_made > n_kept:
+        n_made -= 1
+        _shift(board, mover, mover.chain[n_made], -mover.chain[n_made]["copies"])
+    return n_kept, to_beat < -TIE
+
+
+@kernel_step
+def _partner(board: Board, subset: int, stratum: int, stream: Stream) -> int:
+    """A subset that could take the cell's excess or spare what it lacks, or now and then any."""
+    is_over = board.cells[subset, stratum]["count"] > board.cells[subset, stratum]["high"]
+    best, best_slack = 0, -np.inf
+    for other in range(len(board.cells)):
+        cell = board.cells[other, stratum]
+        slack = cell["high"] - cell["count"] if is_over else cell["count"] - cell["low"]
+        slack = (slack + 0.25 if slack >= 0 else 0.1) * uniform(stream)
+        if other != subset and slack > best_slack:
+            best, best_slack = other, slack
+    return best
+
+
+@kernel_step
+def _size_error(board: Board, one: int, other: int) -> float:
+    first, second = board.cells[one, SIZE], board.cells[other, SIZE]
+    return distance(first, first["count"]) + distance(second, second["count"])
+
+
+@kernel_step
+def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> float:
+    """Fill in the cheapest of a sample of the stratum's holders, and return its change in cost."""
+    move, links = mover.chain[depth], mover.links
+    first = links.holder_starts[stratum]
+    n_holders = links.holder_starts[stratum + 1] - first
+    spot = uniform(mover.stream)
+    place = int(spot * n_holders)
+    best, best_change, n_tried, n_probes, work = -1, np.inf, 0, 0, 20
+    while n_tried < mover.samples and n_probes < n_holders:
+        n_probes += 1
+        if n_holders > _SCAN_LIMIT * mover.samples:
+            spot += _GOLDEN - (spot >= 1 - _GOLDEN)
+            # Small profiles stand last. They disturb least, so they get more than their turn.
+            from_end = spot if mover.temperature > 0 else spot * spot * spot
+            place = n_holders - 1 - int(from_end * (n_holders - 1e-3))
+        else:
+            place = place + 1 if place + 1 < n_holders else 0
+        profile = links.holders[first + place]
+        if mover.placed[move["source"], profile] == 0:
+            continue
+        n_tried += 1
+        work += mover.ends[profile] - links.starts[profile] + 4
+        change = _change_if_moved(board, mover, profile, move["source"], move["target"])
+        if change < best_change and not _undoes(mover.chain, depth, profile):
+            best, best_change = profile, change
+    mover.work[0] += work + n_probes
+    move["profile"] = best
+    return best_change
+
+
+@kernel_step
+def _undoes(chain: NDArray, depth: int, profile: int) -> bool:
+    for earlier in range(depth):
+        move = chain[earlier]
+        if move["profile"] == profile and move["target"] == chain[depth]["source"]:
+            return True
+    return False
+
+
+@kernel_step
+def _change_if_moved(board: Board, mover: Mover, profile: int, source: int, target: int) -> float:
+    links, leave, enter = mover.links, board.leave[source], board.enter[target]
+    # Unsigned indices spare the check for negative ones.
+    start, end = np.uint32(links.starts[profile]), np.uint32(mover.ends[profile])
+    if mover.all_ones:
+        quick = np.float32(0)
+        for entry in range(start, end):
+            stratum = np.uint32(links.strata[entry])
+            quick += leave[stratum] + enter[stratum]
+        return float(quick)
+    change = 0.0
+    for entry in range(start, end):
+        stratum, amount = np.uint32(links.strata[entry]), links.amounts[entry]
+        giver, taker = board.cells[source, stratum], board.cells[target, stratum]
+        after = cost(giver, giver["count"] - amount) + cost(taker, taker["count"] + amount)
+        change += after - giver["cost"] - taker["cost"]
+    return change
+
+
+@kernel_step
+def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: float) -> int:
+    """Many units move at once when a count is far off, as pinned rows can make it."""
+    available = mover.placed[move["source"], move["profile"]]
+    if stride < 2 or available == 1:
+        return 1
+    entry = mover.links.starts[move["profile"]]
+    while mover.links.strata[entry] != stratum:
+        entry += 1
+    giver, taker = board.cells[move["source"], stratum], board.cells[move["target"], stratum]
+    need = max(giver["count"] - giver["high"], taker["low"] - taker["count"])
+    return int(max(1.0, min(min(need, stride) / mover.links.amounts[entry], float(available))))
+
+
+@kernel_step
+def _shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
+    """Move units of one profile (back, if `copies` is negative). Returns the change in cost."""
+    links, profile, source, target = mover.links, move["profile"], move["source"], move["target"]
+    mover.placed[source, profile] -= copies
+    mover.placed[target, profile] += copies
+    change = 0.0
+    for entry in range(links.starts[profile], mover.ends[profile]):
+        stratum, amount = links.strata[entry], links.amounts[entry] * copies
+        change += _add(board, source, stratum, -amount) + _add(board, target, stratum, amount)
+    mover.work[0] += 8 * (mover.ends[profile] - links.starts[profile])
+    return change
+
+
+@kernel_step
+def _add(board: Board, subset: int, stratum: int, amount: float) -> float:
+    cell = board.cells[subset, stratum]
+    before = cell["cost"]
+    cell["count"] += amount
+    price(board, subset, stratum)
+    return cell["cost"] - before
+
+
+@kernel_step
+def _next_focus(board: Board, mover: Mover, move: np.void, must_repay: bool) -> tuple[int, bool]:
+    """A stratum of the last move that another could mend, or -1, and whether that one goes back."""
+    links, source, target = mover.links, move["source"], move["target"]
+    giver, taker = board.cells[source, SIZE], board.cells[target, SIZE]
+    moved_too_many = giver["count"] < giver["low"] or taker["count"] > taker["high"]
+    best, best_gain, best_goes_back = -1, 0.0, False
+    for entry in range(links.starts[move["profile"]], mover.ends[move["profile"]]):
+        stratum = links.strata[entry]
+        back = -board.leave[target, stratum] - board.enter[source, stratum]
+        onward = -board.leave[source, stratum] - board.enter[target, stratum]
+        goes_back = moved_too_many if must_repay else back > onward
+        gain = back if goes_back else onward
+        if gain > 0:
+            gain *= uniform(mover.stream)
+            if gain > best_gain:
+                best, best_gain, best_goes_back = stratum, gain, goes_back
+    return best, best_goes_back

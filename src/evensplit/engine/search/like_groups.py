@@ -1,0 +1,70 @@
+"""Many large groups of like size: no small group can fine-tune, but two similar ones can swap."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.engine.posing.problem import Problem
+from evensplit.engine.posing.strata import SIZE
+from evensplit.engine.search.local_search import Search
+from evensplit.engine.stream import Stream
+
+_FEWEST_GROUPS = 100
+_MANY_GROUPS = 500
+_LARGE_GROUP = 15
+_LIKE_SIZES = 0.4
+"""The largest coefficient of variation of sizes that count as alike."""
+_MOST_STRATA = 128
+_SAMPLE = 128
+_SIZE_WEIGHT = 2
+_NEAR = 0.01
+
+
+def are_alike(problem: Problem) -> bool:
+    mean_size = problem.typical[SIZE]
+    if mean_size < _LARGE_GROUP or problem.n_holders[SIZE] < _FEWEST_GROUPS:
+        return False
+    variance = np.average((problem.sizes - mean_size) ** 2, weights=problem.copies)
+    return bool(np.sqrt(variance) < _LIKE_SIZES * mean_size) and problem.n_hard <= _MOST_STRATA
+
+
+def swap_nearer(
+    problem: Problem, placed: NDArray[np.int32], n_swaps: int, stream: Stream
+) -> NDArray:
+    """Lower the squared distance from the shares, each time by the best of many pairs of groups.
+
+    All numbers are whole, so that the result does not depend on how BLAS adds them up.
+    """
+    generator, placed = np.random.default_rng(stream), placed.copy()
+    scale = np.where(np.arange(problem.n_hard) == SIZE, 2.0 * _SIZE_WEIGHT, 2.0)
+    amounts = problem.amounts[:, : problem.n_hard].toarray() * scale
+    middles = (problem.low + problem.high) / 2
+    surplus = placed @ amounts + (problem.pinned - middles)[:, : problem.n_hard] * scale
+    lengths = (amounts**2).sum(axis=1)
+    for _ in range(n_swaps):
+        first, second = generator.choice(len(placed), 2, replace=False)
+        out, back = (_sample(placed[subset], generator) for subset in (first, second))
+        gap = surplus[first] - surplus[second]
+        changes = amounts[out] @ (-2 * amounts[back].T)
+        changes += (lengths[out] - amounts[out] @ gap)[:, None]
+        changes += lengths[back] + amounts[back] @ gap
+        if changes.size and changes.flat[best := changes.argmin()] <= 0:
+            leaver, comer = out[best // len(back)], back[best % len(back)]
+            for subset, sign in ((first, 1), (second, -1)):
+                placed[subset, leaver] -= sign
+                placed[subset, comer] += sign
+                surplus[subset] += sign * (amounts[comer] - amounts[leaver])
+    return placed
+
+
+def _sample(places: NDArray[np.int32], generator: np.random.Generator) -> NDArray[np.intp]:
+    drawn = generator.integers(0, len(places), 8 * _SAMPLE)
+    return drawn[places[drawn] > 0][:_SAMPLE]
+
+
+def is_near_enough(search: Search) -> bool:
+    """With many groups: whether each count is within 1%, or within 5% and two typical groups."""
+    problem, cells = search.problem, search.board.cells
+    two_groups = np.minimum(2 * problem.typical[: problem.n_hard], 5 * _NEAR * cells["low"])
+    slack = np.maximum(_NEAR * cells["low"], two_groups)
+    is_near = (cells["low"] - slack <= cells["count"]) & (cells["count"] <= cells["high"] + slack)
+    return bool(is_near.all() and problem.n_holders[SIZE] >= _MANY_GROUPS)

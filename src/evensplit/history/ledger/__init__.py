@@ -1,0 +1,1 @@
+"""What was decided about every row and group ever seen."""

@@ -1,0 +1,103 @@
+"""The settings that bind a rerun: those left off hold, and those that differ stop it."""
+
+import logging
+from typing import Any
+
+from evensplit.errors import InputError
+from evensplit.history.store.manifest import Manifest, Settings
+from evensplit.model.column_names import fold
+from evensplit.model.compact import Schema
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.split import SplitOptions
+from evensplit.options.validated import Options
+
+CHOICES = (
+    "  --fresh (fresh=true)          start over, so that rows may change subset\n"
+    "  --keep-rows (keep_rows=true)  leave the published rows in place, and go on\n"
+    "  another output folder         keep both splits"
+)
+
+logger = logging.getLogger(__name__)
+
+
+def settings_of(schema: Schema, options: SplitOptions) -> Settings:
+    return Settings(
+        fractions=options.fractions,
+        seed=options.seed,
+        key=next((column.name for column in schema.columns if column.role == "key"), None),
+        groups=sorted(column.name for column in schema.columns if column.role == "group"),
+    )
+
+
+def fill_in_settings(
+    columns: ColumnOptions, split: SplitOptions, published: Manifest | None
+) -> tuple[ColumnOptions, SplitOptions]:
+    """The options, with the published run's in place of those left off. '' stands for none."""
+    if published:
+        used = ColumnOptions.of(**published.parameters["columns"])
+        columns = _filled(columns, used, "key", "groups", "subset_column")
+        # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
+        if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
+            columns = used
+        used_split = SplitOptions.of(**published.settings.model_dump(include={"fractions", "seed"}))
+        split = _filled(split, used_split, "fractions", "seed")
+    blank = {name: None for name in ("key", "subset_column") if getattr(columns, name) == ""}
+    return columns.model_copy(update=blank), split
+
+
+def require_same_settings(
+    published: Manifest, schema: Schema, columns: ColumnOptions, split: SplitOptions
+) -> None:
+    before = _comparable(published.settings)
+    now = _comparable(settings_of(schema, split))
+    differences = [
+        f"{name} was {before[name]!r} and is now {now[name]!r}"
+        for name in now
+        if before[name] != now[name]
+    ]
+    differences += _label_differences(published.roles, schema, columns)
+    if differences:
+        raise InputError(
+            f"The settings differ from the published run's: {'; '.join(differences)}.\n"
+            f"Leave them off to keep the published ones, or choose:\n{CHOICES}"
+        )
+
+
+def is_same_column(first: str | None, second: str | None) -> bool:
+    return (first and fold(first)) == (second and fold(second))
+
+
+def _filled(given: Any, used: Options, *names: str) -> Any:
+    held = {
+        name: getattr(used, name)
+        for name in names
+        if (name not in given.model_fields_set or getattr(given, name) is None)
+        and getattr(used, name) != getattr(given, name)
+    }
+    for name, value in held.items():
+        logger.info("As in the published run, unless you give --fresh: %s is %r", name, value)
+    return given.model_copy(update=held)
+
+
+def _label_differences(before: Schema, now: Schema, columns: ColumnOptions) -> list[str]:
+    """What the user now asks to stratify on, and the published rows were not placed by."""
+    earlier = {fold(column.name): column for column in before.columns}
+    differences = []
+    for column in now.columns:
+        was = earlier.get(fold(column.name))
+        if column.role != "label" or was is None or was.kind in ("constant", "empty"):
+            continue
+        if was.role != "label" and (columns.labels or column.is_stated):
+            differences.append(f"{column.name!r} was not among the labels")
+        elif was.role == "label" and column.is_stated and was.kind != column.kind:
+            differences.append(f"the kind of {column.name!r} was {was.kind}, not {column.kind}")
+    return differences
+
+
+def _comparable(settings: Settings) -> dict[str, object]:
+    """80/10/10 and a train fraction of 0.8 are one setting, and `id` and `ID` one column."""
+    return settings.model_dump() | {
+        "fractions": {name: round(share, 9) for name, share in settings.fractions.items()},
+        "key": settings.key and fold(settings.key),
+        "groups": sorted(map(fold, settings.groups)),
+    }

@@ -1,0 +1,137 @@
+"""Stops a rerun whose input is not the published data set, grown or corrected."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.errors import InputError, some_of
+from evensplit.history.ledger.binding_settings import CHOICES
+from evensplit.history.ledger.entries import Match, flags
+from evensplit.history.ledger.respelling import UNKNOWN, find_cells
+from evensplit.history.store.manifest import Manifest
+from evensplit.model.column_names import fold
+from evensplit.model.compact import CompactTable, Schema, partition_slices
+from evensplit.options.parameters import RerunOptions
+
+MOST_REMOVED = 0.5
+"""The share of the published rows that may leave the input unannounced."""
+NEARLY_ALL = 0.9
+ENOUGH_ROWS = 10
+"""Fewer rows than this prove nothing about a key or a data set."""
+
+
+def require_same_data(
+    table: CompactTable, match: Match, published: Manifest, rerun: RerunOptions
+) -> None:
+    if table.keys is not None:
+        _require_steady_keys(match)
+    elif not rerun.trust_new_rows:
+        _require_no_edits(table, match)
+    if not rerun.keep_rows and (sign := _sign_of_other_data(table, match, published)):
+        raise InputError(
+            f"The input looks like another data set than the published one: {sign}.\n"
+            f"Check the input and the output folder, or choose:\n{CHOICES}"
+        )
+    is_chosen = rerun.partitions and list(rerun.partitions) != published.parameters["partitions"]
+    if not (rerun.allow_removals or is_chosen):
+        _require_most_rows(table, match, published)
+
+
+def _require_most_rows(table: CompactTable, match: Match, published: Manifest) -> None:
+    removed, total = flags(match.absent["present"]).sum(), sum(published.subset_rows.values())
+    if removed > MOST_REMOVED * total:
+        gone = [name for name in published.partition_rows if name not in table.partitions]
+        raise InputError(
+            f"{removed:,} of the {total:,} published rows have vanished from the input"
+            + (f", with the partitions {some_of(gone)}. " if gone else ", or have other keys. ")
+            + "Check that the input is complete, and its keys as they were. If the rows are "
+            "meant to go, give --allow-removals (allow_removals=true), or start over with --fresh."
+        )
+
+
+def _require_steady_keys(match: Match) -> None:
+    """A row number is no key: after a sort or a deletion, each row would take another's subset."""
+    now, before = match.now["content_hash"], match.before["content_hash"]
+    edited = np.flatnonzero(match.differs("content_hash"))
+    if len(edited) < ENOUGH_ROWS:
+        return
+    entries = pa.chunked_array([*before.fill_null(0).chunks, *match.absent["content_hash"].chunks])
+    vacated = np.concatenate([edited, np.arange(len(before), len(entries))])
+    moved = edited[find_cells(now, entries, edited, vacated) != UNKNOWN]
+    if len(moved) >= max(ENOUGH_ROWS, len(edited) / 4):
+        raise InputError(
+            f"{len(moved):,} rows now have the key of another row, as when rows are numbered "
+            f"again; one is {match.now['key'][moved[0]].as_py()!r}. They would change subset. "
+            "Restore the keys, know rows by their cells with --key '' --keep-rows, "
+            "or start over with --fresh."
+        )
+
+
+def _require_no_edits(table: CompactTable, match: Match) -> None:
+    """Without a key, an edited row looks like one row gone and another come, now or later."""
+    is_new = match.before["present"].is_null().to_numpy()
+    gone = match.absent.filter(match.absent["subset"].is_valid())
+    if not (is_new.any() and len(gone)):
+        return
+    if flags(gone["present"]).any() or _may_have_returned(table, match, is_new, gone):
+        raise InputError(
+            f"Published rows have vanished ({len(gone):,}), and others have appeared "
+            f"({is_new.sum():,}). They may be edits, which could move training rows into a "
+            "hold-out. Name a key column with --key COL --keep-rows, or start over with --fresh. "
+            "If none is an edit, give --trust-new-rows (trust_new_rows=true)."
+        )
+
+
+def _may_have_returned(
+    table: CompactTable, match: Match, is_new: NDArray[np.bool_], gone: pa.Table
+) -> bool:
+    """Whether new rows stand where lost ones stood, beside ones that are back, or in their like."""
+    homes = gone["partition"].cast(pa.string()).fill_null("")
+    lost = gone.select(["labels_hash"]).append_column("home", homes).group_by("home")
+    hashes = lost.aggregate([("labels_hash", "list")])["labels_hash_list"]
+    shapes = {_label_shape(one.values.to_numpy()) for one in hashes}
+    # A repeated row takes any free place among its copies, so only a first one is surely back.
+    is_back = flags(
+        pc.and_(pc.invert(match.before["present"]), pc.ends_with(match.now["key"], "-1"))
+    )
+    labels, names = match.now["labels_hash"].to_numpy(), set(homes.unique().to_pylist())
+    return any(
+        name in names or is_back[rows].any() or _label_shape(labels[rows][is_new[rows]]) in shapes
+        for name, rows in partition_slices(table.partitions).items()
+        if is_new[rows].any()
+    )
+
+
+def _label_shape(hashes: NDArray[np.uint64]) -> bytes:
+    """The label sets' counts, which survive new names for the labels and a new order of rows."""
+    return np.sort(np.unique(hashes, return_counts=True)[1]).tobytes()
+
+
+def _sign_of_other_data(table: CompactTable, match: Match, published: Manifest) -> str | None:
+    """Ids such as 1, 2, 3 match in any two tables, so the other columns must bear them out."""
+    before, now = _names(published.roles), _names(table.schema)
+    if now - before and len(before & now) < len(before) / 2:
+        return f"it lacks the columns {some_of(sorted(before - now))}"
+    known = match.before["content_hash"].is_valid().to_numpy()
+    edited = match.differs("content_hash").sum()
+    if edited < max(ENOUGH_ROWS, NEARLY_ALL * known.sum()):
+        return None
+    sign = f"{edited:,} of the {known.sum():,} rows with a known key have other cells"
+    has_same_labels = _names(published.roles, "label") == _names(table.schema, "label")
+    if has_same_labels and (agree := _labels_agree(match, known)) is not None:
+        return None if agree else f"{sign}, and their labels are unrelated"
+    has_same_files = published.partition_rows.keys() & table.partitions.keys()
+    is_replaced = before - now and now - before
+    return sign if is_replaced or not (has_same_files or before < now) else None
+
+
+def _labels_agree(match: Match, known: NDArray[np.bool_]) -> bool | None:
+    """Whether rows keep their labels clearly more often than by chance. None if all are alike."""
+    now, before = (it["labels_hash"].filter(known).to_numpy() for it in (match.now, match.before))
+    chance = np.mean(np.random.default_rng(0).permutation(now) == before)
+    return None if chance > NEARLY_ALL else bool(np.mean(now == before) > chance + (1 - chance) / 3)
+
+
+def _names(schema: Schema, role: str | None = None) -> set[str]:
+    return {fold(it.name) for it in schema.columns if it.role != "key" and role in (None, it.role)}

@@ -1,0 +1,69 @@
+"""Knows a row or a group again after another program has written its id another way."""
+
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.model.buffers import plain
+
+UNKNOWN = -1
+
+Ids: TypeAlias = pa.Array | pa.ChunkedArray
+
+
+def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
+    """Each id's position among the `known` ones, under the same spelling or else a like one."""
+    positions = positions_in(ids, known)
+    new = np.flatnonzero(positions == UNKNOWN)
+    if len(new) and len(known):
+        positions[new] = positions_in(_bare(ids.take(new)), _bare(known))
+    return positions
+
+
+def find_rekeyed(
+    now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
+) -> NDArray[np.int64]:
+    """For each `new` row, the one of the `absent` entries that it is, by its key or its cells."""
+    # Where several keys look alike and the cells cannot decide, train is the safe side.
+    trained = entries["once_in_train"].take(absent).to_numpy()
+    absent = absent[np.argsort(~trained, kind="stable")]
+    keys, old_keys = _bare(now["key"].take(new)), _bare(entries["key"].take(absent))
+    by_key = positions_in(keys, old_keys)
+    by_cells = find_cells(now["content_hash"], entries["content_hash"], new, absent)
+    is_clear = np.append(_occur_once(old_keys, old_keys), False)[by_key]
+    return np.where(is_clear | (by_cells == UNKNOWN), np.append(absent, UNKNOWN)[by_key], by_cells)
+
+
+def find_cells(
+    now: pa.ChunkedArray, before: pa.ChunkedArray, rows: NDArray[np.intp], among: NDArray[np.intp]
+) -> NDArray[np.int64]:
+    """For each of `rows`, the entry of `among` with its content hash, if no other row has that."""
+    hashes = now.take(rows)
+    found = np.append(among, UNKNOWN)[positions_in(hashes, before.take(among))]
+    hits = np.flatnonzero(found != UNKNOWN)
+    for whole in (now, before) if len(hits) else ():
+        found[hits[~_occur_once(hashes.take(hits), whole)]] = UNKNOWN
+    return found
+
+
+def positions_in(values: Ids, known: Ids) -> NDArray[np.int64]:
+    return pc.index_in(values, value_set=known).fill_null(UNKNOWN).to_numpy().astype(np.int64)
+
+
+def _occur_once(values: Ids, whole: Ids) -> NDArray[np.bool_]:
+    firsts = pc.index_in(whole, value_set=values).drop_null().to_numpy()
+    return np.bincount(firsts, minlength=len(values))[positions_in(values, values)] == 1
+
+
+def _bare(ids: Ids) -> pa.Array:
+    """Without what saving a file may change: spaces round it, letter case, and padding zeros."""
+    bare = pc.utf8_lower(pc.utf8_trim_whitespace(plain(ids)))
+    if not pc.all(pc.string_is_ascii(bare)).as_py():
+        bare = pc.utf8_normalize(bare, "NFKC")
+    bare = pc.utf8_ltrim(bare, "'+0")
+    if pc.any(pc.ends_with(bare, "0")).as_py():
+        bare = pc.replace_substring_regex(bare, r"\.0+$|,0$|(\.\d*[1-9])0+$", r"\1")
+    return bare

@@ -1,0 +1,45 @@
+"""Checks a subset against the ledger, for a run that was published without checksums."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, reduce_partition
+from evensplit.errors import InputError
+from evensplit.history.store.manifest import Manifest
+from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model.column_names import fold
+from evensplit.options.columns import ColumnOptions
+from evensplit.workers import run_each
+
+
+def unlike_ledger(
+    subset: str, files: Sequence[TableFile], entries: pa.Table, manifest: Manifest
+) -> list[str]:
+    """The subset's files whose keys or cells are not those of the ledger's `entries`."""
+    held = entries.filter(pc.and_(entries["present"], pc.equal(entries["subset"], subset)))
+    options = ColumnOptions.of(
+        key=manifest.settings.key,
+        subset_column=manifest.parameters["columns"]["subset_column"],
+        labels=(),
+        features=(),
+    )
+    are_alike = run_each(partial(_is_alike, held, options), files)
+    return [f"{subset}/{it.name}" for it, ok in zip(files, are_alike, strict=True) if not ok]
+
+
+def _is_alike(held: pa.Table, options: ColumnOptions, file: TableFile) -> bool:
+    wanted = held.filter(pc.equal(held["partition"], file.name))
+    try:
+        table = file.read()
+        if not (len(table) and len(wanted)):
+            return len(table) == len(wanted)
+        digest = reduce_partition(table, file.name, options)
+    except InputError:
+        return False
+    if not np.array_equal(digest[HASH_COLUMNS[0]], wanted["content_hash"]):
+        return False
+    return options.key is None or digest[COLUMN_PREFIX + fold(options.key)].equals(wanted["key"])

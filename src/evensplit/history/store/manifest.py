@@ -1,0 +1,87 @@
+"""The record of one run: what it read, how, and what changed since the run before."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from evensplit.model.compact import Schema
+
+FORMAT_VERSION = 1
+"""Covers the manifest, the ledger and the layout of a run's folder."""
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Fingerprint(_Record):
+    name: str
+    stamp: str
+    """Cheap to take, and different after any write to the file."""
+    digest: str
+    """A hash of the file's bytes."""
+
+
+class Sources(_Record):
+    """The partitions that a run reads."""
+
+    partitions: list[Fingerprint]
+    reading: dict[str, Any]
+    """The settings that decide a partition's compact form."""
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {partition.name: partition.digest for partition in self.partitions}
+
+    def unchanged_since(self, before: "Sources") -> set[str]:
+        """The partitions whose compact form is as it was."""
+        same = self.digests.items() & before.digests.items()
+        return {name for name, _ in same} if self.reading == before.reading else set()
+
+
+class Settings(_Record):
+    """The settings that cannot change without a decision about the published rows."""
+
+    fractions: dict[str, float]
+    seed: int
+    key: str | None
+    groups: list[str]
+
+
+class Changes(_Record):
+    """Counts of rows, against the run before. On a first run every row is added."""
+
+    added: int
+    removed: int = 0
+    returned: int = 0
+    """Deleted once, and now back in their subsets."""
+    relabelled: int = 0
+    edited: int = 0
+    """Same key and labels, but another cell differs."""
+    rekeyed: int = 0
+    """Known again under a new key: one spelt another way, or one with the same cells."""
+    set_aside: int = 0
+    """In no subset, because they link groups that lie in different subsets."""
+    fresh: bool = False
+    """The run started over, in place of a published one."""
+    held_out_once_in_train: int | None = 0
+    """Rows now outside train that a run before had in it. None if they could not be matched."""
+
+
+class Manifest(_Record):
+    format_version: int = FORMAT_VERSION
+    package_version: str
+    run_id: str
+    previous_run_id: str | None
+    created: datetime
+    parameters: dict[str, Any]
+    settings: Settings
+    roles: Schema
+    sources: Sources
+    partition_rows: dict[str, int]
+    subset_rows: dict[str, int]
+    ledger_rows: int
+    changes: Changes
+    gaps: list[str]
+    """The promises that the engine could not keep, in words."""

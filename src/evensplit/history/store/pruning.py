@@ -1,0 +1,32 @@
+"""Deletes old runs, for a user who asks to keep only a few."""
+
+from evensplit.history.store.output_folder import OutputFolder
+from evensplit.history.store.published import GROUP_LEDGER, MANIFEST, ROW_LEDGER
+from evensplit.history.store.run_folder import RunFolder, runs_in
+
+
+def prune(output: OutputFolder, keep: int, own: str | None) -> None:
+    """Keep the newest `keep` runs, the newest `keep` that were published, and the caller's own.
+
+    Published runs are counted apart, so that failures never push out one that is being read.
+    """
+    current, runs = output.current_id(), runs_in(output)
+    published = [run.id for run, state in runs if state.published or run.id == current]
+    kept = {own, current, *published[:keep]}
+    for run, state in runs[keep:]:
+        # Without a lock, there is no telling a dead run from one that is about to publish.
+        may_publish = not output.is_local and state.kind == "split" and state.based_on == current
+        if run.id not in kept and not may_publish:
+            run.delete(_leftovers(run) if state.files is None else state.files)
+
+
+def _leftovers(run: RunFolder) -> list[str]:
+    """A killed run never listed its files, so they are known by their places."""
+    files = set(run.files())
+    return [
+        name
+        for name in files
+        if name in (MANIFEST, ROW_LEDGER, GROUP_LEDGER, "README.md")
+        or name.startswith(("intermediate/", "reports/"))
+        or f"intermediate/digests/{name.partition('/')[2]}.arrow" in files
+    ]

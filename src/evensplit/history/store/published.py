@@ -1,0 +1,197 @@
+"""The run that CURRENT names, opened for reading."""
+
+import json
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evensplit.errors import EvensplitError, InputError, some_of, suggestion
+from evensplit.history.ledger.entries import GROUPS, ROWS, Ledger, coded_columns, partition_column
+from evensplit.history.store.ledger_check import unlike_ledger
+from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manifest
+from evensplit.history.store.output_folder import CURRENT, OutputFolder
+from evensplit.history.store.run_folder import RunFolder, runs_in
+from evensplit.history.store.seals import broken_seals, seal
+from evensplit.inputs.tables.formats import format_of
+from evensplit.inputs.tables.table_file import TableFile, joint_frame
+from evensplit.options.reading import ReadOptions
+
+MANIFEST = "manifest.json"
+ROW_LEDGER = "assignments.parquet"
+GROUP_LEDGER = "groups.parquet"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PublishedRun:
+    folder: RunFolder
+    manifest: Manifest
+
+    def publish(self) -> None:
+        """Seal the run's subsets and ledgers, and make it the one that CURRENT names."""
+        names = [*self._subset_files(self.manifest.subset_rows), ROW_LEDGER, GROUP_LEDGER]
+        if missing := sorted(set(names) - set(self.folder.files())):
+            raise EvensplitError(
+                f"{self.folder.url()} lacks files ({some_of(missing)}), so it was not published. "
+                "Run the whole pipeline again."
+            )
+        self.folder.publish(seal(self.folder, names))
+
+    def ledger(self) -> Ledger:
+        self._require_intact_ledgers(trust_stamps=False)
+        rows, groups = self._table(ROW_LEDGER, ROWS), self._table(GROUP_LEDGER, GROUPS)
+        with _readable(self.folder, ROW_LEDGER):
+            if len(rows) != self.manifest.ledger_rows:
+                raise ValueError(f"it has {len(rows):,} rows, not {self.manifest.ledger_rows:,}")
+            if "partition" not in rows.column_names:  # Release 0.1.0 wrote none.
+                places = partition_column(self.manifest.partition_rows, len(rows))
+                rows = rows.append_column("partition", places)
+            rows = rows.select(ROWS.names).cast(ROWS)
+        with _readable(self.folder, GROUP_LEDGER):
+            return Ledger(rows, groups.select(GROUPS.names).cast(GROUPS))
+
+    def is_as_published(self) -> bool:
+        """Whether the subsets are known to be unchanged. A damaged ledger is an error."""
+        if self._seals is None:
+            return False
+        self._require_intact_ledgers(trust_stamps=True)
+        if changed := self._broken(self._subset_files(self.manifest.subset_rows), True):
+            logger.warning("Changed since publication, so written again: %s", some_of(changed))
+        return not changed
+
+    def require_intact(self, subsets: Collection[str]) -> None:
+        """Read these subsets' bytes, to be sure that they hold the published rows."""
+        if self._seals is None:
+            entries = self.ledger().rows
+            changed = [
+                name
+                for subset in subsets
+                for name in unlike_ledger(subset, self.files_of(subset), entries, self.manifest)
+            ]
+        else:
+            changed = self._broken(self._subset_files(subsets), trust_stamps=False)
+        if changed:
+            raise InputError(
+                f"{self.folder.url()} lacks files, or they have changed since they were "
+                f"published: {some_of(changed)}. Run the split again, which writes them anew."
+            )
+
+    def subsets(self) -> dict[str, list[TableFile]]:
+        return {subset: self.files_of(subset) for subset in self.manifest.subset_rows}
+
+    def files_of(self, subset: str) -> list[TableFile]:
+        if subset not in self.manifest.subset_rows:
+            hint = suggestion(subset, self.manifest.subset_rows)
+            raise InputError(
+                f"The run published in {self.folder.output.url} has no {subset!r}. {hint}"
+            )
+        options = ReadOptions.of(**self.manifest.sources.reading["load_args"]).for_outputs()
+        return [
+            TableFile.at(
+                self.folder.url(subset, name), self.folder.output.storage_options, options, name
+            )
+            for name in self.manifest.partition_rows
+        ]
+
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """Every subset, with the same columns and types."""
+        return self._frames(list(self.manifest.subset_rows))
+
+    def frame_of(self, subset: str) -> pd.DataFrame:
+        # Only Parquet says what its columns hold. In other files the other subsets have a say.
+        is_typed = all(format_of(it.name, it.options) == "parquet" for it in self.files_of(subset))
+        return (self._frames([subset]) if is_typed else self.frames())[subset]
+
+    def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
+        self.require_intact(subsets)
+        texts = [
+            column.name
+            for column in self.manifest.roles.columns
+            if column.role in ("key", "group") or column.kind == "tags"
+        ]
+        whole = joint_frame([file for name in subsets for file in self.files_of(name)], texts)
+        bounds = [0, *accumulate(self.manifest.subset_rows[name] for name in subsets)]
+        parts = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
+        return {
+            name: part if any(part.index.names) else part.reset_index(drop=True)
+            for name, part in zip(subsets, parts, strict=True)
+        }
+
+    @cached_property
+    def _seals(self) -> dict[str, Fingerprint] | None:
+        state = self.folder.state()
+        return {it.name: it for it in state.seals} if state and state.seals else None
+
+    def _subset_files(self, subsets: Collection[str]) -> list[str]:
+        return [f"{subset}/{name}" for subset in subsets for name in self.manifest.partition_rows]
+
+    def _broken(self, names: list[str], trust_stamps: bool) -> list[str]:
+        seals = self._seals or {}
+        return broken_seals(self.folder, [seals[it] for it in names if it in seals], trust_stamps)
+
+    def _require_intact_ledgers(self, trust_stamps: bool) -> None:
+        for name in self._broken([ROW_LEDGER, GROUP_LEDGER], trust_stamps):
+            with _readable(self.folder, name):
+                raise ValueError("it is missing, or has changed since it was published")
+
+    def _table(self, name: str, schema: pa.Schema) -> pa.Table:
+        fs, path = self.folder.output.fs, self.folder.path(name)
+        with _readable(self.folder, name), fs.open(path) as file:
+            coded = set(coded_columns(schema)) & set(pq.read_schema(file).names)
+            options = {"read_dictionary": list(coded), "page_checksum_verification": True}
+            return pq.ParquetFile(file, **options).read()
+
+
+def open_published(output: OutputFolder) -> PublishedRun | None:
+    """None only if nothing was ever published here: damage is an error, never a fresh start."""
+    run_id = output.current_id()
+    if run_id is None:
+        published = next((run for run, state in runs_in(output) if state.published), None)
+        # Looking again tells a lost file from a first run that has just been published.
+        if (run_id := output.current_id()) is None:
+            if published is None:
+                return None
+            raise InputError(
+                f"{output.url_of(CURRENT)} is missing, though a run was published there. Write "
+                f"{published.id} into it, or choose another output folder."
+            )
+    folder = RunFolder(output, run_id)
+    with _readable(folder, MANIFEST):
+        content = json.loads(output.fs.cat_file(folder.path(MANIFEST)))
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{folder.url(MANIFEST)} has format version {content['format_version']}, newer "
+                f"than this evensplit reads ({FORMAT_VERSION}). Upgrade evensplit."
+            )
+        return PublishedRun(folder, Manifest.model_validate(content))
+
+
+def require_published(output: OutputFolder) -> PublishedRun:
+    if published := open_published(output):
+        return published
+    raise InputError(
+        f"No run is published in {output.url}: it has no {CURRENT} file. "
+        "Give the output folder of a run that has finished."
+    )
+
+
+@contextmanager
+def _readable(folder: RunFolder, name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        cause = "it is missing" if isinstance(error, FileNotFoundError) else str(error)
+        raise InputError(
+            f"Cannot read {folder.url(name)} ({cause.partition(chr(10))[0]}). Without it, "
+            "published rows could move. Restore it, or choose another output folder."
+        ) from None

@@ -1,0 +1,132 @@
+"""One run's folder, from its first file to its publication or removal."""
+
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from evensplit.history.store.manifest import Fingerprint
+from evensplit.history.store.output_folder import RUNS, STATE, OutputFolder, flush_to_disk
+from evensplit.workers import run_each
+
+_NEXT_STATE = f"{STATE}.new"
+REPORT = "reports/report.html"
+
+RunKind = Literal["split", "audit"]
+
+
+class RunState(BaseModel):
+    kind: RunKind
+    started: datetime
+    based_on: str | None
+    """The run that was published when this one started."""
+    published: bool = False
+    files: list[str] | None = None
+    """What the run wrote, listed when it ended. Pruning deletes these and nothing else."""
+    seals: list[Fingerprint] | None = None
+    """The subsets and ledgers, as they were published. Release 0.1.0 took none."""
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    output: OutputFolder
+    id: str
+
+    def path(self, *parts: str) -> str:
+        return self.output.path(RUNS, self.id, *parts)
+
+    def url(self, *parts: str) -> str:
+        return self.output.url_of(RUNS, self.id, *parts)
+
+    def exists(self) -> bool:
+        return any(name != _NEXT_STATE for name in self.files())
+
+    def state(self) -> RunState | None:
+        """None for a folder that no run made."""
+        try:
+            return RunState.model_validate_json(self.output.fs.cat_file(self.path(STATE)))
+        except (FileNotFoundError, NotADirectoryError, ValidationError):
+            return None
+
+    def start(self, kind: RunKind, based_on: str | None) -> None:
+        if self.output.is_local:
+            os.makedirs(self.path(), exist_ok=True)
+        self._save(RunState(kind=kind, started=datetime.now(UTC), based_on=based_on))
+
+    def files(self) -> list[str]:
+        root = self.path()
+        return [path[len(root) + 1 :] for path in self.output.fs.find(root)]
+
+    def own_files(self) -> list[str]:
+        """The run's results, without whatever was put beside them after it ended."""
+        state, present = self.state(), set(self.files()) - {STATE}
+        return sorted(present & set(state.files) if state and state.files else present)
+
+    def end(self) -> None:
+        self._update(files=self.files())
+
+    def reopen(self, without: list[str]) -> None:
+        for name in without:
+            self.output.fs.rm_file(self.path(name))
+        self._update(files=None)
+
+    def publish(self, seals: list[Fingerprint]) -> None:
+        state = self._update(files=self.files(), seals=seals)
+        if self.output.is_local:
+            # Else a power cut could leave CURRENT naming files that never reached the disk.
+            run_each(flush_to_disk, [self.path(name) for name in state.files or ()])
+        self.output.commit(self.id, replacing=state.based_on)
+        with suppress(OSError):  # The run is published, whether or not this note fits the disk.
+            self._update(published=True)
+
+    def delete(self, names: list[str]) -> None:
+        """Delete these files, and the folders that this empties."""
+        fs = self.output.fs
+        # The state goes last, so that an interrupted removal can be finished.
+        for name in sorted({*names, _NEXT_STATE, STATE}, key=lambda name: name == STATE):
+            with suppress(FileNotFoundError):
+                fs.rm_file(self.path(name))
+        if self.output.is_local:
+            for folder, _, _ in os.walk(self.path(), topdown=False):
+                with suppress(OSError):
+                    os.rmdir(folder)
+
+    def _update(self, **fields: object) -> RunState:
+        saved = RunState.model_validate_json(self.output.fs.cat_file(self.path(STATE)))
+        state = saved.model_copy(update=fields)
+        self._save(state)
+        return state
+
+    def _save(self, state: RunState) -> None:
+        content = state.model_dump_json().encode()
+        if self.output.is_local:
+            draft = Path(self.path(_NEXT_STATE))
+            draft.write_bytes(content)
+            draft.replace(self.path(STATE))
+        else:
+            self.output.fs.pipe_file(self.path(STATE), content)
+
+
+def runs_in(output: OutputFolder) -> list[tuple[RunFolder, RunState]]:
+    """The folder's runs, newest first."""
+    runs = [RunFolder(output, run_id) for run_id in output.run_ids()]
+    found = [(run, state) for run in runs if (state := run.state())]
+    return sorted(found, key=lambda pair: pair[1].started, reverse=True)
+
+
+def share_file(output: OutputFolder, source: str, target: str) -> None:
+    """Give a second run a file that neither will change: a hard link where that is possible."""
+    if not output.is_local:
+        output.fs.cp_file(source, target)
+        return
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    Path(target).unlink(missing_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)

@@ -1,0 +1,1 @@
+"""Finds partitions, reads them, and writes their rows back as they came."""

@@ -1,0 +1,54 @@
+"""Compressed files, known by their last suffix."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from evensplit.errors import InputError
+from evensplit.inputs.tables.file_limits import MAX_EXPANSION, UNCHECKED_BYTES
+
+COMPRESSIONS: dict[str, Callable[[IO[bytes], str], Any]] = {
+    # With no name or time in the gzip header, the same rows give the same bytes.
+    ".gz": lambda stream, mode: gzip.GzipFile("", mode, 4, stream, mtime=0),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+@contextmanager
+def through_compression(stored: IO[bytes], name: str, mode: str) -> Iterator[IO[bytes]]:
+    if compression := COMPRESSIONS.get(os.path.splitext(name)[1].lower()):
+        with compression(stored, mode) as stream:
+            yield io.BufferedReader(_Bounded(stream, stored, name)) if mode == "rb" else stream
+    else:
+        yield stored
+
+
+class _Bounded(io.RawIOBase):
+    """Decompressed bytes, which stop with a refusal once they far outrun the stored ones."""
+
+    def __init__(self, expanded: io.BufferedIOBase, stored: IO[bytes], name: str) -> None:
+        self._expanded, self._stored, self._name = expanded, stored, name
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._expanded.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        if self._expanded.tell() > max(UNCHECKED_BYTES, MAX_EXPANSION * self._stored.tell()):
+            raise InputError(
+                f"{self._name}: the file expands to over {UNCHECKED_BYTES >> 20} MiB and "
+                f"{MAX_EXPANSION} times its size, which is the limit. If that is meant, "
+                "decompress it first."
+            )
+        return self._expanded.readinto(buffer)

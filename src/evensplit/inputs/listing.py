@@ -1,0 +1,160 @@
+"""Which files of an input are its partitions."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fsspec import AbstractFileSystem
+from fsspec.implementations.local import LocalFileSystem
+
+from evensplit.errors import InputError, some_of, without_queries
+from evensplit.inputs.lakehouses import refuse_lakehouse_tables
+from evensplit.inputs.storage import StorageOptions, describe, locate, suffix_of
+from evensplit.inputs.tables.formats import ADVICE, OPEN_SUFFIXES, format_of, module_for
+from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.urls import inside
+from evensplit.options.reading import ReadOptions
+
+OUTPUT_MARKER = ".evensplit"
+"""A folder that holds this file is an output, and is never read as part of an input."""
+
+# Other names with an underscore may be data: labelling tools write "_annotations.coco.json".
+_HOUSEKEEPING = re.compile(
+    r"\.(?!hoodie).*|~\$.*|_SUCCESS|_temporary|_(common_|spark_)?metadata|_(committed|started)_.*"
+    r"|_checkpoints?|__MACOSX|__pycache__|.*_\$folder\$|Thumbs\.db|desktop\.ini",
+    re.DOTALL,
+)
+_NOT_DATA = re.compile(
+    r"(^|/)(checkpoints?/|(readme|licen[cs]e|notice|changelog|checkpoint)(\.txt)?$)", re.IGNORECASE
+)
+
+Entries = dict[str, dict[str, Any]]
+"""Details of files, by their path relative to the input."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: list[TableFile]
+    """Sorted by name."""
+    skipped: list[str]
+    """Files that a user might have expected among them."""
+
+
+def find_partitions(
+    url: str | os.PathLike[str],
+    storage_options: StorageOptions = None,
+    read_options: ReadOptions | None = None,
+    exclude: Sequence[str | os.PathLike[str]] = (),
+) -> Listing:
+    """The file at `url`, or the tables at any depth in that folder and outside `exclude`."""
+    url, options = os.fspath(url), read_options or ReadOptions()
+    filesystem, root = locate(url, storage_options)
+    shown = without_queries(url)
+    try:
+        if describe(filesystem, root)["type"] != "directory":
+            file = TableFile.at(url, storage_options, options)
+            module_for(file)
+            return Listing([file], [])
+        entries = _entries(filesystem, root, [os.fspath(path) for path in exclude])
+    except FileNotFoundError:
+        expired = ", or its signature has expired" if shown != url else ""
+        raise InputError(f"The input {shown} does not exist{expired}.") from None
+    except OSError as error:
+        raise InputError(without_queries(f"Cannot list the input {url}: {error}")) from None
+    base = url if "://" in url else root
+    files = _tables(
+        [
+            TableFile(name, inside(base, name), it["size"], "", options, storage_options)
+            for name, it in sorted(entries.items())
+            if it["type"] == "file" and format_of(name, options) and not _NOT_DATA.search(name)
+        ]
+    )
+    skipped = sorted(entries.keys() - {file.name for file in files})
+    if not files:
+        found = f", only {some_of(skipped)}" if skipped else ""
+        raise InputError(f"The input {shown} holds no table{found}. {ADVICE}")
+    return Listing([file.stamped(entries[file.name]) for file in files], skipped)
+
+
+def _tables(files: list[TableFile]) -> list[TableFile]:
+    """Leave out JSON metadata, and plain text that lies beside files that are surely tables."""
+    files = [file for file in files if not _is_json_metadata(file)]
+    sure = [file for file in files if not _may_be_notes(file)]
+    return sure or files
+
+
+def _is_json_metadata(file: TableFile) -> bool:
+    return format_of(file.name, file.options) == "coco" and module_for(file).is_other_json(file)
+
+
+def _may_be_notes(file: TableFile) -> bool:
+    return OPEN_SUFFIXES.get(suffix_of(file.name)) == "csv" and not file.options.format
+
+
+def _entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
+    if isinstance(filesystem, LocalFileSystem):
+        local = [path for path in exclude if "://" not in path or path.startswith("file://")]
+        entries = _local_entries(filesystem, root, [locate(path, None)[1] for path in local])
+    else:
+        entries = _remote_entries(filesystem, root, exclude)
+    refuse_lakehouse_tables(filesystem, root, entries)
+    return entries
+
+
+def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
+    """One listing of the whole tree, which an object store gives in a few requests."""
+    prefix = root.rstrip("/") + "/"
+    filesystem.invalidate_cache()
+    found = filesystem.find(root, detail=True)
+    outputs = [filesystem._strip_protocol(url).rstrip("/") + "/" for url in exclude if "://" in url]
+    outputs += [p.removesuffix(OUTPUT_MARKER) for p in found if p.endswith(f"/{OUTPUT_MARKER}")]
+    nested = tuple(path for path in outputs if not prefix.startswith(path))
+    return {
+        name: details
+        for path, details in found.items()
+        if (name := path.removeprefix(prefix))
+        and not name.endswith("/")
+        and not f"{path}/".startswith(nested)
+        and not any(map(_HOUSEKEEPING.fullmatch, name.split("/")))
+    }
+
+
+def _local_entries(filesystem: LocalFileSystem, root: str, exclude: list[str]) -> Entries:
+    """Links are followed, but a file that two paths reach is taken once, by its own if possible."""
+    real_root = os.path.join(os.path.realpath(root), "")
+    outputs = (os.path.join(os.path.realpath(path), "") for path in exclude)
+    nested = tuple(path for path in outputs if not real_root.startswith(path))
+    found = list(_walk(real_root, "", nested, (real_root,)))
+    entries: Entries = {}
+    seen = set()
+    for name, real in sorted(found, key=lambda pair: (pair[1] != real_root + pair[0], pair)):
+        if real in seen:
+            entries[name] = {"type": "duplicate"}
+        elif os.path.exists(real):
+            entries[name] = describe(filesystem, real)
+        else:
+            entries[name] = {"type": "file", "size": 0, "mtime": "-"}  # Reading refuses the link.
+        seen.add(real)
+    return entries
+
+
+def _walk(
+    folder: str, prefix: str, outputs: tuple[str, ...], ancestors: tuple[str, ...]
+) -> Iterator[tuple[str, str]]:
+    """The name and the real path of each file below `folder`, itself a real path."""
+    with os.scandir(folder) as scan:
+        entries = [entry for entry in scan if not _HOUSEKEEPING.fullmatch(entry.name)]
+    for entry in entries:
+        real = os.path.realpath(entry) if entry.is_symlink() else entry.path
+        as_folder = os.path.join(real, "")
+        if as_folder.startswith(outputs):
+            continue
+        if not entry.is_dir():
+            yield prefix + entry.name, real
+        elif not (
+            any(ancestor.startswith(as_folder) for ancestor in ancestors)
+            or os.path.exists(as_folder + OUTPUT_MARKER)
+        ):
+            yield from _walk(as_folder, f"{prefix}{entry.name}/", outputs, (*ancestors, as_folder))

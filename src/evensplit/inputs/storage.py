@@ -1,0 +1,169 @@
+"""Bytes in and out, on any fsspec file system. Every path is literal, never a pattern."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from tempfile import TemporaryFile
+from typing import IO, Any, Self
+from zipfile import BadZipFile
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from evensplit.errors import EvensplitError, InputError, without_queries
+from evensplit.inputs.compression import COMPRESSIONS, through_compression
+from evensplit.inputs.urls import file_name
+from evensplit.options.reading import ReadOptions
+
+StorageOptions = Mapping[str, Any] | None
+
+# Not HTTP's Last-Modified, which counts whole seconds, and which a server may never change.
+_VERSION_FIELDS = ("ETag", "etag", "CRC", "mtime", "LastModified", "last_modified", "created")
+_REMEDIES: dict[int | None, str] = {
+    errno.ENOSPC: "Free some space",
+    errno.EDQUOT: "Free some of your quota",
+    errno.EFBIG: "Raise the limit on a file's size (ulimit -f)",
+    errno.EACCES: "Get the right to write there",
+    errno.EROFS: "Mount the disk for writing",
+}
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A file as it was listed, with all that a worker needs to open it."""
+
+    name: str
+    """The path relative to the input."""
+    url: str = field(repr=False)
+    size: int
+    stamp: str
+    """Changes whenever the file does. It costs no read, if the store tells versions apart."""
+    options: ReadOptions
+    storage_options: StorageOptions = field(default=None, repr=False, compare=False)
+
+    def current_stamp(self) -> str:
+        """The stamp as of now, or an empty one if the file is gone."""
+        try:
+            return self.stamped(describe(*locate(self.url, self.storage_options))).stamp
+        except FileNotFoundError:
+            return ""
+
+    def stamped(self, details: Mapping[str, Any]) -> Self:
+        """With the stamp that `details` give, or else the hash of the bytes."""
+        return replace(self, stamp=stamp_of(details) or self.digest())
+
+    def digest(self) -> str:
+        """The SHA-256 of the stored bytes."""
+        with self.refusing(OSError), self._stored() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The file's content, decompressed."""
+        with self._stored() as stored, through_compression(stored, self.name, "rb") as stream:
+            yield stream
+
+    @contextmanager
+    def _stored(self) -> Iterator[Any]:
+        """An archive closes once its file system is dropped, so that is held as long."""
+        with self.refusing(OSError):
+            filesystem, path = locate(self.url, self.storage_options)
+            is_on_web = "http" in filesystem.protocol
+            stored = TemporaryFile() if is_on_web else filesystem.open(path, "rb")  # noqa: SIM115
+        with stored:
+            if is_on_web:  # Readers seek, which a web server need not allow.
+                self._download(filesystem, path, stored)
+            yield stored
+
+    def _download(self, filesystem: fsspec.AbstractFileSystem, path: str, copy: IO[bytes]) -> None:
+        try:
+            filesystem.get_file(path, copy)
+        except Exception as error:
+            raise self.refusal(f"the download failed ({error}). Check the address.") from None
+        copy.seek(0)
+
+    def refusal(self, cause: str, line: int | None = None, unit: str = "line") -> InputError:
+        place = self.name if line is None else f"{self.name}, {unit} {line}"
+        return InputError(f"{place}: {without_queries(cause)}")
+
+    @contextmanager
+    def refusing(self, *errors: type[BaseException]) -> Iterator[None]:
+        """Turn a library's complaints about this file into a refusal that names it."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (FileNotFoundError, PermissionError) as error:
+            raise self.refusal(f"the file cannot be opened ({error}).") from None
+        except errors as error:
+            detail = str(error).partition("\n")[0][:200]
+            raise self.refusal(
+                f"the file is truncated, damaged or not what its suffix says ({detail}). "
+                "Save or copy it again."
+            ) from None
+
+
+def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFileSystem, str]:
+    if "://" not in url:  # fsspec would take "::" in a plain path for a chain of file systems.
+        return LocalFileSystem(), LocalFileSystem._strip_protocol(url)
+    try:
+        return fsspec.url_to_fs(url, **(storage_options or {}))
+    except (ImportError, ValueError, BadZipFile) as error:
+        raise InputError(without_queries(f"Cannot open {url}: {error}")) from None
+
+
+def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:
+    """fsspec's details of a path: never from a cache, through links, and to the nanosecond."""
+    if isinstance(filesystem, LocalFileSystem):
+        status = os.stat(path)
+        kind = "directory" if os.path.isdir(path) else "file" if os.path.isfile(path) else "other"
+        # A copy can keep the time of the last write, but not the time of the last change.
+        written = f"{status.st_mtime_ns}-{status.st_ctime_ns}"
+        return {"type": kind, "size": status.st_size, "mtime": written}
+    filesystem.invalidate_cache(path)
+    return filesystem.info(path)
+
+
+def stamp_of(details: Mapping[str, Any]) -> str:
+    """Empty if the details would stay the same through an edit that keeps the size."""
+    version = next(filter(None, map(details.get, _VERSION_FIELDS)), None)
+    return f"{details['size']}-{version}".replace('"', "") if version else ""
+
+
+def suffix_of(name: str) -> str:
+    """The suffix that names the format, in lower case: ".csv" for "A.CSV.gz"."""
+    path = PurePosixPath(name.lower())
+    return PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
+
+
+@contextmanager
+def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
+    """A new file, compressed as its suffix says."""
+    filesystem, path = locate(url, storage_options)
+    with writing_to(url):
+        # Object stores, which are the asynchronous ones, have no folders and would make a bucket.
+        if not filesystem.async_impl:
+            filesystem.makedirs(filesystem._parent(path), exist_ok=True)
+        with (
+            filesystem.open(path, "wb") as stored,
+            through_compression(stored, file_name(path), "wb") as stream,
+        ):
+            yield stream
+
+
+@contextmanager
+def writing_to(url: str) -> Iterator[None]:
+    """The system's own word on a failed write names neither the file nor the remedy."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _REMEDIES:
+            raise
+        raise EvensplitError(
+            f"Cannot write {url}: {error.strerror or error}. {_REMEDIES[error.errno]}, "
+            "or choose another output folder."
+        ) from None

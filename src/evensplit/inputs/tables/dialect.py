@@ -1,0 +1,147 @@
+"""How a delimited file separates and quotes its cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import pyarrow.csv
+
+from evensplit.inputs.storage import StoredFile, suffix_of
+from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
+
+_SEPARATORS = ",;\t|"
+_TWO_CELLS = re.compile(rf"[{_SEPARATORS}] *[^{_SEPARATORS}\s]")
+_SNIFFED_CHARACTERS = 1 << 14
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None
+    escape: str | None
+    is_padded: bool = False
+    """Spaces follow each separator, and are no part of the cell."""
+
+    def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape,
+            skipinitialspace=self.is_padded,
+        )
+
+    def row_text(self, cells: Sequence[str]) -> str:
+        quote = self.quote or ""
+        return (self.separator + " " * self.is_padded).join(
+            quote + cell.replace(quote, quote * 2) + quote
+            if set(cell) & {*_SEPARATORS, self.separator, quote, "\r", "\n"}
+            else cell
+            for cell in cells
+        )
+
+    def parse_options(self) -> pyarrow.csv.ParseOptions:
+        return pyarrow.csv.ParseOptions(
+            delimiter=self.separator,
+            quote_char=self.quote or False,
+            escape_char=self.escape or False,
+            newlines_in_values=True,
+        )
+
+    def blank_pattern(self) -> str:
+        """Matches a row with nothing in any cell. A lone "" is a row of a one-column file."""
+        separator, quote = _literal(self.separator), _literal(self.quote)
+        cell = rf"[ \t]*(?:{quote}{quote})?[ \t]*"
+        return rf"^(?:\s*|{cell}(?:{separator}{cell})+\s*|\x1a\s*)$"
+
+    def open_pattern(self) -> str:
+        """Matches a line that ends inside quotes."""
+        separator, opened, closed, plain = self._cell_patterns()
+        return rf"(?s)^(?:(?:{closed}{plain}|{plain}){separator})*{opened}$"
+
+    def tidy_pattern(self) -> str:
+        """Matches a row in which quotes enclose whole cells."""
+        separator, _, closed, plain = self._cell_patterns()
+        cell = rf"(?:{closed} *|{plain})"
+        return rf"(?s)^(?:{cell}{separator})*{cell}[\r\n]*$"
+
+    def _cell_patterns(self) -> tuple[str, str, str, str]:
+        separator, quote, escape = map(_literal, (self.separator, self.quote, self.escape))
+        escaped = f"|{escape}." if escape else ""
+        space, padding = (" ", " *") if self.is_padded else ("", "")
+        opened = f"{padding}{quote}(?:[^{quote}{escape}]|{quote}{quote}{escaped})*"
+        first = f"(?:[^{quote}{separator}{escape}{space}]{escaped})"
+        plain = f"{padding}(?:{first}(?:[^{separator}{escape}]{escaped})*)?"
+        return separator, opened, opened + quote, plain
+
+
+def plain_dialect(file: StoredFile) -> Dialect:
+    """What the options and the suffix say, for a file whose text says nothing."""
+    separator = "\t" if suffix_of(file.name) in (".tsv", ".tab") else ","
+    return Dialect(file.options.sep or separator, file.options.quotechar, file.options.escapechar)
+
+
+def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
+    """The dialect of a file that starts with `lines`."""
+    plain = plain_dialect(file)
+    table = lines if file.options.header == 0 and lines[0].strip() else _from_first_row(lines)
+    header = _without_quoted(plain, "".join(table))
+    separator = _choose_separator(table, _candidates(file, header)) or plain.separator
+    is_padded = _is_padded(header, separator) and separator not in "\t "
+    return Dialect(separator, plain.quote, plain.escape, is_padded)
+
+
+def is_ambiguous(file: StoredFile, header: str) -> bool:
+    """Whether it takes rows to tell the separator, of which a subset may have too few."""
+    return len(_candidates(file, _without_quoted(plain_dialect(file), header))) > 1
+
+
+def _without_quoted(dialect: Dialect, text: str) -> str:
+    """The first row of `text`, with nothing between its quotes."""
+    if quote := _literal(dialect.quote):
+        text = re.sub(rf"(?<!\w){quote}(?:[^{quote}]|{quote}{quote})*{quote}", "_", text)
+    return re.split("[\r\n]", text, maxsplit=1)[0]
+
+
+def _candidates(file: StoredFile, header: str) -> Sequence[str]:
+    """Tags and decimal commas can be as regular as separators, but they are not in the header."""
+    given = plain_dialect(file).separator
+    if file.options.sep or (given == "\t" and given in header):
+        return [given]
+    marks = [mark for mark in _SEPARATORS if mark in header]
+    # With decimal commas in its rows, "id;mass, kg" is as regular either way.
+    is_punctuated = marks == [",", ";"] and _is_padded(header, ",") > _is_padded(header, ";")
+    return [";"] if is_punctuated else marks
+
+
+def _is_padded(header: str, mark: str) -> bool:
+    return header.count(mark) == header.count(f"{mark} ") > 0
+
+
+def _from_first_row(lines: Sequence[str]) -> Sequence[str]:
+    """The lines from the first that has two cells, and is neither a comment nor set apart."""
+    rows = [
+        (line.startswith("# ") or not following.strip(), position)
+        for position, (line, following) in enumerate(pairwise([*lines, "end"]))
+        if _TWO_CELLS.search(line)
+    ]
+    return lines[min(rows)[1] :] if rows else lines
+
+
+def _choose_separator(lines: Sequence[str], candidates: Sequence[str]) -> str | None:
+    if len(candidates) < 2:
+        return "".join(candidates)
+    import clevercsv
+
+    sample = "".join(lines)[:_SNIFFED_CHARACTERS].replace("\0", "")  # CleverCSV stops at a NUL.
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
+    return dialect.delimiter if dialect else None
+
+
+def _literal(character: str | None) -> str:
+    return rf"\x{ord(character):02x}" if character else ""

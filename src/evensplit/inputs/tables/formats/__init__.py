@@ -1,0 +1,47 @@
+"""One module per format, each with `read(file)` and `write(file, targets)`."""
+
+from importlib import import_module
+from types import ModuleType
+
+from evensplit.inputs.storage import StoredFile, suffix_of
+from evensplit.options.reading import FormatName, ReadOptions
+
+_BY_SUFFIX: dict[str, FormatName] = {
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".tab": "csv",
+    ".parquet": "parquet",
+    ".parq": "parquet",
+    ".pq": "parquet",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".xlsx": "xlsx",
+}
+OPEN_SUFFIXES: dict[str, FormatName | None] = {
+    ".json": "coco",
+    ".txt": "csv",
+    ".dat": "csv",
+    ".data": "csv",
+    "": None,
+}
+"""Suffixes that other files have too, with the format to assume if `format` is not set."""
+
+ADVICE = (
+    "The formats are .csv, .tsv, .parquet, .jsonl, .xlsx and COCO .json. For a file with "
+    "the suffix .json, .txt, .dat, .data or none, name one: --set load_args.format=csv."
+)
+_MODULES = {"csv": "delimited", "jsonl": "json_lines"}
+
+
+def format_of(name: str, options: ReadOptions) -> FormatName | None:
+    suffix = suffix_of(name)
+    if suffix in OPEN_SUFFIXES:
+        return options.format or OPEN_SUFFIXES[suffix]
+    return _BY_SUFFIX.get(suffix)
+
+
+def module_for(file: StoredFile) -> ModuleType:
+    """Imported on first use, so that a run pays only for the formats it meets."""
+    if not (name := format_of(file.name, file.options)):
+        raise file.refusal(f"this is not a known kind of table. {ADVICE}")
+    return import_module(f"{__name__}.{_MODULES.get(name, name)}")

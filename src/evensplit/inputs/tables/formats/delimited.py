@@ -1,0 +1,199 @@
+"""CSV and TSV. Reading and writing share one cut into rows, and writing copies their text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from evensplit.inputs.storage import StoredFile
+from evensplit.inputs.tables.dialect import Dialect, find_dialect, is_ambiguous, plain_dialect
+from evensplit.inputs.tables.header import (
+    check_names,
+    check_width,
+    find_header,
+    named_table,
+    rows_to_examine,
+)
+from evensplit.inputs.tables.lines import Lines, check_length, content, copy_lines, read_lines
+from evensplit.inputs.tables.routing import Target
+from evensplit.inputs.tables.totals import refuse_totals
+
+_QUOTE_ADVICE = "If quotes are plain text in this file, use --set load_args.quotechar=null."
+
+
+@dataclass(frozen=True)
+class _Layout:
+    dialect: Dialect
+    names: tuple[str, ...]
+    header_text: str
+    n_lines: int
+    """Lines between those skipped and the first row of data."""
+
+
+def read(file: StoredFile) -> pa.Table:
+    layout, blocks = _open(file)
+    parts = [_parse(file, layout, rows) for rows in blocks]
+    columns = [
+        pa.chunked_array([chunk for part in parts for chunk in part[position].chunks], pa.string())
+        for position in range(len(layout.names))
+    ]
+    table = named_table(layout.names, columns)
+    refuse_totals(file, table)
+    return table.replace_schema_metadata({"separator": layout.dialect.separator})
+
+
+def write(file: StoredFile, targets: Sequence[Target]) -> None:
+    layout, blocks = _open(file)
+    copy_lines(file, layout.header_text, blocks, targets)
+
+
+def _open(file: StoredFile) -> tuple[_Layout, Iterator[Lines]]:
+    """The layout, and blocks that hold the text of each row of data."""
+    blocks = _skip(read_lines(file), file.options.skiprows)
+    n_lines = rows_to_examine(file.options)
+    head: list[Lines] = []
+    lines: list[str] = []
+    while len(lines) < n_lines and (block := next(blocks, None)):
+        head.append(block)
+        lines += block.text[: n_lines - len(lines)].to_pylist()
+    layout = _find_layout(file, lines or ["\n"])
+    return layout, _data_rows(file, layout, chain(head, blocks))
+
+
+def _data_rows(file: StoredFile, layout: _Layout, blocks: Iterable[Lines]) -> Iterator[Lines]:
+    # The header goes through the cut too, which refuses a quote that it leaves open.
+    for rows in _whole_rows(file, layout.dialect, blocks):
+        first = np.searchsorted(rows.numbers, file.options.skiprows + layout.n_lines, "right")
+        if data := rows[int(first) :].without(layout.dialect.blank_pattern()):
+            yield data
+
+
+def _find_layout(file: StoredFile, lines: list[str]) -> _Layout:
+    dialect = find_dialect(file, lines)
+    rows, ends = _first_rows(file, dialect, lines)
+    header = find_header(file, rows)
+    check_names(file, header.names)
+    if len(header.names) == 1:
+        dialect = plain_dialect(file)
+    start, end = (0, 0) if header.position is None else ends[header.position : header.position + 2]
+    text = "".join(lines[start:end])
+    if file.options.names or (dialect.quote and is_ambiguous(file, text)):
+        text = dialect.row_text(header.names) + lines[0][len(lines[0].rstrip("\r\n")) :]
+    return _Layout(dialect, header.names, text, end)
+
+
+def _first_rows(
+    file: StoredFile, dialect: Dialect, lines: list[str]
+) -> tuple[list[list[str]], list[int]]:
+    """The rows in `lines`, and the line offsets between which each lies."""
+    rows, ends, reader = [], [0], dialect.rows(lines)
+    for row in reader:
+        check_width(file, len(row))
+        rows.append(row)
+        ends.append(reader.line_num)  # type: ignore[attr-defined]
+    may_be_cut = len(lines) == rows_to_examine(file.options) and len(rows) > 1
+    return rows[:-1] if may_be_cut else rows, ends
+
+
+def _skip(blocks: Iterable[Lines], n_lines: int) -> Iterator[Lines]:
+    for block in blocks:
+        if n_lines < len(block):
+            yield block[n_lines:]
+        n_lines = max(0, n_lines - len(block))
+
+
+def _whole_rows(file: StoredFile, dialect: Dialect, blocks: Iterable[Lines]) -> Iterator[Lines]:
+    """Join the lines that a quoted cell runs over, from one block into the next too."""
+    unfinished = None
+    for block in blocks:
+        if unfinished:
+            text = pa.concat_arrays([unfinished.text, block.text])
+            block = Lines(text, np.append(unfinished.numbers, block.numbers))
+        rows, unfinished = _join_quoted(file, dialect, block)
+        if unfinished:
+            check_length(file, unfinished)
+        yield rows
+    if unfinished:
+        raise file.refusal(
+            f"a quote is never closed, so the file may be truncated. {_QUOTE_ADVICE}",
+            unfinished.numbers[0],
+        )
+
+
+def _join_quoted(file: StoredFile, dialect: Dialect, lines: Lines) -> tuple[Lines, Lines | None]:
+    """The whole rows, and the last row if its quote is still open."""
+    if not dialect.quote or dialect.quote.encode() not in content(lines.text).to_pybytes():
+        return lines, None
+    opens = lines.matching(dialect.open_pattern())
+    if not opens.any():
+        return lines, None
+    continued = Lines(pc.binary_replace_slice(lines.text, 0, 0, dialect.quote), lines.numbers)
+    stays_open = continued.matching(dialect.open_pattern())
+    is_start, is_open = [], False
+    for if_closed, if_open in zip(opens.tolist(), stays_open.tolist(), strict=True):
+        is_start.append(not is_open)
+        is_open = if_open if is_open else if_closed
+    rows = lines.joined_from(np.array(is_start))
+    rows, unfinished = (rows[:-1], rows[-1:]) if is_open else (rows, None)
+    # A stray quote would otherwise swallow every row up to the next one.
+    is_stray = opens[is_start][: len(rows)] & ~rows.matching(dialect.tidy_pattern())
+    if is_stray.any():
+        raise file.refusal(
+            f"a quote runs on into the next lines and ends inside a cell. {_QUOTE_ADVICE}",
+            rows.numbers[is_stray][0],
+        )
+    return rows, unfinished
+
+
+def _parse(file: StoredFile, layout: _Layout, rows: Lines) -> list[pa.ChunkedArray]:
+    """The block's columns, one for each of the header's cells."""
+    width = len(layout.names)
+    if not layout.dialect.is_padded:
+        try:
+            return _parse_regular(layout.dialect, rows, width)
+        except pa.ArrowInvalid:
+            pass
+    cells = zip(*_fitted_rows(file, layout, rows), strict=True)
+    return [pa.chunked_array([[cell or None for cell in column]], pa.string()) for column in cells]
+
+
+def _parse_regular(dialect: Dialect, rows: Lines, width: int) -> list[pa.ChunkedArray]:
+    names = [str(position) for position in range(width)]
+    # Arrow drops a byte-order mark at the very start, where a cell's own would stand.
+    sink = pa.BufferOutputStream()
+    sink.writelines([b"\n", content(rows.text)])
+    data = sink.getvalue()
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        dialect.parse_options(),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            check_utf8=False,
+        ),
+    )
+    if len(table) != len(rows):
+        raise pa.ArrowInvalid("The rows are not those that would be written.")
+    return table.columns
+
+
+def _fitted_rows(file: StoredFile, layout: _Layout, rows: Lines) -> Iterator[list[str]]:
+    """Each row at the header's width. Only empty, unnamed cells at the end may come or go."""
+    width = len(layout.names)
+    named_width = max(position + 1 for position, name in enumerate(layout.names) if name)
+    for text, number in zip(rows.text.to_pylist(), rows.numbers, strict=True):
+        cells = next(layout.dialect.rows([text]))
+        if len(cells) < named_width or any(map(str.strip, islice(cells, width, None))):
+            raise file.refusal(
+                f"the row has {len(cells)} cells, but there are {named_width} column names. Mend "
+                f"the row, and quote cells that hold {layout.dialect.separator!r}. If the header "
+                "is misread, use --set load_args.skiprows=N or --set \"load_args.sep=';'\".",
+                number,
+            )
+        yield cells[:width] + [""] * (width - len(cells))

@@ -1,0 +1,174 @@
+"""Parquet, written back in batches under the same schema, metadata and compression."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evensplit.errors import some_of
+from evensplit.inputs.storage import StoredFile
+from evensplit.inputs.tables.routing import Target, route
+
+_ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
+_BATCH_BYTES = 8 << 20
+_CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
+_VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
+_READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
+"""Logical types that Arrow would write back as plain bytes."""
+
+
+def read(file: StoredFile) -> pa.Table:
+    with file.open() as stream, file.refusing(*_ERRORS):
+        source = _open(file, stream)
+        return _without_views(_RangeIndex(source).stored_in(source.read(), start=0))
+
+
+def write(file: StoredFile, targets: Sequence[Target]) -> None:
+    with file.open() as stream, ExitStack() as stack:
+        with file.refusing(*_ERRORS):
+            source = _open(file, stream)
+            index, options = _RangeIndex(source), _writer_options(file, source)
+        writers = {}
+        for output, rows in targets:
+            schema = index.schema(len(rows))
+            writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
+            writers[output].add_key_value_metadata(_footer_beyond(schema, source))
+        for output, rows in route(file, _batches(file, source, index), targets):
+            writers[output].write_table(_cast(rows, writers[output].schema))
+
+
+def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
+    """Page by page, or each column would be in memory twice: as stored, and decoded."""
+    opened = partial(pq.ParquetFile, stream, pre_buffer=False, buffer_size=1 << 20)
+    in_nanos = opened()
+    if not (paths := [leaf.path for leaf in in_nanos.schema if leaf.physical_type == "INT96"]):
+        return in_nanos
+    # In nanoseconds, INT96 times outside 1677 to 2262 wrap round. Microseconds may drop digits.
+    in_micros = opened(coerce_int96_timestamp_unit="us")
+    nanos, micros = (_without_views(source.read(paths)) for source in (in_nanos, in_micros))
+    if micros.cast(nanos.schema, safe=False).equals(nanos):
+        return in_micros
+    if nanos.cast(micros.schema, safe=False).equals(micros):
+        return in_nanos
+    raise file.refusal(
+        f"the times in {some_of(paths)} have both nanoseconds and distant years, which no one "
+        "type can hold. Round them to microseconds."
+    )
+
+
+def _writer_options(file: StoredFile, source: pq.ParquetFile) -> dict[str, Any]:
+    """What the Arrow schema does not say about how the file stores its columns."""
+    kinds = {leaf.path: json.loads(leaf.logical_type.to_json()) for leaf in source.schema}
+    in_utc = {p: kind["isAdjustedToUTC"] for p, kind in kinds.items() if kind["Type"] == "Time"}
+    lost = [path for path, kind in kinds.items() if kind["Type"] in _READ_AS_BYTES]
+    if not all(in_utc.values()):  # One setting serves all the times of day in a file.
+        lost += filter(in_utc.get, in_utc)
+    if lost:
+        raise file.refusal(
+            f"the subsets would lose the type of {some_of(lost)} ({kinds[lost[0]]['Type']}). "
+            "Save such columns as text or bytes, or leave them out and join them again by key."
+        )
+    has_int96 = any(leaf.physical_type == "INT96" for leaf in source.schema)
+    has_int64 = any(kind["Type"] == "Timestamp" for kind in kinds.values())
+    return {
+        "compression": _codec(source.metadata),
+        "use_deprecated_int96_timestamps": has_int96 and not has_int64,
+        "write_time_adjusted_to_utc": any(in_utc.values()),
+    }
+
+
+def _footer_beyond(schema: pa.Schema, source: pq.ParquetFile) -> dict[bytes, bytes]:
+    """The footer's keys that writing `schema` does not bring along."""
+    written = {b"ARROW:schema", *(schema.metadata or ())}
+    return {k: value for k, value in (source.metadata.metadata or {}).items() if k not in written}
+
+
+class _RangeIndex:
+    """pandas keeps an evenly spaced index in the metadata alone, where a subset would lose it.
+
+    One that only counts the rows is renumbered. Any other becomes a stored column.
+    """
+
+    def __init__(self, source: pq.ParquetFile) -> None:
+        self._schema = source.schema_arrow
+        self._pandas = self._schema.pandas_metadata or {}
+        indexes = self._pandas.get("index_columns", ())
+        self._range = next((index for index in indexes if isinstance(index, dict)), None)
+        self._column = None
+        if index := self._range:
+            only_counts = (index["name"], index["start"], index["step"]) == (None, 0, 1)
+            length = len(range(index["start"], index["stop"], index["step"]))
+            if not only_counts and length == source.metadata.num_rows:
+                is_free = index["name"] is not None and index["name"] not in self._schema.names
+                self._column = str(index["name"]) if is_free else "__index_level_0__"
+
+    def schema(self, n_rows: int) -> pa.Schema:
+        if not self._range:
+            return self._schema
+        if self._column:
+            schema = self._schema.append(pa.field(self._column, pa.int64()))
+            entry = {"name": self._range["name"], "field_name": self._column, "metadata": None}
+            entry |= {"pandas_type": "int64", "numpy_type": "int64"}
+            changes = {
+                "index_columns": [self._column],
+                "columns": [*self._pandas["columns"], entry],
+            }
+        else:
+            schema = self._schema
+            changes = {"index_columns": [self._range | {"start": 0, "stop": n_rows, "step": 1}]}
+        return schema.with_metadata(
+            schema.metadata | {b"pandas": json.dumps(self._pandas | changes)}
+        )
+
+    def stored_in(self, table: pa.Table, start: int) -> pa.Table:
+        if not (self._range and self._column):
+            return table
+        values = self._range["start"] + self._range["step"] * np.arange(start, start + len(table))
+        return pa.table([*table.columns, values], schema=self.schema(len(table)))
+
+
+def _batches(file: StoredFile, source: pq.ParquetFile, index: _RangeIndex) -> Iterator[pa.Table]:
+    metadata = source.metadata
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    row_bytes = sum(group.total_byte_size for group in groups) // max(metadata.num_rows, 1)
+    n_rows, start = min(1 << 18, _BATCH_BYTES // (row_bytes + 1) + 1), 0
+    with file.refusing(*_ERRORS):
+        for batch in source.iter_batches(n_rows) if metadata.num_rows else ():
+            yield _without_views(index.stored_in(pa.Table.from_batches([batch]), start))
+            start += len(batch)
+
+
+def _without_views(table: pa.Table) -> pa.Table:
+    """Few of Arrow's functions accept its view types, and `take` is not among them."""
+    return _cast(table, pa.schema(map(_plain_field, table.schema), table.schema.metadata))
+
+
+def _plain_field(field: pa.Field) -> pa.Field:
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(map(_plain_field, kind)))
+    if pa.types.is_map(kind):
+        key, item = _plain_field(kind.key_field), _plain_field(kind.item_field)
+        return field.with_type(pa.map_(key, item, kind.keys_sorted))
+    if pa.types.is_fixed_size_list(kind):
+        return field.with_type(pa.list_(_plain_field(kind.value_field), kind.list_size))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        list_of = pa.list_ if pa.types.is_list(kind) else pa.large_list
+        return field.with_type(list_of(_plain_field(kind.value_field)))
+    return field.with_type(_VIEWED.get(kind.id, kind))
+
+
+def _cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    return table if table.schema == schema else table.cast(schema)
+
+
+def _codec(metadata: pq.FileMetaData) -> str:
+    if not (metadata.num_row_groups and metadata.num_columns):
+        return "SNAPPY"
+    codec = metadata.row_group(0).column(0).compression
+    return codec if codec in _CODECS else "NONE"

@@ -1,0 +1,34 @@
+"""Sends the rows of a file, block by block, to the files that should hold them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.inputs.storage import StoredFile
+
+
+class Target(NamedTuple):
+    stream: IO[bytes]
+    rows: NDArray[np.int64]
+    """Ascending positions among the rows that reading the file gives."""
+
+
+def route(
+    file: StoredFile, blocks: Iterable[Any], targets: Sequence[Target]
+) -> Iterator[tuple[IO[bytes], Any]]:
+    """Each target's stream with its share of each block, which is anything that has `take`."""
+    start = 0
+    for block in blocks:
+        for stream, rows in targets:
+            low, high = np.searchsorted(rows, (start, start + len(block)))
+            if high > low:
+                yield stream, block.take(rows[low:high] - start)
+        start += len(block)
+    check_rows_exist(file, targets, start)
+
+
+def check_rows_exist(file: StoredFile, targets: Sequence[Target], n_rows: int) -> None:
+    if any(len(rows) and rows[-1] >= n_rows for _, rows in targets):
+        raise file.refusal("the file has lost rows since it was read. Run again.")

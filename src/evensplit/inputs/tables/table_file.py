@@ -1,0 +1,127 @@
+"""One partition: read it, and write any of its rows back in the same format."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from evensplit.errors import InputError, without_queries
+from evensplit.inputs.storage import StorageOptions, StoredFile, create, describe, locate
+from evensplit.inputs.tables.file_limits import MAX_NESTING
+from evensplit.inputs.tables.formats import format_of, module_for
+from evensplit.inputs.tables.header import check_names
+from evensplit.inputs.tables.routing import Target
+from evensplit.inputs.tables.typing_back import Part, natural_frame
+from evensplit.inputs.urls import file_name
+from evensplit.model.column_names import fold
+from evensplit.options.reading import ReadOptions
+from evensplit.workers import run_each
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class TableFile(StoredFile):
+    @classmethod
+    def at(
+        cls,
+        url: str | os.PathLike[str],
+        storage_options: StorageOptions = None,
+        read_options: ReadOptions | None = None,
+        name: str | None = None,
+    ) -> Self:
+        """The file at `url`. Folders in `name` such as "year=2024/" become columns."""
+        url = os.fspath(url)
+        filesystem, path = locate(url, storage_options)
+        try:
+            details = describe(filesystem, path)
+        except OSError as error:
+            message = f"Cannot open {url}: {error.strerror or error}."
+            raise InputError(without_queries(message)) from None
+        return cls(
+            name or file_name(path),
+            url if "://" in url else path,
+            details["size"] or 0,  # A web server need not tell it.
+            "",
+            read_options or ReadOptions(),
+            storage_options,
+        ).stamped(details)
+
+    def read(self) -> pa.Table:
+        """Every row. Delimited files give text, with nulls for empty cells; others keep types."""
+        table = module_for(self).read(self)
+        if format_of(self.name, self.options) == "parquet":
+            # Only some partitions store an unnamed pandas index, and it describes no row.
+            unnamed = list(filter(_UNNAMED_INDEX.fullmatch, table.column_names))
+            table = table.drop_columns(unnamed).replace_schema_metadata()
+        names = [name.strip() for name in table.column_names]
+        if names != table.column_names:
+            table = table.rename_columns(names).replace_schema_metadata(table.schema.metadata)
+        check_names(self, names)
+        self._check_nesting(table.schema)
+        return self._with_folder_columns(table)
+
+    def write_rows(
+        self, targets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
+    ) -> None:
+        """Write to each URL the rows at its ascending positions, in one pass over the file."""
+        selections = {os.fspath(url): np.asarray(rows, np.int64) for url, rows in targets.items()}
+        if any((np.diff(rows, prepend=0) < 0).any() for rows in selections.values()):
+            raise ValueError("Row positions must ascend from zero or more.")
+        with ExitStack() as stack:
+            opened = [
+                Target(stack.enter_context(create(url, storage_options)), rows)
+                for url, rows in selections.items()
+            ]
+            module_for(self).write(self, opened)
+
+    def frame(self, text_columns: Collection[str] = ()) -> "pd.DataFrame":
+        """The rows with natural types. No text in `text_columns` is turned into numbers."""
+        return joint_frame([self], text_columns)
+
+    def __call__(self) -> "pd.DataFrame":
+        """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
+        return self.frame()
+
+    def _part(self, text_columns: Collection[str]) -> Part:
+        stored = module_for(self).read(self)
+        check_names(self, stored.column_names)
+        table = self._with_folder_columns(stored)
+        n_typed = 0 if format_of(self.name, self.options) == "csv" else stored.num_columns
+        texts = set(map(fold, text_columns))
+        return Part(table, {it for it in table.column_names[n_typed:] if fold(it) not in texts})
+
+    def _with_folder_columns(self, table: pa.Table) -> pa.Table:
+        for folder in self.name.split("/")[:-1]:
+            name, is_pair, value = map(unquote, folder.partition("="))
+            if name and is_pair and name not in table.column_names:
+                cell = pa.scalar(None if value in ("", _HIVE_NULL) else value, pa.string())
+                table = table.append_column(name, pa.repeat(cell, len(table)))
+        return table
+
+    def _check_nesting(self, schema: pa.Schema) -> None:
+        level = [kind for kind in schema.types if kind.num_fields]
+        for _ in range(MAX_NESTING + 1):
+            level = [kind.field(i).type for kind in level for i in range(kind.num_fields)]
+        if level:
+            raise self.refusal(
+                f"values are nested more than {MAX_NESTING} deep, which is the limit. Flatten them."
+            )
+
+
+def joint_frame(files: Sequence[TableFile], text_columns: Collection[str] = ()) -> "pd.DataFrame":
+    """The rows of all `files`. If one holds "007", that column stays text in all of them."""
+    read = partial(TableFile._part, text_columns=text_columns)
+    return natural_frame(run_each(read, files) if len(files) > 1 else [read(files[0])])

@@ -1,0 +1,58 @@
+"""Columns from Python values, for the formats in which each cell has a type of its own."""
+
+import datetime
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+from pydantic_core import from_json
+
+from evensplit.inputs.storage import StoredFile
+from evensplit.inputs.tables.header import check_width
+
+_MOST_FIELDS = 1000
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+def parse_json(text: str) -> Any:
+    """Half of a surrogate pair, as a cut emoji leaves, is no character, so its escape stays."""
+    try:
+        return from_json(text)
+    except ValueError:
+        return from_json(_ESCAPES.sub(lambda it: "\\" + it[1].lower() if it[1] else it[0], text))
+
+
+def typed_column(values: Sequence[Any]) -> pa.Array:
+    """The values under their common type, or as text if no type holds them all unchanged."""
+    kinds = set(map(type, values)) - {type(None)}
+    if not kinds:
+        return pa.nulls(len(values), pa.string())
+    if kinds == {datetime.date, datetime.datetime}:
+        values = [_at_midnight(day) if type(day) is datetime.date else day for day in values]
+        return pa.array(values)
+    is_lookup = kinds == {dict} and len(set().union(*filter(None, values))) > _MOST_FIELDS
+    if (len(kinds) == 1 or kinds == {int, float}) and not is_lookup:
+        try:
+            return pa.array(values)
+        except (pa.ArrowException, OverflowError):
+            pass
+    return pa.array([None if value is None else as_text(value) for value in values], pa.string())
+
+
+def table_of_objects(file: StoredFile, objects: Sequence[dict[str, Any]]) -> pa.Table:
+    """A column for each field of any of the objects."""
+    names = dict.fromkeys(name for item in objects for name in item)
+    check_width(file, len(names))
+    return pa.table({name: typed_column([item.get(name) for item in objects]) for name in names})
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)
+
+
+def _at_midnight(day: datetime.date) -> datetime.datetime:
+    return datetime.datetime.combine(day, datetime.time())

@@ -1,0 +1,1 @@
+"""What the layers hand each other: variables, the schema and the compact table."""

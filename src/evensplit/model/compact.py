@@ -1,0 +1,70 @@
+"""The compact form of a data set: all that the engine, the ledger and the diagnostics see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.model.variables import Variables
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """What a column is used for, and how its cells are read."""
+
+    name: str
+    role: Literal["key", "group", "label", "feature", "subset", "carried"]
+    kind: str
+    """One of `options.columns.Kind`, or for a carried column why it is set aside: constant, id,
+    text, empty, nested, unused or ignored."""
+    separator: str | None = None
+    """What divides the tags in a cell."""
+    is_stated: bool = False
+    """The user gave the kind, so later cells that suggest another raise no doubt."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The decisions taken about a data set. A later run is given them, and keeps them."""
+
+    columns: Sequence[ColumnRole]
+    identical_rows_together: bool
+
+
+@dataclass(frozen=True)
+class CompactTable:
+    variables: Variables
+    """Its units join the groups and, where the schema says so, identical rows."""
+    schema: Schema
+    partitions: Mapping[str, int]
+    """Rows per partition, in the order in which their rows stand here."""
+    keys: pa.ChunkedArray | None
+    """The key column as text, none missing."""
+    key_order: NDArray[np.int64] | None
+    """The rows in an order that depends on their keys alone."""
+    group_ids: Mapping[str, pa.DictionaryArray]
+    """Each group column as text, null where the id is missing."""
+    contents: NDArray[np.uint64]
+    """Rows x 2: a 128-bit hash of every cell but the key and the subset column."""
+    identical: NDArray[np.int32] | None
+    """Rows with one number are identical beyond coincidence. None when no rows are."""
+    given_subsets: pa.DictionaryArray | None = None
+    """The column that names each row's subset, if the options name one. Null leaves a row free."""
+    equal_keys: NDArray[np.int32] | None = None
+    """Rows with one number have exactly the same key. None when no key is repeated."""
+
+    def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
+        """Each row's partition, and its number there, counted from 1."""
+        names, starts = list(self.partitions), np.cumsum([0, *self.partitions.values()])
+        places = starts.searchsorted(rows, side="right") - 1
+        return [names[place] for place in places], rows - starts[places] + 1
+
+
+def partition_slices(partitions: Mapping[str, int]) -> dict[str, slice]:
+    """Where each partition's rows stand in the whole table, from their numbers of rows."""
+    bounds = pairwise(accumulate(partitions.values(), initial=0))
+    return {name: slice(*ends) for name, ends in zip(partitions, bounds, strict=True)}
