@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 _QUERY = re.compile(r"""(https?://[^\s?]*)\?[^\s"]*[^\s"'.,:)]""")
 
@@ -40,8 +41,17 @@ def without_queries(text: str) -> str:
 
 def some_of(names: Sequence[object], limit: int = 5) -> str:
     """The first few names, quoted, and how many more there are."""
-    shown = ", ".join(repr(str(name)) for name in names[:limit])
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
+    return first_few((repr(str(name)) for name in names[:limit]), len(names), limit)
+
+
+def first_few(cases: Iterable[str], total: int, limit: int = 3) -> str:
+    shown = ", ".join(islice(cases, limit))
+    return shown if total <= limit else f"{shown} and {total - limit:,} more"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """`1 row` or `2,000 rows`. `many` is for a plural that takes more than an s."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ import pytest
 import evensplit
 from evensplit import InputError
 from evensplit.columns.from_arrays import variables_from_arrays
-from evensplit.diagnostics.audit.drift import compare_new_rows
+from evensplit.diagnostics.audit.comparison import compare_new_rows
 from evensplit.options.audit import AuditOptions
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -4,7 +4,7 @@ import pytest
 
 import evensplit
 from evensplit.columns.from_frames import compact_frame
-from evensplit.diagnostics.audit.excuses import Origin
+from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import find_gaps

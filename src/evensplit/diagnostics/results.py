@@ -5,7 +5,8 @@ columns when it has no rows. A variable is a label, a continuous target or a fea
 unique within a result. Shares run from 0 to 1, and percentages from 0 to 100.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from html import escape
 from typing import Literal
 
@@ -20,7 +21,7 @@ class Finding:
     severity: Severity
     """A failure closes the gate."""
     check: str
-    """One of `options.audit.Check`, or for a note `precision` or `too_small`."""
+    """A name from `options.audit.CHECKS`, or that of a note, such as `precision`."""
     message: str
     """A sentence or two that name the first few cases; the tables hold the rest."""
 
@@ -84,7 +85,7 @@ class Audit:
     leaks: pd.DataFrame
     """A row per leak, failures first. Very long lists are cut, and `notes` then says so.
 
-    kind (shared_key, shared_group, identical_rows, missing_label, rare_label or unseen_category),
+    kind (the check's name, such as shared_group or missing_label),
     column (empty for labels and identical rows), value (the key, group, label or category),
     subsets (comma-separated: those that share the value, or those that lack it),
     rows (that have the value), severity (failure or warning).
@@ -96,6 +97,8 @@ class Audit:
     """
     notes: tuple[str, ...]
     """Every sample, reduction or cut that was applied, a sentence each."""
+    prepositions: Mapping[str, str] = field(default_factory=dict)
+    """For each kind in `leaks`, how its values stand to their subsets: `in` or `not in`."""
 
     def __repr__(self) -> str:
         lines = [f"  {finding.severity}: {finding.message}" for finding in self.findings]

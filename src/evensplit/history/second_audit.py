@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evensplit.diagnostics.audit.excuses import Origin
+from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import find_gaps

@@ -1,25 +1,27 @@
 """How a split is judged."""
 
-from typing import Annotated, Any, Literal
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from evensplit.options.validated import Options
 
-Check = Literal[
-    "empty_subset",  # A subset has no rows.
-    "shared_key",  # A key is in several subsets.
-    "shared_group",  # A group is in several subsets.
-    "identical_rows",  # Rows that are equal beyond coincidence are in several subsets.
-    "missing_label",  # A subset lacks a label, and that was avoidable.
-    "rare_label",  # A subset lacks a label, and that was not avoidable.
-    "unseen_category",  # A hold-out has a category that train lacks.
-    "shift",  # Beyond chance and above the threshold; or our own labels or target plainly off.
-    "small_shift",  # Beyond chance, but not above the threshold.
-    "forced_shift",  # A shift that pins, whole groups or the covering of rare labels account for.
-    "joint_shift",  # A classifier can tell a hold-out from train.
-    "gap",  # The engine says that it could not keep a promise.
-]
+CHECKS = {
+    "subset_counts": ["empty_subset"],
+    "shared_values": ["shared_key", "shared_group", "identical_rows"],
+    "lacking_values": ["missing_label", "rare_label", "unseen_category"],
+    "shifted_variables": ["shift", "small_shift", "forced_shift"],
+    "joint_shift": ["joint_shift"],
+    "unkept_promises": ["gap"],
+}
+"""The modules of `diagnostics/audit/checks/` in the order in which they run, each with the checks
+that it makes. The list is here so that a slip in `fail_on` is refused before any work is done."""
+
+if TYPE_CHECKING:
+    Check = str
+else:
+    Check = Literal[*chain(*CHECKS.values())]
 
 
 def _as_checks(value: Any) -> Any:

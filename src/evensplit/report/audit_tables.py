@@ -89,7 +89,9 @@ def leaks(audit: Audit) -> Table:
         Column("Kind", lambda row: words.spaced(row.kind), "name"),
         Column("Column", lambda row: row.column, "name"),
         Column("Value", lambda row: row.value, "name"),
-        Column("Where", _where, "name"),
+        Column(
+            "Where", lambda row: f"{audit.prepositions.get(row.kind, '')} {row.subsets}", "name"
+        ),
         Column("Rows", lambda row: f"{row.rows:,}"),
     ]
     return tabulate(audit.leaks, columns, "leaks.csv")
@@ -132,8 +134,3 @@ def _beside_chance(value: float, chance: float) -> Cell:
 
 def _severity(leak: Any) -> Cell:
     return Cell(leak.severity, "bad" if leak.severity == "failure" else "warn")
-
-
-def _where(leak: Any) -> str:
-    is_shared = leak.kind in ("shared_key", "shared_group", "identical_rows")
-    return f"{'in' if is_shared else 'not in'} {leak.subsets}"

@@ -3,6 +3,8 @@
 import math
 import re
 
+from evensplit.errors import counted as counted
+
 MEASURES = {
     "js_distance": "Jensen-Shannon distance",
     "kl_divergence": "Kullback-Leibler divergence",
@@ -16,10 +18,6 @@ SET_ASIDE = {
     "unused": "not among the chosen columns",
 }
 NO_VALUE = "\N{EN DASH}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def score(value: float) -> str:

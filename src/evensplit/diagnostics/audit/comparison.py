@@ -63,6 +63,7 @@ class CountedSplit:
     """Subsets x bins."""
     fine_counts: NDArray[np.int64]
     sizes: NDArray[np.int64]
+    options: AuditOptions
 
     @property
     def hold_outs(self) -> list[int]:
@@ -111,48 +112,50 @@ def count_split(
         counts=merge_counts(fine_counts.astype(np.int64), fine, bins),
         fine_counts=fine_counts.astype(np.int64),
         sizes=sizes,
+        options=options,
     )
 
 
-def compare_variables(
-    split: CountedSplit, options: AuditOptions, workers: WorkerOptions | None = None
-) -> pd.DataFrame:
+def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.DataFrame:
     """The table that `Audit.variables` describes."""
     if not split.hold_outs or not split.scored.any():
         return frame_of_rows([], _COLUMN_TYPES)
     # These need every row, so they stay on this machine's threads.
-    local = WorkerOptions(threads=workers.threads if workers else None)
-    parts = run_each(partial(_compare, split, options), split.hold_outs, local)
+    parts = run_each(partial(_compare, split), split.hold_outs, WorkerOptions(threads=threads))
     table = {name: np.concatenate([part[name] for part in parts]) for name in _COLUMN_TYPES}
     verdicts = table["verdict"]
     order = np.lexsort([-table["js_distance"], verdicts == "too_small", verdicts != "shifted"])
     return frame_of_columns({name: values[order] for name, values in table.items()})
 
 
-def _compare(split: CountedSplit, options: AuditOptions, subset: int) -> dict[str, NDArray]:
-    sides = split.sides(subset)
+def compare_new_rows(variables: Variables, is_new: NDArray, options: AuditOptions) -> pd.DataFrame:
+    """Drift: such a table for the subset `new`. Empty if all rows are new, or none."""
+    return compare_variables(count_split(variables, is_new, ("old", "new"), 0, options))
+
+
+def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
     scores = _measure(split, split.fine_counts[subset], split.fine_counts[split.reference])
     columns = {
         "variable": split.bins.names,
         "subset": np.full(len(split.bins.names), split.names[subset], dtype=object),
         "role": split.bins.roles,
         "kind": split.bins.kinds,
-        "above_threshold": scores["js_distance"] > options.threshold,
+        "above_threshold": scores["js_distance"] > split.options.threshold,
         **scores,
-        **weigh_subset(split, subset, options),
-        **_chance(split, sides, subset, options),
+        **weigh_subset(split, subset),
+        **_chance(split, subset),
     }
     return {name: values[split.scored] for name, values in columns.items()}
 
 
-def weigh_subset(split: CountedSplit, subset: int, options: AuditOptions) -> dict[str, NDArray]:
+def weigh_subset(split: CountedSplit, subset: int) -> dict[str, NDArray]:
     """Each variable's p-values and verdict in one hold-out."""
     held, reference = split.counts[subset], split.counts[split.reference]
     evidence = weigh_evidence(split.bins, split.sides(subset), held, reference)
     correction = split.scored.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)
-    beyond_chance = evidence.by_test * correction <= options.significance
+    beyond_chance = evidence.by_test * correction <= split.options.significance
     shifted = beyond_chance.any(axis=0)
-    too_small = evidence.of_gross_shift * correction > options.significance
+    too_small = evidence.of_gross_shift * correction > split.options.significance
     return {
         "p_value": evidence.p_values,
         "adjusted_p_value": np.minimum(evidence.p_values * correction, 1),
@@ -161,12 +164,10 @@ def weigh_subset(split: CountedSplit, subset: int, options: AuditOptions) -> dic
     }
 
 
-def _chance(
-    split: CountedSplit, sides: Sides, subset: int, options: AuditOptions
-) -> dict[str, NDArray]:
-    rng = np.random.default_rng([options.seed, subset])
+def _chance(split: CountedSplit, subset: int) -> dict[str, NDArray]:
+    rng = np.random.default_rng([split.options.seed, subset])
     share = [split.sizes[subset] / (split.sizes[subset] + split.sizes[split.reference])]
-    bundles = deal_bundles(split.fine, split.pieces, share, rng, among=sides.both)
+    bundles = deal_bundles(split.fine, split.pieces, share, rng, among=split.sides(subset).both)
     held, reference = draw_splits(bundles, share, split.n_draws, rng)
     scores = _measure(split, held[0], reference)
     low, median, high = np.quantile(scores.pop("js_distance"), [0.05, 0.5, 0.95], axis=0)

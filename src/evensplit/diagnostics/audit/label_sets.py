@@ -23,12 +23,11 @@ _MEANINGS = {
 }
 
 
-def label_set_table(split: CountedSplit, shares: tuple[float, ...], seed: int) -> pd.DataFrame:
+def label_set_table(split: CountedSplit, shares: tuple[float, ...]) -> pd.DataFrame:
     values: list[tuple[NDArray, float]] = []
     rows = split.bins.label_rows(split.counts)
     if rows.any():
-        rng = np.random.default_rng(seed)
-        sizes = split.sizes
+        rng, sizes = np.random.default_rng(split.options.seed), split.sizes
         drawn_rows, drawn_sizes = _draw_labels(split, rng)
         pairs = _count_pairs(split, rows.sum(axis=0))
         values = [

@@ -1,38 +1,33 @@
 """Is this split sound? Runs every check, and gathers the results."""
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
+from itertools import chain
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evensplit.diagnostics.audit import findings, joint, label_sets, leaks
-from evensplit.diagnostics.audit.comparison import (
-    MOST_DRAWS,
-    CountedSplit,
-    compare_variables,
-    count_split,
-)
-from evensplit.diagnostics.audit.count_tables import label_table, size_table
-from evensplit.diagnostics.audit.coverage import lacking_labels
+from evensplit.diagnostics.audit import checks
+from evensplit.diagnostics.audit.audited_split import AuditedSplit, Origin
+from evensplit.diagnostics.audit.comparison import MOST_DRAWS, CountedSplit, count_split
 from evensplit.diagnostics.audit.distributions import distribution_table
-from evensplit.diagnostics.audit.excuses import Origin
-from evensplit.diagnostics.audit.shift_kinds import judge_shifts
-from evensplit.diagnostics.results import Audit
+from evensplit.diagnostics.audit.label_sets import MOST_PAIRED_LABELS, label_set_table
+from evensplit.diagnostics.audit.outcome import Observation, Outcome
+from evensplit.diagnostics.results import Audit, Finding, Severity
 from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.engine.targets import target_ranges
-from evensplit.errors import InputError, some_of
+from evensplit.errors import InputError, counted, some_of
 from evensplit.model.compact import CompactTable
 from evensplit.model.variables import MISSING
-from evensplit.options.audit import AuditOptions
+from evensplit.options.audit import CHECKS, AuditOptions
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 from evensplit.options.workers import WorkerOptions
 
+_CHECKS = [import_module(f"{checks.__name__}.{module}").check for module in CHECKS]
 _LEAK_TYPES = {
-    "kind": str,
-    "column": str,
-    "value": str,
-    "subsets": str,
+    **dict.fromkeys(["kind", "column", "value", "subsets"], str),
     "rows": int,
     "severity": str,
 }
@@ -53,46 +48,57 @@ def audit_split(
     """
     names = tuple(names)
     sizes = _subset_sizes(assignment, names, table.variables.n_rows)
-    plan, gaps = (origin.options, origin.gaps) if origin else (_observed_plan(names, sizes), ())
+    made = origin or Origin(_observed_plan(names, sizes))
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
-    counted = count_split(table.variables, assignment, names, reference, options, table.key_order)
-    targets = target_ranges(table.variables, plan)
-
-    variables = compare_variables(counted, options, workers)
-    classifier = joint.joint_table(counted, options)
-    labels, size_rows = label_table(counted, targets), size_table(counted, plan, targets)
-    every_leak = [
-        *leaks.shared_keys(table, counted),
-        *leaks.shared_groups(table, counted),
-        *leaks.identical_rows(table, counted),
-        *lacking_labels(counted, plan, targets, gaps),
-        *leaks.unseen_categories(counted),
-    ]
-    found = [some for some in every_leak if some.total]
-    remarks = [
-        *findings.of_sizes(size_rows),
-        *findings.of_leaks(found),
-        *judge_shifts(counted, variables, origin, options),
-        *findings.of_joint(classifier, names[reference]),
-        *findings.of_gaps(gaps, options),
-    ]
-    judged = findings.judge(remarks, options)
-    return Audit(
-        passed=all(finding.severity != "failure" for finding in judged),
-        headline=findings.headline(judged),
-        reference=names[reference],
-        threshold=options.threshold,
-        findings=(*judged, *findings.on_precision(labels), *findings.on_power(variables)),
-        sizes=size_rows,
-        labels=labels,
-        variables=variables,
-        distributions=distribution_table(counted),
-        label_measures=label_sets.label_set_table(counted, plan.shares, options.seed),
-        joint=classifier,
-        leaks=_leak_table(found, options),
-        set_aside=_set_aside(table, counted),
-        notes=tuple(_notes(counted, found)),
+    split = count_split(table.variables, assignment, names, reference, options, table.key_order)
+    targets, threads = (
+        target_ranges(table.variables, made.options),
+        workers.threads if workers else None,
     )
+    audited = AuditedSplit(table, split, origin is not None, made, targets, threads)
+    return _gather(audited, [check(audited) for check in _CHECKS])
+
+
+def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
+    split, options = audited.split, audited.split.options
+    observed = [seen for outcome in outcomes for seen in outcome.observations]
+    gravest_first = sorted(
+        observed, key=lambda seen: get_args(Severity).index(_severity(seen, options))
+    )
+    findings = tuple(
+        Finding(_severity(seen, options), seen.check, f"{seen.message} {seen.remedy}".rstrip())
+        for seen in gravest_first
+    )
+    tables: dict[str, Any] = dict(chain(*(outcome.tables.items() for outcome in outcomes)))
+    return Audit(
+        passed=all(finding.severity != "failure" for finding in findings),
+        headline=_headline(findings),
+        reference=split.names[split.reference],
+        threshold=options.threshold,
+        findings=findings,
+        distributions=distribution_table(split),
+        label_measures=label_set_table(split, audited.origin.options.shares),
+        leaks=_leak_table(gravest_first, options),
+        set_aside=_set_aside(audited.table, split),
+        notes=tuple(_notes(split, outcomes, observed)),
+        prepositions={seen.check: seen.cases.preposition for seen in observed if seen.cases},
+        **tables,
+    )
+
+
+def _severity(seen: Observation, options: AuditOptions) -> Severity:
+    if seen.check in options.fail_on:
+        return "failure"
+    return "warning" if seen.check in chain(*CHECKS.values()) else "note"
+
+
+def _headline(findings: Sequence[Finding]) -> str:
+    if failures := [finding for finding in findings if finding.severity == "failure"]:
+        more = f" {counted(len(failures) - 1, 'more check fails', 'more checks fail')}."
+        return f"The split fails. {failures[0].message}{more if len(failures) > 1 else ''}"
+    if n_warnings := sum(finding.severity == "warning" for finding in findings):
+        return f"The split passes, with {counted(n_warnings, 'warning')}."
+    return "The split passes: no leak was found, and nothing differs beyond chance."
 
 
 def _subset_sizes(assignment: NDArray, names: Sequence[str], n_rows: int) -> NDArray:
@@ -117,11 +123,12 @@ def _observed_plan(names: Sequence[str], sizes: NDArray) -> SplitOptions:
     return SplitOptions.of(fractions=dict(zip(names, (sizes / sizes.sum()).tolist(), strict=True)))
 
 
-def _leak_table(found: Sequence[leaks.Leaks], options: AuditOptions) -> pd.DataFrame:
+def _leak_table(observed: Sequence[Observation], options: AuditOptions) -> pd.DataFrame:
     rows = [
-        (some.kind, some.column, *case, findings.severity_of(some.kind, options))
-        for some in sorted(found, key=lambda some: some.kind not in options.fail_on)
-        for case in zip(some.values, some.subsets, some.rows.tolist(), strict=True)
+        (seen.check, cases.column, *case, _severity(seen, options))
+        for seen in observed
+        if (cases := seen.cases)
+        for case in zip(cases.values, cases.subsets, cases.rows.tolist(), strict=True)
     ]
     return frame_of_rows(rows, _LEAK_TYPES)
 
@@ -132,23 +139,22 @@ def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
     return frame_of_rows(rows, {"variable": str, "reason": str})
 
 
-def _notes(split: CountedSplit, found: Sequence[leaks.Leaks]) -> Iterator[str]:
+def _notes(
+    split: CountedSplit, outcomes: Sequence[Outcome], observed: Sequence[Observation]
+) -> Iterator[str]:
     if split.n_draws < MOST_DRAWS:
         yield (
             f"With so many bins, chance bands rest on {split.n_draws} fair splits instead of "
             f"{MOST_DRAWS}. The p-values do not depend on them."
         )
-    if split.sizes.sum() > joint.MOST_ROWS:
-        yield f"The classifier check used a sample of up to {joint.MOST_ROWS:,} rows per hold-out."
-    if len(split.bins.names) > joint.MOST_INPUTS:
-        yield f"The classifier check used the {joint.MOST_INPUTS} inputs that vary most."
-    if split.bins.n_labels > label_sets.MOST_PAIRED_LABELS:
-        yield f"LPD covers the pairs among the {label_sets.MOST_PAIRED_LABELS} commonest labels."
+    yield from (note for outcome in outcomes for note in outcome.notes)
+    if split.bins.n_labels > MOST_PAIRED_LABELS:
+        yield f"LPD covers the pairs among the {MOST_PAIRED_LABELS} commonest labels."
     if pooled := [one.name for one in split.variables.columns if len(one.categories) == MISSING]:
         yield f"The rarest categories of {some_of(pooled)} were compared as one."
-    for some in found:
-        if some.total > len(some.values):
+    for seen in observed:
+        if seen.cases and seen.cases.total > len(seen.cases.values):
             yield (
-                f"Of {some.total:,} leaks of the kind {some.kind}, "
-                f"the {len(some.values):,} with most rows are listed."
+                f"Of {seen.cases.total:,} leaks of the kind {seen.check}, "
+                f"the {len(seen.cases.values):,} with most rows are listed."
             )

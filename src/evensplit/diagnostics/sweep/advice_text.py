@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from evensplit.diagnostics.audit.findings import some
 from evensplit.diagnostics.results import Limit, ratio_name
 from evensplit.diagnostics.stats.precision import TYPICAL_SCORE, examples_needed
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.shape import Shape, fold_fractions
 from evensplit.diagnostics.sweep.trials import Ratio
+from evensplit.errors import counted
 from evensplit.options.sweep import SweepOptions
 
 Row = Mapping[str, Any]
@@ -57,7 +57,7 @@ class Wording:
         return supply.n_units >= _FOLDS and supply.width_on(1) <= self.options.max_interval_width
 
     def _on_this_split(self, own: Row) -> str:
-        rows = f"its smallest hold-out has {some(own['held_out_rows'], 'row', 'rows')}"
+        rows = f"its smallest hold-out has {counted(own['held_out_rows'], 'row')}"
         if own["ok"]:
             return f"This split is enough: {rows}, where {_interval(own['interval_width'])}."
         reasons = [self._reason(limit, own) for limit in broken_limits(own)]

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from evensplit.diagnostics.audit.drift import compare_new_rows
-from evensplit.diagnostics.audit.excuses import Origin
+from evensplit.diagnostics.audit.audited_split import Origin
+from evensplit.diagnostics.audit.comparison import compare_new_rows
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios

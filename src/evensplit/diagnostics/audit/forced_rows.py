@@ -2,38 +2,26 @@
 
 Some rows have no free choice of subset: pinned ones, groups too large for a hold-out, and those
 that cover rare labels. Leave them where they are and deal the rest fairly: the rows by which a
-subset then misses its share are excused, and no more.
+subset then misses its share are forced, and no more.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.measures import ratio
 from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
-from evensplit.engine.gaps import Gap
 from evensplit.engine.targets import unit_labels
-from evensplit.options.split import SplitOptions
 
 
 @dataclass(frozen=True)
-class Origin:
-    """How evensplit made a split: what the engine was given, and what it said."""
-
-    options: SplitOptions
-    gaps: Sequence[Gap] = ()
-    is_pinned: NDArray[np.bool_] | None = None
-    """Per row. None when no row was."""
-
-
-@dataclass(frozen=True)
-class Excuses:
-    """Nothing is counted until a shift asks for an excuse."""
+class ForcedRows:
+    """Nothing is counted until there is a shift to account for."""
 
     split: CountedSplit
     origin: Origin
@@ -44,22 +32,22 @@ class Excuses:
         is_unmet = any(gap.promise == "share" for gap in self.origin.gaps)
         return is_unmet and self.split.units.are_groups and self.origin.options.method == "balanced"
 
-    def lifted(self) -> CountedSplit:
-        """The split, with each variable moved towards its share by the rows that are excused."""
+    def discounted(self) -> CountedSplit:
+        """The split, with each variable moved towards its share by the rows that are forced."""
         split, ranges, exact = self.split, self.split.bins.ranges, exact_counts(self.split)
         actual, pinned, covering = (
             ranges.sum(np.abs(surplus)) / 2 for surplus in (split.counts - exact, *self._surpluses)
         )
-        excused = pinned + np.minimum(covering, self._allowance[:, None])
+        forced = pinned + np.minimum(covering, self._allowance[:, None])
         # Rows that make up for a label or the target may drag any other variable along.
-        leading = excused[:, split.bins.roles != "feature"].max(axis=1, keepdims=True, initial=0)
-        kept = np.maximum(1 - ratio(np.maximum(excused, leading), actual), 0)
+        leading = forced[:, split.bins.roles != "feature"].max(axis=1, keepdims=True, initial=0)
+        kept = np.maximum(1 - ratio(np.maximum(forced, leading), actual), 0)
         # Rounding the running sum keeps each variable's rows at the subset's size.
         running = np.rint(np.cumsum(exact + (split.counts - exact) * ranges.spread(kept), axis=1))
         return replace(split, counts=np.diff(running, prepend=0).astype(np.int64))
 
     def among_labels(self) -> NDArray[np.float64]:
-        """Per subset, the excused surpluses and shortfalls of all labels, added up."""
+        """Per subset, the forced surpluses and shortfalls of all labels, added up."""
         bins, variables = self.split.bins, self.split.variables
         pinned, covering = (np.abs(bins.label_rows(part)).sum(axis=1) for part in self._surpluses)
         labels_per_row = max(variables.labels.counts.nnz / variables.n_rows, 1)

@@ -6,31 +6,45 @@ the rest, and then the halves change places.
 """
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.comparison import JOINT_SHARE, CountedSplit
+from evensplit.diagnostics.audit.outcome import (
+    Observation,
+    Outcome,
+)
 from evensplit.diagnostics.stats.measures import ratio
 from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.significance import centred_ranks
 from evensplit.diagnostics.stats.tails import log_choose, sum_p_values
 from evensplit.diagnostics.typed_frames import frame_of_rows
-from evensplit.options.audit import AuditOptions
 
-MOST_ROWS = 4000
-MOST_INPUTS = 128
-
+_MOST_ROWS = 4000
+_MOST_INPUTS = 128
 _TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
 
 
-def joint_table(split: CountedSplit, options: AuditOptions) -> pd.DataFrame:
-    hold_outs = split.hold_outs if split.scored.any() else []
-    rows = [_check(split, subset, options) for subset in hold_outs]
-    return frame_of_rows(rows, _TYPES)
+def check(audited: AuditedSplit) -> Outcome:
+    split, notes = audited.split, []
+    rows = [_classify(split, subset) for subset in split.hold_outs if split.scored.any()]
+    train = split.names[split.reference]
+    found = [
+        Observation("joint_shift", f"A classifier can tell {name} from {train} (AUC {auc:.2f}).")
+        for name, auc, *_, verdict in rows
+        if verdict == "shifted"
+    ]
+    if split.sizes.sum() > _MOST_ROWS:
+        notes.append(
+            f"The classifier check used a sample of up to {_MOST_ROWS:,} rows per hold-out."
+        )
+    if len(split.bins.names) > _MOST_INPUTS:
+        notes.append(f"The classifier check used the {_MOST_INPUTS} inputs that vary most.")
+    return Outcome(found, {"joint": frame_of_rows(rows, _TYPES)}, notes)
 
 
-def _check(split: CountedSplit, subset: int, options: AuditOptions) -> tuple:
-    rng = np.random.default_rng([options.seed, subset])
+def _classify(split: CountedSplit, subset: int) -> tuple:
+    rng = np.random.default_rng([split.options.seed, subset])
     sides = split.sides(subset)
     rows, half_of_row = _sample(sides, rng)
     units, is_held = sides.units.of_row[rows], split.assignment[rows] == subset
@@ -44,7 +58,7 @@ def _check(split: CountedSplit, subset: int, options: AuditOptions) -> tuple:
         for fit, test in (halves, halves[::-1])
     ]
     aucs, p_values, rarest = np.array(results).T
-    level = JOINT_SHARE * options.significance / len(split.hold_outs)
+    level = JOINT_SHARE * split.options.significance / len(split.hold_outs)
     p_value = min(2 * p_values.min(), 1)
     verdict = "shifted" if p_value <= level else "too_small" if 2 * rarest.min() > level else "ok"
     return split.names[subset], aucs.mean(), p_value, len(rows), verdict
@@ -55,10 +69,10 @@ def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
     half_of_unit = np.full(sides.units.count, -1, dtype=np.int8)
     for side in (sides.held, sides.reference):
         units = np.flatnonzero(side)
-        chosen = rng.choice(units, min(len(units), MOST_ROWS // 2), replace=False)
+        chosen = rng.choice(units, min(len(units), _MOST_ROWS // 2), replace=False)
         half_of_unit[chosen] = np.arange(len(chosen)) % 2
     rows = sides.units.in_order(half_of_unit >= 0)
-    rows = rng.choice(rows, min(len(rows), MOST_ROWS), replace=False)
+    rows = rng.choice(rows, min(len(rows), _MOST_ROWS), replace=False)
     return rows, half_of_unit[sides.units.of_row[rows]]
 
 
@@ -75,7 +89,7 @@ def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
     variety = np.where(is_ranked, ranges.spread(split.scored), shares * (1 - shares))
     variety[input_of_bin != np.arange(ranges.n_bins)] = 0
     variety[ranges.starts[: bins.n_labels]] = 0
-    kept = np.argsort(-variety, kind="stable")[: min(MOST_INPUTS, np.count_nonzero(variety))]
+    kept = np.argsort(-variety, kind="stable")[: min(_MOST_INPUTS, np.count_nonzero(variety))]
     place_of_input = np.full(ranges.n_bins, len(kept))
     place_of_input[kept] = np.arange(len(kept))
     place_of_bin = place_of_input[input_of_bin]

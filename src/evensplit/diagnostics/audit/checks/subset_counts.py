@@ -1,10 +1,17 @@
-"""Sizes and label counts beside their targets."""
+"""Sizes and label counts beside their targets: is a subset empty, and how rare is a label?"""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.comparison import CountedSplit
+from evensplit.diagnostics.audit.outcome import (
+    Observation,
+    Outcome,
+)
 from evensplit.diagnostics.stats.precision import recall_readings, score_interval
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.engine.gaps import label_counts
@@ -12,7 +19,27 @@ from evensplit.engine.targets import Targets
 from evensplit.options.split import SplitOptions
 
 
-def size_table(split: CountedSplit, plan: SplitOptions, targets: Targets) -> pd.DataFrame:
+def check(audited: AuditedSplit) -> Outcome:
+    sizes = _size_table(audited.split, audited.origin.options, audited.targets)
+    labels = _label_table(audited.split, audited.targets)
+    return Outcome([*_empty(sizes), *_rarest(labels)], {"sizes": sizes, "labels": labels})
+
+
+def _empty(sizes: pd.DataFrame) -> Iterator[Observation]:
+    for name in sizes["subset"][sizes["rows"] == 0]:
+        remedy = "Restore its rows, add new ones, or start over with --fresh."
+        yield Observation("empty_subset", f"The subset {name} has no rows.", remedy)
+
+
+def _rarest(labels: pd.DataFrame) -> Iterator[Observation]:
+    measurable = labels[(labels["reading"] != "") & (labels["rows"] > 0)]
+    if len(measurable):
+        rarest = measurable.iloc[int(measurable["rows"].argmin())]
+        subject = f"The rarest label in {rarest['subset']} is {rarest['label']!r}"
+        yield Observation("precision", f"{subject}, with {rarest['reading']}.")
+
+
+def _size_table(split: CountedSplit, plan: SplitOptions, targets: Targets) -> pd.DataFrame:
     groups = np.bincount(split.subset_of_piece, minlength=len(split.names))
     counted = groups if plan.fractions_count == "groups" else split.sizes
     return pd.DataFrame(
@@ -27,7 +54,7 @@ def size_table(split: CountedSplit, plan: SplitOptions, targets: Targets) -> pd.
     )
 
 
-def label_table(split: CountedSplit, targets: Targets) -> pd.DataFrame:
+def _label_table(split: CountedSplit, targets: Targets) -> pd.DataFrame:
     labels, n_subsets = split.variables.labels.counts, len(split.names)
     counts = rows = split.bins.label_rows(split.counts).T
     if labels.data.max(initial=1) > 1:

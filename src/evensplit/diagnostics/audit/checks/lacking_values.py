@@ -1,43 +1,63 @@
-"""Labels that a subset lacks, and whether a split of these sizes could have avoided that."""
+"""Labels that a subset lacks, whether that was avoidable, and categories that train lacks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.comparison import CountedSplit
-from evensplit.diagnostics.audit.leaks import MOST_LISTED, Leaks, subset_lists
+from evensplit.diagnostics.audit.outcome import MOST_LISTED, Cases, Outcome, of_cases, subset_lists
 from evensplit.engine.covering import must_appear
-from evensplit.engine.gaps import Gap
-from evensplit.engine.targets import Targets, unit_labels
-from evensplit.options.audit import Check
+from evensplit.engine.targets import unit_labels
 from evensplit.options.split import TRAIN, SplitOptions
 
 _LIKE_FOLDS = 1.1
+_LABELS = ("label is", "labels are")
+_AVOIDABLE = "missing from a subset, which was avoidable"
+_CATEGORIES = ("category is", "categories are")
 
 
-def lacking_labels(
-    split: CountedSplit, plan: SplitOptions, targets: Targets, gaps: Sequence[Gap]
-) -> Iterator[Leaks]:
+def check(audited: AuditedSplit) -> Outcome:
+    missing, rare = _lacking_labels(audited)
+    unseen = _unseen_categories(audited.split)
+    found = [
+        *of_cases("missing_label", _LABELS, _AVOIDABLE, [missing]),
+        *of_cases("rare_label", _LABELS, "rare, and missing from a subset", [rare]),
+        *of_cases("unseen_category", _CATEGORIES, "held out but never trained on", unseen),
+    ]
+    return Outcome(found)
+
+
+def _unseen_categories(split: CountedSplit) -> Iterator[Cases]:
+    firsts = split.bins.ranges.starts[split.bins.n_labels : -1]
+    for first, column in zip(firsts, split.variables.columns, strict=True):
+        counts = split.counts[:, first : first + len(column.categories)]
+        unseen = np.flatnonzero((counts[split.reference] == 0) & counts.any(axis=0))
+        values = [column.categories[category] for category in unseen.tolist()]
+        lacking = subset_lists(counts[:, unseen].T == 0, split.names)
+        yield Cases(column.name, len(unseen), values, "not in", lacking, counts.sum(axis=0)[unseen])
+
+
+def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
+    """Those that a split of these sizes could have covered, and the others."""
+    split, origin = audited.split, audited.origin
     rows = split.bins.label_rows(split.counts).T
     lacking = (rows == 0) & rows.any(axis=1, keepdims=True)
-    excused = {gap.label for gap in gaps}
-    is_excused = np.array([name in excused for name in split.variables.labels.names], dtype=bool)
-    avoidable = lacking & (targets.label_low > 0) & ~is_excused[:, None]
+    in_gaps = {gap.label for gap in origin.gaps}
+    is_gap = np.array([name in in_gaps for name in split.variables.labels.names], dtype=bool)
+    avoidable = lacking & (audited.targets.label_low > 0) & ~is_gap[:, None]
     if avoidable.any():
-        avoidable &= _could_hold(split, plan)
-    yield _listed("missing_label", avoidable, rows, split)
-    yield _listed("rare_label", lacking & ~avoidable, rows, split)
+        avoidable &= _could_hold(split, origin.options)
+    return _listed(avoidable, rows, split), _listed(lacking & ~avoidable, rows, split)
 
 
-def _listed(kind: Check, cells: NDArray[np.bool_], rows: NDArray, split: CountedSplit) -> Leaks:
-    labels, totals = np.flatnonzero(cells.any(axis=1)), rows.sum(axis=1)
+def _listed(lacking: NDArray[np.bool_], rows: NDArray, split: CountedSplit) -> Cases:
+    labels, totals = np.flatnonzero(lacking.any(axis=1)), rows.sum(axis=1)
     largest = labels[np.argsort(-totals[labels], kind="stable")[:MOST_LISTED]]
-    subsets = subset_lists(cells[largest], split.names)
-    return Leaks(
-        kind, "", len(labels), split.bins.names[largest].tolist(), subsets, totals[largest]
-    )
+    names, subsets = split.bins.names[largest].tolist(), subset_lists(lacking[largest], split.names)
+    return Cases("", len(labels), names, "not in", subsets, totals[largest])
 
 
 def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:

@@ -1,0 +1,34 @@
+"""What every check is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.audit.comparison import CountedSplit
+from evensplit.engine.gaps import Gap
+from evensplit.engine.targets import Targets
+from evensplit.model.compact import CompactTable
+from evensplit.options.split import SplitOptions
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a split was made: what the engine was given, and what it said."""
+
+    options: SplitOptions
+    gaps: Sequence[Gap] = ()
+    is_pinned: NDArray[np.bool_] | None = None
+    """Per row. None when no row was."""
+
+
+@dataclass(frozen=True)
+class AuditedSplit:
+    table: CompactTable
+    split: CountedSplit
+    is_own: bool
+    """evensplit made it. Otherwise the `origin` has only the fractions, as they turned out."""
+    origin: Origin
+    targets: Targets
+    threads: int | None

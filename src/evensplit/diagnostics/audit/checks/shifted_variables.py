@@ -1,0 +1,155 @@
+"""Which shifts close the gate, which were forced on the engine, and which are slight.
+
+A split made elsewhere is blamed for a shift beyond chance and above the threshold. The engine
+promises the labels and the target their shares, so for those no threshold protects its own split.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.comparison import CountedSplit, compare_variables, weigh_subset
+from evensplit.diagnostics.audit.forced_rows import ForcedRows, exact_counts
+from evensplit.diagnostics.audit.outcome import (
+    Observation,
+    Outcome,
+)
+from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_splits
+from evensplit.errors import counted, first_few
+
+_PLAINLY = 0.02
+"""The part of `significance` at which our own split is blamed, so that luck stops no run."""
+_PLAIN_STEPS = 2.5
+"""Steps from chance's median to its 95th percentile: about four standard deviations."""
+_FEWEST_LABELS = 3
+
+_UNFORCED = (
+    "No pin, group or option accounts for that, so it is a fault in evensplit's own split. "
+    "Try another seed, or a higher effort."
+)
+_FORCED = "which pinned rows, whole groups or the covering of rare labels account for"
+_FAULTS = {
+    "large": ("shift", "shifted beyond chance and above the threshold of {threshold:g}"),
+    "unforced": ("shift", "plainly further from the whole than in a random split"),
+    "forced": ("forced_shift", f"shifted, {_FORCED}"),
+    "slight": ("small_shift", "shifted beyond chance, but within the threshold of {threshold:g}"),
+    "unlucky": ("small_shift", "shifted, though no more than a fair draw now and then is"),
+}
+
+
+def check(audited: AuditedSplit) -> Outcome:
+    split = audited.split
+    variables = compare_variables(split, audited.threads)
+    shifted = variables[variables["verdict"] == "shifted"]
+    if audited.is_own:
+        found = _of_own_split(shifted, ForcedRows(split, audited.origin))
+    else:
+        found = _of_variables(
+            shifted, np.where(shifted["above_threshold"], "large", "slight"), split
+        )
+    return Outcome([*found, *_too_small(variables)], {"variables": variables})
+
+
+def _too_small(variables: pd.DataFrame) -> Iterator[Observation]:
+    if len(names := variables["variable"][variables["verdict"] == "too_small"].unique()):
+        subject = counted(len(names), "variable has", "variables have")
+        named = first_few(map(repr, names), len(names))
+        yield Observation("too_small", f"{subject} too little data to show a shift: {named}.")
+
+
+def _of_own_split(shifted: pd.DataFrame, forced: ForcedRows) -> Iterator[Observation]:
+    faults = _own_faults(shifted, forced)
+    yield from _of_variables(shifted, faults, forced.split)
+    # Where single labels fail already, their mix adds nothing.
+    is_told = ((shifted["role"] == "label") & (faults == "unforced")).any()
+    if forced.origin.options.method == "balanced" and not is_told:
+        yield from _of_mixes(list(_odd_mixes(forced.split, forced)))
+
+
+def _own_faults(shifted: pd.DataFrame, forced: ForcedRows) -> NDArray:
+    p_values, level = shifted["adjusted_p_value"].to_numpy(), forced.split.options.significance
+    unforced = _p_values(forced.discounted(), shifted) if len(shifted) else p_values
+    is_large = shifted["above_threshold"].to_numpy()
+    is_feature = (shifted["role"] == "feature").to_numpy()
+    is_promised = ~is_feature & (forced.origin.options.method == "balanced")
+    is_dragged = is_feature & forced.groups_leave_no_choice
+    is_blamed = (unforced <= _PLAINLY * level) & (is_large | is_promised) & ~is_dragged
+    is_forced = (p_values <= _PLAINLY * level) | (unforced > level)
+    return np.select([is_blamed, ~is_large, is_forced], ["unforced", "slight", "forced"], "unlucky")
+
+
+def _p_values(split: CountedSplit, cases: pd.DataFrame) -> NDArray:
+    """The adjusted p-value that each case has in this split."""
+    subsets, places = pd.factorize(cases["subset"])
+    weighed = [weigh_subset(split, split.names.index(name)) for name in places]
+    by_subset = np.stack([columns["adjusted_p_value"] for columns in weighed])
+    return by_subset[subsets, pd.Index(split.bins.names).get_indexer(pd.Index(cases["variable"]))]
+
+
+def _of_variables(
+    shifted: pd.DataFrame, faults: NDArray, split: CountedSplit
+) -> Iterator[Observation]:
+    for fault, (name, words) in _FAULTS.items():
+        if fault in faults:
+            worst = shifted[faults == fault].drop_duplicates("variable")
+            named = (
+                f"{row.variable!r} in {row.subset} ({row.shifted_in}; distance "
+                f"{row.js_distance:.2g}, against {row.chance_median:.2g} by chance)"
+                for row in worst.itertuples()
+            )
+            subject = counted(len(worst), "variable is", "variables are")
+            state = words.format(threshold=split.options.threshold)
+            message = f"{subject} {state}: {first_few(named, len(worst))}."
+            yield Observation(name, message, _UNFORCED if fault == "unforced" else "")
+
+
+def _of_mixes(mixes: list[tuple[str, bool]]) -> Iterator[Observation]:
+    lead = "Taken together, the labels are plainly further from the whole than in a random split"
+    if named := [name for name, is_forced in mixes if not is_forced]:
+        yield Observation("shift", f"{lead}, in {first_few(named, len(named))}.", _UNFORCED)
+    if named := [name for name, is_forced in mixes if is_forced]:
+        yield Observation("forced_shift", f"{lead}, in {first_few(named, len(named))}, {_FORCED}.")
+
+
+def _odd_mixes(split: CountedSplit, forced: ForcedRows) -> Iterator[tuple[str, bool]]:
+    """Each hold-out whose labels are plainly off when taken together, and whether that was forced.
+
+    Hundreds of classes can each be off by an amount that chance allows, while no fair split has so
+    many of them off at once.
+    """
+    exact = split.bins.label_rows(exact_counts(split))
+    misses = _beyond_rounding(split.bins.label_rows(split.counts), exact)
+    suspects = [subset for subset in split.hold_outs if misses[subset].any()]
+    if split.bins.n_labels < _FEWEST_LABELS or not suspects:
+        return
+    rng, shares = np.random.default_rng([split.options.seed, 3]), split.sizes / split.sizes.sum()
+    bundles = deal_bundles(split.bins.labels_alone(), split.pieces, shares[suspects].tolist(), rng)
+    for subset, distance in zip(suspects, _distance(misses, exact)[suspects], strict=True):
+        drawn = _by_chance(split, bundles, shares[subset], rng)
+        median, high = np.quantile(drawn, [0.5, 0.95])
+        limit = max(median + _PLAIN_STEPS * (high - median), drawn.max(), 1)
+        if distance > limit:
+            kept = 1 - forced.among_labels()[subset] / misses[subset].sum()
+            named = f"{split.names[subset]} ({distance / max(median, 1):.1f} times as far)"
+            yield named, distance * kept <= limit
+
+
+def _by_chance(
+    split: CountedSplit, bundles: Bundles, share: float, rng: np.random.Generator
+) -> NDArray:
+    held = draw_splits(bundles, [share], split.n_draws, rng)[0][0]
+    sizes = held[:, : split.bins.ranges.starts[1]].sum(axis=1)
+    exact = np.outer(sizes / bundles.n_rows, split.bins.label_rows(bundles.totals))
+    return _distance(_beyond_rounding(split.bins.label_rows(held), exact), exact)
+
+
+def _beyond_rounding(counts: NDArray, exact: NDArray) -> NDArray:
+    return np.abs(counts - np.clip(counts, np.floor(exact), np.ceil(exact)))
+
+
+def _distance(misses: NDArray, exact: NDArray) -> NDArray:
+    """The root of Pearson's chi-square, padded so that no one rare label can decide it."""
+    return np.sqrt((misses**2 / (exact + 1)).sum(axis=-1))

@@ -1,0 +1,19 @@
+"""Promises that the engine says it could not keep."""
+
+from itertools import product
+
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.outcome import Observation, Outcome
+from evensplit.errors import counted
+
+
+def check(audited: AuditedSplit) -> Outcome:
+    """The first gap of each kind speaks for the others."""
+    gaps, found = audited.origin.gaps, []
+    if "gap" not in audited.split.options.fail_on:  # The finding on rare labels names these.
+        gaps = [gap for gap in gaps if not (gap.promise == "coverage" and gap.proven)]
+    for kind in product(("size", "coverage", "share"), (False, True)):
+        if alike := [gap for gap in gaps if (gap.promise, gap.proven) == kind]:
+            more = f" The same holds for {counted(len(alike) - 1, 'more label')}."
+            found.append(Observation("gap", alike[0].message + (more if len(alike) > 1 else "")))
+    return Outcome(found)
