@@ -9,8 +9,10 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from evensplit.columns.from_arrays import variables_from_arrays
+from evensplit.columns.from_frames import compact_frame
 from evensplit.errors import InputError
 from evensplit.model.union_find import link_rows
+from evensplit.options.columns import ColumnOptions
 from tests.columns.tables import label_rows, tag_sets
 
 RNG = np.random.default_rng
@@ -56,6 +58,71 @@ def test_every_form_of_a_flag_matrix_gives_the_same_labels(given):
 def test_dense_counts_keep_their_values(shape):
     counts = RNG(1).poisson(0.7, shape) * 1000
     np.testing.assert_array_equal(variables_from_arrays(counts).labels.counts.toarray(), counts)
+
+
+PALETTES = [
+    [0, 1],
+    [1, -1],
+    [1, np.nan],
+    [0, 1, -1],
+    [0, 1, np.nan],
+    [1, -1, np.nan],
+    [0, 0.2, 0.5, 1, np.nan],
+    [0, 0, 0, 0, 1, 3],
+    [0, 1, 2, np.nan],
+    [1, 2, 3],
+    [0.5, 2.5, -7],
+    [0],
+    [np.nan],
+]
+
+
+def random_matrix(seed):
+    """Columns from one to three palettes, so that many matrices are all of one kind."""
+    rng = RNG(seed)
+    palettes = rng.choice(len(PALETTES) - 1, rng.integers(1, 4))
+    columns = [PALETTES[one] for one in rng.choice(palettes, rng.integers(1, 6))]
+    columns += [PALETTES[-1]] * (seed % 10 == 0)
+    return np.column_stack([rng.choice(palette, 40) for palette in columns])
+
+
+def described(variables):
+    """Each label's cells and each binned column's codes, whatever their names and order."""
+    labels = variables.labels
+    unknown = 0 if labels.unknown is None else labels.unknown.toarray()
+    kinds = [(column.kind, column.is_target) for column in variables.columns]
+    return (
+        sorted((labels.counts.toarray() - unknown).T.tolist()),
+        sorted(zip(kinds, variables.codes.T.tolist(), strict=True)),
+    )
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_a_matrix_of_labels_is_read_as_a_table_is(seed):
+    matrix = random_matrix(seed)
+    frame = pd.DataFrame(matrix)
+    expected = described(compact_frame(frame, ColumnOptions(labels="*")).variables)
+    for given in (frame, frame.astype("Float64")):
+        assert described(variables_from_arrays(given)) == expected
+
+    cells, forms = np.nan_to_num(matrix), [matrix, np.asfortranarray(matrix)]
+    if matrix.shape[1] > 1 and np.isin(cells, (-1, 0, 1)).all():
+        forms.append(sp.csr_array(matrix))
+    elif matrix.shape[1] > 1 and np.isin(cells, (0, 1, 2, 3)).all():
+        forms.append(sp.csr_array(matrix))
+        options = ColumnOptions(labels="*", kinds={"*": "count"})
+        expected = described(compact_frame(frame, options).variables)
+    for given in forms:
+        assert described(variables_from_arrays(given)) == expected
+
+
+@pytest.mark.parametrize("palette", PALETTES[:-2])
+def test_a_vector_of_features_is_read_as_a_table_is(palette):
+    frame = pd.DataFrame({"x": RNG(0).choice(palette, 40)})
+    table = compact_frame(frame, ColumnOptions(labels=[], features="x"))
+    assert described(variables_from_arrays(None, None, frame.x.array.to_numpy())) == described(
+        table.variables
+    )
 
 
 def test_untidy_sparse_input_is_tidied_and_left_as_it_was():

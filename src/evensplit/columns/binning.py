@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.columns.inference.number_kinds import are_flags, present
 from evensplit.compiled import kernel
 from evensplit.errors import InputError
 from evensplit.model.variables import MISSING, BinnedColumn
@@ -97,6 +98,16 @@ def bin_categories(name: str, codes: NDArray, categories: Sequence[str]) -> Binn
     none = np.empty(0)
     column = BinnedColumn(name, "category", False, totals, none, none, none, names)
     return Binned(column, code_of[codes])
+
+
+def bin_flags(name: str, numbers: NDArray) -> Binned | None:
+    """A feature of 1 and 0, or of 1 and -1, as two categories. None for any other numbers."""
+    if not are_flags(present(numbers[:64])):  # The first few settle it for most columns.
+        return None
+    known = present(numbers)
+    if not are_flags(known) or ((known == 0).any() and (known == -1).any()):
+        return None
+    return bin_categories(name, np.where(numbers == numbers, numbers > 0, -1), ["no", "yes"])
 
 
 def stack_codes(binned: Sequence[Binned], n_rows: int) -> NDArray[np.uint8]:

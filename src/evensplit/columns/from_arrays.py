@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from evensplit.columns.binning import Binned, bin_numbers, stack_codes
+from evensplit.columns.binning import Binned, bin_flags, bin_numbers, stack_codes
 from evensplit.columns.inference.number_kinds import rank, tally, target_kinds
 from evensplit.columns.label_blocks import Target, join_labels, number_target, target_ranks
 from evensplit.columns.matrices import matrix_labels
@@ -19,9 +19,6 @@ from evensplit.errors import InputError
 from evensplit.model.limits import MAX_ROWS, require_within
 from evensplit.model.union_find import link_rows
 from evensplit.model.variables import Labels, Variables
-
-Column = tuple[str, Any]
-"""A name, with a NumPy vector of numbers or any other sequence of cells."""
 
 
 def variables_from_arrays(
@@ -118,8 +115,8 @@ def _common_length(inputs: Sequence[tuple[str, Any]], n_rows: int | None) -> int
     return n_rows
 
 
-def _columns(table: Any, stem: str) -> Iterator[Column]:
-    """Each `Column` of a table in turn, so that a sparse one is never dense all at once."""
+def _columns(table: Any, stem: str) -> Iterator[tuple[str, Any]]:
+    """Each column's name and cells in turn, so that a sparse table is never dense all at once."""
     if table is None:
         return
     if hasattr(table, "iloc"):
@@ -142,32 +139,33 @@ def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Target]]:
         raise InputError("labels is sparse, so it must hold only flags, soft labels or counts.")
     columns = list(_columns(labels, "target"))
     if all(_is_numeric(cells) for _, cells in columns):
-        targets = _number_targets(columns)
+        tallies = [tally(numbers) for _, numbers in columns]
+        kinds = zip(columns, tallies, target_kinds(tallies, len(columns)), strict=True)
+        targets = [number_target(*column, values, kind) for column, values, kind in kinds]
     else:
         targets = _objects().read_targets(columns)
     return join_labels(targets, n_rows), targets
 
 
 def _as_one_matrix(labels: Any) -> Labels | None:
-    """The fast way, for columns that are all of one kind."""
+    """None if the columns must be looked at one by one."""
     if labels is None or labels.ndim != 2 or labels.shape[1] < 2:
         return None
-    if hasattr(labels, "iloc"):
-        return _objects().frame_labels(labels)
-    return matrix_labels(labels) if _is_numeric(labels) else None
-
-
-def _number_targets(columns: Sequence[Column]) -> list[Target]:
-    tallies = [tally(numbers) for _, numbers in columns]
-    kinds = target_kinds(tallies, len(columns))
-    return [
-        number_target(name, numbers, column, kind)
-        for (name, numbers), column, kind in zip(columns, tallies, kinds, strict=True)
-    ]
+    if not hasattr(labels, "iloc"):
+        return matrix_labels(labels) if _is_numeric(labels) else None
+    names, kinds = [str(name) for name in labels.columns], set(labels.dtypes)
+    if len(set(names)) < len(names):
+        raise InputError("labels has columns with the same name. Rename them.")
+    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
+        return matrix_labels(labels.to_numpy(np.result_type(*kinds)), names)
+    is_sparse = all(getattr(kind, "fill_value", None) == 0 for kind in kinds)
+    return matrix_labels(labels.sparse.to_coo(), names) if is_sparse else None
 
 
 def _read_feature(name: str, cells: Any) -> Binned:
-    return bin_numbers(name, cells) if _is_numeric(cells) else _objects().read_feature(name, cells)
+    if not _is_numeric(cells):
+        return _objects().read_feature(name, cells)
+    return bin_flags(name, cells) or bin_numbers(name, cells)
 
 
 def _id_codes(ids: Any) -> NDArray[np.int32]:

@@ -13,16 +13,13 @@ from evensplit.columns.from_frames import to_arrow
 from evensplit.columns.inference import feature_columns as features
 from evensplit.columns.inference.decisions import Settings
 from evensplit.columns.inference.label_columns import read_label, settle
-from evensplit.columns.inference.number_kinds import are_flags
 from evensplit.columns.inference.requests import Request
 from evensplit.columns.label_blocks import Target
-from evensplit.columns.matrices import matrix_labels
 from evensplit.columns.parsing.keys import encode_ids
 from evensplit.columns.parsing.stacked import Cells
 from evensplit.columns.reduction import reduce_column
 from evensplit.errors import InputError
 from evensplit.model.buffers import codes_of, plain
-from evensplit.model.variables import Labels
 
 
 def as_pandas(parameter: str, given: Any) -> Any:
@@ -39,20 +36,6 @@ def as_pandas(parameter: str, given: Any) -> Any:
         f"{parameter} is of type {type(given).__name__}. Give an array, a list or a DataFrame, "
         "with an entry for each row."
     )
-
-
-def frame_labels(frame: Any) -> Labels | None:
-    """A frame of flags as one matrix. None if its columns must be looked at one by one."""
-    names, kinds = [str(name) for name in frame.columns], set(frame.dtypes)
-    if len(set(names)) < len(names):
-        raise InputError("labels has columns with the same name. Rename them.")
-    if all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds):
-        return matrix_labels(frame.sparse.to_coo(), names)
-    if not all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
-        return None
-    matrix = frame.to_numpy(np.result_type(*kinds))
-    labels = matrix_labels(matrix, names)
-    return labels if labels and are_flags(labels.counts.data) else None
 
 
 def read_targets(columns: Sequence[tuple[str, Any]]) -> list[Target]:

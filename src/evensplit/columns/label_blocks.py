@@ -1,6 +1,5 @@
 """Builds the labels of single columns, and joins them into one matrix."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,12 +10,14 @@ from scipy.sparse import csr_array, hstack
 from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers
 from evensplit.columns.inference.number_kinds import (
     FEW_CLASSES,
+    HARD_FROM,
     Tally,
+    are_unknown,
     number_names,
     rank,
     rank_stretches,
 )
-from evensplit.columns.matrices import HARD_FROM, sparse_rows
+from evensplit.columns.matrices import sparse_rows
 from evensplit.model.limits import MAX_LABELS, require_within
 from evensplit.model.variables import Labels
 
@@ -61,15 +62,12 @@ def number_target(
         ranks = rank(numbers, column.values)
         classes = class_labels(name, ranks, number_names(column.values))
         return classes._replace(ranks=ranks) if len(column.values) > FEW_CLASSES else classes
-    unknown = numbers != numbers
-    if kind == "count":
-        rows = _rows_where(numbers > 0)
-        return OneLabel(name, rows, numbers[rows].astype(np.int32), _rows_where(unknown))
-    if column.rows_with(-1) and column.rows_with(0):
-        unknown |= numbers == -1
-    elif column.values.tolist() == [1]:  # Where only yes is marked, an empty cell says no.
-        unknown[:] = False
-    return OneLabel(name, _rows_where(numbers >= HARD_FROM), None, _rows_where(unknown))
+    only_ones = np.bool(column.values.tolist() == [1])
+    others = _rows_where(~(numbers >= 0))
+    unknown = others[are_unknown(numbers[others], column.rows_with(0) > 0, only_ones)]
+    rows = _rows_where(numbers >= HARD_FROM)
+    counts = numbers[rows].astype(np.int32) if kind == "count" else None
+    return OneLabel(name, rows, counts, unknown)
 
 
 def _rows_where(mask: NDArray[np.bool_]) -> NDArray[np.int32]:
@@ -128,13 +126,12 @@ def _label_names(singles: Sequence[OneLabel], blocks: Sequence[ManyLabels]) -> S
         return blocks[0].names
     names = [one.column for one in singles]
     names += [f"{block.column}={name}" for block in blocks for name in block.names]
-    taken, seen = set(names), Counter[str]()
-    for position, name in enumerate(names if len(taken) < len(names) else ()):
-        seen[name] += 1
-        while seen[name] > 1 and names[position] in taken:
-            names[position] += "'"
-        taken.add(names[position])
-    return names
+    unique: dict[str, None] = {}
+    for name in names:
+        while name in unique:
+            name += "'"
+        unique[name] = None
+    return list(unique)
 
 
 def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int) -> csr_array:

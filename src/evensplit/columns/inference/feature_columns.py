@@ -3,10 +3,9 @@
 import logging
 from typing import Literal
 
-import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.binning import Binned, bin_categories, bin_numbers
+from evensplit.columns.binning import Binned, bin_categories, bin_flags, bin_numbers
 from evensplit.columns.inference.categories import (
     are_id_numbers,
     feature_texts,
@@ -23,7 +22,6 @@ from evensplit.columns.inference.decisions import (
     require_dates,
     require_numbers,
 )
-from evensplit.columns.inference.number_kinds import are_flags, present
 from evensplit.columns.inference.requests import LABEL_KINDS, Request
 from evensplit.columns.parsing.stacked import Cells
 from evensplit.errors import InputError, some_of
@@ -69,11 +67,8 @@ def _despite_words(
 
 
 def _numbers(request: Request, numbers: NDArray, settings: Settings) -> Decision:
-    if request.kind != "number" and are_flags(present(numbers[:64])):
-        known = present(numbers)
-        if are_flags(known) and not ((known == 0).any() and (known == -1).any()):
-            codes = np.where(numbers == numbers, numbers > 0, -1)
-            return _feature(request, "flag", bin_categories(request.name, codes, ["no", "yes"]))
+    if request.kind != "number" and (flags := bin_flags(request.name, numbers)):
+        return _feature(request, "flag", flags)
     if request.kind == "flag" and request.is_stated:
         raise misfit(request, "it holds other numbers")
     decision = _ordered(request, numbers, "number", settings)

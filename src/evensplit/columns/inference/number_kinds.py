@@ -4,7 +4,7 @@ Missing values are NaN throughout.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from evensplit.model.limits import MAX_COUNT
 
 FEW_CLASSES = 20
+HARD_FROM = 0.5
+"""The least soft label that counts as yes."""
 _MOST_STRETCHES = 1000
 
 
@@ -121,6 +123,14 @@ def are_shares(values: NDArray) -> bool:
 def are_counts(values: NDArray) -> bool:
     in_range = values.min(initial=0) >= 0 and float(values.max(initial=0)) <= MAX_COUNT
     return bool(in_range) and is_whole(values)
+
+
+def are_unknown(flags: NDArray, holds_zero: Any, holds_only_ones: Any) -> NDArray[np.bool_]:
+    """Which flags are neither yes nor no, given what their column holds.
+
+    Where only yes is marked, an empty cell says no. So does -1, unless zeros do that.
+    """
+    return (flags != flags) & ~holds_only_ones | (flags == -1) & holds_zero
 
 
 def evident_flag_kind(column: Tally) -> str | None:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.columns.inference.categories import name_categories
-from evensplit.columns.inference.number_kinds import are_counts, are_shares
+from evensplit.columns.inference.number_kinds import HARD_FROM, are_counts, are_shares
 from evensplit.columns.label_blocks import name_order
-from evensplit.columns.matrices import HARD_FROM, sparse_rows
+from evensplit.columns.matrices import sparse_rows
 from evensplit.columns.parsing.keys import as_text
 from evensplit.columns.parsing.stacked import Texts
 from evensplit.columns.parsing.text_numbers import read_numbers
