@@ -63,8 +63,8 @@ def _compare(title: str, n_rows: int, source: Path, peer: Callable[[Path], None]
 
 def _with_evensplit(source: Path) -> None:
     for file in find_partitions(source).files:
-        for subset, rows in _subsets(len(file.read())).items():
-            file.write_rows({str(source.parent / "ours" / subset / file.name): rows})
+        for subset, rows in _subsets(len(file.read().table)).items():
+            file.write(str(source.parent / "ours"), {subset: rows})
 
 
 def _with_pandas(source: Path) -> None:

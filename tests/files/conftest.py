@@ -1,5 +1,4 @@
 import itertools
-from pathlib import Path
 
 import pytest
 
@@ -31,8 +30,8 @@ def subset(new_path):
     """Writes some of a file's rows, and gives the new file's path."""
 
     def write(file, rows):
-        path = new_path(Path(file.name).name)
-        file.write_rows({str(path): rows})
-        return path
+        folder = new_path("run")
+        (path,) = file.write(str(folder), {"train": rows})
+        return folder / path
 
     return write

@@ -4,6 +4,7 @@ import pytest
 from pycocotools.coco import COCO
 
 from evensplit.errors import InputError
+from evensplit.inputs.partition import Hints
 from evensplit.inputs.tables.table_file import TableFile
 
 DOCUMENT = {
@@ -22,17 +23,17 @@ DOCUMENT = {
 
 
 def test_images_are_rows_with_counts_of_objects(saved):
-    table = saved(json.dumps(DOCUMENT), "data.json").read()
-    assert table.schema.metadata == {b"key": b"file_name", b"labels": b"objects"}
+    table, hints = saved(json.dumps(DOCUMENT), "data.json").read()
+    assert hints == Hints(key="file_name", labels="objects")
     assert table["id"].to_pylist() == [30, 10, 20]
     assert list(map(dict, table["objects"].to_pylist())) == [{"dog": 1}, {"cat": 2, "dog": 1}, {}]
 
 
 def test_subsets_are_valid_and_share_out_every_annotation(saved, new_path):
-    paths = [str(new_path("subset.json")) for _ in range(3)]
+    folder = new_path("run")
     file = saved(json.dumps(DOCUMENT), "data.json")
-    file.write_rows(dict(zip(paths, [[1], [0, 2], []], strict=True)))
-    first, second, empty = (COCO(path) for path in paths)
+    paths = file.write(str(folder), {"a": [1], "b": [0, 2], "c": []})
+    first, second, empty = (COCO(str(folder / path)) for path in paths)
     assert first.dataset == DOCUMENT | {
         "images": DOCUMENT["images"][1:2],
         "annotations": [DOCUMENT["annotations"][at] for at in (0, 2, 3)],
@@ -40,7 +41,7 @@ def test_subsets_are_valid_and_share_out_every_annotation(saved, new_path):
     }
     assert second.loadAnns(second.getAnnIds([30, 20])) == DOCUMENT["annotations"][1:2]
     assert (empty.getImgIds(), empty.getCatIds()) == ([], [1, 2, 3])
-    assert [len(TableFile.at(path).frame()) for path in paths] == [1, 2, 0]
+    assert [len(TableFile.at(folder / path).frame()) for path in paths] == [1, 2, 0]
 
 
 def test_panoptic_segments_count_and_classes_of_one_name_stay_apart(saved):
@@ -51,8 +52,8 @@ def test_panoptic_segments_count_and_classes_of_one_name_stay_apart(saved):
         ],
         "categories": [{"id": 1, "name": "crane"}, {"id": 2, "name": "crane"}],
     }
-    table = saved(json.dumps(document), "data.json").read()
-    assert table.schema.metadata[b"key"] == b"id"
+    table, hints = saved(json.dumps(document), "data.json").read()
+    assert hints.key == "id"
     assert dict(table["objects"][0].as_py()) == {"crane (1)": 1, "crane (2)": 2}
 
 

@@ -54,14 +54,14 @@ TIDIED = {
 @pytest.mark.parametrize("content", RETURNED_UNCHANGED.values(), ids=RETURNED_UNCHANGED)
 def test_a_table_reads_the_same_however_saved_and_comes_back_as_it_was(saved, subset, content):
     file = saved(content)
-    assert file.read().to_pydict() == COLUMNS
+    assert file.read().table.to_pydict() == COLUMNS
     assert subset(file, [0, 1, 2]).read_bytes() == content
 
 
 @pytest.mark.parametrize("content", TIDIED.values(), ids=TIDIED)
 def test_titles_and_blank_rows_are_not_rows(saved, subset, content):
     file = saved(content)
-    assert file.read().to_pydict() == COLUMNS
+    assert file.read().table.to_pydict() == COLUMNS
     assert subset(file, [0, 1, 2]).read_bytes() == PLAIN.encode()
 
 
@@ -97,20 +97,20 @@ def test_titles_and_blank_rows_are_not_rows(saved, subset, content):
     ],
 )
 def test_files_that_mislead_a_sniffer(saved, content, columns):
-    assert saved(content).read().to_pydict() == columns
+    assert saved(content).read().table.to_pydict() == columns
 
 
 def test_the_first_quote_and_accent_may_come_late(saved, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_SIZE", 50_000)
     content = "id,a\n" + "1,plain\n" * 40_000 + '2,"crème,\nfraîche"\n'
-    table = saved(content.encode("cp1252")).read()
+    table = saved(content.encode("cp1252")).read().table
     assert (len(table), table["a"][-1].as_py()) == (40_001, "crème,\nfraîche")
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("GZ", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_compression_is_kept(saved, subset, suffix, codec):
     file = saved(codec.compress(PLAIN.encode()), f"data.CSV.{suffix}")
-    assert file.read().to_pydict() == COLUMNS
+    assert file.read().table.to_pydict() == COLUMNS
     assert codec.decompress(subset(file, [1]).read_bytes()).decode() == "id,kind,size\nNA,thé,\n"
 
 
@@ -131,10 +131,10 @@ def test_compression_is_kept(saved, subset, suffix, codec):
 )
 def test_load_args_override_and_subsets_can_be_read_back(saved, subset, content, load_args, second):
     file = saved(content, **load_args)
-    assert file.read()["id"].to_pylist() == ["1", "2"]
+    assert file.read().table["id"].to_pylist() == ["1", "2"]
     for rows, expected in [([1], {"id": ["2"], "a": [second]}), ([], {"id": [], "a": []})]:
         output = TableFile.at(subset(file, rows), read_options=file.options.for_outputs())
-        assert output.read().to_pydict() == expected
+        assert output.read().table.to_pydict() == expected
 
 
 @pytest.mark.parametrize(
@@ -169,13 +169,13 @@ def test_refusals_name_the_file_and_the_cause(saved, content, message):
 
 
 def test_columns_that_pandas_numbered_are_not_taken_for_values(saved):
-    assert saved("0,1,2,3\n5,1,0,2\n7,1,1,0\n").read().column_names == list("0123")
+    assert saved("0,1,2,3\n5,1,0,2\n7,1,1,0\n").read().table.column_names == list("0123")
     with pytest.raises(InputError, match="no header"):
         saved("0,1,2,3\n4,5,6,7\n").read()
 
 
 def test_a_row_of_totals_is_refused_only_if_it_adds_up(saved):
-    assert len(saved("word,n\none,1\ntwo,2\ntotal,7\n").read()) == 3
+    assert len(saved("word,n\none,1\ntwo,2\ntotal,7\n").read().table) == 3
     with pytest.raises(InputError, match="'total', holds the totals"):
         saved("word;n\none;1,5\ntwo;2\ntotal;3,5\n").read()
 
@@ -230,7 +230,9 @@ def test_any_cells_round_trip(saved, subset, cells, separator, quoting, encoding
     chosen = [number for number, (*_, is_chosen) in enumerate(cells) if is_chosen]
     file = saved(written(rows), header=0)
     with patch.object(text, "BLOCK_SIZE", block_size):
-        found = [tuple(cell or "" for cell in row.values()) for row in file.read().to_pylist()]
+        found = [
+            tuple(cell or "" for cell in row.values()) for row in file.read().table.to_pylist()
+        ]
         assert found == rows
         assert subset(file, chosen).read_bytes() == written([rows[number] for number in chosen])
 
@@ -240,7 +242,7 @@ def test_any_cells_round_trip(saved, subset, cells, separator, quoting, encoding
 def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(saved, subset, body):
     file = saved(f"a,b\n{body}\n", header=0, sep=",")
     try:
-        table = file.read()
+        table = file.read().table
     except InputError:
         return
     rows = list(csv.reader(io.StringIO(f"{body}\n", newline="")))
@@ -249,4 +251,4 @@ def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(saved, subset, b
     assert [row for row in found if "".join(row).strip()] == expected
     for number in range(len(table)):
         output = TableFile.at(subset(file, [number]), read_options=file.options)
-        assert output.read().to_pylist() == table[number : number + 1].to_pylist()
+        assert output.read().table.to_pylist() == table[number : number + 1].to_pylist()

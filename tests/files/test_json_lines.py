@@ -18,7 +18,7 @@ LINES = [
 @pytest.mark.parametrize("block_size", [1, 1 << 20])
 def test_values_keep_their_types_or_become_text(saved, monkeypatch, block_size):
     monkeypatch.setattr(text, "BLOCK_SIZE", block_size)
-    assert saved("\n".join(LINES), "data.jsonl").read().to_pydict() == {
+    assert saved("\n".join(LINES), "data.jsonl").read().table.to_pydict() == {
         "id": ["123456789012345678901234", "2", "3"],
         "day": ["2024-01-31", None, None],
         "mixed": ["1", "one", '["a"]'],

@@ -92,15 +92,15 @@ def test_odd_names_are_literal_and_parents_are_made(folder):
     folder.put(name)
     (file,) = pickle.loads(pickle.dumps(folder.find().files))
     target = f"{folder.url}/new [1]/train/{name}"
-    file.write_rows({target: [1]}, folder.options)
+    assert file.write(f"{folder.url}/new [1]", {"train": [1]}, folder.options) == [f"train/{name}"]
     (written,) = find_partitions(target, folder.options).files
-    assert (written.name, written.read().to_pylist()) == (name, [{"id": "2", "kind": "b"}])
+    assert (written.name, written.read().table.to_pylist()) == (name, [{"id": "2", "kind": "b"}])
 
 
 def test_the_stamp_and_digest_follow_the_file(folder):
     folder.put("a.csv")
     (file,) = folder.find().files
-    assert (file.size, file.digest()) == (len(CSV), hashlib.sha256(CSV).hexdigest())
+    assert (file.size, file.checksum()) == (len(CSV), hashlib.sha256(CSV).hexdigest())
     assert file.current_stamp() == file.stamp
     folder.put("a.csv", content=CSV + b"3,c\n")
     assert folder.find().files[0].stamp == file.current_stamp() != file.stamp
@@ -115,12 +115,12 @@ def test_hive_folders_give_columns_but_are_not_written_into_files(folder):
     folder.put("year=2024/site=a%2Fb/0.parquet", content=content)
     folder.put("year=2025/site=__HIVE_DEFAULT_PARTITION__/0.parquet", content=content)
     first, second = folder.find().files
-    assert first.read().to_pylist()[0] == {"id": 1, "year": "2024", "site": "a/b"}
-    assert second.read().to_pylist()[0] == {"id": 1, "year": "2025", "site": None}
-    first.write_rows({f"{folder.url}/out/{first.name}": [1]}, folder.options)
+    assert first.read().table.to_pylist()[0] == {"id": 1, "year": "2024", "site": "a/b"}
+    assert second.read().table.to_pylist()[0] == {"id": 1, "year": "2025", "site": None}
+    first.write(folder.url, {"out": [1]}, folder.options)
     (written,) = find_partitions(f"{folder.url}/out", folder.options).files
     assert written().to_dict("records") == [{"id": 2, "year": 2024, "site": "a/b"}]
-    assert TableFile.at(written.url, folder.options).read().column_names == ["id"]
+    assert TableFile.at(written.url, folder.options).read().table.column_names == ["id"]
 
 
 def test_links_are_followed_once_and_never_into_the_output(tmp_path):

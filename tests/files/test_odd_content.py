@@ -17,14 +17,14 @@ def test_half_a_surrogate_pair_is_carried_along_in_json_lines(saved, subset):
     lines = [json.dumps({"text": text, "tags": [text]}) + "\n" for text in texts]
     file = saved("".join(lines), "a.jsonl")
     shown = [text.encode(errors="backslashreplace").decode() for text in texts]
-    assert file.read().to_pylist() == [{"text": text, "tags": [text]} for text in shown]
+    assert file.read().table.to_pylist() == [{"text": text, "tags": [text]} for text in shown]
     assert subset(file, [0, 2]).read_text() == lines[0] + lines[2]
 
 
 def test_half_a_surrogate_pair_is_carried_along_in_coco(saved, subset):
     document = {"images": [{"id": 1, "caption": CUT}], "annotations": [], "info": {CUT: CUT}}
     file = saved(json.dumps(document), "a.json")
-    assert len(file.read()) == 1
+    assert len(file.read().table) == 1
     assert json.loads(subset(file, [0]).read_text()) == document
 
 
@@ -36,7 +36,9 @@ def test_a_file_that_expands_without_bound_is_refused(saved, name):
 
 
 def test_a_small_file_may_compress_as_well_as_it_likes(saved):
-    assert len(saved(gzip.compress(b"a,b\n" + b"1,2\n" * 500_000), "a.csv.gz").read()) == 500_000
+    assert (
+        len(saved(gzip.compress(b"a,b\n" + b"1,2\n" * 500_000), "a.csv.gz").read().table) == 500_000
+    )
 
 
 @pytest.mark.parametrize("options", [{"ignore": "img"}, {}])

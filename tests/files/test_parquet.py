@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from evensplit.errors import InputError
+from evensplit.inputs.partition import Hints
 from evensplit.inputs.tables.table_file import TableFile
 
 TABLE = pa.table(
@@ -51,9 +52,9 @@ def test_compression_is_kept(saved, subset, codec):
 
 
 def test_names_are_stripped_and_the_files_metadata_is_not_taken_for_ours(saved):
-    table = saved(parquet(TABLE), "data.parquet").read()
+    table, hints = saved(parquet(TABLE), "data.parquet").read()
     assert table.column_names[0] == "id"
-    assert not table.schema.metadata
+    assert hints == Hints()
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_a_pandas_index_stays_with_its_rows(saved, subset, index):
     output = subset(file, [1, 2])
     pd.testing.assert_frame_equal(pd.read_parquet(output), frame[1:], check_index_type=False)
     pd.testing.assert_frame_equal(TableFile.at(output)(), frame[1:], check_index_type=False)
-    assert file.read().column_names == (["x", "id"] if index.name else ["x"])
+    assert file.read().table.column_names == (["x", "id"] if index.name else ["x"])
 
 
 def test_a_default_index_adds_no_column(saved, subset):
@@ -113,7 +114,7 @@ def test_int96_times_are_unchanged(saved, subset, times):
     table = pa.table({"at": times, "nested": nested})
     file = saved(parquet(table, use_deprecated_int96_timestamps=True, store_schema=False), "a.pq")
     output = pq.ParquetFile(subset(file, [0, 1]), coerce_int96_timestamp_unit=times.type.unit)
-    assert file.read().equals(table)
+    assert file.read().table.equals(table)
     assert output.read().equals(table[:2])
     assert {leaf.physical_type for leaf in output.schema} == {"INT96"}
 
@@ -151,6 +152,6 @@ def test_types_that_would_be_lost_are_refused(new_path, subset, cell):
     query = f"SELECT TIME '01:00' AS plain, {cell} AS odd"
     duckdb.sql(f"COPY ({query}) TO '{path}' (GEOPARQUET_VERSION 'NONE')")
     file = TableFile.at(path)
-    assert len(file.read()) == 1  # An audit writes no subset.
+    assert len(file.read().table) == 1  # An audit writes no subset.
     with pytest.raises(InputError, match=r"lose the type of 'odd' \(.*Save such"):
         subset(file, [0])

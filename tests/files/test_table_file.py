@@ -32,9 +32,10 @@ SAMPLES = {
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_full_disk_raises(saved, tmp_path, name):
-    (tmp_path / name).symlink_to("/dev/full")
+    (tmp_path / "train").mkdir()
+    (tmp_path / "train" / name).symlink_to("/dev/full")
     with pytest.raises(EvensplitError, match=f"Cannot write .*{name}: No space.*Free some space"):
-        saved(SAMPLES[name], name).write_rows({str(tmp_path / name): [0]})
+        saved(SAMPLES[name], name).write(str(tmp_path), {"train": [0]})
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -42,8 +43,6 @@ def test_rows_that_the_file_lacks_are_not_passed_over(saved, subset, name):
     file = saved(SAMPLES[name], name)
     with pytest.raises(InputError, match="lost rows"):
         subset(file, [0, 2])
-    with pytest.raises(ValueError, match="ascend"):
-        subset(file, [1, 0])
 
 
 @pytest.mark.parametrize(
@@ -87,7 +86,7 @@ def test_a_joint_frame_keeps_a_named_index_and_renumbers_a_default_one(saved):
 def test_a_csv_loads_no_other_formats_library(saved):
     script = (
         "import sys; from evensplit.inputs.listing import find_partitions;"
-        "find_partitions(sys.argv[1]).files[0].read(); print(*sys.modules)"
+        "find_partitions(sys.argv[1]).files[0].read().table; print(*sys.modules)"
     )
     command = [sys.executable, "-c", script, saved(SAMPLES["a.csv"]).url]
     loaded = set(subprocess.check_output(command, text=True).split())

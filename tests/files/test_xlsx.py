@@ -64,14 +64,14 @@ def test_a_merged_cell_belongs_to_all_its_rows(saved, subset):
     stream = io.BytesIO()
     frame.set_index(["patient", "scan"]).to_excel(stream, startrow=2, startcol=1)
     file = saved(stream.getvalue(), "data.xlsx")
-    assert file.read().to_pydict() == frame.to_dict("list")
+    assert file.read().table.to_pydict() == frame.to_dict("list")
     assert [row[0][0] for row in cells(subset(file, [1, 3]))] == ["patient", "a", "b"]
 
 
 def test_columns_have_natural_types(saved):
     day, moment = datetime.date(2024, 1, 31), datetime.datetime(2024, 2, 1, 8)
     rows = [["n", "mixed", "at", "gap"], [1, "007", day, "#DIV/0!"], [2, 7, moment, 0.5]]
-    table = saved(workbook(Data=rows), "data.xlsx").read()
+    table = saved(workbook(Data=rows), "data.xlsx").read().table
     assert list(map(str, table.schema.types)) == ["int64", "string", "timestamp[us]", "double"]
     assert table["mixed"].to_pylist() == ["007", "7"]
 
@@ -90,7 +90,7 @@ def test_columns_have_natural_types(saved):
 )
 def test_the_table_is_found_and_subsets_hold_it_alone(saved, subset, sheets, load_args):
     file = saved(workbook(**sheets), "data.xlsx", **load_args)
-    assert file.read().to_pydict() == COLUMNS
+    assert file.read().table.to_pydict() == COLUMNS
     assert TableFile.at(subset(file, [1])).frame().to_dict("list") == {"id": ["b"], "size": [2.5]}
     assert TableFile.at(subset(file, [])).frame().to_dict("list") == {"id": [], "size": []}
 
@@ -123,4 +123,4 @@ def test_any_text_round_trips(saved, subset, values):
         for row, value in enumerate(["value", *values]):
             sheet.write_string(row, 1, value)
     output = subset(saved(stream.getvalue(), "data.xlsx"), range(len(values)))
-    assert TableFile.at(output).read()["value"].to_pylist() == values
+    assert TableFile.at(output).read().table["value"].to_pylist() == values

@@ -201,7 +201,7 @@ def test_a_damaged_ledger_is_an_error(project, name, damage):
 def test_nothing_new_reads_no_file_and_holds_for_a_copy_of_the_folder(project, monkeypatch):
     project.run()
     with monkeypatch.context() as patched:
-        patched.delattr(StoredFile, "digest")
+        patched.delattr(StoredFile, "checksum")
         assert "Nothing new" in project.run()
     project.out = shutil.copytree(project.out, project.out.with_name("copy"), symlinks=True)
 

@@ -76,7 +76,7 @@ def test_a_signed_url_has_the_format_of_its_path(site, tmp_path, name):
     large = table().assign(noise=[Random(row).randbytes(16_000).hex() for row in range(400)])
     getattr(large, f"to_{name.split('.')[1]}")(tmp_path / name, index=False)
     (file,) = find_partitions(f"{site}/{name}{QUERY}").files
-    assert (file.name, file.read()["id"].to_pylist()) == (name, list(table()["id"]))
+    assert (file.name, file.read().table["id"].to_pylist()) == (name, list(table()["id"]))
     with pytest.raises(InputError, match=r"download failed.*403") as refusal:
         replace(file, url=f"{site}/{name}?Signature=expired").read()
     assert "expired" not in str(refusal.value)

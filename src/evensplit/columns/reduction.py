@@ -28,6 +28,7 @@ from evensplit.columns.parsing.text_numbers import (
     read_numbers,
 )
 from evensplit.errors import InputError
+from evensplit.inputs.partition import NO_HINTS, Hints
 from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
 from evensplit.model.column_names import identities
 from evensplit.model.compact import Schema
@@ -44,15 +45,16 @@ _HEAD = 4 * MAX_CATEGORIES
 
 
 def reduce_partition(
-    table: pa.Table, name: str, options: ColumnOptions, known: Schema | None = None
+    table: pa.Table,
+    name: str,
+    options: ColumnOptions,
+    known: Schema | None = None,
+    hints: Hints = NO_HINTS,
 ) -> pa.Table:
-    metadata, names = table.schema.metadata or {}, table.column_names
-    hints = {hint: metadata.get(hint.encode(), b"").decode() for hint in ("key", "labels")}
-    hints = {hint: column for hint, column in hints.items() if column}
-    has_semicolons = metadata.get(b"separator") == b";"
-    omits_gaps = b"omits_gaps" in metadata
+    names, has_semicolons, omits_gaps = table.column_names, hints.separator == ";", hints.omits_gaps
+    roles = {role: column for role in ("key", "labels") if (column := getattr(hints, role))}
     may_lack = set(ColumnOptions.model_fields) - {"key"} if omits_gaps else {"ignore", "kinds"}
-    requests = request_columns(names, options, known, hints, name, may_lack) if names else []
+    requests = request_columns(names, options, known, roles, name, may_lack) if names else []
     columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
     unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)
     skipped = set(unused[MAX_WITNESSES:])
@@ -79,7 +81,7 @@ def reduce_partition(
         "ignored": [name for name, (request, _) in columns.items() if request.role == "ignored"],
         "with_gaps": [name for name, (_, column) in columns.items() if column.null_count],
         "omits_gaps": omits_gaps,
-        "hints": hints,
+        "hints": roles,
         "semicolons": has_semicolons,
     }
     return pa.table(kept, metadata={NOTES: json.dumps(notes)})

@@ -2,7 +2,6 @@ from .digests import DigestsDataset as DigestsDataset
 from .ledger import LedgerDataset as LedgerDataset
 from .partitions import InputDataset as InputDataset
 from .partitions import SubsetFilesDataset as SubsetFilesDataset
-from .partitions import TableFileDataset as TableFileDataset
 from .publication import PublicationDataset as PublicationDataset
 from .publication import PublishedSubsetDataset as PublishedSubsetDataset
 from .records import ModelDataset as ModelDataset

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from kedro.io import AbstractDataset, DatasetError
+from kedro.io import AbstractDataset, DatasetError, MemoryDataset
 from kedro_datasets._typing import TablePreview
 from kedro_datasets.partitions import PartitionedDataset
 
-from evensplit.datasets.base import StoredDataset, preview_of
+from evensplit.datasets.base import preview_of
 from evensplit.errors import InputError, some_of, without_queries
 from evensplit.history.store.output_folder import CURRENT, LINK, RUNS
 from evensplit.inputs.listing import find_partitions
+from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import locate
-from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.reading import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -26,21 +26,8 @@ class ReadOnly:
         raise DatasetError(f"{type(self).__name__} is only for reading.")
 
 
-class TableFileDataset(ReadOnly, StoredDataset):
-    """One file in any format that evensplit reads, as a DataFrame."""
-
-    def __init__(
-        self, *, filepath: str, load_args: dict[str, Any] | None = None, **rest: Any
-    ) -> None:
-        super().__init__(path=filepath, **rest)
-        self._options = ReadOptions.of(**load_args or {})
-
-    def load(self) -> pd.DataFrame:
-        return TableFile.at(self._url, self._credentials, self._options).frame()
-
-
 class TableFilesDataset(PartitionedDataset):
-    """Partitions in any mix of formats. Each loader is a `TableFile`: call it for a DataFrame."""
+    """Partitions in any mix of formats. Each loader is a `Partition`: call it for a DataFrame."""
 
     def __init__(
         self,
@@ -52,7 +39,7 @@ class TableFilesDataset(PartitionedDataset):
     ) -> None:
         # Kedro cannot parse a chain such as zip://data::a.zip, and lists nothing for this class.
         super().__init__(
-            path="", dataset={"type": TableFileDataset}, credentials=credentials, metadata=metadata
+            path="", dataset={"type": MemoryDataset}, credentials=credentials, metadata=metadata
         )
         self._path = path
         self._options = ReadOptions.of(**load_args or {})
@@ -109,7 +96,7 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
         }
         self.metadata = metadata
 
-    def load(self) -> dict[str, list[TableFile]]:
+    def load(self) -> dict[str, list[Partition]]:
         return {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
 
     def _describe(self) -> dict[str, Any]:

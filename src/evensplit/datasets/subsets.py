@@ -1,13 +1,13 @@
-"""The subsets of a run: a file for each input partition, in that partition's format."""
+"""The subsets of a run: each input partition's share, in that partition's format."""
 
+import os
 from collections import defaultdict
 from functools import partial
 from typing import Any
 
 from evensplit.datasets.partitions import TableFilesDataset
 from evensplit.history.tasks import Selection
-from evensplit.inputs.storage import locate, stamp_of
-from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.listing import find_written
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -30,23 +30,19 @@ class SubsetDataset(TableFilesDataset):
         self._workers = WorkerOptions.of(**workers or {})
 
     def load(self) -> dict[str, Any]:
-        fs, root = locate(self._path, self._credentials)
-        fs.invalidate_cache()
-        options = self._options.for_outputs()
-        return {
-            name: TableFile(
-                name, f"{self._path}/{name}", it["size"], stamp_of(it), options, self._credentials
-            )
-            for path, it in sorted(fs.find(root, detail=True).items())
-            if self._holds(name := path[len(root) + 1 :])
-        }
+        written = find_written(self._path, self._credentials, self._options)
+        return {name: partition for name, partition in written.items() if self._holds(name)}
 
     def save(self, data: dict[str, Selection]) -> None:
+        """`data` is by partition, or with `other_than` by subset/partition."""
         by_partition: dict[str, dict[str, Selection]] = defaultdict(dict)
-        for name, selection in data.items():
-            by_partition[selection.source.name][f"{self._path}/{name}"] = selection
-        title = f"Writing {'subsets' if self._other_than else self._path.rpartition('/')[2]}"
-        write = partial(_write, storage_options=self._credentials)
+        folder, subset = os.path.split(self._path)
+        for path, selection in data.items():
+            if self._other_than:
+                folder, subset = self._path, path.partition("/")[0]
+            by_partition[selection.source.name][subset] = selection
+        title = f"Writing {'subsets' if self._other_than else subset}"
+        write = partial(_write, folder or ".", self._credentials)
         run_each(write, list(by_partition.values()), self._workers, title)
 
     def _holds(self, name: str) -> bool:
@@ -57,6 +53,6 @@ class SubsetDataset(TableFilesDataset):
         return bool(self.load())
 
 
-def _write(targets: dict[str, Selection], storage_options: dict[str, Any]) -> None:
-    with next(iter(targets.values())).source.unchanged() as partition:
-        partition.write_rows({url: it.rows for url, it in targets.items()}, storage_options)
+def _write(folder: str, storage_options: dict[str, Any], subsets: dict[str, Selection]) -> None:
+    with next(iter(subsets.values())).source.unchanged() as partition:
+        partition.write(folder, {name: it.rows for name, it in subsets.items()}, storage_options)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from evensplit.columns.binning import WIDTH_BINS
 from evensplit.columns.merging import merge_partitions
 from evensplit.history.ledger.entries import subset_numbers
-from evensplit.history.sources import Partition, Source
+from evensplit.history.sources import Source
 from evensplit.history.tasks import Reduction
+from evensplit.inputs.partition import Partition
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import train_first

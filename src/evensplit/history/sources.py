@@ -5,29 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from operator import methodcaller
-from typing import Any, Protocol
-
-import pyarrow as pa
-from numpy.typing import ArrayLike
+from typing import Any
 
 from evensplit.errors import InputError, suggestion
 from evensplit.history.store.manifest import Fingerprint, Sources
 from evensplit.history.store.published import PublishedRun
+from evensplit.inputs.partition import Partition
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
-
-
-class Partition(Protocol):
-    """A file, or a table that another project's dataset loads."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def stamp(self) -> str: ...
-    def current_stamp(self) -> str | None: ...
-    def digest(self) -> str: ...
-    def read(self) -> pa.Table: ...
-    def write_rows(self, targets: Mapping[str, ArrayLike], storage_options: Any) -> None: ...
 
 
 def choose_partitions(
@@ -55,12 +40,14 @@ def fingerprint(
 ) -> Sources:
     """Hashes only the partitions that were written to since the published run."""
     before = previous.manifest.sources.partitions if previous else []
-    known = {(seen.name, seen.stamp): seen.digest for seen in before}
+    known = {(seen.name, seen.stamp): seen.checksum for seen in before}
     unseen = [part for part in partitions if (part.name, part.stamp) not in known]
-    digests = run_each(methodcaller("digest"), unseen, workers, "Fingerprinting partitions")
-    known |= {(part.name, part.stamp): digest for part, digest in zip(unseen, digests, strict=True)}
+    checksums = run_each(methodcaller("checksum"), unseen, workers, "Fingerprinting partitions")
+    known |= {
+        (part.name, part.stamp): checksum for part, checksum in zip(unseen, checksums, strict=True)
+    }
     fingerprints = [
-        Fingerprint(name=part.name, stamp=part.stamp, digest=known[part.name, part.stamp])
+        Fingerprint(name=part.name, stamp=part.stamp, checksum=known[part.name, part.stamp])
         for part in partitions
     ]
     return Sources(partitions=fingerprints, reading=reading)
@@ -79,7 +66,8 @@ def is_nothing_new(
         manifest.parameters == recorded
         and manifest.sources.reading == reading
         and manifest.partition_rows.keys() == {part.name for part in partitions}
-        and fingerprint(partitions, previous, reading, workers).digests == manifest.sources.digests
+        and fingerprint(partitions, previous, reading, workers).checksums
+        == manifest.sources.checksums
         and previous.is_as_published()
     )
 
@@ -97,7 +85,7 @@ class Source:
 
     partition: Partition
     stamp: str
-    digest: str | None = None
+    checksum: str | None = None
 
     @property
     def name(self) -> str:
@@ -111,15 +99,15 @@ class Source:
         finally:
             # A hard link or a chmod gives a new stamp too, so the bytes have the last word.
             stamp = self.partition.current_stamp()
-            if stamp != self.stamp and not (stamp and self.partition.digest() == self.digest):
+            if stamp != self.stamp and not (stamp and self.partition.checksum() == self.checksum):
                 raise _changed(self.name)
 
 
 def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Source]:
     """The run's partitions, from a later listing."""
-    if gone := sorted(sources.digests.keys() - partitions.keys()):
+    if gone := sorted(sources.checksums.keys() - partitions.keys()):
         raise _changed(gone[0])
-    return [Source(partitions[seen.name], seen.stamp, seen.digest) for seen in sources.partitions]
+    return [Source(partitions[seen.name], seen.stamp, seen.checksum) for seen in sources.partitions]
 
 
 def _matching(names: Mapping[str, Partition], pattern: str) -> list[str]:

@@ -23,8 +23,8 @@ class Reduction:
 
     def __call__(self) -> pa.Table:
         with self.source.unchanged() as partition:
-            table = partition.read()
-        return reduce_partition(table, partition.name, self.options, self.known)
+            table, hints = partition.read()
+        return reduce_partition(table, partition.name, self.options, self.known, hints)
 
 
 @dataclass(frozen=True)

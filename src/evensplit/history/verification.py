@@ -13,7 +13,7 @@ from evensplit.engine.gaps import label_counts
 from evensplit.errors import EvensplitError
 from evensplit.history.ledger.bridges import placed_part
 from evensplit.history.placement import Placement
-from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.partition import Partition
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, partition_slices
@@ -22,35 +22,51 @@ from evensplit.workers import run_each
 
 
 @dataclass(frozen=True)
-class _Expectation:
-    """What one partition's files must hold."""
+class _Share:
+    """One partition's share of one subset: what was written, and what it must hold."""
 
-    files: list[TableFile]
-    assignment: NDArray[np.int16]
+    path: str
+    written: Partition
+    is_chosen: NDArray[np.bool_]
     key: str | None
-    keys: pa.Array | None
+    keys: pa.ChunkedArray | None
+
+    def verify(self) -> None:
+        if not self.written.verify(self._are_its_rows):
+            raise EvensplitError(
+                f"{self.path} does not hold its subset's rows, so nothing was published."
+            )
+
+    def _are_its_rows(self, found: pa.Table) -> bool:
+        if len(found) != self.is_chosen.sum():
+            return False
+        if not len(found) or self.key is None or self.keys is None:
+            return True
+        # Partitions may differ in the letter case and spacing of their headers.
+        alike = [name for name in found.column_names if fold(name) == fold(self.key)]
+        wanted = plain(self.keys.filter(self.is_chosen))
+        return any(as_text(plain(found[name])).equals(wanted) for name in alike)
 
 
 def verify_subsets(
-    written: Mapping[str, TableFile],
+    written: Mapping[str, Partition],
     table: CompactTable,
     placement: Placement,
     workers: WorkerOptions,
 ) -> None:
-    """Each file must hold exactly its subset's rows, key for key."""
+    """Each of `written`, by subset/partition, must hold exactly its rows, key for key."""
     names = placement.options.names
     expected = {f"{name}/{partition}" for name in names for partition in table.partitions}
     if wrong := sorted(expected ^ written.keys()):
         state = "was not written" if wrong[0] in expected else "is no part of this run"
         raise EvensplitError(f"{wrong[0]} {state}, so nothing was published. Run again.")
-    expectations = []
+    shares, key = [], placement.settings.key
     for partition, rows in partition_slices(table.partitions).items():
-        files = [written[f"{name}/{partition}"] for name in names]
         keys = None if table.keys is None else table.keys[rows]
-        expectations.append(
-            _Expectation(files, placement.assignment[rows], placement.settings.key, keys)
-        )
-    run_each(_verify, expectations, workers, "Checking the subsets")
+        for number, name in enumerate(names):
+            path, is_chosen = f"{name}/{partition}", placement.assignment[rows] == number
+            shares.append(_Share(path, written[path], is_chosen, key, keys))
+    run_each(_Share.verify, shares, workers, "Checking the subsets")
 
 
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
@@ -62,23 +78,3 @@ def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
     counts = label_counts(labels.counts, placement.assignment[placement.is_placed], len(names))
     frame = pd.DataFrame(counts, pd.Index(labels.names, name="(label)"), names)
     return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()
-
-
-def _verify(expectation: _Expectation) -> None:
-    for number, file in enumerate(expectation.files):
-        chosen, found = expectation.assignment == number, file.read()
-        matches = len(found) == chosen.sum()
-        if matches and len(found) and expectation.key and expectation.keys is not None:
-            column = _spelling(expectation.key, found.column_names)
-            wanted = plain(expectation.keys.filter(chosen))
-            matches = column is not None and as_text(plain(found[column])).equals(wanted)
-        if not matches:
-            raise EvensplitError(
-                f"{file.url} does not hold its subset's rows, so nothing was published."
-            )
-
-
-def _spelling(column: str, names: list[str]) -> str | None:
-    """Partitions may differ in the letter case and spacing of their headers."""
-    alike = (name for name in names if fold(name) == fold(column))
-    return column if column in names else next(alike, None)

@@ -78,6 +78,21 @@ def find_partitions(
     return Listing([file.stamped(entries[file.name]) for file in files], skipped)
 
 
+def find_written(
+    url: str, storage_options: StorageOptions, read_options: ReadOptions
+) -> dict[str, TableFile]:
+    """The partitions in a subset's folder, by name. `read_options` are those of the input."""
+    filesystem, root = locate(url, storage_options)
+    filesystem.invalidate_cache()
+    options, found = read_options.for_outputs(), {}
+    for path, details in sorted(filesystem.find(root, detail=True).items()):
+        name = path[len(root) + 1 :]
+        file = TableFile(name, f"{url}/{name}", details["size"], "", options, storage_options)
+        is_local = isinstance(filesystem, LocalFileSystem)
+        found[name] = file.stamped(describe(filesystem, path) if is_local else details)
+    return found
+
+
 def _tables(files: list[TableFile]) -> list[TableFile]:
     """Leave out JSON metadata, and plain text that lies beside files that are surely tables."""
     files = [file for file in files if not _is_json_metadata(file)]

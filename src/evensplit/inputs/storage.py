@@ -41,12 +41,10 @@ class StoredFile:
     url: str = field(repr=False)
     size: int
     stamp: str
-    """Changes whenever the file does. It costs no read, if the store tells versions apart."""
     options: ReadOptions
     storage_options: StorageOptions = field(default=None, repr=False, compare=False)
 
     def current_stamp(self) -> str:
-        """The stamp as of now, or an empty one if the file is gone."""
         try:
             return self.stamped(describe(*locate(self.url, self.storage_options))).stamp
         except FileNotFoundError:
@@ -54,9 +52,9 @@ class StoredFile:
 
     def stamped(self, details: Mapping[str, Any]) -> Self:
         """With the stamp that `details` give, or else the hash of the bytes."""
-        return replace(self, stamp=stamp_of(details) or self.digest())
+        return replace(self, stamp=stamp_of(details) or self.checksum())
 
-    def digest(self) -> str:
+    def checksum(self) -> str:
         """The SHA-256 of the stored bytes."""
         with self.refusing(OSError), self._stored() as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()

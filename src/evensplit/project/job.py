@@ -4,7 +4,6 @@ import logging
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from evensplit.datasets.loaded import as_partitions
 from evensplit.errors import GateError, InputError, some_of
 from evensplit.history.sources import choose_partitions, is_nothing_new
 from evensplit.history.store.drafts import draft_to_continue, start_draft, unpublished_id
@@ -12,6 +11,7 @@ from evensplit.history.store.output_folder import new_run_id
 from evensplit.history.store.pruning import prune
 from evensplit.history.store.published import PublishedRun, open_published
 from evensplit.history.store.run_folder import REPORT, RunFolder
+from evensplit.inputs.frames import as_partitions
 from evensplit.project.job_catalog import Entries
 from evensplit.project.scope import Scope
 from evensplit.report.summary import closing_lines

@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, reduce_partition
 from evensplit.errors import InputError
 from evensplit.history.store.manifest import Manifest
-from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.partition import Partition
 from evensplit.model.column_names import fold
 from evensplit.options.columns import ColumnOptions
 from evensplit.workers import run_each
 
 
 def unlike_ledger(
-    subset: str, files: Sequence[TableFile], entries: pa.Table, manifest: Manifest
+    subset: str, files: Sequence[Partition], entries: pa.Table, manifest: Manifest
 ) -> list[str]:
     """The subset's files whose keys or cells are not those of the ledger's `entries`."""
     held = entries.filter(pc.and_(entries["present"], pc.equal(entries["subset"], subset)))
@@ -31,13 +31,13 @@ def unlike_ledger(
     return [f"{subset}/{it.name}" for it, ok in zip(files, are_alike, strict=True) if not ok]
 
 
-def _is_alike(held: pa.Table, options: ColumnOptions, file: TableFile) -> bool:
+def _is_alike(held: pa.Table, options: ColumnOptions, file: Partition) -> bool:
     wanted = held.filter(pc.equal(held["partition"], file.name))
     try:
-        table = file.read()
+        table, hints = file.read()
         if not (len(table) and len(wanted)):
             return len(table) == len(wanted)
-        digest = reduce_partition(table, file.name, options)
+        digest = reduce_partition(table, file.name, options, hints=hints)
     except InputError:
         return False
     if not np.array_equal(digest[HASH_COLUMNS[0]], wanted["content_hash"]):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from evensplit.model.compact import Schema
 
@@ -12,14 +12,16 @@ FORMAT_VERSION = 1
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True
+    )
 
 
 class Fingerprint(_Record):
     name: str
     stamp: str
     """Cheap to take, and different after any write to the file."""
-    digest: str
+    checksum: str = Field(validation_alias="digest", serialization_alias="digest")
     """A hash of the file's bytes."""
 
 
@@ -31,12 +33,12 @@ class Sources(_Record):
     """The settings that decide a partition's compact form."""
 
     @property
-    def digests(self) -> dict[str, str]:
-        return {partition.name: partition.digest for partition in self.partitions}
+    def checksums(self) -> dict[str, str]:
+        return {partition.name: partition.checksum for partition in self.partitions}
 
     def unchanged_since(self, before: "Sources") -> set[str]:
         """The partitions whose compact form is as it was."""
-        same = self.digests.items() & before.digests.items()
+        same = self.checksums.items() & before.checksums.items()
         return {name for name, _ in same} if self.reading == before.reading else set()
 
 

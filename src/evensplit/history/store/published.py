@@ -19,6 +19,7 @@ from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manife
 from evensplit.history.store.output_folder import CURRENT, OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
 from evensplit.history.store.seals import broken_seals, seal
+from evensplit.inputs.listing import find_written
 from evensplit.inputs.tables.formats import format_of
 from evensplit.inputs.tables.table_file import TableFile, joint_frame
 from evensplit.options.reading import ReadOptions
@@ -37,13 +38,16 @@ class PublishedRun:
 
     def publish(self) -> None:
         """Seal the run's subsets and ledgers, and make it the one that CURRENT names."""
-        names = [*self._subset_files(self.manifest.subset_rows), ROW_LEDGER, GROUP_LEDGER]
-        if missing := sorted(set(names) - set(self.folder.files())):
+        files, subsets = self.folder.files(), self.manifest.subset_rows
+        missing = [
+            name for subset in subsets for name in self._lacking(subset, self._written(subset))
+        ]
+        if missing := missing + sorted({ROW_LEDGER, GROUP_LEDGER} - set(files)):
             raise EvensplitError(
                 f"{self.folder.url()} lacks files ({some_of(missing)}), so it was not published. "
                 "Run the whole pipeline again."
             )
-        self.folder.publish(seal(self.folder, names))
+        self.folder.publish(seal(self.folder, [*_inside(subsets, files), ROW_LEDGER, GROUP_LEDGER]))
 
     def ledger(self) -> Ledger:
         self._require_intact_ledgers(trust_stamps=False)
@@ -63,7 +67,7 @@ class PublishedRun:
         if self._seals is None:
             return False
         self._require_intact_ledgers(trust_stamps=True)
-        if changed := self._broken(self._subset_files(self.manifest.subset_rows), True):
+        if changed := self._broken(_inside(self.manifest.subset_rows, self._seals), True):
             logger.warning("Changed since publication, so written again: %s", some_of(changed))
         return not changed
 
@@ -77,12 +81,8 @@ class PublishedRun:
                 for name in unlike_ledger(subset, self.files_of(subset), entries, self.manifest)
             ]
         else:
-            changed = self._broken(self._subset_files(subsets), trust_stamps=False)
-        if changed:
-            raise InputError(
-                f"{self.folder.url()} lacks files, or they have changed since they were "
-                f"published: {some_of(changed)}. Run the split again, which writes them anew."
-            )
+            changed = self._broken(_inside(subsets, self._seals), trust_stamps=False)
+        self._refuse(changed)
 
     def subsets(self) -> dict[str, list[TableFile]]:
         return {subset: self.files_of(subset) for subset in self.manifest.subset_rows}
@@ -93,13 +93,9 @@ class PublishedRun:
             raise InputError(
                 f"The run published in {self.folder.output.url} has no {subset!r}. {hint}"
             )
-        options = ReadOptions.of(**self.manifest.sources.reading["load_args"]).for_outputs()
-        return [
-            TableFile.at(
-                self.folder.url(subset, name), self.folder.output.storage_options, options, name
-            )
-            for name in self.manifest.partition_rows
-        ]
+        written = self._written(subset)
+        self._refuse(self._lacking(subset, written))
+        return [written[name] for name in self.manifest.partition_rows]
 
     def frames(self) -> dict[str, pd.DataFrame]:
         """Every subset, with the same columns and types."""
@@ -130,8 +126,19 @@ class PublishedRun:
         state = self.folder.state()
         return {it.name: it for it in state.seals} if state and state.seals else None
 
-    def _subset_files(self, subsets: Collection[str]) -> list[str]:
-        return [f"{subset}/{name}" for subset in subsets for name in self.manifest.partition_rows]
+    def _written(self, subset: str) -> dict[str, TableFile]:
+        options = ReadOptions.of(**self.manifest.sources.reading["load_args"])
+        return find_written(self.folder.url(subset), self.folder.output.storage_options, options)
+
+    def _lacking(self, subset: str, written: Collection[str]) -> list[str]:
+        return [f"{subset}/{name}" for name in self.manifest.partition_rows if name not in written]
+
+    def _refuse(self, changed: list[str]) -> None:
+        if changed:
+            raise InputError(
+                f"{self.folder.url()} lacks files, or they have changed since they were "
+                f"published: {some_of(changed)}. Run the split again, which writes them anew."
+            )
 
     def _broken(self, names: list[str], trust_stamps: bool) -> list[str]:
         seals = self._seals or {}
@@ -181,6 +188,10 @@ def require_published(output: OutputFolder) -> PublishedRun:
         f"No run is published in {output.url}: it has no {CURRENT} file. "
         "Give the output folder of a run that has finished."
     )
+
+
+def _inside(subsets: Collection[str], paths: Collection[str]) -> list[str]:
+    return [path for path in paths if path.partition("/")[0] in subsets]
 
 
 @contextmanager

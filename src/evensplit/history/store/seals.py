@@ -22,7 +22,7 @@ def broken_seals(run: RunFolder, seals: Sequence[Fingerprint], trust_stamps: boo
 
 
 def _fingerprint(file: StoredFile) -> Fingerprint:
-    return Fingerprint(name=file.name, stamp=file.current_stamp(), digest=file.digest())
+    return Fingerprint(name=file.name, stamp=file.current_stamp(), checksum=file.checksum())
 
 
 def _is_intact(run: RunFolder, trust_stamps: bool, sealed: Fingerprint) -> bool:
@@ -30,7 +30,7 @@ def _is_intact(run: RunFolder, trust_stamps: bool, sealed: Fingerprint) -> bool:
     if not (stamp := file.current_stamp()):
         return False
     # A copy of the folder has new stamps, so the bytes have the last word.
-    return (trust_stamps and stamp == sealed.stamp) or file.digest() == sealed.digest
+    return (trust_stamps and stamp == sealed.stamp) or file.checksum() == sealed.checksum
 
 
 def _stored(run: RunFolder, name: str) -> StoredFile:

@@ -1,4 +1,4 @@
-"""One partition: read it, and write any of its rows back in the same format."""
+"""A table file as a partition. Its share of each subset is one file in the same format."""
 
 import os
 import re
@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError, without_queries
+from evensplit.inputs.partition import HintedTable, Partition
 from evensplit.inputs.storage import StorageOptions, StoredFile, create, describe, locate
 from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.tables.formats import format_of, module_for
@@ -33,7 +34,7 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
-class TableFile(StoredFile):
+class TableFile(StoredFile, Partition):
     @classmethod
     def at(
         cls,
@@ -59,33 +60,28 @@ class TableFile(StoredFile):
             storage_options,
         ).stamped(details)
 
-    def read(self) -> pa.Table:
+    def read(self) -> HintedTable:
         """Every row. Delimited files give text, with nulls for empty cells; others keep types."""
-        table = module_for(self).read(self)
+        table, hints = module_for(self).read(self)
         if format_of(self.name, self.options) == "parquet":
             # Only some partitions store an unnamed pandas index, and it describes no row.
-            unnamed = list(filter(_UNNAMED_INDEX.fullmatch, table.column_names))
-            table = table.drop_columns(unnamed).replace_schema_metadata()
+            table = table.drop_columns(list(filter(_UNNAMED_INDEX.fullmatch, table.column_names)))
         names = [name.strip() for name in table.column_names]
-        if names != table.column_names:
-            table = table.rename_columns(names).replace_schema_metadata(table.schema.metadata)
         check_names(self, names)
         self._check_nesting(table.schema)
-        return self._with_folder_columns(table)
+        return HintedTable(self._with_folder_columns(table.rename_columns(names)), hints)
 
-    def write_rows(
-        self, targets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
-    ) -> None:
-        """Write to each URL the rows at its ascending positions, in one pass over the file."""
-        selections = {os.fspath(url): np.asarray(rows, np.int64) for url, rows in targets.items()}
-        if any((np.diff(rows, prepend=0) < 0).any() for rows in selections.values()):
-            raise ValueError("Row positions must ascend from zero or more.")
+    def write(
+        self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
+    ) -> list[str]:
+        paths = [f"{subset}/{self.name}" for subset in subsets]
         with ExitStack() as stack:
-            opened = [
-                Target(stack.enter_context(create(url, storage_options)), rows)
-                for url, rows in selections.items()
+            streams = [
+                stack.enter_context(create(f"{folder}/{it}", storage_options)) for it in paths
             ]
-            module_for(self).write(self, opened)
+            positions = [np.asarray(rows, np.int64) for rows in subsets.values()]
+            module_for(self).write(self, list(map(Target, streams, positions)))
+        return paths
 
     def frame(self, text_columns: Collection[str] = ()) -> "pd.DataFrame":
         """The rows with natural types. No text in `text_columns` is turned into numbers."""
@@ -96,7 +92,9 @@ class TableFile(StoredFile):
         return self.frame()
 
     def _part(self, text_columns: Collection[str]) -> Part:
-        stored = module_for(self).read(self)
+        stored, hints = module_for(self).read(self)
+        if hints.separator:
+            stored = stored.replace_schema_metadata({"separator": hints.separator})
         check_names(self, stored.column_names)
         table = self._with_folder_columns(stored)
         n_typed = 0 if format_of(self.name, self.options) == "csv" else stored.num_columns

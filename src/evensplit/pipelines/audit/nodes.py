@@ -1,6 +1,5 @@
 from typing import Any
 
-from evensplit.datasets.loaded import Input, as_partitions
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
@@ -8,7 +7,8 @@ from evensplit.history.given import compact_partitions, compact_subsets, given_a
 from evensplit.history.second_audit import audit_options, audit_published
 from evensplit.history.sources import choose_partitions
 from evensplit.history.store.published import PublishedRun
-from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.frames import Input, as_partitions
+from evensplit.inputs.partition import Partition
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
@@ -22,7 +22,7 @@ from evensplit.report.summary import summarize
 
 def read_given_split(
     partitions: Input,
-    subset_files: dict[str, list[TableFile]],
+    subset_files: dict[str, list[Partition]],
     published: PublishedRun | None,
     patterns: tuple[str, ...] | None,
     columns: ColumnOptions,

@@ -5,7 +5,6 @@ from typing import Any
 
 from evensplit.columns.merging import merge_partitions
 from evensplit.datasets.digests import StoredDigest
-from evensplit.datasets.loaded import Input, as_partitions
 from evensplit.errors import some_of
 from evensplit.history.sources import (
     as_fingerprinted,
@@ -16,6 +15,7 @@ from evensplit.history.sources import (
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Reduction
+from evensplit.inputs.frames import Input, as_partitions
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pydantic_core import from_json, to_json
 
 from evensplit.errors import InputError, some_of
+from evensplit.inputs.partition import HintedTable, Hints
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.tables.lines import STREAM_ERRORS, encoding_of, undecodable
@@ -38,7 +39,7 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def read(file: StoredFile) -> pa.Table:
+def read(file: StoredFile) -> HintedTable:
     document = _load(file)
     images, counts = document["images"], _objects_per_class(file, document)
     table = table_of_objects(file, images)
@@ -49,8 +50,7 @@ def read(file: StoredFile) -> pa.Table:
     # Exports number their images afresh, so the file's name is the steadier key.
     file_names = {str(image["file_name"]) for image in images if image.get("file_name")}
     key = "file_name" if len(file_names) == len(images) else "id"
-    table = table.append_column(labels, column)
-    return table.replace_schema_metadata({"key": key, "labels": labels})
+    return HintedTable(table.append_column(labels, column), Hints(key, labels))
 
 
 @_collector_paused()

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from evensplit.inputs.partition import HintedTable, Hints
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.dialect import Dialect, find_dialect, is_ambiguous, plain_dialect
 from evensplit.inputs.tables.header import (
@@ -34,7 +35,7 @@ class _Layout:
     """Lines between those skipped and the first row of data."""
 
 
-def read(file: StoredFile) -> pa.Table:
+def read(file: StoredFile) -> HintedTable:
     layout, blocks = _open(file)
     parts = [_parse(file, layout, rows) for rows in blocks]
     columns = [
@@ -43,7 +44,7 @@ def read(file: StoredFile) -> pa.Table:
     ]
     table = named_table(layout.names, columns)
     refuse_totals(file, table)
-    return table.replace_schema_metadata({"separator": layout.dialect.separator})
+    return HintedTable(table, Hints(separator=layout.dialect.separator))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from evensplit.inputs.partition import HintedTable, Hints
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.tables.header import check_width
@@ -13,12 +14,13 @@ from evensplit.inputs.tables.routing import Target
 from evensplit.inputs.tables.values import parse_json, table_of_objects, typed_column
 
 
-def read(file: StoredFile) -> pa.Table:
+def read(file: StoredFile) -> HintedTable:
     """Arrow's own reader would round long integers, and turn some text into timestamps."""
     parts = [table_of_objects(file, list(_objects(file, block))) for block in _blocks(file)]
     names = dict.fromkeys(name for part in parts for name in part.column_names)
     check_width(file, len(names))
-    return pa.table({name: _joined(parts, name) for name in names}, metadata={"omits_gaps": "yes"})
+    table = pa.table({name: _joined(parts, name) for name in names})
+    return HintedTable(table, Hints(omits_gaps=True))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:

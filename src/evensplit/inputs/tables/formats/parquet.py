@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evensplit.errors import some_of
+from evensplit.inputs.partition import HintedTable
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.routing import Target, route
 
@@ -22,10 +23,10 @@ _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 """Logical types that Arrow would write back as plain bytes."""
 
 
-def read(file: StoredFile) -> pa.Table:
+def read(file: StoredFile) -> HintedTable:
     with file.open() as stream, file.refusing(*_ERRORS):
         source = _open(file, stream)
-        return _without_views(_RangeIndex(source).stored_in(source.read(), start=0))
+        return HintedTable(_without_views(_RangeIndex(source).stored_in(source.read(), start=0)))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:

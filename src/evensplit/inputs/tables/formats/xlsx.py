@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from evensplit.errors import some_of, suggestion
+from evensplit.inputs.partition import HintedTable
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.header import check_names, find_header, named_table, rows_to_examine
 from evensplit.inputs.tables.lines import STREAM_ERRORS
@@ -42,12 +42,12 @@ class _ExactFloat(float):
         return float.__repr__(self).removesuffix(".0")
 
 
-def read(file: StoredFile) -> pa.Table:
+def read(file: StoredFile) -> HintedTable:
     sheet = _load(file)
     columns = zip(*sheet.rows, strict=True) if sheet.rows else [()] * len(sheet.names)
     table = named_table(sheet.names, [typed_column(list(map(_value, cells))) for cells in columns])
     refuse_totals(file, table)
-    return table
+    return HintedTable(table)
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:

@@ -1,0 +1,68 @@
+"""DataFrames as partitions, so that any dataset that gives them can stand in for input files."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import ArrayLike
+
+from evensplit.errors import InputError
+from evensplit.inputs.partition import HintedTable, Partition
+from evensplit.inputs.storage import StorageOptions, create
+
+Input: TypeAlias = Mapping[str, Any] | pd.DataFrame
+"""Partitions, DataFrames or their loaders by name, or one DataFrame."""
+
+
+@dataclass(frozen=True)
+class FramePartition(Partition):
+    """With no file to look at, its checksum is its stamp. Its subsets are written as Parquet."""
+
+    name: str
+    source: Callable[[], pd.DataFrame] | pd.DataFrame
+
+    @cached_property
+    def stamp(self) -> str:  # type: ignore[override]
+        return self.checksum()
+
+    def current_stamp(self) -> str:
+        return self.checksum()
+
+    def checksum(self) -> str:
+        content = pa.BufferOutputStream()
+        pq.write_table(self.read().table, content, compression="none")
+        return hashlib.sha256(content.getvalue()).hexdigest()
+
+    def read(self) -> HintedTable:
+        frame = self.source if isinstance(self.source, pd.DataFrame) else self.source()
+        is_named = any(name is not None for name in frame.index.names)
+        try:
+            flat = frame.reset_index(drop=not is_named)
+            return HintedTable(pa.Table.from_pandas(flat, preserve_index=False))
+        except (pa.ArrowException, ValueError) as error:
+            raise InputError(f"{self.name} cannot be stored as Parquet: {error}") from None
+
+    def write(
+        self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
+    ) -> list[str]:
+        table, paths = self.read().table, [f"{subset}/{self.name}" for subset in subsets]
+        for path, rows in zip(paths, subsets.values(), strict=True):
+            with create(f"{folder}/{path}", storage_options) as file:
+                pq.write_table(table.take(rows), file)
+        return paths
+
+
+def as_partitions(loaded: Input) -> dict[str, Partition]:
+    sources = {"data": loaded} if isinstance(loaded, pd.DataFrame) else loaded
+    partitions = [
+        source
+        if isinstance(source, Partition)
+        else FramePartition(f"{name.removesuffix('.parquet')}.parquet", source)
+        for name, source in sources.items()
+    ]
+    return {partition.name: partition for partition in partitions}

@@ -1,0 +1,63 @@
+"""What the rest of evensplit knows of its input, whatever that is stored as."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from evensplit.inputs.storage import StorageOptions
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a partition's format says about its columns. The user's options come first."""
+
+    key: str | None = None
+    labels: str | None = None
+    separator: str | None = None
+    """Between the cells of a delimited file. Semicolons go with decimal commas."""
+    omits_gaps: bool = False
+    """A column that is empty throughout may be absent."""
+
+
+NO_HINTS = Hints()
+
+
+class HintedTable(NamedTuple):
+    table: pa.Table
+    hints: Hints = NO_HINTS
+
+
+class Partition(ABC):
+    """A part of the input that is read whole. Its share of a subset is a partition too."""
+
+    name: str
+    stamp: str
+    """As of the listing. It differs after any write, and is cheap where the store allows."""
+
+    @abstractmethod
+    def current_stamp(self) -> str:
+        """The stamp as of now, or an empty one if the partition is gone."""
+
+    @abstractmethod
+    def checksum(self) -> str:
+        """A hash of all its bytes."""
+
+    @abstractmethod
+    def read(self) -> HintedTable: ...
+
+    @abstractmethod
+    def write(
+        self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
+    ) -> list[str]:
+        """Put the rows at each subset's ascending positions under `folder`/subset, in one pass.
+
+        Returns the files that were written, however many, by their paths in `folder`.
+        """
+
+    def verify(self, are_expected: Callable[[pa.Table], bool]) -> bool:
+        """Whether a partition that was written is whole, and holds the expected rows."""
+        return are_expected(self.read().table)
