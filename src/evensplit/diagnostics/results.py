@@ -110,8 +110,44 @@ class Audit:
         return _as_html(self.headline, lines, [self.sizes, self.variables[shown].head(10)])
 
 
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Advice:
+    """Which ratio the data can afford, and whether the split in use is enough."""
+
+    recommended: tuple[float, ...] | None
+    """The largest training share within all three limits. None when no ratio will do."""
+    binding_limit: Limit | None
+    """What rules out the next larger training share, or every ratio. None when nothing does."""
+    advice: str
+    """The recommendation and its reason, in a few sentences."""
+    limits: pd.DataFrame
+    """A row per ratio, by rising training share: how it stands against the three limits.
+
+    ratio, train_fraction, held_out_rows (in the smallest hold-out),
+    worst_variable, worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
+    rarest_label (among those that have a say; empty if none), rarest_examples, label_examples_ok,
+    labels_measured, labels_unmeasured (with and without enough held-out examples),
+    interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three), in_use.
+    """
+    unservable_labels: pd.DataFrame
+    """A row per label that the advised ratio cannot measure, nearest to being served first.
+
+    label, examples (rows, or groups if there are groups), more_needed (to be served at `ratio`),
+    ratio (the recommended one, or else the one in use, or else the one that holds out most),
+    reading (what a recall measured on its held-out examples in this split would be worth).
+    """
+    in_use: tuple[float, ...] | None = None
+    """The ratio of the split in use, with train first. None without one, as are the next two."""
+    is_enough: bool | None = None
+    """Whether the split in use is within all three limits."""
+    fractions: str | None = None
+    """The value of `--fractions` that follows the advice: a ratio, or folds. None if none does."""
+    are_folds: bool = False
+    """The split in use is folds. A ratio is then one fold against the rest: 90/10 is ten folds."""
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Sweep:
+class Sweep(Advice):
     """How far the subsets diverge at each ratio, and which ratio the data can afford.
 
     In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random or
@@ -120,12 +156,6 @@ class Sweep:
 
     lowest_divergence: tuple[float, ...] | None
     """The ratio whose random splits diverge least. None when nothing could be scored."""
-    recommended: tuple[float, ...] | None
-    """The largest training share within all three limits. None when no ratio will do."""
-    binding_limit: Limit | None
-    """What rules out the next larger training share, or every ratio. None when nothing does."""
-    advice: str
-    """The recommendation and its reason, in a few sentences."""
     measure: str
     """js_distance or kl_divergence."""
     threshold: float
@@ -152,32 +182,8 @@ class Sweep:
     mean_score_std (means and standard deviations over `splits`), max_score,
     lowest_divergence, recommended (whether this ratio is that answer).
     """
-    limits: pd.DataFrame
-    """A row per ratio, by rising training share: how it stands against the three limits.
-
-    ratio, train_fraction, held_out_rows (in the smallest hold-out),
-    worst_variable, worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
-    rarest_label (among those that have a say; empty if none), rarest_examples, label_examples_ok,
-    labels_measured, labels_unmeasured (with and without enough held-out examples),
-    interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three), in_use.
-    """
-    unservable_labels: pd.DataFrame
-    """A row per label that the advised ratio cannot measure, nearest to being served first.
-
-    label, examples (rows, or groups if there are groups), more_needed (to be served at `ratio`),
-    ratio (the recommended one, or else the one in use, or else the one that holds out most),
-    reading (what a recall measured on its held-out examples in this split would be worth).
-    """
     notes: tuple[str, ...]
     """Every sample, reduction or cut that was applied, a sentence each."""
-    in_use: tuple[float, ...] | None = None
-    """The ratio of the split in use, with train first. None without one, as are the next two."""
-    is_enough: bool | None = None
-    """Whether the split in use is within all three limits."""
-    fractions: str | None = None
-    """The value of `--fractions` that follows the advice: a ratio, or folds. None if none does."""
-    are_folds: bool = False
-    """The split in use is folds. A ratio is then one fold against the rest: 90/10 is ten folds."""
 
     def __repr__(self) -> str:
         return f"Sweep: {self.advice}"

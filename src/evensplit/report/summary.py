@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import pandas as pd
 from pydantic_core import to_json
@@ -18,30 +18,9 @@ from evensplit.report.content import Content
 
 _WORST_VARIABLES = 10
 _TERMINAL_SUBSETS = 10
-
-Record = TypeVar("Record", "Size", "Comparison")
-
-
-@dataclass(frozen=True)
-class Size:
-    subset: str
-    rows: int
-    groups: int
-    share: float
-    target_low: int
-    target_high: int
-    on_target: bool
-
-
-@dataclass(frozen=True)
-class Comparison:
-    variable: str
-    subset: str
-    verdict: str
-    shifted_in: str
-    js_distance: float
-    chance_high: float
-    adjusted_p_value: float
+_SIZE = ["subset", "rows", "groups", "share", "target_low", "target_high", "on_target"]
+_COMPARISON = ["variable", "subset", "verdict", "shifted_in"]
+_SCORES = ["js_distance", "chance_high", "adjusted_p_value"]
 
 
 @dataclass(frozen=True)
@@ -55,7 +34,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Advice:
+class AdviceSummary:
     text: str
     in_use: tuple[float, ...] | None
     is_enough: bool | None
@@ -69,7 +48,7 @@ class Advice:
 
 
 @dataclass(frozen=True)
-class Run:
+class RunSummary:
     id: str
     previous_id: str | None
     created: datetime
@@ -89,11 +68,12 @@ class Summary:
     """The verdict alone, where the audit's own also quotes its first failure."""
     findings: tuple[Finding, ...]
     rows: int
-    sizes: list[Size]
+    sizes: list[dict]
+    """The main columns of `Audit.sizes`, as `worst_variables` has those of `Audit.variables`."""
     counts: Counts
-    worst_variables: list[Comparison]
-    advice: Advice | None
-    run: Run | None
+    worst_variables: list[dict]
+    advice: AdviceSummary | None
+    run: RunSummary | None
     columns: list[ColumnRole]
     set_aside: dict[str, str]
     """Why each column or label was not scored."""
@@ -103,14 +83,15 @@ class Summary:
     @classmethod
     def of(cls, content: Content) -> Self:
         audit, sweep, manifest = content.audit, content.sweep, content.manifest
+        worst = audit.variables.head(_WORST_VARIABLES)
         return cls(
             passed=bool(audit.passed),
             headline=audit.headline if audit.passed else "The split fails.",
             findings=audit.findings,
             rows=int(audit.sizes["rows"].sum()),
-            sizes=_records(Size, audit.sizes),
+            sizes=audit.sizes[_SIZE].to_dict("records"),
             counts=_counts(audit),
-            worst_variables=_records(Comparison, audit.variables.head(_WORST_VARIABLES)),
+            worst_variables=worst[_COMPARISON + _SCORES].to_dict("records"),
             advice=_advice(sweep) if sweep else None,
             run=_run(manifest, content.drift) if manifest else None,
             columns=list(content.roles.columns),
@@ -142,11 +123,6 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
     return "\n".join(f"{title:9}{_printable(text)}" for title, text in lines if text)
 
 
-def _records(record: type[Record], table: pd.DataFrame) -> list[Record]:
-    columns = [table[field.name].tolist() for field in fields(record)]
-    return [record(*values) for values in zip(*columns, strict=True)]
-
-
 def _mapping(table: pd.DataFrame, keys: str, values: str) -> dict[str, Any]:
     return dict(zip(table[keys].tolist(), table[values].tolist(), strict=True))
 
@@ -167,8 +143,8 @@ def _called(variables: pd.DataFrame, verdict: str) -> list[str]:
     return variables["variable"][variables["verdict"] == verdict].unique().tolist()
 
 
-def _advice(sweep: Sweep) -> Advice:
-    return Advice(
+def _advice(sweep: Sweep) -> AdviceSummary:
+    return AdviceSummary(
         text=sweep.advice,
         in_use=sweep.in_use,
         is_enough=sweep.is_enough,
@@ -180,8 +156,8 @@ def _advice(sweep: Sweep) -> Advice:
     )
 
 
-def _run(manifest: Manifest, drift: pd.DataFrame | None) -> Run:
-    return Run(
+def _run(manifest: Manifest, drift: pd.DataFrame | None) -> RunSummary:
+    return RunSummary(
         id=manifest.run_id,
         previous_id=manifest.previous_run_id,
         created=manifest.created,

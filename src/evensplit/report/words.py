@@ -1,13 +1,25 @@
 """How numbers, names and codes are put into words, the same way everywhere."""
 
+import json
 import math
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from evensplit.errors import counted as counted
+from evensplit.model.compact import ColumnRole
 
 MEASURES = {
     "js_distance": "Jensen-Shannon distance",
     "kl_divergence": "Kullback-Leibler divergence",
+}
+OTHER_MEASURES = {
+    "kl_divergence": "KL",
+    "psi": "PSI",
+    "total_variation": "Total variation",
+    "cramers_v": "Cramér's V",
+    "ks_statistic": "KS",
+    "wasserstein": "Wasserstein",
 }
 SET_ASIDE = {
     "constant": "the same in every row",
@@ -20,10 +32,10 @@ SET_ASIDE = {
 NO_VALUE = "\N{EN DASH}"
 
 
-def score(value: float) -> str:
+def score(value: float, missing: str = NO_VALUE) -> str:
     """Three decimals, with more for the very small and none for the large."""
     if math.isnan(value):
-        return NO_VALUE
+        return missing
     if 0 < value < 0.001:
         return f"{value:.4f}" if value >= 0.0001 else f"{value:.0e}"
     if 100 <= value < 1e9:
@@ -48,6 +60,34 @@ def target(low: int, high: int) -> str:
 
 def chance_band(low: float, high: float) -> str:
     return f"{score(low)}\N{EN DASH}{score(high)}"
+
+
+def interval(low: float, high: float) -> str:
+    return f"{low:.2f}\N{EN DASH}{high:.2f}"
+
+
+def kind(column: ColumnRole) -> str:
+    if column.role == "carried":
+        return SET_ASIDE.get(column.kind, column.kind)
+    if column.separator is None:
+        return column.kind
+    separator = "spaces" if column.separator == " " else repr(column.separator)
+    return f"{column.kind}, separated by {separator}"
+
+
+def parameters(values: Mapping[str, Any]) -> dict[str, str]:
+    """Those that are set, under the names that `--params` takes."""
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        is_section = isinstance(value, Mapping)
+        flat |= {f"{name}.{key}": value[key] for key in value} if is_section else {name: value}
+    return {
+        name: value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False, default=str)
+        for name, value in flat.items()
+        if value not in (None, {})
+    }
 
 
 def spaced(code: str) -> str:

@@ -1,12 +1,11 @@
 """Whether the split in use is enough, and which ratio the data can afford."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from evensplit.diagnostics.results import Limit, ratio_name
+from evensplit.diagnostics.results import Advice, ratio_name
 from evensplit.diagnostics.stats.precision import recall_readings
 from evensplit.diagnostics.sweep.advice_text import Wording, broken_limits
 from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
@@ -14,17 +13,6 @@ from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.diagnostics.sweep.trials import Ratio, Trials
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.options.sweep import SweepOptions
-
-
-@dataclass(frozen=True)
-class Advice:
-    recommended: Ratio | None
-    binding_limit: Limit | None
-    is_enough: bool | None
-    fractions: str | None
-    text: str
-    limits: pd.DataFrame
-    unservable_labels: pd.DataFrame
 
 
 def advise(
@@ -55,16 +43,17 @@ def advise(
 
     wording = Wording(supply, shape, options)
     advised = recommended or (shape.ratio if shape else roomiest)
-    unservable = _unservable(supply, advised, tested[advised], shape, options)
     table = pd.DataFrame(rows.values())
     return Advice(
         recommended=recommended,
         binding_limit=broken_limits(refused)[0] if refused else None,
         is_enough=bool(own["ok"]) if own else None,
         fractions=wording.fractions(recommended),
-        text=wording.advice(own, recommended, rows, refused),
+        advice=wording.advice(own, recommended, rows, refused),
         limits=table.assign(in_use=table["ratio"] == (own["ratio"] if own else "")),
-        unservable_labels=unservable,
+        unservable_labels=_unservable(supply, advised, tested[advised], shape, options),
+        in_use=shape.ratio if shape else None,
+        are_folds=are_folds,
     )
 
 

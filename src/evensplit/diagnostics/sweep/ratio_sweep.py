@@ -10,7 +10,7 @@ from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.diagnostics.stats.bins import Bins, make_bins
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.sides import Units
-from evensplit.diagnostics.sweep import score_tables as sweep_tables
+from evensplit.diagnostics.sweep import score_tables
 from evensplit.diagnostics.sweep.advice import advise
 from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
 from evensplit.diagnostics.sweep.ratio_limits import Supply
@@ -59,23 +59,15 @@ def sweep_ratios(
     lowest = _lowest_divergence(trials)
     names = bins.names[scored]
     return Sweep(
+        **vars(advice),
         lowest_divergence=lowest,
-        recommended=advice.recommended,
-        binding_limit=advice.binding_limit,
-        advice=advice.text,
         measure=options.measure,
         threshold=options.threshold,
-        scores=sweep_tables.score_table(trials, names),
-        splits=sweep_tables.split_table(trials, options.threshold),
-        variables=sweep_tables.variable_table(trials, names, bins.roles[scored], options.threshold),
-        summary=sweep_tables.summary_table(trials, options.threshold, lowest, advice.recommended),
-        limits=advice.limits,
-        unservable_labels=advice.unservable_labels,
+        scores=score_tables.score_table(trials, names),
+        splits=score_tables.split_table(trials, options.threshold),
+        variables=score_tables.variable_table(trials, names, bins.roles[scored], options.threshold),
+        summary=score_tables.summary_table(trials, options.threshold, lowest, advice.recommended),
         notes=tuple(notes),
-        in_use=shape.ratio if shape else None,
-        is_enough=advice.is_enough,
-        fractions=advice.fractions,
-        are_folds=shape is not None and shape.are_folds,
     )
 
 
