@@ -10,7 +10,7 @@ from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.diagnostics.audit.comparison import count_split
 from evensplit.diagnostics.stats.bins import make_bins
 from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
-from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.stats.significance import weigh_evidence
 from evensplit.diagnostics.stats.tails import count_p_values, sum_p_values
 from evensplit.options.audit import AuditOptions
@@ -124,7 +124,9 @@ def test_the_chance_band_is_that_of_real_splits(group_size):
 def test_drawn_splits_have_the_sizes_asked_for(shares):
     rng = np.random.default_rng(5)
     variables = variables_from_arrays(None, None, rng.normal(size=50_123))
-    bundles = deal_bundles(make_bins(variables, OPTIONS), Units.of(variables, None), shares, rng)
+    bundles = deal_bundles(
+        make_bins(variables, OPTIONS), SamplingUnits.of(variables, None), shares, rng
+    )
     held, train = draw_splits(bundles, shares, 20, rng)
     assert (held.sum(axis=(0, 2)) + train.sum(axis=1) == 50_123).all()
     for counts, share in zip(held, shares, strict=True):

@@ -6,11 +6,11 @@ from scipy.spatial.distance import jensenshannon
 
 import evensplit
 from evensplit.diagnostics.stats import measures
-from evensplit.diagnostics.stats.bins import Ranges
+from evensplit.diagnostics.stats.bins import BinRanges
 
 
 def score(measure, held, reference):
-    return measure(np.array(held), np.array(reference), Ranges.of_widths([len(held)]))[0]
+    return measure(np.array(held), np.array(reference), BinRanges.of_widths([len(held)]))[0]
 
 
 def smoothed(held, reference):
@@ -31,7 +31,7 @@ REFERENCES = {
 @pytest.mark.parametrize("name", measures.MEASURES)
 def test_many_splits_and_variables_at_once_agree_with_scipy(name):
     rng = np.random.default_rng(0)
-    ranges = Ranges.of_widths([6, 21, 9])
+    ranges = BinRanges.of_widths([6, 21, 9])
     held, reference = rng.poisson(1.5, (5, 36)), rng.poisson(3, (5, 36))
     expected = [
         [REFERENCES[name](a[ranges.owner == v], b[ranges.owner == v]) for v in range(3)]

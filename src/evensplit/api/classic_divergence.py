@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from evensplit.api.checked import checked
 from evensplit.diagnostics.stats.bins import make_bins
 from evensplit.diagnostics.stats.equal_widths import equal_width_variables
-from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep.score_tables import percent_low
 from evensplit.diagnostics.sweep.trials import random_trials
 from evensplit.errors import InputError
@@ -39,7 +39,7 @@ def evaluate_split_divergence(
     assert options.ratios is not None
     variables = equal_width_variables(_as_matrix(X), options.bins)
     trials = random_trials(
-        make_bins(variables, options), Units.of(variables, None), options.ratios, options
+        make_bins(variables, options), SamplingUnits.of(variables, None), options.ratios, options
     )
     names = [column.name for column in variables.columns]
     return {

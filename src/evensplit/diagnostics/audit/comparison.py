@@ -18,7 +18,7 @@ from evensplit.diagnostics.stats.bins import (
 )
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
-from evensplit.diagnostics.stats.sides import Sides, Units
+from evensplit.diagnostics.stats.sides import SamplingUnits, Sides
 from evensplit.diagnostics.stats.significance import WEIGHTS, weigh_evidence
 from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
 from evensplit.model.variables import Variables
@@ -52,9 +52,9 @@ class CountedSplit:
     assignment: NDArray[np.int32]
     names: Sequence[str]
     reference: int
-    units: Units
+    units: SamplingUnits
     """Whole groups, whether or not the split kept them whole."""
-    pieces: Units
+    pieces: SamplingUnits
     """The part of each group in each subset."""
     subset_of_piece: NDArray[np.int32]
     bins: Bins
@@ -97,7 +97,7 @@ def count_split(
     bins = make_bins(variables, options)
     fine = finest_bins(bins, variables)
     fine_counts, sizes = count_bins(fine, assignment, len(names))
-    units = Units.of(variables, row_order)
+    units = SamplingUnits.of(variables, row_order)
     pieces = units.within(assignment)
     return CountedSplit(
         variables=variables,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.stats.bins import Bins
-from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.model.variables import BinnedColumn
 
@@ -20,7 +20,7 @@ def distribution_table(split: CountedSplit) -> pd.DataFrame:
     occupied = split.counts.sum(axis=0) > 0
     shown = np.flatnonzero(occupied & ranges.spread(split.scored))
     names = [*_label_bin_names(bins)]
-    for lookup, column in zip(bins.cells.bin_of_code, split.variables.columns, strict=True):
+    for lookup, column in zip(bins.of_rows.bin_of_code, split.variables.columns, strict=True):
         names += [*_column_bin_names(column, lookup[: len(column.sizes)]), "(missing)"]
     rows = split.counts[:, shown].T
     table = {
@@ -29,7 +29,7 @@ def distribution_table(split: CountedSplit) -> pd.DataFrame:
         "bin_name": np.array(names, dtype=object)[shown].repeat(n_subsets),
         "subset": np.tile(np.array(split.names, dtype=object), len(shown)),
         "rows": rows.ravel(),
-        "share": ratio(rows, split.sizes).ravel(),
+        "share": divide(rows, split.sizes).ravel(),
     }
     return frame_of_columns(table)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.stats.counting import count_bins
-from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.measures import divide
 from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
 from evensplit.engine.targets import unit_labels
 
@@ -41,7 +41,7 @@ class ForcedRows:
         forced = pinned + np.minimum(covering, self._allowance[:, None])
         # Rows that make up for a label or the target may drag any other variable along.
         leading = forced[:, split.bins.roles != "feature"].max(axis=1, keepdims=True, initial=0)
-        kept = np.maximum(1 - ratio(np.maximum(forced, leading), actual), 0)
+        kept = np.maximum(1 - divide(np.maximum(forced, leading), actual), 0)
         # Rounding the running sum keeps each variable's rows at the subset's size.
         running = np.rint(np.cumsum(exact + (split.counts - exact) * ranges.spread(kept), axis=1))
         return replace(split, counts=np.diff(running, prepend=0).astype(np.int64))
@@ -73,10 +73,10 @@ class ForcedRows:
             np.bincount(split.assignment[rows], minlength=len(split.names))
             for rows in (is_rare, ~is_stuck)
         )
-        surplus = np.abs(rare - rare.sum() * ratio(free, free.sum()))
+        surplus = np.abs(rare - rare.sum() * divide(free, free.sum()))
         exact = split.bins.label_rows(exact_counts(split))
         rounding = np.where(exact >= 1, exact % 1, 0).sum(axis=1)
-        return np.minimum(ratio(self._allowance + rounding, surplus, 1), 1)
+        return np.minimum(divide(self._allowance + rounding, surplus, 1), 1)
 
     @property
     def _allowance(self) -> NDArray:
@@ -114,4 +114,4 @@ def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray
     slots = np.where(is_stuck, split.assignment, -1)
     stuck, stuck_sizes = count_bins(split.bins, slots, len(split.names))
     room, free = split.sizes - stuck_sizes, (split.counts - stuck).sum(axis=0)
-    return stuck + np.outer(ratio(room, room.sum()), free) - exact_counts(split)
+    return stuck + np.outer(divide(room, room.sum()), free) - exact_counts(split)

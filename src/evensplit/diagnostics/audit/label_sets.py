@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel
 from evensplit.diagnostics.audit.comparison import CountedSplit
-from evensplit.diagnostics.stats.bins import Cells
+from evensplit.diagnostics.stats.bins import RowBins
 from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
-from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.typed_frames import frame_of_rows
 
 MOST_PAIRED_LABELS = 256
@@ -50,11 +50,11 @@ def odds_gap(rows: NDArray, sizes: NDArray) -> NDArray:
 def rate_error(rows: NDArray, sizes: NDArray) -> NDArray:
     totals, sizes = rows.sum(axis=-2, keepdims=True), sizes[..., None]
     overall = totals / sizes.sum(axis=-2, keepdims=True)
-    return _mean_over_present(ratio(np.abs(ratio(rows, sizes) - overall), overall), totals)
+    return _mean_over_present(divide(np.abs(divide(rows, sizes) - overall), overall), totals)
 
 
 def _mean_over_present(errors: NDArray, totals: NDArray) -> NDArray:
-    return ratio(errors.mean(axis=-2).sum(axis=-1), np.count_nonzero(totals, axis=(-2, -1)))
+    return divide(errors.mean(axis=-2).sum(axis=-1), np.count_nonzero(totals, axis=(-2, -1)))
 
 
 def _median(values: NDArray) -> float:
@@ -92,18 +92,20 @@ def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
     places[paired] = np.arange(len(paired))
     place_of_bin = np.where(bins.is_missing, -1, bins.ranges.spread(places)).astype(np.int32)
     counts = np.zeros((len(split.names), len(paired), len(paired)), dtype=np.int32)
-    _add_pairs(bins.cells, split.assignment, place_of_bin, np.empty(len(paired), np.int32), counts)
+    _add_pairs(
+        bins.of_rows, split.assignment, place_of_bin, np.empty(len(paired), np.int32), counts
+    )
     return counts[:, counts.any(axis=0)].astype(np.int64)
 
 
 @inner_kernel
 def _add_pairs(
-    cells: Cells, subsets: NDArray, place_of_bin: NDArray, seen: NDArray, counts: NDArray
+    row_bins: RowBins, subsets: NDArray, place_of_bin: NDArray, seen: NDArray, counts: NDArray
 ) -> None:
     for row in range(len(subsets)):
         n_seen = 0
-        for entry in range(cells.entry_starts[row], cells.entry_starts[row + 1]):
-            place = place_of_bin[cells.entries[entry]]
+        for entry in range(row_bins.entry_starts[row], row_bins.entry_starts[row + 1]):
+            place = place_of_bin[row_bins.entries[entry]]
             if place >= 0:
                 for earlier in range(n_seen):
                     counts[subsets[row], place, seen[earlier]] += 1

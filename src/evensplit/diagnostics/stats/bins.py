@@ -14,14 +14,14 @@ from evensplit.options.audit import ScoringOptions
 
 
 @dataclass(frozen=True)
-class Ranges:
+class BinRanges:
     """Where each variable's bins lie along the last axis of an array of counts."""
 
     starts: NDArray[np.int64]
     """Each variable's first bin, and then the number of bins."""
 
     @classmethod
-    def of_widths(cls, widths: Sequence[int] | NDArray) -> "Ranges":
+    def of_widths(cls, widths: Sequence[int] | NDArray) -> "BinRanges":
         return cls(np.concatenate([[0], np.cumsum(widths)]).astype(np.int64))
 
     @property
@@ -49,7 +49,7 @@ class Ranges:
         return running - self.spread((running - values)[..., self.starts[:-1]])
 
 
-class Cells(NamedTuple):
+class RowBins(NamedTuple):
     """Each row's bins, for the kernels. No entry stands for a label's first bin, `no`."""
 
     codes: NDArray[np.uint8]
@@ -59,11 +59,11 @@ class Cells(NamedTuple):
     entries: NDArray[np.int32]
     """The bins of each row's labels."""
 
-    def take(self, rows: NDArray) -> "Cells":
+    def take(self, rows: NDArray) -> "RowBins":
         starts = self.entry_starts[rows]
-        taken = Ranges.of_widths(self.entry_starts[rows + 1] - starts)
+        taken = BinRanges.of_widths(self.entry_starts[rows + 1] - starts)
         places = np.arange(taken.n_bins) + taken.spread(starts - taken.starts[:-1])
-        return Cells(self.codes[rows], self.bin_of_code, taken.starts, self.entries[places])
+        return RowBins(self.codes[rows], self.bin_of_code, taken.starts, self.entries[places])
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ class Bins:
     Each column follows, with its missing values last.
     """
 
-    ranges: Ranges
-    cells: Cells
+    ranges: BinRanges
+    of_rows: RowBins
     names: NDArray[np.object_]
     roles: NDArray[np.object_]
     kinds: NDArray[np.object_]
@@ -107,17 +107,17 @@ class Bins:
         return counts[..., yes] + has_many * counts[..., yes + has_many]
 
     def take(self, rows: NDArray) -> "Bins":
-        return replace(self, cells=self.cells.take(rows))
+        return replace(self, of_rows=self.of_rows.take(rows))
 
     def labels_alone(self) -> "Bins":
-        no_codes = np.empty((len(self.cells.codes), 0), dtype=np.uint8)
-        return replace(self, cells=self.cells._replace(codes=no_codes)).with_columns([])
+        no_codes = np.empty((len(self.of_rows.codes), 0), dtype=np.uint8)
+        return replace(self, of_rows=self.of_rows._replace(codes=no_codes)).with_columns([])
 
     def with_columns(self, merges: Sequence[NDArray]) -> "Bins":
         """The same labels, with each column's codes merged into bins as `merges` says."""
         label_widths = np.diff(self.ranges.starts[: self.n_labels + 1])
         widths = [merge.max(initial=-1) + 2 for merge in merges]
-        ranges = Ranges.of_widths([*label_widths, *widths])
+        ranges = BinRanges.of_widths([*label_widths, *widths])
         firsts, lasts = ranges.starts[self.n_labels : -1], ranges.starts[self.n_labels + 1 :] - 1
         bin_of_code = np.repeat(lasts.astype(np.int32)[:, None], MISSING + 1, axis=1)
         for lookup, first, merge in zip(bin_of_code, firsts, merges, strict=True):
@@ -125,8 +125,8 @@ class Bins:
         is_missing = np.zeros(ranges.n_bins, dtype=bool)
         is_missing[: label_widths.sum()] = self.is_missing[: label_widths.sum()]
         is_missing[lasts] = True
-        cells = self.cells._replace(bin_of_code=bin_of_code)
-        return replace(self, ranges=ranges, cells=cells, is_missing=is_missing)
+        row_bins = self.of_rows._replace(bin_of_code=bin_of_code)
+        return replace(self, ranges=ranges, of_rows=row_bins, is_missing=is_missing)
 
 
 def make_bins(variables: Variables, options: ScoringOptions) -> Bins:
@@ -142,7 +142,7 @@ def finest_bins(bins: Bins, variables: Variables) -> Bins:
 def merge_counts(counts: NDArray, fine: Bins, coarse: Bins) -> NDArray:
     """Counts on the `fine` bins, added up onto the `coarse` ones."""
     target = np.arange(fine.ranges.n_bins)
-    target[fine.cells.bin_of_code] = coarse.cells.bin_of_code
+    target[fine.of_rows.bin_of_code] = coarse.of_rows.bin_of_code
     return np.add.reduceat(counts, np.flatnonzero(np.diff(target, prepend=-1)), axis=-1)
 
 
@@ -187,7 +187,7 @@ def _label_bins(variables: Variables) -> Bins:
     has_unknown = np.zeros(n_labels, dtype=bool)
     if labels.unknown is not None:
         has_unknown[labels.unknown.indices] = True
-    ranges = Ranges.of_widths(2 + is_count.astype(int) + has_unknown)
+    ranges = BinRanges.of_widths(2 + is_count.astype(int) + has_unknown)
     is_missing = np.zeros(ranges.n_bins, dtype=bool)
     is_missing[ranges.starts[1:][has_unknown] - 1] = True
 
@@ -200,9 +200,9 @@ def _label_bins(variables: Variables) -> Bins:
     names = _distinct_names(names, roles)
     entry_starts, entries = _entries(labels, ranges, many_above if is_count.any() else None)
     codes = np.require(variables.codes, np.uint8, ["C", "W"])
-    cells = Cells(codes, np.empty((0, MISSING + 1), np.int32), entry_starts, entries)
+    row_bins = RowBins(codes, np.empty((0, MISSING + 1), np.int32), entry_starts, entries)
     text = [np.array(values, dtype=object) for values in (names, roles, kinds)]
-    return Bins(ranges, cells, text[0], text[1], text[2], many_above, is_mirror, is_missing)
+    return Bins(ranges, row_bins, text[0], text[1], text[2], many_above, is_mirror, is_missing)
 
 
 def _lone_flag(labels: Labels) -> str | None:
@@ -223,7 +223,9 @@ def _count_cuts(labels: Labels) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     return cuts, is_count
 
 
-def _entries(labels: Labels, ranges: Ranges, many_above: NDArray | None) -> tuple[NDArray, NDArray]:
+def _entries(
+    labels: Labels, ranges: BinRanges, many_above: NDArray | None
+) -> tuple[NDArray, NDArray]:
     counts, unknown, starts = labels.counts, labels.unknown, ranges.starts.astype(np.int32)
     entries = (starts[:-1] + 1)[counts.indices]
     if many_above is not None:

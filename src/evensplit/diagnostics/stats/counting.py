@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel
-from evensplit.diagnostics.stats.bins import Bins, Cells
+from evensplit.diagnostics.stats.bins import Bins, RowBins
 
 
 def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArray]:
     """Slots x bins, and the rows per slot. `slots` has a number per row; -1 leaves the row out."""
     counts = np.zeros((n_slots, bins.ranges.n_bins), dtype=np.int32)
     sizes = np.zeros(n_slots, dtype=np.int64)
-    _count(bins.cells, np.require(slots, np.int32, ["C", "W"]), counts, sizes)
+    _count(bins.of_rows, np.require(slots, np.int32, ["C", "W"]), counts, sizes)
     if bins.n_labels:
         nos, end = bins.ranges.starts[: bins.n_labels], bins.ranges.starts[bins.n_labels]
         others = np.add.reduceat(counts[:, :end], nos, axis=1, dtype=np.int32)
@@ -20,8 +20,8 @@ def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArr
 
 
 @inner_kernel
-def _count(cells: Cells, slots: NDArray, counts: NDArray, sizes: NDArray) -> None:
-    codes, bin_of_code, entry_starts, entries = cells
+def _count(row_bins: RowBins, slots: NDArray, counts: NDArray, sizes: NDArray) -> None:
+    codes, bin_of_code, entry_starts, entries = row_bins
     for row in range(len(slots)):
         slot = slots[row]
         if slot < 0:

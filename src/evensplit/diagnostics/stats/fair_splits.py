@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from evensplit.diagnostics.stats.bins import Bins
 from evensplit.diagnostics.stats.counting import count_bins
-from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.sides import SamplingUnits
 
 _USUAL_BUNDLES = (200, 2000)
 _USUAL_CELLS = 2_000_000
@@ -35,7 +35,7 @@ class Bundles:
 
 def deal_bundles(
     bins: Bins,
-    units: Units,
+    units: SamplingUnits,
     held_shares: Sequence[float],
     rng: np.random.Generator,
     among: NDArray[np.bool_] | None = None,

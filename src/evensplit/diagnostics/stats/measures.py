@@ -7,13 +7,13 @@ variable there. Every score is 0 for equal distributions.
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.diagnostics.stats.bins import Ranges
+from evensplit.diagnostics.stats.bins import BinRanges
 
 SMOOTHING = 0.5
 """Rows added to each bin of the smaller side where a logarithm would otherwise be infinite."""
 
 
-def js_distance(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+def js_distance(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
     """The square root of the Jensen-Shannon divergence in nats: from 0 to 0.8326."""
     first, second = _shares(held, ranges), _shares(reference, ranges)
     middle = (first + second) / 2
@@ -22,33 +22,33 @@ def js_distance(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
     return np.sqrt(np.where(divergence < 1e-15, 0, divergence))
 
 
-def kl_divergence(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+def kl_divergence(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
     """Kullback-Leibler divergence of the hold-out from the reference, smoothed, in nats."""
     first, second = _smoothed_shares(held, reference, ranges)
     return np.maximum(ranges.sum(_surprise(first, second)), 0)
 
 
-def psi(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+def psi(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
     """The population stability index: Kullback-Leibler in both directions added, in nats."""
     first, second = _smoothed_shares(held, reference, ranges)
-    return ranges.sum((first - second) * np.log(ratio(first, second, 1)))
+    return ranges.sum((first - second) * np.log(divide(first, second, 1)))
 
 
-def total_variation(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+def total_variation(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
     """The share of rows that would have to change bins."""
     return ranges.sum(np.abs(_shares(held, ranges) - _shares(reference, ranges))) / 2
 
 
-def cramers_v(held: NDArray, reference: NDArray, ranges: Ranges) -> NDArray:
+def cramers_v(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
     """How strongly a row's bin is tied to its subset, from 0 to 1, with no bias correction."""
     gaps = _shares(held, ranges) - _shares(reference, ranges)
-    held_share = ratio(ranges.sum(held), ranges.sum(held + reference))
-    spread = ranges.sum(ratio(gaps**2, _shares(held + reference, ranges)))
+    held_share = divide(ranges.sum(held), ranges.sum(held + reference))
+    spread = ranges.sum(divide(gaps**2, _shares(held + reference, ranges)))
     return np.sqrt(held_share * (1 - held_share) * spread)
 
 
 def ks_and_wasserstein(
-    held: NDArray, reference: NDArray, ranges: Ranges, steps: NDArray, is_ordered: NDArray
+    held: NDArray, reference: NDArray, ranges: BinRanges, steps: NDArray, is_ordered: NDArray
 ) -> tuple[NDArray, NDArray]:
     """The largest gap between the cumulative shares, and the area between them.
 
@@ -75,18 +75,20 @@ MEASURES = {
 """The measures that need no order among the bins."""
 
 
-def ratio(above: NDArray, below: NDArray, otherwise: float = 0) -> NDArray:
+def divide(above: NDArray, below: NDArray, otherwise: float = 0) -> NDArray:
     """`above / below`, or `otherwise` where `below` is 0."""
     result = np.full(np.broadcast_shapes(np.shape(above), np.shape(below)), float(otherwise))
     return np.divide(above, below, out=result, where=below != 0)
 
 
-def _shares(counts: NDArray, ranges: Ranges) -> NDArray:
+def _shares(counts: NDArray, ranges: BinRanges) -> NDArray:
     totals = ranges.sum(counts)
     return counts / ranges.spread(np.where(totals > 0, totals, 1))
 
 
-def _smoothed_shares(held: NDArray, reference: NDArray, ranges: Ranges) -> tuple[NDArray, NDArray]:
+def _smoothed_shares(
+    held: NDArray, reference: NDArray, ranges: BinRanges
+) -> tuple[NDArray, NDArray]:
     """Both sides gain the same share in each occupied bin, so that equal ones stay equal."""
     smaller = np.minimum(ranges.sum(held), ranges.sum(reference))
     extra = ranges.spread(SMOOTHING / np.maximum(smaller, 1)) * (held + reference > 0)

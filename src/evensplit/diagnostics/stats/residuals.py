@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel
-from evensplit.diagnostics.stats.bins import Cells
-from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.bins import RowBins
+from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.stats.sides import Sides
 
 _OCTAVES = 32
 _SMALLEST_OCTAVE = -6
 
 
-class Scores(NamedTuple):
+class RankScores(NamedTuple):
     """Two scores for each ordered variable, numbered on from the bins."""
 
     of_bin: NDArray[np.float64]
@@ -48,14 +48,16 @@ class _Tally(NamedTuple):
     reached: NDArray[np.int64]
 
 
-def group_residuals(cells: Cells, sides: Sides, scores: Scores, averages: NDArray) -> Residuals:
+def group_residuals(
+    row_bins: RowBins, sides: Sides, scores: RankScores, averages: NDArray
+) -> Residuals:
     """`averages` holds the mean per row of each bin's indicator, and then of each score."""
     n_sums, members = len(averages), sides.units.members
     pools = np.zeros((n_sums, 3 * _OCTAVES, 2))
     tally = _Tally(pools, np.zeros(n_sums), np.zeros(n_sums), np.zeros(n_sums + 1, np.int64))
     groups = np.flatnonzero(sides.both)
     starts, rows = members.indptr.astype(np.int64), members.indices.astype(np.int32, copy=False)
-    _tally_groups(cells, groups, starts, rows, scores, averages, tally)
+    _tally_groups(row_bins, groups, starts, rows, scores, averages, tally)
 
     # The groups that have no row in a bin lie below the average in proportion to their size.
     sizes = sides.units.sizes[groups].astype(np.float64)
@@ -70,17 +72,17 @@ def group_residuals(cells: Cells, sides: Sides, scores: Scores, averages: NDArra
     repeats, squares = pools[:, used, 0], pools[:, used, 1]
     signs = np.where(used < _OCTAVES, 1, -1)
     signs = np.where(used < 2 * _OCTAVES, signs, -np.sign(averages)[:, None])
-    values = signs * np.sqrt(ratio(squares, repeats))
+    values = signs * np.sqrt(divide(squares, repeats))
     return Residuals(values, repeats, groups_reached, tally.clumping)
 
 
 @inner_kernel
 def _tally_groups(
-    cells: Cells,
+    row_bins: RowBins,
     groups: NDArray,
     starts: NDArray,
     rows: NDArray,
-    scores: Scores,
+    scores: RankScores,
     averages: NDArray,
     tally: _Tally,
 ) -> None:
@@ -88,7 +90,7 @@ def _tally_groups(
     for group in groups:
         size = float(starts[group + 1] - starts[group])
         size_pool = 2 * _OCTAVES + math.frexp(size)[1] - 1
-        n_bins = _count_group(cells, rows, starts[group], starts[group + 1], tally)
+        n_bins = _count_group(row_bins, rows, starts[group], starts[group + 1], tally)
         for place in range(_add_scores(scores, n_bins, tally)):
             which = reached[place]
             residual = sums[which] - averages[which] * size
@@ -103,18 +105,18 @@ def _tally_groups(
 
 
 @inner_kernel
-def _count_group(cells: Cells, rows: NDArray, start: int, end: int, tally: _Tally) -> int:
+def _count_group(row_bins: RowBins, rows: NDArray, start: int, end: int, tally: _Tally) -> int:
     """Counts one group's rows per bin, lists the bins reached, and returns their number."""
     n_reached = 0
     for place in range(start, end):
         row = rows[place]
-        for column in range(cells.codes.shape[1]):
-            which = cells.bin_of_code[column, cells.codes[row, column]]
+        for column in range(row_bins.codes.shape[1]):
+            which = row_bins.bin_of_code[column, row_bins.codes[row, column]]
             tally.reached[n_reached] = which
             n_reached += tally.sums[which] == 0
             tally.sums[which] += 1
-        for entry in range(cells.entry_starts[row], cells.entry_starts[row + 1]):
-            which = cells.entries[entry]
+        for entry in range(row_bins.entry_starts[row], row_bins.entry_starts[row + 1]):
+            which = row_bins.entries[entry]
             tally.reached[n_reached] = which
             n_reached += tally.sums[which] == 0
             tally.sums[which] += 1
@@ -122,7 +124,7 @@ def _count_group(cells: Cells, rows: NDArray, start: int, end: int, tally: _Tall
 
 
 @inner_kernel
-def _add_scores(scores: Scores, n_bins: int, tally: _Tally) -> int:
+def _add_scores(scores: RankScores, n_bins: int, tally: _Tally) -> int:
     """Adds up the scores of the bins reached, and lists them after those bins."""
     n_reached = n_bins
     for place in range(n_bins):

@@ -12,7 +12,7 @@ from evensplit.model.variables import Variables
 
 
 @dataclass(frozen=True)
-class Units:
+class SamplingUnits:
     """Numbered along the row order, if there is one, so that no draw depends on positions."""
 
     of_row: NDArray[np.int32]
@@ -20,11 +20,13 @@ class Units:
     row_order: NDArray | None
 
     @classmethod
-    def of(cls, variables: Variables, row_order: NDArray | None) -> "Units":
+    def of(cls, variables: Variables, row_order: NDArray | None) -> "SamplingUnits":
         return cls._numbered(variables.units, variables.n_rows, row_order)
 
     @classmethod
-    def _numbered(cls, ids: NDArray | None, n_rows: int, row_order: NDArray | None) -> "Units":
+    def _numbered(
+        cls, ids: NDArray | None, n_rows: int, row_order: NDArray | None
+    ) -> "SamplingUnits":
         order = slice(None) if row_order is None else row_order
         numbers = np.arange(n_rows, dtype=np.int32) if ids is None else pd.factorize(ids[order])[0]
         of_row = np.empty(n_rows, dtype=np.int32)
@@ -54,7 +56,7 @@ class Units:
         result[self.of_row] = values
         return result
 
-    def within(self, assignment: NDArray) -> "Units":
+    def within(self, assignment: NDArray) -> "SamplingUnits":
         """These units, with any that lie in several subsets cut into a piece per subset."""
         if not self.are_groups or (self.per_unit(assignment)[self.of_row] == assignment).all():
             return self
@@ -73,7 +75,7 @@ class Units:
 class Sides:
     """The units of a hold-out and of the reference: what one comparison is about."""
 
-    units: Units
+    units: SamplingUnits
     held: NDArray[np.bool_]
     """Per unit."""
     reference: NDArray[np.bool_]

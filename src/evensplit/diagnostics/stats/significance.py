@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from evensplit.diagnostics.stats.bins import Bins
-from evensplit.diagnostics.stats.measures import ratio
-from evensplit.diagnostics.stats.residuals import Residuals, Scores, group_residuals
+from evensplit.diagnostics.stats.measures import divide
+from evensplit.diagnostics.stats.residuals import RankScores, Residuals, group_residuals
 from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.tails import count_p_values, log_choose, sum_p_values
 
@@ -43,7 +43,7 @@ def weigh_evidence(bins: Bins, sides: Sides, held: NDArray, reference: NDArray) 
     weights = np.array(list(WEIGHTS.values()))[:, None] * ~np.isnan(p_values)
     # No outcome is rarer than one particular choice of the held-out units.
     p_values = np.maximum(p_values, np.exp(-log_choose(sides.n_units, sides.n_held)))
-    corrected = np.minimum(ratio(p_values * weights.sum(axis=0), weights, 1), 1)
+    corrected = np.minimum(divide(p_values * weights.sum(axis=0), weights, 1), 1)
     return Evidence(corrected, tests.of_gross_shift())
 
 
@@ -103,8 +103,8 @@ class _Tests:
             even = self.totals / self._n_rows * squares.sum()
             variances = np.maximum(self._residuals.clumping[: ranges.n_bins], even)
             effective_units = squares.sum() ** 2 / (squares**2).sum()
-        filled = fewest * ratio(self.totals**2, variances) >= _ENOUGH_FOR_CHI_SQUARE
-        statistics = ranges.sum(filled * ratio(self._surplus**2, share * (1 - share) * variances))
+        filled = fewest * divide(self.totals**2, variances) >= _ENOUGH_FOR_CHI_SQUARE
+        statistics = ranges.sum(filled * divide(self._surplus**2, share * (1 - share) * variances))
         freedom = np.minimum(ranges.sum(filled), ranges.sum(self.totals > 0) - 1)
         applies = (freedom > 1) & (self.bins.roles != "label")
         applies &= fewest * effective_units >= _ENOUGH_FOR_CHI_SQUARE
@@ -160,29 +160,29 @@ class _Tests:
         return np.flatnonzero(self.bins.is_ordered & (n_values > 2))
 
     @cached_property
-    def _scores(self) -> Scores:
+    def _scores(self) -> RankScores:
         ranges = self.bins.ranges
         ranks = centred_ranks(self.bins, self.totals)
         known = self.totals * ~self.bins.is_missing
         distances = np.abs(ranks)
-        distances -= ranges.spread(ratio(ranges.sum(distances * known), ranges.sum(known)))
+        distances -= ranges.spread(divide(ranges.sum(distances * known), ranges.sum(known)))
         scores = np.stack([ranks, distances]) * ~self.bins.is_missing
         scores -= ranges.spread(scores[:, ranges.starts[:-1]])
         scores = np.round(scores * 2**30) / 2**30  # Sums are then exact, in any order of rows.
         firsts = np.full(len(self.bins.names), -1)
         firsts[self._scored] = ranges.n_bins + 2 * np.arange(len(self._scored))
-        return Scores(np.ascontiguousarray(scores.T), ranges.spread(firsts))
+        return RankScores(np.ascontiguousarray(scores.T), ranges.spread(firsts))
 
     @cached_property
     def _residuals(self) -> Residuals | None:
         if self.sides.n_units == self._n_rows:
             return None
         averages = np.concatenate([self.totals, self._sum_scores(self.totals)]) / self._n_rows
-        return group_residuals(self.bins.cells, self.sides, self._scores, averages)
+        return group_residuals(self.bins.of_rows, self.sides, self._scores, averages)
 
 
 def centred_ranks(bins: Bins, totals: NDArray) -> NDArray:
     """Each bin's middle rank within its variable, from -0.5 to 0.5. Missing values have 0."""
     ranges, known = bins.ranges, totals * ~bins.is_missing
-    ranks = ratio(ranges.running_sum(known) - known / 2, ranges.spread(ranges.sum(known)))
+    ranks = divide(ranges.running_sum(known) - known / 2, ranges.spread(ranges.sum(known)))
     return np.where(bins.is_missing, 0, ranks - 0.5)

@@ -15,7 +15,10 @@ def log_choose(total: NDArray | float, chosen: NDArray | float) -> NDArray:
 
 
 def count_p_values(held: NDArray, totals: NDArray, n_held: int, n_rows: int) -> NDArray:
-    """Twice the exact chance of so high, or so low, a count among `n_held` random rows."""
+    """Twice the exact chance of so high, or so low, a count among `n_held` random rows.
+
+    `scipy.stats.hypergeom` gives the same, but importing it would add 0.7 s to every run.
+    """
     # A low count of a bin is a high count of all the rest.
     is_low = held * n_rows < totals * n_held
     held = np.where(is_low, n_held - held, held).astype(np.float64)

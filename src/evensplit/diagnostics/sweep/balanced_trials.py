@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.stats.bins import Bins
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.measures import MEASURES
-from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep.trials import Ratio, Trials, by_ratio
 from evensplit.engine.assignment import assign_rows
 from evensplit.model.variables import Variables
@@ -46,7 +46,7 @@ class _Sample:
 def balanced_trials(
     variables: Variables,
     bins: Bins,
-    units: Units,
+    units: SamplingUnits,
     totals: NDArray,
     ratios: Sequence[Ratio],
     options: SweepOptions,
@@ -82,7 +82,7 @@ def _cells(variables: Variables) -> int:
     return variables.n_rows + variables.codes.size + variables.labels.counts.nnz
 
 
-def _is_hard(variables: Variables, units: Units) -> bool:
+def _is_hard(variables: Variables, units: SamplingUnits) -> bool:
     """The engine may well spend its whole budget on such labels, for little gain in any score."""
     counts = variables.labels.counts
     is_dense = counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
@@ -90,7 +90,7 @@ def _is_hard(variables: Variables, units: Units) -> bool:
 
 
 def _take_sample(
-    variables: Variables, bins: Bins, units: Units, totals: NDArray, seed: int
+    variables: Variables, bins: Bins, units: SamplingUnits, totals: NDArray, seed: int
 ) -> _Sample:
     effort = _LOW_EFFORT if _is_hard(variables, units) else 1
     n_chosen = max(units.count * _CELLS_PER_SPLIT // _cells(variables), _FEWEST_UNITS)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.diagnostics.stats.bins import Bins, make_bins
 from evensplit.diagnostics.stats.counting import count_bins
-from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep import score_tables
 from evensplit.diagnostics.sweep.advice import advise
 from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
@@ -37,7 +37,7 @@ def sweep_ratios(
 
     With a `row_order`, the result depends on that order and not on where the rows stand.
     """
-    bins, units = make_bins(variables, options), Units.of(variables, row_order)
+    bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
     totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
     scored = bins.scored(totals)
     supply = _supply(variables, bins, units, totals)
@@ -92,7 +92,7 @@ def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptio
             )
 
 
-def _supply(variables: Variables, bins: Bins, units: Units, totals: NDArray) -> Supply:
+def _supply(variables: Variables, bins: Bins, units: SamplingUnits, totals: NDArray) -> Supply:
     varies, examples = bins.varies(totals), bins.label_rows(totals)
     effective_units = float(units.count)
     if units.are_groups:

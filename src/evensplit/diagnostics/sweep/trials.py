@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.diagnostics.stats.bins import Bins, Ranges
+from evensplit.diagnostics.stats.bins import BinRanges, Bins
 from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_splits
 from evensplit.diagnostics.stats.measures import MEASURES
-from evensplit.diagnostics.stats.sides import Units
+from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.options.sweep import SweepOptions
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
@@ -37,7 +37,7 @@ class Trials:
 
 def random_trials(
     bins: Bins,
-    units: Units,
+    units: SamplingUnits,
     ratios: Sequence[Ratio],
     options: SweepOptions,
     workers: WorkerOptions | None = None,
@@ -61,7 +61,7 @@ def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> li
 
 
 def _score_batch(
-    bundles: Bundles, ranges: Ranges, options: SweepOptions, batch: tuple[Ratio, int]
+    bundles: Bundles, ranges: BinRanges, options: SweepOptions, batch: tuple[Ratio, int]
 ) -> NDArray:
     ratio, first = batch
     rng = np.random.default_rng([options.seed, 1, first])

@@ -14,7 +14,7 @@ from evensplit.diagnostics.audit.outcome import (
     Observation,
     Outcome,
 )
-from evensplit.diagnostics.stats.measures import ratio
+from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.significance import centred_ranks
 from evensplit.diagnostics.stats.tails import log_choose, sum_p_values
@@ -78,7 +78,7 @@ def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
 
 def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
     """Standardised ranks of numbers, and flags for the rest: those that vary most, and a 1."""
-    bins, ranges, cells = split.bins, split.bins.ranges, split.bins.cells.take(rows)
+    bins, ranges, row_bins = split.bins, split.bins.ranges, split.bins.of_rows.take(rows)
     totals = split.counts.sum(axis=0)
     is_column = ranges.owner >= bins.n_labels
     is_ranked = ranges.spread(bins.is_ordered) & is_column & ~bins.is_missing
@@ -97,12 +97,12 @@ def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
     # A missing number stands at the middle rank. The last place takes whatever is not kept.
     inputs = np.zeros((len(rows), len(kept) + 1), dtype=np.float32)
     inputs[:, :-1] = is_ranked[kept]
-    of_columns = cells.bin_of_code[np.arange(cells.codes.shape[1]), cells.codes]
+    of_columns = row_bins.bin_of_code[np.arange(row_bins.codes.shape[1]), row_bins.codes]
     np.put_along_axis(inputs, place_of_bin[of_columns], weights[of_columns], axis=1)
-    row_of_entry = np.repeat(np.arange(len(rows)), np.diff(cells.entry_starts))
-    inputs[row_of_entry, place_of_bin[cells.entries]] = 1
+    row_of_entry = np.repeat(np.arange(len(rows)), np.diff(row_bins.entry_starts))
+    inputs[row_of_entry, place_of_bin[row_bins.entries]] = 1
 
-    inputs = ratio(inputs - inputs.mean(axis=0), inputs.std(axis=0)).astype(np.float32)
+    inputs = divide(inputs - inputs.mean(axis=0), inputs.std(axis=0)).astype(np.float32)
     inputs[:, -1] = 1
     return inputs
 
@@ -113,10 +113,10 @@ def _predict(inputs: NDArray, is_held: NDArray[np.bool_], unseen: NDArray) -> ND
     means = inputs.T @ inputs / len(inputs)
     spreads = np.sqrt(np.maximum((inputs**2).T @ inputs**2 / len(inputs) - means**2, 0))
     spreads[spreads < 1e-2] = 0
-    deviates = ratio(inputs.T @ (inputs * contrast[:, None].astype(np.float32)), spreads)
+    deviates = divide(inputs.T @ (inputs * contrast[:, None].astype(np.float32)), spreads)
     # Terms no stronger than noise among so many get no weight, but the strongest always has some.
     noise = min(np.sqrt(np.log(deviates.size)), 0.8 * np.abs(deviates).max())
-    weights = ratio(np.sign(deviates) * np.maximum(np.abs(deviates) - noise, 0), spreads)
+    weights = divide(np.sign(deviates) * np.maximum(np.abs(deviates) - noise, 0), spreads)
     return ((unseen @ weights.astype(np.float32)) * unseen).sum(axis=1)
 
 
