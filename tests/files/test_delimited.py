@@ -185,7 +185,7 @@ def test_names_do_not_turn_a_header_into_a_row(saved):
         saved("p,q\n1,2\n3,4\n", names=["a", "b"]).read()
 
 
-@pytest.mark.parametrize("content", [gzip.compress(PLAIN.encode())[:-9], PLAIN])
+@pytest.mark.parametrize("content", [gzip.compress(PLAIN.encode(), mtime=0)[:-9], PLAIN])
 def test_broken_gzip_is_refused(saved, content):
     with pytest.raises(InputError, match="truncated"):
         saved(content, "data.csv.gz").read()
