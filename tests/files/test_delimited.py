@@ -237,6 +237,11 @@ def test_any_cells_round_trip(saved, subset, cells, separator, quoting, encoding
         assert subset(file, chosen).read_bytes() == written([rows[number] for number in chosen])
 
 
+def is_filled(row):
+    """Empty quotes after a space are an empty cell, as in files that pad their separators."""
+    return any(cell.strip() not in ("", '""') for cell in row)
+
+
 @settings(max_examples=500, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*',,""\n\n\r; a1#', "\n1,2\n"]), max_size=20).map("".join))
 def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(saved, subset, body):
@@ -246,9 +251,9 @@ def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(saved, subset, b
     except InputError:
         return
     rows = list(csv.reader(io.StringIO(f"{body}\n", newline="")))
-    expected = [row[:2] for row in rows if "".join(row).strip()]
+    expected = [row[:2] for row in rows if is_filled(row)]
     found = [[cell or "" for cell in row.values()] for row in table.to_pylist()]
-    assert [row for row in found if "".join(row).strip()] == expected
+    assert list(filter(is_filled, found)) == expected
     for number in range(len(table)):
         output = TableFile.at(subset(file, [number]), read_options=file.options)
         assert output.read().table.to_pylist() == table[number : number + 1].to_pylist()

@@ -57,7 +57,9 @@ def find_partitions(
             file = TableFile.at(url, storage_options, options)
             module_for(file)
             return Listing([file], [])
-        entries = _entries(filesystem, root, [os.fspath(path) for path in exclude])
+        list_folder = _local_entries if isinstance(filesystem, LocalFileSystem) else _remote_entries
+        entries = list_folder(filesystem, root, [os.fspath(path) for path in exclude])
+        refuse_lakehouse_tables(filesystem, root, entries)
     except FileNotFoundError:
         expired = ", or its signature has expired" if shown != url else ""
         raise InputError(f"The input {shown} does not exist{expired}.") from None
@@ -95,27 +97,15 @@ def find_written(
 
 def _tables(files: list[TableFile]) -> list[TableFile]:
     """Leave out JSON metadata, and plain text that lies beside files that are surely tables."""
-    files = [file for file in files if not _is_json_metadata(file)]
-    sure = [file for file in files if not _may_be_notes(file)]
+    files = [
+        file
+        for file in files
+        if format_of(file.name, file.options) != "coco" or not module_for(file).is_other_json(file)
+    ]
+    sure = [
+        it for it in files if it.options.format or OPEN_SUFFIXES.get(suffix_of(it.name)) != "csv"
+    ]
     return sure or files
-
-
-def _is_json_metadata(file: TableFile) -> bool:
-    return format_of(file.name, file.options) == "coco" and module_for(file).is_other_json(file)
-
-
-def _may_be_notes(file: TableFile) -> bool:
-    return OPEN_SUFFIXES.get(suffix_of(file.name)) == "csv" and not file.options.format
-
-
-def _entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
-    if isinstance(filesystem, LocalFileSystem):
-        local = [path for path in exclude if "://" not in path or path.startswith("file://")]
-        entries = _local_entries(filesystem, root, [locate(path, None)[1] for path in local])
-    else:
-        entries = _remote_entries(filesystem, root, exclude)
-    refuse_lakehouse_tables(filesystem, root, entries)
-    return entries
 
 
 def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
@@ -136,10 +126,11 @@ def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str
     }
 
 
-def _local_entries(filesystem: LocalFileSystem, root: str, exclude: list[str]) -> Entries:
+def _local_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
     """Links are followed, but a file that two paths reach is taken once, by its own if possible."""
     real_root = os.path.join(os.path.realpath(root), "")
-    outputs = (os.path.join(os.path.realpath(path), "") for path in exclude)
+    local = (locate(url, None)[1] for url in exclude if "://" not in url.removeprefix("file://"))
+    outputs = (os.path.join(os.path.realpath(path), "") for path in local)
     nested = tuple(path for path in outputs if not real_root.startswith(path))
     found = list(_walk(real_root, "", nested, (real_root,)))
     entries: Entries = {}
@@ -158,7 +149,7 @@ def _local_entries(filesystem: LocalFileSystem, root: str, exclude: list[str]) -
 def _walk(
     folder: str, prefix: str, outputs: tuple[str, ...], ancestors: tuple[str, ...]
 ) -> Iterator[tuple[str, str]]:
-    """The name and the real path of each file below `folder`, itself a real path."""
+    """Each file's name and real path. fsspec follows no link, and `os.walk` goes round loops."""
     with os.scandir(folder) as scan:
         entries = [entry for entry in scan if not _HOUSEKEEPING.fullmatch(entry.name)]
     for entry in entries:

@@ -3,10 +3,8 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
-
-import pyarrow.csv
 
 from evensplit.inputs.storage import StoredFile, suffix_of
 from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
@@ -43,14 +41,6 @@ class Dialect:
             if set(cell) & {*_SEPARATORS, self.separator, quote, "\r", "\n"}
             else cell
             for cell in cells
-        )
-
-    def parse_options(self) -> pyarrow.csv.ParseOptions:
-        return pyarrow.csv.ParseOptions(
-            delimiter=self.separator,
-            quote_char=self.quote or False,
-            escape_char=self.escape or False,
-            newlines_in_values=True,
         )
 
     def blank_pattern(self) -> str:
@@ -90,37 +80,37 @@ def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
     """The dialect of a file that starts with `lines`."""
     plain = plain_dialect(file)
     table = lines if file.options.header == 0 and lines[0].strip() else _from_first_row(lines)
-    header = _without_quoted(plain, "".join(table))
-    separator = _choose_separator(table, _candidates(file, header)) or plain.separator
-    is_padded = _is_padded(header, separator) and separator not in "\t "
-    return Dialect(separator, plain.quote, plain.escape, is_padded)
+    text = "".join(table)
+    header = _header_unquoted(plain, text)
+    separator, *rivals = _candidates(file, header) or [plain.separator]
+    if rivals:
+        import clevercsv
+
+        sample = text[:_SNIFFED_CHARACTERS].replace("\0", "")  # CleverCSV stops at a NUL.
+        found = clevercsv.Detector().detect(sample, [separator, *rivals])
+        separator = found.delimiter if found and found.delimiter else plain.separator
+    is_padded = header.count(separator) == header.count(f"{separator} ") > 0
+    return replace(plain, separator=separator, is_padded=is_padded and separator not in "\t ")
 
 
 def is_ambiguous(file: StoredFile, header: str) -> bool:
     """Whether it takes rows to tell the separator, of which a subset may have too few."""
-    return len(_candidates(file, _without_quoted(plain_dialect(file), header))) > 1
+    return len(_candidates(file, _header_unquoted(plain_dialect(file), header))) > 1
 
 
-def _without_quoted(dialect: Dialect, text: str) -> str:
+def _header_unquoted(dialect: Dialect, text: str) -> str:
     """The first row of `text`, with nothing between its quotes."""
     if quote := _literal(dialect.quote):
         text = re.sub(rf"(?<!\w){quote}(?:[^{quote}]|{quote}{quote})*{quote}", "_", text)
     return re.split("[\r\n]", text, maxsplit=1)[0]
 
 
-def _candidates(file: StoredFile, header: str) -> Sequence[str]:
-    """Tags and decimal commas can be as regular as separators, but they are not in the header."""
+def _candidates(file: StoredFile, header: str) -> list[str]:
+    """Only the header's marks, since CleverCSV would split a lone column of tags at its bars."""
     given = plain_dialect(file).separator
     if file.options.sep or (given == "\t" and given in header):
         return [given]
-    marks = [mark for mark in _SEPARATORS if mark in header]
-    # With decimal commas in its rows, "id;mass, kg" is as regular either way.
-    is_punctuated = marks == [",", ";"] and _is_padded(header, ",") > _is_padded(header, ";")
-    return [";"] if is_punctuated else marks
-
-
-def _is_padded(header: str, mark: str) -> bool:
-    return header.count(mark) == header.count(f"{mark} ") > 0
+    return [mark for mark in _SEPARATORS if mark in header]
 
 
 def _from_first_row(lines: Sequence[str]) -> Sequence[str]:
@@ -131,16 +121,6 @@ def _from_first_row(lines: Sequence[str]) -> Sequence[str]:
         if _TWO_CELLS.search(line)
     ]
     return lines[min(rows)[1] :] if rows else lines
-
-
-def _choose_separator(lines: Sequence[str], candidates: Sequence[str]) -> str | None:
-    if len(candidates) < 2:
-        return "".join(candidates)
-    import clevercsv
-
-    sample = "".join(lines)[:_SNIFFED_CHARACTERS].replace("\0", "")  # CleverCSV stops at a NUL.
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
-    return dialect.delimiter if dialect else None
 
 
 def _literal(character: str | None) -> str:

@@ -68,6 +68,7 @@ def encoding_of(file: StoredFile) -> str:
 
     sample = _beyond_ascii(file)
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    # chardet must answer from the list, so it calls Cyrillic or East Asian bytes Western.
     if codecs.lookup(encoding).name == "cp1252" and re.search(rb"[\xa1-\xff]{4}", sample):
         raise file.refusal(
             "the text is neither Unicode nor Western European. "
@@ -83,8 +84,8 @@ def undecodable(file: StoredFile) -> InputError:
     )
 
 
-def read_lines(file: StoredFile) -> Iterator[Lines]:
-    """The file's lines, a few megabytes at a time."""
+def read_lines(file: StoredFile, skip: int = 0) -> Iterator[Lines]:
+    """The file's lines but the first `skip`, a few megabytes at a time."""
     encoding, first_number = encoding_of(file), 1
     with file.open() as stream, io.TextIOWrapper(stream, encoding, newline="") as reader:
         while block := _next_block(file, reader):
@@ -92,8 +93,9 @@ def read_lines(file: StoredFile) -> Iterator[Lines]:
             lines = Lines(text, np.arange(first_number, first_number + len(text)))
             if len(block) > MAX_ROW_BYTES:
                 check_length(file, lines[-1:])
+            if wanted := lines[max(0, skip + 1 - first_number) :]:
+                yield wanted
             first_number += len(lines)
-            yield lines
 
 
 def check_length(file: StoredFile, row: Lines) -> None:
@@ -119,7 +121,7 @@ def copy_lines(
 
 
 def _beyond_ascii(file: StoredFile) -> bytes:
-    """The first block that says anything about the encoding, however late it comes."""
+    """The first block that tells the encoding. chardet would look only at the file's start."""
     with file.open() as stream, file.refusing(*STREAM_ERRORS):
         while block := stream.read(_SAMPLE_SIZE):
             if not block.isascii() or b"\0" in block:
@@ -140,6 +142,7 @@ def _next_block(file: StoredFile, reader: IO[str]) -> str:
 
 
 def _split_lines(block: str) -> pa.StringArray:
+    """Without a Python string for each line, which would double the time to read and write."""
     data = block.encode()
     codes = np.frombuffer(data, np.uint8)
     is_end = codes == ord("\n")

@@ -1,6 +1,10 @@
-"""CSV and TSV. Reading and writing share one cut into rows, and writing copies their text."""
+"""CSV and TSV. Reading and writing share one cut into rows, and writing copies their text.
+
+The cut is our own, as Arrow does not tell where a row's text lies and `csv` is slower at it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -54,7 +58,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 
 def _open(file: StoredFile) -> tuple[_Layout, Iterator[Lines]]:
     """The layout, and blocks that hold the text of each row of data."""
-    blocks = _skip(read_lines(file), file.options.skiprows)
+    blocks = read_lines(file, skip=file.options.skiprows)
     n_lines = rows_to_examine(file.options)
     head: list[Lines] = []
     lines: list[str] = []
@@ -98,13 +102,6 @@ def _first_rows(
         ends.append(reader.line_num)  # type: ignore[attr-defined]
     may_be_cut = len(lines) == rows_to_examine(file.options) and len(rows) > 1
     return rows[:-1] if may_be_cut else rows, ends
-
-
-def _skip(blocks: Iterable[Lines], n_lines: int) -> Iterator[Lines]:
-    for block in blocks:
-        if n_lines < len(block):
-            yield block[n_lines:]
-        n_lines = max(0, n_lines - len(block))
 
 
 def _whole_rows(file: StoredFile, dialect: Dialect, blocks: Iterable[Lines]) -> Iterator[Lines]:
@@ -152,12 +149,9 @@ def _join_quoted(file: StoredFile, dialect: Dialect, lines: Lines) -> tuple[Line
 
 def _parse(file: StoredFile, layout: _Layout, rows: Lines) -> list[pa.ChunkedArray]:
     """The block's columns, one for each of the header's cells."""
-    width = len(layout.names)
-    if not layout.dialect.is_padded:
-        try:
-            return _parse_regular(layout.dialect, rows, width)
-        except pa.ArrowInvalid:
-            pass
+    if not layout.dialect.is_padded:  # Arrow takes neither padded cells nor ragged rows.
+        with suppress(pa.ArrowInvalid):
+            return _parse_regular(layout.dialect, rows, len(layout.names))
     cells = zip(*_fitted_rows(file, layout, rows), strict=True)
     return [pa.chunked_array([[cell or None for cell in column]], pa.string()) for column in cells]
 
@@ -171,7 +165,12 @@ def _parse_regular(dialect: Dialect, rows: Lines, width: int) -> list[pa.Chunked
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-        dialect.parse_options(),
+        pyarrow.csv.ParseOptions(
+            delimiter=dialect.separator,
+            quote_char=dialect.quote or False,
+            escape_char=dialect.escape or False,
+            newlines_in_values=True,
+        ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
             null_values=[""],
