@@ -8,6 +8,7 @@ from typing import Any
 from evensplit.datasets.partitions import TableFilesDataset
 from evensplit.history.tasks import Selection
 from evensplit.inputs.listing import find_written
+from evensplit.inputs.storage import locate
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -30,8 +31,14 @@ class SubsetDataset(TableFilesDataset):
         self._workers = WorkerOptions.of(**workers or {})
 
     def load(self) -> dict[str, Any]:
-        written = find_written(self._path, self._credentials, self._options)
-        return {name: partition for name, partition in written.items() if self._holds(name)}
+        written_in = partial(find_written, storage_options=self._credentials, options=self._options)
+        if self._other_than is None:
+            return written_in(self._path)
+        return {
+            f"{subset}/{name}": partition
+            for subset in sorted(self._folders() - set(self._other_than))
+            for name, partition in written_in(f"{self._path}/{subset}").items()
+        }
 
     def save(self, data: dict[str, Selection]) -> None:
         """`data` is by partition, or with `other_than` by subset/partition."""
@@ -45,9 +52,10 @@ class SubsetDataset(TableFilesDataset):
         write = partial(_write, folder or ".", self._credentials)
         run_each(write, list(by_partition.values()), self._workers, title)
 
-    def _holds(self, name: str) -> bool:
-        folder, is_nested, _ = name.partition("/")
-        return self._other_than is None or (bool(is_nested) and folder not in self._other_than)
+    def _folders(self) -> set[str]:
+        fs, root = locate(self._path, self._credentials)
+        fs.invalidate_cache()
+        return {name for _, folders, _ in fs.walk(root, maxdepth=1) for name in folders}
 
     def _exists(self) -> bool:
         return bool(self.load())

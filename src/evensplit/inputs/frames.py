@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -53,7 +54,7 @@ class FramePartition(Partition):
         table, paths = self.read().table, [f"{subset}/{self.name}" for subset in subsets]
         for path, rows in zip(paths, subsets.values(), strict=True):
             with create(f"{folder}/{path}", storage_options) as file:
-                pq.write_table(table.take(rows), file)
+                pq.write_table(table.take(np.asarray(rows, np.int64)), file)
         return paths
 
 

@@ -81,12 +81,12 @@ def find_partitions(
 
 
 def find_written(
-    url: str, storage_options: StorageOptions, read_options: ReadOptions
+    url: str, storage_options: StorageOptions, options: ReadOptions
 ) -> dict[str, TableFile]:
-    """The partitions in a subset's folder, by name. `read_options` are those of the input."""
+    """The partitions in a subset's folder, by name. `options` are those of the input."""
     filesystem, root = locate(url, storage_options)
     filesystem.invalidate_cache()
-    options, found = read_options.for_outputs(), {}
+    options, found = options.for_outputs(), {}
     for path, details in sorted(filesystem.find(root, detail=True).items()):
         name = path[len(root) + 1 :]
         file = TableFile(name, f"{url}/{name}", details["size"], "", options, storage_options)
