@@ -27,7 +27,7 @@ TAGS = pa.array([f"tag_{number}" for number in range(100)])
 STAGES = {
     "read": ("fingerprint_input", "reduce_partitions"),
     "merge": ("merge_digests",),
-    "assign": ("assign_subsets",),
+    "assign": ("find_links", "assign_subsets"),
     "write": ("write_subsets",),
     "check": ("check_subsets",),
     "audit": ("audit_subsets", "look_for_drift"),

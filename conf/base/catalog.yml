@@ -63,6 +63,13 @@ given_split:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
 
+# Which rows belong on one side, and why.
+links:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/intermediate/links
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: links}}
+
 # Each row's subset, what changed, and any promise that could not be kept.
 placement:
   type: evensplit.datasets.RecordDataset

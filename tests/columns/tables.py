@@ -2,19 +2,30 @@
 
 import pyarrow as pa
 
+from evensplit.columns.from_frames import compact_frame
 from evensplit.columns.merging import merge_partitions
 from evensplit.columns.reduction import reduce_partition
+from evensplit.inputs.partition import Hints
+from evensplit.links.finding import find_links
 from evensplit.options.columns import ColumnOptions
 
 
 def compact(*partitions, known=None, **options):
     """Merge partitions given as Arrow tables or as dicts of columns. They are named p0, p1, ..."""
     chosen = ColumnOptions.of(**options)
-    digests = {
-        f"p{number}": reduce_partition(pa.table(columns), f"p{number}", chosen, known)
-        for number, columns in enumerate(partitions)
-    }
-    return merge_partitions(digests, chosen, known)
+    digests = {}
+    for number, table in enumerate(map(pa.table, partitions)):
+        hints = {name.decode(): it.decode() for name, it in (table.schema.metadata or {}).items()}
+        digests[f"p{number}"] = reduce_partition(table, f"p{number}", chosen, known, Hints(**hints))
+    table = merge_partitions(digests, chosen, known)
+    return find_links(table, chosen).join(table)
+
+
+def linked(frame, options):
+    """A DataFrame's compact table, with its units, and its links."""
+    table = compact_frame(frame, options)
+    links = find_links(table, options)
+    return links.join(table), links
 
 
 def roles(table):

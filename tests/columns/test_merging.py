@@ -11,6 +11,7 @@ from evensplit.columns.merging import merge_partitions
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.columns.reduction import reduce_partition
 from evensplit.errors import InputError
+from evensplit.links.finding import find_links
 from evensplit.options.columns import ColumnOptions
 from tests.columns.tables import compact, feature_values, label_rows, roles, tag_sets
 
@@ -76,7 +77,7 @@ def test_a_digest_survives_parquet_and_serves_a_later_run():
         )
         digests[name] = pq.read_table(file)
     again = merge_partitions(digests, options, first.schema)
-    assert in_key_order(again) == in_key_order(first)
+    assert in_key_order(find_links(again, options).join(again)) == in_key_order(first)
     assert again.partitions == {"a": 4500, "b": 500, "c": 0}
 
 

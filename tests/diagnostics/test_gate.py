@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import evensplit
-from evensplit.columns.from_frames import compact_frame
 from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.engine.assignment import assign_rows
@@ -11,6 +10,7 @@ from evensplit.engine.gaps import find_gaps
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
+from tests.columns.tables import linked
 
 SUBSETS = np.array(["train"] * 80 + ["val"] * 20)
 
@@ -20,12 +20,12 @@ def leaks_of(audit):
 
 
 def own_audit(frame, columns, plan, pinned=None, **options):
-    table = compact_frame(frame, ColumnOptions(**columns))
+    table, links = linked(frame, ColumnOptions(**columns))
     assignment = assign_rows(table.variables, plan, pinned)
     gaps = find_gaps(table.variables, assignment, plan, pinned)
     settings = AuditOptions(**options)
     origin = Origin(plan, gaps, None if pinned is None else pinned >= 0)
-    return audit_split(table, assignment, plan.names, settings, origin=origin)
+    return audit_split(table, links, assignment, plan.names, settings, origin=origin)
 
 
 def test_a_recording_on_both_sides_fails_and_is_named():

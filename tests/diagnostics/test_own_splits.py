@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evensplit.columns.from_frames import compact_frame
 from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.engine.assignment import assign_rows
@@ -12,17 +11,18 @@ from evensplit.engine.gaps import find_gaps
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
+from tests.columns.tables import linked
 
 
 def gate(frame, assignment=None, pinned=None, columns=(), **options):
     """The audit of `assignment`, or of the engine's, with the gaps that it would own up to."""
-    table = compact_frame(frame, ColumnOptions(**{"labels": "y", **dict(columns)}))
+    table, links = linked(frame, ColumnOptions(**{"labels": "y", **dict(columns)}))
     plan = SplitOptions(**options)
     if assignment is None:
         assignment = assign_rows(table.variables, plan, pinned)
     gaps = find_gaps(table.variables, assignment, plan, pinned)
     origin = Origin(plan, gaps, None if pinned is None else pinned >= 0)
-    return audit_split(table, assignment, plan.names, AuditOptions(), origin=origin)
+    return audit_split(table, links, assignment, plan.names, AuditOptions(), origin=origin)
 
 
 def checks(audit, severity):
@@ -133,7 +133,7 @@ def test_the_engines_splits_of_long_tailed_and_drifting_data_pass(seed):
     frame["group"] = frame["y"] + rng.integers(0, 300, 3000).astype(str)
     columns = {"labels": ["y", "t"], "features": "x", "groups": "group" if seed % 2 else []}
     options = {"cover_rare_labels": ["auto", True, False][seed % 3], "effort": 0.1, "seed": seed}
-    variables = compact_frame(frame, ColumnOptions(**columns)).variables
+    variables = linked(frame, ColumnOptions(**columns))[0].variables
     first = assign_rows(variables, SplitOptions(**options))
     assert gate(frame, first, columns=columns, **options).passed
 

@@ -156,6 +156,7 @@ def test_a_row_that_bridges_subsets_stops_the_run_or_is_set_aside(project):
     assert subsets_by(project.out) == before | {"r401": "train", "r402": "train"}
     listed = pd.read_csv(published(project.out) / "reports/set_aside_rows.csv")
     assert list(listed["key"]) == ["r400"]
+    assert list(listed["reason"]) == ["links groups in different subsets"]
 
 
 def test_new_rows_that_only_together_bridge_subsets_are_both_named(project):

@@ -32,6 +32,7 @@ def test_layers_run_from_input_to_publication(site):
     layers = [
         "input",
         "compact",
+        "links",
         "assignment",
         "subsets",
         "diagnostics",

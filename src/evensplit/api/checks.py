@@ -16,6 +16,7 @@ from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
 from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.errors import InputError, suggestion
+from evensplit.links.finding import find_links
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions, train_first
@@ -51,7 +52,8 @@ def audit(
     if (column := _column_of_names(table, names_of_rows, columns)) is not None:
         columns = columns.model_copy(update={"subset_column": column})
     settings = AuditOptions.of(seed=seed, **rest)
-    return audit_split(compact_frame(table, columns, settings.bins), assignment, names, settings)
+    compact = compact_frame(table, columns, settings.bins)
+    return audit_split(compact, find_links(compact, columns), assignment, names, settings)
 
 
 @checked
@@ -80,7 +82,8 @@ def sweep(
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
     shape = None if fractions is None else Shape(SplitOptions.of(fractions=fractions))
-    return sweep_ratios(compact.variables, settings, shape=shape, row_order=compact.key_order)
+    variables = find_links(compact, columns).join(compact).variables
+    return sweep_ratios(variables, settings, shape=shape, row_order=compact.key_order)
 
 
 def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:

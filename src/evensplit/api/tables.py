@@ -14,10 +14,12 @@ from evensplit.api.keywords import Columns, column_options
 from evensplit.api.per_row import by_position
 from evensplit.columns.from_frames import compact_frame
 from evensplit.columns.parsing.keys import require_unique_keys
-from evensplit.engine.assignment import assign_rows
-from evensplit.engine.gaps import Gap, find_gaps, label_counts
+from evensplit.division.dividing import Division, divide
+from evensplit.division.pins import Pins
+from evensplit.engine.gaps import Gap, label_counts
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of, suggestion
+from evensplit.links.finding import find_links
 from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.options.split import SplitOptions
 
@@ -131,14 +133,14 @@ def split(
     compact = compact_frame(table, columns)
     require_unique_keys(compact)
     pins = _pins(pinned if is_per_row else compact.given_subsets, settings.names)
-    return _divide(table, compact, settings, pins)
+    division = divide(compact, find_links(compact, columns), settings, Pins(pins))
+    return _as_split(table, compact, division, list(settings.names))
 
 
-def _divide(
-    table: pd.DataFrame, compact: CompactTable, options: SplitOptions, pins: NDArray | None
+def _as_split(
+    table: pd.DataFrame, compact: CompactTable, division: Division, names: list[str]
 ) -> Split:
-    variables, names = compact.variables, list(options.names)
-    subsets = assign_rows(variables, options, pins, compact.key_order)
+    variables, subsets = compact.variables, division.assignment
     counts = label_counts(variables.labels.counts, subsets, len(names))
     assignment = pd.Categorical.from_codes(subsets, pd.Index(names))
     return Split(
@@ -146,7 +148,7 @@ def _divide(
         assignment=pd.Series(assignment, table.index, name="subset"),
         sizes=dict(zip(names, np.bincount(subsets, minlength=len(names)).tolist(), strict=True)),
         label_counts=pd.DataFrame(counts, pd.Index(variables.labels.names, name="label"), names),
-        gaps=find_gaps(variables, subsets, options, pins),
+        gaps=division.gaps,
         roles=compact.schema.columns,
     )
 

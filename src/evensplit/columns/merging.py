@@ -1,7 +1,6 @@
 """Merges the digests of all partitions into one compact table, deciding kinds on all the data."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,7 +20,6 @@ from evensplit.columns.parsing.stacked import Cells, unify
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.model.buffers import plain
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
-from evensplit.model.union_find import link_rows
 from evensplit.model.variables import Variables
 from evensplit.options.columns import ColumnOptions
 from evensplit.workers import run_each
@@ -55,20 +53,17 @@ def merge_partitions(
     are_copies = sample is not None and beyond_coincidence(repeats, witnesses, labels)
     together = _keeps_together(options, known, key is not None, are_copies)
 
-    links = [ids.codes for ids in groups.values()]
-    if together and repeats.numbers is not None:
-        links.append(repeats.numbers)
     keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
     key_order, equal_keys = (None, None) if keys is None else order_keys(keys)
     return CompactTable(
-        replace(variables, units=link_rows(links, variables.n_rows) if links else None),
+        variables,
         Schema([roles[name] for name in stack.names.values()], together),
         stack.partitions,
         keys,
         key_order,
         {name: ids.to_arrow() for name, ids in groups.items()},
         stack.contents,
-        repeats.numbers if are_copies else None,
+        repeats.numbers if are_copies or together else None,
         subsets[0] if subsets else None,
         equal_keys,
     )

@@ -1,7 +1,9 @@
 """Places a table's rows: known ones where they were, new ones where they restore the balance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,17 +13,28 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import require_unique_keys
-from evensplit.engine.assignment import assign_rows
-from evensplit.engine.gaps import Gap, find_gaps
+from evensplit.division.dividing import divide
+from evensplit.division.pins import Pins, pin_rows
+from evensplit.division.set_aside import list_set_aside
+from evensplit.engine.gaps import Gap
+from evensplit.engine.units import FREE
+from evensplit.errors import InputError
 from evensplit.history.ledger.binding_settings import require_same_settings, settings_of
-from evensplit.history.ledger.bridges import bridge_error, list_bridges, placed_part
 from evensplit.history.ledger.changes import count_changes
 from evensplit.history.ledger.continuity import require_same_data
-from evensplit.history.ledger.entries import NOWHERE, Ledger, Match, match_rows, next_ledger
-from evensplit.history.ledger.pins import pin_rows
+from evensplit.history.ledger.entries import (
+    Ledger,
+    Match,
+    match_rows,
+    row_entries,
+    subset_numbers,
+    with_column,
+)
+from evensplit.history.ledger.known_groups import group_claims, with_new_groups
 from evensplit.history.rekeying import ledger_under
 from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
 from evensplit.history.store.published import PublishedRun
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -34,13 +47,12 @@ class Placement:
     roles: Schema
     partition_rows: dict[str, int]
     assignment: NDArray[np.int16]
-    """Each row's subset number, or NOWHERE for a row that is set aside."""
+    """Each row's subset number, or `SET_ASIDE`."""
     is_new: NDArray[np.bool_]
-    has_pins: bool
     gaps: list[Gap]
     changes: Changes
-    bridges: pd.DataFrame
-    """The rows that are set aside."""
+    set_aside: pd.DataFrame
+    """A line for each row that is in no subset, with the reason."""
     ledger_rows: int
     is_pinned: NDArray[np.bool_] | None = None
     """The rows that the past or the subset column placed. None if there are none."""
@@ -58,7 +70,7 @@ class Placement:
 
     @property
     def is_placed(self) -> NDArray[np.bool_]:
-        return self.assignment != NOWHERE
+        return self.assignment >= 0
 
     def manifest(
         self,
@@ -91,6 +103,7 @@ class Placement:
 
 def place_rows(
     table: CompactTable,
+    links: Links,
     previous: PublishedRun | None,
     options: SplitOptions,
     columns: ColumnOptions,
@@ -106,56 +119,65 @@ def place_rows(
     if previous and not rerun.fresh:
         require_same_data(table, history, previous.manifest, rerun)
     if rerun.trust_new_rows:
-        history = replace(history, absent=_blanked(history.absent, "partition"))
+        history = replace(history, absent=with_column(history.absent, "partition", None))
 
     ledger = past if past and not rerun.fresh else Ledger.empty()
     match = _forgetting_subsets(history) if rerun.fresh else history
-    pins = pin_rows(table, ledger, match, options.names)
-    bridges = list_bridges(table, match, pins, options.names)
-    if len(bridges) and not rerun.set_aside_bridges:
-        raise bridge_error(bridges, keyed=table.keys is not None)
+    pins = _pins(table, links, ledger, match, options.names)
+    if pins.set_aside and not rerun.set_aside_bridges:
+        bridges = list_set_aside(pins.set_aside, table, links, match.now["key"])
+        raise _bridge_error(bridges, has_key=table.keys is not None)
 
-    assignment, gaps = _assign(table, options, pins.highest, ~pins.is_bridge)
+    division = divide(table, links, options, pins)
+    assignment = division.assignment
     changes = count_changes(history, assignment, options.train, rerun.fresh and bool(previous))
     if previous and past is None:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
-    ledger = next_ledger(ledger, table, match, assignment, options.names)
-    is_pinned = pins.highest != NOWHERE
+    absent = with_column(match.absent, "present", False)
+    ledger = Ledger(
+        pa.concat_tables([row_entries(match, assignment, options.names), absent]),
+        with_new_groups(ledger.groups, links, assignment, options.names),
+    )
     placement = Placement(
         options=options,
         roles=table.schema,
         partition_rows=dict(table.partitions),
         assignment=assignment,
         is_new=history.before["subset"].is_null().to_numpy(),
-        has_pins=bool(is_pinned.any()),
-        gaps=gaps,
+        gaps=division.gaps,
         changes=changes,
-        bridges=bridges,
+        set_aside=list_set_aside(division.set_aside, table, links, match.now["key"]),
         ledger_rows=len(ledger.rows),
-        is_pinned=is_pinned if is_pinned.any() else None,
+        is_pinned=None if pins.subsets is None else pins.subsets != FREE,
     )
     return placement, ledger
 
 
-def _assign(
-    table: CompactTable,
-    options: SplitOptions,
-    pinned: NDArray[np.int16],
-    is_placed: NDArray[np.bool_],
-) -> tuple[NDArray[np.int16], list[Gap]]:
-    part = placed_part(table, is_placed)
-    pins = pinned[is_placed] if pinned.max() != NOWHERE else None
-    subsets = assign_rows(part.variables, options, pins, part.key_order)
-    assignment = np.full(len(pinned), NOWHERE, dtype=np.int16)
-    assignment[is_placed] = subsets
-    return assignment, find_gaps(part.variables, subsets, options, pins)
+def _pins(
+    table: CompactTable, links: Links, ledger: Ledger, match: Match, names: Sequence[str]
+) -> Pins:
+    """A row is claimed through its own entry, its subset column and its known groups."""
+    named = (match.before["subset"], table.given_subsets)
+    on_rows = [subset_numbers(subsets, names) for subsets in named if subsets is not None]
+    return pin_rows(links, on_rows, partial(group_claims, ledger.groups, names), names)
+
+
+def _bridge_error(bridges: pd.DataFrame, has_key: bool) -> InputError:
+    lines = [
+        f"  {line['partition']}, row {line['row']}"
+        + (f", key {line['key']!r}" if has_key else "")
+        + (f" ({line['groups']})" if line["groups"] else "")
+        + f": claimed by {line['subsets']}"
+        for line in bridges.head().to_dict("records")
+    ]
+    return InputError(
+        "Rows link groups that lie in different subsets, or were published in one subset and "
+        f"now belong to another ({len(bridges):,} in all):\n"
+        + "\n".join(lines)
+        + "\nCorrect them, leave them out with --set-aside-bridges, or start over with --fresh."
+    )
 
 
 def _forgetting_subsets(match: Match) -> Match:
     """A fresh start frees every row, but still remembers which were trained on."""
-    return Match(match.now, _blanked(match.before, "subset"), match.absent[:0])
-
-
-def _blanked(entries: pa.Table, column: str) -> pa.Table:
-    nulls = pa.nulls(len(entries), entries[column].type)
-    return entries.set_column(entries.schema.get_field_index(column), column, nulls)
+    return Match(match.now, with_column(match.before, "subset", None), match.absent[:0])

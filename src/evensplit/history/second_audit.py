@@ -8,8 +8,10 @@ from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import find_gaps
 from evensplit.history.ledger.entries import subset_numbers
 from evensplit.history.store.manifest import Manifest
+from evensplit.links.finding import find_links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
+from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
 from evensplit.options.workers import WorkerOptions
 
@@ -26,8 +28,11 @@ def audit_published(
     options = audit_options(manifest, given)
     plan = SplitOptions.of(**manifest.parameters["split"])
     assignment = subset_numbers(table.given_subsets, plan.names)
-    origin = _origin(table, assignment, plan, manifest)
-    return audit_split(table, assignment, plan.names, options, origin=origin, workers=workers)
+    links = find_links(table, ColumnOptions.of(**manifest.parameters["columns"]))
+    origin = _origin(links.join(table), assignment, plan, manifest)
+    return audit_split(
+        table, links, assignment, plan.names, options, origin=origin, workers=workers
+    )
 
 
 def _origin(

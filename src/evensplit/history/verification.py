@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from evensplit.columns.parsing.keys import as_text
 from evensplit.engine.gaps import label_counts
 from evensplit.errors import EvensplitError
-from evensplit.history.ledger.bridges import placed_part
 from evensplit.history.placement import Placement
 from evensplit.inputs.partition import Partition
 from evensplit.model.buffers import plain
@@ -71,10 +70,7 @@ def verify_subsets(
 
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
     """A row per label, commonest first, and a column per subset."""
-    labels, names = (
-        placed_part(table, placement.is_placed).variables.labels,
-        placement.options.names,
-    )
+    labels, names = table.take(placement.is_placed).variables.labels, placement.options.names
     counts = label_counts(labels.counts, placement.assignment[placement.is_placed], len(names))
     frame = pd.DataFrame(counts, pd.Index(labels.names, name="(label)"), names)
     return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()

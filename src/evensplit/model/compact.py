@@ -1,9 +1,9 @@
 """The compact form of a data set: all that the engine, the ledger and the diagnostics see."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +38,7 @@ class Schema:
 @dataclass(frozen=True)
 class CompactTable:
     variables: Variables
-    """Its units join the groups and, where the schema says so, identical rows."""
+    """It has no units until `Links.join` gives it some."""
     schema: Schema
     partitions: Mapping[str, int]
     """Rows per partition, in the order in which their rows stand here."""
@@ -51,17 +51,42 @@ class CompactTable:
     contents: NDArray[np.uint64]
     """Rows x 2: a 128-bit hash of every cell but the key and the subset column."""
     identical: NDArray[np.int32] | None
-    """Rows with one number are identical beyond coincidence. None when no rows are."""
+    """Rows with one number are identical. None when no rows are, or only by coincidence."""
     given_subsets: pa.DictionaryArray | None = None
     """The column that names each row's subset, if the options name one. Null leaves a row free."""
     equal_keys: NDArray[np.int32] | None = None
     """Rows with one number have exactly the same key. None when no key is repeated."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.variables.n_rows
+
+    def take(self, is_kept: NDArray[np.bool_]) -> "CompactTable":
+        if is_kept.all():
+            return self
+        rows, order = np.flatnonzero(is_kept), self.key_order
+        places = partition_slices(self.partitions)
+        per_row = ("keys", "contents", "identical", "given_subsets", "equal_keys")
+        return replace(
+            self,
+            variables=self.variables.take(rows),
+            partitions={name: int(is_kept[place].sum()) for name, place in places.items()},
+            key_order=None if order is None else (np.cumsum(is_kept) - 1)[order[is_kept[order]]],
+            group_ids={column: ids.take(rows) for column, ids in self.group_ids.items()},
+            **{name: _take(getattr(self, name), rows) for name in per_row},
+        )
 
     def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
         """Each row's partition, and its number there, counted from 1."""
         names, starts = list(self.partitions), np.cumsum([0, *self.partitions.values()])
         places = starts.searchsorted(rows, side="right") - 1
         return [names[place] for place in places], rows - starts[places] + 1
+
+
+def _take(values: Any, rows: NDArray) -> Any:
+    if isinstance(values, np.ndarray):
+        return values[rows]
+    return None if values is None else values.take(rows)
 
 
 def partition_slices(partitions: Mapping[str, int]) -> dict[str, slice]:

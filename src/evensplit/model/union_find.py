@@ -1,6 +1,7 @@
 """Turns ids into units: rows that share an id, directly or through other rows."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,26 +9,34 @@ from numpy.typing import NDArray
 from evensplit.compiled import kernel
 
 
-def link_rows(id_codes: Sequence[NDArray], n_rows: int) -> NDArray[np.int32]:
-    """Each row's unit, numbered by first appearance. A negative code links nothing."""
+def link_rows(
+    id_codes: Sequence[NDArray], n_rows: int, holders: Sequence[NDArray | None] = ()
+) -> NDArray[np.int32]:
+    """Each row's unit, numbered by first appearance. A negative code links nothing.
+
+    Each array has a code per row, unless its `holders` say which row each code belongs to.
+    """
     earlier = np.arange(n_rows, dtype=np.int32)
-    for codes in id_codes:
-        if len(codes) != n_rows:
+    for codes, rows in zip_longest(id_codes, holders):
+        if len(codes) != (n_rows if rows is None else len(rows)):
             raise ValueError(f"There are {len(codes):,} ids for {n_rows:,} rows.")
+        if rows is not None and len(rows) and not 0 <= rows.min() <= rows.max() < n_rows:
+            raise ValueError(f"An id is held by none of the {n_rows:,} rows.")
         n_ids = int(codes.max(initial=0)) + 1
         if n_ids > 4 * n_rows + 1024:
             distinct, ranks = np.unique(codes, return_inverse=True)
             codes, n_ids = np.where(codes < 0, -1, ranks), len(distinct)
-        _join(earlier, codes.astype(np.int32), np.full(n_ids, -1, dtype=np.int32))
+        rows = np.array(() if rows is None else rows, dtype=np.int32)
+        _join(earlier, codes.astype(np.int32), rows, np.full(n_ids, -1, dtype=np.int32))
     _number_roots(earlier)
     return earlier
 
 
 @kernel
-def _join(earlier: NDArray[np.int32], codes: NDArray[np.int32], seen: NDArray[np.int32]) -> None:
+def _join(earlier: NDArray, codes: NDArray, rows: NDArray, seen: NDArray) -> None:
     """Union-find in which every row points to itself or to an earlier row of its unit."""
-    for row in range(len(codes)):
-        code = codes[row]
+    for entry in range(len(codes)):
+        code, row = codes[entry], rows[entry] if len(rows) else entry
         if code < 0:
             continue
         if seen[code] < 0:

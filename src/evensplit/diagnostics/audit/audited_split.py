@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.engine.gaps import Gap
 from evensplit.engine.targets import Targets
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.split import SplitOptions
 
@@ -26,6 +27,7 @@ class Origin:
 @dataclass(frozen=True)
 class AuditedSplit:
     table: CompactTable
+    links: Links
     split: CountedSplit
     is_own: bool
     """evensplit made it. Otherwise the `origin` has only the fractions, as they turned out."""

@@ -19,6 +19,7 @@ from evensplit.diagnostics.results import Audit, Finding, Severity
 from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.engine.targets import target_ranges
 from evensplit.errors import InputError, counted, some_of
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.model.variables import MISSING
 from evensplit.options.audit import CHECKS, AuditOptions
@@ -35,6 +36,7 @@ _LEAK_TYPES = {
 
 def audit_split(
     table: CompactTable,
+    links: Links,
     assignment: NDArray,
     names: Sequence[str],
     options: AuditOptions,
@@ -46,8 +48,8 @@ def audit_split(
 
     A split of our own has an `origin`. The gate stays open for what that left no way to avoid.
     """
-    names = tuple(names)
-    sizes = _subset_sizes(assignment, names, table.variables.n_rows)
+    table, names = links.join(table), tuple(names)
+    sizes = _subset_sizes(assignment, names, table.n_rows)
     made = origin or Origin(_observed_plan(names, sizes))
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
     split = count_split(table.variables, assignment, names, reference, options, table.key_order)
@@ -55,7 +57,7 @@ def audit_split(
         target_ranges(table.variables, made.options),
         workers.threads if workers else None,
     )
-    audited = AuditedSplit(table, split, origin is not None, made, targets, threads)
+    audited = AuditedSplit(table, links, split, origin is not None, made, targets, threads)
     return _gather(audited, [check(audited) for check in _CHECKS])
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.history.ledger.entries import NOWHERE, Match, flags
+from evensplit.division.set_aside import SET_ASIDE
+from evensplit.history.ledger.entries import Match, flags
 from evensplit.history.store.manifest import Changes
 
 
 def count_changes(
     match: Match, assignment: NDArray[np.int16], train: int | None, fresh: bool
 ) -> Changes:
-    placed = assignment != NOWHERE
+    placed = assignment != SET_ASIDE
     was_placed = match.before["subset"].is_valid().to_numpy()
     changed = match.differs("content_hash") & was_placed
     # Other options may read other labels from the same cells, and that relabels no row.

@@ -8,15 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.division.set_aside import SET_ASIDE
+from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.identities import label_hashes, row_keys
 from evensplit.history.ledger.respelling import UNKNOWN, find_rekeyed, positions_in
-from evensplit.model.buffers import codes_of
 from evensplit.model.compact import CompactTable
 from evensplit.options.split import TRAIN
-
-NOWHERE = -1
-"""The subset number of a row that is new, or set aside."""
 
 _NAME = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
@@ -42,9 +40,6 @@ class Ledger:
     def empty(cls) -> "Ledger":
         return cls(ROWS.empty_table(), GROUPS.empty_table())
 
-    def groups_in(self, column: str) -> pa.Table:
-        return self.groups.filter(pc.equal(self.groups["column"], column))
-
 
 @dataclass(frozen=True)
 class Match:
@@ -69,7 +64,7 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
             "key": row_keys(table),
             "labels_hash": label_hashes(table.variables.labels),
             "content_hash": np.ascontiguousarray(table.contents[:, 0]),
-            "partition": partition_column(table.partitions, len(table.contents)),
+            "partition": partition_column(table.partitions, table.n_rows),
         }
     )
     positions = positions_in(now["key"], ledger.rows["key"])
@@ -86,8 +81,8 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
 def partition_column(partitions: Mapping[str, int], length: int) -> pa.DictionaryArray:
     """Each row's partition. A ledger starts with the table's rows, and any beyond get null."""
     numbers = np.repeat(np.arange(len(partitions), dtype=np.int32), list(partitions.values()))
-    padded = np.pad(numbers, (0, length - len(numbers)), constant_values=NOWHERE)
-    return _named(padded, list(partitions))
+    padded = np.pad(numbers, (0, length - len(numbers)), constant_values=-1)
+    return as_names(padded, list(partitions))
 
 
 def _unused(positions: NDArray[np.int64], length: int) -> NDArray[np.intp]:
@@ -97,7 +92,7 @@ def _unused(positions: NDArray[np.int64], length: int) -> NDArray[np.intp]:
 
 
 def subset_numbers(subsets: pa.ChunkedArray | pa.Array, names: Sequence[str]) -> NDArray[np.int16]:
-    """Each named subset's position among `names`, and NOWHERE for a null."""
+    """Each named subset's position among `names`, and `FREE` for a null."""
     numbers = pc.index_in(subsets, value_set=pa.array(names))
     if numbers.null_count > subsets.null_count:
         strangers = subsets.filter(numbers.is_null()).drop_null().unique().to_pylist()
@@ -105,19 +100,19 @@ def subset_numbers(subsets: pa.ChunkedArray | pa.Array, names: Sequence[str]) ->
             f"Rows belong to {some_of(strangers)}, but the fractions name only {some_of(names)}. "
             "Give every such subset a fraction, or start over with --fresh."
         )
-    return numbers.fill_null(NOWHERE).to_numpy().astype(np.int16)
+    return numbers.fill_null(FREE).to_numpy().astype(np.int16)
 
 
 def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str]) -> pa.Table:
     """The entries for a table's rows. One that is set aside keeps the subset it had, if any."""
-    placed = assignment != NOWHERE
+    placed = assignment != SET_ASIDE
     numbers = assignment
     if not placed.all():
         numbers = np.where(placed, assignment, subset_numbers(match.before["subset"], names))
     in_train = numbers == names.index(TRAIN) if TRAIN in names else False
     entries = {
         "key": match.now["key"],
-        "subset": _named(numbers, names),
+        "subset": as_names(numbers, names),
         "present": placed,
         "once_in_train": flags(match.before["once_in_train"]) | in_train,
         "labels_hash": match.now["labels_hash"],
@@ -127,23 +122,11 @@ def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str
     return pa.table(entries, schema=ROWS)
 
 
-def next_ledger(
-    ledger: Ledger,
-    table: CompactTable,
-    match: Match,
-    assignment: NDArray[np.int16],
-    names: Sequence[str],
-) -> Ledger:
-    gone = pa.repeat(False, len(match.absent))
-    absent = match.absent.set_column(ROWS.get_field_index("present"), "present", gone)
-    new_groups = [
-        _new_groups(ledger, column, ids, assignment, names)
-        for column, ids in table.group_ids.items()
-    ]
-    return Ledger(
-        rows=pa.concat_tables([row_entries(match, assignment, names), absent]),
-        groups=pa.concat_tables([ledger.groups, *new_groups]),
-    )
+def with_column(entries: pa.Table, column: str, value: bool | None) -> pa.Table:
+    """The entries, with one value all through a column."""
+    cells = pa.nulls(len(entries), entries[column].type)
+    filled = cells if value is None else cells.fill_null(value)
+    return entries.set_column(entries.schema.get_field_index(column), column, filled)
 
 
 def coded_columns(schema: pa.Schema) -> list[str]:
@@ -155,28 +138,6 @@ def flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:
     return column.fill_null(False).to_numpy()
 
 
-def _new_groups(
-    ledger: Ledger,
-    column: str,
-    ids: pa.DictionaryArray,
-    assignment: NDArray[np.int16],
-    names: Sequence[str],
-) -> pa.Table:
-    codes = codes_of(ids)
-    counted = (codes >= 0) & (assignment != NOWHERE)
-    numbers = np.full(len(ids.dictionary), NOWHERE, dtype=np.int16)
-    numbers[codes[counted]] = assignment[counted]
-    values = ids.dictionary.cast(pa.large_string())
-    known = pc.is_in(values, value_set=ledger.groups_in(column)["id"])
-    is_new = (numbers != NOWHERE) & ~known.to_numpy(zero_copy_only=False)
-    entries = {
-        "column": _named(np.zeros(is_new.sum(), dtype=np.int16), [column]),
-        "id": values.filter(is_new),
-        "subset": _named(numbers[is_new], names),
-    }
-    return pa.table(entries, schema=GROUPS)
-
-
-def _named(numbers: NDArray[np.integer], names: Sequence[str]) -> pa.DictionaryArray:
-    indices = pa.array(numbers.astype(np.int32), mask=numbers == NOWHERE)
+def as_names(numbers: NDArray[np.integer], names: Sequence[str]) -> pa.DictionaryArray:
+    indices = pa.array(numbers.astype(np.int32), mask=numbers < 0)
     return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()))

@@ -6,8 +6,8 @@ from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
 from evensplit.diagnostics.sweep.shape import Shape
-from evensplit.history.ledger.bridges import placed_part
 from evensplit.history.placement import Placement
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.sweep import SweepOptions
@@ -15,12 +15,18 @@ from evensplit.options.workers import WorkerOptions
 
 
 def audit_subsets(
-    table: CompactTable, placement: Placement, options: AuditOptions, workers: WorkerOptions
+    table: CompactTable,
+    links: Links,
+    placement: Placement,
+    options: AuditOptions,
+    workers: WorkerOptions,
 ) -> Audit:
+    """Check the subsets for leaks, missing labels and shifts beyond chance."""
     placed = placement.is_placed
     is_pinned = None if placement.is_pinned is None else placement.is_pinned[placed]
     return audit_split(
-        placed_part(table, placed),
+        table.take(placed),
+        links.take(placed),
         placement.assignment[placed],
         placement.options.names,
         options,
@@ -30,15 +36,25 @@ def audit_subsets(
 
 
 def try_ratios(
-    table: CompactTable, placement: Placement, options: SweepOptions, workers: WorkerOptions
+    table: CompactTable,
+    links: Links,
+    placement: Placement,
+    options: SweepOptions,
+    workers: WorkerOptions,
 ) -> Sweep:
+    """Score trial splits at several ratios, and recommend one."""
     shape = Shape(placement.options, list(placement.subset_rows.values()))
     return sweep_ratios(
-        table.variables, options, shape=shape, row_order=table.key_order, workers=workers
+        links.join(table).variables,
+        options,
+        shape=shape,
+        row_order=table.key_order,
+        workers=workers,
     )
 
 
 def look_for_drift(
     table: CompactTable, placement: Placement, options: AuditOptions
 ) -> pd.DataFrame:
+    """Compare the new rows with those that were published before."""
     return compare_new_rows(table.variables, placement.is_new, options)

@@ -8,13 +8,13 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 audit_subsets,
-                ["compact_table", "placement", "params:audit", "params:workers"],
+                ["compact_table", "links", "placement", "params:audit", "params:workers"],
                 "audit",
                 name="audit_subsets",
             ),
             Node(
                 try_ratios,
-                ["compact_table", "placement", "params:sweep", "params:workers"],
+                ["compact_table", "links", "placement", "params:sweep", "params:workers"],
                 "sweep",
                 name="try_ratios",
             ),

@@ -32,7 +32,7 @@ def write_report(
     audit: Audit, sweep: Sweep, drift: pd.DataFrame, placement: Placement, manifest: Manifest
 ) -> tuple[str, dict[str, Any]]:
     content = Content(
-        audit, manifest.roles, manifest.parameters, sweep, manifest, drift, placement.bridges
+        audit, manifest.roles, manifest.parameters, sweep, manifest, drift, placement.set_aside
     )
     return render_page(content), summarize(content)
 
@@ -54,7 +54,7 @@ def show_sweep(sweep: Sweep) -> list[pd.DataFrame | Figure]:
 
 
 def show_changes(drift: pd.DataFrame, placement: Placement) -> list[pd.DataFrame]:
-    return [as_text_cells(drift), as_text_cells(placement.bridges)]
+    return [as_text_cells(drift), as_text_cells(placement.set_aside)]
 
 
 def publish(manifest: Manifest, audit: Audit, *finished: Any) -> Manifest:

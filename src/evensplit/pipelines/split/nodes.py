@@ -4,14 +4,15 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from evensplit.datasets.loaded import Input, as_partitions
 from evensplit.history.placement import Placement, place_rows
 from evensplit.history.sources import as_fingerprinted
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Selection, select_rows
 from evensplit.history.verification import count_labels, verify_subsets
-from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.frames import Input, as_partitions
+from evensplit.inputs.partition import Partition
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -30,12 +31,14 @@ logger = logging.getLogger(__name__)
 
 def assign_subsets(
     table: CompactTable,
+    links: Links,
     previous: PublishedRun | None,
     split: SplitOptions,
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> tuple[Placement, pa.Table, pa.Table]:
-    placement, ledger = place_rows(table, previous, split, columns, rerun)
+    """Keep published rows where they are, and place new ones so as to restore the balance."""
+    placement, ledger = place_rows(table, links, previous, split, columns, rerun)
     return placement, ledger.rows, ledger.groups
 
 
@@ -52,10 +55,10 @@ def write_subsets(
 
 
 def check_subsets(
-    train: dict[str, TableFile],
-    dev: dict[str, TableFile],
-    val: dict[str, TableFile],
-    others: dict[str, TableFile],
+    train: dict[str, Partition],
+    dev: dict[str, Partition],
+    val: dict[str, Partition],
+    others: dict[str, Partition],
     table: CompactTable,
     placement: Placement,
     workers: WorkerOptions,

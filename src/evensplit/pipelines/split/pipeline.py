@@ -1,5 +1,6 @@
 from kedro.pipeline import Node, Pipeline
 
+from evensplit.links.finding import find_links
 from evensplit.pipelines.split.nodes import (
     USUAL_SUBSETS,
     assign_subsets,
@@ -13,9 +14,17 @@ SUBSETS = [*USUAL_SUBSETS, "other_subsets"]
 def create_pipeline() -> Pipeline:
     return Pipeline(
         [
+            Node(find_links, ["compact_table", "params:columns"], "links", name="find_links"),
             Node(
                 assign_subsets,
-                ["compact_table", "previous_run", "params:split", "params:columns", "params:rerun"],
+                [
+                    "compact_table",
+                    "links",
+                    "previous_run",
+                    "params:split",
+                    "params:columns",
+                    "params:rerun",
+                ],
                 ["placement", "ledger", "group_ledger"],
                 name="assign_subsets",
             ),

@@ -1,0 +1,40 @@
+"""The one way from a table, its links and its pins to a split, for Python and for pipelines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.division.pins import Pins
+from evensplit.division.set_aside import SET_ASIDE, SetAside
+from evensplit.engine.assignment import assign_rows
+from evensplit.engine.gaps import Gap, find_gaps
+from evensplit.errors import InputError
+from evensplit.links.link_sets import Links
+from evensplit.model.compact import CompactTable
+from evensplit.options.split import SplitOptions
+
+
+@dataclass(frozen=True)
+class Division:
+    assignment: NDArray[np.int16]
+    """Each row's subset number, or `SET_ASIDE`."""
+    set_aside: Sequence[SetAside]
+    gaps: list[Gap]
+
+
+def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
+    """Rows that are set aside count towards no share, and link no others."""
+    is_placed, pinned = np.ones(table.n_rows, dtype=bool), pins.subsets
+    for some in pins.set_aside:
+        is_placed[some.rows] = False
+    if pins.set_aside and not is_placed.any():
+        raise InputError(f"Every row {pins.set_aside[0].reason}. Start over with --fresh.")
+    if pins.set_aside and pinned is not None:
+        pinned = pinned[is_placed]
+    part = links.take(is_placed).join(table.take(is_placed))
+    subsets = assign_rows(part.variables, options, pinned, part.key_order)
+    assignment = np.full(table.n_rows, SET_ASIDE, dtype=np.int16)
+    assignment[is_placed] = subsets
+    return Division(assignment, pins.set_aside, find_gaps(part.variables, subsets, options, pinned))
