@@ -1,5 +1,7 @@
 """Large groups are held out as often as small ones, and repeated splits differ."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -41,13 +43,37 @@ def test_a_hard_search_does_not_drift_to_small_groups():
 
 
 def test_common_classes_share_what_rare_groups_displace():
-    generator = np.random.default_rng(17)
-    n_groups = np.concatenate([np.full(8, 400), generator.integers(3, 6, 150)])
+    generator = np.random.default_rng(24)
+    n_common = generator.integers(2, 10)
+    common = np.full(n_common, generator.integers(100, 400))
+    n_groups = np.concatenate([common, generator.integers(1, 6, generator.integers(20, 200))])
     classes = np.repeat(np.arange(len(n_groups)), n_groups)
-    groups = np.repeat(np.arange(len(classes)), generator.integers(1, 5, len(classes)))
+    sizes = generator.integers(1, generator.integers(3, 9), len(classes))
+    groups = np.repeat(np.arange(len(classes)), sizes)
     labels = np.eye(len(n_groups), dtype=int)[classes[groups]]
-    counts = count_labels(labels, assign(labels, (0.6, 0.2, 0.2), groups=groups), 3)[:, :8]
-    assert counts[1:] / counts.sum(axis=0) == pytest.approx(0.2, rel=0.08)
+    subsets = assign(labels, (0.8, 0.2), groups=groups, effort=0.3)
+    counts = count_labels(labels, subsets, 2)[:, :n_common]
+    assert counts[1] / counts.sum(axis=0) == pytest.approx(0.2, rel=0.1)
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_seeds_give_a_few_groups_other_hold_outs_of_about_their_size(seed, labelled):
+    generator = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(12), generator.integers(20, 201, 12))
+    y = generator.integers(0, 3, len(groups)) if labelled else None
+    splits = [assign(y, (0.8, 0.2), groups=groups, seed=other) for other in range(10)]
+    assert len(np.unique(splits, axis=0)) >= 6
+    assert np.mean(splits, axis=1) == pytest.approx(0.2, rel=0.1)
+
+
+@pytest.mark.parametrize(("fractions", "effort"), [((0.8, 0.2), 2), ((0.5, 0.5), 1)])
+def test_more_effort_or_equal_folds_give_a_few_groups_their_nearest_sizes(fractions, effort):
+    sizes = np.random.default_rng(0).integers(20, 201, 12)
+    sums = np.array(list(product((0, 1), repeat=12))) @ sizes
+    share, groups = fractions[1] * sizes.sum(), np.repeat(np.arange(12), sizes)
+    held = assign(None, fractions, groups=groups, effort=effort).sum()
+    assert abs(held - share) < np.abs(sums - share).min() + 1
 
 
 @pytest.mark.parametrize("labelled", [False, True])

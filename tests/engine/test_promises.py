@@ -13,9 +13,11 @@ from benchmarks.scoring import allowed_counts, count_labels, score
 from evensplit import assign
 from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.engine.gaps import find_gaps
+from evensplit.engine.search.local_search import Search
 from evensplit.options.split import SplitOptions
 
 FRACTIONS = [(0.8, 0.2), (0.5, 0.5), (0.8, 0.1, 0.1), (0.6, 0.2, 0.2), (0.25,) * 4]
+NEEDLES = [133, 145, 477, 566]
 
 
 def small_instance(seed, grouped):
@@ -57,15 +59,26 @@ def test_exact_whenever_a_solver_is(grouped):
     assert n_solvable >= 50
 
 
-@pytest.mark.parametrize("seed", [133, 145, 477, 566])
-def test_exact_where_a_perfect_split_is_a_needle_in_a_haystack(seed):
+def needle_score(seed):
+    """A perfect split exists for each of `NEEDLES`, but very few do."""
     generator, grouped = np.random.default_rng(seed), seed % 2
     n_units = generator.integers(10, 50)
     n_labels = generator.integers(3, 8) if grouped else generator.integers(8, 25)
     groups = np.repeat(np.arange(n_units), generator.integers(1, 15 if grouped else 2, n_units))
     labels = generator.random((len(groups), n_labels)) < generator.uniform(0.1, 0.5, n_labels)
     fractions = FRACTIONS[seed // 2 % len(FRACTIONS)]
-    assert score(labels, assign(labels, fractions, groups=groups), fractions)[:3] == (0, 0, 0)
+    return score(labels, assign(labels, fractions, groups=groups), fractions)[:3]
+
+
+@pytest.mark.parametrize("seed", NEEDLES)
+def test_exact_where_a_perfect_split_is_a_needle_in_a_haystack(seed):
+    assert needle_score(seed) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("seed", NEEDLES)
+def test_it_is_the_search_that_finds_the_needle(seed, monkeypatch):
+    monkeypatch.setattr(Search, "run", lambda *_: True)
+    assert any(needle_score(seed))
 
 
 def test_the_solver_tells_the_possible_from_the_impossible():

@@ -95,27 +95,27 @@ def plan_cover(
 
     `exact`, `wanted` and `pinned` are labels x subsets, and `sizes` are the unrounded sizes.
     """
-    lumps = _small_amounts(holders, len(sizes))
-    is_rare = lumps[:, None] > exact + TOLERANCE
+    least = _least_amounts(holders, len(sizes))
+    is_rare = least[:, None] > exact + TOLERANCE
     prices = [_prices(holders, rare, len(sizes)) for rare in is_rare.T]
-    required = _choose(prices, lumps, exact, wanted, pinned > 0, sizes, options)
+    required = _choose(prices, least, exact, wanted, pinned > 0, sizes, options)
     contested = wanted & is_rare & (required != wanted).any(axis=0)
-    strict = _ranges(lumps, exact, required)
+    strict = _ranges(least, exact, required)
     needed = _rows_needed(prices, required, strict[0] * ~is_rare)
     excess = (needed - np.floor(sizes + TOLERANCE)) * [price.density for price in prices]
     low, high = _make_way(*strict, exact, is_rare, excess)
     if not contested.any() and np.array_equal(strict, (low, high)):
         return None
-    return Cover(required, low, high, contested, _is_certain(holders, lumps, exact, wanted, sizes))
+    return Cover(required, low, high, contested, _is_certain(holders, least, exact, wanted, sizes))
 
 
 def _is_certain(
-    holders: Holders, lumps: NDArray, exact: NDArray, wanted: NDArray[np.bool_], sizes: NDArray
+    holders: Holders, least: NDArray, exact: NDArray, wanted: NDArray[np.bool_], sizes: NDArray
 ) -> bool:
     low, high = rounded(exact, wanted)
     are_classes = (holders.labels.sum(axis=1) <= holders.sizes).all()
     is_overfull = (low.sum(axis=0) > np.ceil(sizes - TOLERANCE)) | _cannot_fill(exact, low, high)
-    return bool((are_classes and is_overfull.any()) or (wanted & (lumps[:, None] > high)).any())
+    return bool((are_classes and is_overfull.any()) or (wanted & (least[:, None] > high)).any())
 
 
 def _rows_needed(prices: list[_Prices], required: NDArray[np.bool_], floors: NDArray) -> NDArray:
@@ -135,7 +135,7 @@ def _make_way(
     return low, np.where(must_rise, np.maximum(high, _left_by_others(exact, low)), high)
 
 
-def _small_amounts(holders: Holders, n_subsets: int) -> NDArray[np.float64]:
+def _least_amounts(holders: Holders, n_subsets: int) -> NDArray[np.float64]:
     by_label = holders.labels.tocsc()
     if by_label.data.max() == 1:
         return np.minimum(np.diff(by_label.indptr), 1.0)
@@ -172,7 +172,7 @@ def _prices(holders: Holders, is_rare: NDArray[np.bool_], n_subsets: int) -> _Pr
 
 def _choose(
     prices: list[_Prices],
-    lumps: NDArray[np.float64],
+    least: NDArray[np.float64],
     exact: NDArray[np.float64],
     wanted: NDArray[np.bool_],
     is_pinned: NDArray[np.bool_],
@@ -185,8 +185,8 @@ def _choose(
     """
     generator, required = np.random.default_rng(options.seed), wanted.copy()
     held = np.array([subset for subset in range(len(sizes)) if subset != options.train])
-    is_rare = lumps[:, None] > exact + TOLERANCE
-    owed = (exact * is_rare)[:, held].sum(axis=1) / np.maximum(lumps, 1)
+    is_rare = least[:, None] > exact + TOLERANCE
+    owed = (exact * is_rare)[:, held].sum(axis=1) / np.maximum(least, 1)
     owed -= (is_pinned & is_rare)[:, held].sum(axis=1)
     for subset in generator.permutation(held).tolist():
         price, rare, size = prices[subset], is_rare[:, subset], sizes[subset]
@@ -214,23 +214,23 @@ def _affordable(queue: NDArray, price: _Prices, room: float, largest: float) -> 
 def _room(floors: NDArray[np.float64], size: float, density: float, options: SplitOptions) -> float:
     """What the common labels leave of a subset, and the allowance. Each of them keeps a row."""
     places = np.floor(size + TOLERANCE)
-    least = LEAST_ALLOWANCE / (density if options.fractions_count == "groups" else 1)
-    allowance = max(np.floor(ALLOWANCE * places + TOLERANCE), least)
+    fewest = LEAST_ALLOWANCE / (density if options.fractions_count == "groups" else 1)
+    allowance = max(np.floor(ALLOWANCE * places + TOLERANCE), fewest)
     kept = max(floors.sum() / density - allowance, np.count_nonzero(floors) / density)
     return float(max(places - kept, 0) + 1e-6)
 
 
 def _ranges(
-    lumps: NDArray[np.float64], exact: NDArray[np.float64], required: NDArray[np.bool_]
+    least: NDArray[np.float64], exact: NDArray[np.float64], required: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The rounded shares, except that a rare label comes in whole groups or not at all."""
     low, high = rounded(exact, required)
-    is_lumpy = lumps[:, None] > high
-    surplus = ((lumps[:, None] - exact) * is_lumpy).sum(axis=1, keepdims=True)
-    unplaced = (exact * (is_lumpy & ~required)).sum(axis=1, keepdims=True)
+    is_too_large = least[:, None] > high
+    surplus = ((least[:, None] - exact) * is_too_large).sum(axis=1, keepdims=True)
+    unplaced = (exact * (is_too_large & ~required)).sum(axis=1, keepdims=True)
     low = np.maximum(low - np.ceil(surplus - TOLERANCE), required)
     high += np.ceil(unplaced - TOLERANCE)
-    return np.where(is_lumpy, required, low), np.where(is_lumpy, lumps[:, None], high)
+    return np.where(is_too_large, required, low), np.where(is_too_large, least[:, None], high)
 
 
 def _in_proportion(taken: NDArray, counts: NDArray, most: NDArray) -> NDArray[np.float64]:

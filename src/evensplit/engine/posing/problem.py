@@ -14,7 +14,7 @@ from evensplit.engine.rounding import attainable_shares, rounded
 from evensplit.options.split import SplitOptions
 
 
-class Links(NamedTuple):
+class Incidence(NamedTuple):
     """Which profiles add how much to which strata, both ways round."""
 
     starts: NDArray[np.int32]
@@ -27,7 +27,7 @@ class Links(NamedTuple):
 
 
 class Problem(NamedTuple):
-    links: Links
+    incidence: Incidence
     amounts: csc_array
     """Free profiles x strata."""
     profiles: NDArray[np.intp]
@@ -57,6 +57,21 @@ class Problem(NamedTuple):
     cover: Cover | None
     """What to settle for, if exact shares leave no room for every rare label."""
 
+    @property
+    def labels(self) -> slice:
+        return slice(SIZE + 1, self.n_hard)
+
+    @property
+    def has_soft_strata(self) -> bool:
+        return len(self.weights) > self.n_hard
+
+    def counts(self, placed: NDArray[np.int32]) -> NDArray[np.float64]:
+        """Subsets x strata, from the units of each free profile in each subset."""
+        return self.pinned + placed @ self.amounts
+
+    def widened(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> "Problem":
+        return self._replace(low=np.minimum(self.low, low), high=np.maximum(self.high, high))
+
 
 def pose_problem(
     strata: Strata,
@@ -84,10 +99,10 @@ def pose_problem(
     if sizes is not None and pins is None:
         exact[SIZE] = sizes
     low, high = rounded(exact, required)
-    links = links_of(amounts)
-    unit_sizes = links.amounts[links.starts[:-1]]
+    incidence = incidence_of(amounts)
+    unit_sizes = incidence.amounts[incidence.starts[:-1]]
     return Problem(
-        links=links,
+        incidence=incidence,
         amounts=amounts,
         profiles=profiles,
         copies=copies,
@@ -96,7 +111,7 @@ def pose_problem(
         n_holders=n_holders,
         typical=np.maximum(free_totals, 1) / np.maximum(n_holders, 1),
         n_hard=strata.n_hard,
-        all_ones=bool(links.amounts.max() == 1),
+        all_ones=bool(incidence.amounts.max() == 1),
         equal_sizes=bool(unit_sizes.max() == 1),
         pinned=pinned.T,
         exact=exact.T,
@@ -109,7 +124,7 @@ def pose_problem(
 
 def make_room(problem: Problem, cover: Cover) -> Problem:
     """The problem with only the affordable rare labels, and with others making way for them."""
-    labels = slice(SIZE + 1, problem.n_hard)
+    labels = problem.labels
     low, high = problem.low.copy(order="K"), problem.high.copy(order="K")
     required = problem.required.copy(order="K")
     low[:, labels], high[:, labels] = cover.low.T, cover.high.T
@@ -158,9 +173,9 @@ def _aims(
     return attainable_shares(totals, shares, pinned, closed), required & (~closed | (pinned > 0))
 
 
-def links_of(amounts: csc_array) -> Links:
+def incidence_of(amounts: csc_array) -> Incidence:
     by_profile = amounts.tocsr()
-    return Links(
+    return Incidence(
         as_int32(by_profile.indptr),
         as_int32(by_profile.indices),
         by_profile.data,

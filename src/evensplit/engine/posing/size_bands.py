@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, hstack
 
-from evensplit.engine.posing.problem import Problem, links_of
+from evensplit.engine.posing.problem import Problem, incidence_of
 from evensplit.engine.posing.strata import SIZE
 
 _N_BANDS = 5
@@ -33,14 +33,11 @@ class SizeBands(NamedTuple):
 
 def size_bands(problem: Problem, start: NDArray[np.int32]) -> SizeBands | None:
     """The bands of a fair `start`, or None if the groups are few or of one size."""
-    if problem.n_holders[SIZE] < _FEWEST_GROUPS or np.ptp(problem.sizes) == 0:
+    if problem.equal_sizes or problem.n_holders[SIZE] < _FEWEST_GROUPS or not np.ptp(problem.sizes):
         return None
     amounts = _bands(problem.sizes, problem.copies)
     drawn = start @ amounts
-    n_holders, rows = (
-        np.add.reduceat(problem.copies[amounts.indices], amounts.indptr[:-1]),
-        drawn.sum(axis=0),
-    )
+    rows, n_holders = drawn.sum(axis=0), problem.copies @ amounts.sign().astype(np.int64)
     least_share = problem.exact[:, SIZE].min() / problem.exact[:, SIZE].sum()
     slack = np.ceil(rows * np.maximum(_TOLERANCE * least_share, _GROUP_TOLERANCE / n_holders))
     return SizeBands(amounts, n_holders, drawn, slack)
@@ -62,7 +59,9 @@ def with_size_bands(problem: Problem, bands: SizeBands) -> Problem:
     }
     for field, values in added.items():
         added[field] = np.insert(getattr(problem, field), [at] * n_bands, values, axis=-1)
-    return problem._replace(links=links_of(amounts), amounts=amounts, n_hard=at + n_bands, **added)
+    return problem._replace(
+        incidence=incidence_of(amounts), amounts=amounts, n_hard=at + n_bands, **added
+    )
 
 
 def _bands(sizes: NDArray[np.float64], copies: NDArray[np.int64]) -> csc_array:

@@ -59,7 +59,7 @@ class Board(NamedTuple):
 def new_board(problem: Problem, placed: NDArray[np.int32], n_strata: int) -> Board:
     """A board of the first `n_strata` strata. It needs weights, and then a `survey`."""
     cells = np.zeros((len(placed), n_strata), CELL)
-    cells["count"] = (problem.pinned + placed @ problem.amounts)[:, :n_strata]
+    cells["count"] = problem.counts(placed)[:, :n_strata]
     cells["low"] = problem.low[:, :n_strata]
     cells["high"] = problem.high[:, :n_strata]
     return Board(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import kernel_step
-from evensplit.engine.posing.problem import Links
+from evensplit.engine.posing.problem import Incidence
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.search.board import Board, cost, distance, price
 from evensplit.engine.stream import Stream, uniform
@@ -26,7 +26,7 @@ _SCAN_LIMIT = 16
 
 
 class Mover(NamedTuple):
-    links: Links
+    incidence: Incidence
     ends: NDArray[np.int32]
     """Per profile, where its entries on this board end."""
     placed: NDArray[np.int32]
@@ -106,9 +106,9 @@ def _size_error(board: Board, one: int, other: int) -> float:
 @kernel_step
 def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> float:
     """Fill in the cheapest of a sample of the stratum's holders, and return its change in cost."""
-    move, links = mover.chain[depth], mover.links
-    first = links.holder_starts[stratum]
-    n_holders = links.holder_starts[stratum + 1] - first
+    move, incidence = mover.chain[depth], mover.incidence
+    first = incidence.holder_starts[stratum]
+    n_holders = incidence.holder_starts[stratum + 1] - first
     spot = uniform(mover.stream)
     place = int(spot * n_holders)
     best, best_change, n_tried, n_probes, work = -1, np.inf, 0, 0, 20
@@ -121,11 +121,11 @@ def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> flo
             place = n_holders - 1 - int(from_end * (n_holders - 1e-3))
         else:
             place = place + 1 if place + 1 < n_holders else 0
-        profile = links.holders[first + place]
+        profile = incidence.holders[first + place]
         if mover.placed[move["source"], profile] == 0:
             continue
         n_tried += 1
-        work += mover.ends[profile] - links.starts[profile] + 4
+        work += mover.ends[profile] - incidence.starts[profile] + 4
         change = _change_if_moved(board, mover, profile, move["source"], move["target"])
         if change < best_change and not _undoes(mover.chain, depth, profile):
             best, best_change = profile, change
@@ -145,18 +145,18 @@ def _undoes(chain: NDArray, depth: int, profile: int) -> bool:
 
 @kernel_step
 def _change_if_moved(board: Board, mover: Mover, profile: int, source: int, target: int) -> float:
-    links, leave, enter = mover.links, board.leave[source], board.enter[target]
+    incidence, leave, enter = mover.incidence, board.leave[source], board.enter[target]
     # Unsigned indices spare the check for negative ones.
-    start, end = np.uint32(links.starts[profile]), np.uint32(mover.ends[profile])
+    start, end = np.uint32(incidence.starts[profile]), np.uint32(mover.ends[profile])
     if mover.all_ones:
         quick = np.float32(0)
         for entry in range(start, end):
-            stratum = np.uint32(links.strata[entry])
+            stratum = np.uint32(incidence.strata[entry])
             quick += leave[stratum] + enter[stratum]
         return float(quick)
     change = 0.0
     for entry in range(start, end):
-        stratum, amount = np.uint32(links.strata[entry]), links.amounts[entry]
+        stratum, amount = np.uint32(incidence.strata[entry]), incidence.amounts[entry]
         giver, taker = board.cells[source, stratum], board.cells[target, stratum]
         after = cost(giver, giver["count"] - amount) + cost(taker, taker["count"] + amount)
         change += after - giver["cost"] - taker["cost"]
@@ -169,25 +169,30 @@ def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: flo
     available = mover.placed[move["source"], move["profile"]]
     if stride < 2 or available == 1:
         return 1
-    entry = mover.links.starts[move["profile"]]
-    while mover.links.strata[entry] != stratum:
+    entry = mover.incidence.starts[move["profile"]]
+    while mover.incidence.strata[entry] != stratum:
         entry += 1
     giver, taker = board.cells[move["source"], stratum], board.cells[move["target"], stratum]
     need = max(giver["count"] - giver["high"], taker["low"] - taker["count"])
-    return int(max(1.0, min(min(need, stride) / mover.links.amounts[entry], float(available))))
+    return int(max(1.0, min(min(need, stride) / mover.incidence.amounts[entry], float(available))))
 
 
 @kernel_step
 def _shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
     """Move units of one profile (back, if `copies` is negative). Returns the change in cost."""
-    links, profile, source, target = mover.links, move["profile"], move["source"], move["target"]
+    incidence, profile, source, target = (
+        mover.incidence,
+        move["profile"],
+        move["source"],
+        move["target"],
+    )
     mover.placed[source, profile] -= copies
     mover.placed[target, profile] += copies
     change = 0.0
-    for entry in range(links.starts[profile], mover.ends[profile]):
-        stratum, amount = links.strata[entry], links.amounts[entry] * copies
+    for entry in range(incidence.starts[profile], mover.ends[profile]):
+        stratum, amount = incidence.strata[entry], incidence.amounts[entry] * copies
         change += _add(board, source, stratum, -amount) + _add(board, target, stratum, amount)
-    mover.work[0] += 8 * (mover.ends[profile] - links.starts[profile])
+    mover.work[0] += 8 * (mover.ends[profile] - incidence.starts[profile])
     return change
 
 
@@ -203,12 +208,12 @@ def _add(board: Board, subset: int, stratum: int, amount: float) -> float:
 @kernel_step
 def _next_focus(board: Board, mover: Mover, move: np.void, must_repay: bool) -> tuple[int, bool]:
     """A stratum of the last move that another could mend, or -1, and whether that one goes back."""
-    links, source, target = mover.links, move["source"], move["target"]
+    incidence, source, target = mover.incidence, move["source"], move["target"]
     giver, taker = board.cells[source, SIZE], board.cells[target, SIZE]
     moved_too_many = giver["count"] < giver["low"] or taker["count"] > taker["high"]
     best, best_gain, best_goes_back = -1, 0.0, False
-    for entry in range(links.starts[move["profile"]], mover.ends[move["profile"]]):
-        stratum = links.strata[entry]
+    for entry in range(incidence.starts[move["profile"]], mover.ends[move["profile"]]):
+        stratum = incidence.strata[entry]
         back = -board.leave[target, stratum] - board.enter[source, stratum]
         onward = -board.leave[source, stratum] - board.enter[target, stratum]
         goes_back = moved_too_many if must_repay else back > onward

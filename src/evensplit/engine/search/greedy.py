@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel, kernel_step
-from evensplit.engine.posing.problem import Links, Problem
+from evensplit.engine.posing.problem import Incidence, Problem
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.stream import Stream, uniform
 
@@ -45,15 +45,14 @@ def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
     if problem.all_ones or not (is_oversized := _are_oversized(problem)).any():
         return _place(problem, problem.copies, problem.pinned, stream)
     first = _place(problem, problem.copies * is_oversized, problem.pinned, stream)
-    held = problem.pinned + first @ problem.amounts
-    return first + _place(problem, problem.copies * ~is_oversized, held, stream)
+    return first + _place(problem, problem.copies * ~is_oversized, problem.counts(first), stream)
 
 
 def _are_oversized(problem: Problem) -> NDArray[np.bool_]:
-    starts = problem.links.holder_starts[: problem.n_hard + 1]
+    starts = problem.incidence.holder_starts[: problem.n_hard + 1]
     room = (problem.high - problem.pinned).min(axis=0)[: problem.n_hard]
     entries = np.flatnonzero(problem.amounts.data[: starts[-1]] > room.repeat(np.diff(starts)))
-    return np.bincount(problem.links.holders[entries], minlength=len(problem.copies)) > 0
+    return np.bincount(problem.incidence.holders[entries], minlength=len(problem.copies)) > 0
 
 
 def _place(problem: Problem, copies: NDArray, held: NDArray, stream: Stream) -> NDArray[np.int32]:
@@ -75,7 +74,7 @@ def _place(problem: Problem, copies: NDArray, held: NDArray, stream: Stream) -> 
     )
     total = problem.pinned[:, SIZE].sum() + problem.copies @ problem.sizes
     to_place = float(total - counts[:, SIZE].sum())
-    _place_rest(problem.links, books, copies - placed.sum(axis=0), to_place, placed, stream)
+    _place_rest(problem.incidence, books, copies - placed.sum(axis=0), to_place, placed, stream)
     return placed
 
 
@@ -88,41 +87,46 @@ def _freedom(problem: Problem) -> float:
 
 @inner_kernel
 def _place_rest(
-    links: Links, books: _Books, left: NDArray, to_place: float, placed: NDArray, stream: Stream
+    incidence: Incidence,
+    books: _Books,
+    left: NDArray,
+    to_place: float,
+    placed: NDArray,
+    stream: Stream,
 ) -> None:
     for profile in range(len(left)):
-        size = links.amounts[links.starts[profile]]
+        size = incidence.amounts[incidence.starts[profile]]
         for subset in range(len(placed)):
             if placed[subset, profile]:
-                _book(links, books, profile, subset, placed[subset, profile])
+                _book(incidence, books, profile, subset, placed[subset, profile])
         for _ in range(left[profile]):
-            _weigh_claims(links, books, profile)
+            _weigh_claims(incidence, books, profile)
             subset = _draw_subset(books, size, to_place, stream)
-            _book(links, books, profile, subset, 1)
-            for entry in range(links.starts[profile], links.starts[profile + 1]):
-                books.room[links.strata[entry], subset] -= links.amounts[entry]
+            _book(incidence, books, profile, subset, 1)
+            for entry in range(incidence.starts[profile], incidence.starts[profile + 1]):
+                books.room[incidence.strata[entry], subset] -= incidence.amounts[entry]
             placed[subset, profile] += 1
             books.lacking[subset] -= size
             to_place -= size
 
 
 @kernel_step
-def _book(links: Links, books: _Books, profile: int, subset: int, copies: int) -> None:
-    for entry in range(links.starts[profile], links.starts[profile + 1]):
-        stratum, amount = links.strata[entry], links.amounts[entry] * copies
+def _book(incidence: Incidence, books: _Books, profile: int, subset: int, copies: int) -> None:
+    for entry in range(incidence.starts[profile], incidence.starts[profile + 1]):
+        stratum, amount = incidence.strata[entry], incidence.amounts[entry] * copies
         for other in range(len(books.claims)):
             books.owed[stratum, other] += books.shares[stratum, other] * amount
         books.owed[stratum, subset] -= amount
 
 
 @kernel_step
-def _weigh_claims(links: Links, books: _Books, profile: int) -> None:
+def _weigh_claims(incidence: Incidence, books: _Books, profile: int) -> None:
     """A subset claims its share of a unit, and more or less by what it is owed in its strata."""
     for subset in range(len(books.claims)):
         books.claims[subset] = 0
     heaviest, leading = 0.0, SIZE
-    for entry in range(links.starts[profile], links.starts[profile + 1]):
-        stratum, amount = links.strata[entry], links.amounts[entry]
+    for entry in range(incidence.starts[profile], incidence.starts[profile + 1]):
+        stratum, amount = incidence.strata[entry], incidence.amounts[entry]
         pull = books.weights[stratum] * amount
         if pull * amount > heaviest:
             heaviest, leading = pull * amount, stratum

@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from evensplit.engine.posing.problem import Problem
 from evensplit.engine.posing.strata import SIZE
-from evensplit.engine.search.local_search import Search
-from evensplit.engine.stream import Stream
+from evensplit.engine.search.local_search import Style
+from evensplit.engine.search.progress import Progress, budget
 
 _FEWEST_GROUPS = 100
 _MANY_GROUPS = 500
-_LARGE_GROUP = 15
+LARGE_GROUP = 15
 _LIKE_SIZES = 0.4
 """The largest coefficient of variation of sizes that count as alike."""
 _MOST_STRATA = 128
@@ -21,26 +21,26 @@ _NEAR = 0.01
 
 def are_alike(problem: Problem) -> bool:
     mean_size = problem.typical[SIZE]
-    if mean_size < _LARGE_GROUP or problem.n_holders[SIZE] < _FEWEST_GROUPS:
+    if mean_size < LARGE_GROUP or problem.n_holders[SIZE] < _FEWEST_GROUPS:
         return False
     variance = np.average((problem.sizes - mean_size) ** 2, weights=problem.copies)
     return bool(np.sqrt(variance) < _LIKE_SIZES * mean_size) and problem.n_hard <= _MOST_STRATA
 
 
-def swap_nearer(
-    problem: Problem, placed: NDArray[np.int32], n_swaps: int, stream: Stream
-) -> NDArray:
+def swap_like_groups(progress: Progress) -> Progress:
     """Lower the squared distance from the shares, each time by the best of many pairs of groups.
 
     All numbers are whole, so that the result does not depend on how BLAS adds them up.
     """
-    generator, placed = np.random.default_rng(stream), placed.copy()
+    if not are_alike(problem := progress.problem):
+        return progress
+    generator, placed = np.random.default_rng(progress.stream), progress.placed.copy()
     scale = np.where(np.arange(problem.n_hard) == SIZE, 2.0 * _SIZE_WEIGHT, 2.0)
     amounts = problem.amounts[:, : problem.n_hard].toarray() * scale
     middles = (problem.low + problem.high) / 2
     surplus = placed @ amounts + (problem.pinned - middles)[:, : problem.n_hard] * scale
     lengths = (amounts**2).sum(axis=1)
-    for _ in range(n_swaps):
+    for _ in range(int(progress.effort * 3 * problem.n_holders[SIZE] ** 0.5)):
         first, second = generator.choice(len(placed), 2, replace=False)
         out, back = (_sample(placed[subset], generator) for subset in (first, second))
         gap = surplus[first] - surplus[second]
@@ -53,7 +53,7 @@ def swap_nearer(
                 placed[subset, leaver] -= sign
                 placed[subset, comer] += sign
                 surplus[subset] += sign * (amounts[comer] - amounts[leaver])
-    return placed
+    return progress._replace(placed=placed)
 
 
 def _sample(places: NDArray[np.int32], generator: np.random.Generator) -> NDArray[np.intp]:
@@ -61,10 +61,26 @@ def _sample(places: NDArray[np.int32], generator: np.random.Generator) -> NDArra
     return drawn[places[drawn] > 0][:_SAMPLE]
 
 
-def is_near_enough(search: Search) -> bool:
+def fine_tune_like_groups(progress: Progress) -> Progress:
+    """Search briefly, keeping the sizes. At the default effort, near enough is the end.
+
+    The last few rows take a hundred times the work, and seldom all come right.
+    """
+    if not are_alike(problem := progress.problem):
+        return progress
+    search = progress.search(problem.n_hard)
+    work = budget(400 * problem.n_holders[SIZE], least=3e5, most=1e8)
+    style = Style(depth=4, samples=8, decay=0.4, keeps_sizes=True)
+    search.run_rounds(progress.effort * work, work / 8, style)
+    progress = progress.after(search)
+    if progress.effort <= 1 and not problem.has_soft_strata and _is_near_enough(progress):
+        return progress._replace(is_finished=True)
+    return progress
+
+
+def _is_near_enough(progress: Progress) -> bool:
     """With many groups: whether each count is within 1%, or within 5% and two typical groups."""
-    problem, cells = search.problem, search.board.cells
-    two_groups = np.minimum(2 * problem.typical[: problem.n_hard], 5 * _NEAR * cells["low"])
-    slack = np.maximum(_NEAR * cells["low"], two_groups)
-    is_near = (cells["low"] - slack <= cells["count"]) & (cells["count"] <= cells["high"] + slack)
+    problem, counts = progress.problem, progress.problem.counts(progress.placed)
+    slack = np.clip(2 * problem.typical, _NEAR * problem.low, 5 * _NEAR * problem.low)
+    is_near = (problem.low - slack <= counts) & (counts <= problem.high + slack)
     return bool(is_near.all() and problem.n_holders[SIZE] >= _MANY_GROUPS)

@@ -57,13 +57,15 @@ class Search:
     """A search on the first `n_strata` strata of a problem, run a little at a time."""
 
     def __init__(self, problem: Problem, placed: NDArray, n_strata: int, stream: Stream) -> None:
-        links, n_profiles = problem.links, len(problem.copies)
-        lengths = np.bincount(links.holders[: links.holder_starts[n_strata]], minlength=n_profiles)
+        incidence, n_profiles = problem.incidence, len(problem.copies)
+        lengths = np.bincount(
+            incidence.holders[: incidence.holder_starts[n_strata]], minlength=n_profiles
+        )
         self.problem = problem
         self.board = new_board(problem, placed, n_strata)
         self._mover = Mover(
-            links=links,
-            ends=links.starts[:-1] + lengths.astype(np.int32),
+            incidence=incidence,
+            ends=incidence.starts[:-1] + lengths.astype(np.int32),
             placed=placed.copy(),
             work=np.zeros(1, np.int64),
             stream=stream,
@@ -173,9 +175,9 @@ def _mend(board: Board, mover: Mover, best: _Best, raises: NDArray, work_limit: 
 @kernel_step
 def _commit(board: Board, mover: Mover, best: _Best, move: np.void) -> None:
     profile = move["profile"]
-    for entry in range(mover.links.starts[profile], mover.ends[profile]):
+    for entry in range(mover.incidence.starts[profile], mover.ends[profile]):
         for subset in (move["source"], move["target"]):
-            settle(board, subset, mover.links.strata[entry])
+            settle(board, subset, mover.incidence.strata[entry])
     if not best.has_moved[profile]:
         best.has_moved[profile] = True
         best.moved[best.n_moved[0]] = profile

@@ -17,21 +17,17 @@ _UNFAIR = 0.03
 
 def with_shared_losses(problem: Problem, placed: NDArray[np.int32]) -> Problem | None:
     """Ranges in which common classes miss their shares alike, or None if they do so already."""
-    exact, labels = problem.exact, slice(SIZE + 1, problem.n_hard)
+    exact, labels = problem.exact, problem.labels
     if problem.equal_sizes or exact[:, labels].sum() > exact[:, SIZE].sum() + 0.5:
         return None
     is_common = problem.n_holders * exact[:, SIZE].min() >= _COMMON_GROUPS * exact[:, SIZE].sum()
     common = np.flatnonzero(is_common[labels]) + SIZE + 1
-    counts = problem.pinned + placed @ problem.amounts
+    counts = problem.counts(placed)
     held, shares = counts[:, common], exact[:, common]
     fair = shares * (held.sum(axis=1) / np.maximum(shares.sum(axis=1), 1))[:, None]
     if (np.abs(held - fair) <= _UNFAIR * fair + problem.typical[common]).all():
         return None
-    low, high = problem.low.copy(order="K"), problem.high.copy(order="K")
-    hard = slice(problem.n_hard)
-    low[:, hard], high[:, hard] = (
-        np.minimum(low, counts)[:, hard],
-        np.maximum(high, counts)[:, hard],
-    )
-    low[:, common], high[:, common] = np.floor(fair) - 1, np.ceil(fair) + 1
-    return problem._replace(low=low, high=high, required=problem.required & (counts > 0))
+    is_hard = np.arange(len(problem.weights)) < problem.n_hard
+    shared = problem.widened(np.where(is_hard, counts, np.inf), counts * is_hard)
+    shared.low[:, common], shared.high[:, common] = np.floor(fair) - 1, np.ceil(fair) + 1
+    return shared._replace(required=problem.required & (counts > 0))

@@ -8,12 +8,13 @@ from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.proofs import out_of_reach
 from evensplit.engine.search.board import COVERED, HARD, RESTING
 from evensplit.engine.search.local_search import Search
+from evensplit.engine.search.progress import Progress
 
 _MOST_PROOFS = 200
 
 
 def profiles_per_label(problem: Problem) -> NDArray[np.int32]:
-    return np.diff(problem.links.holder_starts[: problem.n_hard + 1])
+    return np.diff(problem.incidence.holder_starts[: problem.n_hard + 1])
 
 
 def rare_first(problem: Problem, steepness: float, head_start: float = 1) -> NDArray[np.float64]:
@@ -25,9 +26,12 @@ def rare_first(problem: Problem, steepness: float, head_start: float = 1) -> NDA
     return problem.weights[: problem.n_hard] * (holders[SIZE] / holders) ** steepness
 
 
-def hopeless_labels(search: Search) -> NDArray[np.bool_]:
-    """The labels that provably cannot have their shares, and so deserve no work."""
-    problem = search.problem
+def label_search(progress: Progress) -> tuple[Search, NDArray[np.bool_]]:
+    """A search on sizes and labels alone, and the labels that provably cannot be exact.
+
+    Those deserve no work, and are only kept covered.
+    """
+    problem, search = progress.problem, progress.search(progress.problem.n_hard)
     hopeless = np.zeros(problem.n_hard, bool)
     for stratum in np.flatnonzero(search.distances())[:_MOST_PROOFS]:
         entries = slice(*problem.amounts.indptr[stratum : stratum + 2])
@@ -35,7 +39,8 @@ def hopeless_labels(search: Search) -> NDArray[np.bool_]:
         pinned = problem.pinned[:, stratum]
         needs, room = problem.low[:, stratum] - pinned, problem.high[:, stratum] - pinned
         hopeless[stratum] = out_of_reach(problem.amounts.data[entries].repeat(copies), needs, room)
-    return hopeless
+    search.board.treatments[:] = treatments(problem, ~hopeless)
+    return search, hopeless
 
 
 def treatments(problem: Problem, is_hard: NDArray[np.bool_]) -> NDArray:

@@ -1,4 +1,4 @@
-"""The search for labels that come in lumps: unequal groups, or counts per row."""
+"""The phase for units that add unequal amounts to a label: groups, or rows with counts."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,13 @@ from numpy.typing import NDArray
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.search.board import COVERED, HARD, RESTING
 from evensplit.engine.search.local_search import Search, Style
-from evensplit.engine.search.priorities import profiles_per_label, rare_first, treatments
+from evensplit.engine.search.priorities import (
+    label_search,
+    profiles_per_label,
+    rare_first,
+    treatments,
+)
+from evensplit.engine.search.progress import Progress, budget
 
 _STYLE = Style(depth=4, samples=24, pressure=5)
 _LEAST_EXACT_WEIGHT = 0.02
@@ -18,20 +24,21 @@ _FIRST_PATIENCE = 0.003
 _COOLING_STEPS = 30
 
 
-def keep_lumpy_promises(search: Search, hopeless: NDArray[np.bool_], work: float) -> bool:
-    """Try all labels at once. If that fails, place the largest lumps anew and go label by label.
-
-    Returns True if no further search could help.
-    """
-    problem = search.problem
+def mend_unequal_units(progress: Progress) -> Progress:
+    """Try all labels at once. If that fails, place the largest units anew and go label by label."""
+    if (problem := progress.problem).all_ones:
+        return progress
+    search, hopeless = label_search(progress)
+    n_entries = float(profiles_per_label(problem).sum())
+    work = progress.effort * budget(20 * n_entries**2, least=3e6, most=4e8)
     if problem.weights[: problem.n_hard].min() < _LEAST_EXACT_WEIGHT:
-        return search.run_rounds(0.25 * work, 0.01 * work, _STYLE._replace(pressure=1))
-    weights = rare_first(problem, 1.5)
-    search.weigh(weights)
-    if search.run_rounds(0.05 * work, 0.0125 * work, _STYLE):
-        return True
-    _anneal(search, 0.25 * work)
-    return _add_labels_in_turn(search, weights, hopeless, 0.7 * work)
+        search.run_rounds(0.25 * work, 0.01 * work, _STYLE._replace(pressure=1))
+        return progress.after(search)
+    search.weigh(weights := rare_first(problem, 1.5))
+    if not search.run_rounds(0.05 * work, 0.0125 * work, _STYLE):
+        _anneal(search, 0.25 * work)
+        _add_labels_in_turn(search, weights, hopeless, 0.7 * work)
+    return progress.after(search)
 
 
 def _anneal(search: Search, work: float) -> None:
@@ -48,13 +55,13 @@ def _anneal(search: Search, work: float) -> None:
 
 def _add_labels_in_turn(
     search: Search, weights: NDArray, hopeless: NDArray[np.bool_], work: float
-) -> bool:
+) -> None:
     """Make one more label exact at a time, easiest first, and never give one back.
 
     When not all can be exact, a search on all at once leaves each of them slightly off.
     """
     problem, board = search.problem, search.board
-    board.cells["jump"][:, SIZE + 1 :] = 3 * problem.typical[SIZE + 1 : problem.n_hard] ** 0.75
+    board.cells["jump"][:, SIZE + 1 :] = 3 * problem.typical[problem.labels] ** 0.75
     end, patience = search.work + work, _FIRST_PATIENCE * work
     is_exact = np.arange(problem.n_hard) == SIZE
     waiting = _cover_labels(search, weights, is_exact, 10 * patience)
@@ -66,9 +73,8 @@ def _add_labels_in_turn(
             search.weigh(np.where(is_exact, weights, _WAITING_WEIGHT * weights))
             is_exact[label] = search.attempt(patience, _STYLE)
             if search.work >= end:
-                return False
+                return
         patience *= 2
-    return True
 
 
 def _cover_labels(search: Search, weights: NDArray, is_exact: NDArray, work: float) -> NDArray:
