@@ -1,7 +1,7 @@
 """How rows are divided: the subsets, their fractions and the search."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Annotated, Any, Literal
 
@@ -47,6 +47,11 @@ Ratio = Annotated[dict[str, float], BeforeValidator(named_fractions)]
 def train_first(names: Iterable[str]) -> list[str]:
     """The order of subsets that come with none: train, and then the others by name."""
     return sorted(names, key=lambda name: (name != TRAIN, name))
+
+
+def are_folds(names: Iterable[str], sizes: Sequence[float]) -> bool:
+    """No subset is named train, and none is more than a tenth larger than another."""
+    return TRAIN not in names and max(sizes) <= 1.1 * min(sizes)
 
 
 def _parse(text: str) -> tuple[list[str], list[Any]]:

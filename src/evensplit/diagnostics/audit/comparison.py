@@ -9,13 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.diagnostics.stats import measures
-from evensplit.diagnostics.stats.bins import (
-    Bins,
-    finest_bins,
-    finite_values,
-    make_bins,
-    merge_counts,
-)
+from evensplit.diagnostics.stats.bins import Bins, finite_values, make_bins, merge_counts
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
 from evensplit.diagnostics.stats.sides import SamplingUnits, Sides
@@ -59,6 +53,7 @@ class CountedSplit:
     subset_of_piece: NDArray[np.int32]
     bins: Bins
     fine: Bins
+    """A bin per code."""
     counts: NDArray[np.int64]
     """Subsets x bins."""
     fine_counts: NDArray[np.int64]
@@ -95,7 +90,7 @@ def count_split(
 ) -> CountedSplit:
     assignment = np.require(assignment, np.int32, ["C", "W"])
     bins = make_bins(variables, options)
-    fine = finest_bins(bins, variables)
+    fine = bins.with_columns([np.arange(len(column.sizes)) for column in variables.columns])
     fine_counts, sizes = count_bins(fine, assignment, len(names))
     units = SamplingUnits.of(variables, row_order)
     pieces = units.within(assignment)

@@ -134,11 +134,6 @@ def make_bins(variables: Variables, options: ScoringOptions) -> Bins:
     return _label_bins(variables).with_columns(merges)
 
 
-def finest_bins(bins: Bins, variables: Variables) -> Bins:
-    """A bin per code."""
-    return bins.with_columns([np.arange(len(column.sizes)) for column in variables.columns])
-
-
 def merge_counts(counts: NDArray, fine: Bins, coarse: Bins) -> NDArray:
     """Counts on the `fine` bins, added up onto the `coarse` ones."""
     target = np.arange(fine.ranges.n_bins)

@@ -16,7 +16,7 @@ _NO_TRIALS = Trials((0.5, 0.5), "random", np.zeros((1, 1, 1)))
 
 
 def score_table(trials: Sequence[Trials], names: NDArray) -> pd.DataFrame:
-    held_out = {some.ratio: _held_out_names(some.ratio) for some in [_NO_TRIALS, *trials]}
+    held_out = {some.ratio: [*named_fractions(some.ratio)][1:] for some in [_NO_TRIALS, *trials]}
     subsets = pd.Index([name for some in trials for name in held_out[some.ratio]], dtype="str")
     subsets = subsets.unique()
 
@@ -89,10 +89,6 @@ def _per_split(some: Trials, threshold: float) -> Columns:
         "mean_score": worst.mean(axis=1),
         "max_score": worst.max(axis=1),
     }
-
-
-def _held_out_names(ratio: Ratio) -> list[str]:
-    return list(named_fractions(ratio))[1:]
 
 
 def _stack(trials: Sequence[Trials], columns: Callable[[Trials], Columns]) -> pd.DataFrame:

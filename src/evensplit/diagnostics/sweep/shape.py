@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
 from evensplit.diagnostics.sweep.trials import Ratio
-from evensplit.options.split import TRAIN, SplitOptions, named_fractions
+from evensplit.options.split import TRAIN, SplitOptions, are_folds, named_fractions
 from evensplit.options.sweep import SweepOptions
 
 _TRAIN_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 _USUAL_TRAIN_SHARES = (0.7, 0.8, 0.9)
 _USUAL_FOLDS = (3, 5, 10)
-_LIKE_FOLDS = 1.1
 _PLAINLY_SHORT = 0.9
 
 
@@ -25,8 +24,7 @@ class Shape:
 
     @property
     def are_folds(self) -> bool:
-        shares = self.plan.shares
-        return TRAIN not in self.plan.names and max(shares) <= _LIKE_FOLDS * min(shares)
+        return are_folds(self.plan.names, self.plan.shares)
 
     @property
     def ratio(self) -> Ratio:

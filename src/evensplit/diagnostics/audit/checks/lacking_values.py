@@ -11,9 +11,8 @@ from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.audit.outcome import MOST_LISTED, Cases, Outcome, of_cases, subset_lists
 from evensplit.engine.covering import must_appear
 from evensplit.engine.targets import unit_labels
-from evensplit.options.split import TRAIN, SplitOptions
+from evensplit.options.split import SplitOptions, are_folds
 
-_LIKE_FOLDS = 1.1
 _LABELS = ("label is", "labels are")
 _AVOIDABLE = "missing from a subset, which was avoidable"
 _CATEGORIES = ("category is", "categories are")
@@ -74,7 +73,7 @@ def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
     np.minimum.at(smallest, of_unit.indices, np.repeat(sizes, np.diff(of_unit.indptr)))
     owed = must_appear(holders, plan.model_copy(update={"cover_rare_labels": True}))
     owed &= smallest[:, None] <= split.sizes
-    if TRAIN not in split.names and split.sizes.max() <= _LIKE_FOLDS * split.sizes.min():
+    if are_folds(split.names, split.sizes.tolist()):
         owed[holders < len(split.names)] = False  # A few rows more do not make a fold train.
 
     chance_of_none = (1 - split.sizes / split.sizes.sum()) ** holders[:, None]
