@@ -241,7 +241,7 @@ def test_load_refuses_subsets_that_lost_rows(project):
     path = published(project.out) / "val/jan.csv"
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
 
-    with pytest.raises(package.InputError, match="399 rows, but 400"):
+    with pytest.raises(package.InputError, match=r"have changed since.*val/jan"):
         package.load(project.out)
 
 
