@@ -1,5 +1,7 @@
 """Keys, groups and identical rows that lie in several subsets."""
 
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,10 +28,12 @@ def check(audited: AuditedSplit) -> Outcome:
     table, split = audited.table, audited.split
     key = next((role.name for role in table.schema.columns if role.role == "key"), "")
     keys = [] if table.equal_keys is None else [LinkSet("key", key, table.equal_keys)]
-    sets, found = [*keys, *audited.links.sets], []
-    for kind, words in _WORDS.items():
-        found += of_cases(*words, [_cases(one, table, split) for one in sets if one.kind == kind])
-    return Outcome(found)
+    sets = [*keys, *audited.links.sets]
+    found = (
+        of_cases(*words, [_cases(one, table, split) for one in sets if one.kind == kind])
+        for kind, words in _WORDS.items()
+    )
+    return Outcome(list(chain(*found)))
 
 
 def _cases(one: LinkSet, table: CompactTable, split: CountedSplit) -> Cases:
