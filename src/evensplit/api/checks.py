@@ -13,8 +13,8 @@ from evensplit.api.per_row import by_position
 from evensplit.columns.from_frames import compact_frame
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
+from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
-from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.errors import InputError, suggestion
 from evensplit.links.finding import find_links
 from evensplit.options.audit import AuditOptions
@@ -81,9 +81,9 @@ def sweep(
     columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
-    shape = None if fractions is None else Shape(SplitOptions.of(fractions=fractions))
+    in_use = None if fractions is None else SplitInUse(SplitOptions.of(fractions=fractions))
     variables = find_links(compact, columns).join(compact).variables
-    return sweep_ratios(variables, settings, shape=shape, row_order=compact.key_order)
+    return sweep_ratios(variables, settings, in_use=in_use, row_order=compact.key_order)
 
 
 def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:

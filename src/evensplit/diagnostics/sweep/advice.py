@@ -8,8 +8,8 @@ import pandas as pd
 from evensplit.diagnostics.results import Advice, ratio_name
 from evensplit.diagnostics.stats.precision import recall_readings
 from evensplit.diagnostics.sweep.advice_text import Wording, broken_limits
+from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
-from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.diagnostics.sweep.trials import Ratio, Trials
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.options.sweep import SweepOptions
@@ -19,11 +19,11 @@ def advise(
     ratios: Sequence[Ratio],
     trials: Sequence[Trials],
     supply: Supply,
-    shape: Shape | None,
+    in_use: SplitInUse | None,
     options: SweepOptions,
 ) -> Advice:
     """Divergence is judged on the last of each ratio's `trials`: the balanced ones, if any."""
-    are_folds = shape is not None and shape.are_folds
+    are_folds = in_use is not None and in_use.are_folds
     ratios = sorted(ratios, key=lambda ratio: (ratio[0], min(ratio[1:])))
     # Folds are scored together, so they test every row.
     tested = {ratio: 1.0 if are_folds else min(ratio[1:]) for ratio in ratios}
@@ -32,17 +32,17 @@ def advise(
     limits = Limits(supply, options, scores, is_rare)
     rows = {ratio: limits.check(ratio, tested[ratio]) for ratio in ratios}
 
-    own = limits.check(shape.ratio, shape.tested) if shape else None
+    own = limits.check(in_use.ratio, in_use.tested) if in_use else None
     passing = [ratio for ratio in ratios if rows[ratio]["ok"]]
-    if shape and are_folds and shape.ratio in passing:  # More folds would test no more rows.
-        ratios, passing = [shape.ratio], [shape.ratio]
+    if in_use and are_folds and in_use.ratio in passing:  # More folds would test no more rows.
+        ratios, passing = [in_use.ratio], [in_use.ratio]
     recommended = passing[-1] if passing else None
     roomiest = max(ratios, key=lambda ratio: min(ratio[1:]))
     larger = ratios[ratios.index(recommended) + 1 :] if recommended else [roomiest]
     refused = rows[larger[0]] if larger else None
 
-    wording = Wording(supply, shape, options)
-    advised = recommended or (shape.ratio if shape else roomiest)
+    wording = Wording(supply, in_use, options)
+    advised = recommended or (in_use.ratio if in_use else roomiest)
     table = pd.DataFrame(rows.values())
     return Advice(
         recommended=recommended,
@@ -51,8 +51,8 @@ def advise(
         fractions=wording.fractions(recommended),
         advice=wording.advice(own, recommended, rows, refused),
         limits=table.assign(in_use=table["ratio"] == (own["ratio"] if own else "")),
-        unservable_labels=_unservable(supply, advised, tested[advised], shape, options),
-        in_use=shape.ratio if shape else None,
+        unservable_labels=_unservable(supply, advised, tested[advised], in_use, options),
+        in_use=in_use.ratio if in_use else None,
         are_folds=are_folds,
     )
 
@@ -63,7 +63,7 @@ def _most_for_a_label(tested: dict[Ratio, float]) -> float:
 
 
 def _unservable(
-    supply: Supply, ratio: Ratio, tested: float, shape: Shape | None, options: SweepOptions
+    supply: Supply, ratio: Ratio, tested: float, in_use: SplitInUse | None, options: SweepOptions
 ) -> pd.DataFrame:
     labels = np.flatnonzero(supply.examples_in(tested) < options.min_label_examples)
     labels = labels[np.argsort(-supply.examples[labels], kind="stable")]
@@ -73,6 +73,6 @@ def _unservable(
         "examples": supply.examples[labels],
         "more_needed": needed - supply.examples[labels],
         "ratio": np.full(len(labels), ratio_name(ratio)),
-        "reading": recall_readings(supply.examples_in(shape.tested if shape else tested)[labels]),
+        "reading": recall_readings(supply.examples_in(in_use.tested if in_use else tested)[labels]),
     }
     return frame_of_columns(table)

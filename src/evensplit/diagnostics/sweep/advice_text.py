@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 from evensplit.diagnostics.results import Limit, ratio_name
 from evensplit.diagnostics.stats.precision import TYPICAL_SCORE, examples_needed
+from evensplit.diagnostics.sweep.in_use import SplitInUse, fold_fractions
 from evensplit.diagnostics.sweep.ratio_limits import Supply
-from evensplit.diagnostics.sweep.shape import Shape, fold_fractions
 from evensplit.diagnostics.sweep.trials import Ratio
 from evensplit.errors import counted
 from evensplit.options.sweep import SweepOptions
@@ -26,14 +26,14 @@ def broken_limits(row: Row) -> list[Limit]:
 @dataclass(frozen=True)
 class Wording:
     supply: Supply
-    shape: Shape | None
+    in_use: SplitInUse | None
     options: SweepOptions
 
     def advice(
         self, own: Row | None, best: Ratio | None, rows: Mapping[Ratio, Row], refused: Row | None
     ) -> str:
-        if self.shape and own and self.shape.are_folds:
-            sentences = [*self._on_folds(self.shape, own, best), *self._on_labels([own])]
+        if self.in_use and own and self.in_use.are_folds:
+            sentences = [*self._on_folds(self.in_use, own, best), *self._on_labels([own])]
         else:
             shown = [row for row in (own, rows[best] if best else None) if row]
             sentences = [
@@ -45,11 +45,12 @@ class Wording:
 
     def fractions(self, best: Ratio | None) -> str | None:
         """The value of `--fractions` that follows the advice."""
-        if self.shape is None:
+        if self.in_use is None:
             return None
         if best:
-            return self.shape.fractions(best)
-        return fold_fractions(_FOLDS) if self._would_folds_do and not self.shape.are_folds else None
+            return self.in_use.fractions(best)
+        is_advised = self._would_folds_do and not self.in_use.are_folds
+        return fold_fractions(_FOLDS) if is_advised else None
 
     @property
     def _would_folds_do(self) -> bool:
@@ -90,11 +91,11 @@ class Wording:
         if not self._would_folds_do:
             pooled = _interval(self.supply.width_on(1))
             return f"Gather more data. Until then k folds do best: over all rows, {pooled}."
-        how = f": --fractions {self.fractions(None)}" if self.shape else ", or gather more data"
+        how = f": --fractions {self.fractions(None)}" if self.in_use else ", or gather more data"
         return f"Use k folds, which test on every row{how}."
 
-    def _on_folds(self, shape: Shape, own: Row, best: Ratio | None) -> Iterator[str]:
-        count, supply = len(shape.plan.shares), self.supply
+    def _on_folds(self, in_use: SplitInUse, own: Row, best: Ratio | None) -> Iterator[str]:
+        count, supply = len(in_use.plan.shares), self.supply
         pooled = f"together they test all {supply.n_rows:,} rows"
         if not own["interval_width_ok"]:
             needed = self._rows_needed()
@@ -115,7 +116,7 @@ class Wording:
         if not any(unmeasured.values()):
             return
         (ratio, count), *others = sorted(unmeasured.items(), key=lambda item: not item[1])
-        are_folds = self.shape is not None and self.shape.are_folds
+        are_folds = self.in_use is not None and self.in_use.are_folds
         subject = "The folds" if are_folds else ratio
         more = "".join(f", and {other} cannot measure {n:,}" for other, n in others if n)
         more += "".join(f", while {other} measures all" for other, n in others if not n)

@@ -13,8 +13,8 @@ from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep import score_tables
 from evensplit.diagnostics.sweep.advice import advise
 from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
+from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_limits import Supply
-from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.diagnostics.sweep.trials import Ratio, Trials, random_trials
 from evensplit.engine.targets import unit_labels
 from evensplit.errors import InputError, some_of
@@ -29,11 +29,11 @@ def sweep_ratios(
     variables: Variables,
     options: SweepOptions,
     *,
-    shape: Shape | None = None,
+    in_use: SplitInUse | None = None,
     row_order: NDArray | None = None,
     workers: WorkerOptions | None = None,
 ) -> Sweep:
-    """`shape` is the split in use, if there is one.
+    """The advice also judges the split `in_use`, if there is one.
 
     With a `row_order`, the result depends on that order and not on where the rows stand.
     """
@@ -41,7 +41,7 @@ def sweep_ratios(
     totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
     scored = bins.scored(totals)
     supply = _supply(variables, bins, units, totals)
-    ratios = _ratios(shape, supply, options)
+    ratios = _ratios(in_use, supply, options)
     _require_room(ratios, int(scored.sum()), options)
     possible = [ratio for ratio in ratios if len(ratio) <= units.count]
     notes = _notes(bins, bins.varies(totals), ratios, possible)
@@ -55,7 +55,7 @@ def sweep_ratios(
     trials = [replace(some, scores=some.scores[..., scored]) for some in trials]
     trials.sort(key=lambda some: ratios.index(some.ratio))
 
-    advice = advise(ratios, trials, supply, shape, options)
+    advice = advise(ratios, trials, supply, in_use, options)
     lowest = _lowest_divergence(trials)
     names = bins.names[scored]
     return Sweep(
@@ -71,13 +71,13 @@ def sweep_ratios(
     )
 
 
-def _ratios(shape: Shape | None, supply: Supply, options: SweepOptions) -> list[Ratio]:
+def _ratios(in_use: SplitInUse | None, supply: Supply, options: SweepOptions) -> list[Ratio]:
     def distinct(ratios: Sequence[Ratio]) -> list[Ratio]:
         return list({ratio_name(ratio): ratio for ratio in ratios}.values())
 
-    if shape is None:
+    if in_use is None:
         return distinct(options.ratios or TWO_WAY_RATIOS)
-    return sorted(distinct([*(options.ratios or shape.ratios(supply, options)), shape.ratio]))
+    return sorted(distinct([*(options.ratios or in_use.ratios(supply, options)), in_use.ratio]))
 
 
 def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> None:

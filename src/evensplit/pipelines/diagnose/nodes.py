@@ -4,8 +4,8 @@ from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.comparison import compare_new_rows
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
+from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
-from evensplit.diagnostics.sweep.shape import Shape
 from evensplit.history.placement import Placement
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
@@ -43,11 +43,11 @@ def try_ratios(
     workers: WorkerOptions,
 ) -> Sweep:
     """Score trial splits at several ratios, and recommend one."""
-    shape = Shape(placement.options, list(placement.subset_rows.values()))
+    in_use = SplitInUse(placement.options, list(placement.subset_rows.values()))
     return sweep_ratios(
         links.join(table).variables,
         options,
-        shape=shape,
+        in_use=in_use,
         row_order=table.key_order,
         workers=workers,
     )

@@ -15,7 +15,7 @@ _PLAINLY_SHORT = 0.9
 
 
 @dataclass(frozen=True)
-class Shape:
+class SplitInUse:
     """With folds, a ratio is one fold against the rest: ten folds are 90/10."""
 
     plan: SplitOptions
