@@ -9,6 +9,7 @@ import pytest
 
 from evensplit.errors import EvensplitError, InputError
 from evensplit.inputs.tables.table_file import joint_frame
+from evensplit.model.compact import ColumnRole, Schema
 
 FRAME = pd.DataFrame({"id": ["a", "b"], "x": [1, 2]})
 
@@ -67,7 +68,25 @@ def test_a_frame_has_numbers_where_nothing_is_lost(saved, cells, dtype, values):
     column = file()["x"]
     assert column.dtype == dtype
     assert [None if pd.isna(cell) else cell for cell in column] == (values or cells.split())
-    assert file.frame(text_columns=["x"])["x"].tolist() == cells.split()
+    as_key = Schema([ColumnRole("X", "key", "id")], False)
+    assert joint_frame([file], as_key)["x"].tolist() == cells.split()
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("1.250 850 NA", [1250, 850]),
+        ("1.250,5 2", [1250.5, 2]),
+        ("1e3 0.5 #DIV/0!", [1000, 0.5]),
+        ("$5 €5", ["$5", "€5"]),
+        ("007 8", ["007", "8"]),
+        ("1.5 about", ["1.5", "about"]),
+    ],
+)
+def test_what_the_split_read_as_numbers_is_loaded_as_the_same_numbers(saved, cells, values):
+    file = saved("id;x\n" + "".join(f"1;{cell}\n" for cell in cells.split()))
+    schema = Schema([ColumnRole("x", "feature", "number")], False)
+    assert joint_frame([file], schema)["x"].dropna().tolist() == values
 
 
 def test_a_joint_frame_gives_each_column_one_type(saved):

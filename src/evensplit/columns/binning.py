@@ -30,8 +30,8 @@ def bin_numbers(
     name: str,
     numbers: NDArray,
     kind: Literal["number", "date"] = "number",
-    is_target: bool = False,
     width_bins: int = WIDTH_BINS,
+    is_target: bool = False,
 ) -> Binned:
     """Cut at the quantiles and at equal widths, so that either binning is a merge of codes."""
     if not 1 <= width_bins <= MAX_WIDTH_BINS:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from evensplit.columns.binning import Binned, bin_flags, bin_numbers, stack_codes
+from evensplit.columns.binning import Binned, bin_flags, bin_numbers
 from evensplit.columns.inference.number_kinds import rank, tally, target_kinds
-from evensplit.columns.label_blocks import Target, join_labels, number_target, target_ranks
+from evensplit.columns.label_blocks import Encoded, assemble, join_labels, number_target
 from evensplit.columns.matrices import matrix_labels
 from evensplit.errors import InputError
 from evensplit.model.limits import MAX_ROWS, require_within
@@ -32,11 +32,9 @@ def variables_from_arrays(
     n_rows = _common_length(inputs, n_rows)
 
     found, targets = _read_labels(labels, n_rows)
-    binned = [one for one in targets if isinstance(one, Binned)]
-    binned += [_read_feature(*column) for column in _columns(features, "feature")]
+    binned = [_read_feature(*column) for column in _columns(features, "feature")]
     units = link_rows([_id_codes(ids) for ids in id_columns], n_rows) if id_columns else None
-    columns, codes = [one.column for one in binned], stack_codes(binned, n_rows)
-    return Variables(found, columns, codes, units, target_ranks(targets))
+    return assemble([*targets, *binned], found, units)
 
 
 def _objects() -> Any:
@@ -132,7 +130,7 @@ def _columns(table: Any, stem: str) -> Iterator[tuple[str, Any]]:
             yield f"{stem}_{place}", cells
 
 
-def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Target]]:
+def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Encoded]]:
     if (whole := _as_one_matrix(labels)) is not None:
         return whole, []
     if issparse(labels):

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from evensplit.columns.binning import Binned, bin_categories
 from evensplit.columns.from_frames import to_arrow
 from evensplit.columns.inference import feature_columns as features
-from evensplit.columns.inference.decisions import Settings
+from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.label_columns import read_label, settle
-from evensplit.columns.inference.requests import Request
-from evensplit.columns.label_blocks import Target
+from evensplit.columns.label_blocks import Encoded
 from evensplit.columns.parsing.keys import encode_ids
-from evensplit.columns.parsing.stacked import Cells
+from evensplit.columns.parsing.stacked import StackedColumn
 from evensplit.columns.reduction import reduce_column
 from evensplit.errors import InputError
 from evensplit.model.buffers import codes_of, plain
@@ -38,26 +37,22 @@ def as_pandas(parameter: str, given: Any) -> Any:
     )
 
 
-def read_targets(columns: Sequence[tuple[str, Any]]) -> list[Target]:
-    found = [
-        read_label(*_prepare(Request(name, "label"), cells), Settings()) for name, cells in columns
-    ]
-    return [decision.content for decision in settle(found, Settings()) if decision.content]
+def read_targets(columns: Sequence[tuple[str, Any]]) -> list[Encoded]:
+    found = [read_label(*_prepare(Request(name, "label"), cells)) for name, cells in columns]
+    return [decision.content for decision in settle(found) if decision.content]
 
 
 def read_feature(name: str, cells: Any) -> Binned:
-    request, column, numbers = _prepare(Request(name, "feature"), cells)
-    role, binned = features.read_feature(request, column, numbers, Settings())
+    role, binned = features.read_feature(*_prepare(Request(name, "feature"), cells))
     if isinstance(binned, Binned):
         return binned
     return bin_categories(name, np.full(len(cells), -(role.kind == "empty")), [role.kind])
 
 
-def _prepare(request: Request, cells: Any) -> tuple[Request, Cells, NDArray | None]:
+def _prepare(request: Request, cells: Any) -> tuple[Request, StackedColumn]:
     reduced = reduce_column(plain(to_arrow(cells)), request)
     assert isinstance(reduced, pa.Array)  # Only a column with no role is ever left out.
-    column = Cells([reduced])
-    return request, column, column.numbers()
+    return request, StackedColumn([reduced])
 
 
 def id_codes(ids: Any) -> NDArray[np.int32]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers
+from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers, stack_codes
 from evensplit.columns.inference.number_kinds import (
     FEW_CLASSES,
     HARD_FROM,
@@ -19,7 +19,7 @@ from evensplit.columns.inference.number_kinds import (
 )
 from evensplit.columns.matrices import sparse_rows
 from evensplit.model.limits import MAX_LABELS, require_within
-from evensplit.model.variables import Labels
+from evensplit.model.variables import Labels, Variables
 
 _HEAD = 4096
 
@@ -44,7 +44,8 @@ class ManyLabels(NamedTuple):
     """For classes that may be measurements, as in `Variables`."""
 
 
-Target = OneLabel | ManyLabels | Binned
+Encoded = OneLabel | ManyLabels | Binned
+"""A label or feature column in the form that is balanced."""
 
 
 def name_order(name: str) -> tuple[str, str]:
@@ -54,9 +55,9 @@ def name_order(name: str) -> tuple[str, str]:
 
 def number_target(
     name: str, numbers: NDArray, column: Tally, kind: str, width_bins: int = WIDTH_BINS
-) -> Target:
+) -> Encoded:
     if kind == "number":
-        binned = bin_numbers(name, numbers, "number", True, width_bins)
+        binned = bin_numbers(name, numbers, "number", width_bins, is_target=True)
         return binned._replace(ranks=rank_stretches(numbers, column))
     if kind == "category":
         ranks = rank(numbers, column.values)
@@ -85,11 +86,18 @@ def class_labels(column: str, codes: NDArray[np.int32], names: Sequence[str]) ->
     return ManyLabels(column, sparse_rows(ones, codes, indptr, len(names)), names)
 
 
-def target_ranks(targets: Sequence[Target]) -> list[NDArray[np.int32]]:
-    return [one.ranks for one in targets if not isinstance(one, OneLabel) and one.ranks is not None]
+def assemble(
+    contents: Sequence[Encoded], labels: Labels, units: NDArray | None = None
+) -> Variables:
+    """The `labels` of these columns, with their bin codes and ranks."""
+    binned = [one for one in contents if isinstance(one, Binned)]
+    ranks = [one.ranks for one in contents if not isinstance(one, OneLabel)]
+    codes = stack_codes(binned, labels.counts.shape[0])
+    columns = [one.column for one in binned]
+    return Variables(labels, columns, codes, units, [own for own in ranks if own is not None])
 
 
-def join_labels(targets: Sequence[Target], n_rows: int, by_name: bool = False) -> Labels:
+def join_labels(targets: Sequence[Encoded], n_rows: int, by_name: bool = False) -> Labels:
     """All the labels that `targets` give, sorted by name if asked."""
     singles = [target for target in targets if isinstance(target, OneLabel)]
     blocks = [target for target in targets if isinstance(target, ManyLabels)]
@@ -108,8 +116,8 @@ def join_labels(targets: Sequence[Target], n_rows: int, by_name: bool = False) -
     if any(len(one.unknown_rows) for one in singles):
         unknown = _from_columns([(one.unknown_rows, None) for one in singles], n_rows)
         unknown.resize(counts.shape)
-    labels = Labels(counts, names, unknown)
-    return _sorted_by_name(labels) if by_name else labels
+    order = sorted(range(len(names)), key=lambda label: name_order(names[label])) if by_name else []
+    return _in_order(Labels(counts, names, unknown), order)
 
 
 def _two_classes(flag: OneLabel, n_rows: int) -> Labels:
@@ -145,11 +153,6 @@ def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int
     return sparse_rows(values, indices, indptr, n_rows).T.tocsr()
 
 
-def _sorted_by_name(labels: Labels) -> Labels:
-    order = sorted(range(len(labels.names)), key=lambda label: name_order(labels.names[label]))
-    return _in_order(labels, order)
-
-
 def in_order_of_appearance(labels: Labels) -> Labels:
     """A few classes in the order in which rows show them, so that their names decide nothing."""
     n_labels, held = len(labels.names), labels.counts.indices
@@ -164,6 +167,7 @@ def in_order_of_appearance(labels: Labels) -> Labels:
 
 
 def _in_order(labels: Labels, order: list[int]) -> Labels:
+    """An empty `order` leaves the labels as they are."""
     if order == list(range(len(order))):
         return labels
     place = np.argsort(order).astype(np.int32)

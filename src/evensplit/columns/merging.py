@@ -1,22 +1,23 @@
 """Merges the digests of all partitions into one compact table, deciding kinds on all the data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.binning import WIDTH_BINS, Binned, stack_codes
+from evensplit.columns.binning import WIDTH_BINS, Binned
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
-from evensplit.columns.inference.decisions import Decision, Settings, decide
+from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.label_columns import settle
 from evensplit.columns.inference.label_guess import guess_labels
-from evensplit.columns.inference.requests import Request, request_columns
+from evensplit.columns.inference.requests import request_columns
 from evensplit.columns.inference.roles import Reading, read_column, read_left_out
-from evensplit.columns.label_blocks import join_labels, name_order, target_ranks
+from evensplit.columns.label_blocks import assemble, join_labels, name_order
 from evensplit.columns.parsing.keys import order_keys
-from evensplit.columns.parsing.stacked import Cells, unify
+from evensplit.columns.parsing.stacked import StackedColumn, unify
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.model.buffers import plain
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
@@ -38,6 +39,7 @@ def merge_partitions(
     """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
     stack = stack_digests(digests)
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
+    requested = [replace(request, width_bins=width_bins) for request in requested]
     requests = dict(sorted(zip(stack.names, requested, strict=True), key=lambda item: item[0]))
     key = next(iter(_take(stack, requests, "key").values()), None)
     groups = {name: unify(ids) for name, ids in _take(stack, requests, "group").items()}
@@ -45,9 +47,8 @@ def merge_partitions(
 
     repeats = find_repeats(stack.contents)
     sample = repeats.sample if key is None or repeats.numbers is not None else None
-    settings = Settings(options.day_first, width_bins)
-    requests = guess_labels(stack, requests, settings, is_rerun=known is not None)
-    variables, roles, witnesses = _read_columns(stack, requests, settings, sample)
+    requests = guess_labels(stack, requests, is_rerun=known is not None)
+    variables, roles, witnesses = _read_columns(stack, requests, sample)
     witnesses += [Witness(ids.codes[repeats.sample]) for ids in groups.values()]
     labels = variables.labels.counts
     are_copies = sample is not None and beyond_coincidence(repeats, witnesses, labels)
@@ -88,15 +89,15 @@ def _keeps_together(
 
 
 def _read_columns(
-    stack: Stack, requests: dict[str, Request], settings: Settings, sample: NDArray[np.int64] | None
+    stack: Stack, requests: dict[str, Request], sample: NDArray[np.int64] | None
 ) -> tuple[Variables, dict[str, ColumnRole], list[Witness]]:
-    read = partial(_read_column, stack, settings, sample)
+    read = partial(_read_column, stack, sample)
     # Labels take the most room, so they wait until the other columns have given theirs back.
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
     is_long = len(stack.contents) >= ROWS_WORTH_THREADS
     readings = run_each(read, items) if is_long else [read(item) for item in items]
     _release_memory(stack)
-    decisions = settle([reading.decision for reading in readings], settings)
+    decisions = settle([reading.decision for reading in readings])
     witnesses = [
         witness
         for (_, witness), (role, content) in zip(readings, decisions, strict=True)
@@ -107,16 +108,16 @@ def _read_columns(
 
 
 def _read_column(
-    stack: Stack, settings: Settings, sample: NDArray[np.int64] | None, item: tuple[str, Request]
+    stack: Stack, sample: NDArray[np.int64] | None, item: tuple[str, Request]
 ) -> Reading:
     identity, request = item
     if request.role in _NAMING_KINDS:
-        return Reading(decide(request, request.role, _NAMING_KINDS[request.role]), None)
+        return Reading(request.decide(request.role, _NAMING_KINDS[request.role]), None)
     _release_memory(stack)
-    cells = Cells(stack.pieces.pop(identity, []), stack.has_semicolons)
+    cells = StackedColumn(stack.pieces.pop(identity, []), stack.has_semicolons)
     if identity in stack.left_out:
         return read_left_out(request, cells, stack.left_out[identity])
-    return read_column(request, cells, settings, sample)
+    return read_column(request, cells, sample)
 
 
 def _release_memory(stack: Stack) -> None:
@@ -128,7 +129,4 @@ def _release_memory(stack: Stack) -> None:
 def _assemble(decisions: Sequence[Decision], n_rows: int) -> Variables:
     by_name = sorted(decisions, key=lambda decision: name_order(decision.role.name))
     contents = [decision.content for decision in by_name if decision.content is not None]
-    binned = [content for content in contents if isinstance(content, Binned)]
-    labels = join_labels(contents, n_rows, by_name=True)
-    columns, codes = [one.column for one in binned], stack_codes(binned, n_rows)
-    return Variables(labels, columns, codes, ranks=target_ranks(contents))
+    return assemble(contents, join_labels(contents, n_rows, by_name=True))

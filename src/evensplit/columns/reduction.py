@@ -10,26 +10,35 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole, present
-from evensplit.columns.inference.requests import Request, request_columns
+from evensplit.columns.inference.requests import request_columns
 from evensplit.columns.parsing.hashing import add_column
 from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
-from evensplit.columns.parsing.stacked import MAX_CATEGORIES, MAX_CATEGORY_BYTES, id_or_text
+from evensplit.columns.parsing.stacked import MAX_CATEGORIES, has_long_cell, id_or_text
 from evensplit.columns.parsing.tags import mark_lists
 from evensplit.columns.parsing.text_dates import look_like_dates
-from evensplit.columns.parsing.text_numbers import (
+from evensplit.errors import InputError
+from evensplit.inputs.partition import NO_HINTS, Hints
+from evensplit.inputs.text_numbers import (
     are_missing,
     are_mostly_numbers,
     dots_may_group,
     plain_numbers,
     read_numbers,
 )
-from evensplit.errors import InputError
-from evensplit.inputs.partition import NO_HINTS, Hints
-from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
+from evensplit.model.buffers import (
+    TEXT,
+    any_holds,
+    codes_of,
+    is_date,
+    is_number,
+    plain,
+    to_numpy,
+    try_cast,
+)
 from evensplit.model.column_names import identities
 from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
@@ -145,11 +154,12 @@ def _reduce_text(
     if len(distinct) <= MAX_CATEGORIES:
         return encoded
     commas_divide = request.separator == "," or not has_semicolons
-    may_be_tags = request.role == "label" and commas_divide and _has_commas(distinct)
+    may_be_tags = request.role == "label" and commas_divide and any_holds(distinct, ",")
     if not may_be_tags and (values := read_numbers(distinct, has_semicolons)) is not None:
         return pa.array(np.append(values, np.nan)[codes_of(encoded)])
-    if (dates := _iso_dates(distinct)) is not None:
-        return dates.take(encoded.indices)
+    for zone in (None, "UTC"):
+        if (dates := try_cast(distinct, pa.timestamp("us", zone))) is not None:
+            return dates.take(encoded.indices)
     return encoded if request.needs_text or _may_be_ordered(distinct) else id_or_text(distinct)
 
 
@@ -176,7 +186,7 @@ def _narrowed(numbers: NDArray[np.float64]) -> pa.Array:
 
 def _is_surely_set_aside(texts: pa.Array) -> bool:
     """Spots long text and ids without encoding the whole column."""
-    if pc.max(pc.binary_length(texts)).as_py() > MAX_CATEGORY_BYTES:
+    if has_long_cell(texts):
         return True
     if len(texts) <= _HEAD:
         return False
@@ -186,20 +196,6 @@ def _is_surely_set_aside(texts: pa.Array) -> bool:
 
 def _may_be_ordered(distinct: pa.Array) -> bool:
     return are_mostly_numbers(distinct[:_HEAD]) or look_like_dates(distinct)
-
-
-def _has_commas(texts: pa.Array) -> bool:
-    return bool(pc.any(pc.match_substring(texts, ",")).as_py())
-
-
-def _iso_dates(texts: pa.Array) -> pa.Array | None:
-    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        try:
-            texts[:1].cast(kind)  # A cast that fails is slow on many cells.
-            return texts.cast(kind)
-        except pa.ArrowInvalid:
-            continue
-    return None
 
 
 def _encode(texts: pa.Array) -> pa.DictionaryArray:

@@ -65,6 +65,18 @@ def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return to_numpy(found.fill_null(False) if found.null_count else found)
 
 
+def any_holds(texts: pa.Array, part: str) -> bool:
+    return bool(pc.any(pc.match_substring(texts, part)).as_py())
+
+
+def try_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        texts[:64].cast(kind)  # A cast that fails is slow on many cells.
+        return texts.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
 def list_items(lists: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
     """The items of all lists or maps, and where each row's begin. A null has none."""
     if pa.types.is_map(lists.type):

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from evensplit.columns.inference.number_kinds import is_whole, present, tally
 from evensplit.columns.parsing.keys import as_text
-from evensplit.columns.parsing.stacked import MAX_CATEGORIES, MAX_CATEGORY_BYTES, Texts, id_or_text
-from evensplit.columns.parsing.text_numbers import MAX_DIGITS, are_missing, plain_numbers
+from evensplit.columns.parsing.stacked import MAX_CATEGORIES, Texts, has_long_cell, id_or_text
+from evensplit.inputs.text_numbers import MAX_DIGITS, are_missing, plain_numbers
 from evensplit.model.buffers import TEXT, codes_of, matches, to_numpy
 
 _NUMBERED = "row|record|item|image|img|file|sample|subject|patient|user|customer"
@@ -58,10 +58,8 @@ def feature_texts(texts: Texts) -> Texts:
 
 def why_not_categories(name: str, texts: Texts) -> str | None:
     """`id` or `text` for a column that it would make no sense to balance."""
-    if len(texts.distinct) > MAX_CATEGORIES:
+    if len(texts.distinct) > MAX_CATEGORIES or has_long_cell(texts.distinct):
         return id_or_text(texts.distinct)
-    if (pc.max(pc.binary_length(texts.distinct)).as_py() or 0) > MAX_CATEGORY_BYTES:
-        return "text"
     values = feature_texts(texts)
     if len(values.distinct) < 2:
         return None

@@ -1,97 +1,108 @@
-"""What is decided about a column, and the refusal when its cells do not fit their kind."""
+"""What is asked of a column, what is decided, and the refusal when its cells do not fit."""
 
 import logging
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS
-from evensplit.columns.inference.requests import Request
-from evensplit.columns.label_blocks import Target
-from evensplit.columns.parsing.stacked import Cells
+from evensplit.columns.inference.label_names import suggests_label
+from evensplit.columns.label_blocks import Encoded
+from evensplit.columns.parsing.stacked import StackedColumn
 from evensplit.columns.parsing.text_dates import AmbiguousDatesError, look_like_dates
-from evensplit.columns.parsing.text_numbers import read_numbers
 from evensplit.errors import InputError
+from evensplit.inputs.text_numbers import read_numbers
 from evensplit.model.compact import ColumnRole
 
 logger = logging.getLogger(__name__)
 
-_AMBIGUOUS = "The dates in {!r} can be read with the day or the month first"
-_DAY_FIRST = "day_first (--set columns.day_first=true, or false)"
 _SAMPLE = 5000
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What all the columns of a table are read with."""
-
-    day_first: bool | None = None
-    width_bins: int = WIDTH_BINS
 
 
 class Decision(NamedTuple):
     role: ColumnRole
-    content: Target | None = None
+    content: Encoded | None = None
 
 
-def decide(
-    request: Request,
-    role: Any,
-    kind: str,
-    content: Target | None = None,
-    separator: str | None = None,
-) -> Decision:
-    is_stated = request.is_stated and role != "carried"
-    return Decision(ColumnRole(request.name, role, kind, separator, is_stated), content)
+@dataclass(frozen=True)
+class Request:
+    """What the options and the run before ask of one column. The cells decide the rest."""
+
+    name: str
+    role: str | None = None
+    """A role of `ColumnRole`, or else why the column is carried: ignored, unused, id or text."""
+    kind: str | None = None
+    separator: str | None = None
+    is_stated: bool = False
+    """The user gave the kind, now or on an earlier run."""
+    may_be_label: bool = False
+    may_be_feature: bool = False
+    day_first: bool | None = None
+    width_bins: int = WIDTH_BINS
+    is_stray: bool = False
+    """Other columns have a label's name, so being a flag does not make this one a label."""
+
+    @property
+    def is_named_like_label(self) -> bool:
+        return self.role is None and self.may_be_label and suggests_label(self.name)
+
+    @property
+    def is_ruled_out(self) -> bool:
+        """The options alone leave the column no role, whatever earlier runs made of it."""
+        return self.role == "unused" and not (self.may_be_label or self.may_be_feature)
+
+    @property
+    def needs_text(self) -> bool:
+        return self.role in ("label", "feature") or self.kind is not None
+
+    def decide(
+        self, role: Any, kind: str, content: Encoded | None = None, separator: str | None = None
+    ) -> Decision:
+        is_stated = self.is_stated and role != "carried"
+        return Decision(ColumnRole(self.name, role, kind, separator, is_stated), content)
+
+    def kind_option(self, kind: str) -> str:
+        return f"kinds (--kind {shlex.quote(f'{self.name}={kind}')})"
+
+    def misfit(self, finding: str, kind: str = "KIND") -> InputError:
+        origin = "as kinds says" if self.is_stated else "as on the run before"
+        return InputError(
+            f"Column {self.name!r} is read as {self.kind}, {origin}, but {finding}. "
+            f"Correct the cells, or set {self.kind_option(kind)}."
+        )
 
 
-def kind_option(column: str, kind: str) -> str:
-    return f"kinds (--kind {shlex.quote(f'{column}={kind}')})"
+def require_numbers(request: Request, column: StackedColumn) -> NDArray:
+    numbers = column.as_numbers(codes_too=True) if column.numbers is None else column.numbers
+    if numbers is None:
+        stray = _stray(column, lambda cell: read_numbers(cell, codes_too=True) is not None)
+        raise request.misfit(stray or "its cells are not all numbers or all flags")
+    return numbers
 
 
-def misfit(request: Request, finding: str, kind: str = "KIND") -> InputError:
-    origin = "as kinds says" if request.is_stated else "as on the run before"
-    return InputError(
-        f"Column {request.name!r} is read as {request.kind}, {origin}, but {finding}. "
-        f"Correct the cells, or set {kind_option(request.name, kind)}."
-    )
-
-
-def require_numbers(request: Request, cells: Cells) -> NDArray:
-    if (numbers := cells.numbers(codes_too=True)) is not None:
-        return numbers
-    texts = cells.texts.distinct[:_SAMPLE]
-    cells_alone = (texts[place : place + 1] for place in range(len(texts)))
-    strays = (cell for cell in cells_alone if read_numbers(cell, codes_too=True) is None)
-    raise misfit(request, _holds(next(strays, None), "its cells are not all numbers or all flags"))
-
-
-def require_dates(request: Request, cells: Cells, settings: Settings) -> NDArray[np.float64]:
+def find_dates(request: Request, column: StackedColumn) -> NDArray | None:
+    """The cells as dates, if they clearly are. Where the kind is `date`, they must be."""
     try:
-        if (dates := cells.dates(settings.day_first)) is not None:
-            return dates
+        dates = column.as_dates(request.day_first)
     except AmbiguousDatesError:
-        raise InputError(f"{_AMBIGUOUS.format(request.name)}. Set {_DAY_FIRST}.") from None
-    texts = cells.texts.distinct[:_SAMPLE]
-    cells_alone = (texts[place : place + 1] for place in range(len(texts)))
-    strays = (cell for cell in cells_alone if not look_like_dates(cell))
-    raise misfit(request, _holds(next(strays, None), "not all of its dates exist"))
-
-
-def _holds(cell: Any, otherwise: str) -> str:
-    return otherwise if cell is None else f"it holds {cell[0].as_py()[:60]!r}"
-
-
-def dates_if_clear(request: Request, cells: Cells, settings: Settings) -> NDArray | None:
-    try:
-        return cells.dates(settings.day_first)
-    except AmbiguousDatesError:
+        doubt = f"The dates in {request.name!r} can be read with the day or the month first"
+        option = "day_first (--set columns.day_first=true, or false)"
+        if request.kind == "date":
+            raise InputError(f"{doubt}. Set {option}.") from None
         logger.warning(
-            "%s, so they are taken as text. To balance them as dates, set %s.",
-            _AMBIGUOUS.format(request.name),
-            _DAY_FIRST,
+            "%s, so they are taken as text. To balance them as dates, set %s.", doubt, option
         )
         return None
+    if dates is None and request.kind == "date":
+        raise request.misfit(_stray(column, look_like_dates) or "not all of its dates exist")
+    return dates
+
+
+def _stray(column: StackedColumn, fits: Callable[[pa.Array], bool]) -> str | None:
+    texts = column.texts.distinct[:_SAMPLE]
+    cells = (texts[place : place + 1] for place in range(len(texts)))
+    return next((f"it holds {cell[0].as_py()[:60]!r}" for cell in cells if not fits(cell)), None)

@@ -5,21 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import bin_numbers
 from evensplit.columns.inference.categories import name_categories
-from evensplit.columns.inference.decisions import (
-    Decision,
-    Settings,
-    dates_if_clear,
-    decide,
-    kind_option,
-    misfit,
-    require_dates,
-    require_numbers,
-)
+from evensplit.columns.inference.decisions import Decision, Request, find_dates, require_numbers
 from evensplit.columns.inference.number_kinds import (
     Tally,
     are_counts,
@@ -30,13 +20,13 @@ from evensplit.columns.inference.number_kinds import (
     tally,
     target_kinds,
 )
-from evensplit.columns.inference.requests import Request
 from evensplit.columns.inference.separators import are_number_pairs, find_separator
 from evensplit.columns.label_blocks import ManyLabels, class_labels, number_target
 from evensplit.columns.matrices import sparse_rows
-from evensplit.columns.parsing.stacked import Cells, Texts
+from evensplit.columns.parsing.stacked import StackedColumn, Texts
 from evensplit.columns.parsing.tags import COUNT, are_marked, mark_literals, parse_tags
 from evensplit.errors import InputError, some_of
+from evensplit.model.buffers import any_holds
 
 _NUMERIC_TAGS = re.compile(r"\d+(?:[ ,;|]+\d+)+")
 _FITS = {"flag": are_flags, "soft": are_shares, "count": are_counts}
@@ -50,32 +40,27 @@ class Undecided(NamedTuple):
     values: Tally
 
 
-def read_label(
-    request: Request, cells: Cells, numbers: NDArray | None, settings: Settings
-) -> Decision | Undecided:
-    """`numbers` are the cells as numbers, if they all are."""
+def read_label(request: Request, cells: StackedColumn) -> Decision | Undecided:
     kind = request.kind
-    if kind == "date":
-        return _dates(request, require_dates(request, cells, settings), settings)
-    if _must_be_text(request, cells, numbers):
+    if kind != "date" and _must_be_text(request, cells):
         return _read_text(request, cells.texts.trimmed())
-    if numbers is None and kind not in (None, "category"):
+    if kind != "date" and (cells.numbers is not None or kind not in (None, "category")):
         numbers = require_numbers(request, cells)
-    if numbers is not None:
         column = Undecided(request, numbers, tally(numbers))
         kind = kind or evident_flag_kind(column.values)
-        return column if kind is None or not _fits(column, kind) else _as(column, kind, settings)
-    if kind is None and (dates := dates_if_clear(request, cells, settings)) is not None:
-        return _dates(request, dates, settings)
-    if kind is None:
+        return column if kind is None or not _fits(column, kind) else _as(column, kind)
+    if kind != "category":
+        if (dates := find_dates(request, cells)) is not None:
+            binned = bin_numbers(request.name, dates, "date", request.width_bins, is_target=True)
+            return request.decide("label", "date", binned)
         _refuse_stray_words(request, cells)
     return _read_text(request, cells.texts.trimmed())
 
 
-def _must_be_text(request: Request, cells: Cells, numbers: NDArray | None) -> bool:
+def _must_be_text(request: Request, cells: StackedColumn) -> bool:
     if request.kind == "tags" or not cells.has_text:
         return request.kind == "tags"
-    texts = cells.spelled.distinct
+    texts, numbers = cells.spelled.distinct, cells.numbers
     if request.kind in (None, "category", "count") and are_marked(texts).any():
         return True
     if request.kind == "category":
@@ -85,7 +70,7 @@ def _must_be_text(request: Request, cells: Cells, numbers: NDArray | None) -> bo
     if request.kind is not None or numbers is None:
         return False
     if request.separator:
-        return bool(pc.any(pc.match_substring(texts, request.separator)).as_py())
+        return any_holds(texts, request.separator)
     return not cells.has_semicolons and are_number_pairs(texts)
 
 
@@ -93,13 +78,13 @@ def _fits(column: Undecided, kind: str) -> bool:
     return kind not in _FITS or _FITS[kind](column.values.values)
 
 
-def _as(column: Undecided, kind: str, settings: Settings) -> Decision:
+def _as(column: Undecided, kind: str) -> Decision:
     request, numbers, values = column
-    target = number_target(request.name, numbers, values, kind, settings.width_bins)
-    return decide(request, "label", kind if len(values.values) or request.kind else "empty", target)
+    target = number_target(request.name, numbers, values, kind, request.width_bins)
+    return request.decide("label", kind if len(values.values) or request.kind else "empty", target)
 
 
-def settle(columns: Sequence[Decision | Undecided], settings: Settings) -> list[Decision]:
+def settle(columns: Sequence[Decision | Undecided]) -> list[Decision]:
     """Decide the label columns that are left, now that all are known."""
     left = [column for column in columns if isinstance(column, Undecided)]
     labels = [one.role for one in columns if isinstance(one, Decision) and one.role.role == "label"]
@@ -108,7 +93,7 @@ def settle(columns: Sequence[Decision | Undecided], settings: Settings) -> list[
     n_targets = len(left) + len(labels)
     kinds = iter(target_kinds([column.values for column in left], n_targets))
     return [
-        _as(column, _checked(column, next(kinds), n_targets), settings)
+        _as(column, _checked(column, next(kinds), n_targets))
         if isinstance(column, Undecided)
         else column
         for column in columns
@@ -127,12 +112,7 @@ def _checked(column: Undecided, found: str, n_targets: int) -> str:
             return "category"
     fits = _FITS[request.kind]
     stray = next(value for place, value in enumerate(values) if not fits(values[place : place + 1]))
-    raise misfit(request, f"it holds {stray:g}")
-
-
-def _dates(request: Request, seconds: NDArray[np.float64], settings: Settings) -> Decision:
-    binned = bin_numbers(request.name, seconds, "date", True, settings.width_bins)
-    return decide(request, "label", "date", binned)
+    raise request.misfit(f"it holds {stray:g}")
 
 
 def _read_text(request: Request, texts: Texts) -> Decision:
@@ -142,29 +122,29 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     separator = _separator(request, texts)
     has_tags = separator is not None or are_marked(texts.distinct).any()
     if request.kind == "category" and has_tags:
-        raise misfit(request, "its cells now look like lists of tags", "tags")
+        raise request.misfit("its cells now look like lists of tags", "tags")
     if not has_tags and request.kind in (None, "category"):
         return _classes(request, texts)
 
-    has_counts = pc.any(pc.match_substring(texts.distinct, COUNT)).as_py()
+    has_counts = any_holds(texts.distinct, COUNT)
     kind = request.kind or ("count" if has_counts else "tags")
     per_text, names = parse_tags(texts.distinct, separator, request.name, kind == "count")
     # One more row, which is empty, serves the cells whose code is -1.
     starts = np.append(per_text.indptr, per_text.nnz)
     per_row = sparse_rows(per_text.data, per_text.indices, starts, len(names))[texts.codes]
-    return decide(request, "label", kind, ManyLabels(request.name, per_row, names), separator)
+    return request.decide("label", kind, ManyLabels(request.name, per_row, names), separator)
 
 
-def _refuse_stray_words(request: Request, cells: Cells) -> None:
+def _refuse_stray_words(request: Request, cells: StackedColumn) -> None:
     """One word among measurements must not turn each of them into a class."""
-    if not (mixed := cells.numbers_among_words()):
+    if not (mixed := cells.among_words()):
         return
     numbers, words = mixed
     are_tags = all(_NUMERIC_TAGS.fullmatch(word) for word in words)
     if not are_tags and target_kinds([tally(numbers)], 1) == ["number"]:
         raise InputError(
             f"The label {request.name!r} holds numbers, but also {some_of(words)}. "
-            f"Correct those cells, or set {kind_option(request.name, 'category')}."
+            f"Correct those cells, or set {request.kind_option('category')}."
         )
 
 
@@ -182,4 +162,4 @@ def _separator(request: Request, texts: Texts) -> str | None:
 
 
 def _classes(request: Request, texts: Texts) -> Decision:
-    return decide(request, "label", "category", class_labels(request.name, *name_categories(texts)))
+    return request.decide("label", "category", class_labels(request.name, *name_categories(texts)))

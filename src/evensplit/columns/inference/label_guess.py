@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from evensplit.columns.inference.categories import are_id_numbers, are_sentences
-from evensplit.columns.inference.decisions import Decision, Settings
+from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.label_columns import read_label
 from evensplit.columns.inference.label_names import (
     FAMILY,
@@ -21,11 +21,10 @@ from evensplit.columns.inference.label_names import (
     suggests_label,
     words_of,
 )
-from evensplit.columns.inference.number_kinds import tally
-from evensplit.columns.inference.requests import Request
+from evensplit.columns.inference.number_kinds import FEW_CLASSES, tally
 from evensplit.columns.inference.roles import is_default_label
 from evensplit.columns.label_blocks import ManyLabels
-from evensplit.columns.parsing.stacked import Cells, Texts
+from evensplit.columns.parsing.stacked import StackedColumn, Texts
 from evensplit.columns.stacking import Stack
 from evensplit.errors import InputError
 
@@ -33,12 +32,11 @@ Requests = dict[str, Request]
 
 _LABEL_SET = 3
 """So many flags are not strays."""
-_FEW_CLASSES = 20
 _PARTNERS = {"y": "x", "target": "source"}
 """Beside its partner, such a column is likely a coordinate or the end of an edge."""
 
 
-def guess_labels(stack: Stack, requests: Requests, settings: Settings, is_rerun: bool) -> Requests:
+def guess_labels(stack: Stack, requests: Requests, is_rerun: bool) -> Requests:
     """The requests, with the labels that names point to, and stray flags no longer in line."""
     if settled := [request.name for request in requests.values() if request.role == "label"]:
         was_by_name = is_rerun and all(map(suggests_label, settled))
@@ -47,7 +45,7 @@ def guess_labels(stack: Stack, requests: Requests, settings: Settings, is_rerun:
     usable = {
         identity: words_of(request.name)
         for identity, request in requests.items()
-        if request.is_named_like_label and _can_be_label(stack, identity, request, settings)
+        if request.is_named_like_label and _can_be_label(stack, identity, request)
     }
     sure, family, likely = (
         [identity for identity, words in usable.items() if pattern.fullmatch(words)]
@@ -83,15 +81,15 @@ def _last_words(stack: Stack) -> set[str]:
     return {re.split(r"[\W_]", words_of(name))[-1] for name in stack.names.values()}
 
 
-def _cells(stack: Stack, identity: str) -> Cells | None:
+def _cells(stack: Stack, identity: str) -> StackedColumn | None:
     if identity in stack.left_out or identity not in stack.pieces:
         return None
-    return Cells(stack.pieces[identity], stack.has_semicolons)
+    return StackedColumn(stack.pieces[identity], stack.has_semicolons)
 
 
 def _is_flag(stack: Stack, identity: str, requests: Requests) -> bool:
     cells = _cells(stack, identity)
-    return cells is not None and is_default_label(requests[identity], cells.numbers())
+    return cells is not None and is_default_label(requests[identity], cells.numbers)
 
 
 def _have_label_set(stack: Stack, requests: Requests) -> bool:
@@ -103,22 +101,22 @@ def _have_label_set(stack: Stack, requests: Requests) -> bool:
     return len(list(islice(flags, _LABEL_SET))) == _LABEL_SET
 
 
-def _can_be_label(stack: Stack, identity: str, request: Request, settings: Settings) -> bool:
+def _can_be_label(stack: Stack, identity: str, request: Request) -> bool:
     """Not if it is empty, constant, ids, dates or free text, or would be refused as a label."""
     if (cells := _cells(stack, identity)) is None:
         return False
-    if (numbers := cells.numbers()) is None:
-        return _are_classes_or_tags(request, cells, settings)
+    if (numbers := cells.numbers) is None:
+        return _are_classes_or_tags(request, cells)
     n_values = len(tally(numbers).values)
     partner = _PARTNERS.get(words_of(request.name))
-    if n_values > _FEW_CLASSES and partner in _last_words(stack):
+    if n_values > FEW_CLASSES and partner in _last_words(stack):
         return False
     return n_values > 1 and not are_id_numbers("", numbers)
 
 
-def _are_classes_or_tags(request: Request, cells: Cells, settings: Settings) -> bool:
+def _are_classes_or_tags(request: Request, cells: StackedColumn) -> bool:
     try:
-        decision = read_label(request, cells, None, settings)
+        decision = read_label(request, cells)
     except InputError:
         return False
     texts = cells.texts.trimmed()

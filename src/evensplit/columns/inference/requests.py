@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from evensplit.columns.inference.label_names import suggests_label
+from evensplit.columns.inference.decisions import Request
 from evensplit.errors import InputError, some_of, suggestion
 from evensplit.model.column_names import fold, identities
 from evensplit.model.compact import ColumnRole, Schema
@@ -13,36 +12,6 @@ from evensplit.options.columns import ColumnOptions
 
 LABEL_KINDS = ("tags", "count", "soft")
 """Kinds that only a label can have."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the options and the run before ask of one column. The cells decide the rest."""
-
-    name: str
-    role: str | None = None
-    """A role of `ColumnRole`, or else why the column is carried: ignored, unused, id or text."""
-    kind: str | None = None
-    separator: str | None = None
-    is_stated: bool = False
-    """The user gave the kind, now or on an earlier run."""
-    may_be_label: bool = False
-    may_be_feature: bool = False
-    is_stray: bool = False
-    """Other columns have a label's name, so being a flag does not make this one a label."""
-
-    @property
-    def is_named_like_label(self) -> bool:
-        return self.role is None and self.may_be_label and suggests_label(self.name)
-
-    @property
-    def is_ruled_out(self) -> bool:
-        """The options alone leave the column no role, whatever earlier runs made of it."""
-        return self.role == "unused" and not (self.may_be_label or self.may_be_feature)
-
-    @property
-    def needs_text(self) -> bool:
-        return self.role in ("label", "feature") or self.kind is not None
 
 
 class _Finder:
@@ -167,7 +136,8 @@ def _request(
         is_stated |= earlier.is_stated or (separator is not None and earlier.kind == "tags")
         if kind or not _is_reopened(earlier, options):
             kind, separator = earlier.kind, separator or earlier.separator
-    return Request(name, role, kind, separator, is_stated, may_be_label, may_be_feature)
+    open_roles = may_be_label, may_be_feature
+    return Request(name, role, kind, separator, is_stated, *open_roles, options.day_first)
 
 
 def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:

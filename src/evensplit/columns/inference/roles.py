@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from evensplit.columns.binning import Binned
 from evensplit.columns.identical import Witness
 from evensplit.columns.inference.categories import seldom_repeat
-from evensplit.columns.inference.decisions import Decision, Settings, decide
+from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.feature_columns import read_feature
 from evensplit.columns.inference.label_columns import Undecided, read_label
 from evensplit.columns.inference.number_kinds import are_shares, evident_flag_kind, present, tally
-from evensplit.columns.inference.requests import Request
-from evensplit.columns.parsing.stacked import Cells, id_or_text
+from evensplit.columns.parsing.stacked import StackedColumn, id_or_text
 from evensplit.columns.parsing.tags import are_marked
 from evensplit.columns.parsing.text_dates import look_like_dates
 from evensplit.errors import InputError
@@ -25,23 +24,22 @@ class Reading(NamedTuple):
 
 
 def read_column(
-    request: Request, cells: Cells, settings: Settings, sample: NDArray[np.int64] | None
+    request: Request, cells: StackedColumn, sample: NDArray[np.int64] | None
 ) -> Reading:
     """With a `sample` of rows, the column also bears witness on identical rows."""
-    numbers = cells.numbers()
     decision: Decision | Undecided
-    if request.role == "label" or is_default_label(request, numbers):
-        decision = read_label(request, cells, numbers, settings)
+    if request.role == "label" or is_default_label(request, cells.numbers):
+        decision = read_label(request, cells)
     elif request.is_named_like_label and are_marked(cells.spelled.distinct).any():
-        return Reading(decide(request, "carried", "nested"), None)
+        return Reading(request.decide("carried", "nested"), None)
     elif request.role == "feature" or (request.role is None and request.may_be_feature):
-        decision = read_feature(request, cells, numbers, settings)
+        decision = read_feature(request, cells)
     else:
-        decision = decide(request, "carried", request.role or _why_unused(numbers))
-    return Reading(decision, None if sample is None else _witness(decision, cells, numbers, sample))
+        decision = request.decide("carried", request.role or _why_unused(cells.numbers))
+    return Reading(decision, None if sample is None else _witness(decision, cells, sample))
 
 
-def read_left_out(request: Request, cells: Cells, reasons: set[str]) -> Reading:
+def read_left_out(request: Request, cells: StackedColumn, reasons: set[str]) -> Reading:
     """A column that some partitions did not keep, for these `reasons`. `cells` has the others."""
     if request.role in ("label", "feature"):
         raise InputError(
@@ -52,7 +50,7 @@ def read_left_out(request: Request, cells: Cells, reasons: set[str]) -> Reading:
     reason = next(reason for reason in ("unused", "nested", "text", "id") if reason in reasons)
     kind = request.role or (reason if request.may_be_feature else "unused")
     witness = Witness(None) if reason in ("text", "id") else None
-    return Reading(decide(request, "carried", kind), witness)
+    return Reading(request.decide("carried", kind), witness)
 
 
 def is_default_label(request: Request, numbers: NDArray | None) -> bool:
@@ -74,15 +72,16 @@ def _why_unused(numbers: NDArray | None) -> str:
 
 
 def _witness(
-    decision: Decision | Undecided, cells: Cells, numbers: NDArray | None, sample: NDArray[np.int64]
+    decision: Decision | Undecided, cells: StackedColumn, sample: NDArray
 ) -> Witness | None:
     if isinstance(decision, Undecided):
         return Witness(decision.numbers[sample], is_measured=True)
     role, content = decision
     if role.role == "label" and not isinstance(content, Binned):
         return None
-    if numbers is None and not cells.has_text:
-        numbers = cells.dates(None)
+    numbers = (
+        cells.as_dates(None) if cells.numbers is None and not cells.has_text else cells.numbers
+    )
     if numbers is not None:
         return Witness(numbers[sample], is_measured=role.kind != "category")
     if role.kind == "date" and isinstance(content, Binned):

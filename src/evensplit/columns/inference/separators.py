@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evensplit.columns.parsing.hashing import hash_keys
 from evensplit.columns.parsing.tags import are_marked
+from evensplit.model.buffers import any_holds
 
 SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
@@ -22,7 +22,7 @@ def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool)
     texts = texts.filter(~are_marked(texts))
     sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
     for separator in SEPARATORS:
-        if not pc.any(pc.match_substring(texts, separator)).as_py():
+        if not any_holds(texts, separator):
             continue
         if surely_tags or separator in "|;" or _recombine(sample, separator, seldom_repeat):
             return separator

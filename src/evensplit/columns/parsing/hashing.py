@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.text_dates import to_seconds
-from evensplit.columns.parsing.text_numbers import MAX_DIGITS, plain_numbers
 from evensplit.compiled import kernel
 from evensplit.inputs.tables.file_limits import MAX_NESTING
+from evensplit.inputs.text_numbers import MAX_DIGITS, plain_numbers
 from evensplit.model.buffers import (
     TEXT,
     bytes_and_offsets,
@@ -33,13 +33,14 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _NUMBER, _MOMENT, _DURATION = np.uint64(2), np.uint64(4), np.uint64(6)
 _YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
+# Frozen with the hash, and so not the list of missing values that all other code shares.
 _GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-_WORDS = pa.array([*_YES, *_NO, *_GAPS], TEXT)
-_WORD_VALUES = np.repeat([1.0, 0.0, np.nan], [len(_YES), len(_NO), len(_GAPS)])
+_SPELLED = pa.array([*_YES, *_NO, *_GAPS], TEXT)
+_SPELLED_VALUES = np.repeat([1.0, 0.0, np.nan], [len(_YES), len(_NO), len(_GAPS)])
 _ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
-class _Cells(NamedTuple):
+class _Words(NamedTuple):
     """Two words per cell. The second is 0 for an empty cell alone."""
 
     first: NDArray[np.uint64]
@@ -68,12 +69,12 @@ def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
     return hashes
 
 
-def _add(hashes: NDArray[np.uint64], name: str, cells: _Cells) -> None:
+def _add(hashes: NDArray[np.uint64], name: str, cells: _Words) -> None:
     salt = hashlib.blake2b(name.encode(), digest_size=16).digest()
     _mix_into(hashes, *cells, np.frombuffer(salt, dtype="<u8"))
 
 
-def _words(cells: pa.Array, depth: int) -> _Cells:
+def _words(cells: pa.Array, depth: int) -> _Words:
     kind = cells.type
     if kind == TEXT:
         return _text_words(cells, plain_numbers(cells))
@@ -99,11 +100,11 @@ def _has_long_integers(cells: pa.Array) -> bool:
     return any(abs(extreme or 0) >= 10**MAX_DIGITS for extreme in extremes)
 
 
-def _number_words(numbers: NDArray[np.float64], tag: np.uint64) -> _Cells:
-    return _Cells((numbers + 0.0).view(np.uint64), (numbers == numbers) * tag)
+def _number_words(numbers: NDArray[np.float64], tag: np.uint64) -> _Words:
+    return _Words((numbers + 0.0).view(np.uint64), (numbers == numbers) * tag)
 
 
-def _text_words(texts: pa.Array, numbers: NDArray[np.float64]) -> _Cells:
+def _text_words(texts: pa.Array, numbers: NDArray[np.float64]) -> _Words:
     words = _number_words(numbers, _NUMBER)
     if np.count_nonzero(words.second) + texts.null_count == len(texts):
         return words
@@ -112,8 +113,8 @@ def _text_words(texts: pa.Array, numbers: NDArray[np.float64]) -> _Cells:
 
     lengths = np.diff(offsets)
     rows = np.flatnonzero(lengths <= max(map(len, _NO)))
-    places = pc.index_in(texts.take(rows), _WORDS)
-    values = _WORD_VALUES[to_numpy(places.drop_null())]
+    places = pc.index_in(texts.take(rows), _SPELLED)
+    values = _SPELLED_VALUES[to_numpy(places.drop_null())]
     rows = rows[to_numpy(places.is_valid())]
     words.first[rows], words.second[rows] = _number_words(values, _NUMBER)
 
@@ -134,18 +135,18 @@ def _iso_seconds(texts: pa.Array) -> NDArray[np.float64]:
     return to_seconds(pa.array(pd.to_datetime(dates, format="ISO8601", errors="coerce")))
 
 
-def _byte_words(texts: pa.Array) -> _Cells:
-    words = _Cells(*np.zeros((2, len(texts)), dtype=np.uint64))
+def _byte_words(texts: pa.Array) -> _Words:
+    words = _Words(*np.zeros((2, len(texts)), dtype=np.uint64))
     _hash_bytes(*bytes_and_offsets(texts), *words)
     return words
 
 
-def _nested_words(cells: pa.Array, depth: int) -> _Cells:
+def _nested_words(cells: pa.Array, depth: int) -> _Words:
     if pa.types.is_struct(cells.type):
         sums = np.zeros((len(cells), 2), dtype=np.uint64)
         for field, child in zip(cells.type, cells.flatten(), strict=True):
             _add(sums, field.name, _words(plain(child), depth))
-        return _Cells(sums[:, 0].copy(), sums[:, 1].copy())
+        return _Words(sums[:, 0].copy(), sums[:, 1].copy())
 
     items, starts = list_items(cells)
     is_map = pa.types.is_map(cells.type)
@@ -159,7 +160,7 @@ def _nested_words(cells: pa.Array, depth: int) -> _Cells:
     running = np.zeros((len(items) + 1, 2), dtype=np.uint64)
     _add(running[1:], "", words)
     first, second = (np.diff(np.cumsum(lane)[starts]) for lane in running.T)
-    return _Cells(first, second)
+    return _Words(first, second)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """One column of the whole data set, gathered from the digests of its partitions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import as_text
 from evensplit.columns.parsing.text_dates import read_dates, to_seconds
-from evensplit.columns.parsing.text_numbers import are_mostly_numbers, are_words, read_numbers
-from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
+from evensplit.inputs.text_numbers import are_mostly_numbers, are_words, read_numbers
+from evensplit.model.buffers import TEXT, any_holds, codes_of, is_date, is_number, to_numpy
 
 MAX_CATEGORIES = 1000
 """Text with more distinct values is an id or free text, unless the options ask for it."""
@@ -26,14 +26,19 @@ _SPACES = " \t\r\n\v\f\ufeff"
 _OTHER_SPACES = "[\u00a0\u2009\u202f\u3000]"
 
 
+def has_long_cell(texts: pa.Array) -> bool:
+    return (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CATEGORY_BYTES
+
+
 def id_or_text(texts: pa.Array) -> str:
     """Why a column that cannot be a category is set aside."""
-    is_long = (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CATEGORY_BYTES
-    return "text" if is_long or pc.any(pc.match_substring(texts, " ")).as_py() else "id"
+    return "text" if has_long_cell(texts) or any_holds(texts, " ") else "id"
 
 
 @dataclass(frozen=True)
 class Texts:
+    """A column of text, with each distinct text stored once."""
+
     distinct: pa.Array
     codes: NDArray[np.int32]
     """Each row's place in `distinct`, or -1."""
@@ -67,86 +72,70 @@ class Texts:
 
 def unify(pieces: Sequence[pa.Array]) -> Texts:
     """Pieces of any type as text, on one dictionary."""
-    encoded = [_encoded(piece) for piece in pieces]
-    dictionaries = [plain(piece.dictionary) for piece in encoded]
-    union = pa.concat_arrays([pa.array([], TEXT), *dictionaries]).dictionary_encode()
-    places, codes = codes_of(union), np.empty(sum(map(len, pieces)), dtype=np.int32)
-    row = entry = 0
-    for piece, dictionary in zip(encoded, dictionaries, strict=True):
-        own = np.append(places[entry : entry + len(dictionary)], np.int32(-1))
-        codes[row : row + len(piece)] = own[codes_of(piece)]
-        row, entry = row + len(piece), entry + len(dictionary)
-    return Texts(union.dictionary, codes)
+    coded = pa.dictionary(pa.int32(), TEXT)
+    encoded = [piece if _is_text(piece) else as_text(piece).dictionary_encode() for piece in pieces]
+    joined = pa.chunked_array([piece.cast(coded) for piece in encoded], coded).combine_chunks()
+    return Texts(joined.dictionary, codes_of(joined).copy())
 
 
-def _encoded(piece: pa.Array) -> pa.DictionaryArray:
-    return piece if pa.types.is_dictionary(piece.type) else as_text(piece).dictionary_encode()
+def _is_text(piece: pa.Array) -> bool:
+    return pa.types.is_dictionary(piece.type)
 
 
-@dataclass
-class Cells:
-    """A column's pieces, which may differ in type, and the ways to read them as one."""
+class StackedColumn:
+    """A column's pieces, which may differ in type, and the ways to read them as one.
 
-    pieces: Sequence[pa.Array]
-    has_semicolons: bool = False
-    """The files have semicolons between cells, so 1,234 is likely to have a decimal comma."""
+    In files that have semicolons between cells, 1,234 is likely to have a decimal comma.
+    """
 
-    @cached_property
-    def has_text(self) -> bool:
-        return any(pa.types.is_dictionary(piece.type) for piece in self.pieces)
-
-    @cached_property
-    def spelled(self) -> Texts:
+    def __init__(self, pieces: Sequence[pa.Array], has_semicolons: bool = False) -> None:
+        self.pieces, self.has_semicolons = pieces, has_semicolons
+        self.has_text = any(map(_is_text, pieces))
+        self.spelled = unify(list(filter(_is_text, pieces)))
         """The pieces that are text, without the others."""
-        return unify([piece for piece in self.pieces if pa.types.is_dictionary(piece.type)])
+        self.numbers = self.as_numbers() if pieces else None
 
     @cached_property
     def texts(self) -> Texts:
-        is_all_text = all(pa.types.is_dictionary(piece.type) for piece in self.pieces)
-        return self.spelled if is_all_text else unify(self.pieces)
+        return self.spelled if all(map(_is_text, self.pieces)) else unify(self.pieces)
 
-    def numbers(self, codes_too: bool = False) -> NDArray | None:
+    def as_numbers(self, codes_too: bool = False) -> NDArray | None:
         """With NaN where missing. None unless every cell is a number or a flag."""
         if any(is_date(piece.type) for piece in self.pieces):
             return None
-        if not self.has_text:
-            return self._join(np.empty(0))
-        values = read_numbers(self.spelled.distinct, self.has_semicolons, codes_too)
-        return None if values is None else self._join(self.spelled.spread(values, np.nan))
+        return self._read(lambda texts: read_numbers(texts, self.has_semicolons, codes_too))
 
-    def numbers_among_words(self) -> tuple[NDArray, list[str]] | None:
+    def among_words(self) -> tuple[NDArray, list[str]] | None:
         """The numbers, with NaN for a few stray words, and those words."""
-        texts = self.spelled.distinct
         if not are_mostly_numbers(self.texts.distinct[:MAX_CATEGORIES]):
             return None
-        is_word = are_words(texts)
-        values = read_numbers(pc.if_else(is_word, None, texts), self.has_semicolons)
-        if values is None or len(self.texts.distinct) <= NUMBERS_PER_WORD * is_word.sum():
+        is_word = are_words(self.spelled.distinct)
+        numbers = self._read(
+            lambda texts: read_numbers(pc.if_else(is_word, None, texts), self.has_semicolons)
+        )
+        if numbers is None or len(self.texts.distinct) <= NUMBERS_PER_WORD * is_word.sum():
             return None
-        words = sorted(texts.filter(is_word).to_pylist())
-        return self._join(self.spelled.spread(values, np.nan)), words
+        return numbers, sorted(self.spelled.distinct.filter(is_word).to_pylist())
 
-    def dates(self, day_first: bool | None) -> NDArray[np.float64] | None:
+    def as_dates(self, day_first: bool | None) -> NDArray[np.float64] | None:
         """Seconds since 1970. None unless every cell is a date."""
-        if any(is_number(piece.type) and _has_values(piece) for piece in self.pieces):
+        numeric = (piece for piece in self.pieces if is_number(piece.type))
+        if not all(np.isnan(to_numpy(piece)).all() for piece in numeric):
             return None
-        if not self.has_text:
-            return self._join(np.empty(0))
-        values = read_dates(self.spelled.distinct, day_first)
-        return None if values is None else self._join(self.spelled.spread(values, np.nan))
+        return self._read(lambda texts: read_dates(texts, day_first))
 
-    def _join(self, from_text: NDArray[np.float64]) -> NDArray:
-        parts, start = [], 0
+    def _read(self, parse: Callable[[pa.Array], NDArray | None]) -> NDArray | None:
+        """All pieces end to end, with each distinct text parsed once."""
+        values = parse(self.spelled.distinct) if self.has_text else np.empty(0)
+        if values is None:
+            return None
+        parts, parsed = [], self.spelled.spread(values, np.nan)
         for piece in self.pieces:
-            if pa.types.is_dictionary(piece.type):
-                parts.append(from_text[start : start + len(piece)])
-                start += len(piece)
+            if _is_text(piece):
+                parts.append(parsed[: len(piece)])
+                parsed = parsed[len(piece) :]
             elif pa.types.is_null(piece.type):
                 parts.append(np.full(len(piece), np.nan, dtype=np.float32))
             else:
                 parts.append(to_seconds(piece) if is_date(piece.type) else to_numpy(piece))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-def _has_values(numbers: pa.Array) -> bool:
-    return not np.isnan(to_numpy(numbers)).all()

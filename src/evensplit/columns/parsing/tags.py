@@ -18,9 +18,9 @@ from evensplit.columns.label_blocks import name_order
 from evensplit.columns.matrices import sparse_rows
 from evensplit.columns.parsing.keys import as_text
 from evensplit.columns.parsing.stacked import Texts
-from evensplit.columns.parsing.text_numbers import read_numbers
 from evensplit.errors import InputError
-from evensplit.model.buffers import TEXT, codes_of, list_items, matches, plain, to_numpy
+from evensplit.inputs.text_numbers import read_numbers
+from evensplit.model.buffers import TEXT, any_holds, codes_of, list_items, matches, plain, to_numpy
 from evensplit.model.limits import MAX_LABELS, require_within
 
 ITEM, COUNT = "\x1f", "\x1e"
@@ -114,7 +114,7 @@ def parse_tags(
     codes, tags = codes_of(encoded), pc.utf8_trim_whitespace(encoded.dictionary)
     if (vectors := _as_vectors(tags, codes, starts)) is not None:
         return vectors, [str(place) for place in range(vectors.shape[1])]
-    has_counts = bool(pc.any(pc.match_substring(encoded.dictionary, COUNT)).as_py())
+    has_counts = any_holds(encoded.dictionary, COUNT)
     counts = np.ones(len(tags), dtype=np.int32)
     if has_counts:
         tags, counts = _split_counts(encoded.dictionary, column)

@@ -1,11 +1,15 @@
-"""Reads text as dates, and never guesses between day and month."""
+"""Reads text as dates, and never guesses between day and month.
+
+pandas does the parsing. On its own it would take "3" or "May" for a date, and swap day and month
+cell by cell, so the spellings are checked and the order is settled first.
+"""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.parsing.text_numbers import are_missing
+from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import matches, to_numpy
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

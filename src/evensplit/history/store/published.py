@@ -108,12 +108,8 @@ class PublishedRun:
 
     def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
         self.require_intact(subsets)
-        texts = [
-            column.name
-            for column in self.manifest.roles.columns
-            if column.role in ("key", "group") or column.kind == "tags"
-        ]
-        whole = joint_frame([file for name in subsets for file in self.files_of(name)], texts)
+        files = [file for name in subsets for file in self.files_of(name)]
+        whole = joint_frame(files, self.manifest.roles)
         bounds = [0, *accumulate(self.manifest.subset_rows[name] for name in subsets)]
         parts = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
         return {

@@ -11,13 +11,13 @@ import pyarrow as pa
 from evensplit.errors import some_of
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.file_limits import MAX_COLUMNS
+from evensplit.model.missing import MISSING_WORDS
 from evensplit.options.reading import ReadOptions
 
 _SAMPLE_ROWS = 50
 _MOST_TITLE_ROWS = 20
 _MOST_COLUMNS_JUDGED = 30
 _MOST_TAGS = 60
-_NO_VALUE = frozenset({"", "na", "n/a", "nan", "null", "none", "?"})
 _DIGIT = "0"
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[-+]?0?[.,]?0(?:[eE][-+]?0)?")
@@ -196,7 +196,7 @@ def _shapes(cells: Sequence[str]) -> set[str]:
     """What similar values share: "img_0" for "img_12", and "0.png" for any PNG file's name."""
     masked = _DIGITS.sub(_DIGIT, "\0".join({cell[-100:] for cell in cells})).split("\0")
     shapes = {text.strip() for text in set(masked)}
-    return {_FILE_NAME.sub(_DIGIT, shape) for shape in shapes if shape.lower() not in _NO_VALUE}
+    return {_FILE_NAME.sub(_DIGIT, shape) for shape in shapes if shape.lower() not in MISSING_WORDS}
 
 
 def _stripped(row: Row) -> tuple[str, ...]:

@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
@@ -22,7 +21,7 @@ from evensplit.inputs.tables.header import check_names
 from evensplit.inputs.tables.routing import Target
 from evensplit.inputs.tables.typing_back import Part, natural_frame
 from evensplit.inputs.urls import file_name
-from evensplit.model.column_names import fold
+from evensplit.model.compact import Schema
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
 
@@ -83,23 +82,20 @@ class TableFile(StoredFile, Partition):
             module_for(self).write(self, list(map(Target, streams, positions)))
         return paths
 
-    def frame(self, text_columns: Collection[str] = ()) -> "pd.DataFrame":
-        """The rows with natural types. No text in `text_columns` is turned into numbers."""
-        return joint_frame([self], text_columns)
+    def frame(self) -> "pd.DataFrame":
+        """The rows with natural types."""
+        return joint_frame([self])
 
     def __call__(self) -> "pd.DataFrame":
         """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
         return self.frame()
 
-    def _part(self, text_columns: Collection[str]) -> Part:
+    def _part(self) -> Part:
         stored, hints = module_for(self).read(self)
-        if hints.separator:
-            stored = stored.replace_schema_metadata({"separator": hints.separator})
         check_names(self, stored.column_names)
         table = self._with_folder_columns(stored)
         n_typed = 0 if format_of(self.name, self.options) == "csv" else stored.num_columns
-        texts = set(map(fold, text_columns))
-        return Part(table, {it for it in table.column_names[n_typed:] if fold(it) not in texts})
+        return Part(table, table.column_names[n_typed:], hints.separator == ";")
 
     def _with_folder_columns(self, table: pa.Table) -> pa.Table:
         for folder in self.name.split("/")[:-1]:
@@ -119,7 +115,7 @@ class TableFile(StoredFile, Partition):
             )
 
 
-def joint_frame(files: Sequence[TableFile], text_columns: Collection[str] = ()) -> "pd.DataFrame":
+def joint_frame(files: Sequence[TableFile], schema: Schema | None = None) -> "pd.DataFrame":
     """The rows of all `files`. If one holds "007", that column stays text in all of them."""
-    read = partial(TableFile._part, text_columns=text_columns)
-    return natural_frame(run_each(read, files) if len(files) > 1 else [read(files[0])])
+    parts = run_each(TableFile._part, files) if len(files) > 1 else [files[0]._part()]
+    return natural_frame(parts, schema)

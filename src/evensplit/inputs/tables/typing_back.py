@@ -7,39 +7,39 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evensplit.model.column_names import identities
+from evensplit.inputs.text_numbers import MAX_DIGITS, are_missing, read_numbers
+from evensplit.model.buffers import any_holds, matches, plain, try_cast
+from evensplit.model.column_names import fold, identities
+from evensplit.model.compact import ColumnRole, Schema
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_NUMBER = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"])
-_INTEGER = r"^-?(?:0|[1-9]\d*)$"
-# No leading zero, as in a code, and no more whole digits than a float can hold.
-_DIGITS = r"(?:0|[1-9]\d{0,14})(?:\.\d*)?|\.\d+"
-# An exponent needs a sign or a point before it, since "12e3" may well be a hexadecimal id.
-_DECIMAL = rf"^-?(?:(?:{_DIGITS})(?:[eE][-+][0-2]?\d\d?)?|\d\.\d+[eE]\d\d?|inf)$"
-_DECIMAL_COMMA = r"^[-+\deE]*,?[-+\deE]*$"
-_FLAG = r"^(?i:true|false)$"
+_UNIT = "[$€£¥%]"
+_CODE = r"(?i)^\+|^-?(?:0[\dx]|\d+e\d)"
+"""What a cast would take for a number: a telephone number, 007, or a hexadecimal id."""
 
 
 class Part(NamedTuple):
     table: pa.Table
     untyped: Collection[str]
     """The columns that are text only because their file has no types."""
+    has_semicolons: bool
 
 
-def natural_frame(parts: Sequence[Part]) -> "pd.DataFrame":
+def natural_frame(parts: Sequence[Part], schema: Schema | None) -> "pd.DataFrame":
     """The parts end to end. An untyped column takes one type, which suits it in every part."""
     import pandas as pd
 
     parts = list(_spelled_alike(parts))
     chunks: dict[str, list[pa.Array]] = defaultdict(list)
-    for table, untyped in parts:
+    for table, untyped, _ in parts:
         for name in untyped:
             chunks[name] += table[name].chunks
-    has_semicolons = any((t.schema.metadata or {}).get(b"separator") == b";" for t, _ in parts)
+    roles = {fold(column.name): column for column in schema.columns} if schema else {}
+    has_semicolons = any(part.has_semicolons for part in parts)
     typed = {
-        name: _natural(pa.chunked_array(text, pa.string()), has_semicolons)
+        name: _typed(pa.chunked_array(text, pa.string()), roles.get(fold(name)), has_semicolons)
         for name, text in chunks.items()
     }
     tables = [_take_columns(part, typed) for part in parts]
@@ -53,11 +53,11 @@ def natural_frame(parts: Sequence[Part]) -> "pd.DataFrame":
 def _spelled_alike(parts: Sequence[Part]) -> Iterator[Part]:
     """Each column under the first of its names, which may differ in letter case and spacing."""
     first: dict[str, str] = {}
-    for table, untyped in parts:
+    for table, untyped, has_semicolons in parts:
         own = table.column_names
         names = dict(zip(own, map(first.setdefault, identities(own), own), strict=True))
         renamed = table.rename_columns(names).replace_schema_metadata(table.schema.metadata)
-        yield Part(renamed, [names[name] for name in untyped])
+        yield Part(renamed, [names[name] for name in untyped], has_semicolons)
 
 
 def _take_columns(part: Part, typed: dict[str, pa.ChunkedArray]) -> pa.Table:
@@ -84,23 +84,29 @@ def _to_frame(table: pa.Table) -> "pd.DataFrame":
     return frame
 
 
-def _natural(text: pa.ChunkedArray, has_semicolons: bool) -> pa.ChunkedArray:
-    values = pc.utf8_trim_whitespace(text)
-    values = pc.if_else(pc.is_in(values, _NO_NUMBER), None, values)
-    if _all_match(values, _INTEGER):
-        try:
-            return values.cast(pa.int64())
-        except pa.ArrowInvalid:
-            return text
-    if _all_match(values, _FLAG):
-        return pc.equal(pc.utf8_lower(values), "true")
-    if has_semicolons and _all_match(values, _DECIMAL_COMMA):
-        values = pc.replace_substring(values, ",", ".")
-    return values.cast(pa.float64()) if _all_match(values, _DECIMAL) else text
+def _typed(text: pa.ChunkedArray, role: ColumnRole | None, has_semicolons: bool) -> pa.ChunkedArray:
+    if role and (role.role in ("key", "group") or role.kind in ("tags", "text")):
+        return text
+    encoded = plain(text).dictionary_encode()
+    cells = pc.utf8_trim_whitespace(encoded.dictionary)
+    cells = pc.if_else(are_missing(cells), None, cells)
+    is_number = role is not None and role.kind == "number"
+    values = _values(cells, is_number, has_semicolons) if cells.null_count < len(cells) else None
+    return text if values is None else pa.chunked_array([values.take(encoded.indices)])
 
 
-def _all_match(values: pa.ChunkedArray, pattern: str) -> bool:
-    """Whether there is a value, and all match. The first few settle it for most columns."""
-    if pc.all(pc.match_substring_regex(values[:100], pattern)).as_py() is False:
-        return False
-    return bool(pc.all(pc.match_substring_regex(values, pattern)).as_py())
+def _values(cells: pa.Array, is_number: bool, has_semicolons: bool) -> pa.Array | None:
+    """What the split read as numbers is read in the same way. The rest is left to a plain cast."""
+    if matches(cells.drop_null(), "(?i)^(?:true|false)$").all():
+        return cells.cast(pa.bool_())
+    are_codes = matches(cells, _CODE).any()
+    if not are_codes and (integers := try_cast(cells, pa.int64())) is not None:
+        return integers
+    if is_number and not matches(cells, _UNIT).any():
+        numbers = read_numbers(cells, has_semicolons)
+        return None if numbers is None else pa.array(numbers, from_pandas=True)
+    if are_codes or matches(cells, rf"^-?\d{{{MAX_DIGITS + 1}}}").any():
+        return None
+    if has_semicolons and not any_holds(cells, "."):
+        cells = pc.replace_substring(cells, ",", ".")
+    return try_cast(cells, pa.float64())

@@ -1,4 +1,8 @@
-"""Reads text as numbers and flags, in the spellings that people and spreadsheets use."""
+"""Reads text as numbers and flags, in the spellings that people and spreadsheets use.
+
+Arrow's cast does the parsing. Neither it nor pandas can tell which mark is the decimal one, or a
+code such as 007 from a number, so those are settled first.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -6,15 +10,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.compiled import kernel
-from evensplit.model.buffers import TEXT, bytes_and_offsets, matches, to_numpy
+from evensplit.model.buffers import TEXT, any_holds, bytes_and_offsets, matches, to_numpy
+from evensplit.model.missing import MISSING_WORDS
 
 MAX_DIGITS = 15
 """Longer integers do not fit a float, and are ids."""
 
-_MISSING = ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "none"]
-_MISSING += ["\\n", "?", "-", "--", ".", "#div/0!", "#value!", "#num!", "#null!", "#ref!"]
-_FLAG_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-_FLAG_LETTERS = ({"y": 1.0, "n": 0.0}, {"t": 1.0, "f": 0.0})
+_MOST_FLAG_SPELLINGS = 1000
 
 _NUMBER = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|inf|infinity)$"
 _CODE = rf"^[-+]?(?:0\d+|\d{{{MAX_DIGITS + 1},}})$"
@@ -52,7 +54,7 @@ def are_mostly_numbers(texts: pa.Array) -> bool:
 
 def are_missing(texts: pa.Array) -> NDArray[np.bool_]:
     """Which are null, blank, or a usual way to write that there is no value."""
-    return to_numpy(pc.is_in(folded(texts), pa.array([None, *_MISSING], TEXT)))
+    return to_numpy(pc.is_in(folded(texts), pa.array([None, *MISSING_WORDS], TEXT)))
 
 
 def dots_may_group(texts: pa.Array) -> bool:
@@ -65,7 +67,8 @@ def dots_may_group(texts: pa.Array) -> bool:
 def plain_numbers(texts: pa.Array) -> NDArray[np.float64]:
     """The cells that are numbers as a program writes them, such as -1.5e-07. NaN for the rest.
 
-    The row hash rests on this rule, so it must never change.
+    The row hash rests on this rule, so it must never change. A kernel spares a regular expression
+    and a cast on every cell of every text file.
     """
     numbers = np.empty(len(texts))
     if _scan_numbers(*bytes_and_offsets(texts), numbers):
@@ -130,36 +133,33 @@ def read_numbers(
     rest = np.flatnonzero(np.isnan(numbers))
     if not len(rest):
         return numbers
-    head = texts.take(rest[:64])  # The first few settle it for most columns of text.
-    if are_words(head).any():
-        return _read_flags(texts, numbers, rest)
+    if are_words(texts.take(rest[:64])).any():  # The first few settle it for most columns of text.
+        return _read_flags(texts) if len(texts) <= _MOST_FLAG_SPELLINGS else None
     cells = pc.if_else(are_missing(texts), None, _compacted(texts))
     cells = _with_decimal_points(cells, prefers_decimal_comma)
     is_read = matches(cells, _NUMBER) & (codes_too | ~matches(cells, _CODE))
     if np.count_nonzero(is_read) < len(cells) - cells.null_count:
-        return _read_flags(texts, numbers, rest)
+        return None
     return to_numpy(pc.utf8_ltrim(cells, "+").cast(pa.float64()))
 
 
-def _read_flags(
-    texts: pa.Array, numbers: NDArray[np.float64], rest: NDArray[np.intp]
-) -> NDArray[np.float64] | None:
-    """Fill in the `rest` of `numbers` from words for yes and no."""
-    if len(rest) > 1000 or not np.isin(np.delete(numbers, rest), (-1, 0, 1)).all():
-        return None
-    words = [(text or "").strip().lower() for text in texts.take(rest).to_pylist()]
-    common = _FLAG_WORDS | {"1": 1.0, "0": 0.0, "-1": -1.0} | dict.fromkeys(_MISSING, np.nan)
-    for letters in _FLAG_LETTERS:
-        meanings = common | letters
-        if meanings.keys() >= set(words):
-            numbers[rest] = [meanings[word] for word in words]
-            return numbers
+def _read_flags(texts: pa.Array) -> NDArray[np.float64] | None:
+    """Words for yes and no, among which 1, 0 and -1 may stand."""
+    words = folded(texts)
+    for yes, no in ("yn", "tf"):
+        is_yes, is_no = (
+            matches(words, f"^(?:true|yes|{yes})$"),
+            matches(words, f"^(?:false|no|{no})$"),
+        )
+        flags = np.select([is_yes, is_no], [1.0, 0.0], plain_numbers(words))
+        if (np.isin(flags, (-1, 0, 1)) | are_missing(words)).all():
+            return flags
     return None
 
 
 def _with_decimal_points(cells: pa.Array, prefers_decimal_comma: bool) -> pa.Array:
     """1,234 follows the column's other cells, and the file's separator if they do not tell."""
-    if not pc.any(pc.match_substring(cells, ",")).as_py():
+    if not any_holds(cells, ","):
         return cells
     as_decimal, as_thousands = matches(cells, _DECIMAL_COMMA), matches(cells, _COMMA_THOUSANDS)
     shows_decimal = (as_decimal & ~as_thousands).any()
