@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from evensplit.engine.covering import must_appear
 from evensplit.engine.proofs import out_of_reach
-from evensplit.engine.targets import Targets, ranges_of, unit_labels, unit_sizes
-from evensplit.engine.units import FREE, unit_pins
+from evensplit.engine.quotas import Quotas, quotas_of
+from evensplit.engine.units import FREE, unit_labels, unit_pins, unit_sizes
 from evensplit.errors import some_of
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
@@ -61,12 +61,12 @@ def find_gaps(
     units = _units(
         variables, np.asarray(assignment), unit_pins(variables, pinned, options), options
     )
-    targets = ranges_of(units.sizes, units.labels, options)
-    size = _stratum(units.sizes, units.subsets, units.pins, targets.size_low, targets.size_high)
+    quotas = quotas_of(units.sizes, units.labels, options)
+    size = _stratum(units.sizes, units.subsets, units.pins, quotas.size_low, quotas.size_high)
     setting = _setting(variables, options, size)
     gaps = [
         *_size_gaps(size, setting),
-        *_label_gaps(variables.labels.names, units, targets, setting),
+        *_label_gaps(variables.labels.names, units, quotas, setting),
     ]
     return sorted(gaps, key=lambda gap: ("size", "coverage", "share").index(gap.promise))
 
@@ -83,18 +83,18 @@ def _units(
 
 
 def _label_gaps(
-    names: Sequence[str], units: _Units, targets: Targets, setting: _Setting
+    names: Sequence[str], units: _Units, quotas: Quotas, setting: _Setting
 ) -> Iterator[Gap]:
-    options, low, high = setting.options, targets.label_low, targets.label_high
+    options, low, high = setting.options, quotas.label_low, quotas.label_high
     counts = label_counts(units.labels, units.subsets, len(options.shares))
     holders = np.bincount(units.labels.indices, minlength=len(counts))
-    required = must_appear(holders, options) & ~targets.contested
+    required = must_appear(holders, options) & ~quotas.contested
     is_rare = (holders > 0) & (holders < len(options.shares)) & bool(options.cover_rare_labels)
     is_bare = (required & (counts == 0)).any(axis=1)
-    is_left_out = (targets.contested & (counts == 0)).any(axis=1)
-    is_allowed = (targets.allowed_low <= counts) & (counts <= targets.allowed_high)
-    crowded = _crowded_subsets(units, required, targets.size_high) if is_bare.any() else False
-    spare = _spare_rows(units, required, targets.size_high)
+    is_left_out = (quotas.contested & (counts == 0)).any(axis=1)
+    is_allowed = (quotas.allowed_low <= counts) & (counts <= quotas.allowed_high)
+    crowded = _crowded_subsets(units, required, quotas.size_high) if is_bare.any() else False
+    spare = _spare_rows(units, required, quotas.size_high)
     suspects = np.flatnonzero(
         is_rare | is_left_out | ((counts < low) | (counts > high)).any(axis=1)
     )

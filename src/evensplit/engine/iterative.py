@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from evensplit.engine.targets import unit_labels
+from evensplit.engine.units import unit_labels
 from evensplit.errors import InputError
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions

@@ -1,12 +1,12 @@
-"""Units, the rows or groups that move as one: their order, and which of them stay put."""
+"""Units, the rows or groups that move as one: their sizes, labels and order, and their pins."""
 
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from evensplit.engine.rounding import attainable_shares
-from evensplit.engine.targets import unit_sizes
 from evensplit.errors import InputError
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
@@ -16,6 +16,22 @@ FREE = -1
 
 def count_units(variables: Variables) -> int:
     return variables.n_rows if variables.units is None else int(variables.units.max(initial=-1)) + 1
+
+
+def unit_sizes(variables: Variables, options: SplitOptions) -> NDArray[np.int64]:
+    if variables.units is None:
+        return np.ones(variables.n_rows, np.int64)
+    rows = np.bincount(variables.units)
+    return rows if options.fractions_count == "rows" else np.ones_like(rows)
+
+
+def unit_labels(variables: Variables) -> csr_array:
+    """Units x labels."""
+    counts, units = variables.labels.counts, variables.units
+    if units is None:
+        return counts
+    rows = np.arange(len(units), dtype=np.int32)
+    return csr_array((np.ones(len(units), np.int64), (units, rows))) @ counts
 
 
 def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.int32]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.engine.gaps import Gap
-from evensplit.engine.targets import Targets
+from evensplit.engine.quotas import Quotas
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.split import SplitOptions
@@ -32,5 +32,5 @@ class AuditedSplit:
     is_own: bool
     """evensplit made it. Otherwise the `origin` has only the fractions, as they turned out."""
     origin: Origin
-    targets: Targets
+    quotas: Quotas
     threads: int | None

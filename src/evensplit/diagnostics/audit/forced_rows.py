@@ -16,7 +16,7 @@ from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.measures import divide
 from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
-from evensplit.engine.targets import unit_labels
+from evensplit.engine.units import unit_labels
 
 
 @dataclass(frozen=True)

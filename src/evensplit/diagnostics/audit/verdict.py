@@ -17,7 +17,7 @@ from evensplit.diagnostics.audit.label_sets import MOST_PAIRED_LABELS, label_set
 from evensplit.diagnostics.audit.outcome import Observation, Outcome
 from evensplit.diagnostics.results import Audit, Finding, Severity
 from evensplit.diagnostics.typed_frames import frame_of_rows
-from evensplit.engine.targets import target_ranges
+from evensplit.engine.quotas import find_quotas
 from evensplit.errors import InputError, counted, some_of
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
@@ -53,11 +53,11 @@ def audit_split(
     made = origin or Origin(_observed_plan(names, sizes))
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
     split = count_split(table.variables, assignment, names, reference, options, table.key_order)
-    targets, threads = (
-        target_ranges(table.variables, made.options),
+    quotas, threads = (
+        find_quotas(table.variables, made.options),
         workers.threads if workers else None,
     )
-    audited = AuditedSplit(table, links, split, origin is not None, made, targets, threads)
+    audited = AuditedSplit(table, links, split, origin is not None, made, quotas, threads)
     return _gather(audited, [check(audited) for check in _CHECKS])
 
 

@@ -16,7 +16,7 @@ from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio, Trials, random_trials
-from evensplit.engine.targets import unit_labels
+from evensplit.engine.units import unit_labels
 from evensplit.errors import InputError, some_of
 from evensplit.model.variables import Variables
 from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions

@@ -10,7 +10,7 @@ from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.audit.outcome import MOST_LISTED, Cases, Outcome, of_cases, subset_lists
 from evensplit.engine.covering import must_appear
-from evensplit.engine.targets import unit_labels
+from evensplit.engine.units import unit_labels
 from evensplit.options.split import SplitOptions, are_folds
 
 _LABELS = ("label is", "labels are")
@@ -46,7 +46,7 @@ def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
     lacking = (rows == 0) & rows.any(axis=1, keepdims=True)
     in_gaps = {gap.label for gap in origin.gaps}
     is_gap = np.array([name in in_gaps for name in split.variables.labels.names], dtype=bool)
-    avoidable = lacking & (audited.targets.label_low > 0) & ~is_gap[:, None]
+    avoidable = lacking & (audited.quotas.label_low > 0) & ~is_gap[:, None]
     if avoidable.any():
         avoidable &= _could_hold(split, origin.options)
     return _listed(avoidable, rows, split), _listed(lacking & ~avoidable, rows, split)

@@ -1,4 +1,4 @@
-"""Sizes and label counts beside their targets: is a subset empty, and how rare is a label?"""
+"""Sizes and label counts beside their quotas: is a subset empty, and how rare is a label?"""
 
 from collections.abc import Iterator
 
@@ -15,13 +15,13 @@ from evensplit.diagnostics.audit.outcome import (
 from evensplit.diagnostics.stats.precision import recall_readings, score_interval
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.engine.gaps import label_counts
-from evensplit.engine.targets import Targets
+from evensplit.engine.quotas import Quotas
 from evensplit.options.split import SplitOptions
 
 
 def check(audited: AuditedSplit) -> Outcome:
-    sizes = _size_table(audited.split, audited.origin.options, audited.targets)
-    labels = _label_table(audited.split, audited.targets)
+    sizes = _size_table(audited.split, audited.origin.options, audited.quotas)
+    labels = _label_table(audited.split, audited.quotas)
     return Outcome([*_empty(sizes), *_rarest(labels)], {"sizes": sizes, "labels": labels})
 
 
@@ -39,7 +39,7 @@ def _rarest(labels: pd.DataFrame) -> Iterator[Observation]:
         yield Observation("precision", f"{subject}, with {rarest['reading']}.")
 
 
-def _size_table(split: CountedSplit, plan: SplitOptions, targets: Targets) -> pd.DataFrame:
+def _size_table(split: CountedSplit, plan: SplitOptions, quotas: Quotas) -> pd.DataFrame:
     groups = np.bincount(split.subset_of_piece, minlength=len(split.names))
     counted = groups if plan.fractions_count == "groups" else split.sizes
     return pd.DataFrame(
@@ -49,12 +49,12 @@ def _size_table(split: CountedSplit, plan: SplitOptions, targets: Targets) -> pd
             "groups": groups,
             "share": split.sizes / split.sizes.sum(),
             "fraction": plan.shares,
-            **_against(counted, targets.size_low, targets.size_high),
+            **_against(counted, quotas.size_low, quotas.size_high),
         }
     )
 
 
-def _label_table(split: CountedSplit, targets: Targets) -> pd.DataFrame:
+def _label_table(split: CountedSplit, quotas: Quotas) -> pd.DataFrame:
     labels, n_subsets = split.variables.labels.counts, len(split.names)
     counts = rows = split.bins.label_rows(split.counts).T
     if labels.data.max(initial=1) > 1:
@@ -69,7 +69,7 @@ def _label_table(split: CountedSplit, targets: Targets) -> pd.DataFrame:
         "subset": np.array(split.names, dtype=object)[subsets],
         "count": counts,
         "total": totals[order].repeat(n_subsets),
-        **_against(counts, targets.label_low[order].ravel(), targets.label_high[order].ravel()),
+        **_against(counts, quotas.label_low[order].ravel(), quotas.label_high[order].ravel()),
         "rows": rows,
         "recall_low": recall_low,
         "recall_high": recall_high,

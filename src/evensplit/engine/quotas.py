@@ -8,11 +8,12 @@ from scipy.sparse import csr_array
 
 from evensplit.engine.covering import Holders, may_conflict, must_appear, plan_cover
 from evensplit.engine.rounding import rounded
+from evensplit.engine.units import unit_labels, unit_sizes
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 
-class Targets(NamedTuple):
+class Quotas(NamedTuple):
     size_low: NDArray[np.int64]
     """Per subset, in rows, or in groups where the fractions count groups."""
     size_high: NDArray[np.int64]
@@ -26,12 +27,12 @@ class Targets(NamedTuple):
     """The rare labels of each subset that cannot afford them all. None of them is promised."""
 
 
-def target_ranges(variables: Variables, options: SplitOptions) -> Targets:
-    return ranges_of(unit_sizes(variables, options), unit_labels(variables), options)
+def find_quotas(variables: Variables, options: SplitOptions) -> Quotas:
+    return quotas_of(unit_sizes(variables, options), unit_labels(variables), options)
 
 
-def ranges_of(sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions) -> Targets:
-    """The targets, from each unit's size and label counts."""
+def quotas_of(sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions) -> Quotas:
+    """The quotas, from each unit's size and label counts."""
     shares = np.array(options.shares)
     exact_sizes = sizes.sum() * shares
     size_low, size_high = rounded(exact_sizes[None], np.ones((1, len(shares)), bool))
@@ -50,20 +51,4 @@ def ranges_of(sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions
         allowed_low = np.minimum(low, np.maximum(cover.low - odd, low > 0))
         allowed_high = np.maximum(high, cover.high + odd)
     ranges = size_low[0], size_high[0], low, high, allowed_low, allowed_high
-    return Targets._make([*(part.astype(np.int64) for part in ranges), contested])
-
-
-def unit_sizes(variables: Variables, options: SplitOptions) -> NDArray[np.int64]:
-    if variables.units is None:
-        return np.ones(variables.n_rows, np.int64)
-    rows = np.bincount(variables.units)
-    return rows if options.fractions_count == "rows" else np.ones_like(rows)
-
-
-def unit_labels(variables: Variables) -> csr_array:
-    """Units x labels."""
-    counts, units = variables.labels.counts, variables.units
-    if units is None:
-        return counts
-    rows = np.arange(len(units), dtype=np.int32)
-    return csr_array((np.ones(len(units), np.int64), (units, rows))) @ counts
+    return Quotas._make([*(part.astype(np.int64) for part in ranges), contested])
