@@ -1,0 +1,196 @@
+"""Finds the templates and system prompts that many texts share, and cuts them out.
+
+A phrase is any 12 characters in a row. A template is wording that a family of texts has intact,
+so its phrases occur in just the same texts. That tells it from a much-copied text, whose copies
+are edited here and there.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.copies.folding import SPACE, append
+from evensplit.links.copies.grams import (
+    Utf8,
+    arrow_of,
+    gram_buffer,
+    gram_table,
+    slot_of,
+    span,
+    utf8_of,
+    write_grams,
+)
+
+_PHRASE = np.int64(12)
+_SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
+_MOST_FAMILIES = 200
+
+_FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
+"""A family has at least so many of the distinct texts."""
+_LARGE_SHARE = 0.15
+"""A smaller family whose texts differ only in a word or a number is made of near copies."""
+_TEMPLATED_SHARE = 0.2
+"""Of the distinct texts, in all families together."""
+_INTACT_PER_EDITED = 4
+"""Phrases that all of a family has, for each that only most of it has."""
+_EDIT_PHRASES = 40
+"""More phrases that the same texts lack are an optional paragraph, and no edit."""
+_TEMPLATE_PHRASES = 13
+"""As in 24 characters."""
+_REST_BYTES = 16
+"""A shorter rest, such as a word or a number, is alike in unrelated texts, and links nothing."""
+_IN_PASSAGE, _ALONE = 1, 2
+
+
+class Wording(NamedTuple):
+    """The phrases of templates."""
+
+    phrases: NDArray[np.uint32]
+    between_slots: NDArray[np.uint32]
+    """Cut wherever they stand. The others only in long passages, as a text may use them too."""
+
+
+def find_templates(texts: Utf8, rows: NDArray[np.int32]) -> Wording | None:
+    """Judged by the first `rows`, which are distinct texts in random order."""
+    sample = _sample(texts, rows)
+    phrases, holders = _frequent_phrases(texts, sample)
+    if not len(phrases):
+        return None
+    sets, set_of_phrase, n_phrases = _distinct_rows(np.packbits(holders, axis=1))
+    is_template, is_templated = np.zeros(len(sets), bool), np.zeros(len(sample), bool)
+    between_slots = []
+    for members in _largest_first(sets, n_phrases):
+        family = np.unpackbits(members, count=len(sample)).view(bool)
+        shares = np.bitwise_count(sets & members).sum(axis=1) / family.sum()
+        if not _is_intact(shares[~is_template], n_phrases[~is_template]):
+            continue
+        wording = _wording(texts, sample[family][0], phrases[(shares == 1)[set_of_phrase]])
+        if family.mean() >= _LARGE_SHARE or _most_have_a_rest(texts, sample[family], wording):
+            is_template, is_templated = is_template | (shares == 1), is_templated | family
+            between_slots.append(wording.between_slots)
+    if is_templated.mean() < _TEMPLATED_SHARE:
+        return None
+    return Wording(phrases[is_template[set_of_phrase]], np.concatenate(between_slots))
+
+
+def without_templates(texts: Utf8, rows: NDArray[np.int32], wording: Wording) -> pa.Array:
+    """What is left of the texts of `rows`."""
+    table, buffer = gram_table(len(wording.phrases)), gram_buffer(texts)
+    _fill(table, wording.phrases, _IN_PASSAGE)
+    _fill(table, wording.between_slots, _ALONE)
+    n_bytes = _lengths(texts, rows).sum() + 1
+    rests = Utf8(np.empty(n_bytes, np.uint8), np.zeros(len(rows) + 1, np.int64))
+    _cut_all(texts, rows, table, buffer, np.empty(len(buffer), bool), rests)
+    return arrow_of(rests)
+
+
+def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> Wording:
+    """Sort a family's shared phrases by how they stand in one of its texts."""
+    text = texts.content[texts.offsets[row] : texts.offsets[row + 1]]
+    phrases = np.empty(len(text), np.uint32)
+    phrases = phrases[: write_grams(text, _PHRASE, phrases)]
+    is_shared = np.isin(phrases, shared)
+    passages = np.cumsum(~is_shared)[is_shared]
+    is_long = np.bincount(passages)[passages] >= _TEMPLATE_PHRASES
+    return Wording(shared, np.setdiff1d(shared, phrases[is_shared][is_long]))
+
+
+def _lengths(texts: Utf8, rows: NDArray[np.int32]) -> NDArray[np.int64]:
+    return texts.offsets[rows + 1] - texts.offsets[rows]
+
+
+def _most_have_a_rest(texts: Utf8, rows: NDArray[np.int32], wording: Wording) -> bool:
+    return bool(np.median(np.diff(utf8_of(without_templates(texts, rows, wording)).offsets)))
+
+
+def _sample(texts: Utf8, rows: NDArray[np.int32]) -> NDArray[np.int32]:
+    rows = rows[:_SAMPLE_TEXTS]
+    rows = rows[_lengths(texts, rows) <= _LONGEST_SAMPLED]
+    return rows[np.cumsum(_lengths(texts, rows)) <= _SAMPLE_BYTES]
+
+
+def _frequent_phrases(texts: Utf8, sample: NDArray[np.int32]) -> tuple[NDArray, NDArray[np.bool_]]:
+    """Phrases that a family could share, and for each the texts of the sample that hold it."""
+    entries = np.empty(_lengths(texts, sample).sum(), np.int64)
+    entries = np.sort(entries[: _list_phrases(texts, sample, gram_buffer(texts), entries)])
+    phrases, holder = np.divmod(entries[np.diff(entries, prepend=-1) != 0], _SAMPLE_TEXTS)
+    starts = np.flatnonzero(np.diff(phrases, prepend=-1))
+    counts = np.diff(starts, append=len(phrases))
+    is_frequent = counts >= max(_FAMILY_TEXTS, _FAMILY_SHARE * len(sample))
+    holders = np.zeros((is_frequent.sum(), len(sample)), bool)
+    places = np.repeat(np.arange(len(holders)), counts[is_frequent])
+    holders[places, holder[np.repeat(is_frequent, counts)]] = True
+    return phrases[starts[is_frequent]].astype(np.uint32), holders
+
+
+def _distinct_rows(bits: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray, NDArray]:
+    """As `np.unique` along the first axis gives them, with inverse and counts, but far quicker."""
+    keys = bits.view(f"V{bits.shape[1]}").ravel()
+    distinct, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return distinct.view(np.uint8).reshape(-1, bits.shape[1]), inverse, counts
+
+
+def _largest_first(sets: NDArray[np.uint8], n_phrases: NDArray) -> NDArray[np.uint8]:
+    """Likely families. A part of one comes after it, and is judged by what more it shares."""
+    sets = sets[np.argsort(n_phrases, kind="stable")[-_MOST_FAMILIES:]]
+    return sets[np.argsort(np.bitwise_count(sets).sum(axis=1), kind="stable")[::-1]]
+
+
+def _is_intact(shares: NDArray, n_phrases: NDArray) -> bool:
+    """Whether a family has fixed wording, given its share in the holders of sets of phrases."""
+    n_intact = n_phrases[shares == 1].sum()
+    n_edited = n_phrases[(shares > 0.5) & (shares < 1) & (n_phrases <= _EDIT_PHRASES)].sum()
+    return n_intact >= max(_TEMPLATE_PHRASES, _INTACT_PER_EDITED * n_edited)
+
+
+@inner_kernel
+def _list_phrases(texts: Utf8, sample: NDArray, phrases: NDArray, entries: NDArray) -> int:
+    n_entries = 0
+    for holder in range(len(sample)):
+        text = texts.content[span(texts, sample[holder])]
+        for place in range(write_grams(text, _PHRASE, phrases)):
+            entries[n_entries] = phrases[place] * _SAMPLE_TEXTS + holder
+            n_entries += 1
+    return n_entries
+
+
+@inner_kernel
+def _fill(table: NDArray[np.int64], phrases: NDArray[np.uint32], flag: int) -> None:
+    for phrase in phrases:
+        table[slot_of(table, phrase)] = phrase << 2 | flag
+
+
+@kernel_step
+def _mark_passages(phrases: NDArray, table: NDArray[np.int64], is_cut: NDArray[np.bool_]) -> int:
+    """Mark the characters to cut, and count their phrases."""
+    start = flags = n_marked = 0
+    for end in range(len(phrases) + 1):
+        entry = table[slot_of(table, phrases[end])] if end < len(phrases) else 0
+        flags |= entry
+        if entry == 0:
+            if end - start >= _TEMPLATE_PHRASES or flags & _ALONE:
+                is_cut[start : end + _PHRASE - 1] = True
+                n_marked += end - start
+            start, flags = end + 1, 0
+    return n_marked
+
+
+@inner_kernel
+def _cut_all(
+    texts: Utf8, rows: NDArray, table: NDArray, phrases: NDArray, is_cut: NDArray, rests: Utf8
+) -> None:
+    for item in range(len(rows)):
+        text, start = texts.content[span(texts, rows[item])], rests.offsets[item]
+        is_cut[: len(text)] = False
+        n_marked = _mark_passages(phrases[: write_grams(text, _PHRASE, phrases)], table, is_cut)
+        has_template = n_marked >= _TEMPLATE_PHRASES
+        character, end, last = -1, start, SPACE
+        for byte in text:
+            character += byte & 0xC0 != 0x80
+            kept = SPACE if has_template and is_cut[np.uint64(character)] else byte
+            end, last = append(rests.content, end, last, kept)
+        end -= end > start and last == SPACE
+        rests.offsets[item + 1] = start if has_template and end - start < _REST_BYTES else end

@@ -1,0 +1,135 @@
+"""Links vectors whose cosine is high: every pair on small data, and by an index on large."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel
+from evensplit.links.copies.forest import (
+    Forest,
+    Pairs,
+    collapse,
+    join,
+    merged,
+    new_forest,
+    pairs_of,
+    root_of,
+)
+from evensplit.links.copies.grams import ODD, mixed
+
+EMBEDDING_SIMILARITY = 0.95
+MOST_EXACT = 20_000
+"""Distinct vectors. Up to here, comparing all pairs takes about as long as building an index."""
+
+_BLOCK = 1024
+_ROUNDING = 1e-6
+"""Of a cosine of float32 unit vectors. Without it, a similarity of 1 would miss multiples."""
+_PRODUCT_ROUNDING = 1e-4
+"""Of a float32 matrix product, which varies with the processor and the number of threads."""
+_TRAINING_PER_CELL, _TRAINING_ROUNDS = 32, 4
+
+
+def link_embeddings(
+    vectors: NDArray, similarity: float = EMBEDDING_SIMILARITY, most_exact: int = MOST_EXACT
+) -> Pairs:
+    """Links between the rows of a 2-D array. The groups do not depend on the rows' order.
+
+    A vector of zeros, or with a NaN or an infinity, is linked to nothing.
+
+    >>> link_embeddings(np.array([[1, 0], [0, 1], [2, 0.1]])).second
+    array([2], dtype=int32)
+    """
+    units, hashes = _unit_vectors(vectors)
+    rows, equal = collapse(hashes)
+    forest = new_forest(len(units))
+    if len(rows) <= most_exact:
+        for start in range(0, len(rows), _BLOCK):
+            _link_between(units, rows[start : start + _BLOCK], rows[start:], similarity, forest)
+    else:
+        for members, visitors in _cells(units, rows, similarity):
+            _link_between(units, members, visitors, similarity, forest)
+    return merged(equal, pairs_of(forest, np.arange(len(units), dtype=np.int32)))
+
+
+def _unit_vectors(vectors: NDArray) -> tuple[NDArray[np.float32], NDArray[np.uint64]]:
+    """Also a hash of each, which is 0 for a vector with no direction."""
+    units, hashes = np.zeros(vectors.shape, np.float32), np.zeros(len(vectors), np.uint64)
+    for start in range(0, len(vectors), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        _normalise(np.array(vectors[block], np.float64, order="C"), units[block], hashes[block])
+    return units, hashes
+
+
+def _cells(units: NDArray, rows: NDArray, similarity: float) -> Iterator[tuple[NDArray, NDArray]]:
+    """An inverted file: for each centroid the rows nearest to it, and all that have it near.
+
+    Comparing those in blocks is quicker than a query a row, and has no limit on neighbours.
+    """
+    import faiss
+
+    n_cells = min(len(rows), 2 * math.isqrt(len(rows)))
+    n_probes = min(n_cells, max(10, round(200 * (1 - similarity))))
+    clusters = faiss.Kmeans(
+        units.shape[1], n_cells, niter=_TRAINING_ROUNDS, spherical=True, min_points_per_centroid=1
+    )
+    clusters.train(units[rows[: _TRAINING_PER_CELL * n_cells]])
+    blocks = np.array_split(rows, math.ceil(len(rows) / (16 * _BLOCK)))
+    nearest = np.concatenate([clusters.index.search(units[block], n_probes)[1] for block in blocks])
+    visits = np.argsort(nearest.ravel(), kind="stable")
+    for cell in np.split(visits, np.cumsum(np.bincount(nearest.ravel()))[:-1]):
+        visitors, ranks = np.divmod(cell, n_probes)
+        yield rows[visitors[ranks == 0]], rows[visitors]
+
+
+def _link_between(
+    units: NDArray, some: NDArray, others: NDArray, similarity: float, forest: Forest
+) -> None:
+    for start in range(0, len(some), _BLOCK):
+        left = some[start : start + _BLOCK]
+        vectors = units[left]
+        for other_start in range(0, len(others), _BLOCK):
+            right = others[other_start : other_start + _BLOCK]
+            _link_block(units, left, right, vectors @ units[right].T, float(similarity), forest)
+
+
+@inner_kernel
+def _normalise(vectors: NDArray[np.float64], units: NDArray[np.float32], hashes: NDArray) -> None:
+    for row in range(len(vectors)):
+        largest = squares = 0.0
+        for value in vectors[row]:
+            largest = max(largest, abs(value))
+        for value in vectors[row]:
+            squares += (value / largest) ** 2
+        if not squares > 0:  # Zeros and infinities have made it NaN too.
+            continue
+        length, state = math.sqrt(squares), ODD
+        for place in range(vectors.shape[1]):
+            value = vectors[row, place] / largest / length
+            units[row, place] = value
+            state = mixed(state + np.uint64(np.int64(value * 2**40)))
+        hashes[row] = state | np.uint64(1)
+
+
+@inner_kernel
+def _link_block(
+    units: NDArray, left: NDArray, right: NDArray, rough: NDArray, least: float, forest: Forest
+) -> None:
+    """Confirm the pairs whose `rough` cosine is high enough, in double precision."""
+    bar = np.float32(least - _PRODUCT_ROUNDING)
+    for line in range(len(left)):
+        n_high = 0
+        for column in range(len(right)):
+            n_high += rough[line, column] >= bar
+        for column in range(len(right) if n_high else 0):
+            one, other = left[line], right[column]
+            if rough[line, column] < bar:
+                continue
+            if root_of(forest.parent, one) == root_of(forest.parent, other):
+                continue
+            cosine = 0.0
+            for place in range(units.shape[1]):
+                cosine += np.float64(units[one, place]) * np.float64(units[other, place])
+            if cosine >= least - _ROUNDING:
+                join(forest, one, other, min(cosine, 1.0))

@@ -1,0 +1,97 @@
+"""Links as a spanning forest: only those that join two groups are kept."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel, kernel_step
+
+
+class Pairs(NamedTuple):
+    """Linked rows, with `first < second`. Other pairs in a group may be as similar."""
+
+    first: NDArray[np.int32]
+    second: NDArray[np.int32]
+    similarity: NDArray[np.float32]
+
+
+class Forest(NamedTuple):
+    """Union-find. An item stops being a root once, so its slot holds the link that did it."""
+
+    parent: NDArray[np.int32]
+    one: NDArray[np.int32]
+    other: NDArray[np.int32]
+    similarity: NDArray[np.float32]
+
+
+def new_forest(n_items: int) -> Forest:
+    one, other = np.zeros((2, n_items), np.int32)
+    return Forest(np.arange(n_items, dtype=np.int32), one, other, np.zeros(n_items, np.float32))
+
+
+def pairs_of(forest: Forest, rows: NDArray) -> Pairs:
+    """The forest's links, where its item `i` is row `rows[i]`."""
+    used = forest.one != forest.other
+    return _ordered(rows[forest.one[used]], rows[forest.other[used]], forest.similarity[used])
+
+
+def collapse(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int32], Pairs]:
+    """A row for each hash, and links from it to the rest. A hash of 0 leaves its row out.
+
+    The rows come in the order of their hashes. So a search that follows them does the same
+    work, and finds the same groups, however the input was ordered or partitioned.
+    """
+    order = np.argsort(hashes).astype(np.int32)[len(hashes) - np.count_nonzero(hashes) :]
+    ordered = hashes[order]
+    is_new = np.ones(len(order), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    distinct = np.minimum.reduceat(order, np.flatnonzero(is_new))
+    firsts = distinct[np.cumsum(is_new) - 1]
+    repeats = firsts != order
+    return distinct, _ordered(firsts[repeats], order[repeats], np.ones(repeats.sum(), np.float32))
+
+
+def merged(*parts: Pairs) -> Pairs:
+    """All the links, in the order of their rows."""
+    first, second, similarity = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(first.astype(np.int64) << 32 | second)
+    return Pairs(first[order], second[order], similarity[order])
+
+
+def group_numbers(first: NDArray, second: NDArray, n_rows: int) -> NDArray[np.int32]:
+    """Each row's group, numbered by first appearance."""
+    forest = new_forest(n_rows)
+    _join_all(forest, first.astype(np.int32), second.astype(np.int32))
+    numbers = np.cumsum(forest.parent == np.arange(n_rows), dtype=np.int32) - 1
+    return numbers[forest.parent]
+
+
+def _ordered(one: NDArray, other: NDArray, similarity: NDArray[np.float32]) -> Pairs:
+    return Pairs(np.minimum(one, other), np.maximum(one, other), similarity)
+
+
+@kernel_step
+def root_of(parent: NDArray[np.int32], item: int) -> int:
+    while parent[item] != item:
+        parent[item] = parent[parent[item]]
+        item = parent[item]
+    return item
+
+
+@kernel_step
+def join(forest: Forest, one: int, other: int, similarity: float) -> None:
+    roots = root_of(forest.parent, one), root_of(forest.parent, other)
+    low, high = min(roots), max(roots)
+    if low != high:
+        forest.parent[high] = low
+        forest.one[high], forest.other[high], forest.similarity[high] = one, other, similarity
+
+
+@inner_kernel
+def _join_all(forest: Forest, first: NDArray[np.int32], second: NDArray[np.int32]) -> None:
+    """Leaves every item pointing at the first item of its group."""
+    for link in range(len(first)):
+        join(forest, first[link], second[link], 1.0)
+    for item in range(len(forest.parent)):
+        forest.parent[item] = forest.parent[forest.parent[item]]

@@ -1,0 +1,206 @@
+"""Links texts whose character 5-grams have a high Jaccard index.
+
+Texts that agree in a band of their minima share a bucket. Those of a bucket that agree in enough
+of all minima are compared exactly, so no link is below the threshold.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.copies.boilerplate import find_templates, without_templates
+from evensplit.links.copies.forest import (
+    Forest,
+    Pairs,
+    collapse,
+    join,
+    merged,
+    new_forest,
+    pairs_of,
+    root_of,
+)
+from evensplit.links.copies.grams import ODD, Utf8, gram_buffer, gram_table, jaccard, mixed, span
+from evensplit.links.copies.sketches import N_MINIMA, Sketches, sketch_folded, views_of
+
+TEXT_SIMILARITY = 0.7
+
+_WANTED_MISSES, _MOST_MISSES = 0.0005, 0.004
+"""The chance that a pair right at the threshold shares no bucket."""
+_WIDEST_BAND = 8
+_N_WORDS = np.uint64(N_MINIMA // 8)
+_DEVIATIONS = 3.3
+"""How far below its expected number of equal minima a pair may be, and still be compared."""
+_TIE_MINIMA, _TIE_BITS = 4, 4
+"""A bucket is sorted by a few bits of further minima, so that similar texts lie close in it."""
+_LEAST_WINDOW, _WINDOW_BUDGET = 24, 4_000_000
+_PATIENCE_BUDGET = 200_000
+
+
+class _Search(NamedTuple):
+    """Item `i` is the text of row `rows[i]`. Small inputs get a wide window and much patience."""
+
+    texts: Utf8
+    minima: NDArray[np.uint8]
+    rows: NDArray[np.int32]
+    similarity: float
+    item_bits: int
+    window: int
+    """How many of its neighbours in a bucket an item meets, which keeps large buckets linear."""
+    least_equal: int
+    patience: int
+    """After so many failed comparisons an item needs one more equal minimum for the next."""
+    failures: NDArray[np.int32]
+    failed_pairs: NDArray[np.int64]
+    """A cache, since a pair that is nearly similar enough shares several buckets."""
+    grams: NDArray[np.uint32]
+    table: NDArray[np.int64]
+
+
+def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs:
+    """Links between the rows of `sketch` tables. The groups do not depend on the rows' order.
+
+    Texts that are equal once folded are always linked, and empty ones never. Where many texts
+    share a template, similarity is that of the rest. A table of several chunks is copied.
+
+    >>> from evensplit.links.copies.sketches import sketch
+    >>> link_texts(sketch(pa.array(["Where is my card?", "Hi", "where is my card"]))).second
+    array([2], dtype=int32)
+    """
+    whole = views_of(sketches)
+    rows, equal = collapse(whole.hashes)
+    templates = find_templates(whole.texts, rows)
+    if templates is None:
+        return merged(equal, _link_distinct(whole, rows, similarity))
+    rows = np.sort(rows)
+    rests = views_of(sketch_folded(without_templates(whole.texts, rows, templates)))
+    distinct, equal_rests = collapse(rests.hashes)
+    found = merged(equal_rests, _link_distinct(rests, distinct, similarity))
+    return merged(equal, Pairs(rows[found.first], rows[found.second], found.similarity))
+
+
+def _link_distinct(sketches: Sketches, rows: NDArray[np.int32], similarity: float) -> Pairs:
+    forest, search = new_forest(len(rows)), _new_search(sketches, rows, similarity)
+    item_of_row = np.full(len(sketches.minima), -1, np.int32)
+    item_of_row[rows] = np.arange(len(rows))
+    width, n_bands = _bands(similarity)
+    words, keys = sketches.minima.view(np.uint64), np.empty(len(rows), np.uint64)
+    for band in range(n_bands):
+        _write_keys(words, item_of_row, band * width, width, search.item_bits, keys)
+        keys.sort()
+        _search_buckets(search, keys, forest)
+    return pairs_of(forest, rows)
+
+
+def _bands(similarity: float) -> tuple[int, int]:
+    """The widest bands that miss few pairs, and how many of them are needed."""
+    for width in range(_WIDEST_BAND, 0, -1):
+        misses = (1 - similarity**width) ** np.arange(1, N_MINIMA // width + 1)
+        if misses[-1] <= _MOST_MISSES:
+            break
+    return width, min(len(misses), np.count_nonzero(misses > _WANTED_MISSES) + 1)
+
+
+def _new_search(sketches: Sketches, rows: NDArray[np.int32], similarity: float) -> _Search:
+    n_items, grams = max(len(rows), 1), gram_buffer(sketches.texts)
+    deviation = math.sqrt(N_MINIMA * similarity * (1 - similarity))
+    return _Search(
+        texts=sketches.texts,
+        minima=sketches.minima,
+        rows=rows,
+        similarity=float(similarity),
+        item_bits=n_items.bit_length(),
+        window=max(_LEAST_WINDOW, _WINDOW_BUDGET // n_items),
+        least_equal=int(N_MINIMA * similarity - _DEVIATIONS * deviation),
+        patience=max(1, _PATIENCE_BUDGET // n_items),
+        failures=np.zeros(n_items, np.int32),
+        failed_pairs=np.zeros(1 << max(16, n_items.bit_length()), np.int64),
+        grams=grams,
+        table=gram_table(len(grams)),
+    )
+
+
+@kernel_step
+def _eight_minima(words: NDArray[np.uint64], row: int, start: int) -> np.uint64:
+    word, shift = np.uint64(start // 8), np.uint64(start % 8 * 8)
+    low, high = words[row, word % _N_WORDS], words[row, (word + np.uint64(1)) % _N_WORDS]
+    return low >> shift | high << np.uint64(1) << np.uint64(63) - shift
+
+
+@inner_kernel
+def _write_keys(
+    words: NDArray, item_of_row: NDArray, start: int, width: int, item_bits: int, keys: NDArray
+) -> None:
+    """From the highest bits down, a key holds the bucket, the order within it, and the item."""
+    n_keys = 0
+    for row in range(len(words)):
+        if item_of_row[row] < 0:
+            continue
+        band = _eight_minima(words, row, start) << np.uint64(64 - 8 * width)
+        key = mixed(mixed(band)) >> np.uint64(item_bits + _TIE_MINIMA * _TIE_BITS)
+        further = _eight_minima(words, row, start + width)
+        for step in range(_TIE_MINIMA):
+            bits = further >> np.uint64(8 * step) & np.uint64((1 << _TIE_BITS) - 1)
+            key = key << np.uint64(_TIE_BITS) | bits
+        keys[np.uint64(n_keys)] = key << np.uint64(item_bits) | np.uint64(item_of_row[row])
+        n_keys += 1
+
+
+@inner_kernel
+def _search_buckets(search: _Search, keys: NDArray[np.uint64], forest: Forest) -> None:
+    bucket_shift = np.uint64(search.item_bits + _TIE_MINIMA * _TIE_BITS)
+    item_mask = np.uint64((1 << search.item_bits) - 1)
+    bucket_start = group_start = 0
+    for place in range(1, len(keys)):
+        if keys[place] >> bucket_shift != keys[place - 1] >> bucket_shift:
+            bucket_start = group_start = place
+            continue
+        item, previous = np.int32(keys[place] & item_mask), np.int32(keys[place - 1] & item_mask)
+        # The items from `group_start` on are in one group, which its own members need not meet.
+        if not _meet(search, forest, item, previous):
+            group_start = place
+        for earlier in range(max(bucket_start, place - search.window), min(group_start, place - 1)):
+            _meet(search, forest, item, np.int32(keys[earlier] & item_mask))
+
+
+@kernel_step
+def _meet(search: _Search, forest: Forest, one: Any, other: Any) -> bool:
+    """Link two items if they are similar. False if they are not known to be in one group."""
+    n_equal = _count_equal(search.minima[search.rows[one]], search.minima[search.rows[other]])
+    if n_equal < search.least_equal:
+        return False
+    if root_of(forest.parent, one) == root_of(forest.parent, other):
+        return True
+    failures = min(search.failures[one], search.failures[other])
+    if (n_equal - search.least_equal + 1) * search.patience <= failures:
+        return False
+    return _compare(search, forest, one, other)
+
+
+@kernel_step
+def _count_equal(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> int:
+    count = np.uint8(0)
+    for place in range(len(one)):
+        count = np.uint8(count + (one[place] == other[place]))
+    return int(count)
+
+
+@inner_kernel
+def _compare(search: _Search, forest: Forest, one: int, other: int) -> bool:
+    pair = min(one, other) << 32 | max(one, other)
+    slot = mixed(np.uint64(pair) * ODD) >> np.uint64(32) & np.uint64(len(search.failed_pairs) - 1)
+    if search.failed_pairs[slot] == pair:
+        return False
+    texts, rows = search.texts, search.rows
+    first, second = texts.content[span(texts, rows[one])], texts.content[span(texts, rows[other])]
+    similarity = jaccard(first, second, search.grams, search.table)
+    if similarity >= search.similarity:
+        join(forest, one, other, similarity)
+        return True
+    search.failed_pairs[slot] = pair
+    search.failures[one] += 1
+    search.failures[other] += 1
+    return False

@@ -1,0 +1,105 @@
+"""What a partition keeps of its texts, so that near copies are found without reading it again."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.copies.folding import fold
+from evensplit.links.copies.grams import (
+    GRAM,
+    ODD,
+    Utf8,
+    gram_buffer,
+    mixed,
+    span,
+    utf8_of,
+    write_grams,
+)
+from evensplit.model.buffers import TEXT, plain, to_numpy
+
+N_MINIMA = 128
+SCHEMA = pa.schema({"folded": TEXT, "hash": pa.uint64(), "minima": pa.binary(N_MINIMA)})
+
+# Stored sketches hold minima under these, so they are spelt out rather than drawn by a library.
+_MULTIPLIERS = np.array(
+    [pow(int(ODD), power + 1, 2**64) >> 32 | 1 for power in range(N_MINIMA)], np.uint32
+)
+
+
+class Sketches(NamedTuple):
+    """A table of sketches as a kernel reads it."""
+
+    texts: Utf8
+    hashes: NDArray[np.uint64]
+    minima: NDArray[np.uint8]
+
+
+def sketch(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """A row for each text: the text folded, a hash of that (0 if empty), and its MinHash.
+
+    A row depends on its own text alone, so sketches of partitions or columns can be concatenated.
+
+    >>> sketch(pa.array(["Hello,  World!", None]))["folded"].to_pylist()
+    ['hello world', '']
+    """
+    return sketch_folded(fold(texts))
+
+
+def sketch_folded(folded: pa.Array) -> pa.Table:
+    texts = utf8_of(folded)
+    hashes, minima = np.empty(len(folded), np.uint64), np.empty((len(folded), N_MINIMA), np.uint8)
+    _sketch_all(Sketches(texts, hashes, minima), gram_buffer(texts), np.empty(N_MINIMA, np.uint32))
+    packed = pa.Array.from_buffers(pa.binary(N_MINIMA), len(folded), [None, pa.py_buffer(minima)])
+    return pa.table([folded, hashes, packed], schema=SCHEMA)
+
+
+def views_of(sketches: pa.Table) -> Sketches:
+    """Copies nothing from a table of one chunk."""
+    column = sketches["minima"]
+    packed = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    minima = np.frombuffer(packed.buffers()[1] or b"", np.uint8)[packed.offset * N_MINIMA :]
+    minima = minima[: len(packed) * N_MINIMA].reshape(-1, N_MINIMA)
+    minima.flags.writeable = False
+    return Sketches(utf8_of(plain(sketches["folded"])), to_numpy(plain(sketches["hash"])), minima)
+
+
+@inner_kernel
+def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
+    for row in range(len(sketches.hashes)):
+        text = sketches.texts.content[span(sketches.texts, row)]
+        n_grams = write_grams(text, GRAM, grams)
+        sketches.hashes[row] = _hash(text, grams[:n_grams])
+        if n_grams == 0:  # Too short for a gram, so the whole text stands for one.
+            grams[0], n_grams = sketches.hashes[row] >> np.uint64(32), 1
+        _find_lowest(grams[:n_grams], lowest)
+        for place in range(N_MINIMA):
+            # One byte of each minimum is enough: unequal ones then agree once in 256 times.
+            sketches.minima[row, place] = np.uint32(lowest[place] * _MULTIPLIERS[0]) >> 24
+
+
+@kernel_step
+def _hash(text: NDArray[np.uint8], grams: NDArray[np.uint32]) -> np.uint64:
+    state = np.uint64(len(text))
+    for byte in text[: 0 if len(grams) else len(text)]:
+        state = mixed(state * ODD + np.uint64(byte))
+    for gram in grams:
+        state = mixed(state + np.uint64(gram))
+    return mixed(state)
+
+
+@inner_kernel
+def _find_lowest(grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
+    """Four grams a pass, since loading and storing the minima costs more than the products."""
+    lowest[:] = 0xFFFFFFFF
+    last = len(grams) - 1
+    for start in range(0, len(grams), 4):
+        first, second = grams[start], grams[min(start + 1, last)]
+        third, fourth = grams[min(start + 2, last)], grams[min(start + 3, last)]
+        for place in range(len(lowest)):
+            factor = _MULTIPLIERS[place]
+            low = min(np.uint32(first * factor), np.uint32(second * factor))
+            low = min(low, np.uint32(third * factor), np.uint32(fourth * factor))
+            lowest[place] = min(lowest[place], low)
