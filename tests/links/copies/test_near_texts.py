@@ -47,7 +47,9 @@ def texts_and_similarities(script):
 def test_links_agree_with_an_exact_join(script, similarity):
     texts, exact = texts_and_similarities(script)
     first, second, found = link_texts(sketch(pa.array(texts)), similarity)
-    assert found == pytest.approx(exact[first, second])
+    # Grams are 32-bit hashes, so now and then two of them count as one.
+    assert np.mean(np.isclose(found, exact[first, second])) >= 0.99
+    assert found == pytest.approx(exact[first, second], abs=0.01)
     assert exact[first, second].min() >= similarity
     groups = group_numbers(first, second, len(texts))
     assert recall(groups, np.argwhere(exact >= similarity)) >= 0.99

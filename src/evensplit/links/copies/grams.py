@@ -1,6 +1,6 @@
 """Character 5-grams of UTF-8 text, as 32-bit hashes, and the Jaccard index of two sets of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -53,7 +53,7 @@ def mixed(value: np.uint64) -> np.uint64:
 
 
 @inner_kernel
-def write_grams(text: NDArray[np.uint8], width: np.int64, grams: NDArray[np.uint32]) -> int:
+def write_grams(text: NDArray[np.uint8], width: Any, grams: NDArray[np.uint32]) -> int:
     """Fill `grams` with a hash of each `width` characters in turn, and return their number."""
     n_characters, character = 0, 0
     for place in range(len(text)):
@@ -73,7 +73,7 @@ def write_grams(text: NDArray[np.uint8], width: np.int64, grams: NDArray[np.uint
 
 
 @kernel_step
-def slot_of(table: NDArray[np.int64], gram: int) -> np.uint64:
+def slot_of(table: NDArray[np.int64], gram: Any) -> np.uint64:
     """Where the gram is, or would go."""
     mask = np.uint64(len(table) - 1)
     slot = np.uint64(gram) & mask

@@ -101,7 +101,7 @@ def _bands(similarity: float) -> tuple[int, int]:
         misses = (1 - similarity**width) ** np.arange(1, N_MINIMA // width + 1)
         if misses[-1] <= _MOST_MISSES:
             break
-    return width, min(len(misses), np.count_nonzero(misses > _WANTED_MISSES) + 1)
+    return width, min(len(misses), int(np.sum(misses > _WANTED_MISSES)) + 1)
 
 
 def _new_search(sketches: Sketches, rows: NDArray[np.int32], similarity: float) -> _Search:
