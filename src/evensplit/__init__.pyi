@@ -3,6 +3,7 @@ from .api.checks import audit as audit
 from .api.checks import sweep as sweep
 from .api.classic_divergence import evaluate_split_divergence as evaluate_split_divergence
 from .api.classic_split import stratify_shuffle_split_subsets as stratify_shuffle_split_subsets
+from .api.copies import find_copies as find_copies
 from .api.loading import load as load
 from .api.splitters import BalancedKFold as BalancedKFold
 from .api.splitters import BalancedShuffleSplit as BalancedShuffleSplit

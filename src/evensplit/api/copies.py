@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.sketching.folding import fold
+from evensplit.columns.sketching.messages import message_text
+from evensplit.columns.sketching.sketches import sketch_folded
 from evensplit.errors import InputError
-from evensplit.links.copies.embeddings import EMBEDDING_SIMILARITY, link_embeddings
-from evensplit.links.copies.folding import fold
+from evensplit.links.copies.embeddings import link_embeddings
 from evensplit.links.copies.forest import group_numbers
-from evensplit.links.copies.messages import message_text
-from evensplit.links.copies.near_texts import TEXT_SIMILARITY, link_texts
-from evensplit.links.copies.sketches import sketch_folded
+from evensplit.links.copies.near_texts import link_texts
 from evensplit.model.buffers import is_number, list_items, plain, to_numpy
+from evensplit.options.columns import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 
 _EXPECTED = "`items` must be a column of texts or chats, or a 2-D array of embeddings"
 

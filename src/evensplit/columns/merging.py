@@ -18,6 +18,7 @@ from evensplit.columns.inference.roles import Reading, read_column, read_left_ou
 from evensplit.columns.label_blocks import assemble, join_labels, name_order
 from evensplit.columns.parsing.keys import order_keys
 from evensplit.columns.parsing.stacked import StackedColumn, unify
+from evensplit.columns.sketching.gathering import gather_sketches
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.model.buffers import plain
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
@@ -67,6 +68,7 @@ def merge_partitions(
         repeats.numbers if are_copies or together else None,
         subsets[0] if subsets else None,
         equal_keys,
+        sketches=gather_sketches(stack.sketches, stack.names, roles),
     )
 
 

@@ -20,6 +20,7 @@ from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
 from evensplit.columns.parsing.stacked import MAX_CATEGORIES, has_long_cell, id_or_text
 from evensplit.columns.parsing.tags import mark_lists
 from evensplit.columns.parsing.text_dates import look_like_dates
+from evensplit.columns.sketching.choosing import sketch_column
 from evensplit.errors import InputError
 from evensplit.inputs.partition import NO_HINTS, Hints
 from evensplit.inputs.text_numbers import (
@@ -76,12 +77,15 @@ def reduce_partition(
         if request.role not in ("key", "subset"):
             numbers = plain_numbers(cells) if cells.type == TEXT else None
             add_column(hashes, identity, cells, numbers, has_semicolons)
-        if request.role == "ignored" or identity in skipped:
+        if request.role in ("ignored", "embeddings") or identity in skipped:
             left_out[identity] = "unused"
         elif isinstance(reduced := _reduce(cells, numbers, request, name, has_semicolons), str):
             left_out[identity] = reduced
         else:
             kept[COLUMN_PREFIX + identity] = reduced
+        if not (request.role == "embeddings" or identity in left_out):
+            cells = kept[COLUMN_PREFIX + identity]
+        kept |= sketch_column(cells, identity, request, options, name)
 
     kept |= {column: pa.array(lane) for column, lane in zip(HASH_COLUMNS, hashes.T, strict=True)}
     notes = {

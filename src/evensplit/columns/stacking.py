@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, NOTES
+from evensplit.columns.sketching.stored import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
 from evensplit.model.limits import MAX_ROWS, require_within
@@ -27,6 +28,8 @@ class Stack:
     contents: NDArray[np.uint64]
     hints: dict[str, str]
     has_semicolons: bool
+    sketches: dict[tuple[str, str], list[pa.Array]]
+    """By kind and identity. A partition that has none gives nulls."""
 
 
 def stack_digests(digests: dict[str, pa.Table]) -> Stack:
@@ -37,7 +40,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         raise InputError(f"There are no rows in {some_of(list(partitions)) or 'the input'}.")
     require_within(n_rows, MAX_ROWS, "rows")
     notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
-    names = _common_names(notes)
+    names, sketches = _common_names(notes), _stack_sketches(list(digests.values()))
 
     pieces: dict[str, list[pa.Array]] = defaultdict(list)
     left_out: dict[str, set[str]] = defaultdict(set)
@@ -51,14 +54,29 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         for stored, column in zip(digest.column_names, digest.columns, strict=True):
             if stored in HASH_COLUMNS:
                 contents[start : start + size, HASH_COLUMNS.index(stored)] = column.to_numpy()
-            else:
+            elif not stored.startswith(SKETCH_PREFIX):
                 pieces[stored.removeprefix(COLUMN_PREFIX)] += column.chunks
         for identity in names.keys() - set(identities(notes[name]["names"])):
             pieces[identity].append(pa.nulls(size))
         start += size
     hints = {hint: column for note in notes.values() for hint, column in note["hints"].items()}
     has_semicolons = any(note["semicolons"] for note in notes.values())
-    return Stack(partitions, names, pieces, left_out, contents, hints, has_semicolons)
+    return Stack(partitions, names, pieces, left_out, contents, hints, has_semicolons, sketches)
+
+
+def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Array]]:
+    stored = {name for digest in digests for name in digest.column_names}
+    return {
+        kind_and_identity(name): [
+            piece
+            for digest in filter(len, digests)
+            for piece in (
+                digest[name].chunks if name in digest.schema.names else [pa.nulls(len(digest))]
+            )
+        ]
+        for name in sorted(stored)
+        if name.startswith(SKETCH_PREFIX)
+    }
 
 
 def _common_names(notes: dict[str, dict[str, Any]]) -> dict[str, str]:

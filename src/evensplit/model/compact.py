@@ -1,7 +1,7 @@
 """The compact form of a data set: all that the engine, the ledger and the diagnostics see."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Any, Literal
 
@@ -56,6 +56,8 @@ class CompactTable:
     """The column that names each row's subset, if the options name one. Null leaves a row free."""
     equal_keys: NDArray[np.int32] | None = None
     """Rows with one number have exactly the same key. None when no key is repeated."""
+    sketches: Mapping[str, Mapping[str, pa.ChunkedArray]] = field(default_factory=dict)
+    """By kind, such as `text`, and by column: what near copies are found by. Null for none."""
 
     @property
     def n_rows(self) -> int:
@@ -73,6 +75,10 @@ class CompactTable:
             partitions={name: int(is_kept[place].sum()) for name, place in places.items()},
             key_order=None if order is None else (np.cumsum(is_kept) - 1)[order[is_kept[order]]],
             group_ids={column: ids.take(rows) for column, ids in self.group_ids.items()},
+            sketches={
+                kind: {column: cells.filter(is_kept) for column, cells in columns.items()}
+                for kind, columns in self.sketches.items()
+            },
             **{name: _take(getattr(self, name), rows) for name in per_row},
         )
 

@@ -6,6 +6,8 @@ from pydantic import BeforeValidator, Field
 
 from evensplit.options.validated import Options
 
+TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.7, 0.95
+
 Kind = Literal["flag", "soft", "count", "number", "date", "category", "tags"]
 
 
@@ -54,5 +56,13 @@ class ColumnOptions(Options):
     """What divides the tags in a label cell. None tries bar, semicolon, comma and space."""
     identical_rows: Literal["auto", "together", "apart"] = "auto"
     """`auto` joins identical rows in a table with no key, unless they repeat by chance."""
+    near_copies: Literal["auto", "together", "apart"] = "auto"
+    """`auto` links texts and images that are nearly the same, as far as the sizes allow."""
+    similarity: float = Field(default=TEXT_SIMILARITY, gt=0, le=1)
+    """From this Jaccard index of their character 5-grams, two texts are near copies."""
+    embeddings: Name = None
+    """A column of vectors. Rows whose vectors point nearly the same way stay together."""
+    embedding_similarity: float = Field(default=EMBEDDING_SIMILARITY, gt=0, le=1)
+    """From this cosine, two embeddings are near copies."""
     day_first: bool | None = None
     """Whether 03/04/2024 is in April. None needs a date in the column that settles it."""

@@ -6,8 +6,8 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks.text_sets import sentences
 from evensplit.api.copies import find_copies
+from evensplit.columns.sketching.messages import message_text
 from evensplit.errors import InputError
-from evensplit.links.copies.messages import message_text
 
 TEXTS = ["Where is my new card?", None, "Top up failed", "where is my new card now", None]
 VECTORS = [[1, 0], [0, 0], [0, 1], [9, 1], [0, 0]]

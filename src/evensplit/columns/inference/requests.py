@@ -86,6 +86,7 @@ def request_columns(
 def _stated_roles(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
     """Exact names must not clash. A pattern takes only the columns that are still free."""
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
+    single["embeddings"] = "embeddings", options.embeddings or None
     claims = [
         (name, is_exact, role)
         for role, (parameter, given) in single.items()

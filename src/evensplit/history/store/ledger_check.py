@@ -26,6 +26,7 @@ def unlike_ledger(
         subset_column=manifest.parameters["columns"]["subset_column"],
         labels=(),
         features=(),
+        near_copies="apart",
     )
     are_alike = run_each(partial(_is_alike, held, options), files)
     return [f"{subset}/{it.name}" for it, ok in zip(files, are_alike, strict=True) if not ok]

@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.compiled import inner_kernel, kernel_step
-from evensplit.links.copies.folding import SPACE, append
-from evensplit.links.copies.grams import (
+from evensplit.columns.sketching.folding import SPACE, append
+from evensplit.columns.sketching.grams import (
     Utf8,
     arrow_of,
     gram_buffer,
@@ -23,6 +22,7 @@ from evensplit.links.copies.grams import (
     utf8_of,
     write_grams,
 )
+from evensplit.compiled import inner_kernel, kernel_step
 
 _PHRASE = np.int64(12)
 _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000

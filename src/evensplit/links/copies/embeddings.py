@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.columns.sketching.grams import ODD, mixed
 from evensplit.compiled import inner_kernel
 from evensplit.links.copies.forest import (
     Forest,
@@ -17,9 +18,8 @@ from evensplit.links.copies.forest import (
     pairs_of,
     root_of,
 )
-from evensplit.links.copies.grams import ODD, mixed
+from evensplit.options.columns import EMBEDDING_SIMILARITY
 
-EMBEDDING_SIMILARITY = 0.95
 MOST_EXACT = 20_000
 """Distinct vectors. Up to here, comparing all pairs takes about as long as building an index."""
 

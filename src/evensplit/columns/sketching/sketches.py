@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.compiled import inner_kernel, kernel_step
-from evensplit.links.copies.folding import fold
-from evensplit.links.copies.grams import (
+from evensplit.columns.sketching.folding import fold
+from evensplit.columns.sketching.grams import (
     GRAM,
     ODD,
     Utf8,
@@ -18,6 +17,7 @@ from evensplit.links.copies.grams import (
     utf8_of,
     write_grams,
 )
+from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.model.buffers import TEXT, plain, to_numpy
 
 N_MINIMA = 128

@@ -1,0 +1,24 @@
+"""Which of a partition's columns are sketched, and how."""
+
+import pyarrow as pa
+
+from evensplit.columns.inference.decisions import Request
+from evensplit.columns.sketching.prose import sketch_prose
+from evensplit.columns.sketching.stored import sketch_name
+from evensplit.columns.sketching.vectors import read_vectors
+from evensplit.options.columns import ColumnOptions
+
+_MAY_BE_TEXT = (None, "feature", "unused", "id", "text")
+
+
+def sketch_column(
+    cells: pa.Array, identity: str, request: Request, options: ColumnOptions, partition: str
+) -> dict[str, pa.Array]:
+    """The columns that the digest gains for this one, which for most is none."""
+    if request.role == "embeddings":
+        vectors = read_vectors(cells, f"the column {request.name!r} of {partition}")
+        return {sketch_name("embedding", identity): vectors}
+    if options.near_copies == "apart" or request.role not in _MAY_BE_TEXT or request.is_stated:
+        return {}
+    texts = sketch_prose(cells, request.name)
+    return {} if texts is None else {sketch_name("text", identity): texts}

@@ -1,0 +1,28 @@
+"""Joins the partitions' sketches into whole columns."""
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from evensplit.columns.sketching.prose import join_prose
+from evensplit.columns.sketching.stored import end_to_end
+from evensplit.columns.sketching.vectors import require_one_width
+from evensplit.model.compact import ColumnRole
+
+
+def gather_sketches(
+    stacked: dict[tuple[str, str], list[pa.Array]],
+    names: Mapping[str, str],
+    roles: Mapping[str, ColumnRole],
+) -> dict[str, dict[str, pa.ChunkedArray]]:
+    """By kind and column. Empties `stacked`, so that no sketch is held twice for long."""
+    gathered: dict[str, dict[str, pa.ChunkedArray]] = {}
+    for kind, identity in list(stacked):
+        pieces, role = stacked.pop((kind, identity)), roles[names[identity]]
+        if kind == "embedding":
+            require_one_width(pieces, role.name)
+        if kind == "text":
+            pieces = join_prose(pieces) if role.role in ("feature", "carried") else []
+        if pieces:
+            gathered.setdefault(kind, {})[role.name] = end_to_end(pieces)
+    return gathered
