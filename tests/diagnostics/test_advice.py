@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import evensplit
-from evensplit.options.split import named_fractions
+from evensplit.options.sizes import named_fractions
 
 
 def people(n_rows, **rare):

@@ -1,6 +1,6 @@
 """`assign`: arrays in, a subset number per row out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, SupportsFloat
 
 import numpy as np
@@ -10,7 +10,9 @@ from evensplit.api.checked import checked
 from evensplit.api.per_row import by_position
 from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.engine.assignment import assign_rows
-from evensplit.engine.units import FREE
+from evensplit.engine.units import FREE, plan_for
+from evensplit.errors import InputError
+from evensplit.options.sizes import places_above_zero
 from evensplit.options.split import SplitOptions
 
 _DEFAULTS = SplitOptions.model_fields
@@ -35,6 +37,7 @@ def assign(
         labels: A vector of classes or numbers, a dense or sparse matrix of flags or counts, a
             list of tag lists, a DataFrame, or None.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
+            Beside "rest", whole numbers count rows.
         groups: Ids of rows that must stay together: one vector, or a table of several.
         features: A 2-D array or a DataFrame, balanced column by column after the labels.
         pinned: A subset number for each row that must stay put, and -1 or a mask for the rest.
@@ -43,6 +46,7 @@ def assign(
         seed: The same data and seed give the same split.
         **options: Further fields of `SplitOptions`, such as `effort` and `cover_rare_labels`.
     """
+    fractions = list(fractions) if isinstance(fractions, Iterator) else fractions
     settings = SplitOptions.of(
         fractions=fractions, order=order, method=method, seed=seed, **options
     )
@@ -50,4 +54,18 @@ def assign(
     pins = None if pinned is None else np.atleast_1d(np.asarray(pinned))
     has_rows = any(given is not None for given in (labels, groups, features))
     n_rows = None if has_rows or pins is None else len(pins)
-    return assign_rows(variables_from_arrays(labels, groups, features, n_rows), settings, pins)
+    variables = variables_from_arrays(labels, groups, features, n_rows)
+    plan = plan_for(variables, settings)
+    places = [] if fractions is None else places_above_zero(fractions)
+    if places == list(range(len(places))):
+        return assign_rows(variables, plan, pins)
+    return np.array(places, np.int32)[assign_rows(variables, plan, _renumbered(pins, places))]
+
+
+def _renumbered(pins: NDArray | None, places: list[int]) -> NDArray | None:
+    """The engine numbers only the subsets whose fraction is not zero."""
+    if pins is None:
+        return None
+    if not np.isin(pins, [FREE, *places]).all():
+        raise InputError(f"pinned must hold the subset numbers {places}, and -1 for a free row.")
+    return np.searchsorted([FREE, *places], pins) - 1

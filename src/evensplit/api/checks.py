@@ -15,6 +15,7 @@ from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
+from evensplit.engine.units import plan_for
 from evensplit.errors import InputError, suggestion
 from evensplit.links.finding import find_links
 from evensplit.options.audit import AuditOptions
@@ -81,8 +82,9 @@ def sweep(
     columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
-    in_use = None if fractions is None else SplitInUse(SplitOptions.of(fractions=fractions))
     variables = find_links(compact, columns).join(compact).variables
+    asked = None if fractions is None else SplitOptions.of(fractions=fractions)
+    in_use = None if asked is None else SplitInUse(plan_for(variables, asked))
     return sweep_ratios(variables, settings, in_use=in_use, row_order=compact.key_order)
 
 

@@ -109,6 +109,7 @@ def split(
     Args:
         table: It is left as it is, and its index plays no part.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
+            Beside "rest", whole numbers count rows.
         key: The column that names each row. With it, the order of the rows does not matter.
         labels: Column names or glob patterns. By default a column with a name such as `label`
             or `target`, or else the flag columns.

@@ -10,6 +10,7 @@ from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SET_ASIDE, SetAside
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps
+from evensplit.engine.units import plan_for
 from evensplit.errors import InputError
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
@@ -22,6 +23,8 @@ class Division:
     """Each row's subset number, or `SET_ASIDE`."""
     set_aside: Sequence[SetAside]
     gaps: list[Gap]
+    plan: SplitOptions
+    """The options as they were applied: each subset has a share, and not a number of rows."""
 
 
 def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
@@ -34,7 +37,9 @@ def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins)
     if pins.set_aside and pinned is not None:
         pinned = pinned[is_placed]
     part = links.take(is_placed).join(table.take(is_placed))
-    subsets = assign_rows(part.variables, options, pinned, part.key_order)
+    plan = plan_for(part.variables, options)
+    subsets = assign_rows(part.variables, plan, pinned, part.key_order)
     assignment = np.full(table.n_rows, SET_ASIDE, dtype=np.int16)
     assignment[is_placed] = subsets
-    return Division(assignment, pins.set_aside, find_gaps(part.variables, subsets, options, pinned))
+    gaps = find_gaps(part.variables, subsets, plan, pinned)
+    return Division(assignment, pins.set_aside, gaps, plan)

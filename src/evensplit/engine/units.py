@@ -25,6 +25,12 @@ def unit_sizes(variables: Variables, options: SplitOptions) -> NDArray[np.int64]
     return rows if options.fractions_count == "rows" else np.ones_like(rows)
 
 
+def plan_for(variables: Variables, options: SplitOptions) -> SplitOptions:
+    """The options, with sizes that count rows or groups turned into shares of these."""
+    counts_groups = options.fractions_count == "groups"
+    return options.for_total(count_units(variables) if counts_groups else variables.n_rows)
+
+
 def unit_labels(variables: Variables) -> csr_array:
     """Units x labels."""
     counts, units = variables.labels.counts, variables.units

@@ -44,6 +44,7 @@ from evensplit.options.split import SplitOptions
 @dataclass(frozen=True)
 class Placement:
     options: SplitOptions
+    """As they were applied, with a share for each subset."""
     roles: Schema
     partition_rows: dict[str, int]
     assignment: NDArray[np.int16]
@@ -56,10 +57,12 @@ class Placement:
     ledger_rows: int
     is_pinned: NDArray[np.bool_] | None = None
     """The rows that the past or the subset column placed. None if there are none."""
+    asked: SplitOptions | None = None
+    """The options as they were given, where sizes may count rows."""
 
     @property
     def settings(self) -> Settings:
-        return settings_of(self.roles, self.options)
+        return settings_of(self.roles, self.asked or self.options)
 
     @property
     def subset_rows(self) -> dict[str, int]:
@@ -88,7 +91,7 @@ class Placement:
             parameters=parameters
             | {
                 "columns": sources.reading["columns"],
-                "split": self.options.model_dump(mode="json"),
+                "split": (self.asked or self.options).model_dump(mode="json"),
             },
             settings=self.settings,
             roles=self.roles,
@@ -130,7 +133,9 @@ def place_rows(
 
     division = divide(table, links, options, pins)
     assignment = division.assignment
-    changes = count_changes(history, assignment, options.train, rerun.fresh and bool(previous))
+    changes = count_changes(
+        history, assignment, division.plan.train, rerun.fresh and bool(previous)
+    )
     if previous and past is None:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
     absent = with_column(match.absent, "present", False)
@@ -139,7 +144,8 @@ def place_rows(
         with_new_groups(ledger.groups, links, assignment, options.names),
     )
     placement = Placement(
-        options=options,
+        options=division.plan,
+        asked=options,
         roles=table.schema,
         partition_rows=dict(table.partitions),
         assignment=assignment,

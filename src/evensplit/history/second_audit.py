@@ -6,6 +6,7 @@ from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import find_gaps
+from evensplit.engine.units import plan_for
 from evensplit.history.ledger.entries import subset_numbers
 from evensplit.history.store.manifest import Manifest
 from evensplit.links.finding import find_links
@@ -26,10 +27,11 @@ def audit_published(
 ) -> Audit:
     assert table.given_subsets is not None
     options = audit_options(manifest, given)
-    plan = SplitOptions.of(**manifest.parameters["split"])
-    assignment = subset_numbers(table.given_subsets, plan.names)
     links = find_links(table, ColumnOptions.of(**manifest.parameters["columns"]))
-    origin = _origin(links.join(table), assignment, plan, manifest)
+    joined = links.join(table)
+    plan = plan_for(joined.variables, SplitOptions.of(**manifest.parameters["split"]))
+    assignment = subset_numbers(table.given_subsets, plan.names)
+    origin = _origin(joined, assignment, plan, manifest)
     return audit_split(
         table, links, assignment, plan.names, options, origin=origin, workers=workers
     )

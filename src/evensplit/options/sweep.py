@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from evensplit.options.audit import ScoringOptions
-from evensplit.options.split import TRAIN, named_fractions
+from evensplit.options.sizes import TRAIN, named_fractions
 
 
 def _train_first(ratio: Any) -> tuple[float, ...]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
 from evensplit.diagnostics.sweep.trials import Ratio
-from evensplit.options.split import TRAIN, SplitOptions, are_folds, named_fractions
+from evensplit.options.sizes import named_fractions
+from evensplit.options.split import TRAIN, SplitOptions, are_folds
 from evensplit.options.sweep import SweepOptions
 
 _TRAIN_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.results import ratio_name
 from evensplit.diagnostics.sweep.trials import Ratio, Trials
-from evensplit.options.split import named_fractions
+from evensplit.options.sizes import named_fractions
 
 Columns = dict[str, NDArray]
 

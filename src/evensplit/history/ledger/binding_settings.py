@@ -97,7 +97,10 @@ def _label_differences(before: Schema, now: Schema, columns: ColumnOptions) -> l
 def _comparable(settings: Settings) -> dict[str, object]:
     """80/10/10 and a train fraction of 0.8 are one setting, and `id` and `ID` one column."""
     return settings.model_dump() | {
-        "fractions": {name: round(share, 9) for name, share in settings.fractions.items()},
+        "fractions": {
+            name: round(size, 9) if isinstance(size, float) else size
+            for name, size in settings.fractions.items()
+        },
         "key": settings.key and fold(settings.key),
         "groups": sorted(map(fold, settings.groups)),
     }

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from evensplit.model.compact import Schema
+from evensplit.options.sizes import Size
 
 FORMAT_VERSION = 1
 """Covers the manifest, the ledger and the layout of a run's folder."""
@@ -45,7 +46,7 @@ class Sources(_Record):
 class Settings(_Record):
     """The settings that cannot change without a decision about the published rows."""
 
-    fractions: dict[str, float]
+    fractions: dict[str, Size]
     seed: int
     key: str | None
     groups: list[str]
