@@ -53,11 +53,12 @@ def test_a_key_leaks_only_across_subsets():
     assert leaks_of(audit) == [["shared_key", "007", "train, val"]]
 
 
-def test_identical_rows_warn_unless_the_user_makes_them_fail():
+def test_a_few_identical_rows_warn_unless_the_user_makes_them_fail():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)))
     table.iloc[95] = table.iloc[4]
-    audit = evensplit.audit(table, SUBSETS)
+    audit = evensplit.audit(table, SUBSETS, copy_tolerance=0.05)
     assert audit.passed
+    assert not evensplit.audit(table, SUBSETS).passed
     assert leaks_of(audit) == [["identical_rows", "row 5", "train, val"]]
     assert not evensplit.audit(table, SUBSETS, fail_on="identical_rows").passed
 

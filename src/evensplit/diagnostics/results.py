@@ -24,6 +24,13 @@ class Finding:
     """A name from `options.audit.CHECKS`, or that of a note, such as `precision`."""
     message: str
     """A sentence or two that name the first few cases; the tables hold the rest."""
+    remedy: str = ""
+    """What to do about it."""
+    command: str = ""
+    """The command, or from Python the call, that does so. Empty if none does."""
+
+    def __str__(self) -> str:
+        return f"{self.severity}: {self.message} {self.remedy}".rstrip()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +40,11 @@ class Audit:
     passed: bool
     """The gate: no finding is a failure."""
     headline: str
-    """The verdict in one sentence."""
+    """The verdict, with its first failure or else with `checked`."""
+    checked: str
+    """What was looked at and has no leak, as in "No leak in the key or copies of 'text'."."""
+    unchecked: str
+    """Where else a leak could be. Either is empty if there is nothing to name."""
     reference: str
     """The subset named train, or else the largest."""
     threshold: float
@@ -83,12 +94,25 @@ class Audit:
     subset, auc (0.5 or less: it cannot), p_value, rows (sampled), verdict (as in `variables`).
     """
     leaks: pd.DataFrame
-    """A row per leak, failures first. Very long lists are cut, and `notes` then says so.
+    """A row per leak, failures first.
 
     kind (the check's name, such as shared_group or missing_label),
     column (empty for labels and identical rows), value (the key, group, label or category),
     subsets (comma-separated: those that share the value, or those that lack it),
-    rows (that have the value), severity (failure or warning).
+    rows (that have the value), severity (failure or warning),
+    copy (where the value names a row: one of its copies in another subset).
+    """
+    exposure: pd.DataFrame
+    """A row per key, group column and kind of copy that was checked: what its leaks are worth.
+
+    kind, column (as in `leaks`), held_out_rows, affected_rows (linked to another subset), share,
+    and for those linked to the reference, how often a guess is right that takes the labels of:
+    linked_right (a linked row), random_right (any row), commonest_right (most rows).
+    """
+    disagreements: pd.DataFrame
+    """A row per copy, in the groups of copies whose labels disagree.
+
+    column, group (numbered from 1 within a column), row (its key or number), subset, labels.
     """
     set_aside: pd.DataFrame
     """A row per column or label that was not scored.
@@ -101,11 +125,11 @@ class Audit:
     """For each kind in `leaks`, how its values stand to their subsets: `in` or `not in`."""
 
     def __repr__(self) -> str:
-        lines = [f"  {finding.severity}: {finding.message}" for finding in self.findings]
+        lines = [f"  {finding}" for finding in self.findings]
         return "\n".join([f"Audit: {self.headline}", *lines])
 
     def _repr_html_(self) -> str:
-        lines = [f"{finding.severity}: {finding.message}" for finding in self.findings]
+        lines = [str(finding) for finding in self.findings]
         shown = ["variable", "subset", "verdict", "js_distance", "chance_high", "p_value"]
         return _as_html(self.headline, lines, [self.sizes, self.variables[shown].head(10)])
 

@@ -3,13 +3,14 @@
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from evensplit.options.validated import Options
 
 CHECKS = {
     "subset_counts": ["empty_subset"],
-    "shared_values": ["shared_key", "shared_group", "identical_rows"],
+    "shared_values": ["shared_key", "shared_group", "identical_rows", "near_copy"],
+    "disagreeing_copies": [],
     "lacking_values": ["missing_label", "rare_label", "unseen_category"],
     "shifted_variables": ["shift", "small_shift", "forced_shift"],
     "joint_shift": ["joint_shift"],
@@ -47,7 +48,18 @@ class AuditOptions(ScoringOptions):
         "empty_subset",
         "shared_key",
         "shared_group",
+        "identical_rows",
+        "near_copy",
         "missing_label",
         "shift",
     )
     """The checks that close the gate. The others warn."""
+    copy_tolerance: float = Field(0.01, ge=0, le=1)
+    """The share of a hold-out that may have copies elsewhere with only a warning."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hold_to_named_checks(cls, values: Any) -> Any:
+        """Whoever names the checks that fail means any case of them."""
+        is_named = isinstance(values, dict) and "fail_on" in values
+        return {"copy_tolerance": 0} | values if is_named else values

@@ -3,27 +3,44 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.errors import counted, first_few
 
-MOST_LISTED = 10_000
-
 
 @dataclass(frozen=True)
 class Cases:
-    """The faulty values of one column. The lists hold those with most rows, up to `MOST_LISTED`."""
+    """The faulty values of one column, those with most rows first."""
 
     column: str
-    total: int
     values: Sequence[str]
     preposition: str
     """How a value stands to its subsets: `in` or `not in`."""
     subsets: Sequence[str]
     rows: NDArray
+    copies: Sequence[str] | None = None
+    """Where a value is a row: one of its copies in another subset."""
+
+    def first_few(self) -> str:
+        if self.copies:
+            pairs = zip(self.values, self.copies, strict=True)
+            return first_few(
+                (f"{copy!r} copies {row!r}" for row, copy in pairs), len(self.values), 2
+            )
+        pairs = zip(self.values, self.subsets, strict=True)
+        named = (f"{value!r} ({self.preposition} {subsets})" for value, subsets in pairs)
+        return first_few(named, len(self.values))
+
+
+@dataclass(frozen=True)
+class Remedy:
+    words: str = ""
+    changes: Mapping[str, Any] | None = None
+    """Splitting again with these parameters changed mends it, as in `{"split.seed": 1}`. The
+    finding then carries that command. None when no command does."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +48,18 @@ class Observation:
     check: str
     """Its name in `options.audit.CHECKS`. Under any other name it is a note, which cannot fail."""
     message: str
-    remedy: str = ""
+    """What happened, and how much it matters."""
+    remedy: Remedy = Remedy()
     cases: Cases | None = None
+    only_warns: bool = False
+    """It is too slight, or too far beyond mending, to fail even if its check is in `fail_on`."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     observations: Sequence[Observation]
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    """The fields of `Audit` that this check measures."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of `Audit` that this check fills."""
     notes: Sequence[str] = ()
     """The samples and cuts that it applied."""
 
@@ -49,14 +69,10 @@ def of_cases(
 ) -> Iterable[Observation]:
     """A sentence for each column that has cases. `subjects` are for one case, and for several."""
     for cases in found:
-        if cases.total:
-            pairs = zip(cases.values, cases.subsets, strict=True)
-            named = (f"{value!r} ({cases.preposition} {subsets})" for value, subsets in pairs)
+        if cases.values:
             place = f"In {cases.column!r}, " if cases.column else ""
-            subject = place + counted(cases.total, *subjects)
-            yield Observation(
-                check, f"{subject} {fault}: {first_few(named, cases.total)}.", cases=cases
-            )
+            subject = place + counted(len(cases.values), *subjects)
+            yield Observation(check, f"{subject} {fault}: {cases.first_few()}.", cases=cases)
 
 
 def subset_lists(chosen: NDArray[np.bool_], names: Sequence[str]) -> list[str]:

@@ -30,7 +30,7 @@ _CHECKS = [import_module(f"{checks.__name__}.{module}").check for module in CHEC
 _LEAK_TYPES = {
     **dict.fromkeys(["kind", "column", "value", "subsets"], str),
     "rows": int,
-    "severity": str,
+    **dict.fromkeys(["severity", "copy"], str),
 }
 
 
@@ -68,13 +68,13 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
         observed, key=lambda seen: get_args(Severity).index(_severity(seen, options))
     )
     findings = tuple(
-        Finding(_severity(seen, options), seen.check, f"{seen.message} {seen.remedy}".rstrip())
+        Finding(_severity(seen, options), seen.check, seen.message, seen.remedy.words)
         for seen in gravest_first
     )
-    tables: dict[str, Any] = dict(chain(*(outcome.tables.items() for outcome in outcomes)))
+    fields: dict[str, Any] = dict(chain(*(outcome.fields.items() for outcome in outcomes)))
     return Audit(
         passed=all(finding.severity != "failure" for finding in findings),
-        headline=_headline(findings),
+        headline=_headline(findings, fields["checked"]),
         reference=split.names[split.reference],
         threshold=options.threshold,
         findings=findings,
@@ -82,25 +82,25 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
         label_measures=label_set_table(split, audited.origin.options.shares),
         leaks=_leak_table(gravest_first, options),
         set_aside=_set_aside(audited.table, split),
-        notes=tuple(_notes(split, outcomes, observed)),
+        notes=tuple(_notes(split, outcomes)),
         prepositions={seen.check: seen.cases.preposition for seen in observed if seen.cases},
-        **tables,
+        **fields,
     )
 
 
 def _severity(seen: Observation, options: AuditOptions) -> Severity:
-    if seen.check in options.fail_on:
+    if seen.check in options.fail_on and not seen.only_warns:
         return "failure"
     return "warning" if seen.check in chain(*CHECKS.values()) else "note"
 
 
-def _headline(findings: Sequence[Finding]) -> str:
+def _headline(findings: Sequence[Finding], checked: str) -> str:
     if failures := [finding for finding in findings if finding.severity == "failure"]:
         more = f" {counted(len(failures) - 1, 'more check fails', 'more checks fail')}."
         return f"The split fails. {failures[0].message}{more if len(failures) > 1 else ''}"
     if n_warnings := sum(finding.severity == "warning" for finding in findings):
-        return f"The split passes, with {counted(n_warnings, 'warning')}."
-    return "The split passes: no leak was found, and nothing differs beyond chance."
+        return f"The split passes, with {counted(n_warnings, 'warning')}. {checked}".rstrip()
+    return f"The split passes: nothing differs beyond chance. {checked}".rstrip()
 
 
 def _subset_sizes(assignment: NDArray, names: Sequence[str], n_rows: int) -> NDArray:
@@ -126,13 +126,22 @@ def _observed_plan(names: Sequence[str], sizes: NDArray) -> SplitOptions:
 
 
 def _leak_table(observed: Sequence[Observation], options: AuditOptions) -> pd.DataFrame:
-    rows = [
-        (seen.check, cases.column, *case, _severity(seen, options))
+    tables = [
+        pd.DataFrame(
+            {
+                "kind": seen.check,
+                "column": cases.column,
+                "value": cases.values,
+                "subsets": cases.subsets,
+                "rows": cases.rows,
+                "severity": _severity(seen, options),
+                "copy": cases.copies or "",
+            }
+        )
         for seen in observed
         if (cases := seen.cases)
-        for case in zip(cases.values, cases.subsets, cases.rows.tolist(), strict=True)
     ]
-    return frame_of_rows(rows, _LEAK_TYPES)
+    return pd.concat([frame_of_rows([], _LEAK_TYPES), *tables], ignore_index=True)
 
 
 def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
@@ -141,9 +150,7 @@ def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
     return frame_of_rows(rows, {"variable": str, "reason": str})
 
 
-def _notes(
-    split: CountedSplit, outcomes: Sequence[Outcome], observed: Sequence[Observation]
-) -> Iterator[str]:
+def _notes(split: CountedSplit, outcomes: Sequence[Outcome]) -> Iterator[str]:
     if split.n_draws < MOST_DRAWS:
         yield (
             f"With so many bins, chance bands rest on {split.n_draws} fair splits instead of "
@@ -154,9 +161,3 @@ def _notes(
         yield f"LPD covers the pairs among the {MOST_PAIRED_LABELS} commonest labels."
     if pooled := [one.name for one in split.variables.columns if len(one.categories) == MISSING]:
         yield f"The rarest categories of {some_of(pooled)} were compared as one."
-    for seen in observed:
-        if seen.cases and seen.cases.total > len(seen.cases.values):
-            yield (
-                f"Of {seen.cases.total:,} leaks of the kind {seen.check}, "
-                f"the {len(seen.cases.values):,} with most rows are listed."
-            )

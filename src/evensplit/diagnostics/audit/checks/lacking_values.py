@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.comparison import CountedSplit
-from evensplit.diagnostics.audit.outcome import MOST_LISTED, Cases, Outcome, of_cases, subset_lists
+from evensplit.diagnostics.audit.outcome import Cases, Outcome, of_cases, subset_lists
 from evensplit.engine.covering import must_appear
 from evensplit.engine.units import unit_labels
 from evensplit.options.split import SplitOptions, are_folds
@@ -36,7 +36,7 @@ def _unseen_categories(split: CountedSplit) -> Iterator[Cases]:
         unseen = np.flatnonzero((counts[split.reference] == 0) & counts.any(axis=0))
         values = [column.categories[category] for category in unseen.tolist()]
         lacking = subset_lists(counts[:, unseen].T == 0, split.names)
-        yield Cases(column.name, len(unseen), values, "not in", lacking, counts.sum(axis=0)[unseen])
+        yield Cases(column.name, values, "not in", lacking, counts.sum(axis=0)[unseen])
 
 
 def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
@@ -54,9 +54,9 @@ def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
 
 def _listed(lacking: NDArray[np.bool_], rows: NDArray, split: CountedSplit) -> Cases:
     labels, totals = np.flatnonzero(lacking.any(axis=1)), rows.sum(axis=1)
-    largest = labels[np.argsort(-totals[labels], kind="stable")[:MOST_LISTED]]
+    largest = labels[np.argsort(-totals[labels], kind="stable")]
     names, subsets = split.bins.names[largest].tolist(), subset_lists(lacking[largest], split.names)
-    return Cases("", len(labels), names, "not in", subsets, totals[largest])
+    return Cases("", names, "not in", subsets, totals[largest])
 
 
 def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:

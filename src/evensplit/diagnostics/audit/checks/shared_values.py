@@ -1,72 +1,178 @@
-"""Keys, groups and identical rows that lie in several subsets."""
+"""Leaks: keys, groups, copies and blocks that lie in several subsets."""
 
-from itertools import chain
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
-from evensplit.diagnostics.audit.comparison import CountedSplit
-from evensplit.diagnostics.audit.outcome import MOST_LISTED, Cases, Outcome, of_cases, subset_lists
+from evensplit.diagnostics.audit.exposure import (
+    Crossing,
+    Worth,
+    affected_rows,
+    as_groups,
+    find_crossing,
+    find_worth,
+    number_answers,
+)
+from evensplit.diagnostics.audit.link_words import (
+    KINDS,
+    clean_sentence,
+    name_rows,
+    unchecked_sentence,
+)
+from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy, subset_lists
+from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.links.link_sets import LinkSet
-from evensplit.model.compact import CompactTable
 
-_SHARED = "in more than one subset"
-_WORDS = {
-    "key": ("shared_key", ("key is", "keys are"), _SHARED),
-    "group": ("shared_group", ("group is", "groups are"), _SHARED),
-    "identical_rows": (
-        "identical_rows",
-        ("row has", "rows have"),
-        "an identical copy in another subset",
-    ),
+_EXPOSURE_TYPES = {
+    **dict.fromkeys(["kind", "column"], str),
+    **dict.fromkeys(["held_out_rows", "affected_rows"], int),
+    **dict.fromkeys(["share", *Worth._fields], float),
 }
-"""The check that reports each kind of link, and its words."""
+_KEEP_TOGETHER = Remedy("Split again, so that they stay together.", {})
+_START_OVER = Remedy(
+    "They were published before, and never move. Start over, then train again.", {"fresh": True}
+)
+
+
+@dataclass(frozen=True)
+class _Leak:
+    links: LinkSet
+    crossing: Crossing
+    n_affected: int
+    worth: Worth
 
 
 def check(audited: AuditedSplit) -> Outcome:
-    table, split = audited.table, audited.split
-    key = next((role.name for role in table.schema.columns if role.role == "key"), "")
-    keys = [] if table.equal_keys is None else [LinkSet("key", key, table.equal_keys)]
-    sets = [*keys, *audited.links.sets]
-    found = (
-        of_cases(*words, [_cases(one, table, split) for one in sets if one.kind == kind])
-        for kind, words in _WORDS.items()
+    split, sets = audited.split, _link_sets(audited)
+    answers = cache(lambda: number_answers(split.variables))
+    measured = []
+    for one in sets:
+        crossing = find_crossing(one, split.assignment)
+        worth = find_worth(crossing, answers(), split) if len(crossing.ids) else Worth()
+        measured.append(_Leak(one, crossing, int(affected_rows([crossing], split).sum()), worth))
+    leaks = [leak for leak in measured if leak.n_affected]
+    fields = {
+        "exposure": _exposure_table(measured, audited),
+        "checked": clean_sentence(sets, [leak.links for leak in leaks]),
+        "unchecked": unchecked_sentence(audited.table, sets),
+    }
+    return Outcome([_observe(leak, leaks, audited) for leak in leaks], fields)
+
+
+def _link_sets(audited: AuditedSplit) -> list[LinkSet]:
+    table, none = audited.table, np.empty(0, dtype=np.int32)
+    keys = [
+        LinkSet("key", role.name, none, none)
+        if table.equal_keys is None
+        else LinkSet("key", role.name, table.equal_keys)
+        for role in table.schema.columns
+        if role.role == "key"
+    ]
+    sets = sorted([*keys, *audited.links.sets], key=lambda one: list(KINDS).index(one.kind))
+    return [_whole(one, sets, table.n_rows) if KINDS[one.kind].are_copies else one for one in sets]
+
+
+def _whole(one: LinkSet, sets: list[LinkSet], n_rows: int) -> LinkSet:
+    """A link that was dropped exposes all of the two groups that it would have joined."""
+    alike = [it for it in sets if (it.kind, it.column) == (one.kind, one.column) and it is not one]
+    return as_groups([one, *(it for it in alike if it.is_binding)], n_rows)
+
+
+def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observation:
+    one, cases, n_held_out = leak.links, _cases(leak, audited), _n_held_out(audited)
+    place = f"In {one.column!r}, " if one.column else ""
+    damage = f"{leak.n_affected:,} of {n_held_out:,} held-out rows"
+    message = (
+        f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {KINDS[one.kind].fault}: "
+        f"{cases.first_few()}.{_worth_sentence(leak.worth, audited)}"
     )
-    return Outcome(list(chain(*found)))
+    return Observation(
+        KINDS[one.kind].check,
+        message,
+        _remedy(leak, audited),
+        cases,
+        only_warns=_only_warns(one, leaks, audited),
+    )
 
 
-def _cases(one: LinkSet, table: CompactTable, split: CountedSplit) -> Cases:
-    total, listed, subsets, rows = _straddling(one, split)
+def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool:
+    """A link that evensplit found never stops its own run, and one that it dropped stops none."""
+    split, tolerance = audited.split, audited.split.options.copy_tolerance
+    if not KINDS[one.kind].are_copies:
+        return not one.is_named and (audited.is_own or not one.is_binding)
+    if not tolerance:
+        return False
+    if audited.is_own or not one.is_binding:
+        return True
+    alike = [it.crossing for it in leaks if it.links.kind == one.kind and it.links.is_binding]
+    return bool((affected_rows(alike, split) <= tolerance * split.sizes).all())
+
+
+def _remedy(leak: _Leak, audited: AuditedSplit) -> Remedy:
+    one = leak.links
+    if one.kind == "key":
+        groups = [*audited.table.group_ids, one.column]
+        return Remedy(
+            "Split again, with rows of one key kept together.",
+            {"columns.key": None, "columns.groups": groups},
+        )
+    if not one.is_binding:
+        return Remedy(getattr(one, "note", "") or "The options leave these rows free to part.")
+    return _START_OVER if audited.is_own else _KEEP_TOGETHER
+
+
+def _worth_sentence(worth: Worth, audited: AuditedSplit) -> str:
+    if np.isnan(worth.linked_right):
+        return ""
+    split = audited.split
+    has_target = any(column.is_target for column in split.variables.columns)
+    return (
+        f" Copying the linked {split.names[split.reference]} row's "
+        f"{'target finds the right tenth' if has_target else 'label is right'} "
+        f"{worth.linked_right:.0%} of the time, against {worth.random_right:.0%} for a random row."
+    )
+
+
+def _cases(leak: _Leak, audited: AuditedSplit) -> Cases:
+    one, crossing, names = leak.links, leak.crossing, audited.split.names
+    present = np.zeros((len(crossing.ids), len(names)), dtype=bool)
+    present[crossing.places, crossing.subsets] = True
+    sizes = np.bincount(crossing.places)
+    largest = np.argsort(-sizes, kind="stable")
+    subsets = subset_lists(present[largest], names)
     if one.ids is not None:
-        return Cases(one.column, total, one.ids.take(listed).to_pylist(), "in", subsets, rows)
-    # An id without a text is named by its first row.
-    first_rows = np.empty(one.codes.max(initial=-1) + 2, dtype=np.int64)
-    first_rows[one.codes[::-1]] = one.per_entry(np.arange(table.n_rows))[::-1]
-    return Cases(one.column, total, _name_rows(table, first_rows[listed]), "in", subsets, rows)
+        values = one.ids.take(crossing.ids[largest]).to_pylist()
+        return Cases(one.column, values, "in", subsets, sizes[largest])
+    # An id without a text is named by a row of its first subset, beside one of its last.
+    rows = crossing.rows[np.lexsort((crossing.subsets, crossing.places))]
+    ends = np.cumsum(sizes)[largest]
+    values = name_rows(audited.table, rows[ends - sizes[largest]])
+    copies = name_rows(audited.table, rows[ends - 1]) if KINDS[one.kind].are_copies else None
+    return Cases(one.column, values, "in", subsets, sizes[largest], copies)
 
 
-def _straddling(one: LinkSet, split: CountedSplit) -> tuple[int, NDArray, list[str], NDArray]:
-    """How many ids lie in several subsets; the largest of them; their subsets; their rows."""
-    ids, assignment, names = one.codes, one.per_entry(split.assignment), split.names
-    # The spare last place takes the rows without an id, which are numbered -1.
-    some_subset = np.zeros(int(ids.max(initial=-1)) + 2, dtype=np.int32)
-    some_subset[ids] = assignment
-    straddles = np.zeros(len(some_subset), dtype=bool)
-    straddles[ids[some_subset[ids] != assignment]] = True
-    straddles[-1] = False
-
-    involved = straddles[ids]
-    found, places, rows = np.unique(ids[involved], return_inverse=True, return_counts=True)
-    present = np.zeros((len(found), len(names)), dtype=bool)
-    present[places, assignment[involved]] = True
-    largest = np.argsort(-rows, kind="stable")[:MOST_LISTED]
-    return len(found), found[largest], subset_lists(present[largest], names), rows[largest]
+def _exposure_table(measured: list[_Leak], audited: AuditedSplit) -> pd.DataFrame:
+    n_held_out = _n_held_out(audited)
+    rows = [
+        (
+            KINDS[leak.links.kind].check,
+            leak.links.column,
+            n_held_out,
+            leak.n_affected,
+            leak.n_affected / max(n_held_out, 1),
+            *leak.worth,
+        )
+        for leak in measured
+    ]
+    return frame_of_rows(rows, _EXPOSURE_TYPES)
 
 
-def _name_rows(table: CompactTable, rows: NDArray) -> list[str]:
-    if table.keys is not None:
-        return table.keys.take(rows).to_pylist()
-    if len(table.partitions) < 2:
-        return [f"row {row + 1}" for row in rows]
-    return [f"{name}, row {number}" for name, number in zip(*table.locate(rows), strict=True)]
+def _n_held_out(audited: AuditedSplit) -> int:
+    return int(audited.split.sizes.sum() - audited.split.sizes[audited.split.reference])
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.0995 else f"{100 * share:.2g}%"

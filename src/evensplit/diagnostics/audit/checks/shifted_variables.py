@@ -16,6 +16,7 @@ from evensplit.diagnostics.audit.forced_rows import ForcedRows, exact_counts
 from evensplit.diagnostics.audit.outcome import (
     Observation,
     Outcome,
+    Remedy,
 )
 from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_splits
 from evensplit.errors import counted, first_few
@@ -26,7 +27,7 @@ _PLAIN_STEPS = 2.5
 """Steps from chance's median to its 95th percentile: about four standard deviations."""
 _FEWEST_LABELS = 3
 
-_UNFORCED = (
+_UNFORCED = Remedy(
     "No pin, group or option accounts for that, so it is a fault in evensplit's own split. "
     "Try another seed, or a higher effort."
 )
@@ -103,7 +104,7 @@ def _of_variables(
             subject = counted(len(worst), "variable is", "variables are")
             state = words.format(threshold=split.options.threshold)
             message = f"{subject} {state}: {first_few(named, len(worst))}."
-            yield Observation(name, message, _UNFORCED if fault == "unforced" else "")
+            yield Observation(name, message, _UNFORCED if fault == "unforced" else Remedy())
 
 
 def _of_mixes(mixes: list[tuple[str, bool]]) -> Iterator[Observation]:

@@ -11,6 +11,7 @@ from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.audit.outcome import (
     Observation,
     Outcome,
+    Remedy,
 )
 from evensplit.diagnostics.stats.precision import recall_readings, score_interval
 from evensplit.diagnostics.typed_frames import frame_of_columns
@@ -27,7 +28,7 @@ def check(audited: AuditedSplit) -> Outcome:
 
 def _empty(sizes: pd.DataFrame) -> Iterator[Observation]:
     for name in sizes["subset"][sizes["rows"] == 0]:
-        remedy = "Restore its rows, add new ones, or start over with --fresh."
+        remedy = Remedy("Restore its rows, add new ones, or start over.", {"fresh": True})
         yield Observation("empty_subset", f"The subset {name} has no rows.", remedy)
 
 

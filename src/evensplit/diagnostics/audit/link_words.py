@@ -1,0 +1,79 @@
+"""What each kind of link is called, and what the verdict may claim to have checked."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from numpy.typing import NDArray
+
+from evensplit.errors import some_of
+from evensplit.links.link_sets import LinkSet
+from evensplit.model.compact import CompactTable
+
+_MOST_NAMED = 6
+
+
+class Kind(NamedTuple):
+    check: str
+    fault: str
+    """What held-out rows do, as in "3 rows share a key with another subset"."""
+    subject: str
+    """What was checked, as in "No leak in the key"."""
+    are_copies: bool = False
+
+
+KINDS = {
+    "key": Kind("shared_key", "share a key with another subset", "the key"),
+    "group": Kind("shared_group", "share a group with another subset", "{column!r}"),
+    "block": Kind("shared_group", "share a block with another subset", "blocks of {column!r}"),
+    "identical_rows": Kind(
+        "identical_rows", "have an identical row in another subset", "identical rows", True
+    ),
+    "near_copy": Kind(
+        "near_copy", "have a copy or near copy in another subset", "copies of {column!r}", True
+    ),
+}
+
+
+def subject_of(one: LinkSet) -> str:
+    return KINDS[one.kind].subject.format(column=one.column)
+
+
+def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
+    faulty = set(map(subject_of, leaking))
+    subjects = [
+        subject for subject in dict.fromkeys(map(subject_of, sets)) if subject not in faulty
+    ]
+    if len(subjects) > _MOST_NAMED:
+        subjects[_MOST_NAMED - 1 :] = [f"{len(subjects) - _MOST_NAMED + 1} more columns"]
+    return f"No leak in {_listed(subjects, 'or')}." if subjects else ""
+
+
+def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet]) -> str:
+    subjects = list(_unchecked(table, sets))
+    return f"Not checked: {'; '.join(subjects)}." if subjects else ""
+
+
+def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
+    kinds = {one.kind for one in sets}
+    if "group" not in kinds:
+        yield "groups (none named or found)"
+    if "identical_rows" not in kinds:
+        yield "identical rows"
+    covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
+    others = [role for role in table.schema.columns if role.name not in covered]
+    if texts := [role.name for role in others if role.kind in ("text", "nested")]:
+        yield f"copies of {some_of(texts, 3)}"
+    if ignored := [role.name for role in others if role.kind == "ignored"]:
+        yield f"the ignored {some_of(ignored, 3)}"
+
+
+def _listed(words: Sequence[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def name_rows(table: CompactTable, rows: NDArray) -> list[str]:
+    if table.keys is not None:
+        return table.keys.take(rows).to_pylist()
+    if len(table.partitions) < 2:
+        return [f"row {row + 1}" for row in rows.tolist()]
+    return [f"{name}, row {number}" for name, number in zip(*table.locate(rows), strict=True)]
