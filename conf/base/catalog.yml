@@ -1,5 +1,6 @@
 # Every dataset of every pipeline. The ${globals:...} values come from the parameters.
 # ${globals:run} is the published run's folder, except during a run, when it is that run's own.
+# ${globals:names...} are the constants of evensplit.history.store.names.
 
 _utf8: &utf8
   fs_args: {open_args_load: {encoding: utf-8}, open_args_save: {encoding: utf-8}}
@@ -31,13 +32,13 @@ previous_run:
 
 previous_digests:
   type: evensplit.datasets.DigestsDataset
-  path: ${globals:run}/intermediate/digests
+  path: ${globals:run}/${globals:names.DIGESTS}
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: input}}
 
 fingerprints:
   type: evensplit.datasets.ModelDataset
-  path: ${globals:run}/intermediate/fingerprints.json
+  path: ${globals:run}/${globals:names.CACHE}/fingerprints.json
   model: evensplit.history.store.manifest.Sources
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
@@ -45,7 +46,7 @@ fingerprints:
 # Per partition, only the cells that bear on the split.
 digests:
   type: evensplit.datasets.DigestsDataset
-  path: ${globals:run}/intermediate/digests
+  path: ${globals:run}/${globals:names.DIGESTS}
   workers: ${globals:workers}
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
@@ -53,39 +54,43 @@ digests:
 # Keys, groups, sparse labels and bin codes of the whole data set.
 compact_table:
   type: evensplit.datasets.RecordDataset
-  path: ${globals:run}/intermediate/compact_table
+  path: ${globals:run}/${globals:names.CACHE}/compact_table
+  model: evensplit.model.compact.CompactTable
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
 
 given_split:
   type: evensplit.datasets.RecordDataset
-  path: ${globals:run}/intermediate/given_split
+  path: ${globals:run}/${globals:names.CACHE}/given_split
+  model: evensplit.model.compact.CompactTable
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
 
 # Which rows belong on one side, and why.
 links:
   type: evensplit.datasets.RecordDataset
-  path: ${globals:run}/intermediate/links
+  path: ${globals:run}/${globals:names.CACHE}/links
+  model: evensplit.links.link_sets.Links
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: links}}
 
 # Each row's subset, what changed, and any promise that could not be kept.
 placement:
   type: evensplit.datasets.RecordDataset
-  path: ${globals:run}/intermediate/placement
+  path: ${globals:run}/${globals:names.CACHE}/placement
+  model: evensplit.history.placement.Placement
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}
 
 ledger:
   type: evensplit.datasets.LedgerDataset
-  path: ${globals:run}/assignments.parquet
+  path: ${globals:run}/${globals:names.ROW_LEDGER}
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}
 
 group_ledger:
   type: evensplit.datasets.LedgerDataset
-  path: ${globals:run}/groups.parquet
+  path: ${globals:run}/${globals:names.GROUP_LEDGER}
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}
 
@@ -118,7 +123,7 @@ val:
 other_subsets:
   type: evensplit.datasets.SubsetDataset
   path: ${globals:run}
-  other_than: [train, dev, val, intermediate, reports]
+  other_than: [train, dev, val, "${globals:names.CACHE}", "${globals:names.REPORTS}"]
   load_args: ${globals:load_args}
   workers: ${globals:workers}
   credentials: ${globals:output_credentials}
@@ -126,38 +131,40 @@ other_subsets:
 
 label_counts:
   type: pandas.ParquetDataset
-  filepath: ${globals:run}/intermediate/label_counts.parquet
+  filepath: ${globals:run}/${globals:names.CACHE}/label_counts.parquet
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: diagnostics}}
 
 audit:
   type: evensplit.datasets.RecordDataset
-  path: ${globals:run}/intermediate/audit
+  path: ${globals:run}/${globals:names.CACHE}/audit
+  model: evensplit.diagnostics.results.Audit
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: diagnostics}}
 
 sweep:
   type: evensplit.datasets.RecordDataset
-  path: ${globals:run}/intermediate/sweep
+  path: ${globals:run}/${globals:names.CACHE}/sweep
+  model: evensplit.diagnostics.results.Sweep
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: diagnostics}}
 
 drift:
   type: pandas.ParquetDataset
-  filepath: ${globals:run}/intermediate/drift.parquet
+  filepath: ${globals:run}/${globals:names.CACHE}/drift.parquet
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: diagnostics}}
 
 manifest:
   type: evensplit.datasets.ModelDataset
-  path: ${globals:run}/manifest.json
+  path: ${globals:run}/${globals:names.MANIFEST}
   model: evensplit.history.store.manifest.Manifest
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 report:
   type: text.TextDataset
-  filepath: ${globals:run}/reports/report.html
+  filepath: ${globals:run}/${globals:names.REPORT}
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
@@ -165,106 +172,106 @@ report:
 # Tells Hugging Face's load_dataset which folders are the splits.
 dataset_card:
   type: text.TextDataset
-  filepath: ${globals:run}/README.md
+  filepath: ${globals:run}/${globals:names.DATASET_CARD}
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 summary:
   type: json.JSONDataset
-  filepath: ${globals:run}/reports/summary.json
+  filepath: ${globals:run}/${globals:names.REPORTS}/summary.json
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 labels_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/labels.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/labels.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 variables_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/variables.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/variables.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 leaks_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/leaks.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/leaks.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 drift_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/drift.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/drift.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 set_aside_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/set_aside_rows.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/set_aside_rows.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_summary_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/sweep_summary.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/sweep_summary.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_variables_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/sweep_variables.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/sweep_variables.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_splits_table:
   type: pandas.CSVDataset
-  filepath: ${globals:run}/reports/sweep_splits.csv
+  filepath: ${globals:run}/${globals:names.REPORTS}/sweep_splits.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_scores_table:
   type: pandas.ParquetDataset
-  filepath: ${globals:run}/reports/sweep_scores.parquet
+  filepath: ${globals:run}/${globals:names.REPORTS}/sweep_scores.parquet
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 label_balance_chart:
   type: plotly.JSONDataset
-  filepath: ${globals:run}/reports/charts/label_balance.json
+  filepath: ${globals:run}/${globals:names.REPORTS}/charts/label_balance.json
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 worst_variables_chart:
   type: plotly.JSONDataset
-  filepath: ${globals:run}/reports/charts/worst_variables.json
+  filepath: ${globals:run}/${globals:names.REPORTS}/charts/worst_variables.json
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_bars_chart:
   type: plotly.JSONDataset
-  filepath: ${globals:run}/reports/charts/sweep_bars.json
+  filepath: ${globals:run}/${globals:names.REPORTS}/charts/sweep_bars.json
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_spread_chart:
   type: plotly.JSONDataset
-  filepath: ${globals:run}/reports/charts/sweep_spread.json
+  filepath: ${globals:run}/${globals:names.REPORTS}/charts/sweep_spread.json
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_heat_map_chart:
   type: plotly.JSONDataset
-  filepath: ${globals:run}/reports/charts/sweep_heat_map.json
+  filepath: ${globals:run}/${globals:names.REPORTS}/charts/sweep_heat_map.json
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 

@@ -3,8 +3,8 @@
 import os
 
 from evensplit.hooks import RunHooks
-from evensplit.project.catalog import PublishedContext
 from evensplit.project.config import ConfigLoader
+from evensplit.project.context import PublishedContext
 from evensplit.project.paths import CONF, IS_BUNDLED
 
 os.environ["KEDRO_DISABLE_TELEMETRY"] = "1"

@@ -65,7 +65,7 @@ def test_a_new_split_cannot_be_published_with_the_old_audit(project):
     assert "'audit'" in project.kedro_run("--pipelines", "report", status=2)
 
 
-@pytest.mark.parametrize("node", ["try_ratios", "show_sweep"])
+@pytest.mark.parametrize("node", ["try_ratios", "publish"])
 def test_a_run_from_a_late_node_publishes_its_own_folder(project, node):
     project.run()
     first = published(project.out)

@@ -23,10 +23,9 @@ _SHOW_CURSOR = b"\x1b[?25h"
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    # Kedro's advice on resuming does not hold: a failed run is removed, and starts again.
+    # A runner warns only of how to resume, but a failed run is removed, and starts again.
     for runner in ("sequential", "thread", "parallel"):
-        logger = logging.getLogger(f"kedro.runner.{runner}_runner")
-        logger.addFilter(lambda record: record.funcName != "_suggest_resume_scenario")
+        logging.getLogger(f"kedro.runner.{runner}_runner").addFilter(_is_no_warning)
     logging.getLogger("kedro.pipeline.node").setLevel(logging.CRITICAL)
     handler = signal.signal(signal.SIGINT, partial(_stop_at_once, os.getpid()))
     try:
@@ -42,6 +41,10 @@ def short_errors() -> Iterator[None]:
         sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+def _is_no_warning(record: logging.LogRecord) -> bool:
+    return record.levelno != logging.WARNING
 
 
 def _stop_at_once(process_id: int, *_: object) -> None:

@@ -1,30 +1,31 @@
 """Typed results as open files: JSON for their shape, Parquet and Arrow for their tables.
 
-Nothing is pickled, so opening a run's folder runs no code from it.
+The catalog names the type, and the files hold only fields. So a class may move, and opening a run's
+folder runs no code from it.
 """
 
 import dataclasses
 import json
-from collections.abc import Mapping
-from importlib import import_module
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from kedro.io import DatasetError
+from kedro.utils import load_obj
 from kedro_datasets._typing import JSONPreview
 from pydantic import BaseModel
 from scipy.sparse import csr_array
 
 from evensplit.datasets.base import StoredDataset
+from evensplit.errors import InputError
 
 INDEX = "record.json"
 _INLINE_VALUES = 256
 
 
 class ModelDataset(StoredDataset):
-    """A pydantic model of this package, as one JSON file."""
+    """A pydantic model, as one JSON file."""
 
     def __init__(self, *, model: str, **rest: Any) -> None:
         super().__init__(**rest)
@@ -32,7 +33,7 @@ class ModelDataset(StoredDataset):
 
     def load(self) -> Any:
         with self._open() as file:
-            return _own_class(self._model).model_validate_json(file.read())
+            return load_obj(self._model).model_validate_json(file.read())
 
     def save(self, data: BaseModel) -> None:
         with self._create() as file:
@@ -43,11 +44,15 @@ class ModelDataset(StoredDataset):
 
 
 class RecordDataset(StoredDataset):
-    """A dataclass of this package, as a folder with a file for each large field."""
+    """A dataclass, as a folder with a file for each large field."""
+
+    def __init__(self, *, model: str, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._model = model
 
     def load(self) -> Any:
         with self._open(INDEX) as file:
-            return self._decode(json.load(file))
+            return self._decode(json.load(file), load_obj(self._model))
 
     def save(self, data: Any) -> None:
         index = self._encode(data, "")
@@ -75,35 +80,45 @@ class RecordDataset(StoredDataset):
                 parts = [inside(getattr(value, it), it) for it in ("data", "indices", "indptr")]
                 return {"sparse": parts, "shape": value.shape}
             case BaseModel():
-                return {"model": _name_of(value), "fields": value.model_dump(mode="json")}
+                return {"fields": value.model_dump(mode="json")}
             case Mapping():  # Users' names are the keys, so positions name the files.
                 return {"mapping": {key: inside(value[key], at) for at, key in enumerate(value)}}
             case _ if dataclasses.is_dataclass(value):
                 names = [field.name for field in dataclasses.fields(value)]
-                fields = {name: inside(getattr(value, name), name) for name in names}
-                return {"record": _name_of(value), "fields": fields}
+                return {"fields": {name: inside(getattr(value, name), name) for name in names}}
         items = [inside(item, position) for position, item in enumerate(value)]
         return {"tuple": items} if isinstance(value, tuple) else items
 
-    def _decode(self, code: Any) -> Any:
+    def _decode(self, code: Any, hint: Any) -> Any:
         match code:
             case list():
-                return [self._decode(item) for item in code]
+                return [self._decode(item, hint) for item in code]
             case {"tuple": items}:
-                return tuple(self._decode(items))
+                return tuple(self._decode(items, hint))
             case {"values": values, "dtype": dtype}:
                 return np.array(values, dtype=dtype)
             case {"file": name, "chunked": chunked}:
                 return self._fetch(name, chunked)
             case {"sparse": parts, "shape": shape}:
-                return csr_array(tuple(self._decode(parts)), shape=tuple(shape))
+                return csr_array(tuple(self._decode(parts, hint)), shape=tuple(shape))
             case {"mapping": items}:
-                return {key: self._decode(item) for key, item in items.items()}
-            case {"model": name, "fields": fields}:
-                return _own_class(name).model_validate(fields)
-            case {"record": name, "fields": fields}:
-                return _own_class(name)(**{key: self._decode(it) for key, it in fields.items()})
+                return {key: self._decode(item, hint) for key, item in items.items()}
+            case {"fields": fields}:
+                return self._build(fields, hint)
         return code
+
+    def _build(self, fields: dict[str, Any], hint: Any) -> Any:
+        """The record that has these fields, among the types that `hint` allows."""
+        for kind in _types_in(hint):
+            if issubclass(kind, BaseModel):
+                return kind.model_validate(fields)
+            if getattr(kind, "__dataclass_fields__", {}).keys() == fields.keys():
+                hints = get_type_hints(kind)
+                return kind(**{name: self._decode(it, hints[name]) for name, it in fields.items()})
+        raise InputError(
+            f"{self._url} was written by another version of evensplit. "
+            "`kedro run --pipelines report` makes it again, for the same split."
+        )
 
     def _store(self, value: Any, place: str) -> dict[str, Any]:
         suffix = {np.ndarray: "npy", pd.DataFrame: "parquet"}.get(type(value), "arrow")
@@ -132,16 +147,8 @@ def write_arrow(table: pa.Table, file: Any) -> None:
         writer.write_table(table)
 
 
-def _name_of(value: object) -> str:
-    return f"{type(value).__module__}.{type(value).__name__}"
-
-
-def _own_class(name: str) -> Any:
-    module, _, attribute = name.rpartition(".")
-    found = getattr(import_module(module), attribute) if module.startswith("evensplit.") else None
-    is_data = isinstance(found, type) and (
-        dataclasses.is_dataclass(found) or issubclass(found, BaseModel)
-    )
-    if not is_data:
-        raise DatasetError(f"{name} is not one of evensplit's records.")
-    return found
+def _types_in(hint: Any) -> Iterator[type]:
+    if isinstance(hint, type):
+        yield hint
+    for argument in get_args(hint):
+        yield from _types_in(argument)

@@ -1,6 +1,6 @@
 """Every parameter of a pipeline run."""
 
-import re
+from difflib import get_close_matches
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,16 +15,6 @@ from evensplit.options.split import SplitOptions
 from evensplit.options.sweep import SweepOptions
 from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
-
-FOLDER_NAME = r"\w[\w.+-]{0,127}"
-_TAKEN_IN_A_RUN = {
-    "intermediate",
-    "reports",
-    "manifest.json",
-    "readme.md",
-    "assignments.parquet",
-    "groups.parquet",
-}
 
 Text = Annotated[str, Field(min_length=1), BeforeValidator(str)]
 """YAML reads a folder named 2027 as a number, and a shell's unset variable gives an empty name."""
@@ -111,22 +101,16 @@ class Parameters(RerunOptions):
             raise InputError("fresh starts over and keep_rows does not. Give only one of them.")
         if len(self._width_bins()) > 1:
             raise InputError("Equal-width bins are cut once, so make audit.bins equal sweep.bins.")
-        if self.run_id is not None:
-            _require_folder_name("run_id", self.run_id)
-        taken = set(_TAKEN_IN_A_RUN)
-        for name in self.split.names:
-            _require_folder_name("A subset's name", name)
-            if name.casefold() in taken:
-                raise InputError(
-                    f"A run already has a folder or file {name!r}. Rename that subset."
-                )
-            taken.add(name.casefold())
         return self
 
 
-def _require_folder_name(what: str, name: str) -> None:
-    if not re.fullmatch(FOLDER_NAME, name):
-        raise InputError(
-            f"{what} becomes a folder's, so it may hold only letters, digits and _ . + -, "
-            f"but it is {name!r}."
-        )
+def mistaken_for(name: str) -> str | None:
+    """The parameter that a top-level name nearly spells, as `seed` does `split.seed`."""
+    sections = ("workers", "load_args", "sweep", "audit", "split", "columns")
+    models: dict[str, Any] = {it: Parameters.model_fields[it].annotation for it in sections}
+    known = {
+        field: f"{section}.{field}"
+        for section in sections
+        for field in models[section].model_fields
+    } | {field: field for field in Parameters.model_fields}
+    return next((known[it] for it in get_close_matches(name.lower(), known, 1, cutoff=0.8)), None)

@@ -7,9 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from kedro.config import MissingConfigException, OmegaConfigLoader
+from kedro.framework.project import pipelines
 
 from evensplit.errors import InputError
-from evensplit.options.parameters import Parameters
+from evensplit.history.store import names
+from evensplit.options.parameters import Parameters, mistaken_for
 from evensplit.project.paths import ROOT
 
 # Kedro still calls a method that OmegaConf 2.4 has renamed.
@@ -17,25 +19,37 @@ warnings.filterwarnings("ignore", message=".*register_new_resolver")
 
 
 class ConfigLoader(OmegaConfigLoader):
+    run_folder = names.LINK
+    """Where in the output folder the catalog's `${globals:run}` lies."""
+
     def __init__(self, conf_source: str, **rest: Any) -> None:
         # Merged softly, a local file or --params changes one parameter and not its whole section.
-        rest = {"base_env": "base", "merge_strategy": {"parameters": "soft"}} | rest
+        self._arguments = {"base_env": "base", "merge_strategy": {"parameters": "soft"}} | rest
         self._parameters: Parameters | None = None
-        super().__init__(conf_source, **rest)
+        self._users_own: dict[str, Any] = {}
+        super().__init__(conf_source, **self._arguments)
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key == "parameters":
-            return self.parameters().for_nodes()
+            own = self.parameters().for_nodes()
+            return self._users_own | own
         if key == "catalog":
-            self["globals"] = self["globals"] | literally(_for_catalog(self.parameters()))
-            self._globals_oc = None
+            # A loader keeps the first globals that it has used, so the catalog gets a new one.
+            values = catalog_globals(self.parameters(), self.run_folder)
+            loader = OmegaConfigLoader(self.conf_source, **self._arguments)
+            loader["globals"] = self["globals"] | values
+            return loader["catalog"]
         if key == "credentials":
             return self._credentials()
         return super().__getitem__(key)
 
     def parameters(self) -> Parameters:
         if self._parameters is None:
-            self._parameters = Parameters.from_config(super().__getitem__("parameters"), ROOT)
+            given = super().__getitem__("parameters")
+            others = given.keys() - {"example", *Parameters.model_fields}
+            self._users_own = {name: given.pop(name) for name in sorted(others, key=str)}
+            _refuse_slips(list(map(str, self._users_own)))
+            self._parameters = validated(given)
         return self._parameters
 
     def _credentials(self) -> dict[str, Any]:
@@ -48,6 +62,26 @@ class ConfigLoader(OmegaConfigLoader):
         return found
 
 
+def validated(config: dict[str, Any]) -> Parameters:
+    parameters = Parameters.from_config(config, ROOT)
+    names.require_usable_names(parameters.split.names, parameters.run_id)
+    return parameters
+
+
+def catalog_globals(parameters: Parameters, run_folder: str = names.LINK) -> dict[str, Any]:
+    shared = {"input_credentials", "output_credentials", "subset_files", "load_args", "workers"}
+    output = os.path.expanduser(parameters.output).rstrip("/")
+    # Both mean the same to fsspec, but Kedro's own datasets drop the container from an az:// URL.
+    output = re.sub("^az://", "abfs://", output)
+    values = parameters.model_dump(mode="json", include=shared) | {
+        "input": os.path.expanduser(parameters.input),
+        "output": output,
+        "run": f"{output}/{run_folder}",
+        "names": {name: it for name, it in vars(names).items() if name.isupper()},
+    }
+    return literally(values)
+
+
 def literally(value: Any) -> Any:
     """Escapes `${`, so that OmegaConf reads a user's path or column name as text."""
     if isinstance(value, dict):
@@ -57,13 +91,10 @@ def literally(value: Any) -> Any:
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
-def _for_catalog(parameters: Parameters) -> dict[str, Any]:
-    shared = {"input_credentials", "output_credentials", "subset_files", "load_args", "workers"}
-    output = os.path.expanduser(parameters.output).rstrip("/")
-    # Both mean the same to fsspec, but Kedro's own datasets drop the container from an az:// URL.
-    output = re.sub("^az://", "abfs://", output)
-    return parameters.model_dump(mode="json", include=shared) | {
-        "input": os.path.expanduser(parameters.input),
-        "output": output,
-        "run": f"{output}/current",
-    }
+def _refuse_slips(users_own: list[str]) -> None:
+    """A name that is nearly one of evensplit's is a slip, unless one of the nodes takes it."""
+    for name in users_own:
+        if meant := mistaken_for(name):
+            taken = {it.partition(".")[0] for job in pipelines.values() for it in job.inputs()}
+            if f"params:{name}" not in taken:
+                raise InputError(f"Unknown parameter {name!r}. Did you mean {meant!r}?")

@@ -1,20 +1,27 @@
 """One process's part in a run: from taking the lock to clearing up."""
 
 import logging
+import signal
+import threading
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from evensplit.errors import GateError, InputError, some_of
+from kedro.io import DatasetError
+
+from evensplit.errors import EvensplitError, GateError, InputError, some_of
 from evensplit.history.sources import choose_partitions, is_nothing_new
 from evensplit.history.store.drafts import draft_to_continue, start_draft, unpublished_id
+from evensplit.history.store.names import REPORT
 from evensplit.history.store.output_folder import new_run_id
 from evensplit.history.store.pruning import prune
 from evensplit.history.store.published import PublishedRun, open_published
-from evensplit.history.store.run_folder import REPORT, RunFolder
+from evensplit.history.store.run_folder import RunFolder
 from evensplit.inputs.frames import as_partitions
-from evensplit.project.job_catalog import Entries
+from evensplit.inputs.storage import writing_to
+from evensplit.project.job_catalog import JobCatalog
 from evensplit.project.scope import Scope
 from evensplit.report.summary import closing_lines
+from evensplit.store_faults import store_fault
 from evensplit.workers.cluster import connect
 
 logger = logging.getLogger(__name__)
@@ -22,33 +29,31 @@ logger = logging.getLogger(__name__)
 
 class Job:
     def __init__(self, scope: Scope, catalog: Any) -> None:
-        self._scope, self._entries = scope, Entries(scope, catalog)
-        self._output, self._parameter = self._entries.output, self._entries.parameter
+        self._scope, self._catalog = scope, JobCatalog(scope, catalog)
+        self._output, self._parameter = self._catalog.output, self._catalog.parameter
         self._held = ExitStack()
-        self._run_id: str | None = None
         self._run: RunFolder | None = None
         self._up_to_date: RunFolder | None = None
         self._is_own_draft = False
 
-    def begin(self, may_skip: bool) -> bool:
-        """Point the catalog at a folder to write to. False if there is nothing new to do."""
+    def begin(self, run_params: dict[str, Any]) -> None:
+        """Point the catalog at a folder to write to, or skip the nodes if nothing is new."""
         if self._parameter("workers").scheduler:
             connect(self._parameter("workers"))
         self._output.prepare()
         self._held.enter_context(self._output.wait_for_turn(self._parameter("lock_timeout")))
+        self._release_on_interrupt()
         previous = open_published(self._output)
         if self._scope.kind == "split":
             binding = None if self._parameter("fresh") else previous
-            self._entries.keep_settings_of(binding.manifest if binding else None)
+            self._catalog.keep_settings_of(binding.manifest if binding else None)
         if run_id := self._parameter("run_id"):
-            self._run_id = unpublished_id(self._output, run_id)
-        if may_skip and previous and self._is_nothing_new(previous):
+            run_id = unpublished_id(self._output, run_id)
+        if previous and self._may_skip(run_params, run_id) and self._is_nothing_new(previous):
             self._stay_with(previous.folder)
-            return False
-        self._open_draft(previous)
-        # Now too, or runs that keep failing would fill the disk.
-        self._prune()
-        return True
+        else:
+            self._open_draft(previous, run_id)
+            self._prune()  # Now too, or runs that keep failing would fill the disk.
 
     def finish(self) -> None:
         with self._held:
@@ -61,24 +66,52 @@ class Job:
                 print(f"Run {self._run.id} is not published until its report pipeline has run.")
             self._prune()
 
-    def abandon(self, error: BaseException) -> None:
+    def fail(self, error: BaseException) -> None:
         with self._held:
-            if self._run is None or self._run.id == self._output.current_id():
-                return
-            if isinstance(error, GateError):
-                self._show_verdict(self._run)
-            elif self._is_own_draft and isinstance(error, Exception):
-                with suppress(OSError):
-                    self._run.delete(self._run.files())
+            if fault := store_fault(error):
+                # A commit that got no answer may still publish the run, so its folder has to stay.
+                raise fault from None
+            if self._run and self._run.id != self._output.current_id():
+                if isinstance(error, GateError):
+                    self._show_verdict(self._run)
+                elif self._is_own_draft and isinstance(error, Exception):
+                    with suppress(OSError):
+                        self._run.delete(self._run.files())
+        self._raise_own_cause(error)
 
     def release(self) -> None:
         self._held.close()
 
+    def _release_on_interrupt(self) -> None:
+        """Ctrl-C calls no hook, and a notebook's process lives on, so it would keep the lock."""
+        usual = signal.getsignal(signal.SIGINT)
+        if not callable(usual) or threading.current_thread() is not threading.main_thread():
+            return
+
+        def interrupt(number: int, frame: Any) -> None:
+            try:
+                usual(number, frame)
+            except KeyboardInterrupt:
+                self.release()
+                raise
+
+        signal.signal(signal.SIGINT, interrupt)
+        self._held.callback(signal.signal, signal.SIGINT, usual)
+
+    def _may_skip(self, run_params: dict[str, Any], run_id: str | None) -> bool:
+        """Only the whole split, or a scheduler's task in it. Nodes that a user picks always run."""
+        scope = self._scope
+        is_whole = scope.nodes.nodes == scope.whole.nodes and not run_params["from_nodes"]
+        return bool(
+            scope.kind == "split"
+            and (is_whole or (run_id and run_params["node_names"]))
+            and scope.source not in scope.others.all_outputs()
+            and not self._parameter("fresh")
+            and not (run_id and RunFolder(self._output, run_id).exists())
+        )
+
     def _is_nothing_new(self, previous: PublishedRun) -> bool:
-        is_under_way = self._run_id and RunFolder(self._output, self._run_id).exists()
-        if self._scope.kind == "audit" or is_under_way or self._parameter("fresh"):
-            return False
-        loaded = as_partitions(self._entries.source())
+        loaded = as_partitions(self._catalog.source())
         return is_nothing_new(
             choose_partitions(loaded, self._parameter("partitions")),
             previous,
@@ -88,30 +121,35 @@ class Job:
     def _stay_with(self, run: RunFolder) -> None:
         if self._output.is_local:
             self._output.point_link_at(run.id)
-        self._entries.point_at(run)
+        self._catalog.skip_job(run)
         self._up_to_date = run
 
-    def _open_draft(self, previous: PublishedRun | None) -> None:
-        run_id, from_start = self._run_id, self._scope.from_start
-        draft = draft_to_continue(self._output, run_id, from_start)
+    def _open_draft(self, previous: PublishedRun | None, run_id: str | None) -> None:
+        scope = self._scope
+        draft = draft_to_continue(self._output, run_id, scope.from_start)
         self._is_own_draft = draft is None
         self._run = run = draft or RunFolder(self._output, run_id or new_run_id())
         if draft is None:
-            if previous and not from_start:  # Else the copy would be sealed with the damage in it.
-                previous.require_intact(previous.manifest.subset_rows)
-            start_draft(run, previous, self._scope.kind, from_start)
-        run.reopen(without=self._entries.outdated(run.own_files()))
-        if draft and from_start:
-            start_draft(run, previous, self._scope.kind, from_start)
-        if previous:
-            self._entries.reuse_digests_of(previous.folder)
-        self._entries.point_at(run)
-        if missing := self._entries.missing_inputs():
+            start_draft(run, previous, scope.kind, scope.from_start)
+        has_cache = run.has_usable_cache()
+        running = scope.nodes if has_cache else scope.whole
+        run.reopen(without=self._catalog.outdated(run.own_files(), running))
+        if draft and scope.from_start:
+            start_draft(run, previous, scope.kind, scope.from_start)
+        is_reusable = previous and previous.folder.has_usable_cache()
+        self._catalog.point_at(run, previous.folder if previous and is_reusable else run)
+        logger.info("Starting run %s", run.id)
+        if not (has_cache or scope.from_start):
+            logger.info("The intermediate files are gone or of another version. Making them again.")
+            copied = previous if draft is None and scope.kind == "split" else None
+            earlier = scope.whole - scope.following(scope.nodes)
+            self._catalog.remake(earlier, copied.manifest if copied else None)
+        run.mark_cache()
+        if missing := self._catalog.missing_inputs():
             raise InputError(
                 f"The run has no {some_of(missing)} yet. "
                 "Run the pipelines in order: ingest, split, diagnose, report."
             )
-        logger.info("Starting run %s", run.id)
 
     def _prune(self) -> None:
         if keep := self._parameter("keep_runs"):
@@ -120,4 +158,18 @@ class Job:
     def _show_verdict(self, run: RunFolder) -> None:
         if run.id != self._output.current_id():
             run.end()
-        print(closing_lines(self._entries.summary(), run.url(REPORT)))
+        print(closing_lines(self._catalog.summary(), run.url(REPORT)))
+
+    def _raise_own_cause(self, error: BaseException) -> None:
+        """Kedro wraps what a dataset raises, which buries a message that says it all."""
+        cause: BaseException | None = error
+        while isinstance(cause, DatasetError):
+            cause = cause.__cause__
+        if cause is not error and isinstance(cause, EvensplitError):
+            raise cause from None
+        if cause is not error and isinstance(cause, OSError):
+            place = self._catalog.location(str(error).partition(":")[0], self._run)
+            with suppress(OSError), writing_to(place):  # It has the remedy for a full disk.
+                if "while saving" in str(error):
+                    raise cause
+            raise EvensplitError(f"Cannot read or write {place}: {cause}") from cause

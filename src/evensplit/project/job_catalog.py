@@ -1,27 +1,42 @@
 """The part of a catalog that one job reads and writes."""
 
+import logging
+from collections.abc import Iterable
 from typing import Any
 
+from kedro.io import AbstractDataset, DataCatalog
+from kedro.pipeline import Pipeline
+from kedro.runner import SequentialRunner
+
+from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.binding_settings import fill_in_settings
 from evensplit.history.store.manifest import Manifest
+from evensplit.history.store.names import LINK
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder
 from evensplit.pipelines.split.pipeline import SUBSETS
-from evensplit.project.catalog import place_in_run, point_at, replacing_quietly
 from evensplit.project.scope import Scope
+from evensplit.project.skipping import SkippedDataset, make_skippable
 
 
-class Entries:
+class JobCatalog:
     def __init__(self, scope: Scope, catalog: Any) -> None:
         self._scope, self._catalog = scope, catalog
+        self._entries = dict(catalog.config_resolver.config)
         self.output: OutputFolder = catalog[f"{scope.prefix}previous_run"].output
-        config = catalog.config_resolver.config
+        self._link = self.output.url_of(LINK)
         # Where each dataset that the whole pipeline writes lies within a run's folder.
         self._places = {
-            name: place
-            for name in scope.whole.all_outputs() & config.keys()
-            if (place := place_in_run(config[name], self.output.url)) is not None
+            name: path.removeprefix(self._link).lstrip("/")
+            for name in scope.whole.all_outputs() & self._entries.keys()
+            if f"{(path := self.location(name))}/".startswith(f"{self._link}/")
         }
+
+    def location(self, name: str, run: RunFolder | None = None) -> str:
+        """The dataset's path, in this run's folder if it lies in a run's. Without one, its name."""
+        entry = self._entries.get(name, {})
+        path = str(entry.get("filepath", entry.get("path", name)))
+        return path.replace(self._link, run.url(), 1) if run else path
 
     def parameter(self, name: str) -> Any:
         return self._catalog[f"params:{self._scope.prefix}{name}"].load()
@@ -32,9 +47,21 @@ class Entries:
     def summary(self) -> Any:
         return self._catalog[f"{self._scope.prefix}summary"].load()
 
-    def point_at(self, run: RunFolder) -> None:
-        point_at(run, self._catalog, self._places)
+    def point_at(self, run: RunFolder, digests_of: RunFolder) -> None:
+        self._move(self._places, run)
+        self._move([f"{self._scope.prefix}previous_digests"], digests_of)
         self._set_parameter("run_id", run.id)
+
+    def skip_job(self, published: RunFolder) -> None:
+        """The job's nodes read and write nothing, and the others read the published run."""
+        ours, others = self._scope.nodes, self._scope.others
+        self._move(others.inputs() & self._places.keys(), published)
+        wanted = others.all_inputs() | ours.outputs() - self._places.keys()
+        for name in ours.datasets():
+            if not name.startswith("params:"):
+                self._replace(name, SkippedDataset(self._catalog[name] if name in wanted else None))
+        for node in ours.nodes:
+            make_skippable(node)
 
     def keep_settings_of(self, published: Manifest | None) -> None:
         """Give the nodes the published run's settings in place of those that were left off."""
@@ -46,23 +73,48 @@ class Entries:
                 if name in (values := self.parameter(bundle)):
                     self._set_parameter(bundle, values | {name: options.model_dump(mode="json")})
 
-    def reuse_digests_of(self, run: RunFolder) -> None:
-        point_at(run, self._catalog, [f"{self._scope.prefix}previous_digests"])
-
-    def outdated(self, files: list[str]) -> list[str]:
-        """Those of a run's files that the job's nodes write, or that follow from theirs."""
-        running = (node.name for node in self._scope.nodes.nodes)
-        following = self._scope.whole.from_nodes(*running).all_outputs()
+    def outdated(self, files: list[str], running: Pipeline) -> list[str]:
+        """Those of a run's files that these nodes write, or that follow from theirs."""
+        following = self._scope.following(running).all_outputs()
         return [file for file in files if self._owner(file) in following]
+
+    def remake(self, earlier: Pipeline, published: Manifest | None) -> None:
+        """Run the nodes before a late stage. A copy of a run stays on that run's partitions."""
+        first = Pipeline(earlier.nodes[:1])
+        SequentialRunner().run(first, self._catalog)
+        if published:
+            dataset = self._catalog[f"{self._scope.prefix}fingerprints"]
+            found, before = dataset.load(), published.sources
+            if changed := sorted(dict(before.checksums.items() - found.checksums.items())):
+                raise InputError(
+                    f"The published run's intermediate files have to be made again, but its input "
+                    f"has changed since: {some_of(changed)}. Run the whole pipeline."
+                )
+            dataset.save(found.model_copy(update={"partitions": before.partitions}))
+        SequentialRunner().run(earlier - first, self._catalog)
 
     def missing_inputs(self) -> list[str]:
         may_be_empty = {f"{self._scope.prefix}{name}" for name in SUBSETS}
         needed = (self._scope.nodes.inputs() & self._places.keys()) - may_be_empty
         return sorted(name for name in needed if not self._catalog.exists(name))
 
+    def _move(self, names: Iterable[str], run: RunFolder) -> None:
+        for name in names:
+            entry = self._entries[name]
+            moved = entry | {
+                "filepath" if "filepath" in entry else "path": self.location(name, run)
+            }
+            self._replace(name, AbstractDataset.from_config(name, moved))
+
+    def _replace(self, name: str, dataset: AbstractDataset) -> None:
+        """Without the catalog's warning, which is meant for a replacement by accident."""
+        logger = logging.getLogger(DataCatalog.__module__)
+        logger.disabled = True
+        self._catalog[name] = dataset
+        logger.disabled = False
+
     def _set_parameter(self, name: str, value: Any) -> None:
-        with replacing_quietly():
-            self._catalog[f"params:{self._scope.prefix}{name}"] = value
+        self._catalog[f"params:{self._scope.prefix}{name}"].save(value)
 
     def _owner(self, file: str) -> str | None:
         """The innermost dataset that holds the file."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from kedro.framework.project import pipelines
 from kedro.pipeline import Pipeline
 
 from evensplit.errors import InputError
@@ -12,45 +13,47 @@ from evensplit.pipeline_registry import register_pipelines
 @dataclass(frozen=True)
 class Scope:
     nodes: Pipeline
+    others: Pipeline
+    """The rest of what Kedro is about to run."""
     whole: Pipeline
     """The split or the audit, from end to end, that `nodes` are part of."""
     prefix: str
     """What a namespace puts before each name."""
     kind: Literal["split", "audit"]
-    source: str
-    """The dataset that holds the input."""
-    input_is_ready: bool
-    """False if another node of this run has yet to make it."""
 
     @property
-    def is_whole(self) -> bool:
-        return len(self.nodes.nodes) == len(self.whole.nodes)
+    def source(self) -> str:
+        """The dataset that holds the input."""
+        return self.whole.nodes[0].inputs[0]
 
     @property
     def from_start(self) -> bool:
-        return self._runs(self.whole.nodes[0].name)
+        return self.whole.nodes[0] in self.nodes.nodes
 
     @property
     def to_end(self) -> bool:
-        return self._runs(self.whole.nodes[-1].name)
+        return self.whole.nodes[-1] in self.nodes.nodes
 
-    def _runs(self, name: str) -> bool:
-        return any(node.name == name for node in self.nodes.nodes)
+    def following(self, nodes: Pipeline) -> Pipeline:
+        """These nodes, and all that depend on them."""
+        return self.whole.from_nodes(*_names(nodes))
 
 
 def scope_of(running: Pipeline, namespace: str | None) -> Scope | None:
-    prefix = f"{namespace}." if namespace else ""
     known = register_pipelines()
     split, audit = (Pipeline(known[name], namespace=namespace) for name in ("__default__", "audit"))
-    split_names, audit_names = ({node.name for node in it.nodes} for it in (split, audit))
-    names = {node.name for node in running.nodes} & (split_names | audit_names)
+    names = _names(running) & (_names(split) | _names(audit))
     if not names:
         return None
-    is_audit = not names <= split_names
-    if is_audit and not names <= audit_names:
+    is_audit = not names <= _names(split)
+    if is_audit and not names <= _names(audit):
         raise InputError("The audit pipeline runs alone. Every split is audited without it.")
-    nodes, whole = running.only_nodes(*names), audit if is_audit else split
-    first = nodes.nodes[0]
-    source = first.inputs[0] if first.name == whole.nodes[0].name else f"{prefix}partitions"
-    is_ready = source not in running.all_outputs()
-    return Scope(nodes, whole, prefix, "audit" if is_audit else "split", source, is_ready)
+    # The project's own copies of the nodes know what it calls the input.
+    own = {node.name: node for it in (*pipelines.values(), running) for node in it.nodes}
+    whole = Pipeline(own.get(node.name, node) for node in (audit if is_audit else split).nodes)
+    nodes, prefix = running.only_nodes(*names), f"{namespace}." if namespace else ""
+    return Scope(nodes, running - nodes, whole, prefix, "audit" if is_audit else "split")
+
+
+def _names(pipeline: Pipeline) -> set[str]:
+    return {node.name for node in pipeline.nodes}

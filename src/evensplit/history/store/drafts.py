@@ -3,8 +3,9 @@
 import re
 
 from evensplit.errors import InputError
+from evensplit.history.store.names import MANIFEST
 from evensplit.history.store.output_folder import REPEAT, OutputFolder
-from evensplit.history.store.published import MANIFEST, PublishedRun
+from evensplit.history.store.published import PublishedRun
 from evensplit.history.store.run_folder import RunFolder, RunKind, runs_in, share_file
 from evensplit.inputs.storage import writing_to
 
@@ -55,6 +56,8 @@ def start_draft(
     """A later stage starts from a copy, so that running it again never touches a published run."""
     if not (from_start or previous):
         raise InputError(f"{run.output.url} has no run to continue. Run the ingest pipeline first.")
+    if previous and not from_start:  # Else the copy would be sealed with the damage in it.
+        previous.require_intact(previous.manifest.subset_rows)
     with writing_to(run.url()):
         run.start(kind, based_on=previous.folder.id if previous else None)
         if previous and not from_start:

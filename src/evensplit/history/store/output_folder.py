@@ -18,16 +18,11 @@ from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, TransientError
+from evensplit.history.store.names import CURRENT, FOLDER_NAME, LINK, RUNS, STATE, SUCCESSORS
 from evensplit.inputs.listing import OUTPUT_MARKER
 from evensplit.inputs.storage import locate, writing_to
-from evensplit.options.parameters import FOLDER_NAME
 from evensplit.store_faults import store_fault
 
-CURRENT = "CURRENT"
-LINK = "current"
-RUNS = "runs"
-STATE = ".run.json"
-SUCCESSORS = ".successors"
 REPEAT = r"(?:\+(\d+))?"
 """What follows a run_id that is used again, as in `nightly+2`."""
 RETRY_SECONDS = (0.2, 1.0, 3.0)

@@ -1,7 +1,7 @@
 """Deletes old runs, for a user who asks to keep only a few."""
 
+from evensplit.history.store.names import BESIDE_SUBSETS, DIGESTS
 from evensplit.history.store.output_folder import OutputFolder
-from evensplit.history.store.published import GROUP_LEDGER, MANIFEST, ROW_LEDGER
 from evensplit.history.store.run_folder import RunFolder, runs_in
 
 
@@ -26,7 +26,6 @@ def _leftovers(run: RunFolder) -> list[str]:
     return [
         name
         for name in files
-        if name in (MANIFEST, ROW_LEDGER, GROUP_LEDGER, "README.md")
-        or name.startswith(("intermediate/", "reports/"))
-        or f"intermediate/digests/{name.partition('/')[2]}.arrow" in files
+        if name.partition("/")[0] in BESIDE_SUBSETS
+        or f"{DIGESTS}/{name.partition('/')[2]}.arrow" in files
     ]

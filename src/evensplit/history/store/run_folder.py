@@ -1,21 +1,24 @@
 """One run's folder, from its first file to its publication or removal."""
 
+import hashlib
 import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from evensplit.history.store.manifest import Fingerprint
-from evensplit.history.store.output_folder import RUNS, STATE, OutputFolder, flush_to_disk
+from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
+from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
+from evensplit.inputs.storage import create
 from evensplit.workers import run_each
 
 _NEXT_STATE = f"{STATE}.new"
-REPORT = "reports/report.html"
 
 RunKind = Literal["split", "audit"]
 
@@ -67,10 +70,25 @@ class RunFolder:
         state, present = self.state(), set(self.files()) - {STATE}
         return sorted(present & set(state.files) if state and state.files else present)
 
+    def has_usable_cache(self) -> bool:
+        """Only the very code that wrote the intermediate files reads them, so they may change."""
+        try:
+            return bool(self.output.fs.cat_file(self.path(CACHE_WRITER)) == _code_checksum())
+        except FileNotFoundError:
+            return False
+
+    def mark_cache(self) -> None:
+        if not self.has_usable_cache():
+            with suppress(FileNotFoundError):  # It may be a hard link into the published run.
+                self.output.fs.rm_file(self.path(CACHE_WRITER))
+            with create(self.url(CACHE_WRITER), self.output.storage_options) as file:
+                file.write(_code_checksum())
+
     def end(self) -> None:
         self._update(files=self.files())
 
     def reopen(self, without: list[str]) -> None:
+        """Take up the run again. Files may be shared with other runs, so none is written over."""
         for name in without:
             self.output.fs.rm_file(self.path(name))
         self._update(files=None)
@@ -110,6 +128,12 @@ class RunFolder:
             draft.replace(self.path(STATE))
         else:
             self.output.fs.pipe_file(self.path(STATE), content)
+
+
+@cache
+def _code_checksum() -> bytes:
+    modules = sorted(Path(__file__).parents[2].rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, modules))).hexdigest().encode()
 
 
 def runs_in(output: OutputFolder) -> list[tuple[RunFolder, RunState]]:

@@ -16,9 +16,8 @@ from evensplit.options.columns import ColumnOptions
 from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
 from evensplit.pipelines.ingest.nodes import log_roles
+from evensplit.pipelines.report.nodes import show_audit
 from evensplit.report.content import Content
-from evensplit.report.page import render_page
-from evensplit.report.summary import summarize
 
 
 def read_given_split(
@@ -30,7 +29,7 @@ def read_given_split(
     width_bins: int,
     workers: WorkerOptions,
 ) -> CompactTable:
-    """The split in `subset_files`, in the input's subset column, or else the published one."""
+    """Read the split to audit: named files, the input's subset column, or the published one."""
     if subset_files:
         table = compact_subsets(subset_files, columns, None, width_bins, workers)
     elif columns.subset_column:
@@ -71,11 +70,11 @@ def write_audit_report(
     published: PublishedRun | None,
     columns: ColumnOptions,
     options: AuditOptions,
-) -> tuple[str, dict[str, Any]]:
+) -> list[Any]:
+    """Show what the audit found: a report page, a summary, tables and charts."""
     applied: dict[str, Options] = {"columns": columns, "audit": options}
     if published and not (subset_files or columns.subset_column):
         # A published split is read by its own columns, whatever the parameters say.
         applied = {"audit": audit_options(published.manifest, options)}
     parameters = {name: values.model_dump(mode="json") for name, values in applied.items()}
-    content = Content(audit, table.schema, parameters)
-    return render_page(content), summarize(content)
+    return show_audit(Content(audit, table.schema, parameters))

@@ -2,7 +2,7 @@ from kedro.pipeline import Node, Pipeline
 
 from evensplit.pipelines.audit.nodes import audit_given_split, read_given_split, write_audit_report
 from evensplit.pipelines.report.nodes import require_passed
-from evensplit.pipelines.report.pipeline import SHOW_AUDIT
+from evensplit.pipelines.report.pipeline import AUDIT_OUTPUTS
 
 _WHAT_AND_HOW = ["params:subset_files", "previous_run", "params:columns", "params:audit"]
 
@@ -33,10 +33,9 @@ def create_pipeline() -> Pipeline:
             Node(
                 write_audit_report,
                 ["audit", "given_split", *_WHAT_AND_HOW],
-                ["report", "summary"],
+                AUDIT_OUTPUTS,
                 name="write_audit_report",
             ),
-            SHOW_AUDIT,
-            Node(require_passed, ["audit", "summary", "leaks_table"], None, name="require_passed"),
+            Node(require_passed, "summary", None, name="require_passed"),
         ]
     )

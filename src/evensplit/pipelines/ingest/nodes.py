@@ -32,6 +32,7 @@ def fingerprint_input(
     reading: dict[str, Any],
     workers: WorkerOptions,
 ) -> Sources:
+    """List the input's partitions, with a checksum that tells whether each has changed."""
     chosen = choose_partitions(as_partitions(partitions), patterns)
     return fingerprint(chosen, previous, reading, workers)
 
@@ -44,7 +45,7 @@ def reduce_partitions(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> dict[str, Reduction | StoredDigest]:
-    """A task for each partition that is new or changed, and the stored digest of each other."""
+    """Read each new or changed partition, and keep only the cells that bear on the split."""
     known = _known_schema(previous, rerun)
     same = sources.unchanged_since(previous.manifest.sources) if previous and known else set()
     reused = {name: stored[name] for name in same & stored.keys()}
@@ -64,6 +65,7 @@ def merge_digests(
     rerun: RerunOptions,
     width_bins: int,
 ) -> CompactTable:
+    """Join the partitions into one table, and decide what each column is used for."""
     names = in_table_order(digests, None if rerun.fresh else previous)
     loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
     table = merge_partitions(loaded, columns, _known_schema(previous, rerun), width_bins)

@@ -1,3 +1,4 @@
+import logging
 from typing import Any
 
 import pandas as pd
@@ -15,58 +16,65 @@ from evensplit.report.page import render_page
 from evensplit.report.spreadsheet import as_text_cells
 from evensplit.report.summary import summarize
 
+_LABELS_LOGGED = 50
 
-def describe_run(
-    sources: Sources,
-    placement: Placement,
-    previous: PublishedRun | None,
-    run_id: str,
-    parameters: dict[str, Any],
-    *diagnostics: Any,
-) -> Manifest:
-    """It records the parameters of the `diagnostics`, so it runs again whenever they do."""
-    return placement.manifest(run_id, previous, sources, parameters)
+logger = logging.getLogger(__name__)
 
 
 def write_report(
-    audit: Audit, sweep: Sweep, drift: pd.DataFrame, placement: Placement, manifest: Manifest
-) -> tuple[str, dict[str, Any]]:
+    sources: Sources,
+    placement: Placement,
+    label_counts: pd.DataFrame,
+    audit: Audit,
+    sweep: Sweep,
+    drift: pd.DataFrame,
+    previous: PublishedRun | None,
+    run_id: str,
+    parameters: dict[str, Any],
+) -> list[Any]:
+    """Record what the run did and found: its manifest, report page, tables and charts."""
+    _log_counts(label_counts, placement.subset_rows)
+    manifest = placement.manifest(run_id, previous, sources, parameters)
     content = Content(
         audit, manifest.roles, manifest.parameters, sweep, manifest, drift, placement.set_aside
     )
-    return render_page(content), summarize(content)
+    changes = map(as_text_cells, [drift, placement.set_aside])
+    return [manifest, dataset_card(manifest), *show_audit(content), *_show_sweep(sweep), *changes]
 
 
-def write_dataset_card(manifest: Manifest) -> str:
-    """Names the subsets in a README.md, so that Hugging Face loads each as a split."""
-    return dataset_card(manifest)
+def publish(manifest: Manifest, summary: dict[str, Any]) -> Manifest:
+    """If the audit passed, make this run the one that readers get."""
+    require_passed(summary)
+    return manifest
 
 
-def show_audit(audit: Audit) -> list[pd.DataFrame | Figure]:
+def require_passed(summary: dict[str, Any]) -> None:
+    """Stop with an error if the audit failed."""
+    if not summary["passed"]:
+        raise GateError("The split failed its audit. audit.fail_on sets what fails.")
+
+
+def read_subset(subset: str, published: PublishedRun) -> pd.DataFrame:
+    """Hand one published subset to the project as a DataFrame."""
+    return published.frame_of(subset)
+
+
+def show_audit(content: Content) -> list[Any]:
+    audit = content.audit
     tables = map(as_text_cells, [audit.labels, audit.variables, audit.leaks])
-    return [*tables, charts.label_balance(audit), charts.worst_variables(audit)]
+    figures = charts.label_balance(audit), charts.worst_variables(audit)
+    return [render_page(content), summarize(content), *tables, *figures]
 
 
-def show_sweep(sweep: Sweep) -> list[pd.DataFrame | Figure]:
+def _show_sweep(sweep: Sweep) -> list[pd.DataFrame | Figure]:
     tables = map(as_text_cells, [sweep.summary, sweep.variables, sweep.splits])
     figures = charts.sweep_bars(sweep), charts.sweep_spread(sweep), charts.sweep_heat_map(sweep)
     return [*tables, sweep.scores, *figures]
 
 
-def show_changes(drift: pd.DataFrame, placement: Placement) -> list[pd.DataFrame]:
-    return [as_text_cells(drift), as_text_cells(placement.set_aside)]
-
-
-def publish(manifest: Manifest, audit: Audit, *finished: Any) -> Manifest:
-    """`finished` has an output of every other last node, so that this one runs after them."""
-    require_passed(audit)
-    return manifest
-
-
-def read_subset(subset: str, published: PublishedRun) -> pd.DataFrame:
-    return published.frame_of(subset)
-
-
-def require_passed(audit: Audit, *finished: Any) -> None:
-    if not audit.passed:
-        raise GateError("The split failed its audit. audit.fail_on sets what fails.")
+def _log_counts(counts: pd.DataFrame, subset_rows: dict[str, int]) -> None:
+    shown = counts.head(_LABELS_LOGGED)
+    for name, rows in subset_rows.items():
+        listed = [f"{label} {n}" for label, n in zip(shown.iloc[:, 0], shown[name], strict=True)]
+        more = [f"and {len(counts) - len(shown):,} more"] if len(counts) > len(shown) else []
+        logger.info("%s has %d rows. Labels: %s", name, rows, ", ".join(listed + more) or "none")

@@ -1,4 +1,3 @@
-import logging
 from typing import TypeVar
 
 import pandas as pd
@@ -22,11 +21,7 @@ from evensplit.options.workers import WorkerOptions
 USUAL_SUBSETS = ("train", "dev", "val")
 """Each has a catalog entry of its own. Subsets with other names share one."""
 
-_LABELS_LOGGED = 50
-
 Value = TypeVar("Value")
-
-logger = logging.getLogger(__name__)
 
 
 def assign_subsets(
@@ -45,6 +40,7 @@ def assign_subsets(
 def write_subsets(
     partitions: Input, sources: Sources, placement: Placement
 ) -> list[dict[str, Selection]]:
+    """Copy each row of the input into its subset, in the format that it came in."""
     files = as_fingerprinted(as_partitions(partitions), sources)
     subsets = {
         name: select_rows(files, placement.partition_rows, placement.assignment, number)
@@ -63,15 +59,10 @@ def check_subsets(
     placement: Placement,
     workers: WorkerOptions,
 ) -> pd.DataFrame:
+    """Read the subsets back to be sure that each holds its rows, and count their labels."""
     written = _by_path(dict(zip(USUAL_SUBSETS, (train, dev, val), strict=True))) | others
     verify_subsets(written, table, placement, workers)
-    counts = count_labels(table, placement)
-    shown = counts.head(_LABELS_LOGGED)
-    for name, rows in placement.subset_rows.items():
-        listed = [f"{label} {n}" for label, n in zip(shown.iloc[:, 0], shown[name], strict=True)]
-        more = [f"and {len(counts) - len(shown):,} more"] if len(counts) > len(shown) else []
-        logger.info("%s has %d rows. Labels: %s", name, rows, ", ".join(listed + more) or "none")
-    return counts
+    return count_labels(table, placement)
 
 
 def _by_path(subsets: dict[str, dict[str, Value]]) -> dict[str, Value]:

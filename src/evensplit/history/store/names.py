@@ -1,0 +1,45 @@
+"""The names of everything in an output folder. The catalog takes its paths from here too."""
+
+import re
+from collections.abc import Iterable
+
+from evensplit.errors import InputError
+
+CURRENT = "CURRENT"
+LINK = "current"
+RUNS = "runs"
+SUCCESSORS = ".successors"
+
+STATE = ".run.json"
+MANIFEST = "manifest.json"
+ROW_LEDGER = "assignments.parquet"
+GROUP_LEDGER = "groups.parquet"
+DATASET_CARD = "README.md"
+REPORTS = "reports"
+REPORT = f"{REPORTS}/report.html"
+CACHE = "intermediate"
+DIGESTS = f"{CACHE}/digests"
+CACHE_WRITER = f"{CACHE}/code.sha256"
+BESIDE_SUBSETS = (MANIFEST, ROW_LEDGER, GROUP_LEDGER, DATASET_CARD, REPORTS, CACHE)
+
+FOLDER_NAME = r"\w[\w.+-]{0,127}"
+
+
+def require_usable_names(subsets: Iterable[str], run_id: str | None) -> None:
+    """The user's names become folders, which must not clash even where case is ignored."""
+    if run_id is not None:
+        _require_folder_name("run_id", run_id)
+    taken = set(map(str.casefold, BESIDE_SUBSETS))
+    for name in subsets:
+        _require_folder_name("A subset's name", name)
+        if name.casefold() in taken:
+            raise InputError(f"A run already has a folder or file {name!r}. Rename that subset.")
+        taken.add(name.casefold())
+
+
+def _require_folder_name(what: str, name: str) -> None:
+    if not re.fullmatch(FOLDER_NAME, name):
+        raise InputError(
+            f"{what} becomes a folder's, so it may hold only letters, digits and _ . + -, "
+            f"but it is {name!r}."
+        )

@@ -1,0 +1,40 @@
+"""Passes over the job's nodes when nothing is new, since Kedro lets no hook remove a node."""
+
+from collections.abc import Callable
+from functools import partial, update_wrapper
+from typing import Any
+
+from kedro.io import AbstractDataset
+from kedro.pipeline import Node
+
+_SKIPPED = object()
+
+
+class SkippedDataset(AbstractDataset):
+    """Saves nothing. It loads the `published` one, or else a mark that skips the reading node."""
+
+    def __init__(self, published: AbstractDataset | None = None) -> None:
+        self._published = published
+
+    def load(self) -> Any:
+        return self._published.load() if self._published else _SKIPPED
+
+    def save(self, data: Any) -> None:
+        """The published run holds the same already."""
+
+    def _exists(self) -> bool:
+        return True
+
+    def _describe(self) -> dict[str, Any]:
+        return {"published": self._published}
+
+
+def make_skippable(node: Node) -> None:
+    """Other runs share the node, and it still does its work for them."""
+    if not isinstance(node.func, partial):
+        skippable = partial(_unless_skipped, node.func, len(node.outputs))
+        node.func = update_wrapper(skippable, node.func)
+
+
+def _unless_skipped(function: Callable[..., Any], n_outputs: int, *inputs: Any) -> Any:
+    return [_SKIPPED] * n_outputs if any(it is _SKIPPED for it in inputs) else function(*inputs)
