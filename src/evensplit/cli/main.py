@@ -18,6 +18,9 @@ _PARAMETER_OF = {
     "ignore": "columns.ignore",
     "kinds": "columns.kinds",
     "subset_column": "columns.subset_column",
+    "time": "columns.time",
+    "cuts": "columns.cuts",
+    "gap": "columns.gap",
     "fractions": "split.fractions",
     "train_fraction": "split.train_fraction",
     "method": "split.method",
@@ -71,6 +74,11 @@ _SHARED_OPTIONS = [
         "--subset-column",
         metavar="COL",
         help="The column that names a row's subset: the split to audit, or rows to pin.",
+    ),
+    click.option("--time", metavar="COL", help="Dates or numbers: the subsets follow each other."),
+    click.option("--cuts", metavar="TIMES", help="With --time: where each later subset begins."),
+    click.option(
+        "--gap", metavar="LENGTH", help="Set aside the rows this near a hold-out, as in 7d."
     ),
     click.option("--partitions", metavar="NAMES", help="Take only these files of INPUT."),
     click.option("--seed", type=int, metavar="N", help="Another seed gives another draw."),

@@ -13,15 +13,19 @@ from evensplit.columns.identical import Witness, beyond_coincidence, find_repeat
 from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.label_columns import settle
 from evensplit.columns.inference.label_guess import guess_labels
-from evensplit.columns.inference.requests import request_columns
+from evensplit.columns.inference.requests import request_columns, time_column
 from evensplit.columns.inference.roles import Reading, read_column, read_left_out
 from evensplit.columns.label_blocks import assemble, join_labels, name_order
 from evensplit.columns.parsing.keys import order_keys
 from evensplit.columns.parsing.stacked import StackedColumn, unify
+from evensplit.columns.parsing.times import read_timeline
+from evensplit.columns.reduction import TIMES
 from evensplit.columns.sketching.gathering import gather_sketches
 from evensplit.columns.stacking import Stack, stack_digests
+from evensplit.errors import InputError
 from evensplit.model.buffers import plain
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
+from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 from evensplit.options.columns import ColumnOptions
 from evensplit.workers import run_each
@@ -45,6 +49,7 @@ def merge_partitions(
     key = next(iter(_take(stack, requests, "key").values()), None)
     groups = {name: unify(ids) for name, ids in _take(stack, requests, "group").items()}
     subsets = [unify(names).to_arrow() for names in _take(stack, requests, "subset").values()]
+    timeline = _read_times(stack, options)
 
     repeats = find_repeats(stack.contents)
     sample = repeats.sample if key is None or repeats.numbers is not None else None
@@ -59,7 +64,11 @@ def merge_partitions(
     key_order, equal_keys = (None, None) if keys is None else order_keys(keys)
     return CompactTable(
         variables,
-        Schema([roles[name] for name in stack.names.values()], together),
+        Schema(
+            [roles[name] for name in stack.names.values()],
+            together,
+            timeline.column if timeline else None,
+        ),
         stack.partitions,
         keys,
         key_order,
@@ -69,7 +78,18 @@ def merge_partitions(
         subsets[0] if subsets else None,
         equal_keys,
         sketches=gather_sketches(stack.sketches, stack.names, roles),
+        timeline=timeline,
     )
+
+
+def _read_times(stack: Stack, options: ColumnOptions) -> Timeline | None:
+    if name := time_column(list(stack.names.values()), options, "the data"):
+        cells = StackedColumn(stack.pieces.pop(TIMES), stack.has_semicolons)
+        return read_timeline(name, cells, stack.partitions, options)
+    if options.cuts or options.gap:
+        stray = "cuts" if options.cuts else "gap"
+        raise InputError(f"{stray} needs a column of times. Name one with time (--time COL).")
+    return None
 
 
 def _take(stack: Stack, requests: dict[str, Request], role: str) -> dict[str, list[pa.Array]]:

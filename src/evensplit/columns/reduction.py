@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole, present
-from evensplit.columns.inference.requests import request_columns
+from evensplit.columns.inference.requests import request_columns, time_column
 from evensplit.columns.parsing.hashing import add_column
 from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
 from evensplit.columns.parsing.stacked import MAX_CATEGORIES, has_long_cell, id_or_text
@@ -48,6 +48,8 @@ NOTES = b"evensplit.digest"
 """The metadata entry with the column names, those left out, and what the file's format says."""
 HASH_COLUMNS = ("hash_0", "hash_1")
 COLUMN_PREFIX = "column:"
+TIMES = "times "
+"""The digest's column for a split by time, apart from any other use of the same cells."""
 MAX_WITNESSES = 12
 """Unused columns that are kept all the same, to judge whether identical rows are chance."""
 
@@ -77,7 +79,7 @@ def reduce_partition(
         if request.role not in ("key", "subset"):
             numbers = plain_numbers(cells) if cells.type == TEXT else None
             add_column(hashes, identity, cells, numbers, has_semicolons)
-        if request.role in ("ignored", "embeddings") or identity in skipped:
+        if request.role in ("ignored", "embeddings", "time") or identity in skipped:
             left_out[identity] = "unused"
         elif isinstance(reduced := _reduce(cells, numbers, request, name, has_semicolons), str):
             left_out[identity] = reduced
@@ -87,6 +89,8 @@ def reduce_partition(
             cells = kept[COLUMN_PREFIX + identity]
         kept |= sketch_column(cells, identity, request, options, name)
 
+    if names and (time := time_column(names, options, name)):
+        kept[TIMES] = _reduce_times(plain(table[time]), time, has_semicolons)
     kept |= {column: pa.array(lane) for column, lane in zip(HASH_COLUMNS, hashes.T, strict=True)}
     notes = {
         "names": names,
@@ -113,6 +117,12 @@ def _reduce(
         except InputError:
             return "nested"
     return reduce_column(cells, request, numbers, has_semicolons)
+
+
+def _reduce_times(cells: pa.Array, name: str, has_semicolons: bool) -> pa.Array:
+    if pa.types.is_nested(cells.type) or cells.type == pa.large_binary():
+        raise InputError(f"time: {name!r} must hold dates or numbers, but it holds {cells.type}.")
+    return reduce_column(cells, Request(name, "feature"), None, has_semicolons)
 
 
 def reduce_column(

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 
 
@@ -20,7 +21,7 @@ class ColumnRole:
     role: Literal["key", "group", "label", "feature", "subset", "carried"]
     kind: str
     """One of `options.columns.Kind`, or for a carried column why it is set aside: constant, id,
-    text, empty, nested, unused or ignored."""
+    text, empty, nested, unused, ignored or time."""
     separator: str | None = None
     """What divides the tags in a cell."""
     is_stated: bool = False
@@ -33,6 +34,13 @@ class Schema:
 
     columns: Sequence[ColumnRole]
     identical_rows_together: bool
+    time: str | None = None
+    """The column by which the subsets follow each other. It may have a role besides."""
+
+    @property
+    def expects_drift(self) -> bool:
+        """The hold-outs are meant to differ from train, so their differences are no fault."""
+        return self.time is not None
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,8 @@ class CompactTable:
     """Rows with one number have exactly the same key. None when no key is repeated."""
     sketches: Mapping[str, Mapping[str, pa.ChunkedArray]] = field(default_factory=dict)
     """By kind, such as `text`, and by column: what near copies are found by. Null for none."""
+    timeline: Timeline | None = None
+    """Only for a split by time."""
 
     @property
     def n_rows(self) -> int:
@@ -68,7 +78,7 @@ class CompactTable:
             return self
         rows, order = np.flatnonzero(is_kept), self.key_order
         places = partition_slices(self.partitions)
-        per_row = ("keys", "contents", "identical", "given_subsets", "equal_keys")
+        per_row = ("keys", "contents", "identical", "given_subsets", "equal_keys", "timeline")
         return replace(
             self,
             variables=self.variables.take(rows),
@@ -84,9 +94,13 @@ class CompactTable:
 
     def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
         """Each row's partition, and its number there, counted from 1."""
-        names, starts = list(self.partitions), np.cumsum([0, *self.partitions.values()])
-        places = starts.searchsorted(rows, side="right") - 1
-        return [names[place] for place in places], rows - starts[places] + 1
+        return locate_rows(self.partitions, rows)
+
+
+def locate_rows(partitions: Mapping[str, int], rows: NDArray) -> tuple[list[str], NDArray]:
+    names, starts = np.array(list(partitions), dtype=object), np.cumsum([0, *partitions.values()])
+    places = starts.searchsorted(rows, side="right") - 1
+    return names[places].tolist(), rows - starts[places] + 1
 
 
 def _take(values: Any, rows: NDArray) -> Any:

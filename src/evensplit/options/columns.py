@@ -1,9 +1,11 @@
 """Which columns play which part, and how their cells are read."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from evensplit.options.lengths import Length
 from evensplit.options.validated import Options
 
 TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.7, 0.95
@@ -22,6 +24,13 @@ def _as_patterns(value: Any) -> Any:
     if isinstance(value, str):
         return (value,) if value else ()
     return tuple(map(str, value)) if hasattr(value, "__iter__") else (str(value),)
+
+
+def _as_cuts(value: Any) -> Any:
+    """Commas divide them, but for those inside a date such as `Jan 5, 2024`."""
+    if isinstance(value, str):
+        value = re.findall(r"(?:[^,;]*[A-Za-z]{3}\.? \d\d?[a-z]*,)?[^,;]+", value)
+    return (cuts := _as_patterns(value)) and tuple(cut.strip() for cut in cuts)
 
 
 def _with_named_keys(value: Any) -> Any:
@@ -48,6 +57,12 @@ class ColumnOptions(Options):
     """Columns that are only carried along, whatever a pattern or a default would make of them."""
     subset_column: Name = None
     """The column that names each row's subset: the split to audit, or rows to pin."""
+    time: Name = None
+    """A column of dates or numbers. The subsets then follow each other in time."""
+    cuts: Annotated[tuple[str, ...] | None, BeforeValidator(_as_cuts)] = None
+    """The first time of each subset after the first, in place of its fraction."""
+    gap: Length = None
+    """Earlier rows that lie this near to a hold-out are set aside."""
     kinds: Annotated[dict[str, Kind], BeforeValidator(_with_named_keys)] = Field(
         default_factory=dict
     )

@@ -70,7 +70,7 @@ def request_columns(
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{place} has more than one column named {some_of(repeated)}.")
     finder = _Finder(names, place, may_lack)
-    roles = _stated_roles(finder, options)
+    roles = _stated_roles(finder, options, time_column(names, options, place))
     if options.key is None and defaults.get("key") in names:
         roles.setdefault(defaults["key"], "key")
     if options.labels is None and defaults.get("labels") in names:
@@ -83,7 +83,12 @@ def request_columns(
     ]
 
 
-def _stated_roles(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
+def time_column(names: Sequence[str], options: ColumnOptions, place: str) -> str | None:
+    """It may be the key, a group or a label as well."""
+    return next(_Finder(names, place, ()).one("time", options.time))[0] if options.time else None
+
+
+def _stated_roles(finder: _Finder, options: ColumnOptions, time: str | None) -> dict[str, str]:
     """Exact names must not clash. A pattern takes only the columns that are still free."""
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
     single["embeddings"] = "embeddings", options.embeddings or None
@@ -100,10 +105,12 @@ def _stated_roles(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
 
     roles: dict[str, str] = {}
     for name, is_exact, role in sorted(claims, key=lambda claim: not claim[1]):
+        if name == time and not is_exact:
+            continue
         first = roles.setdefault(name, role if is_exact or role != "feature" else "matched")
         if is_exact and first != role:
             raise InputError(f"Column {name!r} is given two roles, {first} and {role}. Keep one.")
-    return roles
+    return roles if time is None else {time: "time"} | roles
 
 
 def _stated_kinds(finder: _Finder, options: ColumnOptions) -> dict[str, str]:
