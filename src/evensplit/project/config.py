@@ -24,7 +24,8 @@ class ConfigLoader(OmegaConfigLoader):
 
     def __init__(self, conf_source: str, **rest: Any) -> None:
         # Merged softly, a local file or --params changes one parameter and not its whole section.
-        self._arguments = {"base_env": "base", "merge_strategy": {"parameters": "soft"}} | rest
+        defaults: dict[str, Any] = {"base_env": "base", "merge_strategy": {"parameters": "soft"}}
+        self._arguments = defaults | rest
         self._parameters: Parameters | None = None
         self._users_own: dict[str, Any] = {}
         super().__init__(conf_source, **self._arguments)
