@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from evensplit.columns.sketching.folding import fold
 from evensplit.columns.sketching.messages import message_text
 from evensplit.columns.sketching.sketches import sketch_folded
+from evensplit.columns.sketching.vectors import matrix_of, read_vectors
 from evensplit.errors import InputError
 from evensplit.links.copies.embeddings import link_embeddings
 from evensplit.links.copies.forest import group_numbers
 from evensplit.links.copies.near_texts import link_texts
-from evensplit.model.buffers import is_number, list_items, plain, to_numpy
+from evensplit.model.buffers import is_number, plain
 from evensplit.options.columns import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 
 _EXPECTED = "`items` must be a column of texts or chats, or a 2-D array of embeddings"
@@ -54,7 +55,7 @@ def _vectors_or_folded_texts(items: Any) -> NDArray | pa.Array:
         return fold(cells)
     inner = getattr(cells.type, "value_type", None)
     if inner is not None and (is_number(inner) or pa.types.is_null(inner)):
-        return _stacked(cells)
+        return matrix_of([read_vectors(cells, "`items`")])
     texts = message_text(cells)
     if texts is None:
         raise InputError(f"{_EXPECTED}, but it holds {cells.type}.")
@@ -82,17 +83,3 @@ def _column(items: Any) -> pa.Array:
         return plain(pa.array(items, from_pandas=True, memory_pool=pool))
     except (pa.ArrowException, UnicodeError, OverflowError) as error:
         raise InputError(f"{_EXPECTED}, all of one kind: {error}.") from error
-
-
-def _stacked(lists: pa.Array) -> NDArray:
-    values, offsets = list_items(lists)
-    lengths = np.diff(offsets)
-    widths = np.unique(lengths[lengths > 0])
-    if len(widths) > 1:
-        raise InputError(
-            f"The embeddings have {widths[0]} to {widths[-1]} numbers. Give all the same length."
-        )
-    numbers = to_numpy(values)
-    vectors = np.zeros((len(lists), lengths.max()), np.result_type(numbers.dtype, np.float32))
-    vectors[lengths > 0] = numbers.reshape(np.count_nonzero(lengths), lengths.max())
-    return vectors

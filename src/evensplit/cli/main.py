@@ -21,6 +21,10 @@ _PARAMETER_OF = {
     "time": "columns.time",
     "cuts": "columns.cuts",
     "gap": "columns.gap",
+    "near_copies": "columns.near_copies",
+    "similarity": "columns.similarity",
+    "embeddings": "columns.embeddings",
+    "embedding_similarity": "columns.embedding_similarity",
     "fractions": "split.fractions",
     "train_fraction": "split.train_fraction",
     "method": "split.method",
@@ -79,6 +83,18 @@ _SHARED_OPTIONS = [
     click.option("--cuts", metavar="TIMES", help="With --time: where each later subset begins."),
     click.option(
         "--gap", metavar="LENGTH", help="Set aside the rows this near a hold-out, as in 7d."
+    ),
+    click.option(
+        "--near-copies",
+        metavar="RULE",
+        help="auto links nearly equal texts and images; together at any cost; apart never.",
+    ),
+    click.option(
+        "--similarity", type=float, metavar="X", help="How alike near-copy texts are. Default: 0.7."
+    ),
+    click.option("--embeddings", metavar="COL", help="Rows with close vectors here stay together."),
+    click.option(
+        "--embedding-similarity", type=float, metavar="X", help="Their cosine. Default: 0.95."
     ),
     click.option("--partitions", metavar="NAMES", help="Take only these files of INPUT."),
     click.option("--seed", type=int, metavar="N", help="Another seed gives another draw."),

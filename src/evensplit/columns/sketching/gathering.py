@@ -22,7 +22,7 @@ def gather_sketches(
         if kind == "embedding":
             require_one_width(pieces, role.name)
         if kind == "text":
-            pieces = join_prose(pieces) if role.role in ("feature", "carried") else []
+            pieces = join_prose(pieces, role.name) if role.role in ("feature", "carried") else []
         if pieces:
             gathered.setdefault(kind, {})[role.name] = end_to_end(pieces)
     return gathered

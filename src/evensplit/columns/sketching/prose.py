@@ -1,7 +1,7 @@
 """Tells prose from ids, codes, tags and file names, and sketches it.
 
 Each cell is judged alone, and a column by the share of its cells that are prose. So the verdict
-does not depend on how the rows are partitioned. Kernels are imported only once prose is seen.
+does not depend on how the rows are partitioned. Kernels are imported only for free text.
 """
 
 import re
@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 
 from evensplit.columns.sketching.messages import message_text
 from evensplit.inputs.text_numbers import are_missing
-from evensplit.model.buffers import TEXT, bytes_and_offsets, codes_of, matches, to_numpy
+from evensplit.model.buffers import TEXT, bytes_and_offsets, codes_of, matches, plain, to_numpy
 
 SHORT, WORDS, SENTENCE = range(3)
 """A cell's form. A name or a category may be several words too, but seldom a sentence."""
 
 _PROSE_SHARE = 0.25
 """Of the rows. A column with less holds names, codes or occasional remarks."""
+_CATEGORY_ROWS, _FEWEST_TEXTS = 5, 10
+"""With more rows to a text a column is a category, unless it has that many, mostly sentences."""
 _SURELY_OTHER_SHARE, _FEW_ROWS = 0.05, 1000
 """A large partition with so little prose keeps only that, and not its millions of names."""
 _LEAST_BYTES, _SENTENCE_BYTES = 12, 60
@@ -43,36 +45,58 @@ _OTHER_NAMES |= {"path", "url", "agent", "author", "id", "type"}
 def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
     """A partition's distinct texts, as sketches with their `form`. None if it has no text.
 
-    A small partition without prose keeps its plain texts, as other partitions may have prose.
+    Where they do not look like free text they stay plain, in case other partitions tip the scale.
     """
-    texts = cells if pa.types.is_dictionary(cells.type) else message_text(cells)
-    if texts is None:
+    is_coded = pa.types.is_dictionary(cells.type)
+    if (texts := cells if is_coded else message_text(cells)) is None:
         return None
-    is_small, is_coded = len(texts) <= _FEW_ROWS, pa.types.is_dictionary(texts.type)
+    is_small = len(texts) <= _FEW_ROWS
     if not (is_small or _may_hold_prose(texts.dictionary if is_coded else texts)):
         return None
     encoded = texts.dictionary_encode()
     forms = _forms(encoded.dictionary, name)
+    of_rows = _per_row(forms, encoded)
+    if is_free_text(of_rows, np.count_nonzero(forms)):
+        return _sketched(encoded, forms)
+    if is_small or np.count_nonzero(of_rows) >= _SURELY_OTHER_SHARE * len(texts):
+        return encoded
     if not forms.any():
-        return encoded if is_small else None
-    is_prose = np.append(forms, SHORT)[codes_of(encoded)] != SHORT
-    if not is_small and is_prose.mean() < _SURELY_OTHER_SHARE:
-        encoded = pc.if_else(is_prose, encoded.dictionary_decode(), None).dictionary_encode()
-        forms = _forms(encoded.dictionary, name)
-    return _sketched(encoded, forms)
+        return None
+    return pc.if_else(of_rows != SHORT, encoded.dictionary_decode(), None).dictionary_encode()
 
 
-def join_prose(pieces: Sequence[pa.Array]) -> list[pa.DictionaryArray]:
-    """The sketches of a whole column in one piece, or in none if too few of its cells are prose."""
-    if sum(map(_count_prose, pieces)) < _PROSE_SHARE * sum(map(len, pieces)):
+def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray]:
+    """The sketches of a whole column in one piece, or in none if it is surely not free text."""
+    coded = [one.cast(TEXT).dictionary_encode() if one.type == pa.null() else one for one in pieces]
+    forms = [
+        to_numpy(one.dictionary.field("form"))
+        if _is_sketched(one)
+        else _forms(one.dictionary, name)
+        for one in coded
+    ]
+    most_texts = sum(map(np.count_nonzero, forms))
+    if not is_free_text(np.concatenate(list(map(_per_row, forms, coded))), most_texts):
         return []
-    pieces = [piece if _is_sketched(piece) else _sketched_as_short(piece) for piece in pieces]
-    if len(pieces) == 1:
-        return list(pieces)
-    starts = np.cumsum([0, *(len(piece.dictionary) for piece in pieces[:-1])], dtype=np.int32)
-    codes = [pc.add(piece.indices, start) for piece, start in zip(pieces, starts, strict=True)]
-    sketches = pa.concat_arrays([piece.dictionary for piece in pieces])
-    return [pa.DictionaryArray.from_arrays(pa.concat_arrays(codes), sketches)]
+    coded = list(map(_sketched, coded, forms))
+    if len(coded) == 1:
+        return coded
+    starts = np.cumsum([0, *map(len, forms[:-1])], dtype=np.int32)
+    codes = pa.concat_arrays(list(map(pc.add, (one.indices for one in coded), starts)))
+    sketches = pa.concat_arrays([one.dictionary for one in coded])
+    return [pa.DictionaryArray.from_arrays(codes, sketches)]
+
+
+def is_free_text(forms: NDArray[np.int8], n_texts: int) -> bool:
+    """From each row's form, and the number of distinct texts in prose. More never make it false."""
+    n_prose = np.count_nonzero(forms)
+    if n_prose < max(1, _PROSE_SHARE * len(forms)):
+        return False
+    are_sentences = 2 * np.count_nonzero(forms == SENTENCE) > n_prose
+    return bool(n_prose <= _CATEGORY_ROWS * n_texts or (are_sentences and n_texts >= _FEWEST_TEXTS))
+
+
+def _per_row(forms: NDArray[np.int8], encoded: pa.DictionaryArray) -> NDArray[np.int8]:
+    return np.append(forms, np.int8(SHORT))[codes_of(encoded)]
 
 
 def _may_hold_prose(texts: pa.Array) -> bool:
@@ -104,24 +128,15 @@ def _forms(texts: pa.Array, name: str) -> NDArray[np.int8]:
 def _sketched(encoded: pa.DictionaryArray, forms: NDArray[np.int8]) -> pa.DictionaryArray:
     from evensplit.columns.sketching.sketches import sketch
 
+    if _is_sketched(encoded):
+        return encoded
     texts, is_blank = encoded.dictionary, forms == SHORT
     is_blank[is_blank] = are_missing(texts.filter(is_blank))
     sketches = sketch(pc.if_else(is_blank, None, texts) if is_blank.any() else texts)
-    fields = {name: sketches[name].chunk(0) for name in sketches.column_names} | {"form": forms}
+    fields = {name: plain(sketches[name]) for name in sketches.column_names} | {"form": forms}
     distinct = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     return pa.DictionaryArray.from_arrays(encoded.indices.cast(pa.int32()), distinct)
 
 
-def _sketched_as_short(piece: pa.Array) -> pa.DictionaryArray:
-    encoded = piece.cast(TEXT).fill_null("").dictionary_encode()
-    return _sketched(encoded, np.zeros(len(encoded.dictionary), np.int8))
-
-
-def _is_sketched(piece: pa.Array) -> bool:
-    return pa.types.is_dictionary(piece.type) and pa.types.is_struct(piece.type.value_type)
-
-
-def _count_prose(piece: pa.Array) -> int:
-    if not _is_sketched(piece):
-        return 0
-    return np.count_nonzero(np.append(piece.dictionary.field("form"), SHORT)[codes_of(piece)])
+def _is_sketched(encoded: pa.DictionaryArray) -> bool:
+    return bool(pa.types.is_struct(encoded.type.value_type))

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.sketching.grams import ODD, mixed
+from evensplit.columns.sketching.vectors import matrix_of
 from evensplit.compiled import inner_kernel
 from evensplit.links.copies.forest import (
     Forest,
@@ -18,7 +21,9 @@ from evensplit.links.copies.forest import (
     pairs_of,
     root_of,
 )
-from evensplit.options.columns import EMBEDDING_SIMILARITY
+from evensplit.links.copies.pair_sets import fit_to_tighten, pair_links
+from evensplit.links.link_sets import LinkSet
+from evensplit.options.columns import EMBEDDING_SIMILARITY, ColumnOptions
 
 MOST_EXACT = 20_000
 """Distinct vectors. Up to here, comparing all pairs takes about as long as building an index."""
@@ -29,6 +34,12 @@ _ROUNDING = 1e-6
 _PRODUCT_ROUNDING = 1e-4
 """Of a float32 matrix product, which varies with the processor and the number of threads."""
 _TRAINING_PER_CELL, _TRAINING_ROUNDS = 32, 4
+
+
+def link_embedding_column(column: str, cells: pa.ChunkedArray, options: ColumnOptions) -> LinkSet:
+    link = partial(link_embeddings, matrix_of(cells.chunks))
+    pairs = fit_to_tighten(link, options.embedding_similarity, len(cells))
+    return pair_links(column, pairs, options)
 
 
 def link_embeddings(

@@ -15,6 +15,9 @@ class Pairs(NamedTuple):
     second: NDArray[np.int32]
     similarity: NDArray[np.float32]
 
+    def where(self, is_kept: NDArray[np.bool_]) -> "Pairs":
+        return Pairs(self.first[is_kept], self.second[is_kept], self.similarity[is_kept])
+
 
 class Forest(NamedTuple):
     """Union-find. An item stops being a root once, so its slot holds the link that did it."""

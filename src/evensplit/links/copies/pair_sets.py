@@ -1,0 +1,47 @@
+"""Similar pairs, in the form that all links take."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evensplit.links.copies.forest import Pairs, group_numbers, merged
+from evensplit.links.link_sets import LinkSet
+from evensplit.options.columns import ColumnOptions
+
+_LARGE_SHARE, _LARGE_ROWS = 0.01, 10
+_STRICTER = (1 / 3, 2 / 3)
+"""Parts of the way from the similarity that was asked for to 1."""
+
+
+def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
+    """An id for each pair. Equal items, which all link to the first of them, share one."""
+    is_equal = pairs.similarity == 1
+    firsts, code_of_equal = np.unique(pairs.first[is_equal], return_inverse=True)
+    first, second, similarity = (part[~is_equal] for part in pairs)
+    code_of_pair = len(firsts) + np.arange(len(first))
+    codes = [np.arange(len(firsts)), code_of_equal, code_of_pair, code_of_pair]
+    return LinkSet(
+        "near_copy",
+        column,
+        np.concatenate(codes, dtype=np.int32),
+        rows=np.concatenate([firsts, pairs.second[is_equal], first, second], dtype=np.int32),
+        similarity=np.concatenate([np.ones(len(firsts)), similarity], dtype=np.float32),
+        is_named=options.near_copies == "together",
+    )
+
+
+def fit_to_tighten(link: Callable[[float], Pairs], similarity: float, n_items: int) -> Pairs:
+    """The links at `similarity`, and if they make a large group, those at higher ones too.
+
+    A large group may have its weakest links cut. A forest alone would then part close copies
+    that it happened to join through a distant one.
+    """
+    pairs = link(similarity)
+    sizes = np.bincount(group_numbers(pairs.first, pairs.second, n_items))
+    if sizes.max(initial=0) <= max(_LARGE_ROWS, _LARGE_SHARE * n_items):
+        return pairs
+    if pairs.similarity.min() == 1:
+        return pairs
+    found = merged(pairs, *(link(similarity + step * (1 - similarity)) for step in _STRICTER))
+    is_new = (np.diff(found.first, prepend=-1) != 0) | (np.diff(found.second, prepend=-1) != 0)
+    return found.where(is_new)

@@ -1,0 +1,127 @@
+"""Links rows by their texts, leaving out the texts that repeat without being copies."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.columns.sketching.prose import SHORT, is_free_text
+from evensplit.columns.sketching.sketches import SCHEMA
+from evensplit.links.copies.forest import Pairs, merged
+from evensplit.links.copies.near_texts import link_texts
+from evensplit.links.copies.pair_sets import fit_to_tighten, pair_links
+from evensplit.links.link_sets import LinkSet
+from evensplit.model.buffers import codes_of
+from evensplit.model.compact import CompactTable
+from evensplit.options.columns import ColumnOptions
+
+_STOCK_ROWS, _STOCK_SHARE, _STOCK_SHARE_OF_SHORT = 10, 0.1, 0.02
+"""A text in more rows than both, such as a system prompt or a placeholder, is stock wording."""
+
+
+class _Column(NamedTuple):
+    sketches: pa.Table
+    """Of each partition's distinct texts."""
+    places: NDArray[np.int32]
+    """Per row: its place among the sketches."""
+    texts: NDArray[np.intp]
+    """Per row: a number that equal texts share."""
+    forms: NDArray[np.int8]
+    links: NDArray[np.bool_]
+    """Per row: whether its text may link it."""
+
+    @property
+    def is_prose(self) -> NDArray[np.bool_]:
+        return self.links & (self.forms != SHORT)
+
+
+def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+    """Columns have sets of their own, so that one that links too much leaves the others whole."""
+    label_sets = _label_sets(table.variables.labels.counts)
+    read = {name: _read(cells) for name, cells in sorted(table.sketches["text"].items())}
+    columns = {name: one for name, one in read.items() if _may_link(one, label_sets)}
+    n_texts = sum(column.is_prose.astype(np.int32) for column in columns.values())
+    columns = {
+        name: _without_stock(column, n_texts == column.is_prose, label_sets)
+        for name, column in columns.items()
+    }
+    for name, column in columns.items():
+        yield pair_links(name, _link([column], options.similarity), options)
+    if len(columns) > 1:
+        prose = [column._replace(links=column.is_prose) for column in columns.values()]
+        yield pair_links("+".join(columns), _link(prose, options.similarity), options)
+
+
+def _read(cells: pa.ChunkedArray) -> _Column:
+    coded = cells.chunk(0)
+    distinct, codes = coded.dictionary, codes_of(coded)
+    sketches = pa.table([distinct.field(name) for name in SCHEMA.names], schema=SCHEMA)
+    hashes = np.append(distinct.field("hash"), np.uint64(0))
+    forms = np.append(distinct.field("form"), np.int8(SHORT))
+    texts = np.unique(hashes, return_inverse=True)[1]
+    return _Column(sketches, codes, texts[codes], forms[codes], hashes[codes] != 0)
+
+
+def _label_sets(labels: csr_array) -> NDArray[np.intp]:
+    weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
+    return np.unique(labels.astype(np.uint64) @ weights, return_inverse=True)[1]
+
+
+def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
+    """Not the descriptions of classes, nor the names of categories."""
+    is_prose = column.is_prose
+    texts, label_sets = column.texts[is_prose], label_sets[is_prose]
+    n_texts = np.count_nonzero(np.bincount(texts))
+    if len(texts) > 2 * n_texts and _is_settled_by(texts, label_sets).all():
+        return False
+    return is_free_text(column.forms * is_prose, n_texts)
+
+
+def _is_settled_by(values: NDArray[np.intp], keys: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Per row: whether all the rows with its key have one value."""
+    some_value = np.zeros(keys.max(initial=0) + 1, np.intp)
+    some_value[keys] = values
+    return np.bincount(keys, some_value[keys] != values)[keys] == 0
+
+
+def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.intp]) -> _Column:
+    """A short text, such as an answer, and a common one link only rows that have no other text.
+
+    A common one must also be prose and have the same labels throughout, as copies do.
+    """
+    is_short, n_rows = column.forms == SHORT, len(column.texts)
+    most = np.maximum(_STOCK_ROWS, np.where(is_short, _STOCK_SHARE_OF_SHORT, _STOCK_SHARE) * n_rows)
+    is_common = np.bincount(column.texts)[column.texts] > most
+    is_copy = is_alone & ~is_short & _is_settled_by(label_sets, column.texts)
+    return column._replace(links=column.links & np.where(is_common, is_copy, is_alone | ~is_short))
+
+
+def _link(columns: list[_Column], similarity: float) -> Pairs:
+    """Pairs of rows: within one column, or else those that reach from one column to another."""
+    parts = [_distinct(column) for column in columns]
+    sketches = pa.concat_tables([sketches for sketches, _, _ in parts]).combine_chunks()
+    rows = np.concatenate([rows for _, rows, _ in parts])
+    found = fit_to_tighten(partial(link_texts, sketches), similarity, len(rows))
+    if len(columns) > 1:
+        column_of = np.repeat(np.arange(len(parts)), [len(rows) for _, rows, _ in parts])
+        found = found.where(column_of[found.first] != column_of[found.second])
+    one, other = rows[found.first], rows[found.second]
+    pairs = Pairs(np.minimum(one, other), np.maximum(one, other), found.similarity)
+    return merged(pairs.where(one != other), *([parts[0][2]] if len(columns) == 1 else []))
+
+
+def _distinct(column: _Column) -> tuple[pa.Table, NDArray[np.int32], Pairs]:
+    """The sketch and the first row of each text that may link, and links to its other rows."""
+    rows = np.flatnonzero(column.links).astype(np.int32)
+    first_row = np.empty(column.texts.max() + 1, np.int32)
+    first_row[column.texts[rows[::-1]]] = rows[::-1]
+    firsts = first_row[column.texts[rows]]
+    distinct = rows[firsts == rows]
+    is_whole = np.array_equal(column.places[distinct], np.arange(len(column.sketches)))
+    sketches = column.sketches if is_whole else column.sketches.take(column.places[distinct])
+    equal = Pairs(firsts, rows, np.ones(len(rows), np.float32)).where(firsts != rows)
+    return sketches, distinct, equal
