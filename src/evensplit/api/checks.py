@@ -17,7 +17,7 @@ from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
 from evensplit.engine.units import plan_for
 from evensplit.errors import InputError, suggestion
-from evensplit.links.finding import find_links
+from evensplit.links.finding import find_given_links, find_links
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions, train_first
@@ -54,7 +54,8 @@ def audit(
         columns = columns.model_copy(update={"subset_column": column})
     settings = AuditOptions.of(seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
-    return audit_split(compact, find_links(compact, columns), assignment, names, settings)
+    links = find_given_links(compact, columns, assignment)
+    return audit_split(compact, links, assignment, names, settings)
 
 
 @checked
@@ -82,8 +83,8 @@ def sweep(
     columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins)
-    variables = find_links(compact, columns).join(compact).variables
     asked = None if fractions is None else SplitOptions.of(fractions=fractions)
+    variables = find_links(compact, columns, asked).join(compact).variables
     in_use = None if asked is None else SplitInUse(plan_for(variables, asked))
     return sweep_ratios(variables, settings, in_use=in_use, row_order=compact.key_order)
 

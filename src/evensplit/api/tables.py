@@ -134,7 +134,7 @@ def split(
     compact = compact_frame(table, columns)
     require_unique_keys(compact)
     pins = _pins(pinned if is_per_row else compact.given_subsets, settings.names)
-    division = divide(compact, find_links(compact, columns), settings, Pins(pins))
+    division = divide(compact, find_links(compact, columns, settings), settings, Pins(pins))
     return _as_split(table, compact, division, list(settings.names))
 
 

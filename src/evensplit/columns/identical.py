@@ -20,7 +20,7 @@ BEYOND_CHANCE = 20
 MANY_VALUES = 20
 MANY_COLUMNS = 12
 MAX_COPIES, MAX_COPIES_OF_TEXT = 25, 4
-"""Copies of a row, above which the table is simply coarse."""
+"""Copies of a row, above which a table with one measurement, or with codes, is simply coarse."""
 
 
 class Repeats(NamedTuple):
@@ -36,6 +36,8 @@ class Witness(NamedTuple):
     values: NDArray | None
     """None for an id or free text."""
     is_measured: bool = False
+    is_prose: bool = False
+    """Many different sentences, which nobody writes twice by chance."""
 
 
 def find_repeats(contents: NDArray[np.uint64]) -> Repeats:
@@ -49,26 +51,26 @@ def find_repeats(contents: NDArray[np.uint64]) -> Repeats:
 
 
 def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: csr_array) -> bool:
-    """Whether identical rows are copies. In a table with none, whether a first pair would be."""
-    n_rows = labels.shape[0]
-    n_distinct = n_rows if repeats.numbers is None else int(repeats.numbers.max()) + 1
+    """Whether identical rows are copies."""
+    if repeats.numbers is None:
+        return False
+    if any(witness.is_prose for witness in witnesses):
+        return True
+    n_rows, n_distinct = labels.shape[0], int(repeats.numbers.max()) + 1
     has_text = any(witness.values is None for witness in witnesses)
     if has_text and _typical_copies(repeats) <= MAX_COPIES_OF_TEXT:
         return True
-    if n_rows > MAX_COPIES * n_distinct:
-        return False
-    columns = [(_ranks(values), measured) for values, measured in witnesses if values is not None]
+    columns = [(_ranks(it.values), it.is_measured) for it in witnesses if it.values is not None]
     varying = [ranks for ranks, _ in columns if ranks.any()]
-    is_fine = any(measured and ranks.max() >= _many(n_distinct) for ranks, measured in columns)
-    if not is_fine and len(varying) < MANY_COLUMNS:
+    n_fine = sum(measured and ranks.max() >= _many(n_distinct) for ranks, measured in columns)
+    if n_fine < (2 if n_rows > MAX_COPIES * n_distinct else 1) and len(varying) < MANY_COLUMNS:
         return False
 
     weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
     label_sets = _ranks(labels[repeats.sample].astype(np.uint64) @ weights)
     one, other = _halves([label_sets, *varying])
     expected = n_rows * (n_rows - 1) / 2 * _agreement(one) * _agreement(other)
-    observed = 1 if repeats.numbers is None else _pairs(repeats.numbers)
-    return observed >= BEYOND_CHANCE * expected
+    return _pairs(repeats.numbers) >= BEYOND_CHANCE * expected
 
 
 def _typical_copies(repeats: Repeats) -> float:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS, Binned
+from evensplit.columns.grouping import found_groups, group_witnesses, named_groups, read_id_columns
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
 from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.label_columns import settle
@@ -47,18 +48,24 @@ def merge_partitions(
     requested = [replace(request, width_bins=width_bins) for request in requested]
     requests = dict(sorted(zip(stack.names, requested, strict=True), key=lambda item: item[0]))
     key = next(iter(_take(stack, requests, "key").values()), None)
-    groups = {name: unify(ids) for name, ids in _take(stack, requests, "group").items()}
+    groups = named_groups(stack, requests)
     subsets = [unify(names).to_arrow() for names in _take(stack, requests, "subset").values()]
     timeline = _read_times(stack, options)
 
-    repeats = find_repeats(stack.contents)
-    sample = repeats.sample if key is None or repeats.numbers is not None else None
     requests = guess_labels(stack, requests, is_rerun=known is not None)
-    variables, roles, witnesses = _read_columns(stack, requests, sample)
-    witnesses += [Witness(ids.codes[repeats.sample]) for ids in groups.values()]
+    finds_groups = options.groups is None and not options.time
+    ids = read_id_columns(stack, requests, known, finds_groups)
+    repeats = find_repeats(ids.contents)
+    sample = None if repeats.numbers is None else repeats.sample
+    variables, roles, witnesses = _read_columns(
+        stack, requests | ids.requests, sample, ids.numbering
+    )
     labels = variables.labels.counts
-    are_copies = sample is not None and beyond_coincidence(repeats, witnesses, labels)
-    together = _keeps_together(options, known, key is not None, are_copies)
+    found, aliases = found_groups({stack.names[it]: own for it, own in ids.ids.items()}, labels)
+    roles |= {name: ColumnRole(name, "carried", "id") for name in aliases}
+    witnesses += group_witnesses(groups, repeats.sample)
+    are_copies = beyond_coincidence(repeats, witnesses, labels)
+    together = _keeps_together(options, known, are_copies)
 
     keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
     key_order, equal_keys = (None, None) if keys is None else order_keys(keys)
@@ -68,11 +75,13 @@ def merge_partitions(
             [roles[name] for name in stack.names.values()],
             together,
             timeline.column if timeline else None,
+            named_groups=sorted(groups),
+            kept_groups=known.kept_groups if known else (),
         ),
         stack.partitions,
         keys,
         key_order,
-        {name: ids.to_arrow() for name, ids in groups.items()},
+        groups | found,
         stack.contents,
         repeats.numbers if are_copies or together else None,
         subsets[0] if subsets else None,
@@ -100,19 +109,17 @@ def _take(stack: Stack, requests: dict[str, Request], role: str) -> dict[str, li
     }
 
 
-def _keeps_together(
-    options: ColumnOptions, known: Schema | None, has_key: bool, are_copies: bool
-) -> bool:
+def _keeps_together(options: ColumnOptions, known: Schema | None, are_copies: bool) -> bool:
+    """Once identical rows have proved to be copies, they stay so."""
     if options.identical_rows != "auto":
         return options.identical_rows == "together"
-    if known and has_key == any(column.role == "key" for column in known.columns):
-        return known.identical_rows_together
-    return are_copies and not has_key
+    return are_copies or bool(known and known.identical_rows_together)
 
 
 def _read_columns(
-    stack: Stack, requests: dict[str, Request], sample: NDArray[np.int64] | None
+    stack: Stack, requests: dict[str, Request], sample: NDArray[np.int64] | None, silent: set[str]
 ) -> tuple[Variables, dict[str, ColumnRole], list[Witness]]:
+    """The `silent` columns are no witnesses, as they play no part in being identical."""
     read = partial(_read_column, stack, sample)
     # Labels take the most room, so they wait until the other columns have given theirs back.
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
@@ -122,8 +129,8 @@ def _read_columns(
     decisions = settle([reading.decision for reading in readings])
     witnesses = [
         witness
-        for (_, witness), (role, content) in zip(readings, decisions, strict=True)
-        if witness and (role.role != "label" or isinstance(content, Binned))
+        for (it, _), (_, witness), (role, content) in zip(items, readings, decisions, strict=True)
+        if witness and it not in silent and (role.role != "label" or isinstance(content, Binned))
     ]
     roles = {decision.role.name: decision.role for decision in decisions}
     return _assemble(decisions, len(stack.contents)), roles, witnesses
@@ -134,6 +141,7 @@ def _read_column(
 ) -> Reading:
     identity, request = item
     if request.role in _NAMING_KINDS:
+        stack.pieces.pop(identity, None)
         return Reading(request.decide(request.role, _NAMING_KINDS[request.role]), None)
     _release_memory(stack)
     cells = StackedColumn(stack.pieces.pop(identity, []), stack.has_semicolons)

@@ -12,15 +12,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.inference.categories import are_prose
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole, present
 from evensplit.columns.inference.requests import request_columns, time_column
+from evensplit.columns.parsing.group_cells import encode_group
 from evensplit.columns.parsing.hashing import add_column
 from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
 from evensplit.columns.parsing.stacked import MAX_CATEGORIES, has_long_cell, id_or_text
 from evensplit.columns.parsing.tags import mark_lists
 from evensplit.columns.parsing.text_dates import look_like_dates
 from evensplit.columns.sketching.choosing import sketch_column
+from evensplit.columns.sketching.id_cells import IGNORED, keep_ids
+from evensplit.columns.sketching.stored import sketch_name
 from evensplit.errors import InputError
 from evensplit.inputs.partition import NO_HINTS, Hints
 from evensplit.inputs.text_numbers import (
@@ -71,18 +75,20 @@ def reduce_partition(
     unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)
     skipped = set(unused[MAX_WITNESSES:])
 
-    hashes = np.zeros((table.num_rows, 2), dtype=np.uint64)
+    hashes, ignored = (np.zeros((table.num_rows, 2), dtype=np.uint64) for _ in range(2))
     kept, left_out = {}, {}
     for identity, (request, column) in columns.items():
         cells = plain(column)
         numbers = None
         if request.role not in ("key", "subset"):
             numbers = plain_numbers(cells) if cells.type == TEXT else None
-            add_column(hashes, identity, cells, numbers, has_semicolons)
+            sums = ignored if request.role == "ignored" else hashes
+            add_column(sums, identity, cells, numbers, has_semicolons)
+        kept |= keep_ids(cells, identity, request)
         if request.role in ("ignored", "embeddings", "time") or identity in skipped:
             left_out[identity] = "unused"
         elif isinstance(reduced := _reduce(cells, numbers, request, name, has_semicolons), str):
-            left_out[identity] = reduced
+            left_out[identity] = "prose" if reduced == "text" and _is_prose(cells) else reduced
         else:
             kept[COLUMN_PREFIX + identity] = reduced
         if not (request.role == "embeddings" or identity in left_out):
@@ -91,6 +97,9 @@ def reduce_partition(
 
     if names and (time := time_column(names, options, name)):
         kept[TIMES] = _reduce_times(plain(table[time]), time, has_semicolons)
+    if any(request.role == "ignored" for request in requests):
+        hashes += ignored
+        kept |= {sketch_name(IGNORED, str(lane)): pa.array(ignored[:, lane]) for lane in range(2)}
     kept |= {column: pa.array(lane) for column, lane in zip(HASH_COLUMNS, hashes.T, strict=True)}
     notes = {
         "names": names,
@@ -109,7 +118,9 @@ def _reduce(
 ) -> pa.Array | str:
     if request.role == "key":
         return key_text(cells, request.name, partition)
-    if request.role in ("group", "subset"):
+    if request.role == "group":
+        return encode_group(cells)
+    if request.role == "subset":
         return encode_ids(cells)
     if request.is_named_like_label and cells.type != pa.large_binary():
         try:  # Only the merge can tell whether it is a label, so keep all that a label needs.
@@ -206,6 +217,12 @@ def _is_surely_set_aside(texts: pa.Array) -> bool:
         return False
     head = texts[:_HEAD].unique().drop_null()
     return len(head) > MAX_CATEGORIES and not _may_be_ordered(head)
+
+
+def _is_prose(cells: pa.Array) -> bool:
+    head = cells[:MAX_CATEGORIES]
+    is_filled = cells.type == TEXT and cells.null_count < len(cells) / 2
+    return is_filled and are_prose(head.unique().drop_null())
 
 
 def _may_be_ordered(distinct: pa.Array) -> bool:

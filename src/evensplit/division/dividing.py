@@ -36,7 +36,7 @@ def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins)
         raise InputError(f"Every row {pins.set_aside[0].reason}. Start over with --fresh.")
     if pins.set_aside and pinned is not None:
         pinned = pinned[is_placed]
-    part = links.take(is_placed).join(table.take(is_placed))
+    part = links.take(is_placed).yielding_to(pinned).join(table.take(is_placed))
     plan = plan_for(part.variables, options)
     subsets = assign_rows(part.variables, plan, pinned, part.key_order)
     assignment = np.full(table.n_rows, SET_ASIDE, dtype=np.int16)

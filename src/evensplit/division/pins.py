@@ -1,7 +1,8 @@
 """Where rows must go, once the subsets' claims on them have passed along the links."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 from evensplit.division.set_aside import SetAside
 from evensplit.engine.units import FREE
 from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.union_find import link_rows
 
 BRIDGE = "links groups in different subsets"
+TIE = "has a found group or a copy in each of two subsets"
 
 Claims = NDArray[np.int16]
 """Subset numbers, with `FREE` for none."""
@@ -29,33 +32,87 @@ def pin_rows(
     on_ids: Callable[[LinkSet], Claims | None],
     names: Sequence[str],
 ) -> Pins:
-    """Pin each row to the subset that claims it. A bridge, which two claim, is set aside.
+    """Pin each row to the subset that claims it. A row that two claim is set aside.
 
     Rows that share an unclaimed id share their claims. A claimed id passes on only its own, so a
-    bridge between two known groups does not taint their other rows.
+    bridge between two known groups does not taint their other rows. `on_ids` gives a claim per id,
+    or several lines of them. Found links bind only the rows that have no claim of their own.
     """
-    # Read as unsigned, FREE is the largest number, so it never is the lowest claim.
-    lowest, highest = np.min([it.view(np.uint16) for it in on_rows], 0), np.max(on_rows, 0)
-    unclaimed = []
-    for one in (one for one in links.sets if one.is_binding):
-        if (per_id := on_ids(one)) is None:
-            unclaimed.append(one)
-            continue
-        claims = np.append(per_id, np.int16(FREE))[one.codes]
-        rows = one.per_entry(np.arange(len(highest), dtype=np.int32))
-        np.minimum.at(lowest, rows, claims.view(np.uint16))
-        np.maximum.at(highest, rows, claims)
-        unclaimed.append(replace(one, codes=np.where(claims == FREE, one.codes, -1)))
-    if highest.max() == FREE:
-        return Pins()
-    if (units := Links.of(unclaimed, len(highest)).units) is not None:
-        lowest, highest = _shared(np.minimum, lowest, units), _shared(np.maximum, highest, units)
-    rows = np.flatnonzero(lowest.view(np.int16) != highest)
-    between = [f"{names[lowest[row]]} and {names[highest[row]]}" for row in rows]
-    return Pins(highest, [SetAside(BRIDGE, rows, between)] if len(rows) else [])
+    own, binding = _Span.of(on_rows), [it for it in links.sets if it.is_binding and len(it.codes)]
+    spans = [_id_span(one, on_ids(one)) for one in binding]
+    named = [(one, span) for one, span in zip(binding, spans, strict=True) if one.is_named]
+    claims = _spread(own, named)
+    is_bridge = claims.is_torn()
+    set_aside = claims.set_aside(BRIDGE, is_bridge, names)
+    is_free = (own.highest == FREE) & ~is_bridge
+    if len(named) < len(binding) and is_free.any():
+        settled = _Span.of([np.where(is_bridge, np.int16(FREE), own.highest)])
+        anchored = [_anchor(*pair, settled, is_free) for pair in zip(binding, spans, strict=True)]
+        claims = _spread(claims, anchored)
+        set_aside += claims.set_aside(TIE, claims.is_torn() & is_free, names)
+    return Pins() if claims.highest.max() == FREE else Pins(claims.highest, set_aside)
 
 
-def _shared(extreme: np.ufunc, claims: NDArray, units: NDArray[np.int32]) -> NDArray:
-    per_unit = np.full(units.max() + 1, FREE, np.int16).view(claims.dtype)
-    extreme.at(per_unit, units, claims)
-    return per_unit[units]
+class _Span(NamedTuple):
+    """The lowest and the highest subset that claims each row, id or unit."""
+
+    lowest: NDArray[np.uint16]
+    """Read as unsigned, `FREE` is the largest number, so it never is the lowest claim."""
+    highest: Claims
+
+    @classmethod
+    def of(cls, claims: Iterable[Claims]) -> "_Span":
+        lines = np.array(claims, dtype=np.int16, ndmin=2)
+        return cls(lines.view(np.uint16).min(axis=0), lines.max(axis=0))
+
+    def at(self, places: NDArray) -> "_Span":
+        return _Span(self.lowest[places], self.highest[places])
+
+    def widen(self, places: NDArray, claims: "_Span") -> None:
+        np.minimum.at(self.lowest, places, claims.lowest)
+        np.maximum.at(self.highest, places, claims.highest)
+
+    def is_torn(self) -> NDArray[np.bool_]:
+        return self.lowest.view(np.int16) != self.highest
+
+    def set_aside(self, reason: str, is_chosen: NDArray, names: Sequence[str]) -> list[SetAside]:
+        rows = np.flatnonzero(is_chosen)
+        between = [f"{names[self.lowest[row]]} and {names[self.highest[row]]}" for row in rows]
+        return [SetAside(reason, rows, between)] if len(rows) else []
+
+
+def _unclaimed(length: int) -> _Span:
+    return _Span.of([np.full(length, FREE, dtype=np.int16)])
+
+
+def _id_span(one: LinkSet, per_id: Claims | None) -> _Span:
+    """It has a last place, never claimed, for the entries without an id."""
+    if per_id is None:
+        return _unclaimed(one.n_ids + 1)
+    return _Span.of(np.pad(np.atleast_2d(per_id), [(0, 0), (0, 1)], constant_values=FREE))
+
+
+def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[LinkSet, _Span]:
+    """The links of the free rows, and the ids' claims with those of their other rows added."""
+    if one.similarity is not None:
+        # A finder lists only enough pairs to join a cluster, so any of its rows may be a near copy.
+        clusters = link_rows([one.codes], len(is_free), [one.rows])
+        one = replace(one, codes=clusters, rows=None, ids=None)
+        span = _id_span(one, None)
+    has_id = one.codes >= 0
+    span.widen(one.codes[has_id], own.at(one.holders()[has_id]))
+    return one.only(one.per_entry(is_free)), span
+
+
+def _spread(on_rows: _Span, sets: Sequence[tuple[LinkSet, _Span]]) -> _Span:
+    claims, unclaimed = _Span(*map(np.copy, on_rows)), []
+    for one, on_ids in sets:
+        claims.widen(one.holders(), on_entries := on_ids.at(one.codes))
+        unclaimed.append(one.only(on_entries.highest == FREE))
+    if claims.highest.max() == FREE:
+        return claims
+    if (units := Links.of(unclaimed, len(claims.highest)).units) is None:
+        return claims
+    on_units = _unclaimed(int(units.max()) + 1)
+    on_units.widen(units, claims)
+    return on_units.at(units)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.dividing import divide
-from evensplit.division.pins import Pins, pin_rows
+from evensplit.division.pins import BRIDGE, Pins, pin_rows
 from evensplit.division.set_aside import list_set_aside
 from evensplit.engine.gaps import Gap
 from evensplit.engine.units import FREE
@@ -30,10 +30,11 @@ from evensplit.history.ledger.entries import (
     subset_numbers,
     with_column,
 )
-from evensplit.history.ledger.known_groups import group_claims, with_new_groups
+from evensplit.history.ledger.known_groups import as_first_published, group_claims, with_new_groups
 from evensplit.history.rekeying import ledger_under
 from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
 from evensplit.history.store.published import PublishedRun
+from evensplit.links.groups import kept_groups
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
@@ -126,9 +127,11 @@ def place_rows(
 
     ledger = past if past and not rerun.fresh else Ledger.empty()
     match = _forgetting_subsets(history) if rerun.fresh else history
+    links = as_first_published(links, ledger.groups)
     pins = _pins(table, links, ledger, match, options.names)
-    if pins.set_aside and not rerun.set_aside_bridges:
-        bridges = list_set_aside(pins.set_aside, table, links, match.now["key"])
+    bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
+    if bridging and not rerun.set_aside_bridges:
+        bridges = list_set_aside(bridging, table, links, match.now["key"])
         raise _bridge_error(bridges, has_key=table.keys is not None)
 
     division = divide(table, links, options, pins)
@@ -146,7 +149,7 @@ def place_rows(
     placement = Placement(
         options=division.plan,
         asked=options,
-        roles=table.schema,
+        roles=replace(table.schema, kept_groups=kept_groups(links)),
         partition_rows=dict(table.partitions),
         assignment=assignment,
         is_new=history.before["subset"].is_null().to_numpy(),

@@ -27,10 +27,11 @@ def audit_published(
 ) -> Audit:
     assert table.given_subsets is not None
     options = audit_options(manifest, given)
-    links = find_links(table, ColumnOptions.of(**manifest.parameters["columns"]))
-    joined = links.join(table)
-    plan = plan_for(joined.variables, SplitOptions.of(**manifest.parameters["split"]))
-    assignment = subset_numbers(table.given_subsets, plan.names)
+    asked = SplitOptions.of(**manifest.parameters["split"])
+    assignment = subset_numbers(table.given_subsets, asked.names)
+    links = find_links(table, ColumnOptions.of(**manifest.parameters["columns"]), asked)
+    joined = links.yielding_to(assignment).join(table)
+    plan = plan_for(joined.variables, asked)
     origin = _origin(joined, assignment, plan, manifest)
     return audit_split(
         table, links, assignment, plan.names, options, origin=origin, workers=workers

@@ -1,15 +1,48 @@
 """The links stage: which rows belong on one side."""
 
-from evensplit.links.groups import link_groups
-from evensplit.links.link_sets import Links
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.links.fitting import fit_links
+from evensplit.links.groups import link_groups, share_explained
+from evensplit.links.link_sets import Links, LinkSet
 from evensplit.links.repeated_rows import link_repeated_rows
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.split import SplitOptions
 
 FINDERS = (link_groups, link_repeated_rows)
 """One for each kind of link. It takes the table and the options, and yields link sets."""
 
 
-def find_links(table: CompactTable, options: ColumnOptions) -> Links:
-    """Find the rows that must stay together: groups, and identical rows."""
-    return Links.of([one for find in FINDERS for one in find(table, options)], table.n_rows)
+def find_links(
+    table: CompactTable, options: ColumnOptions, split: SplitOptions | None = None
+) -> Links:
+    """Find the rows that must stay together, as far as the sizes of the `split` allow."""
+    shares = (split or SplitOptions()).for_total(table.n_rows).shares
+    return _fit(table, options, shares, lambda one: one.column in table.schema.kept_groups)
+
+
+def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:
+    """The links to hold a split to that was made elsewhere. Of rival groups, its choice stands."""
+    sizes = np.bincount(assignment[assignment >= 0])
+    shares = (sizes[sizes > 0] / sizes.sum()).tolist() or [1.0]
+    return _fit(table, options, shares, lambda one: not one.is_divided_by(assignment))
+
+
+def _fit(
+    table: CompactTable,
+    options: ColumnOptions,
+    shares: Sequence[float],
+    is_preferred: Callable[[LinkSet], bool],
+) -> Links:
+    def rank(one: LinkSet) -> tuple:
+        """Exact copies bind first, then groups by what they tell of the labels, then the rest."""
+        if one.kind != "group":
+            return (0 if one.kind == "identical_rows" else 2,)
+        return 1, not is_preferred(one), -share_explained(one, table.variables), one.column
+
+    sets = [one for find in FINDERS for one in find(table, options)]
+    return fit_links(sets, shares, rank, table.contents[:, 0])

@@ -25,14 +25,32 @@ class LinkSet:
     ids: pa.Array | None = None
     """Per id: its text, under which the ledger remembers it. None if it means nothing later."""
     similarity: NDArray[np.float32] | None = None
-    """Per id: how alike its rows are. None if they are equal."""
+    """Per id: how alike its rows are. None if they are equal. The weakest are given up first."""
     is_named: bool = True
     """The user asked for these links. Otherwise they were found."""
     is_binding: bool = True
     """The split keeps these rows together. Otherwise they are only audited."""
+    note: str = ""
+    """Why found links do not bind, as a sentence."""
 
     def per_entry(self, per_row: NDArray) -> NDArray:
         return per_row if self.rows is None else per_row[self.rows]
+
+    def holders(self) -> NDArray[np.int32]:
+        """Each entry's row."""
+        return np.arange(len(self.codes), dtype=np.int32) if self.rows is None else self.rows
+
+    @property
+    def n_ids(self) -> int:
+        return int(self.codes.max(initial=-1)) + 1 if self.ids is None else len(self.ids)
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "LinkSet":
+        """With the ids of the kept entries, and no others."""
+        return replace(self, codes=np.where(is_kept, self.codes, -1))
+
+    def is_divided_by(self, assignment: NDArray) -> bool:
+        has_id = self.codes >= 0
+        return bool(_are_divided(self.codes[has_id], self.per_entry(assignment)[has_id]).any())
 
     def take(self, is_kept: NDArray[np.bool_]) -> "LinkSet":
         entries = self.per_entry(is_kept)
@@ -49,9 +67,12 @@ class Links:
 
     @classmethod
     def of(cls, sets: Sequence[LinkSet], n_rows: int) -> "Links":
-        binding = [one for one in sets if one.is_binding]
-        codes, rows = [one.codes for one in binding], [one.rows for one in binding]
-        return cls(sets, link_rows(codes, n_rows, rows) if binding else None)
+        binding = [one for one in sets if one.is_binding and len(one.codes)]
+        if not binding:
+            return cls(sets, None)
+        units = link_rows([one.codes for one in binding], n_rows, [one.rows for one in binding])
+        joins_none = units[-1] == n_rows - 1 and not any(one.is_named for one in binding)
+        return cls(sets, None if joins_none else units)
 
     def take(self, is_kept: NDArray[np.bool_]) -> "Links":
         """The links among the kept rows. A row that is left out no longer joins others."""
@@ -59,6 +80,26 @@ class Links:
             return self
         return Links.of([one.take(is_kept) for one in self.sets], int(is_kept.sum()))
 
+    def yielding_to(self, subsets: NDArray | None) -> "Links":
+        """Without the found links of units whose rows already lie in several `subsets`.
+
+        That is how a split from before the links were known goes on. A free row has a negative one.
+        """
+        if subsets is None or self.units is None:
+            return self
+        is_divided = _are_divided(self.units[subsets >= 0], subsets[subsets >= 0])
+        if not is_divided.any():
+            return self
+        is_kept = ~np.isin(self.units, np.flatnonzero(is_divided))
+        sets = [one if one.is_named else one.only(one.per_entry(is_kept)) for one in self.sets]
+        return Links.of(sets, len(self.units))
+
     def join(self, table: CompactTable) -> CompactTable:
         """The table with these units, which is how the engine and the statistics see links."""
         return replace(table, variables=replace(table.variables, units=self.units))
+
+
+def _are_divided(ids: NDArray, subsets: NDArray) -> NDArray[np.bool_]:
+    some_subset = np.zeros(int(ids.max(initial=-1)) + 1, dtype=subsets.dtype)
+    some_subset[ids] = subsets
+    return np.bincount(ids, some_subset[ids] != subsets) > 0

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 
 
 def link_repeated_rows(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+    """The set is empty if no rows are identical, or only by coincidence."""
+    is_named, together = options.identical_rows != "auto", table.schema.identical_rows_together
     if table.identical is not None:
-        is_named, together = options.identical_rows != "auto", table.schema.identical_rows_together
         yield LinkSet("identical_rows", "", table.identical, is_named=is_named, is_binding=together)
+    else:
+        none = np.empty(0, dtype=np.int32)
+        yield LinkSet("identical_rows", "", none, none, is_named=is_named)

@@ -36,6 +36,10 @@ class Schema:
     identical_rows_together: bool
     time: str | None = None
     """The column by which the subsets follow each other. It may have a role besides."""
+    named_groups: Sequence[str] = ()
+    """As in `CompactTable.group_ids`. The groups that are not among them were found."""
+    kept_groups: Sequence[str] = ()
+    """The found groups that the published run kept whole. They go first if not all can be."""
 
     @property
     def expects_drift(self) -> bool:
@@ -54,12 +58,12 @@ class CompactTable:
     """The key column as text, none missing."""
     key_order: NDArray[np.int64] | None
     """The rows in an order that depends on their keys alone."""
-    group_ids: Mapping[str, pa.DictionaryArray]
-    """Each group column as text, null where the id is missing."""
+    group_ids: Mapping[str, pa.Array]
+    """Each row's id as dictionary-coded text, or a list of such. Null where it has none."""
     contents: NDArray[np.uint64]
     """Rows x 2: a 128-bit hash of every cell but the key and the subset column."""
     identical: NDArray[np.int32] | None
-    """Rows with one number are identical. None when no rows are, or only by coincidence."""
+    """Rows with one number are copies, whatever their keys. None if there are no copies."""
     given_subsets: pa.DictionaryArray | None = None
     """The column that names each row's subset, if the options name one. Null leaves a row free."""
     equal_keys: NDArray[np.int32] | None = None

@@ -50,7 +50,14 @@ class ColumnOptions(Options):
     labels: Patterns = None
     """None guesses them from names and flags, and an empty list takes none."""
     groups: Patterns = None
-    """Rows that share a value in any of these columns stay together."""
+    """Rows that share a value in any of these columns stay together. `a+b` share their values.
+
+    None finds id columns whose values repeat, and an empty list takes none.
+    """
+    group_patterns: Annotated[dict[str, str], BeforeValidator(_with_named_keys)] = Field(
+        default_factory=dict
+    )
+    """By column, a regular expression whose first capture is the row's group."""
     features: Patterns = None
     """None takes every other column that is not an id or free text, and an empty list none."""
     ignore: Patterns = None
@@ -70,7 +77,7 @@ class ColumnOptions(Options):
     tag_separator: str | None = Field(default=None, min_length=1)
     """What divides the tags in a label cell. None tries bar, semicolon, comma and space."""
     identical_rows: Literal["auto", "together", "apart"] = "auto"
-    """`auto` joins identical rows in a table with no key, unless they repeat by chance."""
+    """`auto` joins rows that differ at most in key, row number or ignored cells, unless by chance."""
     near_copies: Literal["auto", "together", "apart"] = "auto"
     """`auto` links texts and images that are nearly the same, as far as the sizes allow."""
     similarity: float = Field(default=TEXT_SIMILARITY, gt=0, le=1)

@@ -14,16 +14,17 @@ from evensplit.inputs.text_numbers import MAX_DIGITS, are_missing, plain_numbers
 from evensplit.model.buffers import TEXT, codes_of, matches, to_numpy
 
 _NUMBERED = "row|record|item|image|img|file|sample|subject|patient|user|customer"
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|ids|uuid|guid|idx)(?:$|[\W_]))|[a-z](?:Id|ID)$"
     rf"|(?i:^(?:{_NUMBERED}).?(?:id|no|nr|num|number)$)"
     r"|(?i:^(?:index|row|unnamed: \d+|__index_level_\d+__)$)"
 )
-_ADDRESS = (
+ADDRESS = (
     r"(?i)^(?:[a-z][a-z0-9+]*://|www\.)"
     r"|\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
 )
 _SENTENCE = r"\S+ \S+ .*\pL[.!?]$"
+_MANY_WORDS = r"(?:\S+ ){6}|\S[。\x{ff01}\x{ff1f}]$"
 _OTHER_WIDTH = "[\uff01-\uffee]"
 _FEW = 10
 
@@ -63,7 +64,7 @@ def why_not_categories(name: str, texts: Texts) -> str | None:
     values = feature_texts(texts)
     if len(values.distinct) < 2:
         return None
-    if _ID_NAME.search(name) or matches(values.distinct, _ADDRESS).mean() > 0.5:
+    if ID_NAME.search(name) or matches(values.distinct, ADDRESS).mean() > 0.5:
         return "id"
     if seldom_repeat(values) or are_sentences(values.distinct):
         return id_or_text(texts.distinct)
@@ -72,6 +73,12 @@ def why_not_categories(name: str, texts: Texts) -> str | None:
 
 def are_sentences(texts: pa.Array) -> bool:
     return bool(matches(texts, _SENTENCE).mean() > 0.5)
+
+
+def are_prose(distinct: pa.Array) -> bool:
+    """More sentences than a question has answers to choose from."""
+    some = distinct[:MAX_CATEGORIES]
+    return len(some) > 2 * _FEW and bool(matches(some, f"{_SENTENCE}|{_MANY_WORDS}").mean() > 0.5)
 
 
 def seldom_repeat(texts: Texts) -> bool:
@@ -84,7 +91,7 @@ def are_id_numbers(name: str, numbers: NDArray) -> bool:
     known = present(numbers)
     if not is_whole(known):
         return False
-    if _ID_NAME.search(name):
+    if ID_NAME.search(name):
         return True
     low, high = int(known.min()), int(known.max())
     counts_rows = len(known) >= _FEW and len(known) <= high - low + 1 <= 2 * len(known)

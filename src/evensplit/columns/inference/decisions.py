@@ -45,6 +45,12 @@ class Request:
     width_bins: int = WIDTH_BINS
     is_stray: bool = False
     """Other columns have a label's name, so being a flag does not make this one a label."""
+    pool: str | None = None
+    """For a group that shares its ids with other columns, the name of them all, as `a+b`."""
+    pattern: str | None = None
+    """Its first capture in each cell is a group."""
+    is_unclaimed: bool = False
+    """Neither the options nor the format gave it a role or a kind, so it may be a found group."""
 
     @property
     def is_named_like_label(self) -> bool:

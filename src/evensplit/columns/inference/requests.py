@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from evensplit.columns.inference.decisions import Request
@@ -35,10 +36,21 @@ class _Finder:
         """Each column that the patterns match, and whether it was named exactly."""
         for part in (part for pattern in patterns for part in self._parts(pattern)):
             found = [] if self.exact(part) is not None else self._glob(part.strip())
-            if found:
+            if parameter == "groups" and "+" in part and self.exact(part) is None:
+                yield from self.many(parameter, part.split("+"))
+            elif found:
                 yield from ((name, False) for name in found)
             else:
                 yield from self.one(parameter, part)
+
+    def pools(self, groups: Iterable[str]) -> dict[str, str]:
+        """For each column that is named in a group such as `a+b`, the name of that group."""
+        pools = {}
+        for part in (part for pattern in groups for part in self._parts(pattern)):
+            if "+" in part and self.exact(part) is None:
+                names = [name for name, _ in self.many("groups", part.split("+"))]
+                pools |= dict.fromkeys(names, "+".join(sorted(names, key=fold)))
+        return pools
 
     def _glob(self, pattern: str) -> list[str]:
         found = [name for name in self._names if fnmatchcase(name, pattern)]
@@ -77,8 +89,18 @@ def request_columns(
         roles.setdefault(defaults["labels"], "label")
     kinds = _stated_kinds(finder, options)
     earlier = {finder.exact(column.name): column for column in known.columns} if known else {}
+    pools = finder.pools(options.groups or ())
+    patterns = {
+        name: pattern
+        for given, pattern in options.group_patterns.items()
+        for name, _ in finder.one("group_patterns", given)
+    }
     return [
-        _request(name, roles.get(name), kinds.get(name), earlier.get(name), options)
+        replace(
+            _request(name, roles.get(name), kinds.get(name), earlier.get(name), options),
+            pool=pools.get(name),
+            pattern=patterns.get(name),
+        )
         for name in names
     ]
 
@@ -132,6 +154,7 @@ def _request(
     may_be_label = role is None and options.labels is None
     may_be_feature = role == "matched" or (role is None and options.features is None)
     role = None if role == "matched" else role
+    is_unclaimed = role is None
     if may_be_label and kind in LABEL_KINDS:
         role = "label"
     if role is None and earlier and not (kind and earlier.role == "carried"):
@@ -145,7 +168,8 @@ def _request(
         if kind or not _is_reopened(earlier, options):
             kind, separator = earlier.kind, separator or earlier.separator
     open_roles = may_be_label, may_be_feature
-    return Request(name, role, kind, separator, is_stated, *open_roles, options.day_first)
+    request = Request(name, role, kind, separator, is_stated, *open_roles, options.day_first)
+    return replace(request, is_unclaimed=is_unclaimed and role != "label" and not is_stated)
 
 
 def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from evensplit.columns.binning import Binned
 from evensplit.columns.identical import Witness
-from evensplit.columns.inference.categories import seldom_repeat
+from evensplit.columns.inference.categories import are_prose, seldom_repeat
 from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.feature_columns import read_feature
 from evensplit.columns.inference.label_columns import Undecided, read_label
@@ -47,9 +47,10 @@ def read_left_out(request: Request, cells: StackedColumn, reasons: set[str]) -> 
             "Name it under features (--features) or ignore (--ignore)."
         )
     reasons = reasons | {id_or_text(cells.spelled.distinct)} if reasons == {"id"} else reasons
-    reason = next(reason for reason in ("unused", "nested", "text", "id") if reason in reasons)
+    reason = next(it for it in ("unused", "nested", "prose", "text", "id") if it in reasons)
+    reason = "text" if reason == "prose" else reason
     kind = request.role or (reason if request.may_be_feature else "unused")
-    witness = Witness(None) if reason in ("text", "id") else None
+    witness = Witness(None, is_prose="prose" in reasons) if reason in ("text", "id") else None
     return Reading(request.decide("carried", kind), witness)
 
 
@@ -87,6 +88,8 @@ def _witness(
     if role.kind == "date" and isinstance(content, Binned):
         return Witness(content.codes[sample], is_measured=True)
     texts = cells.texts
+    if are_prose(texts.distinct) and (texts.codes >= 0).mean() > 0.5:
+        return Witness(None, is_prose=True)
     is_dated = look_like_dates(texts.distinct)
     if not is_dated and seldom_repeat(texts) and (texts.codes >= 0).mean() > 0.5:
         return Witness(None)

@@ -109,7 +109,7 @@ def parse_tags(
     texts: pa.Array, separator: str | None, column: str, count_repeats: bool = False
 ) -> tuple[csr_array, list[str]]:
     """A row of counts per cell, and the tags in order of name."""
-    tokens, starts = _split(texts, separator)
+    tokens, starts = split_tags(texts, separator)
     encoded = tokens.dictionary_encode()
     codes, tags = codes_of(encoded), pc.utf8_trim_whitespace(encoded.dictionary)
     if (vectors := _as_vectors(tags, codes, starts)) is not None:
@@ -142,7 +142,7 @@ def _in_commonest_spelling(tags: pa.Array, uses: NDArray) -> pa.Array:
     return pa.array(names, TEXT).take(place_of)
 
 
-def _split(texts: pa.Array, separator: str | None) -> tuple[pa.Array, NDArray[np.int64]]:
+def split_tags(texts: pa.Array, separator: str | None) -> tuple[pa.Array, NDArray[np.int64]]:
     is_marked = are_marked(texts)
     if separator and not is_marked.any():
         return list_items(pc.split_pattern(texts, separator))

@@ -25,7 +25,7 @@ def settings_of(schema: Schema, options: SplitOptions) -> Settings:
         fractions=options.fractions,
         seed=options.seed,
         key=next((column.name for column in schema.columns if column.role == "key"), None),
-        groups=sorted(column.name for column in schema.columns if column.role == "group"),
+        groups=list(schema.named_groups),
     )
 
 
@@ -35,7 +35,7 @@ def fill_in_settings(
     """The options, with the published run's in place of those left off. '' stands for none."""
     if published:
         used = ColumnOptions.of(**published.parameters["columns"])
-        columns = _filled(columns, used, "key", "groups", "subset_column")
+        columns = _filled(columns, used, "key", "groups", "group_patterns", "subset_column")
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
@@ -50,6 +50,9 @@ def require_same_settings(
 ) -> None:
     before = _comparable(published.settings)
     now = _comparable(settings_of(schema, split))
+    # Naming a group that was found and kept whole changes nothing.
+    found = set(map(fold, published.roles.kept_groups))
+    now["groups"] = sorted(set(map(fold, schema.named_groups)) - found)
     differences = [
         f"{name} was {before[name]!r} and is now {now[name]!r}"
         for name in now

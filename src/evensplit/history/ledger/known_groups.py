@@ -1,6 +1,7 @@
 """The subset of every group ever seen, so that its later rows follow it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,18 +10,24 @@ from numpy.typing import NDArray
 
 from evensplit.engine.units import FREE
 from evensplit.history.ledger.entries import GROUPS, as_names, subset_numbers
-from evensplit.history.ledger.respelling import UNKNOWN, find_ids, positions_in
+from evensplit.history.ledger.respelling import find_ids, positions_in
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.buffers import TEXT
 
 
 def group_claims(groups: pa.Table, names: Sequence[str], one: LinkSet) -> NDArray[np.int16] | None:
-    """Each id's subset number, or `FREE` for a new one. None if the ledger knows none of them."""
+    """Two lines: each id's lowest and highest subset number, which differ only for an old leak.
+
+    A new id has `FREE`. None if the ledger knows no id of this column.
+    """
     if one.ids is None or not len(known := _in_column(groups, one)):
         return None
     positions = find_ids(one.ids.cast(TEXT), known["id"])
-    subsets = known["subset"].take(pa.array(positions, mask=positions == UNKNOWN))
-    return subset_numbers(subsets, names)
+    firsts, subsets = positions_in(known["id"], known["id"]), subset_numbers(known["subset"], names)
+    lowest, highest = np.tile(np.append(subsets, np.int16(FREE)), (2, 1))
+    np.minimum.at(lowest, firsts, subsets)
+    np.maximum.at(highest, firsts, subsets)
+    return np.stack([lowest[positions], highest[positions]])
 
 
 def with_new_groups(
@@ -32,13 +39,26 @@ def with_new_groups(
             continue
         ids, subsets = one.ids.cast(TEXT), one.per_entry(assignment)
         counted = (one.codes >= 0) & (subsets >= 0)
-        numbers = np.full(len(ids), FREE, dtype=np.int16)
-        numbers[one.codes[counted]] = subsets[counted]
-        is_new = (numbers != FREE) & (positions_in(ids, _in_column(groups, one)["id"]) == UNKNOWN)
-        column = as_names(np.zeros(is_new.sum(), dtype=np.int16), [one.column])
-        entries = [column, ids.filter(is_new), as_names(numbers[is_new], names)]
+        is_new = np.zeros((len(ids) + 1, len(names)), dtype=bool)  # The last takes unknown ids.
+        is_new[one.codes[counted], subsets[counted]] = True
+        known = _in_column(groups, one)
+        known = known.filter(pc.is_in(known["subset"], pa.array(names)))
+        is_new[positions_in(known["id"], ids), subset_numbers(known["subset"], names)] = False
+        codes, numbers = is_new.nonzero()
+        column = as_names(np.zeros(len(codes), dtype=np.int16), [one.column])
+        entries = [column, ids.take(codes), as_names(numbers, names)]
         parts.append(pa.table(entries, schema=GROUPS))
     return pa.concat_tables(parts)
+
+
+def as_first_published(links: Links, groups: pa.Table) -> Links:
+    """Release 0.1.0 took a list for one id. Its elements then bind new rows only, as if found."""
+    whole_lists = groups.filter(pc.starts_with(groups["id"], "["))["column"].unique().to_pylist()
+    sets = [
+        replace(one, is_named=False) if one.rows is not None and one.column in whole_lists else one
+        for one in links.sets
+    ]
+    return Links(sets, links.units)
 
 
 def _in_column(groups: pa.Table, one: LinkSet) -> pa.Table:

@@ -1,0 +1,199 @@
+"""The groups of a whole table, named and found, and the columns that only number its rows."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.columns.identical import Witness
+from evensplit.columns.inference import id_columns
+from evensplit.columns.inference.categories import ID_NAME
+from evensplit.columns.inference.decisions import Request
+from evensplit.columns.inference.number_kinds import is_whole
+from evensplit.columns.parsing.group_cells import encode_group, group_of, without_placeholders
+from evensplit.columns.parsing.hashing import add_column, sort_hashes
+from evensplit.columns.parsing.stacked import Texts, unify
+from evensplit.columns.sketching.id_cells import CAPTURES, IDS, IGNORED
+from evensplit.columns.sketching.stored import end_to_end
+from evensplit.columns.stacking import Stack
+from evensplit.errors import InputError
+from evensplit.inputs.text_numbers import plain_numbers
+from evensplit.model.buffers import TEXT, codes_of, is_number, to_numpy
+from evensplit.model.column_names import fold
+from evensplit.model.compact import Schema
+
+NEARLY_ALL = 0.9
+_FEWEST_NUMBERED = 10
+_ROWS_TO_JUDGE = 200_000
+
+
+@dataclass
+class IdColumns:
+    """What the columns that nobody named turned out to be, each under its identity."""
+
+    contents: NDArray[np.uint64]
+    """The row hashes, without the ignored columns and those in `numbering`."""
+    numbering: set[str] = field(default_factory=set)
+    """Row numbers, and keys that were not named."""
+    ids: dict[str, Texts] = field(default_factory=dict)
+    requests: dict[str, Request] = field(default_factory=dict)
+    """For the columns that are now groups or categories."""
+
+
+def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
+    """By name: a column's own, `a+b` for columns that share their ids, or `column=pattern`."""
+    columns = defaultdict(list)
+    for identity, request in requests.items():
+        if request.role == "group":
+            columns[request.pool or request.name].append(unify(stack.pieces.pop(identity)))
+        if request.pattern is not None:
+            captured = unify(stack.sketches.pop((CAPTURES, identity), []))
+            if not len(captured.distinct):
+                raise InputError(
+                    f"group_patterns: {request.pattern!r} matches no cell of {request.name!r}. "
+                    "Correct the pattern (--group-pattern)."
+                )
+            columns[f"{request.name}={request.pattern}"].append(captured)
+    return {name: group_of(own) for name, own in columns.items()}
+
+
+def read_id_columns(
+    stack: Stack, requests: Mapping[str, Request], known: Schema | None, finds_groups: bool
+) -> IdColumns:
+    found = IdColumns(_without_ignored(stack))
+    earlier = {fold(it.name) for it in known.columns if it.role == "group"} if known else set()
+    for identity, request in requests.items():
+        pieces = stack.sketches.pop((IDS, identity), None)
+        if not request.is_unclaimed or request.role == "label":
+            continue
+        if pieces:
+            was_group = fold(request.name) in earlier
+            _read_candidate(found, stack, (identity, request), pieces, finds_groups, was_group)
+        elif identity not in stack.left_out and _number_rows(stack.pieces[identity]):
+            _leave_out(found, identity, _hashes(identity, stack.pieces[identity], stack))
+    return found
+
+
+def _without_ignored(stack: Stack) -> NDArray[np.uint64]:
+    if (IGNORED, "0") not in stack.sketches:
+        return stack.contents
+    lanes = [end_to_end(stack.sketches.pop((IGNORED, lane))).fill_null(0) for lane in "01"]
+    return stack.contents - np.column_stack([lane.to_numpy() for lane in lanes])
+
+
+def group_witnesses(groups: Mapping[str, pa.Array], sample: NDArray) -> list[Witness]:
+    single = [ids for ids in groups.values() if pa.types.is_dictionary(ids.type)]
+    return [Witness(codes_of(ids.take(sample))) for ids in single]
+
+
+def _read_candidate(
+    found: IdColumns,
+    stack: Stack,
+    column: tuple[str, Request],
+    pieces: list[pa.Array],
+    finds_groups: bool,
+    was_group: bool,
+) -> None:
+    identity, request = column
+    name, n_rows, values = request.name, len(stack.contents), id_columns.first_values(pieces)
+    if not (was_group or id_columns.are_ids(name, values)):
+        return
+    hashes = _hashes(identity, pieces, stack)
+    filled = hashes[hashes[:, 1] != 0]
+    n_repeats = int(sort_hashes(filled).repeats.sum())
+    counts_rows = id_columns.names_position(name) or (
+        id_columns.names_serial(name) and _start_afresh(pieces)
+    )
+    # A file's name stands for content that the table does not show.
+    is_key = len(filled) - n_repeats > NEARLY_ALL * n_rows and not id_columns.are_addresses(values)
+    if counts_rows or is_key:
+        _leave_out(found, identity, hashes)
+    if not was_group and (counts_rows or not (n_repeats or id_columns.names_entity(name))):
+        return
+    if not was_group and id_columns.are_few(name, len(filled) - n_repeats, n_rows):
+        is_feature = request.role is None and request.may_be_feature and ID_NAME.search(name)
+        if is_feature and identity not in stack.left_out and len(filled) - n_repeats > 2:
+            found.requests[identity] = replace(request, kind="category")
+    elif finds_groups:
+        found.ids[identity] = without_placeholders(unify(list(map(encode_group, pieces))))
+        if n_repeats or was_group:
+            found.requests[identity] = replace(request, role="group")
+
+
+def _hashes(identity: str, pieces: Sequence[pa.Array], stack: Stack) -> NDArray[np.uint64]:
+    """What a column adds to the row hashes, which are sums."""
+    hashes, start = np.zeros_like(stack.contents), 0
+    for cells in pieces:
+        numbers = plain_numbers(cells) if cells.type == TEXT else None
+        own = hashes[start : (start := start + len(cells))]
+        add_column(own, identity, cells, numbers, stack.has_semicolons)
+    return hashes
+
+
+def _leave_out(found: IdColumns, identity: str, hashes: NDArray[np.uint64]) -> None:
+    found.contents = np.subtract(found.contents, hashes, out=hashes)
+    found.numbering.add(identity)
+
+
+def _number_rows(pieces: Sequence[pa.Array]) -> bool:
+    """Whether a column of numbers counts the rows, in any order or anew in each partition."""
+    if not pieces or not all(is_number(piece.type) and not piece.null_count for piece in pieces):
+        return False
+    head = to_numpy(max(pieces, key=len)[: id_columns.HEAD])
+    if not is_whole(head) or len(np.unique(head)) < len(head):
+        return False
+    parts = [to_numpy(piece) for piece in pieces]
+    numbers = np.concatenate(parts)
+    return len(numbers) >= _FEWEST_NUMBERED and (_are_dense(numbers) or all(map(_are_dense, parts)))
+
+
+def _start_afresh(pieces: Sequence[pa.Array]) -> bool:
+    """Whether ids repeat only because their count starts again, in each file or in each batch."""
+    if not all(is_number(piece.type) or piece.type == TEXT for piece in pieces):
+        return False
+    parts = [plain_numbers(it) if it.type == TEXT else to_numpy(it) for it in pieces if len(it)]
+    numbers = np.concatenate(parts).astype(np.float64)
+    if np.isnan(numbers).any() or len(numbers) < 2:
+        return False
+    steps = np.diff(numbers)
+    rises = (steps > 0).mean() > NEARLY_ALL and (steps == 0).sum() <= (steps < 0).sum()
+    return bool(rises and (steps < 0).any()) or (len(parts) > 1 and all(map(_are_dense, parts)))
+
+
+def _are_dense(numbers: NDArray) -> bool:
+    """Each occurs once, and they fill at least half of their range."""
+    if not len(numbers):
+        return True
+    low, high = float(numbers.min()), float(numbers.max())
+    if not (high - low < 2 * len(numbers) and is_whole(numbers)):
+        return False
+    return bool(np.bincount((numbers.astype(np.float64) - low).astype(np.int64)).max() == 1)
+
+
+def found_groups(
+    ids: Mapping[str, Texts], labels: csr_array
+) -> tuple[dict[str, pa.Array], list[str]]:
+    """The groups by name, and the columns that are none because they restate the labels."""
+    aliases = [name for name, own in ids.items() if _restates(own.codes, labels)]
+    pools = defaultdict(list)
+    for name in sorted(ids.keys() - aliases, key=fold):
+        pools[id_columns.stem_of(name)].append(name)
+    groups = {"+".join(own): group_of([ids[name] for name in own]) for own in pools.values()}
+    return groups, aliases
+
+
+def _restates(codes: NDArray[np.int32], labels: csr_array) -> bool:
+    """Whether most labels lie wholly in one group, so that a hold-out could have none of them."""
+    step = len(codes) // _ROWS_TO_JUDGE + 1
+    rows, columns = labels[::step].nonzero()
+    groups = codes[::step][rows]
+    columns, groups = columns[groups >= 0], groups[groups >= 0]
+    some_group = np.zeros(labels.shape[1], dtype=np.int32)
+    some_group[columns] = groups
+    is_spread = np.bincount(columns, some_group[columns] != groups, labels.shape[1]) > 0
+    is_repeated = np.bincount(columns, minlength=labels.shape[1]) > 1
+    return bool(np.count_nonzero((is_repeated & ~is_spread)[columns]) > len(columns) / 2)

@@ -1,0 +1,136 @@
+"""How a column of ids is known: by its name, or by what its values look like."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evensplit.columns.inference.categories import ADDRESS
+from evensplit.columns.inference.label_names import suggests_label, words_of
+from evensplit.columns.inference.number_kinds import is_whole, present
+from evensplit.columns.parsing.group_cells import encode_group, holds_lists, is_flat_list
+from evensplit.columns.parsing.stacked import has_long_cell
+from evensplit.inputs.text_numbers import plain_numbers
+from evensplit.model.buffers import TEXT, matches
+
+_PEOPLE = "patient|subject|subj|participant|speaker"
+_SOURCES = (
+    "user|author|writer|reviewer|customer|client|person|student|member|player|driver|account|"
+    "household|video|recording|slide|lesion|conversation|dialog|dialogue|thread|document|doc"
+)
+_AMBIGUOUS = "subject|session|scene|group|case|study|series|episode|encounter|visit|clip|trip"
+"""Without a digit in its values, such a column may well hold kinds: a subject such as physics."""
+_ENTITY = f"(?:{_PEOPLE}|{_SOURCES}|{_AMBIGUOUS})"
+_ID = "(?:id|uid|uuid|guid)"
+_SUFFIX = f"(?:{_ID}|idx|index|no|nr|nbr|num|number|name|key|code|hash)"
+
+_ENTITY_NAME = re.compile(rf"{_ENTITY}|(?:.+_)?{_ENTITY}_?{_SUFFIX}|{_ID}_{_ENTITY}")
+_LIST_NAME = re.compile(rf"(?:co_?)?{_ENTITY}(?:s|_ids|_names)")
+_ID_NAME = re.compile(rf"(?:.+_)?{_ID}|{_ID}_.+|(?:[pqsu]|movie|item|product|query|image)id")
+_SERIAL_NAME = re.compile(
+    r"(?:row|record|sample|example|instance|obs|item|image|img|file)_?(?:id|idx|no|nr|num|number)|id"
+)
+_POSITION_NAME = re.compile(r"|idx|index|row|unnamed_\d+|index_level_\d+|level_0")
+_KINDS = (
+    "class|label|target|cat|category|type|kind|status|state|country|region|city|zone|language|lang|"
+    "gender|race|genre|topic|tag|colou?r|level|grade|license|fold|split|cluster|code|zip|age|"
+    "date|time|timestamp|hour|day|week|month|year|season|frame|step|turn|token|position"
+)
+_KIND_NAME = re.compile(rf"(?:.+_)?(?:{_KINDS})(?:_?{_SUFFIX})?|{_ID}_(?:{_KINDS})")
+_SIDE = re.compile(r"^(?:from|to|src|dst|left|right)_|_(?:[ab]|left|right)(?=_|$)|_?[12](?=_|$)")
+
+_RANDOM_ID = r"(?i)^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,})$"
+_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
+_NUMBERED = rf"(?i)^(?:{_ENTITY}[-_ ]?\d+|[a-z]{{1,12}}[-_]?\d{{3,}})$"
+_MOST = 0.8
+HEAD = 256
+FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 9, 20, 100
+"""Up to so many values make a category."""
+
+
+def stem_of(name: str) -> str:
+    """What the two columns of a pair share, as `qid1` and `qid2` do."""
+    return _SIDE.sub("", words_of(name))
+
+
+def may_hold_ids(name: str, cells: pa.Array) -> bool:
+    """Judges a partition by its first cells, so that its digest keeps the column whole."""
+    kind, stem = cells.type, stem_of(name)
+    if suggests_label(name) or _KIND_NAME.fullmatch(stem):
+        return False
+    is_named = is_named_like_id(name)
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return is_named
+    if is_flat_list(kind):
+        return is_named and names_entity(name)
+    return kind == TEXT and (is_named or _look_like_ids(cells.drop_null()[:HEAD]))
+
+
+def is_named_like_id(name: str) -> bool:
+    names = (_ENTITY_NAME, _LIST_NAME, _ID_NAME, _SERIAL_NAME, _POSITION_NAME)
+    return any(pattern.fullmatch(stem_of(name)) for pattern in names)
+
+
+def names_entity(name: str) -> bool:
+    """A patient or a session, which may have one row today and more tomorrow."""
+    return bool(_ENTITY_NAME.fullmatch(stem_of(name)) or _LIST_NAME.fullmatch(stem_of(name)))
+
+
+def names_position(name: str) -> bool:
+    return bool(_POSITION_NAME.fullmatch(words_of(name)))
+
+
+def names_serial(name: str) -> bool:
+    """`id` or `Sample Number`, which may number the rows afresh in each file or batch."""
+    return bool(_SERIAL_NAME.fullmatch(words_of(name)))
+
+
+def are_addresses(values: pa.Array) -> bool:
+    return bool(len(values)) and bool(matches(values, ADDRESS).mean() > _MOST)
+
+
+def are_ids(name: str, values: pa.Array) -> bool:
+    """Whether some of a column's values bear out its name, or need none."""
+    stem = stem_of(name)
+    if not len(values) or _look_like_ids(values):
+        return bool(len(values))
+    if holds_lists(values) or _LIST_NAME.fullmatch(stem):
+        return holds_lists(values) and names_entity(name)
+    if has_long_cell(values) or not is_whole(present(plain_numbers(values))):
+        return False
+    if matches(values, r"^\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)|(?:\S+ ){6}").mean() > 0.5:
+        return False  # Dates, or sentences.
+    if re.fullmatch(_AMBIGUOUS, stem):
+        return bool(matches(values, r"\d").mean() > _MOST)
+    return is_named_like_id(name)
+
+
+def first_values(cells: pa.ChunkedArray | list[pa.Array]) -> pa.Array:
+    """Distinct values from the head of each piece."""
+    heads = [encode_group(piece.drop_null()[:HEAD]).dictionary for piece in cells]
+    return pa.chunked_array(heads, TEXT).unique()
+
+
+def are_few(name: str, n_values: int, n_rows: int) -> bool:
+    """Whether the values are a category, which every subset should have its share of."""
+    if n_values > 2 and n_values * 4 >= n_rows:
+        return False
+    if re.search(_PEOPLE, stem_of(name)):
+        return n_values <= FEW_PEOPLE
+    if names_entity(name):
+        return n_values <= FEW
+    return n_values <= max(FEW, min(FEW_IN_A_LONG_TABLE, n_rows // 100))
+
+
+def _look_like_ids(values: pa.Array) -> bool:
+    """File names, URLs, addresses, hashes, or numbers after one prefix, as in P0042."""
+    if not len(values) or (has_long_cell(values[:8]) and not are_addresses(values)):
+        return False
+    if matches(values, f"{ADDRESS}|{_EMAIL}").mean() > _MOST:
+        return True
+    if (matches(values, _RANDOM_ID) & matches(values, "(?i)[a-f].*[a-f]")).mean() > _MOST:
+        return True
+    is_numbered = matches(values, _NUMBERED)
+    prefixes = pc.utf8_rtrim(values.filter(is_numbered), "0123456789-_ ").unique().to_pylist()
+    is_one_series = len(prefixes) == 1 and not re.fullmatch(_KINDS, prefixes[0].lower())
+    return is_one_series and bool(is_numbered.mean() > _MOST)

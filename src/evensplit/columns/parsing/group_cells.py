@@ -1,0 +1,86 @@
+"""Group ids from cells: one a row, a list of them, several columns' worth, or a part of a name."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evensplit.columns.parsing.keys import as_text, encode_ids
+from evensplit.columns.parsing.stacked import Texts, unify
+from evensplit.columns.parsing.tags import are_marked, mark_lists, mark_literals, split_tags
+from evensplit.errors import InputError
+from evensplit.model.buffers import TEXT, codes_of, matches, plain
+
+_LIST_LITERAL = r"(?s)^\[.*\]$"
+_NOBODY = r"(?i)^\W*(?:n/?a|nan|none|null|unknown|anon(?:ymous)?|deleted|guest|missing)?\W*$|^-1$"
+
+
+def is_flat_list(kind: pa.DataType) -> bool:
+    is_list = hasattr(kind, "value_type") and pa.types.is_nested(kind)
+    return is_list and not pa.types.is_map(kind) and not pa.types.is_nested(kind.value_type)
+
+
+def encode_group(cells: pa.Array) -> pa.DictionaryArray:
+    """A partition's group cells, with each list as one marked text."""
+    if is_flat_list(cells.type):
+        return mark_lists(cells, "").dictionary_encode()
+    return encode_ids(cells)
+
+
+def capture(cells: pa.Array, column: str, pattern: str) -> pa.DictionaryArray:
+    """The pattern's first capture in each cell, or else all that it matches. Null if nothing."""
+    texts = as_text(cells)
+    try:
+        is_match = matches(texts, pattern)
+        group = r"\2" if re.search(r"(?<![\\[])\((?!\?)|\(\?P<", pattern) else r"\1"
+        found = pc.replace_substring_regex(texts, f"^(?s:.*?)({pattern})(?s:.*)$", group)
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"group_patterns: {pattern!r}, for {column!r}, is no pattern in RE2's syntax. {error}"
+        ) from None
+    return encode_ids(pc.if_else(is_match, found, pa.scalar(None, TEXT)))
+
+
+def without_placeholders(ids: Texts) -> Texts:
+    """`unknown`, `[deleted]` and -1 stand for nobody, so their rows have nothing in common."""
+    return ids.recoded(pc.if_else(matches(ids.distinct, _NOBODY), None, ids.distinct))
+
+
+def holds_lists(cells: pa.Array) -> bool:
+    """Whether distinct cells are lists, or mostly spell them, as `["p0", "q1"]` in a CSV does."""
+    is_list = are_marked(cells) | matches(cells, _LIST_LITERAL)
+    return bool(len(cells)) and bool(is_list.mean() > 0.5 or are_marked(cells).any())
+
+
+def group_of(columns: Sequence[Texts]) -> pa.Array:
+    """Each row's id, or its list of ids, for columns that hold one kind of id."""
+    if len(columns) == 1 and not holds_lists(columns[0].distinct):
+        return columns[0].to_arrow()
+    n_rows = len(columns[0].codes)
+    lists = [_as_lists(column) for column in columns]
+    rows = np.concatenate([pc.list_parent_indices(one).to_numpy() for one in lists])
+    ids = unify([one.flatten() for one in lists])
+    order = np.argsort(rows, kind="stable")
+    order = order[ids.codes[order] >= 0]
+    starts = np.searchsorted(rows[order], np.arange(n_rows + 1))
+    return pa.LargeListArray.from_arrays(starts, Texts(ids.distinct, ids.codes[order]).to_arrow())
+
+
+def _as_lists(column: Texts) -> pa.Array:
+    cells = column.distinct
+    if holds_lists(cells):
+        items, starts = split_tags(mark_literals(cells), None)
+    else:
+        items, starts = cells, np.arange(len(cells) + 1)
+    lists = pa.LargeListArray.from_arrays(starts, encode_ids(plain(items)))
+    return lists.take(pa.array(column.codes, mask=column.codes < 0))
+
+
+def entries_of(group: pa.Array) -> tuple[np.ndarray, np.ndarray | None, pa.Array]:
+    """A group's id numbers, the row of each (None if each row has one), and the ids' texts."""
+    if pa.types.is_dictionary(group.type):
+        return codes_of(group), None, group.dictionary
+    ids, rows = group.flatten(), pc.list_parent_indices(group).to_numpy()
+    return codes_of(ids), rows.astype(np.int32), ids.dictionary
