@@ -156,7 +156,7 @@ def test_what_is_balanced_by_default(n_rows):
         "sent": (pd.to_datetime(rows, unit="D").strftime("%d/%m/%Y"), "date"),
         "site": (["north", None] * (n_rows // 2), "category"),
     }
-    table = compact({name: cells for name, (cells, _) in (carried | balanced).items()})
+    table = compact({name: cells for name, (cells, _) in (carried | balanced).items()}, groups=[])
     assert roles(table) == {
         name: ("carried" if name in carried else "feature", kind)
         for name, (_, kind) in (carried | balanced).items()

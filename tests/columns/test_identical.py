@@ -144,13 +144,13 @@ def test_rows_that_share_only_unnamed_tags_are_not_copies():
     assert compact({"tags": tags}).variables.units is None
 
 
-def test_a_key_or_an_option_decides_whether_copies_are_joined():
+def test_an_option_decides_whether_copies_are_joined_and_a_key_does_not():
     table = with_copies(measurements(100, 5))
     keyed = table.append_column("key", pa.array(range(130)))
-    for apart in (compact(keyed, key="key"), compact(table, identical_rows="apart")):
-        assert apart.variables.units is None
-        assert apart.identical.max() == 99
-    assert compact(keyed, key="key", identical_rows="together").variables.units.max() == 99
+    apart = compact(table, identical_rows="apart")
+    assert apart.variables.units is None
+    assert apart.identical.max() == 99
+    assert compact(keyed, key="key").variables.units.max() == 99
     assert compact({"a": [0, 1, 0]}, identical_rows="together").variables.units.tolist() == [
         0,
         1,

@@ -77,7 +77,7 @@ class ColumnOptions(Options):
     tag_separator: str | None = Field(default=None, min_length=1)
     """What divides the tags in a label cell. None tries bar, semicolon, comma and space."""
     identical_rows: Literal["auto", "together", "apart"] = "auto"
-    """`auto` joins rows that differ at most in key, row number or ignored cells, unless by chance."""
+    """`auto` joins rows that are identical but for their key, unless they repeat by chance."""
     near_copies: Literal["auto", "together", "apart"] = "auto"
     """`auto` links texts and images that are nearly the same, as far as the sizes allow."""
     similarity: float = Field(default=TEXT_SIMILARITY, gt=0, le=1)

@@ -9,7 +9,7 @@ from evensplit.history.sources import choose_partitions
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.partition import Partition
-from evensplit.links.finding import find_links
+from evensplit.links.finding import find_given_links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
@@ -59,7 +59,8 @@ def audit_given_split(
     """Judge a split made elsewhere, or the published one by the rules of its own run."""
     if published and not (subset_files or columns.subset_column):
         return audit_published(table, published.manifest, options, workers)
-    links, (assignment, names) = find_links(table, columns), given_assignment(table)
+    assignment, names = given_assignment(table)
+    links = find_given_links(table, columns, assignment)
     return audit_split(table, links, assignment, names, options, workers=workers)
 
 

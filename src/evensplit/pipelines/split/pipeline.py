@@ -14,7 +14,12 @@ SUBSETS = [*USUAL_SUBSETS, "other_subsets"]
 def create_pipeline() -> Pipeline:
     return Pipeline(
         [
-            Node(find_links, ["compact_table", "params:columns"], "links", name="find_links"),
+            Node(
+                find_links,
+                ["compact_table", "params:columns", "params:split"],
+                "links",
+                name="find_links",
+            ),
             Node(
                 assign_subsets,
                 [
