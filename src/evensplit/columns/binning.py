@@ -97,19 +97,17 @@ def bin_categories(name: str, codes: NDArray, categories: Sequence[str]) -> Binn
         names, totals = [*names, POOLED], np.append(totals, sizes[pooled].sum())
     none = np.empty(0)
     column = BinnedColumn(name, "category", False, totals, none, none, none, names)
-    return Binned(column, code_of.take(codes))
+    return Binned(column, code_of[codes])
 
 
 def bin_flags(name: str, numbers: NDArray) -> Binned | None:
     """A feature of 1 and 0, or of 1 and -1, as two categories. None for any other numbers."""
     if not are_flags(present(numbers[:64])):  # The first few settle it for most columns.
         return None
-    numbers = np.ascontiguousarray(numbers)
-    codes = (numbers == 1).view(np.int8) - (numbers != numbers).view(np.int8)
-    n_no = len(codes) - np.count_nonzero(codes)
-    if all(np.count_nonzero(numbers == no) < n_no for no in (0, -1)):
+    known = present(numbers)
+    if not are_flags(known) or ((known == 0).any() and (known == -1).any()):
         return None
-    return bin_categories(name, codes, ["no", "yes"])
+    return bin_categories(name, np.where(numbers == numbers, numbers > 0, -1), ["no", "yes"])
 
 
 def stack_codes(binned: Sequence[Binned], n_rows: int) -> NDArray[np.uint8]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from evensplit.datasets.partitions import TableFilesDataset
 from evensplit.history.tasks import Selection
+from evensplit.inputs.images.copy_index import indexed_subsets
+from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.listing import find_written
 from evensplit.inputs.storage import locate
 from evensplit.options.workers import WorkerOptions
@@ -55,7 +57,9 @@ class SubsetDataset(TableFilesDataset):
     def _folders(self) -> set[str]:
         fs, root = locate(self._path, self._credentials)
         fs.invalidate_cache()
-        return {name for _, folders, _ in fs.walk(root, maxdepth=1) for name in folders}
+        folders = {name for _, folders, _ in fs.walk(root, maxdepth=1) for name in folders}
+        # On an object store, a subset with no images has no folder.
+        return folders.union(indexed_subsets(Folder(self._path, self._credentials)))
 
     def _exists(self) -> bool:
         return bool(self.load())

@@ -2,14 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, some_of, without_queries
+from evensplit.inputs.images.copy_index import EarlierRun
+from evensplit.inputs.images.folder import Folder
+from evensplit.inputs.images.image_set import ImageSet, written_images
+from evensplit.inputs.images.recognition import are_the_data, find_images
 from evensplit.inputs.lakehouses import refuse_lakehouse_tables
 from evensplit.inputs.storage import StorageOptions, describe, locate, suffix_of
 from evensplit.inputs.tables.formats import ADVICE, OPEN_SUFFIXES, format_of, module_for
@@ -36,10 +40,11 @@ Entries = dict[str, dict[str, Any]]
 
 @dataclass(frozen=True)
 class Listing:
-    files: list[TableFile]
+    files: Sequence[TableFile | ImageSet]
     """Sorted by name."""
     skipped: list[str]
     """Files that a user might have expected among them."""
+    warnings: Sequence[str] = ()
 
 
 def find_partitions(
@@ -47,8 +52,9 @@ def find_partitions(
     storage_options: StorageOptions = None,
     read_options: ReadOptions | None = None,
     exclude: Sequence[str | os.PathLike[str]] = (),
+    earlier_run: Callable[[], EarlierRun] = EarlierRun,
 ) -> Listing:
-    """The file at `url`, or the tables at any depth in that folder and outside `exclude`."""
+    """The file at `url`, or the tables or images at any depth in it and outside `exclude`."""
     url, options = os.fspath(url), read_options or ReadOptions()
     filesystem, root = locate(url, storage_options)
     shown = without_queries(url)
@@ -66,27 +72,29 @@ def find_partitions(
     except OSError as error:
         raise InputError(without_queries(f"Cannot list the input {url}: {error}")) from None
     base = url if "://" in url else root
-    files = _tables(
-        [
-            TableFile(name, inside(base, name), it["size"], "", options, storage_options)
-            for name, it in sorted(entries.items())
-            if it["type"] == "file" and format_of(name, options) and not _NOT_DATA.search(name)
-        ]
-    )
+    folder = Folder(base, storage_options)
+    if images := _image_listing(folder, entries, options, earlier_run):
+        return images
+    files = _tables(folder, entries, options)
     skipped = sorted(entries.keys() - {file.name for file in files})
     if not files:
         found = f", only {some_of(skipped)}" if skipped else ""
-        raise InputError(f"The input {shown} holds no table{found}. {ADVICE}")
-    return Listing([file.stamped(entries[file.name]) for file in files], skipped)
+        raise InputError(f"The input {shown} holds no table or image{found}. {ADVICE}")
+    warnings = [f"Not tables, so skipped: {some_of(skipped, limit=100)}"] if skipped else []
+    return Listing([file.stamped(entries[file.name]) for file in files], skipped, warnings)
 
 
 def find_written(
     url: str, storage_options: StorageOptions, options: ReadOptions
-) -> dict[str, TableFile]:
+) -> dict[str, TableFile | ImageSet]:
     """The partitions in a subset's folder, by name. `options` are those of the input."""
+    run, subset = os.path.split(url)
+    if images := written_images(Folder(run or ".", storage_options, is_output=True), subset):
+        return {images.name: images}
     filesystem, root = locate(url, storage_options)
     filesystem.invalidate_cache()
-    options, found = options.for_outputs(), {}
+    options = options.for_outputs()
+    found: dict[str, TableFile | ImageSet] = {}
     for path, details in sorted(filesystem.find(root, detail=True).items()):
         name = path[len(root) + 1 :]
         file = TableFile(name, f"{url}/{name}", details["size"], "", options, storage_options)
@@ -95,8 +103,30 @@ def find_written(
     return found
 
 
-def _tables(files: list[TableFile]) -> list[TableFile]:
+def _image_listing(
+    folder: Folder, entries: Entries, options: ReadOptions, earlier_run: Callable[[], EarlierRun]
+) -> Listing | None:
+    """None if the tables are the input. Where both could be, a rerun keeps to what is published."""
+    found = find_images(folder, [name for name, it in entries.items() if it["type"] != "other"])
+    if found is None:
+        return None
+    earlier = earlier_run()
+    if not (has_images := earlier.has_images):
+        tables = _tables(folder, {name: entries[name] for name in found.skipped}, options)
+        size = sum(entries[sample.path].get("size", 0) for sample in found.images.samples)
+        are_asked_for = has_images is False or options.format
+        if (tables and are_asked_for) or not are_the_data(found.images, tables, size):
+            return None
+    return Listing([replace(found.images, earlier=earlier)], found.skipped, found.warnings)
+
+
+def _tables(folder: Folder, entries: Entries, options: ReadOptions) -> list[TableFile]:
     """Leave out JSON metadata, and plain text that lies beside files that are surely tables."""
+    files = [
+        TableFile(name, inside(folder.url, name), it["size"], "", options, folder.storage_options)
+        for name, it in sorted(entries.items())
+        if it["type"] == "file" and format_of(name, options) and not _NOT_DATA.search(name)
+    ]
     files = [
         file
         for file in files

@@ -21,6 +21,8 @@ class Hints:
     """Between the cells of a delimited file. Semicolons go with decimal commas."""
     omits_gaps: bool = False
     """A column that is empty throughout may be absent."""
+    images: str | None = None
+    """The column whose cells `Partition.image_bytes` takes."""
 
 
 NO_HINTS = Hints()
@@ -57,6 +59,10 @@ class Partition(ABC):
 
         Returns the files that were written, however many, by their paths in `folder`.
         """
+
+    def image_bytes(self, cell: str) -> bytes:
+        """The image file that a cell of the column of images stands for."""
+        raise NotImplementedError(f"{self.name} has no images at hand.")
 
     def verify(self, are_expected: Callable[[pa.Table], bool]) -> bool:
         """Whether a partition that was written is whole, and holds the expected rows."""

@@ -19,6 +19,9 @@ from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manife
 from evensplit.history.store.output_folder import CURRENT, OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
 from evensplit.history.store.seals import broken_seals, seal
+from evensplit.inputs.images.copy_index import index_name
+from evensplit.inputs.images.folder import Folder
+from evensplit.inputs.images.image_set import IMAGE_SET, ImageSet, WrittenImages
 from evensplit.inputs.listing import find_written
 from evensplit.inputs.tables.formats import format_of
 from evensplit.inputs.tables.table_file import TableFile, joint_frame
@@ -47,7 +50,8 @@ class PublishedRun:
                 f"{self.folder.url()} lacks files ({some_of(missing)}), so it was not published. "
                 "Run the whole pipeline again."
             )
-        self.folder.publish(seal(self.folder, [*_inside(subsets, files), ROW_LEDGER, GROUP_LEDGER]))
+        sealed = self._finish_images() if self._images else _inside(subsets, files)
+        self.folder.publish(seal(self.folder, [*sealed, ROW_LEDGER, GROUP_LEDGER]))
 
     def ledger(self) -> Ledger:
         self._require_intact_ledgers(trust_stamps=False)
@@ -67,7 +71,7 @@ class PublishedRun:
         if self._seals is None:
             return False
         self._require_intact_ledgers(trust_stamps=True)
-        if changed := self._broken(_inside(self.manifest.subset_rows, self._seals), True):
+        if changed := self._changed(self.manifest.subset_rows, trust_stamps=True):
             logger.warning("Changed since publication, so written again: %s", some_of(changed))
         return not changed
 
@@ -78,16 +82,16 @@ class PublishedRun:
             changed = [
                 name
                 for subset in subsets
-                for name in unlike_ledger(subset, self.files_of(subset), entries, self.manifest)
+                for name in unlike_ledger(subset, self._tables_of(subset), entries, self.manifest)
             ]
         else:
-            changed = self._broken(_inside(subsets, self._seals), trust_stamps=False)
+            changed = self._changed(subsets, trust_stamps=False)
         self._refuse(changed)
 
-    def subsets(self) -> dict[str, list[TableFile]]:
+    def subsets(self) -> dict[str, list[TableFile | ImageSet]]:
         return {subset: self.files_of(subset) for subset in self.manifest.subset_rows}
 
-    def files_of(self, subset: str) -> list[TableFile]:
+    def files_of(self, subset: str) -> list[TableFile | ImageSet]:
         if subset not in self.manifest.subset_rows:
             hint = suggestion(subset, self.manifest.subset_rows)
             raise InputError(
@@ -103,12 +107,15 @@ class PublishedRun:
 
     def frame_of(self, subset: str) -> pd.DataFrame:
         # Only Parquet says what its columns hold. In other files the other subsets have a say.
-        is_typed = all(format_of(it.name, it.options) == "parquet" for it in self.files_of(subset))
+        tables = self._tables_of(subset)
+        is_typed = all(format_of(it.name, it.options) == "parquet" for it in tables)
         return (self._frames([subset]) if is_typed else self.frames())[subset]
 
     def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
         self.require_intact(subsets)
-        files = [file for name in subsets for file in self.files_of(name)]
+        if self._images:
+            return {name: self._images[name].frame() for name in subsets}
+        files = [file for name in subsets for file in self._tables_of(name)]
         whole = joint_frame(files, self.manifest.roles)
         bounds = [0, *accumulate(self.manifest.subset_rows[name] for name in subsets)]
         parts = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
@@ -122,7 +129,34 @@ class PublishedRun:
         state = self.folder.state()
         return {it.name: it for it in state.seals} if state and state.seals else None
 
-    def _written(self, subset: str) -> dict[str, TableFile]:
+    @cached_property
+    def _images(self) -> dict[str, WrittenImages]:
+        """By subset. Empty for a run of tables."""
+        subsets = self.manifest.subset_rows if IMAGE_SET in self.manifest.partition_rows else ()
+        written = {subset: self._written(subset).get(IMAGE_SET) for subset in subsets}
+        return {subset: it for subset, it in written.items() if isinstance(it, WrittenImages)}
+
+    def _finish_images(self) -> list[str]:
+        """Write what lies beside the subsets, such as data.yaml. Returns the files to seal."""
+        run = Folder(self.folder.url(), self.folder.output.storage_options, is_output=True)
+        samples = {subset: images.samples for subset, images in self._images.items()}
+        beside = next(iter(self._images.values())).layout.files_beside(run, samples)
+        for name, text in beside.items():
+            run.write(name, text.encode())
+        return [*beside, *map(index_name, self._images)]
+
+    def _changed(self, subsets: Collection[str], trust_stamps: bool) -> list[str]:
+        """These subsets' files, and any beside the subsets, that are no longer as published."""
+        seals = self._seals or {}
+        beside = [it for it in seals if "/" not in it and it not in (ROW_LEDGER, GROUP_LEDGER)]
+        images = (self._images[subset] for subset in subsets if subset in self._images)
+        changed = self._broken([*_inside(subsets, seals), *beside], trust_stamps)
+        return changed + [name for one in images for name in one.changed_files()]
+
+    def _tables_of(self, subset: str) -> list[TableFile]:
+        return [file for file in self.files_of(subset) if isinstance(file, TableFile)]
+
+    def _written(self, subset: str) -> dict[str, TableFile | ImageSet]:
         options = ReadOptions.of(**self.manifest.sources.reading["load_args"])
         return find_written(self.folder.url(subset), self.folder.output.storage_options, options)
 

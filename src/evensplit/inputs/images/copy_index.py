@@ -1,0 +1,84 @@
+"""The record of the images that a run wrote for a subset, and of where each came from."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from evensplit.errors import InputError
+from evensplit.inputs.images.class_folders import ClassFolders
+from evensplit.inputs.images.folder import Folder
+from evensplit.inputs.images.samples import Layout, Sample
+from evensplit.inputs.images.voc import Voc
+from evensplit.inputs.images.yolo import Yolo
+
+_SUFFIX = ".images.json"
+_LAYOUTS: dict[str, type[Layout]] = {it.kind: it for it in (ClassFolders, Yolo, Voc)}
+
+
+class Copy(NamedTuple):
+    """A file in a run, and the file of the input that it was made from."""
+
+    path: str
+    stamp: str
+    checksum: str
+    source: str
+    source_stamp: str
+    source_checksum: str
+
+
+class CopyIndex(NamedTuple):
+    layout: Layout
+    samples: list[Sample]
+    copies: list[Copy]
+
+
+def index_name(subset: str) -> str:
+    """Beside the subset's folder, in which readers would take it for a class."""
+    return f".{subset}{_SUFFIX}"
+
+
+def write_index(run: Folder, subset: str, index: CopyIndex) -> None:
+    content = index._asdict() | {"layout": index.layout.kind, "settings": index.layout.settings}
+    run.write(index_name(subset), json.dumps(content, separators=(",", ":")).encode())
+
+
+def read_index(run: Folder, subset: str) -> CopyIndex | None:
+    """None if the subset holds no images, or its index is damaged and must be written anew."""
+    if not run.exists(index_name(subset)):
+        return None
+    try:
+        content = json.loads(run.read(index_name(subset)))
+        layout = _LAYOUTS[content["layout"]](content["settings"])
+        samples, copies = map(Sample._make, content["samples"]), map(Copy._make, content["copies"])
+        return CopyIndex(layout, list(samples), list(copies))
+    except (InputError, ValueError, KeyError, TypeError):
+        return None
+
+
+def indexed_subsets(run: Folder) -> list[str]:
+    return [name[1:].removesuffix(_SUFFIX) for name in run.names() if name.endswith(_SUFFIX)]
+
+
+@dataclass(frozen=True)
+class EarlierRun:
+    """What the published run knows of the input's files, so that none is read or copied twice."""
+
+    folder: Folder | None = None
+
+    @property
+    def has_images(self) -> bool | None:
+        """None if nothing is published."""
+        return None if self.folder is None else bool(indexed_subsets(self.folder))
+
+    @cached_property
+    def copies(self) -> list[Copy]:
+        if self.folder is None:
+            return []
+        indexes = (read_index(self.folder, subset) for subset in indexed_subsets(self.folder))
+        return [copy for index in indexes if index for copy in index.copies]
+
+    @cached_property
+    def checksums(self) -> dict[tuple[str, str], str]:
+        """By a file's name and stamp. A run adds those that it takes itself."""
+        return {(it.source, it.source_stamp): it.source_checksum for it in self.copies}

@@ -1,0 +1,166 @@
+"""YOLO: a text file per image with a line per box, polygon or pose, and the names in data.yaml."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from evensplit.errors import InputError, some_of
+from evensplit.inputs.images.folder import Folder
+from evensplit.inputs.images.pairing import ANNOTATION_FOLDER, lies_in, pair_up
+from evensplit.inputs.images.samples import (
+    AnnotatedLayout,
+    Recognised,
+    Sample,
+    base_of,
+    extension_of,
+    stem_of,
+)
+from evensplit.options.split import TRAIN
+
+DATA_YAML = "data.yaml"
+
+_OBJECT = re.compile(rb"\s*(\d{1,6})(?:\.0*(?:e\+00)?)?(?:\s+[-+.\deE]+){4,}\s*")
+_NAME_LISTS = re.compile(r"_?classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
+_OLD_PLACES = {"path", "train", "val", "valid", "validation", "test", "minival", "download"}
+_SNIFFED = 20
+
+
+class Yolo(AnnotatedLayout):
+    kind, images, annotations = "YOLO", "images", "labels"
+
+    def classes_in(self, name: str, content: bytes) -> list[str]:
+        classes = []
+        for number, line in enumerate(_lines(content), start=1):
+            if found := _OBJECT.fullmatch(line):
+                classes.append(self._class_name(int(found[1]), f"{name}, line {number}"))
+            elif line.strip():
+                raise InputError(
+                    f"{name}, line {number}: a YOLO label is a class id and four or more numbers, "
+                    "with spaces between them. Correct the line."
+                )
+        return classes
+
+    def annotation_copy(
+        self, content: bytes, file_name: str, is_renamed: bool
+    ) -> tuple[str, bytes]:
+        return f"{self.annotations}/{stem_of(file_name)}.txt", content
+
+    def files_beside(
+        self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
+    ) -> dict[str, str]:
+        """With no `path`, trainers look beside the file, so the folder can be moved."""
+        roles = _roles([name for name, samples in subsets.items() if samples])
+        names = self._config.get("names") or self._seen_ids(folder, subsets)
+        listed = [names.get(number, str(number)) for number in range(max(names, default=-1) + 1)]
+        config = {role: f"{subset}/{self.images}" for role, subset in roles.items()} | self._config
+        config |= {"nc": len(listed), "names": listed}
+        return {DATA_YAML: yaml.safe_dump(config, sort_keys=False, allow_unicode=True)}
+
+    @cached_property
+    def _config(self) -> dict[str, Any]:
+        return yaml.safe_load(self.settings) or {}
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        names = self._config.get("names", {})
+        spelt = list(names.values())
+        return {id_: it if spelt.count(it) == 1 else f"{it} ({id_})" for id_, it in names.items()}
+
+    def _class_name(self, class_id: int, place: str) -> str:
+        if self._names and class_id not in self._names:
+            raise InputError(
+                f"{place}: the class id {class_id} is not among the set's `names`, whose ids are "
+                f"{min(self._names)} to {max(self._names)}. Add the class, or correct the line."
+            )
+        return self._names.get(class_id, str(class_id))
+
+    def _seen_ids(self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]) -> dict[int, str]:
+        objects = self.labels(folder, [sample for its in subsets.values() for sample in its])
+        return {int(name): name for name in objects.keys.unique().to_pylist()}
+
+
+def recognise_yolo(
+    folder: Folder, images: Sequence[str], others: Sequence[str]
+) -> Recognised | None:
+    name_lists = [name for name in others if _NAME_LISTS.fullmatch(base_of(name))]
+    texts = [name for name in others if extension_of(name) == "txt" and name not in name_lists]
+    samples, unpaired = pair_up(images, texts)
+    paired = [sample.annotation for sample in samples if sample.annotation]
+    if not _are_labels(folder, paired):
+        return None
+    configs = [name for name in others if extension_of(name) in ("yaml", "yml")]
+    config = _config_among(folder, configs) or _listed_names(folder, name_lists)
+    orphans = [it for it in unpaired if lies_in(it, ANNOTATION_FOLDER) or _are_labels(folder, [it])]
+    layout = Yolo(yaml.safe_dump(config, sort_keys=False))
+    return Recognised(layout, samples, [*configs, *name_lists], orphans)
+
+
+def _are_labels(folder: Folder, names: Sequence[str]) -> bool:
+    """Captions and transcripts are also kept in a text file per image."""
+    contents = (folder.read(name).strip() for name in names)
+    firsts = (_lines(content)[:1] for content in contents if content)
+    sniffed = [line for _, lines in zip(range(_SNIFFED), firsts, strict=False) for line in lines]
+    if not sniffed:
+        return any(lies_in(name, ANNOTATION_FOLDER) for name in names)
+    return any(map(_OBJECT.fullmatch, sniffed))
+
+
+def _lines(content: bytes) -> list[bytes]:
+    return content.removeprefix(b"\xef\xbb\xbf").splitlines()
+
+
+def _config_among(folder: Folder, names: Sequence[str]) -> dict[str, Any]:
+    """The settings of the YAML file with `names` that is nearest the top."""
+    ranked = sorted(names, key=lambda name: (name.count("/"), base_of(name) != DATA_YAML, name))
+    found = {name: config for name in ranked if (config := _read_config(folder, name))}
+    first = next(iter(found), None)
+    if first is None:
+        return {}
+    rivals = [
+        name
+        for name, config in found.items()
+        if name.count("/") == first.count("/") and config["names"] != found[first]["names"]
+    ]
+    if rivals and (first.count("/") or first != DATA_YAML):
+        raise InputError(
+            f"{some_of([first, *rivals])} list different classes, so a class id is in doubt. Give "
+            f"the folder of one data set, or put the right {DATA_YAML} at the top of this one."
+        )
+    return found[first]
+
+
+def _read_config(folder: Folder, name: str) -> dict[str, Any]:
+    content = folder.read(name)
+    if not re.search(rb"names['\"]?\s*:", content):
+        return {}
+    try:
+        config = yaml.safe_load(content)
+        if not isinstance(config, dict) or "names" not in config:
+            return {}
+        # This loader keeps a class named `no` or `01` as it is spelt.
+        names = yaml.load(content, yaml.BaseLoader)["names"]
+        pairs = enumerate(names) if isinstance(names, list) else names.items()
+        numbered = {int(number): str(label) for number, label in pairs}
+    except (yaml.YAMLError, ValueError, AttributeError):
+        raise InputError(
+            f"{name}: this is not YAML whose `names` are a list, or a mapping from class ids. "
+            "Correct the file."
+        ) from None
+    return {key: it for key, it in config.items() if key not in _OLD_PLACES} | {"names": numbered}
+
+
+def _listed_names(folder: Folder, lists: Sequence[str]) -> dict[str, Any]:
+    """Darknet and labelImg keep a name on each line."""
+    if not lists:
+        return {}
+    text = folder.read(lists[0]).decode("utf-8-sig", "replace")
+    return {"names": dict(enumerate(map(str.strip, text.strip().splitlines())))}
+
+
+def _roles(subsets: list[str]) -> dict[str, str]:
+    """Trainers tune on `val` and report on `test`, so by default those are dev and val."""
+    ordered = sorted(subsets, key=lambda name: (name != TRAIN, name == "test"))
+    return dict(zip(("train", "val", "test"), ordered, strict=False))
