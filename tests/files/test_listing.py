@@ -77,8 +77,8 @@ def test_outputs_are_never_input(folder):
 def test_a_missing_empty_or_delta_input_is_refused(folder):
     with pytest.raises(InputError, match="does not exist"):
         folder.find()
-    folder.put("photo.jpg")
-    with pytest.raises(InputError, match=r"holds no table, only 'photo\.jpg'"):
+    folder.put("song.mp3")
+    with pytest.raises(InputError, match=r"holds no table or image, only 'song\.mp3'"):
         folder.find()
     with pytest.raises(InputError, match="not a known kind"):
         find_partitions(f"{folder.url}/photo.jpg", folder.options)

@@ -168,8 +168,9 @@ def main() -> None:
 def run(seed: int | None, **options: Any) -> None:
     """Split INPUT, audit the split, and publish it in DIR.
 
-    INPUT is a CSV, TSV, Parquet, JSON Lines, xlsx or COCO file, or a folder of them. Without it
-    the example runs. Run it again as the data grows: rows that were published never move.
+    INPUT is a CSV, TSV, Parquet, JSON Lines, xlsx or COCO file, a folder of them, or a folder of
+    images (class folders, YOLO or Pascal VOC). Without it the example runs. Run it again as the
+    data grows: rows that were published never move.
     """
     _run("__default__", options, {"split.seed": seed})
 
@@ -180,8 +181,8 @@ def run(seed: int | None, **options: Any) -> None:
 def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
     """Check a split for leaks, lost labels and shifts, and write a report in DIR.
 
-    Give a file or folder per subset, or one INPUT and --subset-column. With neither, the split
-    that is published in DIR is checked.
+    Give a file or folder per subset, one INPUT and --subset-column, or a folder of images that
+    has train and val in it. With none of these, the split that is published in DIR is checked.
     """
     pairs = [source.partition("=") for source in sources]
     files = {name: path for name, _, path in pairs if name and path}
@@ -192,6 +193,8 @@ def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
             "The published split is checked by the columns that made it. To choose others, "
             "name its folders, as in train=DIR/current/train val=DIR/current/val."
         )
+    elif len(sources) == 1 and (not files or Path(sources[0]).is_dir()):
+        files = {"all": sources[0]}
     elif len(files) != len(sources) or len(sources) == 1:
         raise click.UsageError(
             "Name two or more different subsets, as in train=a.csv val=b.csv, "

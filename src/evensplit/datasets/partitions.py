@@ -11,8 +11,12 @@ from kedro_datasets._typing import TablePreview
 from kedro_datasets.partitions import PartitionedDataset
 
 from evensplit.datasets.base import preview_of
-from evensplit.errors import InputError, some_of, without_queries
-from evensplit.history.store.output_folder import CURRENT, LINK, RUNS
+from evensplit.errors import InputError, without_queries
+from evensplit.history.store.names import CURRENT, LINK, RUNS
+from evensplit.history.store.output_folder import OutputFolder
+from evensplit.inputs.images.copy_index import EarlierRun
+from evensplit.inputs.images.folder import Folder
+from evensplit.inputs.images.image_set import ImageSet
 from evensplit.inputs.listing import find_partitions
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import locate
@@ -59,25 +63,38 @@ class TableFilesDataset(PartitionedDataset):
 class InputDataset(ReadOnly, TableFilesDataset):
     """A file, or a folder of partitions. Nothing in the `output` folder is ever read as input."""
 
-    def __init__(self, *, output: dict[str, str] | None = None, **rest: Any) -> None:
+    def __init__(self, *, output: dict[str, Any] | None = None, **rest: Any) -> None:
         super().__init__(**rest)
         folder = output["path"] if output else None
         self._exclude = (
             [folder, *(f"{folder}/{it}" for it in (RUNS, LINK, CURRENT))] if folder else []
         )
         self._runs = f"{folder}/{RUNS}" if folder else None
-        self._named_skipped = False
+        self._output = output and OutputFolder(output["path"], output.get("credentials") or {})
+        self._earlier = EarlierRun()
+        self._has_warned = False
 
     def load(self) -> dict[str, Any]:
         if self._runs and Path(self._path).resolve().is_relative_to(Path(self._runs).resolve()):
             raise InputError(
                 f"The input {self._path} is part of the output. Choose another output folder."
             )
-        listing = find_partitions(self._path, self._credentials, self._options, self._exclude)
-        if listing.skipped and not self._named_skipped:
-            self._named_skipped = True
-            logger.warning("Not tables, so skipped: %s", some_of(listing.skipped, limit=100))
+        listing = find_partitions(
+            self._path, self._credentials, self._options, self._exclude, self._earlier_run
+        )
+        for warning in () if self._has_warned else listing.warnings:
+            self._has_warned = True
+            logger.warning("%s", warning)
         return {file.name: file for file in listing.files}
+
+    def _earlier_run(self) -> EarlierRun:
+        """Kept from load to load, since it gathers the checksums of new images."""
+        if self._output and (run_id := self._output.current_id()):
+            url = self._output.url_of(RUNS, run_id)
+            folder = Folder(url, self._output.storage_options, is_output=True)
+            if folder != self._earlier.folder:
+                self._earlier = EarlierRun(folder)
+        return self._earlier
 
     def _exists(self) -> bool:
         filesystem, path = locate(self._path, self._credentials)
@@ -85,7 +102,10 @@ class InputDataset(ReadOnly, TableFilesDataset):
 
 
 class SubsetFilesDataset(ReadOnly, AbstractDataset):
-    """A split made elsewhere: for each subset's name, the partitions in its file or folder."""
+    """A split made elsewhere: for each subset's name, the partitions in its file or folder.
+
+    A lone path, under any name, is a folder of images that holds its own division.
+    """
 
     def __init__(
         self, *, paths: dict[str, str], metadata: dict[str, Any] | None = None, **rest: Any
@@ -97,7 +117,22 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
         self.metadata = metadata
 
     def load(self) -> dict[str, list[Partition]]:
-        return {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
+        subsets = {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
+        return _own_division(*subsets.values()) if len(subsets) == 1 else subsets
 
     def _describe(self) -> dict[str, Any]:
         return {"subsets": list(self._subsets)}
+
+
+def _own_division(partitions: list[Partition]) -> dict[str, list[Partition]]:
+    if not isinstance(images := partitions[0], ImageSet):
+        raise InputError(
+            "Name two or more different subsets, as in train=a.csv val=b.csv, "
+            "or give one INPUT and --subset-column."
+        )
+    if len(subsets := images.given_subsets()) < 2:
+        raise InputError(
+            "The images have no split to audit: no two folders or lists are named train, val, "
+            "valid, validation, dev or test. Name each subset's folder, as in train=a val=b."
+        )
+    return {name: [subset] for name, subset in subsets.items()}

@@ -10,7 +10,7 @@ from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, some_of, without_queries
-from evensplit.inputs.images.copy_index import EarlierRun
+from evensplit.inputs.images.copy_index import EarlierRun, indexed_subsets
 from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.image_set import ImageSet, written_images
 from evensplit.inputs.images.recognition import are_the_data, find_images
@@ -111,7 +111,8 @@ def _image_listing(
     if found is None:
         return None
     earlier = earlier_run()
-    if not (has_images := earlier.has_images):
+    # The tables of a published run are its ledgers and reports.
+    if not ((has_images := earlier.has_images) or indexed_subsets(folder)):
         tables = _tables(folder, {name: entries[name] for name in found.skipped}, options)
         size = sum(entries[sample.path].get("size", 0) for sample in found.images.samples)
         are_asked_for = has_images is False or options.format

@@ -3,6 +3,8 @@
 from evensplit.history.store.names import BESIDE_SUBSETS, DIGESTS
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
+from evensplit.inputs.images.copy_index import is_written_for_images
+from evensplit.inputs.images.image_set import IMAGE_SET
 
 
 def prune(output: OutputFolder, keep: int, own: str | None) -> None:
@@ -23,9 +25,11 @@ def prune(output: OutputFolder, keep: int, own: str | None) -> None:
 def _leftovers(run: RunFolder) -> list[str]:
     """A killed run never listed its files, so they are known by their places."""
     files = set(run.files())
+    has_images = f"{DIGESTS}/{IMAGE_SET}.arrow" in files
     return [
         name
         for name in files
         if name.partition("/")[0] in BESIDE_SUBSETS
         or f"{DIGESTS}/{name.partition('/')[2]}.arrow" in files
+        or (has_images and is_written_for_images(name))
     ]

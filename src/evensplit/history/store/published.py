@@ -16,7 +16,8 @@ from evensplit.errors import EvensplitError, InputError, some_of, suggestion
 from evensplit.history.ledger.entries import GROUPS, ROWS, Ledger, coded_columns, partition_column
 from evensplit.history.store.ledger_check import unlike_ledger
 from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manifest
-from evensplit.history.store.output_folder import CURRENT, OutputFolder
+from evensplit.history.store.names import CURRENT, GROUP_LEDGER, MANIFEST, ROW_LEDGER
+from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
 from evensplit.history.store.seals import broken_seals, seal
 from evensplit.inputs.images.copy_index import index_name
@@ -26,10 +27,6 @@ from evensplit.inputs.listing import find_written
 from evensplit.inputs.tables.formats import format_of
 from evensplit.inputs.tables.table_file import TableFile, joint_frame
 from evensplit.options.reading import ReadOptions
-
-MANIFEST = "manifest.json"
-ROW_LEDGER = "assignments.parquet"
-GROUP_LEDGER = "groups.parquet"
 
 logger = logging.getLogger(__name__)
 

@@ -15,8 +15,8 @@ from pydantic import BaseModel, ValidationError
 from evensplit.history.store.manifest import Fingerprint
 from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
+from evensplit.inputs.images.folder import for_each_file
 from evensplit.inputs.storage import create
-from evensplit.workers import run_each
 
 _NEXT_STATE = f"{STATE}.new"
 
@@ -97,7 +97,8 @@ class RunFolder:
         state = self._update(files=self.files(), seals=seals)
         if self.output.is_local:
             # Else a power cut could leave CURRENT naming files that never reached the disk.
-            run_each(flush_to_disk, [self.path(name) for name in state.files or ()])
+            root = self.path()
+            for_each_file(flush_to_disk, [f"{root}/{name}" for name in state.files or ()])
         self.output.commit(self.id, replacing=state.based_on)
         with suppress(OSError):  # The run is published, whether or not this note fits the disk.
             self._update(published=True)

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from evensplit.errors import InputError
 from evensplit.inputs.images.class_folders import ClassFolders
 from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.samples import Layout, Sample
+from evensplit.inputs.images.samples import IMAGE_SUFFIXES, Layout, Sample, extension_of
 from evensplit.inputs.images.voc import Voc
-from evensplit.inputs.images.yolo import Yolo
+from evensplit.inputs.images.yolo import DATA_YAML, Yolo
 
 _SUFFIX = ".images.json"
 _LAYOUTS: dict[str, type[Layout]] = {it.kind: it for it in (ClassFolders, Yolo, Voc)}
+_ANNOTATION_FOLDERS = (Yolo.annotations, Voc.annotations)
 
 
 class Copy(NamedTuple):
@@ -36,6 +37,13 @@ class CopyIndex(NamedTuple):
 def index_name(subset: str) -> str:
     """Beside the subset's folder, in which readers would take it for a class."""
     return f".{subset}{_SUFFIX}"
+
+
+def is_written_for_images(path: str) -> bool:
+    """Whether a run of images could have written this file of its folder."""
+    if "/" not in path:
+        return path == DATA_YAML or path.endswith(_SUFFIX)
+    return extension_of(path) in IMAGE_SUFFIXES or path.split("/")[1] in _ANNOTATION_FOLDERS
 
 
 def write_index(run: Folder, subset: str, index: CopyIndex) -> None:
