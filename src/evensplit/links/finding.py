@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from evensplit.links.fitting import fit_links
 from evensplit.links.groups import link_groups, share_explained
 from evensplit.links.link_sets import Links, LinkSet
+from evensplit.links.near_copies import link_near_embeddings, link_near_texts
 from evensplit.links.repeated_rows import link_repeated_rows
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
 
-FINDERS = (link_groups, link_repeated_rows)
+FINDERS = (link_groups, link_repeated_rows, link_near_texts, link_near_embeddings)
 """One for each kind of link. It takes the table and the options, and yields link sets."""
 
 

@@ -36,6 +36,9 @@ def fill_in_settings(
     if published:
         used = ColumnOptions.of(**published.parameters["columns"])
         columns = _filled(columns, used, "key", "groups", "group_patterns", "subset_column")
+        columns = _filled(
+            columns, used, "near_copies", "similarity", "embeddings", "embedding_similarity"
+        )
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
