@@ -74,6 +74,13 @@ links:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: links}}
 
+# A line per link: the two rows, the reason and their similarity.
+links_table:
+  type: evensplit.datasets.LedgerDataset
+  path: ${globals:run}/${globals:names.REPORTS}/links.parquet
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: links}}
+
 # Each row's subset, what changed, and any promise that could not be kept.
 placement:
   type: evensplit.datasets.RecordDataset

@@ -11,7 +11,9 @@ from evensplit.history.tasks import Selection, select_rows
 from evensplit.history.verification import count_labels, verify_subsets
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.partition import Partition
+from evensplit.links.finding import find_links
 from evensplit.links.link_sets import Links
+from evensplit.links.link_table import list_links
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -22,6 +24,14 @@ USUAL_SUBSETS = ("train", "dev", "val")
 """Each has a catalog entry of its own. Subsets with other names share one."""
 
 Value = TypeVar("Value")
+
+
+def find_and_list_links(
+    table: CompactTable, columns: ColumnOptions, split: SplitOptions
+) -> tuple[Links, pa.Table]:
+    """Find the rows that belong on one side, such as groups and copies, and list each link."""
+    links = find_links(table, columns, split)
+    return links, list_links(table, links)
 
 
 def assign_subsets(

@@ -1,10 +1,10 @@
 from kedro.pipeline import Node, Pipeline
 
-from evensplit.links.finding import find_links
 from evensplit.pipelines.split.nodes import (
     USUAL_SUBSETS,
     assign_subsets,
     check_subsets,
+    find_and_list_links,
     write_subsets,
 )
 
@@ -15,9 +15,9 @@ def create_pipeline() -> Pipeline:
     return Pipeline(
         [
             Node(
-                find_links,
+                find_and_list_links,
                 ["compact_table", "params:columns", "params:split"],
-                "links",
+                ["links", "links_table"],
                 name="find_links",
             ),
             Node(
