@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from evensplit.errors import some_of
-from evensplit.report.summary import closing_lines, summarize
+from evensplit.report.summary import summarize
+from evensplit.report.terminal import closing_lines
 
 
 def lines_of(content):
@@ -36,11 +37,12 @@ def test_a_number_that_json_lacks_becomes_null(first_run):
     assert summary["worst_variables"][0]["chance_high"] is None
 
 
-def test_a_first_run_ends_with_five_lines(first_run):
+def test_a_first_run_ends_with_a_few_lines(first_run):
     labels = [column.name for column in first_run.roles.columns if column.role == "label"]
     assert lines_of(first_run) == [
         "Sizes:   1,000 rows: train 800 (80.0%), dev 100 (10.0%), val 100 (10.0%)",
         f"Labels:  {some_of(labels)}",
+        "Columns: key 'id'; features 'width'; carried along 'clip'",
         f"Verdict: {first_run.audit.headline}",
         f"Advice:  {first_run.sweep.advice}",
         "Report:  out/report.html",
@@ -88,5 +90,5 @@ def test_a_name_cannot_steer_the_terminal(first_run):
     sizes = first_run.audit.sizes.assign(subset=["\x1b[2Jtrain", "dev\nVerdict: fine", "vál"])
     lines = lines_of(replace(first_run, audit=replace(first_run.audit, sizes=sizes)))
 
-    assert len(lines) == 5
+    assert len(lines) == len(lines_of(first_run))
     assert r"\x1b[2Jtrain 800 (80.0%), dev\nVerdict: fine 100 (10.0%), vál 100" in lines[0]

@@ -9,6 +9,9 @@ from evensplit.cli.collector import collect_less
 from evensplit.cli.exits import short_errors
 from evensplit.project.paths import CONF
 
+_STEP_LOGGERS = ("kedro.runner", "evensplit.project", "evensplit.pipelines", "evensplit.datasets")
+"""They tell of each step, so they speak only when asked to."""
+
 
 @short_errors()
 def run_pipeline(
@@ -25,8 +28,8 @@ def run_pipeline(
     from kedro.framework.project import configure_project
     from kedro.framework.session import KedroSession
 
-    if not verbose:
-        logging.getLogger("kedro.runner").setLevel(logging.WARNING)
+    for teller in _STEP_LOGGERS:
+        logging.getLogger(teller).setLevel(logging.INFO if verbose else logging.WARNING)
     configure_project("evensplit")
     session = KedroSession.create(
         project_path=Path.cwd(),

@@ -8,7 +8,7 @@ unique within a result. Shares run from 0 to 1, and percentages from 0 to 100.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -26,11 +26,16 @@ class Finding:
     """A sentence or two that name the first few cases; the tables hold the rest."""
     remedy: str = ""
     """What to do about it."""
+    changes: dict[str, Any] | None = field(default=None, hash=False)
+    """The parameters to change for a split that mends it. None if no split does."""
     command: str = ""
-    """The command, or from Python the call, that does so. Empty if none does."""
+    """The command, or from Python the call, that makes that split."""
 
     def __str__(self) -> str:
         return f"{self.severity}: {self.message} {self.remedy}".rstrip()
+
+    def _repr_html_(self) -> str:
+        return escape(str(self)) + (f"<pre>{escape(self.command)}</pre>" if self.command else "")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -125,11 +130,16 @@ class Audit:
     """For each kind in `leaks`, how its values stand to their subsets: `in` or `not in`."""
 
     def __repr__(self) -> str:
-        lines = [f"  {finding}" for finding in self.findings]
+        lines = [f"  {line}" for line in self._scope()]
+        for finding in self.findings:
+            lines += [f"  {finding}", *([f"    {finding.command}"] if finding.command else [])]
         return "\n".join([f"Audit: {self.headline}", *lines])
 
+    def _scope(self) -> list[str]:
+        return [it for it in (self.checked, self.unchecked) if it not in self.headline]
+
     def _repr_html_(self) -> str:
-        lines = [str(finding) for finding in self.findings]
+        lines = [*map(escape, self._scope()), *(it._repr_html_() for it in self.findings)]
         shown = ["variable", "subset", "verdict", "js_distance", "chance_high", "p_value"]
         return _as_html(self.headline, lines, [self.sizes, self.variables[shown].head(10)])
 
@@ -213,7 +223,7 @@ class Sweep(Advice):
         return f"Sweep: {self.advice}"
 
     def _repr_html_(self) -> str:
-        return _as_html(self.advice, list(self.notes), [self.summary, self.limits])
+        return _as_html(self.advice, list(map(escape, self.notes)), [self.summary, self.limits])
 
 
 def ratio_name(ratio: tuple[float, ...]) -> str:
@@ -222,6 +232,7 @@ def ratio_name(ratio: tuple[float, ...]) -> str:
 
 
 def _as_html(headline: str, lines: list[str], tables: list[pd.DataFrame]) -> str:
-    items = "".join(f"<li>{escape(line)}</li>" for line in lines)
+    """`lines` are HTML already."""
+    items = "".join(f"<li>{line}</li>" for line in lines)
     shown = "".join(table.to_html(index=False, float_format="{:.3g}".format) for table in tables)
     return f"<p><strong>{escape(headline)}</strong></p><ul>{items}</ul>{shown}"

@@ -16,6 +16,8 @@ from evensplit.options.sweep import SweepOptions
 from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
 
+SECTIONS = ("workers", "load_args", "sweep", "audit", "split", "columns")
+
 Text = Annotated[str, Field(min_length=1), BeforeValidator(str)]
 """YAML reads a folder named 2027 as a number, and a shell's unset variable gives an empty name."""
 
@@ -88,6 +90,7 @@ class Parameters(RerunOptions):
         """Each parameter by name, and the bundles of them that nodes take."""
         rerun = RerunOptions.of(**self.model_dump(include=set(RerunOptions.model_fields)))
         bundles = {"rerun": rerun, "recorded": self.recorded(), "reading": self.reading()}
+        bundles["invocation"] = self.model_dump(mode="json", exclude={"run_id"})
         return (
             dict(self) | bundles | {"width_bins": min(self._width_bins(), default=self.sweep.bins)}
         )
@@ -106,11 +109,10 @@ class Parameters(RerunOptions):
 
 def mistaken_for(name: str) -> str | None:
     """The parameter that a top-level name nearly spells, as `seed` does `split.seed`."""
-    sections = ("workers", "load_args", "sweep", "audit", "split", "columns")
-    models: dict[str, Any] = {it: Parameters.model_fields[it].annotation for it in sections}
+    models: dict[str, Any] = {it: Parameters.model_fields[it].annotation for it in SECTIONS}
     known = {
         field: f"{section}.{field}"
-        for section in sections
+        for section in SECTIONS
         for field in models[section].model_fields
     } | {field: field for field in Parameters.model_fields}
     return next((known[it] for it in get_close_matches(name.lower(), known, 1, cutoff=0.8)), None)

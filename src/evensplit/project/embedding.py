@@ -20,7 +20,9 @@ def add_configuration(host: Any, namespace: str) -> None:
     given = {"input": "data/01_raw", "output": f"data/{namespace}"}
     own = validated(_read("parameters.yml", given | literally(parameters.get(namespace) or {})))
     entries = _read("catalog.yml", {"_globals": catalog_globals(own)})
-    host["parameters"] = parameters | {namespace: own.for_nodes()}
+    host["parameters"] = parameters | {
+        namespace: own.for_nodes() | {"invocation": {"namespace": namespace}}
+    }
     host["catalog"] = {f"{namespace}.{name}": it for name, it in entries.items()} | catalog
 
 

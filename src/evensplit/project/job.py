@@ -20,7 +20,7 @@ from evensplit.inputs.frames import as_partitions
 from evensplit.inputs.storage import writing_to
 from evensplit.project.job_catalog import JobCatalog
 from evensplit.project.scope import Scope
-from evensplit.report.summary import closing_lines
+from evensplit.report.terminal import closing_lines
 from evensplit.store_faults import store_fault
 from evensplit.workers.cluster import connect
 

@@ -1,7 +1,6 @@
-"""A run in short: the page's first screen, summary.json and the terminal's last lines."""
+"""A run in short: what the page's first screen, summary.json and the terminal show."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -17,7 +16,6 @@ from evensplit.report import words
 from evensplit.report.content import Content
 
 _WORST_VARIABLES = 10
-_TERMINAL_SUBSETS = 10
 _SIZE = ["subset", "rows", "groups", "share", "target_low", "target_high", "on_target"]
 _COMPARISON = ["variable", "subset", "verdict", "shifted_in"]
 _SCORES = ["js_distance", "chance_high", "adjusted_p_value"]
@@ -65,8 +63,11 @@ class RunSummary:
 class Summary:
     passed: bool
     headline: str
-    """The verdict alone, where the audit's own also quotes its first failure."""
+    """The verdict and what has no leak, where the audit's own quotes its first failure."""
+    checked: str
+    unchecked: str
     findings: tuple[Finding, ...]
+    exposure: list[dict]
     rows: int
     sizes: list[dict]
     """The main columns of `Audit.sizes`, as `worst_variables` has those of `Audit.variables`."""
@@ -86,8 +87,13 @@ class Summary:
         worst = audit.variables.head(_WORST_VARIABLES)
         return cls(
             passed=bool(audit.passed),
-            headline=audit.headline if audit.passed else "The split fails.",
+            headline=audit.headline
+            if audit.passed
+            else f"The split fails. {audit.checked}".rstrip(),
+            checked=audit.checked,
+            unchecked=audit.unchecked,
             findings=audit.findings,
+            exposure=audit.exposure.to_dict("records"),
             rows=int(audit.sizes["rows"].sum()),
             sizes=audit.sizes[_SIZE].to_dict("records"),
             counts=_counts(audit),
@@ -104,23 +110,6 @@ class Summary:
 def summarize(content: Content) -> dict[str, Any]:
     """The summary as strict JSON values: a number that is not finite becomes None."""
     return json.loads(to_json(Summary.of(content), inf_nan_mode="null"))
-
-
-def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
-    """What a run prints last, from the result of `summarize`."""
-    run, advice = summary["run"] or {}, summary["advice"] or {}
-    failures = [item["message"] for item in summary["findings"] if item["severity"] == "failure"]
-    lines = [
-        ("Sizes:", _sizes_text(summary)),
-        ("Labels:", _labels_text(summary)),
-        ("Changes:", run.get("changes_text")),
-        ("Drift:", run.get("drift_text")),
-        ("Verdict:", summary["headline"]),
-        *(("", f"- {failure}") for failure in failures),
-        ("Advice:", advice.get("text")),
-        ("Report:", report_url),
-    ]
-    return "\n".join(f"{title:9}{_printable(text)}" for title, text in lines if text)
 
 
 def _mapping(table: pd.DataFrame, keys: str, values: str) -> dict[str, Any]:
@@ -203,24 +192,3 @@ def _drift_text(drift: pd.DataFrame) -> str:
     if not _called(drift, "ok"):
         return "There are too few rows to tell whether the new differ from the old."
     return "The new rows differ from the old no more than chance allows."
-
-
-def _sizes_text(summary: Mapping[str, Any]) -> str:
-    sizes = summary["sizes"]
-    parts = [
-        f"{size['subset']} {size['rows']:,} ({words.percent(size['share'])})"
-        for size in sizes[:_TERMINAL_SUBSETS]
-    ]
-    if len(sizes) > _TERMINAL_SUBSETS:
-        parts.append(f"and {len(sizes) - _TERMINAL_SUBSETS} more")
-    return f"{words.counted(summary['rows'], 'row')}: {', '.join(parts)}"
-
-
-def _labels_text(summary: Mapping[str, Any]) -> str:
-    names = [column["name"] for column in summary["columns"] if column["role"] == "label"]
-    return some_of(names) if names else "none. Name them with --labels."
-
-
-def _printable(text: str) -> str:
-    """A name must not start a line of its own, or send the terminal an escape sequence."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +35,9 @@ class Cases:
         return first_few(named, len(self.values))
 
 
-@dataclass(frozen=True)
-class Remedy:
+class Remedy(NamedTuple):
     words: str = ""
-    changes: Mapping[str, Any] | None = None
+    changes: dict[str, Any] | None = None
     """Splitting again with these parameters changed mends it, as in `{"split.seed": 1}`. The
     finding then carries that command. None when no command does."""
 
@@ -49,7 +48,7 @@ class Observation:
     """Its name in `options.audit.CHECKS`. Under any other name it is a note, which cannot fail."""
     message: str
     """What happened, and how much it matters."""
-    remedy: Remedy = Remedy()
+    remedy: Remedy = field(default_factory=Remedy)
     cases: Cases | None = None
     only_warns: bool = False
     """It is too slight, or too far beyond mending, to fail even if its check is in `fail_on`."""
@@ -65,14 +64,14 @@ class Outcome:
 
 
 def of_cases(
-    check: str, subjects: tuple[str, str], fault: str, found: Iterable[Cases]
+    check: str, subjects: tuple[str, str], fault: str, found: Iterable[Cases], remedy: Remedy
 ) -> Iterable[Observation]:
     """A sentence for each column that has cases. `subjects` are for one case, and for several."""
     for cases in found:
         if cases.values:
             place = f"In {cases.column!r}, " if cases.column else ""
             subject = place + counted(len(cases.values), *subjects)
-            yield Observation(check, f"{subject} {fault}: {cases.first_few()}.", cases=cases)
+            yield Observation(check, f"{subject} {fault}: {cases.first_few()}.", remedy, cases)
 
 
 def subset_lists(chosen: NDArray[np.bool_], names: Sequence[str]) -> list[str]:

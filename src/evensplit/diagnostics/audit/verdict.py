@@ -68,7 +68,7 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
         observed, key=lambda seen: get_args(Severity).index(_severity(seen, options))
     )
     findings = tuple(
-        Finding(_severity(seen, options), seen.check, seen.message, seen.remedy.words)
+        Finding(_severity(seen, options), seen.check, seen.message, *seen.remedy)
         for seen in gravest_first
     )
     fields: dict[str, Any] = dict(chain(*(outcome.fields.items() for outcome in outcomes)))

@@ -1,5 +1,7 @@
+from functools import partial
 from typing import Any
 
+from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
@@ -13,6 +15,7 @@ from evensplit.links.finding import find_given_links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.commands import given_parameters, pooling_command, run_command
 from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
 from evensplit.pipelines.ingest.nodes import log_roles
@@ -55,13 +58,18 @@ def audit_given_split(
     columns: ColumnOptions,
     options: AuditOptions,
     workers: WorkerOptions,
+    invocation: dict[str, Any],
 ) -> Audit:
     """Judge a split made elsewhere, or the published one by the rules of its own run."""
     if published and not (subset_files or columns.subset_column):
-        return audit_published(table, published.manifest, options, workers)
+        audit = audit_published(table, published.manifest, options, workers)
+        # The folder does not say where its input lies.
+        given = given_parameters(invocation | published.manifest.parameters | {"input": "INPUT"})
+        return with_commands(audit, partial(run_command, given))
     assignment, names = given_assignment(table)
     links = find_given_links(table, columns, assignment)
-    return audit_split(table, links, assignment, names, options, workers=workers)
+    audit = audit_split(table, links, assignment, names, options, workers=workers)
+    return with_commands(audit, partial(pooling_command, given_parameters(invocation)))
 
 
 def write_audit_report(

@@ -26,7 +26,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 audit_given_split,
-                ["given_split", *_WHAT_AND_HOW, "params:workers"],
+                ["given_split", *_WHAT_AND_HOW, "params:workers", "params:invocation"],
                 "audit",
                 name="audit_given_split",
             ),

@@ -1,7 +1,11 @@
+from functools import partial
+from typing import Any
+
 import pandas as pd
 
 from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.comparison import compare_new_rows
+from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.in_use import SplitInUse
@@ -10,6 +14,7 @@ from evensplit.history.placement import Placement
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
+from evensplit.options.commands import given_parameters, run_command
 from evensplit.options.sweep import SweepOptions
 from evensplit.options.workers import WorkerOptions
 
@@ -20,11 +25,13 @@ def audit_subsets(
     placement: Placement,
     options: AuditOptions,
     workers: WorkerOptions,
+    invocation: dict[str, Any],
+    recorded: dict[str, Any],
 ) -> Audit:
     """Check the subsets for leaks, missing labels and shifts beyond chance."""
     placed = placement.is_placed
     is_pinned = None if placement.is_pinned is None else placement.is_pinned[placed]
-    return audit_split(
+    audit = audit_split(
         table.take(placed),
         links.take(placed),
         placement.assignment[placed],
@@ -33,6 +40,7 @@ def audit_subsets(
         origin=Origin(placement.options, placement.gaps, is_pinned),
         workers=workers,
     )
+    return with_commands(audit, partial(run_command, given_parameters(invocation | recorded)))
 
 
 def try_ratios(

@@ -8,7 +8,15 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 audit_subsets,
-                ["compact_table", "links", "placement", "params:audit", "params:workers"],
+                [
+                    "compact_table",
+                    "links",
+                    "placement",
+                    "params:audit",
+                    "params:workers",
+                    "params:invocation",
+                    "params:recorded",
+                ],
                 "audit",
                 name="audit_subsets",
             ),

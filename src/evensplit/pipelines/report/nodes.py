@@ -51,7 +51,7 @@ def publish(manifest: Manifest, summary: dict[str, Any]) -> Manifest:
 def require_passed(summary: dict[str, Any]) -> None:
     """Stop with an error if the audit failed."""
     if not summary["passed"]:
-        raise GateError("The split failed its audit. audit.fail_on sets what fails.")
+        raise GateError("The split failed its audit. The findings above say how to mend it.")
 
 
 def read_subset(subset: str, published: PublishedRun) -> pd.DataFrame:

@@ -13,13 +13,16 @@ from evensplit.diagnostics.audit.comparison import JOINT_SHARE, CountedSplit
 from evensplit.diagnostics.audit.outcome import (
     Observation,
     Outcome,
+    Remedy,
 )
+from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.significance import centred_ranks
 from evensplit.diagnostics.stats.tails import log_choose, sum_p_values
 from evensplit.diagnostics.typed_frames import frame_of_rows
 
+_FOLDS = Remedy("Scores may depend on the draw. Use larger hold-outs, or folds.")
 _MOST_ROWS = 4000
 _MOST_INPUTS = 128
 _TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
@@ -29,8 +32,11 @@ def check(audited: AuditedSplit) -> Outcome:
     split, notes = audited.split, []
     rows = [_classify(split, subset) for subset in split.hold_outs if split.scored.any()]
     train = split.names[split.reference]
+    remedy = _FOLDS if audited.is_own else split_again(audited, "unless that is meant")
     found = [
-        Observation("joint_shift", f"A classifier can tell {name} from {train} (AUC {auc:.2f}).")
+        Observation(
+            "joint_shift", f"A classifier can tell {name} from {train} (AUC {auc:.2f}).", remedy
+        )
         for name, auc, *_, verdict in rows
         if verdict == "shifted"
     ]

@@ -8,23 +8,28 @@ from scipy.sparse import csr_array
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.comparison import CountedSplit
-from evensplit.diagnostics.audit.outcome import Cases, Outcome, of_cases, subset_lists
+from evensplit.diagnostics.audit.outcome import Cases, Outcome, Remedy, of_cases, subset_lists
+from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.engine.covering import must_appear
 from evensplit.engine.units import unit_labels
 from evensplit.options.split import SplitOptions, are_folds
 
 _LABELS = ("label is", "labels are")
 _AVOIDABLE = "missing from a subset, which was avoidable"
+_RARE = "rare, and missing from a subset"
 _CATEGORIES = ("category is", "categories are")
+_GATHER = Remedy("They cannot be learnt or scored there. Gather more examples, or merge labels.")
+_POOL = Remedy("Have your encoder accept unknown categories, or pool the rare ones.")
 
 
 def check(audited: AuditedSplit) -> Outcome:
     missing, rare = _lacking_labels(audited)
     unseen = _unseen_categories(audited.split)
+    cover = split_again(audited, "to cover them")
     found = [
-        *of_cases("missing_label", _LABELS, _AVOIDABLE, [missing]),
-        *of_cases("rare_label", _LABELS, "rare, and missing from a subset", [rare]),
-        *of_cases("unseen_category", _CATEGORIES, "held out but never trained on", unseen),
+        *of_cases("missing_label", _LABELS, _AVOIDABLE, [missing], cover),
+        *of_cases("rare_label", _LABELS, _RARE, [rare], _GATHER),
+        *of_cases("unseen_category", _CATEGORIES, "held out but never trained on", unseen, _POOL),
     ]
     return Outcome(found)
 

@@ -23,6 +23,7 @@ from evensplit.diagnostics.audit.link_words import (
     unchecked_sentence,
 )
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy, subset_lists
+from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.links.link_sets import LinkSet
 
@@ -31,9 +32,8 @@ _EXPOSURE_TYPES = {
     **dict.fromkeys(["held_out_rows", "affected_rows"], int),
     **dict.fromkeys(["share", *Worth._fields], float),
 }
-_KEEP_TOGETHER = Remedy("Split again, so that they stay together.", {})
-_START_OVER = Remedy(
-    "They were published before, and never move. Start over, then train again.", {"fresh": True}
+_PUBLISHED = Remedy(
+    "These rows were placed before, and never move. Start over, and train again.", START_OVER
 )
 
 
@@ -92,7 +92,7 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
     return Observation(
         KINDS[one.kind].check,
         message,
-        _remedy(leak, audited),
+        _remedy(one, audited),
         cases,
         only_warns=_only_warns(one, leaks, audited),
     )
@@ -111,17 +111,10 @@ def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool
     return bool((affected_rows(alike, split) <= tolerance * split.sizes).all())
 
 
-def _remedy(leak: _Leak, audited: AuditedSplit) -> Remedy:
-    one = leak.links
-    if one.kind == "key":
-        groups = [*audited.table.group_ids, one.column]
-        return Remedy(
-            "Split again, with rows of one key kept together.",
-            {"columns.key": None, "columns.groups": groups},
-        )
+def _remedy(one: LinkSet, audited: AuditedSplit) -> Remedy:
     if not one.is_binding:
-        return Remedy(getattr(one, "note", "") or "The options leave these rows free to part.")
-    return _START_OVER if audited.is_own else _KEEP_TOGETHER
+        return Remedy(one.note or "The options let these rows part.")
+    return _PUBLISHED if audited.is_own else split_again(audited, "to keep them together")
 
 
 def _worth_sentence(worth: Worth, audited: AuditedSplit) -> str:

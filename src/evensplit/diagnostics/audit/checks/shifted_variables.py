@@ -18,6 +18,7 @@ from evensplit.diagnostics.audit.outcome import (
     Outcome,
     Remedy,
 )
+from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_splits
 from evensplit.errors import counted, first_few
 
@@ -27,10 +28,6 @@ _PLAIN_STEPS = 2.5
 """Steps from chance's median to its 95th percentile: about four standard deviations."""
 _FEWEST_LABELS = 3
 
-_UNFORCED = Remedy(
-    "No pin, group or option accounts for that, so it is a fault in evensplit's own split. "
-    "Try another seed, or a higher effort."
-)
 _FORCED = "which pinned rows, whole groups or the covering of rare labels account for"
 _FAULTS = {
     "large": ("shift", "shifted beyond chance and above the threshold of {threshold:g}"),
@@ -46,10 +43,10 @@ def check(audited: AuditedSplit) -> Outcome:
     variables = compare_variables(split, audited.threads)
     shifted = variables[variables["verdict"] == "shifted"]
     if audited.is_own:
-        found = _of_own_split(shifted, ForcedRows(split, audited.origin))
+        found = _of_own_split(shifted, audited)
     else:
         found = _of_variables(
-            shifted, np.where(shifted["above_threshold"], "large", "slight"), split
+            shifted, np.where(shifted["above_threshold"], "large", "slight"), audited
         )
     return Outcome([*found, *_too_small(variables)], {"variables": variables})
 
@@ -61,13 +58,14 @@ def _too_small(variables: pd.DataFrame) -> Iterator[Observation]:
         yield Observation("too_small", f"{subject} too little data to show a shift: {named}.")
 
 
-def _of_own_split(shifted: pd.DataFrame, forced: ForcedRows) -> Iterator[Observation]:
+def _of_own_split(shifted: pd.DataFrame, audited: AuditedSplit) -> Iterator[Observation]:
+    forced = ForcedRows(audited.split, audited.origin)
     faults = _own_faults(shifted, forced)
-    yield from _of_variables(shifted, faults, forced.split)
+    yield from _of_variables(shifted, faults, audited)
     # Where single labels fail already, their mix adds nothing.
     is_told = ((shifted["role"] == "label") & (faults == "unforced")).any()
     if forced.origin.options.method == "balanced" and not is_told:
-        yield from _of_mixes(list(_odd_mixes(forced.split, forced)))
+        yield from _of_mixes(list(_odd_mixes(forced.split, forced)), audited)
 
 
 def _own_faults(shifted: pd.DataFrame, forced: ForcedRows) -> NDArray:
@@ -91,7 +89,7 @@ def _p_values(split: CountedSplit, cases: pd.DataFrame) -> NDArray:
 
 
 def _of_variables(
-    shifted: pd.DataFrame, faults: NDArray, split: CountedSplit
+    shifted: pd.DataFrame, faults: NDArray, audited: AuditedSplit
 ) -> Iterator[Observation]:
     for fault, (name, words) in _FAULTS.items():
         if fault in faults:
@@ -102,17 +100,29 @@ def _of_variables(
                 for row in worst.itertuples()
             )
             subject = counted(len(worst), "variable is", "variables are")
-            state = words.format(threshold=split.options.threshold)
+            state = words.format(threshold=audited.split.options.threshold)
             message = f"{subject} {state}: {first_few(named, len(worst))}."
-            yield Observation(name, message, _UNFORCED if fault == "unforced" else Remedy())
+            yield Observation(name, message, _remedy(name, audited))
 
 
-def _of_mixes(mixes: list[tuple[str, bool]]) -> Iterator[Observation]:
+def _of_mixes(mixes: list[tuple[str, bool]], audited: AuditedSplit) -> Iterator[Observation]:
     lead = "Taken together, the labels are plainly further from the whole than in a random split"
     if named := [name for name, is_forced in mixes if not is_forced]:
-        yield Observation("shift", f"{lead}, in {first_few(named, len(named))}.", _UNFORCED)
+        message = f"{lead}, in {first_few(named, len(named))}."
+        yield Observation("shift", message, _remedy("shift", audited))
     if named := [name for name, is_forced in mixes if is_forced]:
-        yield Observation("forced_shift", f"{lead}, in {first_few(named, len(named))}, {_FORCED}.")
+        message = f"{lead}, in {first_few(named, len(named))}, {_FORCED}."
+        yield Observation("forced_shift", message, _remedy("forced_shift", audited))
+
+
+def _remedy(check: str, audited: AuditedSplit) -> Remedy:
+    if check == "small_shift":
+        return Remedy("That seldom moves a score. Look at it if the model leans on these.")
+    if check == "shift":
+        return split_again(audited, "to score on rows that are like the whole")
+    if audited.origin.is_pinned is None:
+        return Remedy("Scores may depend on the draw. Use larger hold-outs, or folds.")
+    return Remedy("Scores may be biased. If published rows may move, start over.", START_OVER)
 
 
 def _odd_mixes(split: CountedSplit, forced: ForcedRows) -> Iterator[tuple[str, bool]]:

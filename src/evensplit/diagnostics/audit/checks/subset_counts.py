@@ -13,6 +13,7 @@ from evensplit.diagnostics.audit.outcome import (
     Outcome,
     Remedy,
 )
+from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.precision import recall_readings, score_interval
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.engine.gaps import label_counts
@@ -28,7 +29,7 @@ def check(audited: AuditedSplit) -> Outcome:
 
 def _empty(sizes: pd.DataFrame) -> Iterator[Observation]:
     for name in sizes["subset"][sizes["rows"] == 0]:
-        remedy = Remedy("Restore its rows, add new ones, or start over.", {"fresh": True})
+        remedy = Remedy("Restore its rows, add new ones, or start over.", START_OVER)
         yield Observation("empty_subset", f"The subset {name} has no rows.", remedy)
 
 

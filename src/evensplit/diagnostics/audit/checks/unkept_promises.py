@@ -3,7 +3,9 @@
 from itertools import product
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
-from evensplit.diagnostics.audit.outcome import Observation, Outcome
+from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
+from evensplit.diagnostics.audit.remedies import START_OVER
+from evensplit.engine.gaps import Gap
 from evensplit.errors import counted
 
 
@@ -15,5 +17,13 @@ def check(audited: AuditedSplit) -> Outcome:
     for kind in product(("size", "coverage", "share"), (False, True)):
         if alike := [gap for gap in gaps if (gap.promise, gap.proven) == kind]:
             more = f" The same holds for {counted(len(alike) - 1, 'more label')}."
-            found.append(Observation("gap", alike[0].message + (more if len(alike) > 1 else "")))
+            message = alike[0].message + (more if len(alike) > 1 else "")
+            found.append(Observation("gap", message, _remedy(alike[0], audited)))
     return Outcome(found)
+
+
+def _remedy(gap: Gap, audited: AuditedSplit) -> Remedy:
+    options = audited.origin.options
+    if gap.proven or options.method != "balanced" or audited.origin.is_pinned is not None:
+        return Remedy("It matters only if that is far off. More rows make it smaller.")
+    return Remedy("", {"split.effort": min(10 * options.effort, 10_000)} | START_OVER)

@@ -1,0 +1,51 @@
+"""The remedies that several checks share, and the commands that carry them out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.outcome import Remedy
+from evensplit.diagnostics.results import Audit
+
+START_OVER = {"fresh": True, "keep_rows": None}
+
+
+def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
+    """For a fault that a balanced split does not have. `purpose` is as in "to cover them"."""
+    options = audited.origin.options
+    if not audited.is_own:
+        return Remedy(f"Split again {purpose}.", _same_sizes(audited) | _keys_as_groups(audited))
+    # Published rows stay where they are, so only the new ones are drawn again.
+    rerun = {} if audited.origin.is_pinned is None else {"keep_rows": True, "fresh": None}
+    if options.method != "balanced":
+        return Remedy(f"Use the balanced method {purpose}.", {"split.method": "balanced"} | rerun)
+    return Remedy(
+        "No pin, group or option accounts for that. Try another seed, with more effort.",
+        {"split.seed": options.seed + 1, "split.effort": min(4 * options.effort, 10_000)} | rerun,
+    )
+
+
+def _same_sizes(audited: AuditedSplit) -> dict[str, Any]:
+    split = audited.split
+    # A size of 1 would be read as a share.
+    sizes = {name: max(int(size), 2) for name, size in zip(split.names, split.sizes, strict=True)}
+    return {"split.fractions": sizes | {split.names[split.reference]: "rest"}}
+
+
+def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
+    """A split needs keys that do not repeat."""
+    if audited.table.equal_keys is None:
+        return {}
+    key = next(role.name for role in audited.table.schema.columns if role.role == "key")
+    groups = [one.column for one in audited.links.sets if one.kind == "group" and one.is_binding]
+    return {"columns.key": None, "columns.groups": list(dict.fromkeys([*groups, key]))}
+
+
+def with_commands(audit: Audit, write: Callable[[Mapping[str, Any]], str]) -> Audit:
+    """`write` turns a finding's changes into a command, in the words of whoever asked."""
+    findings = (
+        it if it.changes is None else replace(it, command=write(it.changes))
+        for it in audit.findings
+    )
+    return replace(audit, findings=tuple(findings))

@@ -1,0 +1,124 @@
+"""Writes parameters back as the command, or the call, that splits with them."""
+
+import glob
+import json
+import os
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from evensplit.errors import without_queries
+from evensplit.options.audit import AuditOptions
+from evensplit.options.parameters import SECTIONS, Parameters
+
+Dotted = dict[str, Any]
+"""Parameters under the names that `--set` takes, such as `split.seed`."""
+
+_HAVE_OPTIONS = {
+    *(f"columns.{it}" for it in ("key", "labels", "groups", "features", "ignore", "subset_column")),
+    *(f"columns.{it}" for it in ("time", "gap")),
+    *(f"split.{it}" for it in ("fractions", "seed", "method", "effort")),
+    *("audit.fail_on", "partitions", "keep_runs", "conf"),
+}
+"""Each has the option that its last word spells. Any other goes through `--set`."""
+
+
+def given_parameters(parameters: Mapping[str, Any]) -> Dotted:
+    """Those of a `Parameters.model_dump` that differ from the defaults."""
+    given = _dotted(parameters)
+    unset: dict[str, Any] = {"input": "-", "output": "-"}
+    if given.get("audit.fail_on", ()) != list(AuditOptions().fail_on) and "audit" in parameters:
+        unset["audit"] = {"copy_tolerance": 0}
+    defaults = _dotted(Parameters.of(**unset).model_dump(mode="json"))
+    return {name: value for name, value in given.items() if value != defaults.get(name)}
+
+
+def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
+    """The shell command for a run with these `changes`.
+
+    >>> run_command({"input": "my data.csv", "output": "out"}, {"fresh": True})
+    "evensplit run 'my data.csv' --out out --fresh"
+    """
+    if namespace := given.get("namespace"):
+        settings = ",".join(f"{namespace}.{name}={it}" for name, it in changes.items())
+        return shlex.join(["kedro", "run", "--params", settings])
+    wanted = {name: value for name, value in (given | dict(changes)).items() if value is not None}
+    source, out = without_queries(wanted.pop("input")), wanted.pop("output")
+    options = [word for name, value in wanted.items() for word in _option(name, value)]
+    source = f"./{source}" if source.startswith("-") else source
+    return shlex.join(["evensplit", "run", source, "--out", out, *options])
+
+
+def pooling_command(given: Dotted, changes: Mapping[str, Any]) -> str:
+    """The command that pools a split made elsewhere, and splits it afresh inside its output."""
+    pooled = _unsplit(given) | {"output": f"{given['output'].rstrip('/')}/split"}
+    paths = list(pooled.pop("subset_files", {}).values())
+    if len({path.rpartition("://")[0] for path in paths}) > 1:
+        return ""  # No one input holds files of different stores.
+    if paths:
+        pooled |= _common_folder(paths) if len(paths) > 1 else {"input": paths[0]}
+    return run_command(pooled, changes)
+
+
+def split_call(given: Dotted, changes: Mapping[str, Any]) -> str:
+    """The call of `evensplit.split` on a DataFrame named `table`."""
+    wanted = _unsplit(given) | dict(changes)
+    keywords = (
+        f"{name.rpartition('.')[2]}={value!r}"
+        for name, value in wanted.items()
+        if value is not None
+    )
+    return f"evensplit.split({', '.join(['table', *keywords])})"
+
+
+def _dotted(parameters: Mapping[str, Any]) -> Dotted:
+    dotted: Dotted = {}
+    for name, value in parameters.items():
+        dotted |= {f"{name}.{it}": value[it] for it in value} if name in SECTIONS else {name: value}
+    return dotted
+
+
+def _unsplit(given: Dotted) -> Dotted:
+    """The column that named the old subsets would now pin the rows to them."""
+    rest = dict(given)
+    if column := rest.pop("columns.subset_column", None):
+        rest["columns.ignore"] = [*rest.get("columns.ignore", ()), column]
+    return rest
+
+
+def _common_folder(paths: list[str]) -> Dotted:
+    store, mark, _ = paths[0].rpartition("://")
+    places = [
+        without_queries(path).rpartition("://")[2] if store else os.path.expanduser(path)
+        for path in paths
+    ]
+    if not store and any(os.path.isabs(it) or it.startswith("..") for it in places):
+        places = [os.path.abspath(it) for it in places]
+    folder = os.path.commonpath([os.path.dirname(os.path.normpath(it)) for it in places]) or "."
+    names = [os.path.relpath(it, folder) for it in places]
+    are_folders = [not os.path.splitext(it)[1] if store else os.path.isdir(it) for it in places]
+    patterns = [
+        f"{glob.escape(name)}/*" if is_folder else name
+        for name, is_folder in zip(names, are_folders, strict=True)
+    ]
+    return {"input": f"{store}{mark}{folder}", "partitions": list(dict.fromkeys(patterns))}
+
+
+def _option(name: str, value: Any) -> Iterator[str]:
+    option = f"--{name.rpartition('.')[2].replace('_', '-')}"
+    if value is True and "." not in name:
+        yield option
+    elif name in _HAVE_OPTIONS and (text := _as_list(value)) is not None:
+        yield from (option, text)
+    else:
+        text = json.dumps(value, ensure_ascii=False)
+        yield from ("--set", f"{name}={text if text.isprintable() else json.dumps(value)}")
+
+
+def _as_list(value: Any) -> str | None:
+    """None if commas would not keep the items apart, or a terminal would not show them."""
+    if isinstance(value, dict):
+        value = [f"{name}={item}" for name, item in value.items()]
+    items = list(map(str, value if isinstance(value, list | tuple) else [value]))
+    is_plain = all(item.isprintable() and "," not in item for item in items)
+    return ",".join(items) if is_plain else None
