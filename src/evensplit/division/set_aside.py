@@ -1,14 +1,18 @@
 """Rows that go to no subset, and why."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.links.link_sets import Links
+from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
 
 SET_ASIDE = -2
@@ -26,30 +30,45 @@ class SetAside:
     """Per row: the subsets that it would have leaked between, in words."""
 
 
+def folder_of(reason: str) -> str:
+    """Where the rows that are set aside for this reason are written.
+
+    >>> folder_of("lies in the gap before a hold-out")
+    'lies_in_the_gap_before_a_hold_out'
+    """
+    return re.sub(r"\W+", "_", reason).strip("_")
+
+
 def list_set_aside(
     set_aside: Sequence[SetAside], table: CompactTable, links: Links, keys: pa.ChunkedArray
 ) -> pd.DataFrame:
     """A line per row: where it stands, its groups, and the reason."""
-    lines = [
-        (*line, some.reason)
-        for some in set_aside
-        for line in zip(
-            *table.locate(some.rows),
-            keys.take(some.rows).to_pylist(),
-            _name_groups(some.rows, links, table.n_rows),
-            some.subsets,
-            strict=True,
-        )
-    ]
-    return pd.DataFrame(lines, columns=["partition", "row", "key", "groups", "subsets", "reason"])
+    rows = np.concatenate([np.empty(0, np.intp), *(some.rows for some in set_aside)])
+    partitions, numbers = table.locate(rows)
+    reasons = np.array([some.reason for some in set_aside], dtype=object)
+    columns = {
+        "partition": pa.array(partitions, TEXT),
+        "row": numbers,
+        "key": keys.take(rows),
+        "groups": _name_groups(rows, links, table.n_rows),
+        "subsets": pa.array(chain(*(some.subsets for some in set_aside)), TEXT),
+        "reason": pa.array(reasons.repeat([len(some.rows) for some in set_aside]), TEXT),
+    }
+    return pa.table(columns).to_pandas()
 
 
-def _name_groups(rows: NDArray[np.intp], links: Links, n_rows: int) -> list[str]:
-    groups: list[list[str]] = [[] for _ in rows]
-    for one in links.take(np.bincount(rows, minlength=n_rows) > 0).sets:
-        if one.ids is not None:
-            has_id = one.codes >= 0
-            holders = one.per_entry(np.arange(len(rows)))[has_id]
-            for row, name in zip(holders, one.ids.take(one.codes[has_id]), strict=True):
-                groups[row].append(f"{one.column}={name}")
-    return [", ".join(own) for own in groups]
+def _name_groups(rows: NDArray[np.intp], links: Links, n_rows: int) -> pa.Array:
+    line_of = np.full(n_rows if len(rows) else 0, -1, dtype=np.int32)
+    line_of[rows] = np.arange(len(rows))
+    lines, names = [np.empty(0, np.int32)], [pa.array([], TEXT)]
+    for one in links.sets:
+        if one.ids is not None and len(rows):
+            holders = one.per_entry(line_of)
+            is_listed = (holders >= 0) & (one.codes >= 0)
+            ids = one.ids.take(one.codes[is_listed]).cast(TEXT)
+            lines.append(holders[is_listed])
+            names.append(pc.utf8_replace_slice(ids, 0, 0, f"{one.column}="))
+    line = np.concatenate(lines)
+    ends = np.cumsum(np.bincount(line + 1, minlength=len(rows) + 1))
+    in_order = pa.concat_arrays(names).take(np.argsort(line, kind="stable"))
+    return pc.binary_join(pa.LargeListArray.from_arrays(ends, in_order), pa.scalar(", ", TEXT))

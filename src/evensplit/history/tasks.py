@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.reduction import reduce_partition
+from evensplit.division.set_aside import folder_of
 from evensplit.history.sources import Source
 from evensplit.model.compact import Schema, partition_slices
 from evensplit.options.columns import ColumnOptions
@@ -46,4 +48,13 @@ def select_rows(
     return {
         name: Selection(by_name[name], np.flatnonzero(assignment[place] == subset))
         for name, place in partition_slices(rows).items()
+    }
+
+
+def rows_set_aside(listed: pd.DataFrame) -> dict[tuple[str, str], NDArray[np.intp]]:
+    """The positions of the `listed` rows, by the folder for their reason and their partition."""
+    positions = listed["row"].to_numpy(np.intp) - 1
+    return {
+        (folder_of(reason), partition): np.sort(positions[lines])
+        for (reason, partition), lines in listed.groupby(["reason", "partition"]).indices.items()  # type: ignore[misc,has-type,str-unpack]
     }

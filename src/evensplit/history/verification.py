@@ -12,6 +12,7 @@ from evensplit.columns.parsing.keys import as_text
 from evensplit.engine.gaps import label_counts
 from evensplit.errors import EvensplitError
 from evensplit.history.placement import Placement
+from evensplit.history.tasks import rows_set_aside
 from evensplit.inputs.partition import Partition
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
@@ -66,6 +67,23 @@ def verify_subsets(
             path, is_chosen = f"{name}/{partition}", placement.assignment[rows] == number
             shares.append(_Share(path, written[path], is_chosen, key, keys))
     run_each(_Share.verify, shares, workers, "Checking the subsets")
+
+
+def verify_set_aside(
+    written: Mapping[str, Partition],
+    table: CompactTable,
+    placement: Placement,
+    workers: WorkerOptions,
+) -> None:
+    """Likewise for the rows in no subset, which are `written` by reason/partition."""
+    shares, places = [], partition_slices(table.partitions)
+    for (folder, partition), rows in rows_set_aside(placement.set_aside).items():
+        if (path := f"{folder}/{partition}") not in written:
+            raise EvensplitError(f"{path} was not written, so nothing was published. Run again.")
+        is_chosen = np.bincount(rows, minlength=table.partitions[partition]) > 0
+        keys = None if table.keys is None else table.keys[places[partition]]
+        shares.append(_Share(path, written[path], is_chosen, placement.settings.key, keys))
+    run_each(_Share.verify, shares, workers, "Checking the rows set aside")
 
 
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:

@@ -55,6 +55,8 @@ class Wording:
     @property
     def _would_folds_do(self) -> bool:
         supply = self.supply
+        if supply.after_cuts:
+            return False
         return supply.n_units >= _FOLDS and supply.width_on(1) <= self.options.max_interval_width
 
     def _on_this_split(self, own: Row) -> str:
@@ -88,6 +90,8 @@ class Wording:
         return " with --fresh, or add rows" if best[0] >= own["train_fraction"] else ""
 
     def _instead(self) -> str:
+        if self.supply.after_cuts:
+            return "Gather more data, or pool the scores of several cuts in turn."
         if not self._would_folds_do:
             pooled = _interval(self.supply.width_on(1))
             return f"Gather more data. Until then k folds do best: over all rows, {pooled}."

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from numpy.typing import NDArray
+
 from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
 from evensplit.diagnostics.sweep.trials import Ratio
 from evensplit.options.sizes import named_fractions
@@ -22,6 +24,8 @@ class SplitInUse:
     plan: SplitOptions
     sizes: Sequence[int] | None = None
     """The rows that each subset has, if the split is made."""
+    assignment: NDArray | None = None
+    """Each row's subset number, or a negative one, if the split is made by time."""
 
     @property
     def are_folds(self) -> bool:
@@ -41,7 +45,8 @@ class SplitInUse:
         planned = min(self.ratio[1:])
         if self.sizes is None:
             return planned
-        actual = min(self.sizes[place] for place in self._train_first[1:]) / sum(self.sizes)
+        n_rows = sum(self.sizes) if self.assignment is None else len(self.assignment)
+        actual = min(self.sizes[place] for place in self._train_first[1:]) / n_rows
         return actual if actual < _PLAINLY_SHORT * planned else planned
 
     def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:

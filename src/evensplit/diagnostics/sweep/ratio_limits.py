@@ -1,6 +1,7 @@
 """How each ratio stands against the three limits: divergence, label examples and precision."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -29,12 +30,18 @@ class Supply:
     n_units: int
     effective_units: float
     """As many independent rows as the data is worth, if the rows of a group are all alike."""
+    expects_drift: bool = False
+    """Divergence is then shown, and rules out no ratio."""
+    after_cuts: Mapping[float, NDArray] = field(default_factory=dict)
+    """By time, per share that was tried: each label's rows in the hold-out that has fewest."""
 
     @property
     def unit(self) -> str:
         return "groups" if self.n_units < self.n_rows else "rows"
 
     def examples_in(self, share: float) -> NDArray[np.int64]:
+        if share in self.after_cuts:
+            return np.minimum(self.after_cuts[share], self.examples)
         return np.floor(self.examples * share + _ROUNDING).astype(np.int64)
 
     def width_on(self, share: float) -> float:
@@ -58,8 +65,10 @@ class Limits:
         examples, width = supply.examples_in(tested), supply.width_on(tested)
         is_measured = examples >= options.min_label_examples
         counted = np.flatnonzero(~self.is_rare)
-        rarest = counted[np.argsort(supply.examples[counted], kind="stable")[:1]]
-        divergence_ok = len(ratio) <= supply.n_units and not score >= options.threshold
+        rarest = counted[np.lexsort([supply.examples[counted], examples[counted]])[:1]]
+        diverges = score >= options.threshold and not supply.expects_drift
+        can_fill = min(ratio[1:]) in supply.after_cuts or not supply.after_cuts
+        divergence_ok = len(ratio) <= supply.n_units and can_fill and not diverges
         examples_ok, width_ok = bool(is_measured[rarest].all()), width <= options.max_interval_width
         return {
             "ratio": ratio_name(ratio),

@@ -13,11 +13,13 @@ from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep import score_tables
 from evensplit.diagnostics.sweep.advice import advise
 from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
+from evensplit.diagnostics.sweep.cut_trials import count_cuts, cut_trials
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio, Trials, random_trials
 from evensplit.engine.units import unit_labels
 from evensplit.errors import InputError, some_of
+from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions
 from evensplit.options.workers import WorkerOptions
@@ -32,24 +34,32 @@ def sweep_ratios(
     in_use: SplitInUse | None = None,
     row_order: NDArray | None = None,
     workers: WorkerOptions | None = None,
+    expects_drift: bool = False,
+    timeline: Timeline | None = None,
 ) -> Sweep:
     """The advice also judges the split `in_use`, if there is one.
 
-    With a `row_order`, the result depends on that order and not on where the rows stand.
+    With a `row_order`, the result depends on that order and not on where the rows stand. With a
+    `timeline`, each ratio's cut in time stands in for its balanced splits.
     """
     bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
     totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
     scored = bins.scored(totals)
-    supply = _supply(variables, bins, units, totals)
+    supply = replace(_supply(variables, bins, units, totals), expects_drift=expects_drift)
     ratios = _ratios(in_use, supply, options)
     _require_room(ratios, int(scored.sum()), options)
     possible = [ratio for ratio in ratios if len(ratio) <= units.count]
+    if timeline:
+        counts = count_cuts(timeline, variables.units, bins, possible, in_use)
+        possible, supply = list(counts), _after_cuts(supply, counts, bins, totals, in_use)
     notes = _notes(bins, bins.varies(totals), ratios, possible)
 
     trials: list[Trials] = []
     if possible and scored.any():
         trials += random_trials(bins, units, possible, options, workers)
-        if options.balanced_trials:
+        if timeline:
+            trials += cut_trials(counts, bins, options)
+        elif options.balanced_trials:
             made, cuts = balanced_trials(variables, bins, units, totals, possible, options, workers)
             trials, notes = trials + made, notes + cuts
     trials = [replace(some, scores=some.scores[..., scored]) for some in trials]
@@ -107,6 +117,22 @@ def _supply(variables: Variables, bins: Bins, units: SamplingUnits, totals: NDAr
         n_units=units.count,
         effective_units=effective_units,
     )
+
+
+def _after_cuts(
+    supply: Supply,
+    counts: dict[Ratio, NDArray],
+    bins: Bins,
+    totals: NDArray,
+    in_use: SplitInUse | None,
+) -> Supply:
+    """A label comes and goes with time, so a hold-out has what it has and not its share."""
+    varies = bins.varies(totals)[: bins.n_labels]
+    fewest = {ratio: bins.label_rows(own[1:]).min(axis=0)[varies] for ratio, own in counts.items()}
+    by_share = {min(ratio[1:]): rows for ratio, rows in fewest.items()}
+    if in_use and in_use.ratio in fewest and not in_use.are_folds:
+        by_share[in_use.tested] = fewest[in_use.ratio]
+    return replace(supply, after_cuts=by_share)
 
 
 def _lowest_divergence(trials: Sequence[Trials]) -> Ratio | None:

@@ -1,10 +1,12 @@
 """Counts what changed since the published run."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.division.set_aside import SET_ASIDE
-from evensplit.history.ledger.entries import Match, flags
+from evensplit.history.ledger.entries import Match, flags, subset_numbers
 from evensplit.history.store.manifest import Changes
 
 
@@ -28,3 +30,25 @@ def count_changes(
         fresh=fresh,
         held_out_once_in_train=int((held_out & flags(match.before["once_in_train"])).sum()),
     )
+
+
+def with_moves(
+    changes: Changes, match: Match, assignment: NDArray[np.int16], names: Sequence[str]
+) -> Changes:
+    """For a split by time. A row that is set aside counts from the subset that it was last in."""
+    places = [*names, "set aside"]
+    before, after = subset_numbers(match.before["subset"], names), assignment
+    before, after = (np.where(it < 0, len(names), it) for it in (before, after))
+    is_known = match.before["present"].is_valid().to_numpy()
+    was_in, is_in = flags(match.before["present"]), assignment != SET_ASIDE
+    has_moved = is_known & (before != after) & (was_in | is_in)
+    moves, counts = np.unique(
+        before[has_moved] * len(places) + after[has_moved], return_counts=True
+    )
+    texts = [" to ".join(places[it] for it in divmod(move, len(places))) for move in moves]
+    update = {
+        "added": int((is_in & ~is_known).sum()),
+        "returned": int((is_in & is_known & ~was_in & ~has_moved).sum()),
+        "moved": dict(zip(texts, counts.tolist(), strict=True)),
+    }
+    return changes.model_copy(update=update)

@@ -65,7 +65,9 @@ class Changes(_Record):
     rekeyed: int = 0
     """Known again under a new key: one spelt another way, or one with the same cells."""
     set_aside: int = 0
-    """In no subset, because they link groups that lie in different subsets."""
+    """In no subset, for whatever reason."""
+    moved: dict[str, int] = Field(default_factory=dict)
+    """As the cuts of a split by time roll on, by where from and to, as in `val to dev`."""
     fresh: bool = False
     """The run started over, in place of a published one."""
     held_out_once_in_train: int | None = 0
@@ -88,3 +90,5 @@ class Manifest(_Record):
     changes: Changes
     gaps: list[str]
     """The promises that the engine could not keep, in words."""
+    cuts: tuple[float, ...] = ()
+    """Of a split by time: where each later subset begins. Dates are seconds since 1970 in UTC."""

@@ -11,7 +11,7 @@ from evensplit.report.shortlists import rows_by
 
 MAX_VARIABLES = 30
 _MAX_DOTS = 1_000
-_COLOURS = {"random": style.GREY, "balanced": style.TEAL}
+_COLOURS = {"random": style.GREY, "balanced": style.TEAL, "time": style.TEAL}
 _NOTHING_SCORED = "No ratio could be scored."
 _AROUND_THRESHOLD = [[0, "#f3faf8"], [0.4999, "#9bd3cb"], [0.5, "#fbe3b8"], [1, "#e58a6b"]]
 

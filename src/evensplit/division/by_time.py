@@ -1,0 +1,137 @@
+"""Divides a table at cuts in time. A row goes by its time, or else to no subset."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.division.set_aside import SET_ASIDE, SetAside
+from evensplit.engine.gaps import Gap
+from evensplit.engine.periods import Cuts, find_cuts, in_gap, least_of_unit, periods_of
+from evensplit.engine.units import FREE
+from evensplit.errors import InputError, some_of
+from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.timeline import Timeline
+from evensplit.options.split import TRAIN, SplitOptions
+
+IN_GAP = "lies in the gap before a hold-out"
+LINKED = "has its group or a copy before the cut"
+REDATED = "was published in an earlier subset"
+
+
+@dataclass(frozen=True)
+class Past:
+    """What earlier runs settled. Subset numbers are unsigned, so that `FREE` is never the least."""
+
+    cuts: Cuts
+    of_rows: NDArray[np.uint16]
+    """The subset in which each row was last published."""
+    of_groups: NDArray[np.uint16]
+    """Per row: the earliest subset that one of its groups was ever in."""
+
+    @classmethod
+    def of(
+        cls,
+        cuts: Sequence[float],
+        on_rows: NDArray[np.int16],
+        links: Links,
+        on_ids: Callable[[LinkSet], NDArray[np.int16] | None],
+    ) -> "Past":
+        of_groups = np.full(len(on_rows), FREE, np.int16).view(np.uint16)
+        for one in links.sets:
+            if one.is_binding and (claims := on_ids(one)) is not None:
+                lowest = np.append(np.atleast_2d(claims)[0], np.int16(FREE)).view(np.uint16)
+                np.minimum.at(of_groups, one.per_entry(np.arange(len(on_rows))), lowest[one.codes])
+        return cls(tuple(cuts), on_rows.view(np.uint16), of_groups)
+
+
+@dataclass(frozen=True)
+class Periods:
+    assignment: NDArray[np.int16]
+    set_aside: list[SetAside]
+    gaps: list[Gap]
+    cuts: Cuts
+
+
+def divide_by_time(
+    timeline: Timeline, units: NDArray | None, plan: SplitOptions, past: Past | None
+) -> Periods:
+    floor = past.cuts if past else ()
+    _require_order(timeline, plan.names, floor)
+    cuts = find_cuts(timeline, plan.shares, units, floor)
+    assignment = periods_of(timeline.times, cuts)
+    set_aside = []
+    for reason, is_out, other in list(_exclusions(timeline, cuts, assignment, units, past)):
+        if len(rows := np.flatnonzero(is_out & (assignment != SET_ASIDE))):
+            set_aside.append(SetAside(reason, rows, _between(assignment[rows], other[rows], plan)))
+            assignment[rows] = SET_ASIDE
+    sizes = np.bincount(assignment - SET_ASIDE, minlength=len(cuts) + 1 - SET_ASIDE)[-SET_ASIDE:]
+    if not (floor or sizes.all()):
+        raise _empty_subset(timeline, cuts, plan.names, int(sizes.argmin()))
+    gaps = [] if timeline.cuts else list(_size_gaps(sizes, plan, len(assignment)))
+    return Periods(assignment, set_aside, gaps, cuts)
+
+
+def _exclusions(
+    timeline: Timeline, cuts: Cuts, periods: NDArray, units: NDArray | None, past: Past | None
+) -> Iterator[tuple[str, NDArray[np.bool_], NDArray]]:
+    """Each reason, the rows that it holds for, and per row the subset that it would leak to."""
+    earliest = periods
+    if past:
+        yield REDATED, past.of_rows < periods, past.of_rows
+        earliest = np.minimum(np.minimum(past.of_rows, past.of_groups), periods)
+    earliest = least_of_unit(earliest, units)
+    yield LINKED, earliest < periods, earliest.copy()
+    yield IN_GAP, in_gap(timeline, cuts), periods + 1
+
+
+def _between(own: NDArray, other: NDArray, plan: SplitOptions) -> Sequence[str]:
+    pairs = np.array([[f"{a} and {b}" for b in plan.names] for a in plan.names], dtype=object)
+    return pairs[np.minimum(own, other), np.maximum(own, other)].tolist()
+
+
+def _require_order(timeline: Timeline, names: Sequence[str], floor: Cuts) -> None:
+    if TRAIN in names[1:]:
+        raise InputError(
+            f"With time, the subsets follow each other in the order of the fractions, which is "
+            f"{some_of(names)}. Put train first."
+        )
+    if timeline.cuts and len(timeline.cuts) != len(names) - 1:
+        raise InputError(
+            f"cuts has {len(timeline.cuts)} of the {len(names) - 1} times that divide "
+            f"{some_of(names)}. Give one for each subset after the first, or name the subsets in "
+            "fractions."
+        )
+    for name, cut, published in zip(names[1:], timeline.cuts, floor, strict=False):
+        if cut < published:
+            raise InputError(
+                f"cuts starts {name} at {timeline.spell(cut)}, but it was published from "
+                f"{timeline.spell(published)}. That would hold out rows that were trained or "
+                "tuned on. Give a later cut, or start over with --fresh."
+            )
+
+
+def _empty_subset(timeline: Timeline, cuts: Cuts, names: Sequence[str], subset: int) -> InputError:
+    is_its_time = (periods_of(timeline.times, cuts) == subset) & ~in_gap(timeline, cuts)
+    if is_its_time.any():
+        return InputError(
+            f"{names[subset]} would have no rows, since each of its rows {LINKED}. To score the "
+            "future of groups that are known, leave out groups (--groups)."
+        )
+    first, last = map(timeline.spell, timeline.ordered[[0, -1]])
+    return InputError(
+        f"{names[subset]} would have no rows: {timeline.column!r} runs from {first} to {last}, "
+        f"and the cuts are at {some_of([timeline.spell(cut) for cut in cuts])}. "
+        f"Choose other cuts{', or a shorter gap' if timeline.gap else ''}."
+    )
+
+
+def _size_gaps(sizes: NDArray, plan: SplitOptions, n_rows: int) -> Iterator[Gap]:
+    for name, size, share in list(zip(plan.names, sizes, plan.shares, strict=True))[1:]:
+        if abs(size - share * n_rows) > max(0.1 * share * n_rows, 1):
+            message = (
+                f"{name} has {size:,} rows, not {share * n_rows:,.0f}: equal times stay together, "
+                "linked rows stay on their earliest side, and a published cut never goes back."
+            )
+            yield Gap("size", None, False, message)
