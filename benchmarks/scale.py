@@ -40,7 +40,7 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
 """
 
 
-def partition(first_row: int, n_rows: int, text_bytes: int = 0) -> pa.Table:
+def partition(first_row: int, n_rows: int, text_bytes: int = 0, is_dated: bool = False) -> pa.Table:
     rng = np.random.default_rng(first_row)
     rates = 0.5 / np.arange(1, len(TAGS) + 1) ** 1.1
     members = [rng.choice(n_rows, rng.binomial(n_rows, rate), replace=False) for rate in rates]
@@ -55,6 +55,9 @@ def partition(first_row: int, n_rows: int, text_bytes: int = 0) -> pa.Table:
         "age": rng.integers(18, 90, n_rows),
         "site": pa.array([f"site {n}" for n in range(20)]).take(rng.integers(0, 20, n_rows)),
     }
+    if is_dated:
+        seconds = first_row + rng.integers(0, n_rows, n_rows)
+        columns["taken"] = np.datetime64("2020-01-01", "ms") + (10_000 * seconds).astype("m8[ms]")
     if text_bytes:
         letters = rng.integers(97, 123, (n_rows, text_bytes), dtype=np.uint8)
         columns["notes"] = pa.array(letters.view(f"S{text_bytes}").ravel()).cast(pa.string())
@@ -129,8 +132,26 @@ def run(data: Path | None) -> str:
                 pq.write_table(partition(n_rows, n_rows // 100), folder / "in/new.parquet")
                 lines.append(measure(folder, "the same, then 1% more", rerun := run_job(folder)))
                 notes.append(f"The rerun logs `{re.findall('Partitions: .*', rerun.output)[0]}`.")
+    notes.append(_by_time(10_000_000, 100))
     header = ["rows in partitions", "s", "pandas, s", "ratio", "GB", "score", *STAGES, "rest"]
     return f"{markdown_table(header, lines)}\n\n{' '.join(notes)}"
+
+
+def _by_time(n_rows: int, n_files: int) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, size = Path(scratch), n_rows // n_files
+        (folder / "in").mkdir()
+        for number in range(n_files):
+            table = partition(number * size, size, is_dated=True)
+            pq.write_table(table, folder / f"in/{number:04}.parquet")
+        ordinary = run_job(folder)
+        shutil.rmtree(folder / "out")
+        by_time = run_job(folder, "--time", "taken", "--gap", "1d")
+    return (
+        f"With a column of dates added, {n_rows:,} rows take {ordinary.seconds:.1f} s and "
+        f"{ordinary.peak_bytes / 1e9:.2f} GB as an ordinary split, and {by_time.seconds:.1f} s and "
+        f"{by_time.peak_bytes / 1e9:.2f} GB by time with a gap of a day."
+    )
 
 
 def _bytes_per_row(folder: Path, n_rows: int, job: Finished) -> str:

@@ -76,14 +76,14 @@ def test_a_rerun_shows_changes_drift_gaps_and_rows_set_aside(rerun, failed_audit
     content = replace(
         rerun(added=100, set_aside=1, gaps=["owl is confined to two groups."]),
         drift=failed_audit.audit.variables,
-        set_aside_rows=pd.DataFrame([bridge]),
+        set_aside_rows=pd.DataFrame([bridge | {"reason": "late"}]),
     )
     report = open_report(content)
 
     assert "100 rows added, 1 row set aside" in report.part("changes").inner_text()
     assert "differ from the old in 'width'" in report.part("changes").inner_text()
     assert report.rows("drift")[0][0] == "width"
-    assert report.rows("set-aside-rows") == [["feb.csv", "3", "", "a, b", "x and y"]]
+    assert report.rows("set-aside-rows") == [["feb.csv", "3", "", "late", "a, b", "x and y"]]
     assert report.part("gaps").inner_text() == "owl is confined to two groups."
 
 

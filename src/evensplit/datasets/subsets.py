@@ -18,7 +18,7 @@ from evensplit.workers import run_each
 class SubsetDataset(TableFilesDataset):
     """Saves selections of rows lazily, a partition at a time, on threads or Dask workers.
 
-    With `other_than`, `path` is a run's folder and the dataset holds its remaining subsets.
+    With `other_than`, the dataset holds every other folder in `path`, such as a run's own.
     """
 
     def __init__(
@@ -47,10 +47,10 @@ class SubsetDataset(TableFilesDataset):
         by_partition: dict[str, dict[str, Selection]] = defaultdict(dict)
         folder, subset = os.path.split(self._path)
         for path, selection in data.items():
-            if self._other_than:
+            if self._other_than is not None:
                 folder, subset = self._path, path.partition("/")[0]
             by_partition[selection.source.name][subset] = selection
-        title = f"Writing {'subsets' if self._other_than else subset}"
+        title = f"Writing {'subsets' if self._other_than else os.path.basename(self._path)}"
         write = partial(_write, folder or ".", self._credentials)
         run_each(write, list(by_partition.values()), self._workers, title)
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from evensplit.division.set_aside import SET_ASIDE, SetAside
 from evensplit.engine.gaps import Gap
-from evensplit.engine.periods import Cuts, find_cuts, in_gap, least_of_unit, periods_of
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of
 from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.periods import Cuts, find_cuts, in_gap, least_of_unit, periods_of
 from evensplit.model.timeline import Timeline
 from evensplit.options.split import TRAIN, SplitOptions
 
@@ -41,17 +41,27 @@ class Past:
         of_groups = np.full(len(on_rows), FREE, np.int16).view(np.uint16)
         for one in links.sets:
             if one.is_binding and (claims := on_ids(one)) is not None:
-                lowest = np.append(np.atleast_2d(claims)[0], np.int16(FREE)).view(np.uint16)
-                np.minimum.at(of_groups, one.per_entry(np.arange(len(on_rows))), lowest[one.codes])
+                lowest = np.append(claims[0], np.int16(FREE)).view(np.uint16)
+                np.minimum.at(of_groups, one.holders(), lowest[one.codes])
         return cls(tuple(cuts), on_rows.view(np.uint16), of_groups)
 
 
 @dataclass(frozen=True)
 class Periods:
     assignment: NDArray[np.int16]
+    sizes: NDArray[np.int64]
     set_aside: list[SetAside]
     gaps: list[Gap]
     cuts: Cuts
+
+
+def named_for_cuts(options: SplitOptions, cuts: Sequence[str] | None) -> SplitOptions:
+    """With no fractions given, one cut makes train and test, and three or more number the tests."""
+    if not cuts or len(cuts) == len(options.names) - 1 or "fractions" in options.model_fields_set:
+        return options
+    tests = [f"test_{number + 1}" for number in range(len(cuts))] if cuts[1:] else ["test"]
+    fractions = {TRAIN: 0.8} | dict.fromkeys(tests, 0.2 / len(tests))
+    return options.model_copy(update={"fractions": fractions})
 
 
 def divide_by_time(
@@ -66,11 +76,11 @@ def divide_by_time(
         if len(rows := np.flatnonzero(is_out & (assignment != SET_ASIDE))):
             set_aside.append(SetAside(reason, rows, _between(assignment[rows], other[rows], plan)))
             assignment[rows] = SET_ASIDE
-    sizes = np.bincount(assignment - SET_ASIDE, minlength=len(cuts) + 1 - SET_ASIDE)[-SET_ASIDE:]
+    sizes = np.bincount(assignment[assignment != SET_ASIDE], minlength=len(plan.names))
     if not (floor or sizes.all()):
         raise _empty_subset(timeline, cuts, plan.names, int(sizes.argmin()))
     gaps = [] if timeline.cuts else list(_size_gaps(sizes, plan, len(assignment)))
-    return Periods(assignment, set_aside, gaps, cuts)
+    return Periods(assignment, sizes, set_aside, gaps, cuts)
 
 
 def _exclusions(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.division.by_time import Past
 from evensplit.division.set_aside import SetAside
 from evensplit.engine.units import FREE
 from evensplit.links.link_sets import Links, LinkSet
@@ -24,6 +25,8 @@ class Pins:
     subsets: NDArray | None = None
     """Each row's subset number, or `FREE`. None when all are free."""
     set_aside: Sequence[SetAside] = ()
+    past: Past | None = None
+    """For a split by time, which pins no row."""
 
 
 def pin_rows(

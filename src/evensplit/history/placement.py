@@ -13,14 +13,19 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import require_unique_keys
+from evensplit.division.by_time import Past
 from evensplit.division.dividing import divide
 from evensplit.division.pins import BRIDGE, Pins, pin_rows
 from evensplit.division.set_aside import list_set_aside
 from evensplit.engine.gaps import Gap
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError
-from evensplit.history.ledger.binding_settings import require_same_settings, settings_of
-from evensplit.history.ledger.changes import count_changes
+from evensplit.history.ledger.binding_settings import (
+    require_same_order,
+    require_same_settings,
+    settings_of,
+)
+from evensplit.history.ledger.changes import count_changes, with_moves
 from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import (
     Ledger,
@@ -60,6 +65,7 @@ class Placement:
     """The rows that the past or the subset column placed. None if there are none."""
     asked: SplitOptions | None = None
     """The options as they were given, where sizes may count rows."""
+    cuts: tuple[float, ...] = ()
 
     @property
     def settings(self) -> Settings:
@@ -102,6 +108,7 @@ class Placement:
             ledger_rows=self.ledger_rows,
             changes=self.changes,
             gaps=[gap.message for gap in self.gaps],
+            cuts=self.cuts,
         )
 
 
@@ -116,6 +123,9 @@ def place_rows(
     """The placement, and the ledger that follows from it."""
     require_unique_keys(table)
     settings = settings_of(table.schema, options)
+    cuts = previous.manifest.cuts if previous and not rerun.fresh else ()
+    if previous and not rerun.fresh:
+        require_same_order(previous.manifest, table.schema, options)
     if previous and not (rerun.fresh or rerun.keep_rows):
         require_same_settings(previous.manifest, table.schema, columns, options)
     past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
@@ -128,7 +138,7 @@ def place_rows(
     ledger = past if past and not rerun.fresh else Ledger.empty()
     match = _forgetting_subsets(history) if rerun.fresh else history
     links = as_first_published(links, ledger.groups)
-    pins = _pins(table, links, ledger, match, options.names)
+    pins = _pins(table, links, ledger, match, options.names, cuts)
     bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
     if bridging and not rerun.set_aside_bridges:
         bridges = list_set_aside(bridging, table, links, match.now["key"])
@@ -139,6 +149,8 @@ def place_rows(
     changes = count_changes(
         history, assignment, division.plan.train, rerun.fresh and bool(previous)
     )
+    if cuts:
+        changes = with_moves(changes, history, assignment, options.names)
     if previous and past is None:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
     absent = with_column(match.absent, "present", False)
@@ -152,23 +164,33 @@ def place_rows(
         roles=replace(table.schema, kept_groups=kept_groups(links)),
         partition_rows=dict(table.partitions),
         assignment=assignment,
-        is_new=history.before["subset"].is_null().to_numpy(),
+        is_new=history.before["present" if cuts else "subset"].is_null().to_numpy(),
         gaps=division.gaps,
         changes=changes,
         set_aside=list_set_aside(division.set_aside, table, links, match.now["key"]),
         ledger_rows=len(ledger.rows),
         is_pinned=None if pins.subsets is None else pins.subsets != FREE,
+        cuts=division.cuts,
     )
     return placement, ledger
 
 
 def _pins(
-    table: CompactTable, links: Links, ledger: Ledger, match: Match, names: Sequence[str]
+    table: CompactTable,
+    links: Links,
+    ledger: Ledger,
+    match: Match,
+    names: Sequence[str],
+    cuts: Sequence[float],
 ) -> Pins:
     """A row is claimed through its own entry, its subset column and its known groups."""
     named = (match.before["subset"], table.given_subsets)
     on_rows = [subset_numbers(subsets, names) for subsets in named if subsets is not None]
-    return pin_rows(links, on_rows, partial(group_claims, ledger.groups, names), names)
+    on_ids = partial(group_claims, ledger.groups, names)
+    if table.timeline is None:
+        return pin_rows(links, on_rows, on_ids, names)
+    published, *given = on_rows
+    return Pins(*given, past=Past.of(cuts, published, links, on_ids) if cuts else None)
 
 
 def _bridge_error(bridges: pd.DataFrame, has_key: bool) -> InputError:

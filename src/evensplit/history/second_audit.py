@@ -42,6 +42,8 @@ def _origin(
     table: CompactTable, assignment: np.ndarray, plan: SplitOptions, manifest: Manifest
 ) -> Origin:
     """The folder does not say which rows were pinned. If any were, all count: none may move now."""
+    if table.timeline:
+        return Origin(plan)
     has_grown = manifest.previous_run_id is not None and not manifest.changes.fresh
     if has_grown or any(column.role == "subset" for column in manifest.roles.columns):
         gaps = find_gaps(table.variables, assignment, plan, assignment)

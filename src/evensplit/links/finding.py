@@ -1,16 +1,18 @@
 """The links stage: which rows belong on one side."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.links.fitting import fit_links
+from evensplit.links.fitting import fit_links, size_miss
 from evensplit.links.groups import link_groups, share_explained
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.links.near_copies import link_near_embeddings, link_near_texts
 from evensplit.links.repeated_rows import link_repeated_rows
 from evensplit.model.compact import CompactTable
+from evensplit.model.periods import size_miss_in_time
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
 
@@ -23,14 +25,18 @@ def find_links(
 ) -> Links:
     """Find the rows that must stay together, as far as the sizes of the `split` allow."""
     shares = (split or SplitOptions()).for_total(table.n_rows).shares
-    return _fit(table, options, shares, lambda one: one.column in table.schema.kept_groups)
+    kept, miss = table.schema.kept_groups, partial(size_miss, shares=shares)
+    if table.timeline:
+        miss = partial(size_miss_in_time, table.timeline, shares)
+    return _fit(table, options, shares, lambda one: one.column in kept, miss)
 
 
 def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:
     """The links to hold a split to that was made elsewhere. Of rival groups, its choice stands."""
     sizes = np.bincount(assignment[assignment >= 0])
     shares = (sizes[sizes > 0] / sizes.sum()).tolist() or [1.0]
-    return _fit(table, options, shares, lambda one: not one.is_divided_by(assignment))
+    miss = partial(size_miss, shares=shares)
+    return _fit(table, options, shares, lambda one: not one.is_divided_by(assignment), miss)
 
 
 def _fit(
@@ -38,6 +44,7 @@ def _fit(
     options: ColumnOptions,
     shares: Sequence[float],
     is_preferred: Callable[[LinkSet], bool],
+    miss: Callable[[NDArray], float],
 ) -> Links:
     def rank(one: LinkSet) -> tuple:
         """Exact copies bind first, then groups by what they tell of the labels, then the rest."""
@@ -46,4 +53,4 @@ def _fit(
         return 1, not is_preferred(one), -share_explained(one, table.variables), one.column
 
     sets = [one for find in FINDERS for one in find(table, options)]
-    return fit_links(sets, shares, rank, table.contents[:, 0])
+    return fit_links(sets, shares, rank, table.contents[:, 0], miss)

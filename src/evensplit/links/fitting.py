@@ -24,21 +24,23 @@ def fit_links(
     shares: Sequence[float],
     rank: Callable[[LinkSet], tuple],
     order: NDArray,
+    miss: Callable[[Units], float],
 ) -> Links:
     """Bind the named sets, and then as much of each found one, by `rank`, as the sizes allow.
 
-    `order` has a number per row that does not depend on its position, to break ties.
+    `order` has a number per row that does not depend on its position, to break ties. `miss` says
+    how far off some units put the sizes, where up to 1 will do.
     """
     n_rows = len(order)
     whole = Links.of(sets, n_rows)
-    if whole.units is None or size_miss(whole.units, shares) <= 1:
+    if whole.units is None or miss(whole.units) <= 1:
         return whole
     fitted = [one for one in sets if one.is_named or not (one.is_binding and len(one.codes))]
     if len(fitted) == len(sets):
         return whole
     unlinked, named = link_rows([], n_rows), Links.of(fitted, n_rows).units
     units = unlinked if named is None else named
-    fits = partial(_fits, shares, max(1.0, size_miss(units, shares)))
+    fits = partial(_fits, miss, max(1.0, miss(units)))
     found = [one for one in sets if one.is_binding and len(one.codes) and not one.is_named]
     for one in sorted(found, key=rank):
         rivals = [it.column for it in fitted if it.kind == "group" and it.is_binding]
@@ -58,8 +60,8 @@ def _joined(units: Units, one: LinkSet) -> Units:
     return link_rows([units, one.codes], len(units), [None, one.rows])
 
 
-def _fits(shares: Sequence[float], allowed: float, units: Units, one: LinkSet) -> bool:
-    return size_miss(_joined(units, one), shares) <= allowed
+def _fits(miss: Callable[[Units], float], allowed: float, units: Units, one: LinkSet) -> bool:
+    return miss(_joined(units, one)) <= allowed
 
 
 def _tighten(

@@ -11,6 +11,7 @@ CHECKS = {
     "subset_counts": ["empty_subset"],
     "shared_values": ["shared_key", "shared_group", "identical_rows", "near_copy"],
     "disagreeing_copies": [],
+    "order_in_time": ["future_in_train"],
     "lacking_values": ["missing_label", "rare_label", "unseen_category"],
     "shifted_variables": ["shift", "small_shift", "forced_shift"],
     "joint_shift": ["joint_shift"],
@@ -50,6 +51,7 @@ class AuditOptions(ScoringOptions):
         "shared_group",
         "identical_rows",
         "near_copy",
+        "future_in_train",
         "missing_label",
         "shift",
     )

@@ -11,8 +11,8 @@ from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.measures import MEASURES
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.trials import Ratio, Trials
-from evensplit.engine.periods import find_cuts, subsets_at
 from evensplit.errors import InputError
+from evensplit.model.periods import find_cuts, subsets_at
 from evensplit.model.timeline import Timeline
 from evensplit.options.sweep import SweepOptions
 from evensplit.workers import run_each

@@ -3,7 +3,8 @@
 import logging
 from typing import Any
 
-from evensplit.errors import InputError
+from evensplit.division.by_time import named_for_cuts
+from evensplit.errors import InputError, some_of
 from evensplit.history.store.manifest import Manifest, Settings
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
@@ -16,6 +17,7 @@ CHOICES = (
     "  --keep-rows (keep_rows=true)  leave the published rows in place, and go on\n"
     "  another output folder         keep both splits"
 )
+_MAY_BE_BLANK = ("key", "subset_column", "time", "gap")
 
 logger = logging.getLogger(__name__)
 
@@ -39,13 +41,14 @@ def fill_in_settings(
         columns = _filled(
             columns, used, "near_copies", "similarity", "embeddings", "embedding_similarity"
         )
+        columns = _filled(columns, used, "time", "cuts", "gap")
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
         used_split = SplitOptions.of(**published.settings.model_dump(include={"fractions", "seed"}))
         split = _filled(split, used_split, "fractions", "seed")
-    blank = {name: None for name in ("key", "subset_column") if getattr(columns, name) == ""}
-    return columns.model_copy(update=blank), split
+    blank = {name: None for name in _MAY_BE_BLANK if getattr(columns, name) == ""}
+    return columns.model_copy(update=blank), named_for_cuts(split, columns.cuts)
 
 
 def require_same_settings(
@@ -61,12 +64,30 @@ def require_same_settings(
         for name in now
         if before[name] != now[name]
     ]
+    if (gap := published.parameters["columns"].get("gap")) != columns.gap:
+        differences.append(f"gap was {gap!r} and is now {columns.gap!r}")
     differences += _label_differences(published.roles, schema, columns)
     if differences:
         raise InputError(
             f"The settings differ from the published run's: {'; '.join(differences)}.\n"
             f"Leave them off to keep the published ones, or choose:\n{CHOICES}"
         )
+
+
+def require_same_order(published: Manifest, schema: Schema, split: SplitOptions) -> None:
+    """Published rows cannot be kept in place under another order in time, or under none."""
+    before, now = published.roles.time, schema.time
+    if not is_same_column(before, now):
+        by_time = [f"by the times in {it!r}" if it else "not by time" for it in (before, now)]
+        change = f"The published split is {by_time[0]}, and this one is {by_time[1]}"
+    elif now and tuple(published.subset_rows) != split.names:
+        change = f"The published subsets are {some_of(list(published.subset_rows))}, in that order"
+    else:
+        return
+    raise InputError(
+        f"{change}. Rows that were trained on could then be held out. "
+        "Start over with --fresh (fresh=true), or choose another output folder."
+    )
 
 
 def is_same_column(first: str | None, second: str | None) -> bool:

@@ -1,0 +1,81 @@
+"""With a column of times: is each subset earlier than the next, and what period does it cover?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy
+from evensplit.errors import counted, first_few
+from evensplit.model.timeline import Timeline
+from evensplit.options.split import TRAIN
+
+_STRETCHES = 60
+_REMEDY = Remedy("Split by time, so that the subsets follow each other.", {})
+
+
+def check(audited: AuditedSplit) -> Outcome:
+    if (timeline := audited.table.timeline) is None:
+        return Outcome([])
+    split = audited.split
+    times = {
+        name: timeline.times[split.assignment == number]
+        for number, name in enumerate(split.names)
+        if split.sizes[number]
+    }
+    if not audited.is_own:  # Names do not tell whether val comes before test.
+        order = sorted(times, key=lambda name: (name != TRAIN, np.median(times[name])))
+        times = {name: times[name] for name in order}
+    found = [*_overlaps(timeline, times), _periods(timeline, times)]
+    return Outcome(found, {"timeline": _stretches(timeline, times)})
+
+
+def _overlaps(timeline: Timeline, times: dict[str, NDArray]) -> Iterator[Observation]:
+    names, firsts = list(times), [own.min() for own in times.values()]
+    for place, name in enumerate(names[:-1]):
+        later = place + 1 + int(np.argmin(firsts[place + 1 :]))
+        if len(late := times[name][times[name] >= firsts[later] - timeline.gap]):
+            fault = "within the gap before it, or later" if timeline.gap else "no earlier"
+            message = (
+                f"In {timeline.column!r}, {names[later]} begins at {timeline.spell(firsts[later])}"
+                f", and {counted(len(late), 'row')} of {name} ({len(late) / len(times[name]):.1%}) "
+                f"{'is' if len(late) == 1 else 'are'} {fault}, up to {timeline.spell(late.max())}."
+            )
+            span = f"{timeline.spell(late.min())} to {timeline.spell(late.max())}"
+            cases = Cases(timeline.column, [span], "in", [name], np.array([len(late)]))
+            yield Observation("future_in_train", message, _REMEDY, cases)
+
+
+def _periods(timeline: Timeline, times: dict[str, NDArray]) -> Observation:
+    spans = (
+        f"{name} from {timeline.spell(own.min())} to {timeline.spell(own.max())}"
+        for name, own in times.items()
+    )
+    return Observation("periods", f"By {timeline.column!r}: {first_few(spans, len(times), 5)}.")
+
+
+def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:
+    """Each subset's period in equal parts of about the same length, so that gaps stay empty."""
+    step = _step(timeline.times)
+    width = max(np.ptp(timeline.times) / _STRETCHES, step)
+    parts = []
+    for name, own in times.items():
+        first, steps = own.min(), round(np.ptp(own) / step) + 1
+        count = max(min(round(steps * step / width), steps), 1)
+        edges = first + np.round(np.linspace(0, steps, count + 1)) * step
+        rows = np.bincount(edges[1:-1].searchsorted(own, "right"), minlength=count)
+        parts.append(
+            pd.DataFrame({"subset": name, "start": edges[:-1], "end": edges[1:], "rows": rows})
+        )
+    table = pd.concat(parts, ignore_index=True)
+    for edge in ("start", "end") if timeline.are_dates else ():
+        table[edge] = np.round(table[edge].to_numpy() * 1e6).astype("int64").view("datetime64[us]")
+    return table
+
+
+def _step(times: NDArray) -> float:
+    """About the least difference between two times, such as a day for dates with no hour."""
+    steps = np.diff(np.unique(times[:: max(len(times) // 100_000, 1)]))
+    return max(steps.min(), np.ptp(times) * 1e-6) if len(steps) else 1.0
