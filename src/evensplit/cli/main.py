@@ -14,6 +14,7 @@ _PARAMETER_OF = {
     "key": "columns.key",
     "labels": "columns.labels",
     "groups": "columns.groups",
+    "group_patterns": "columns.group_patterns",
     "features": "columns.features",
     "ignore": "columns.ignore",
     "kinds": "columns.kinds",
@@ -42,6 +43,12 @@ def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str]
     return {name: value for name, _, value in pairs} or None
 
 
+def _patterns(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str] | None:
+    """A pattern may hold an equals sign itself, so the first one ends the column's name."""
+    _pairs(context, option, values)
+    return dict(value.split("=", 1) for value in values) or None
+
+
 def _settings(context: Any, option: Any, values: tuple[str, ...]) -> tuple[str, ...]:
     _pairs(context, option, values)
     return values
@@ -59,7 +66,20 @@ _SHARED_OPTIONS = [
         metavar="COLS",
         help="What to stratify on. Default: label, target, tags or flags.",
     ),
-    click.option("--groups", metavar="COLS", help="Rows that share a value here stay together."),
+    click.option(
+        "--groups",
+        metavar="COLS",
+        help="Rows that share a value here stay together; a+b share their values. "
+        "Default: id columns that repeat. '' for none.",
+    ),
+    click.option(
+        "--group-pattern",
+        "group_patterns",
+        metavar="COL=REGEX",
+        multiple=True,
+        callback=_patterns,
+        help="Rows stay together if the pattern's first capture is the same.",
+    ),
     click.option(
         "--features",
         metavar="COLS",
