@@ -23,6 +23,8 @@ class Hints:
     """A column that is empty throughout may be absent."""
     images: str | None = None
     """The column whose cells `Partition.image_bytes` takes."""
+    content: str | None = None
+    """A column that tells rows apart by itself, such as a checksum. Only it is hashed."""
 
 
 NO_HINTS = Hints()

@@ -62,7 +62,14 @@ class ImageSet(Partition):
         if (labels := self.layout.labels(self.folder, self.samples)) is not None:
             columns[self.layout.label_column] = labels
         table = pa.table(columns | {CHECKSUM_COLUMN: pa.array(digests, pa.large_binary())})
-        hints = Hints(IMAGE_COLUMN, self.layout.label_column, omits_gaps=True, images=IMAGE_COLUMN)
+        hints = Hints(
+            key=IMAGE_COLUMN,
+            labels=self.layout.label_column,
+            omits_gaps=True,
+            images=IMAGE_COLUMN,
+            # So the ledger still knows an image in another class folder, under another key.
+            content=CHECKSUM_COLUMN,
+        )
         return HintedTable(table, hints)
 
     def image_bytes(self, cell: str) -> bytes:

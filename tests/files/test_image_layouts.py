@@ -1,0 +1,137 @@
+import pytest
+import yaml
+
+from evensplit.errors import InputError
+from evensplit.inputs.images.image_set import ImageSet
+from evensplit.inputs.listing import find_partitions, find_written
+from evensplit.options.reading import ReadOptions
+from tests.pipelines.image_sets import class_set, picture, put, voc_xml, yolo_lines, yolo_set
+
+BOX = yolo_lines([1])
+
+
+def folder_of(folder, files):
+    for number, (name, content) in enumerate(files.items()):
+        put(folder, name, picture(number) if content is None else content)
+    return folder
+
+
+def listed(folder, files):
+    (images,) = find_partitions(folder_of(folder, files)).files
+    return images
+
+
+def labels_of(images):
+    table = images.read().table
+    return dict(zip(table["image"].to_pylist(), table[1].to_pylist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        {"cat/1.jpg": "cat", "dog/old/1.PNG": "dog", "preview.png": None},
+        {"data/train/cat/1.jpg": "cat", "data/val/dog/1.jpg": "dog", "docs/a.png": None},
+        {"bus/1.jpg": "bus", "train/1.jpg": "train"},
+        {"train/train/1.jpg": "train", "train/bus/1.jpg": "bus", "test/1.jpg": None},
+        {"cat/train/1.jpg": "cat", "cat/test/1.jpg": "cat", "dog/train/1.jpg": "dog"},
+        {"train/07/images/1.jpg": "07", "val/7/images/1.jpg": "7", "new/7/2.jpg": "7"},
+    ],
+)
+def test_the_class_is_the_folder_that_tells_images_apart(tmp_path, classes):
+    listing = find_partitions(folder_of(tmp_path, dict.fromkeys(classes)))
+    assert labels_of(listing.files[0]) == {name: [it] for name, it in classes.items() if it}
+    assert listing.skipped == [name for name, it in classes.items() if it is None]
+
+
+@pytest.mark.parametrize(
+    ("image", "label"),
+    [
+        ("images/train/a.b.JPG", "labels/train/a.b.txt"),
+        ("train/images/a.jpg", "train/labels/a.txt"),
+        ("obj_train_data/a.jpg", "obj_train_data/a.txt"),
+        ("photos/a.jpg", "boxes/a.txt"),
+    ],
+)
+@pytest.mark.parametrize(
+    "names", [{"x.yml": "names: [a, no]"}, {"data.yaml": "names: {1: no}"}, {"obj.names": "a\nno"}]
+)
+def test_yolo_sets_are_taken_as_they_come(tmp_path, image, label, names):
+    polygon = "\ufeff1 0.1 0.1 0.9 0.1 5e-1 0.9\r\n\r\n"
+    images = listed(tmp_path, {image: None, label: polygon + BOX} | names)
+    assert labels_of(images) == {image: [("no", 2)]}
+
+
+def test_backgrounds_are_rows_and_what_is_left_out_is_named(tmp_path):
+    files = {"images/a.jpg": None, "images/b.jpg": None, "masks/a.png": None, "labels/a.txt": BOX}
+    listing = find_partitions(folder_of(tmp_path, files | {"labels/gone.txt": BOX}))
+    assert labels_of(listing.files[0]) == {"images/a.jpg": [("1", 1)], "images/b.jpg": []}
+    orphans, skipped = listing.warnings
+    assert "no image" in orphans
+    assert "labels/gone.txt" in orphans
+    assert "masks/a.png" in skipped
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"b.txt": BOX + "2 0 0 1 1", "data.yaml": "names: [a, b]"}, r"b\.txt, line 2.*id 2"),
+        ({"a.txt": BOX, "b.txt": "1 0.5 0."}, r"b\.txt, line 1"),
+        ({"a.txt": BOX, "data.yaml": "names: [a"}, r"data\.yaml"),
+        ({"a.txt": BOX, "x.yaml": "names: [a, b]", "y.yaml": "names: [b, a]"}, "in doubt"),
+        ({"a.xml": "<annotation><object>"}, r"a\.xml.*truncated"),
+        ({"a.xml": '<!DOCTYPE a [<!ENTITY e "x">]>' + voc_xml("a", ["&e;"])}, r"a\.xml.*entities"),
+        ({"a.xml": voc_xml("a", [""])}, r"a\.xml.*no <name>"),
+    ],
+)
+def test_a_bad_annotation_is_refused_by_name(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        listed(tmp_path, {"a.jpg": None, "b.jpg": None} | files).read()
+
+
+def test_links_are_followed_and_a_dead_one_is_named(tmp_path):
+    real, linked = folder_of(tmp_path / "real", {"a.jpg": None}), tmp_path / "set"
+    put(linked, "labels/a.txt", BOX)
+    (linked / "images").symlink_to(real)
+    assert listed(linked, {}).image_bytes("images/a.jpg") == picture(0)
+    (real / "b.jpg").symlink_to(tmp_path / "gone.jpg")
+    with pytest.raises(InputError, match=r"images/b\.jpg: the file cannot be opened"):
+        listed(linked, {}).read()
+
+
+def test_a_stray_table_hides_no_images_but_one_that_lists_them_is_the_input(tmp_path):
+    strays = {"README.md": "# Set", "notes.txt": "hello", "results.csv": "epoch,loss\n1,2\n"}
+    assert isinstance(listed(class_set(tmp_path / "a"), strays), ImageSet)
+    assert isinstance(listed(yolo_set(tmp_path / "b"), strays), ImageSet)
+    index = "file,age\n" + "".join(f"{it.name},1\n" for it in tmp_path.glob("a/*/*/*.JPG"))
+    (tmp_path / "a/results.csv").unlink()
+    assert listed(tmp_path / "a", {"index.csv": index}).name == "index.csv"
+    figures = {"rows.csv": "a\n1\n", "plots/a.png": None, "logos/b.png": None}
+    assert listed(tmp_path / "c", figures).name == "rows.csv"
+
+
+def test_lists_give_the_division_even_where_it_overlaps(tmp_path):
+    files = {f"JPEGImages/{it}.jpg": None for it in "abc"}
+    files |= {f"Annotations/{it}.xml": voc_xml(it, ["cell"]) for it in "abc"}
+    lists = {"train": "a\nb\n", "val": "C:\\set\\JPEGImages\\b.jpg\r\nc", "trainval": "a\nb\nc"}
+    files |= {f"ImageSets/Main/{name}.txt": text for name, text in lists.items()}
+    subsets = listed(tmp_path, files).given_subsets()
+    stems = {name: [it[-5] for it in labels_of(subset)] for name, subset in subsets.items()}
+    assert stems == {"train": ["a", "b"], "val": ["b", "c"]}
+
+
+def test_two_images_of_one_stem_each_keep_the_label(tmp_path):
+    config = {"data.yaml": "path: /x\nkpt_shape: [1, 3]\nnames: {1: a}"}
+    images = listed(tmp_path / "in", {"a.jpg": None, "A.png": None, "a.txt": BOX} | config)
+    images.write(str(tmp_path / "run"), {"test": [], "train": [0, 1]})
+    (written,) = find_written(str(tmp_path / "run/train"), None, ReadOptions()).values()
+    assert labels_of(written) == labels_of(images)
+    assert len({it.stem.lower() for it in (tmp_path / "run/train/images").iterdir()}) == 2
+    subsets = dict.fromkeys(("test", "train"), written.samples)
+    beside = written.layout.files_beside(written.folder, subsets)
+    assert yaml.safe_load(beside["data.yaml"]) == {
+        "train": "train/images",
+        "val": "test/images",
+        "kpt_shape": [1, 3],
+        "nc": 2,
+        "names": ["0", "a"],
+    }
