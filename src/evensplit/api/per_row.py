@@ -14,6 +14,8 @@ def by_position(parameter: str, values: Any, *tables: Any, masked: Any = None) -
     """
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), masked, values.data)
+    if hasattr(values, "to_pandas"):  # Arrow's and Polars' columns have no index to heed.
+        return values.to_pandas().to_numpy()
     if any(_is_reordered(values, table) for table in tables):
         raise InputError(
             f"{parameter} has the table's index in another order, so it is ambiguous. Give "

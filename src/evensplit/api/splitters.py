@@ -20,6 +20,7 @@ from evensplit.columns.label_blocks import in_order_of_appearance
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.repeats import distinct_splits
 from evensplit.errors import InputError, some_of
+from evensplit.inputs.frame_types import is_frame, take_rows
 from evensplit.model.variables import Labels, Variables
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 
@@ -172,7 +173,11 @@ def train_test_split(
     else:
         _, (n_train, n_test, *_) = _subsets(_length(tables[0]), train_size, splitter.test_size)
         parts = np.arange(n_train), np.arange(n_train, n_train + n_test)
-    return [_safe_indexing(table, rows) for table in tables for rows in parts]
+    return [_take(table, rows) for table in tables for rows in parts]
+
+
+def _take(table: Any, rows: NDArray[np.intp]) -> Any:
+    return take_rows(table, rows) if is_frame(table) else _safe_indexing(table, rows)
 
 
 def _labels(stratify: Any, tables: list[Any]) -> Any:
@@ -187,6 +192,10 @@ def _is_auto(stratify: Any) -> bool:
 
 def _is_structured(targets: Any) -> bool:
     """Whether the rows hold masks, boxes or records, and so no labels that could be counted."""
+    if is_frame(targets):
+        return False
+    if hasattr(targets, "to_pandas"):
+        targets = targets.to_pandas()
     if (n_dimensions := getattr(targets, "ndim", 1)) != 1:
         return n_dimensions > 2
     if targets is None or getattr(targets, "dtype", object) != np.dtype(object):

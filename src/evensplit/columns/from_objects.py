@@ -18,13 +18,18 @@ from evensplit.columns.parsing.keys import encode_ids
 from evensplit.columns.parsing.stacked import StackedColumn
 from evensplit.columns.reduction import reduce_column
 from evensplit.errors import InputError
-from evensplit.model.buffers import codes_of, plain
+from evensplit.inputs import frame_types
+from evensplit.model.buffers import codes_of, is_number, plain
 
 
 def as_pandas(parameter: str, given: Any) -> Any:
     """Anything else that holds one or more columns, as a Series, DataFrame or NumPy array."""
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return given.to_frame() if isinstance(given, pd.MultiIndex) else pd.Series(given)
+    if frame_types.is_frame(given):
+        return _with_numpy_numbers(frame_types.as_pandas(given))
+    if isinstance(given, Sequence) and not isinstance(given, str | bytes):
+        return pd.Series(list(given))
     if hasattr(given, "to_pandas"):
         return given.to_pandas()
     if hasattr(given, "__array__"):
@@ -35,6 +40,14 @@ def as_pandas(parameter: str, given: Any) -> Any:
         f"{parameter} is of type {type(given).__name__}. Give an array, a list or a DataFrame, "
         "with an entry for each row."
     )
+
+
+def _with_numpy_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    """So that a table of flags takes the fast path, as one from pandas does."""
+    for place, (_, cells) in enumerate(frame.items()):
+        if is_number(cells.dtype.pyarrow_dtype) and not cells.hasnans:  # type: ignore[union-attr]
+            frame.isetitem(place, cells.to_numpy())
+    return frame
 
 
 def read_targets(columns: Sequence[tuple[str, Any]]) -> list[Encoded]:

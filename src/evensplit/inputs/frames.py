@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError
+from evensplit.inputs.frame_types import as_pandas, is_frame
 from evensplit.inputs.partition import HintedTable, Partition
 from evensplit.inputs.storage import StorageOptions, create
 
@@ -40,7 +41,7 @@ class FramePartition(Partition):
         return hashlib.sha256(content.getvalue()).hexdigest()
 
     def read(self) -> HintedTable:
-        frame = self.source if isinstance(self.source, pd.DataFrame) else self.source()
+        frame = as_pandas(self.source() if callable(self.source) else self.source, self.name)
         is_named = any(name is not None for name in frame.index.names)
         try:
             flat = frame.reset_index(drop=not is_named)
@@ -59,7 +60,7 @@ class FramePartition(Partition):
 
 
 def as_partitions(loaded: Input) -> dict[str, Partition]:
-    sources = {"data": loaded} if isinstance(loaded, pd.DataFrame) else loaded
+    sources = {"data": loaded} if is_frame(loaded) else loaded
     partitions = [
         source
         if isinstance(source, Partition)

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, model_vali
 
 from evensplit.options.validated import Options
 
-FormatName = Literal["csv", "parquet", "jsonl", "xlsx", "coco"]
+FormatName = Literal["csv", "parquet", "jsonl", "json", "xlsx", "coco"]
 
 
 def _known_encoding(name: str) -> str:

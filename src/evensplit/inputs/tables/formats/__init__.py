@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from evensplit.inputs.storage import StoredFile, suffix_of
+from evensplit.inputs.tables.formats.json_text import is_array
 from evensplit.options.reading import FormatName, ReadOptions
 
 _BY_SUFFIX: dict[str, FormatName] = {
@@ -27,10 +28,11 @@ OPEN_SUFFIXES: dict[str, FormatName | None] = {
 """Suffixes that other files have too, with the format to assume if `format` is not set."""
 
 ADVICE = (
-    "The formats are .csv, .tsv, .parquet, .jsonl, .xlsx and COCO .json. For a file with "
-    "the suffix .json, .txt, .dat, .data or none, name one: --set load_args.format=csv."
+    "The formats are .csv, .tsv, .parquet, .jsonl, .xlsx and .json (records or COCO). "
+    "For a file with the suffix .json, .txt, .dat, .data or none, name one: "
+    "--set load_args.format=csv."
 )
-_MODULES = {"csv": "delimited", "jsonl": "json_lines"}
+_MODULES = {"csv": "delimited", "jsonl": "json_lines", "json": "json_records"}
 
 
 def format_of(name: str, options: ReadOptions) -> FormatName | None:
@@ -44,4 +46,6 @@ def module_for(file: StoredFile) -> ModuleType:
     """Imported on first use, so that a run pays only for the formats it meets."""
     if not (name := format_of(file.name, file.options)):
         raise file.refusal(f"this is not a known kind of table. {ADVICE}")
+    if name == "coco" and not file.options.format and is_array(file):
+        name = "json"
     return import_module(f"{__name__}.{_MODULES.get(name, name)}")

@@ -14,13 +14,11 @@ from pydantic_core import from_json, to_json
 from evensplit.errors import InputError, some_of
 from evensplit.inputs.partition import HintedTable, Hints
 from evensplit.inputs.storage import StoredFile
-from evensplit.inputs.tables.file_limits import MAX_NESTING
-from evensplit.inputs.tables.lines import STREAM_ERRORS, encoding_of, undecodable
+from evensplit.inputs.tables.formats.json_text import LARGEST_METADATA, parse_document, read_text
 from evensplit.inputs.tables.routing import Target, check_rows_exist
-from evensplit.inputs.tables.values import parse_json, table_of_objects
+from evensplit.inputs.tables.values import table_of_objects
 
 LABEL_COLUMN = "objects"
-_LARGEST_METADATA = 1 << 20
 
 Document = dict[str, Any]
 
@@ -58,9 +56,9 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
     """Whatever names an image goes with it, in `annotations` or any other top-level list."""
     dump: Callable[[Document], bytes]
     try:
-        document, dump = from_json(_text(file)), partial(to_json, ensure_ascii=True)
+        document, dump = from_json(read_text(file)), partial(to_json, ensure_ascii=True)
     except ValueError:  # Only the slower library takes half of a surrogate pair.
-        document, dump = json.loads(_text(file)), _dump
+        document, dump = json.loads(read_text(file)), _dump
     images = document["images"]
     check_rows_exist(file, targets, len(images))
     for stream, rows in targets:
@@ -77,29 +75,9 @@ def _dump(document: Document) -> bytes:
 def is_other_json(file: StoredFile) -> bool:
     """Whether this is surely not COCO. Large or broken files are left for `read` to judge."""
     try:
-        return file.size <= _LARGEST_METADATA and not _is_coco(_parse(file))
+        return file.size <= LARGEST_METADATA and not _is_coco(parse_document(file))
     except InputError:
         return False
-
-
-def _text(file: StoredFile) -> str:
-    with file.open() as stream, file.refusing(*STREAM_ERRORS):
-        data = stream.read()
-    try:
-        return data.decode(encoding_of(file))
-    except UnicodeError:
-        raise undecodable(file) from None
-
-
-def _parse(file: StoredFile) -> Any:
-    text = _text(file)
-    try:
-        return parse_json(text)
-    except ValueError as error:
-        raise file.refusal(
-            f"the file is truncated, is not JSON, or is nested more than {MAX_NESTING} deep "
-            f"({error}). If it has an object on each line, use --set load_args.format=jsonl."
-        ) from None
 
 
 def _is_coco(document: Any) -> bool:
@@ -111,11 +89,11 @@ def _is_coco(document: Any) -> bool:
 
 
 def _load(file: StoredFile) -> Document:
-    document = _parse(file)
+    document = parse_document(file)
     if not _is_coco(document):
         raise file.refusal(
             "this is not COCO, which has the lists `images` and `annotations`. "
-            "Save a table as JSON Lines (.jsonl), or move the file out of the input."
+            "A table is an array of objects. Save it so, or move the file out of the input."
         )
     for name in ("images", "categories"):
         ids = Counter(_id(item, "id") for item in document.get(name) or ())

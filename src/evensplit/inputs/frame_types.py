@@ -1,0 +1,96 @@
+"""Polars, Arrow and Hugging Face tables: seen as pandas without a copy, and cut in their own type.
+
+Neither Polars nor `datasets` is imported here: whoever holds such a table has done so.
+"""
+
+import sys
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.errors import InputError
+
+Frame: TypeAlias = Any
+"""A pandas or Polars DataFrame, an Arrow table or record batch, or a Hugging Face `Dataset`."""
+
+_REMEDIES = {
+    "LazyFrame": "Call its collect() first.",
+    "DatasetDict": "Give one of its splits, or join them with datasets.concatenate_datasets.",
+    "IterableDataset": "Load it without streaming.",
+}
+_ANY_FRAME = "Give a pandas or Polars DataFrame, an Arrow table or a Hugging Face Dataset."
+
+
+def is_frame(given: Any) -> bool:
+    return (
+        isinstance(given, pd.DataFrame | pa.Table | pa.RecordBatch)
+        or _is_of(given, "polars", "DataFrame")
+        or _is_of(given, "datasets", "Dataset")
+    )
+
+
+def as_pandas(frame: Frame, parameter: str = "table") -> pd.DataFrame:
+    """The columns stay Arrow's, so that none is copied, decoded or given another type."""
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    if not is_frame(frame):
+        kind = type(frame).__name__
+        raise InputError(f"{parameter} is of type {kind}. {_REMEDIES.get(kind, _ANY_FRAME)}")
+    table = _as_arrow(frame)
+    columns = (pd.arrays.ArrowExtensionArray(cells) for cells in table.columns)
+    return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(table.column_names, axis=1)
+
+
+def snapshot(frame: Frame) -> Frame:
+    """A copy that shares the cells, and that later edits of the frame do not reach."""
+    if isinstance(frame, pd.DataFrame):
+        return frame.copy(deep=False)
+    return frame.clone() if _is_of(frame, "polars", "DataFrame") else frame
+
+
+def take_rows(frame: Frame, rows: NDArray) -> Frame:
+    if _is_of(frame, "datasets", "Dataset"):
+        return frame.select(rows)
+    return frame[rows] if _is_of(frame, "polars", "DataFrame") else frame.take(rows)
+
+
+def with_texts(frame: Frame, name: str, texts: list[str]) -> Frame:
+    """The frame with one more column."""
+    cells = pa.array(texts, pa.string())
+    if isinstance(frame, pd.DataFrame):
+        return frame.assign(**{name: pd.array(texts, "str")})
+    if _is_of(frame, "polars", "DataFrame"):
+        return frame.with_columns(sys.modules["polars"].Series(name, cells))
+    if _is_of(frame, "datasets", "Dataset"):
+        return frame.add_column(name, cells)
+    return frame.append_column(name, cells)
+
+
+def _is_of(given: Any, package: str, name: str) -> bool:
+    return isinstance(given, getattr(sys.modules.get(package), name, ()))
+
+
+def _as_arrow(frame: Frame) -> pa.Table:
+    if _is_of(frame, "polars", "DataFrame"):
+        return frame.to_arrow()
+    if not _is_of(frame, "datasets", "Dataset"):
+        return pa.table(frame)
+    table = frame.with_format("arrow")[:]  # In the order shown, with images still encoded.
+    return pa.table(
+        {name: _with_class_names(table[name], frame.features[name]) for name in frame.column_names}
+    )
+
+
+def _with_class_names(cells: pa.ChunkedArray, feature: Any) -> pa.ChunkedArray | pa.Array:
+    """A `ClassLabel` stores its classes as numbers, and -1 for a row that has none."""
+    if _is_of(feature, "datasets", "ClassLabel"):
+        return pa.array(feature.names, pa.string()).take(pc.if_else(pc.less(cells, 0), None, cells))
+    if not _is_of(element := getattr(feature, "feature", None), "datasets", "ClassLabel"):
+        return cells
+    lists = cells.cast(pa.large_list(pa.int64())).combine_chunks()
+    names = _with_class_names(lists.values, element)
+    offsets = pa.array(lists.offsets.to_numpy())  # A slice's own offsets cannot go with a mask.
+    return pa.LargeListArray.from_arrays(offsets, names, mask=lists.is_null())
