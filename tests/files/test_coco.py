@@ -62,13 +62,13 @@ def test_panoptic_segments_count_and_classes_of_one_name_stay_apart(saved):
     [
         (json.dumps(DOCUMENT)[:-30], "truncated"),
         ('{"a": 1}\n{"a": 2}\n', "--set load_args.format=jsonl"),
-        ('[{"a": 1}]', "not COCO"),
+        ('{"a": [1]}', "not COCO"),
         (json.dumps(DOCUMENT | {"images": [{"id": 10}]}), "`image_id` 30"),
         (json.dumps(DOCUMENT | {"images": [{"id": 10}] * 2}), "repeats the id '10'"),
         (json.dumps(DOCUMENT | {"images": ["a.jpg"]}), "needs an `id`"),
         (json.dumps(DOCUMENT | {"categories": []}), "`category_id` 1"),
     ],
-    ids=["truncated", "lines", "records", "orphan", "repeated", "no id", "no category"],
+    ids=["truncated", "lines", "other", "orphan", "repeated", "no id", "no category"],
 )
 def test_refusals(saved, content, message):
     with pytest.raises(InputError, match=rf"^data\.json: .*{message}"):
