@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evensplit.errors import InputError
+from evensplit.inputs.listing import find_partitions
 
 CELLS = st.recursive(
     st.none() | st.integers() | st.text('{}[],"\\ é\n'),
@@ -52,3 +53,12 @@ def test_fields_become_columns(saved, content, name):
 def test_other_arrays_are_refused(saved, content, message):
     with pytest.raises(InputError, match=rf"^data\.json: .*{message}"):
         saved(content, "data.json").read()
+
+
+def test_an_array_beside_other_tables_is_a_partition_if_it_has_their_columns(tmp_path):
+    (tmp_path / "classes.json").write_text('[{"id": 1, "name": "cat"}]')
+    (tmp_path / "names.json").write_text('["cat", "dog"]')
+    assert [file.name for file in find_partitions(tmp_path).files] == ["classes.json"]
+    (tmp_path / "a.csv").write_text("id,kind\n1,a\n2,b\n")
+    (tmp_path / "b.json").write_text('[{"id": 3, "kind": "a"}]')
+    assert [file.name for file in find_partitions(tmp_path).files] == ["a.csv", "b.json"]

@@ -16,9 +16,16 @@ from evensplit.inputs.images.image_set import ImageSet, written_images
 from evensplit.inputs.images.recognition import are_the_data, find_images
 from evensplit.inputs.lakehouses import refuse_lakehouse_tables
 from evensplit.inputs.storage import StorageOptions, describe, locate, suffix_of
-from evensplit.inputs.tables.formats import ADVICE, OPEN_SUFFIXES, format_of, module_for
+from evensplit.inputs.tables.formats import (
+    ADVICE,
+    OPEN_SUFFIXES,
+    format_of,
+    holds_records,
+    module_for,
+)
 from evensplit.inputs.tables.table_file import TableFile
 from evensplit.inputs.urls import inside
+from evensplit.model.column_names import fold
 from evensplit.options.reading import ReadOptions
 
 OUTPUT_MARKER = ".evensplit"
@@ -121,6 +128,22 @@ def _image_listing(
     return Listing([replace(found.images, earlier=earlier)], found.skipped, found.warnings)
 
 
+def _without_stray_records(files: list[TableFile]) -> list[TableFile]:
+    """Beside other tables, a JSON array with other fields is no partition: it may list classes."""
+    arrays = [it for it in files if holds_records(it)]
+    others = [it for it in files if it not in arrays and not _is_plain_text(it)] if arrays else []
+    if not others:
+        return files
+    columns = _columns_of(min(others, key=lambda file: file.size))
+    return [
+        it for it in files if it not in arrays or len(columns & _columns_of(it)) > len(columns) / 2
+    ]
+
+
+def _columns_of(file: TableFile) -> set[str]:
+    return set(map(fold, file.read().table.column_names))
+
+
 def _tables(folder: Folder, entries: Entries, options: ReadOptions) -> list[TableFile]:
     """Leave out JSON metadata, and plain text that lies beside files that are surely tables."""
     files = [
@@ -133,10 +156,12 @@ def _tables(folder: Folder, entries: Entries, options: ReadOptions) -> list[Tabl
         for file in files
         if format_of(file.name, file.options) != "coco" or not module_for(file).is_other_json(file)
     ]
-    sure = [
-        it for it in files if it.options.format or OPEN_SUFFIXES.get(suffix_of(it.name)) != "csv"
-    ]
-    return sure or files
+    files = _without_stray_records(files)
+    return [it for it in files if it.options.format or not _is_plain_text(it)] or files
+
+
+def _is_plain_text(file: TableFile) -> bool:
+    return OPEN_SUFFIXES.get(suffix_of(file.name)) == "csv"
 
 
 def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:

@@ -42,10 +42,15 @@ def format_of(name: str, options: ReadOptions) -> FormatName | None:
     return _BY_SUFFIX.get(suffix)
 
 
+def holds_records(file: StoredFile) -> bool:
+    """Whether a .json file whose format is not named is an array, and so not COCO."""
+    return suffix_of(file.name) == ".json" and not file.options.format and is_array(file)
+
+
 def module_for(file: StoredFile) -> ModuleType:
     """Imported on first use, so that a run pays only for the formats it meets."""
     if not (name := format_of(file.name, file.options)):
         raise file.refusal(f"this is not a known kind of table. {ADVICE}")
-    if name == "coco" and not file.options.format and is_array(file):
+    if holds_records(file):
         name = "json"
     return import_module(f"{__name__}.{_MODULES.get(name, name)}")
