@@ -1,6 +1,7 @@
 """DataFrames as Arrow tables, so that they take the same path as files."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from evensplit.columns.merging import merge_partitions
 from evensplit.columns.reduction import reduce_partition
 from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
+from evensplit.model.fixed_subsets import fixed_name
 from evensplit.options.columns import ColumnOptions
 
 PARTITION = "the table"
@@ -20,13 +22,23 @@ _LISTS = (list, tuple, np.ndarray, *_SETS)
 
 
 def compact_frame(
-    frame: pd.DataFrame, options: ColumnOptions, width_bins: int = WIDTH_BINS
+    frame: pd.DataFrame,
+    options: ColumnOptions,
+    width_bins: int = WIDTH_BINS,
+    fixed: Mapping[str, pd.DataFrame] | None = None,
 ) -> CompactTable:
-    """Rows are known by position. The index plays no part."""
-    columns = [to_arrow(cells) for _, cells in frame.items()]
-    table = pa.table(columns, names=[str(name) for name in frame.columns])
-    digests = {PARTITION: reduce_partition(table, PARTITION, options)}
+    """Rows are known by position. The index plays no part. The `fixed` subsets' rows come last."""
+    frames = {fixed_name(subset, "table"): own for subset, own in (fixed or {}).items()}
+    digests = {
+        name: reduce_partition(_as_table(own), name, options)
+        for name, own in ({PARTITION: frame} | frames).items()
+    }
     return merge_partitions(digests, options, width_bins=width_bins)
+
+
+def _as_table(frame: pd.DataFrame) -> pa.Table:
+    columns = [to_arrow(cells) for _, cells in frame.items()]
+    return pa.table(columns, names=[str(name) for name in frame.columns])
 
 
 def to_arrow(cells: Any) -> pa.Array | pa.ChunkedArray:

@@ -22,7 +22,7 @@ from evensplit.columns.sketching.stored import end_to_end
 from evensplit.columns.stacking import Stack
 from evensplit.errors import InputError
 from evensplit.inputs.text_numbers import plain_numbers
-from evensplit.model.buffers import TEXT, codes_of, is_number, to_numpy
+from evensplit.model.buffers import TEXT, codes_of, is_number, plain, to_numpy
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 
@@ -75,7 +75,15 @@ def read_id_columns(
             _read_candidate(found, stack, (identity, request), pieces, finds_groups, was_group)
         elif identity not in stack.left_out and _number_rows(stack.pieces[identity]):
             _leave_out(found, identity, _hashes(identity, stack.pieces[identity], stack))
+    _leave_out_lacking(found, stack)
     return found
+
+
+def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
+    """A row of a fixed subset that has no labels is a copy of one that is the same but for them."""
+    for identity in stack.lacking.keys() - found.numbering - stack.left_out.keys():
+        if pieces := stack.pieces.get(identity):
+            _leave_out(found, identity, _hashes(identity, list(map(plain, pieces)), stack))
 
 
 def _without_ignored(stack: Stack) -> NDArray[np.uint64]:

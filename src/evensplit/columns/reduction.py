@@ -46,6 +46,7 @@ from evensplit.model.buffers import (
 )
 from evensplit.model.column_names import identities
 from evensplit.model.compact import Schema
+from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.columns import ColumnOptions
 
 NOTES = b"evensplit.digest"
@@ -70,6 +71,7 @@ def reduce_partition(
     names, has_semicolons, omits_gaps = table.column_names, hints.separator == ";", hints.omits_gaps
     roles = {role: column for role in ("key", "labels") if (column := getattr(hints, role))}
     may_lack = set(ColumnOptions.model_fields) - {"key"} if omits_gaps else {"ignore", "kinds"}
+    may_lack |= {"labels", "features", "subset_column"} if fixed_subset(name) else set()
     requests = request_columns(names, options, known, roles, name, may_lack) if names else []
     columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
     unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)

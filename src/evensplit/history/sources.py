@@ -11,6 +11,7 @@ from evensplit.errors import InputError, suggestion
 from evensplit.history.store.manifest import Fingerprint, Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.partition import Partition
+from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -29,7 +30,9 @@ def choose_partitions(
             chosen.update(names)
     if not chosen:
         raise InputError("partitions is an empty list. Name some, or leave it unset to take all.")
-    return [partition for name, partition in partitions.items() if name in chosen]
+    return [
+        partition for name, partition in partitions.items() if name in chosen or fixed_subset(name)
+    ]
 
 
 def fingerprint(
@@ -73,10 +76,14 @@ def is_nothing_new(
 
 
 def in_table_order(names: Collection[str], previous: PublishedRun | None) -> list[str]:
-    """By name. With no key, new partitions go last, so that repeated rows keep their numbers."""
+    """By name. With no key, new partitions go last, so that repeated rows keep their numbers.
+
+    Those of fixed subsets follow all others.
+    """
     is_keyless = previous and previous.manifest.settings.key is None
     known = previous.manifest.partition_rows if previous and is_keyless else {}
-    return [name for name in known if name in names] + sorted(set(names) - known.keys())
+    ordered = [name for name in known if name in names] + sorted(set(names) - known.keys())
+    return sorted(ordered, key=lambda name: fixed_subset(name) is not None)
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,11 @@ def as_printed(number: Any) -> float:
 
 def places_above_zero(given: Any) -> list[int]:
     """Where the subsets that are not left out stand among all that are `given`."""
-    return [place for place, value in enumerate(_names_and_values(given)[1]) if _size(value)]
+    return [place for place, value in enumerate(values_of(given)) if _size(value)]
+
+
+def values_of(given: Any) -> list[Any]:
+    return _names_and_values(given)[1]
 
 
 def has_names(given: Any) -> bool:

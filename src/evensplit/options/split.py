@@ -1,22 +1,27 @@
 """How rows are divided: the subsets, their fractions and the search."""
 
-from collections.abc import Iterable, Sequence
+import math
+import operator
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, field_serializer, model_validator
 
-from evensplit.errors import InputError
+from evensplit.errors import InputError, some_of, without_queries
 from evensplit.options.sizes import MAX_SUBSETS as MAX_SUBSETS
-from evensplit.options.sizes import TRAIN as TRAIN
 from evensplit.options.sizes import (
+    REST,
     Size,
     as_printed,
     counts_rows,
+    has_names,
     named_sizes,
     require_several,
     shares_of,
+    values_of,
 )
+from evensplit.options.sizes import TRAIN as TRAIN
 from evensplit.options.validated import Options
 
 Method = Literal["balanced", "random", "iterative"]
@@ -32,17 +37,51 @@ def are_folds(names: Iterable[str], sizes: Sequence[float]) -> bool:
     return TRAIN not in names and max(sizes) <= 1.1 * min(sizes)
 
 
-def _three_way(train_fraction: Any) -> list[float]:
+def _with_hold_outs(train_fraction: Any, n_hold_outs: int) -> list[float]:
     if not (isinstance(train_fraction, Real) and 0 < float(train_fraction) < 1):
         raise InputError(f"train_fraction must lie between 0 and 1, but it is {train_fraction!r}.")
     train = as_printed(train_fraction)
-    rest = round((1 - train) / 2, 15)
-    return [train, rest, rest]
+    return [train, *[round((1 - train) / n_hold_outs, 15)] * n_hold_outs]
+
+
+def _usual_fractions(fixed: Iterable[str]) -> dict[str, Size]:
+    """Each hold-out has a tenth, and one that is fixed takes the place of one that is drawn."""
+    names = _beside(fixed)
+    return named_sizes(
+        {name: REST if name == TRAIN or TRAIN not in names else 0.1 for name in names}
+    )
+
+
+def _beside(fixed: Iterable[str]) -> list[str]:
+    """Of train, dev and val, those left to draw. A fixed test, or the like, stands for val."""
+    taken = {name if name in (TRAIN, "dev") else "val" for name in fixed}
+    return [name for name in (TRAIN, "dev", "val") if name not in taken] or ["other"]
+
+
+def _named_beside(fractions: Any, fixed: Iterable[str]) -> Any:
+    """Two bare fractions are train and dev if there is a fixed test."""
+    if has_names(fractions):
+        return fractions
+    values, names = values_of(fractions), _beside(fixed)
+    return dict(zip(names, values, strict=True)) if len(values) == len(names) else values
+
+
+def _as_paths(given: Any) -> Any:
+    is_mapping = isinstance(given, Mapping)
+    return (
+        {str(name): str(path) for name, path in given.items() if path}
+        if is_mapping
+        else given or {}
+    )
 
 
 class SplitOptions(Options):
+    fixed: Annotated[dict[str, str], BeforeValidator(_as_paths)] = Field(
+        default_factory=dict, exclude_if=operator.not_
+    )
+    """Subsets that are given, each with its file or folder. The fractions divide the input."""
     fractions: Annotated[dict[str, Size], BeforeValidator(named_sizes)] = Field(
-        default_factory=lambda: named_sizes((0.8, 0.1, 0.1))
+        default_factory=lambda given: _usual_fractions(given.get("fixed", ()))
     )
     """Each subset's share, number of rows or "rest", by name."""
     train_fraction: float | None = Field(default=None, exclude=True)
@@ -84,9 +123,45 @@ class SplitOptions(Options):
         shares = shares_of(self.fractions, total, self.fractions_count)
         return self.model_copy(update={"fractions": shares})
 
+    def including_fixed(self, n_divided: int, fixed_rows: Mapping[str, int]) -> Self:
+        """The plan of a whole split, in which each fixed subset has the share that it came with."""
+        if not fixed_rows:
+            return self
+        sizes = {
+            name: share * n_divided for name, share in zip(self.names, self.shares, strict=True)
+        }
+        return self._in_proportion(sizes | dict(fixed_rows))
+
+    def excluding(self, fixed: Sequence[str]) -> Self:
+        """The reverse: the plan by which the input was divided."""
+        sizes = dict(zip(self.names, self.shares, strict=True))
+        return (
+            self._in_proportion({name: sizes[name] for name in sizes if name not in fixed})
+            if fixed
+            else self
+        )
+
+    def _in_proportion(self, sizes: Mapping[str, float]) -> Self:
+        total = math.fsum(sizes.values())
+        shares = {name: size / total for name, size in sizes.items()}
+        return self.model_copy(update={"fractions": shares, "fixed": {}})
+
+    def require_distinct_names(self) -> None:
+        if both := [name for name in self.fixed if name in self.fractions]:
+            raise InputError(
+                f"{some_of(both)} is fixed, so it takes no other row, but the fractions name it "
+                "too. Give fractions for the other subsets only, as in train=0.9,dev=0.1, and "
+                "--fresh if it was published as a part of the input."
+            )
+
+    @field_serializer("fixed")
+    def _without_secrets(self, fixed: dict[str, str]) -> dict[str, str]:
+        return {name: without_queries(path) for name, path in fixed.items()}
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        require_several(self.names)
+        self.require_distinct_names()
+        require_several([*self.names, *self.fixed])
         return self
 
     @model_validator(mode="before")
@@ -95,9 +170,12 @@ class SplitOptions(Options):
         if not isinstance(values, dict):
             return values
         settled = dict(values)
-        fractions = settled.pop("fractions", None)
+        fractions, fixed = settled.pop("fractions", None), _as_paths(settled.get("fixed"))
         if settled.get("train_fraction") is not None:
             if fractions is not None:
                 raise InputError("Give either fractions or train_fraction, not both.")
-            fractions = _three_way(settled["train_fraction"])
+            n_hold_outs = max(len(_beside(fixed)) - 1, 1)
+            fractions = _with_hold_outs(settled["train_fraction"], n_hold_outs)
+        if fixed and fractions is not None:
+            fractions = _named_beside(fractions, fixed)
         return settled if fractions is None else {**settled, "fractions": fractions}

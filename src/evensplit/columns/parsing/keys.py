@@ -79,6 +79,8 @@ def require_unique_keys(table: CompactTable) -> None:
     if table.keys is None or table.equal_keys is None:
         return
     repeated = np.flatnonzero(np.bincount(table.equal_keys) > 1)
+    if not len(repeated):  # They were repeated only among rows that have been taken out.
+        return
     rows = [np.flatnonzero(table.equal_keys == number) for number in repeated[:3]]
     places = [
         f"{table.keys[own[0]].as_py()!r} in "

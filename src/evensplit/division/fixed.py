@@ -1,0 +1,122 @@
+"""Fixed subsets stay as they came, and the input is divided round them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.division.pins import Pins
+from evensplit.division.set_aside import SetAside
+from evensplit.errors import InputError
+from evensplit.links.fixed_links import NONE, ties
+from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.compact import CompactTable
+from evensplit.model.fixed_subsets import fixed_subset
+from evensplit.options.split import SplitOptions
+
+_KEY = "key"
+_REASONS = {
+    _KEY: "has its key in a fixed subset",
+    "group": "has its group in a fixed subset",
+    "identical_rows": "has a copy in a fixed subset",
+    "near_copy": "has a near copy in a fixed subset",
+}
+_OTHER_REASON = "is linked to a fixed subset"
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """A table seen as its input, which comes first, and the fixed subsets that follow."""
+
+    names: Sequence[str]
+    subsets: NDArray[np.int16]
+    """Per fixed row: its subset's place among `names`."""
+    table: CompactTable
+    """The input alone, as are the `links`."""
+    links: Links
+    set_aside: Sequence[SetAside]
+    """The input rows that are tied to a fixed one."""
+
+    @classmethod
+    def of(cls, table: CompactTable, links: Links, names: Sequence[str]) -> "Fixed":
+        subsets = _fixed_subsets(table, names)
+        if not names:
+            return cls(names, subsets, table, links, ())
+        n_input = table.n_rows - len(subsets)
+        set_aside = list(_tied_rows(table, links, np.array(names, dtype=object)[subsets]))
+        if sum(len(some.rows) for some in set_aside) == n_input:
+            reasons = ", or ".join(some.reason for some in set_aside)
+            fault = f"Every row of the input {reasons}" if n_input else "The input has no rows"
+            raise InputError(
+                f"{fault}, so none is left to divide. Check fixed (--fixed), and the key and "
+                "groups, whose values must mean the same in both."
+            )
+        is_input = np.arange(table.n_rows) < n_input
+        return cls(names, subsets, table.take(is_input), links.take(is_input), set_aside)
+
+    @property
+    def is_clean(self) -> NDArray[np.bool_]:
+        """Per input row: it is tied to no fixed one."""
+        is_clean = np.ones(self.table.n_rows, dtype=bool)
+        for some in self.set_aside:
+            is_clean[some.rows] = False
+        return is_clean
+
+    def added_to(self, pins: Pins) -> Pins:
+        """A tie to a fixed subset comes before any other reason, and before any pin."""
+        if not self.set_aside:
+            return pins
+        is_clean = self.is_clean
+        others = [_only(some, is_clean[some.rows]) for some in pins.set_aside]
+        return replace(pins, set_aside=[*self.set_aside, *(it for it in others if len(it.rows))])
+
+    def after(self, assignment: NDArray, n_subsets: int) -> NDArray:
+        """The whole table's assignment. The fixed subsets follow the input's `n_subsets`."""
+        return np.concatenate([assignment, self.subsets + n_subsets]) if self.names else assignment
+
+    def padded(self, of_input: NDArray[np.bool_], value: bool) -> NDArray[np.bool_]:
+        return (
+            np.pad(of_input, (0, len(self.subsets)), constant_values=value)
+            if self.names
+            else of_input
+        )
+
+    def whole_plan(self, plan: SplitOptions, n_divided: int) -> SplitOptions:
+        counts = np.bincount(self.subsets, minlength=len(self.names)).tolist()
+        return plan.including_fixed(n_divided, dict(zip(self.names, counts, strict=True)))
+
+
+def _fixed_subsets(table: CompactTable, names: Sequence[str]) -> NDArray[np.int16]:
+    pieces = [(it, rows) for name, rows in table.partitions.items() if (it := fixed_subset(name))]
+    if odd := sorted({subset for subset, rows in pieces if rows} ^ set(names)):
+        raise InputError(
+            f"The fixed subset {odd[0]!r} has no rows. Check fixed (--fixed)."
+            if odd[0] in names
+            else f"The input was read with the fixed subset {odd[0]!r}. Give it here too (--fixed)."
+        )
+    places = np.array([names.index(subset) for subset, _ in pieces], dtype=np.int16)
+    return places.repeat([rows for _, rows in pieces])
+
+
+def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[SetAside]:
+    """`homes` has each fixed row's subset. A row gets the first of `_REASONS` that holds."""
+    n_input = table.n_rows - len(homes)
+    keys = [] if table.equal_keys is None else [LinkSet(_KEY, "", table.equal_keys)]
+    found = list(ties(replace(links, sets=[*keys, *links.sets]), n_input, table.n_rows))
+    is_clean = np.ones(n_input, dtype=bool)
+    for reason in [*_REASONS.values(), _OTHER_REASON]:
+        own = [it for one, it in found if it is not None and _reason(one) == reason]
+        partners = np.max(own, axis=0) if own else np.full(n_input, NONE)
+        if len(rows := np.flatnonzero(is_clean & (partners != NONE))):
+            is_clean[rows] = False
+            yield SetAside(reason, rows, homes[partners[rows] - n_input].tolist())
+
+
+def _reason(one: LinkSet) -> str:
+    return _REASONS.get(one.kind, _OTHER_REASON)
+
+
+def _only(some: SetAside, is_kept: NDArray[np.bool_]) -> SetAside:
+    subsets = np.array(some.subsets, dtype=object)[is_kept].tolist()
+    return replace(some, rows=some.rows[is_kept], subsets=subsets)

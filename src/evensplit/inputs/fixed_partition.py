@@ -1,0 +1,52 @@
+"""A file of a fixed subset: read beside the input, and written to that subset alone."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from evensplit.inputs.partition import HintedTable, Partition
+from evensplit.inputs.storage import StorageOptions
+from evensplit.model.fixed_subsets import fixed_name
+
+
+@dataclass(frozen=True)
+class FixedPartition(Partition):
+    """Its name differs from the file's, which an input's file may have too."""
+
+    subset: str
+    given: Partition
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return fixed_name(self.subset, self.given.name)
+
+    @property
+    def stamp(self) -> str:  # type: ignore[override]
+        return self.given.stamp
+
+    def current_stamp(self) -> str:
+        return self.given.current_stamp()
+
+    def checksum(self) -> str:
+        return self.given.checksum()
+
+    def read(self) -> HintedTable:
+        return self.given.read()
+
+    def write(
+        self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
+    ) -> list[str]:
+        return self.given.write(folder, subsets, storage_options)
+
+    def image_bytes(self, cell: str) -> bytes:
+        return self.given.image_bytes(cell)
+
+    def verify(self, are_expected: Callable[[pa.Table], bool]) -> bool:
+        return self.given.verify(are_expected)
+
+    def __call__(self) -> Any:
+        """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
+        return self.given()  # type: ignore[operator]
