@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from evensplit import audit, split
+from evensplit.links.fitting import fit_links
+from evensplit.links.link_sets import LinkSet
+from tests.links.test_found_groups import RNG, labelled, n_divided
+
+
+def ratings(decisive):
+    rng = RNG(0)
+    ids = {"userId": rng.integers(200, size=4000), "movieId": rng.integers(300, size=4000)}
+    taste = rng.normal(size=300)[ids[decisive]]
+    return pd.DataFrame(ids | {"rating": (3 + taste + rng.normal(size=4000)).round().clip(1, 5)})
+
+
+@pytest.mark.parametrize(("kept", "other"), [("userId", "movieId"), ("movieId", "userId")])
+def test_of_users_and_films_the_one_that_tells_more_is_kept_whole(kept, other):
+    table = ratings(kept)
+    result = split(table, labels="rating")
+    assert result.sizes == {"train": 3200, "dev": 400, "val": 400}
+    assert n_divided(table[kept], result) == 0
+    verdict = audit(table, result.assignment, labels="rating")
+    [finding] = [it for it in verdict.findings if it.check == "shared_group"]
+    assert finding.severity == "warning"
+    assert finding.message.startswith(f"In {other!r}")
+
+
+def test_an_audit_respects_the_choice_of_the_other_one():
+    table = ratings("userId")
+    by_film = split(table, labels="rating", groups="movieId").assignment
+    leaks = audit(table, by_film, labels="rating").leaks
+    assert set(leaks["severity"]) == {"warning"}
+
+
+def test_only_the_id_that_wrecks_the_sizes_is_set_free():
+    users = np.concatenate([np.full(900, 777), np.arange(100) // 2])
+    result = split(labelled(user_id=users), labels="label")
+    assert result.sizes == {"train": 800, "dev": 100, "val": 100}
+    assert n_divided(users, result) == 1
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_found_groups_never_put_a_size_off_by_more_than_a_tenth(seed):
+    rng = RNG(seed)
+    sizes = np.ceil(rng.lognormal(2.5, rng.uniform(0, 2.5), rng.integers(10, 40))).astype(int)
+    patients = np.repeat(np.arange(len(sizes)), np.minimum(sizes, 3000))
+    shares = [(0.8, 0.1, 0.1), (0.5, 0.5), (0.9, 0.07, 0.03), (0.2,) * 5][seed % 4]
+    result = split(labelled(patient_id=patients), shares, labels="label")
+    for size, share in zip(result.sizes.values(), shares, strict=True):
+        assert abs(size - share * len(patients)) <= max(share * len(patients) / 10, 1) + 1e-6
+
+
+def test_a_chain_of_near_copies_is_cut_at_its_weakest_links():
+    firsts = np.arange(999, dtype=np.int32)
+    similarity = np.where(firsts % 10 == 9, 0.71, 0.95).astype(np.float32)
+    rows = np.concatenate([firsts, firsts + 1])
+    chain = LinkSet("near_copy", "text", np.tile(firsts, 2), rows, None, similarity, is_named=False)
+    links = fit_links([chain], (0.8, 0.1, 0.1), lambda one: (), np.arange(1000))
+    assert links.units.tolist() == (np.arange(1000) // 10).tolist()
+    assert [(one.is_binding, bool(one.note)) for one in links.sets] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_named_groups_are_never_loosened():
+    users = np.concatenate([np.full(900, 777), np.arange(100) // 2])
+    assert n_divided(users, split(labelled(user_id=users), labels="label", groups="user_id")) == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_the_rows_decides_nothing(seed):
+    rng = RNG(seed)
+    table = labelled(key=np.arange(250), patient_id=np.arange(250) // 10, x=rng.random(250))
+    first = split(table, key="key", labels="label").assignment
+    again = split(table.iloc[rng.permutation(250)], key="key", labels="label").assignment
+    assert again.sort_index().equals(first)
