@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.pipelines.support import Project, evensplit, published, rows, subsets_by
+from tests.pipelines.support import Project, evensplit, published, published_rows, rows, subsets_by
 
 
 @pytest.fixture
@@ -26,19 +26,21 @@ def patient_in(subset, out):
     return next(name[1:] for name, it in subsets_by(out, "patient_id").items() if it == subset)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_history_divides_a_patient_or_a_copy_or_moves_a_row(project, seed):
-    rng, ever, parts = np.random.default_rng(seed), {}, {}
+def test_no_history_divides_a_patient_or_a_copy_or_moves_a_row(project):
+    rng, ever, parts, late = np.random.default_rng(0), {}, {}, []
     for step, name in enumerate(rng.permutation(list("abcd"))):
         fresh = visits(step * 200, step * 200 + 200, rng.integers(150 + 50 * step, size=200))
-        copies = fresh.sample(10, random_state=seed).assign(id=lambda it: it["id"] + "x")
-        parts[name] = project.put(name, pd.concat([fresh, copies]))
+        fresh["size"] = rng.normal(size=200)
+        fresh.loc[:49, "patient_id"] = None
+        copies = fresh[:10].assign(id=lambda it: it["id"] + "x")
+        parts[name] = project.put(name, pd.concat([fresh, copies, *late]))
+        late = [fresh[10:20].assign(id=lambda it: it["id"] + "y")]
         if step == 2:
             (project.input / f"{next(iter(parts))}.csv").unlink()
         project.run()
-        for column in ("id", "patient_id", "size"):
-            for value, subset in subsets_by(project.out, column).items():
-                assert ever.setdefault((column, value), subset) == subset
+        for row in published_rows(project.out):
+            for column in filter(row.get, ("id", "patient_id", "size")):
+                assert ever.setdefault((column, row[column]), row["subset"]) == row["subset"]
 
 
 def test_a_patient_with_one_deleted_row_is_remembered(project):

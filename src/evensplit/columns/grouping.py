@@ -1,8 +1,9 @@
 """The groups of a whole table, named and found, and the columns that only number its rows."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +45,15 @@ class IdColumns:
     """For the columns that are now groups or categories."""
 
 
+class _Candidate(NamedTuple):
+    identity: str
+    request: Request
+    pieces: list[pa.Array]
+    was_group: bool
+    is_paired: bool
+    """Another column holds the same kind of id, so its values may repeat there."""
+
+
 def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
     """By name: a column's own, `a+b` for columns that share their ids, or `column=pattern`."""
     columns = defaultdict(list)
@@ -66,13 +76,19 @@ def read_id_columns(
 ) -> IdColumns:
     found = IdColumns(_without_ignored(stack))
     earlier = {fold(it.name) for it in known.columns if it.role == "group"} if known else set()
+    stems = Counter(
+        id_columns.stem_of(stack.names[it]) for kind, it in stack.sketches if kind == IDS
+    )
     for identity, request in requests.items():
         pieces = stack.sketches.pop((IDS, identity), None)
         if not request.is_unclaimed or request.role == "label":
             continue
         if pieces:
-            was_group = fold(request.name) in earlier
-            _read_candidate(found, stack, (identity, request), pieces, finds_groups, was_group)
+            is_paired = stems[id_columns.stem_of(request.name)] > 1
+            candidate = _Candidate(
+                identity, request, pieces, fold(request.name) in earlier, is_paired
+            )
+            _read_candidate(found, stack, candidate, finds_groups)
         elif identity not in stack.left_out and _number_rows(stack.pieces[identity]):
             _leave_out(found, identity, _hashes(identity, stack.pieces[identity], stack))
     _leave_out_lacking(found, stack)
@@ -98,38 +114,29 @@ def group_witnesses(groups: Mapping[str, pa.Array], sample: NDArray) -> list[Wit
     return [Witness(codes_of(ids.take(sample))) for ids in single]
 
 
-def _read_candidate(
-    found: IdColumns,
-    stack: Stack,
-    column: tuple[str, Request],
-    pieces: list[pa.Array],
-    finds_groups: bool,
-    was_group: bool,
-) -> None:
-    identity, request = column
+def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_groups: bool) -> None:
+    identity, request, pieces, was_group, is_paired = column
     name, n_rows, values = request.name, len(stack.contents), id_columns.first_values(pieces)
     if not (was_group or id_columns.are_ids(name, values)):
         return
     hashes = _hashes(identity, pieces, stack)
-    filled = hashes[hashes[:, 1] != 0]
-    n_repeats = int(sort_hashes(filled).repeats.sum())
-    counts_rows = id_columns.names_position(name) or (
-        id_columns.names_serial(name) and _start_afresh(pieces)
-    )
+    is_repeat = sort_hashes(hashes[hashes[:, 1] != 0]).repeats
+    n_values, repeats = int(np.count_nonzero(~is_repeat)), is_repeat.any()
+    is_serial = id_columns.names_serial(name)
+    counts_rows = id_columns.names_position(name) or (is_serial and _start_afresh(pieces))
     # A file's name stands for content that the table does not show.
-    is_key = len(filled) - n_repeats > NEARLY_ALL * n_rows and not id_columns.are_addresses(values)
-    if counts_rows or is_key:
+    if counts_rows or (n_values > NEARLY_ALL * n_rows and not id_columns.are_addresses(values)):
         _leave_out(found, identity, hashes)
-    if not was_group and (counts_rows or not (n_repeats or id_columns.names_entity(name))):
+    is_group = was_group or repeats or (is_paired and not is_serial)
+    if not was_group and (counts_rows or not (is_group or id_columns.names_entity(name))):
         return
-    if not was_group and id_columns.are_few(name, len(filled) - n_repeats, n_rows):
+    if not was_group and id_columns.are_few(name, n_values, n_rows):
         is_feature = request.role is None and request.may_be_feature and ID_NAME.search(name)
-        if is_feature and identity not in stack.left_out and len(filled) - n_repeats > 2:
+        if is_feature and identity not in stack.left_out and n_values > 2:
             found.requests[identity] = replace(request, kind="category")
     elif finds_groups:
         found.ids[identity] = without_placeholders(unify(list(map(encode_group, pieces))))
-        if n_repeats or was_group:
-            found.requests[identity] = replace(request, role="group")
+        found.requests |= {identity: replace(request, role="group")} if is_group else {}
 
 
 def _hashes(identity: str, pieces: Sequence[pa.Array], stack: Stack) -> NDArray[np.uint64]:

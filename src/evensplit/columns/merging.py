@@ -76,7 +76,7 @@ def merge_partitions(
             together,
             timeline.column if timeline else None,
             named_groups=sorted(groups),
-            kept_groups=known.kept_groups if known else (),
+            kept_groups=_kept_groups(known),
         ),
         stack.partitions,
         keys,
@@ -107,6 +107,13 @@ def _take(stack: Stack, requests: dict[str, Request], role: str) -> dict[str, li
         for identity, request in requests.items()
         if request.role == role
     }
+
+
+def _kept_groups(known: Schema | None) -> Sequence[str]:
+    """Release 0.1.0 listed no groups apart from the columns' roles."""
+    if known is None or known.kept_groups or known.named_groups:
+        return known.kept_groups if known else ()
+    return [column.name for column in known.columns if column.role == "group"]
 
 
 def _keeps_together(options: ColumnOptions, known: Schema | None, are_copies: bool) -> bool:

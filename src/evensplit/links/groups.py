@@ -14,8 +14,11 @@ from evensplit.options.columns import ColumnOptions
 
 def link_groups(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
     for column, group in table.group_ids.items():
-        is_named = column in table.schema.named_groups
-        yield LinkSet("group", column, *entries_of(group), is_named=is_named)
+        codes, rows, ids = entries_of(group)
+        # Release 0.1.0 took a list for one id. There its elements bind new rows only, as if found.
+        is_inherited = rows is not None and column in table.schema.kept_groups
+        is_named = column in table.schema.named_groups and not is_inherited
+        yield LinkSet("group", column, codes, rows, ids, is_named=is_named)
 
 
 def kept_groups(links: Links) -> list[str]:

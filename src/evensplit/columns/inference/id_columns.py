@@ -18,7 +18,7 @@ _SOURCES = (
     "user|author|writer|reviewer|customer|client|person|student|member|player|driver|account|"
     "household|video|recording|slide|lesion|conversation|dialog|dialogue|thread|document|doc"
 )
-_AMBIGUOUS = "subject|session|scene|group|case|study|series|episode|encounter|visit|clip|trip"
+_AMBIGUOUS = "subject|session|scene|group|case|study|clip"
 """Without a digit in its values, such a column may well hold kinds: a subject such as physics."""
 _ENTITY = f"(?:{_PEOPLE}|{_SOURCES}|{_AMBIGUOUS})"
 _ID = "(?:id|uid|uuid|guid)"
@@ -26,7 +26,9 @@ _SUFFIX = f"(?:{_ID}|idx|index|no|nr|nbr|num|number|name|key|code|hash)"
 
 _ENTITY_NAME = re.compile(rf"{_ENTITY}|(?:.+_)?{_ENTITY}_?{_SUFFIX}|{_ID}_{_ENTITY}")
 _LIST_NAME = re.compile(rf"(?:co_?)?{_ENTITY}(?:s|_ids|_names)")
-_ID_NAME = re.compile(rf"(?:.+_)?{_ID}|{_ID}_.+|(?:[pqsu]|movie|item|product|query|image)id")
+_ID_NAME = re.compile(
+    rf"(?:.+_)?{_ID}|{_ID}_[a-z].*|(?:[pqsu]|movie|visit|encounter|item|product|query|image)id"
+)
 _SERIAL_NAME = re.compile(
     r"(?:row|record|sample|example|instance|obs|item|image|img|file)_?(?:id|idx|no|nr|num|number)|id"
 )
