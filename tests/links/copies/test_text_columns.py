@@ -70,8 +70,11 @@ def test_sentences_that_occur_twice_stay_together(name):
 
 
 @pytest.mark.parametrize("features", [None, []])
-def test_a_few_sentences_over_many_rows_stay_together(features):
-    table = frame(line=drawn([text[:40] + "." for text in TEXTS[:41]], 5000))
+@pytest.mark.parametrize(
+    "wording", ["Flat {} is now empty.", "the quick brown fox number {} jumps"]
+)
+def test_a_few_sentences_over_many_rows_stay_together(features, wording):
+    table = frame(line=drawn([wording.format(number) for number in range(41)], 5000))
     result = evensplit.split(table, labels="label", features=features)
     assert n_divided(result, table["line"]) == 0
     assert abs(result.sizes["val"] - 500) <= 50
@@ -113,6 +116,25 @@ def test_chats_are_linked_by_what_follows_their_system_prompt(stored):
     assert units(frame(messages=chats), [100]) == [*range(500), *range(20)]
 
 
+def test_rare_system_prompts_link_nothing():
+    prompts = drawn(sentences(60, 900, seed=6))
+    chats = [
+        [{"role": "system", "content": prompt}, {"role": "user", "content": question}]
+        for prompt, question in zip(prompts, TEXTS, strict=True)
+    ]
+    assert units(frame(messages=chats)) == list(range(N_ROWS))
+
+
+def test_chats_that_open_with_one_question_stay_together():
+    questions, answers = [*TEXTS[:100] * 2, "Hi", "Hi"], sentences(202, 300, seed=4)
+    chats = [
+        [{"from": "human", "value": question}, {"from": "gpt", "value": answer}]
+        for question, answer in zip(questions, answers, strict=True)
+    ]
+    found = units(frame(chat=[*chats, None, [], chats[0][1:]]), [50, 202, 204])
+    assert found[:204] == [*range(100), *range(100), *range(200, 204)]
+
+
 NUMBERS = range(N_ROWS)
 NOT_COPIES = {
     "system": [PROMPT] * N_ROWS,
@@ -126,6 +148,7 @@ NOT_COPIES = {
     "office": drawn([f"Ministry of {word[:8]} and Trade" for word in TEXTS[:30]]),
     "tags": [" ".join(drawn(["clear", "primary", "water", "road"], 5, row)) for row in NUMBERS],
     "topics": [f"machine learning, deep learning, topic {row}" for row in NUMBERS],
+    "street": [f"{row} North Maple Street Springfield" for row in NUMBERS],
     "uid": [f"customer-account-000000{row}" for row in NUMBERS],
     "link": [f"https://example.org/a/long/path/to/page/{row}" for row in NUMBERS],
     "photo": [f"my summer holiday by the sea {row // 2}.jpg" for row in NUMBERS],

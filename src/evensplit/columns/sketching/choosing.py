@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from evensplit.columns.inference.decisions import Request
+from evensplit.columns.sketching.messages import first_questions
 from evensplit.columns.sketching.prose import sketch_prose
 from evensplit.columns.sketching.stored import sketch_name
 from evensplit.columns.sketching.vectors import read_vectors
@@ -20,5 +21,13 @@ def sketch_column(
         return {sketch_name("embedding", identity): vectors}
     if options.near_copies == "apart" or request.role not in _MAY_BE_TEXT or request.is_stated:
         return {}
-    texts = sketch_prose(cells, request.name)
-    return {} if texts is None else {sketch_name("text", identity): texts}
+    sketches = {"text": sketch_prose(cells, request.name)}
+    # Two chats that answer one question differently are not alike as a whole.
+    if (questions := first_questions(cells)) is not None:
+        sketches["question"] = sketch_prose(questions, question_name(request.name))
+    return {sketch_name(kind, identity): one for kind, one in sketches.items() if one is not None}
+
+
+def question_name(column: str) -> str:
+    """The first questions of a column of chats count as a column of text, under this name."""
+    return f"{column} (first question)"

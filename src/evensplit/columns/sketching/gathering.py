@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
+from evensplit.columns.sketching.choosing import question_name
 from evensplit.columns.sketching.prose import join_prose
 from evensplit.columns.sketching.stored import end_to_end
 from evensplit.columns.sketching.vectors import require_one_width
@@ -19,10 +20,13 @@ def gather_sketches(
     gathered: dict[str, dict[str, pa.ChunkedArray]] = {}
     for kind, identity in list(stacked):
         pieces, role = stacked.pop((kind, identity)), roles[names[identity]]
+        name = role.name
+        if kind == "question":
+            kind, name = "text", question_name(name)
         if kind == "embedding":
-            require_one_width(pieces, role.name)
+            require_one_width(pieces, f"the column {name!r}")
         if kind == "text":
-            pieces = join_prose(pieces, role.name) if role.role in ("feature", "carried") else []
+            pieces = join_prose(pieces, name) if role.role in ("feature", "carried") else []
         if pieces:
-            gathered.setdefault(kind, {})[role.name] = end_to_end(pieces)
+            gathered.setdefault(kind, {})[name] = end_to_end(pieces)
     return gathered

@@ -4,15 +4,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evensplit.model.buffers import TEXT, list_items, plain
+from evensplit.model.buffers import TEXT, list_items, plain, to_numpy
 
 _NOT_WORDING = frozenset({"role", "from", "speaker", "author", "type", "id", "tool_call_id", "url"})
 """Fields that say who speaks or what kind of part follows, or that point elsewhere."""
+_SPEAKER_FIELDS = ("role", "from", "speaker")
+_USERS, _SYSTEM = pa.array(["user", "human"], TEXT), pa.array(["system", "developer"], TEXT)
 _BREAK = pa.scalar("\n", TEXT)
 
 
 def message_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | None:
-    """Each cell's strings, at any depth, a line each. None if the cells' type holds no text.
+    """Each cell's strings, at any depth, a line each, but for system messages. None for no text.
 
     >>> chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
     >>> message_text(pa.array([chat])).to_pylist()
@@ -28,12 +30,32 @@ def message_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | None:
     return None
 
 
+def first_questions(cells: pa.Array) -> pa.Array | None:
+    """The text of each chat's first message from its user. None if the cells are not chats."""
+    if not pa.types.is_struct(getattr(cells.type, "value_type", pa.null())):
+        return None
+    messages, offsets = list_items(cells)
+    if (speakers := _speakers(messages)) is None:
+        return None
+    questions = np.flatnonzero(to_numpy(pc.is_in(speakers, _USERS)))
+    firsts = np.append(questions, len(messages))[questions.searchsorted(offsets[:-1])]
+    return message_text(messages.take(pa.array(firsts, mask=firsts >= offsets[1:])))
+
+
 def _text_of_fields(cells: pa.StructArray) -> pa.Array | None:
     # Files may list the same fields in different orders.
     fields = sorted(zip(cells.type.names, cells.flatten(), strict=True), key=lambda pair: pair[0])
     found = [message_text(field) for name, field in fields if name.lower() not in _NOT_WORDING]
     texts = [text for text in found if text is not None]
-    return pc.binary_join_element_wise(*texts, _BREAK) if texts else None
+    if not texts:
+        return None
+    joined, speakers = pc.binary_join_element_wise(*texts, _BREAK), _speakers(cells)
+    return joined if speakers is None else pc.if_else(pc.is_in(speakers, _SYSTEM), "", joined)
+
+
+def _speakers(messages: pa.StructArray) -> pa.Array | None:
+    named = [plain(messages.field(name)) for name in _SPEAKER_FIELDS if name in messages.type.names]
+    return next((pc.utf8_lower(speakers) for speakers in named if speakers.type == TEXT), None)
 
 
 def _text_of_items(cells: pa.Array) -> pa.Array | None:

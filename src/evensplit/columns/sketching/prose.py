@@ -33,13 +33,18 @@ _THREE_WORDS = rf"[\pL\pM] +\pL[^\s,;|]* +\pL|[{_UNSPACED}]{{6}}"
 _TWO_WORDS = rf"[\pL\pM]\S*\s+\S|\s\pL|[{_UNSPACED}]{{4}}"
 _FILE = r"(?i)^[^\n]{1,250}\.(?:jpe?g|png|tiff?|bmp|gif|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
 _STOP = "[.!?\u3002\uff01\uff1f\u061f\u0964][\"')\u201d]?\\s*$"
+_SENTENCE = _STOP + r"|\S \S+(?: \p{Ll}\S*){4}|(?:\p{Ll}\S* ){4}\S+ \S"
+_COMMON_WORD = r"\s\p{Ll}|\p{Lo}"
+"""Names and addresses have none, as each of their words begins with a capital."""
 _TEXT_NAMES = {
     *("text", "sentence", "premise", "hypothesis", "question", "query", "prompt", "instruction"),
     *("context", "passage", "document", "review", "tweet", "message", "utterance", "caption"),
     *("headline", "token", "conversation"),
 }
-_OTHER_NAMES = {"tag", "keyword", "genre", "category", "categorie", "name", "addres"}
-_OTHER_NAMES |= {"path", "url", "agent", "author", "id", "type"}
+_OTHER_NAMES = {
+    *("tag", "keyword", "genre", "category", "categorie", "type", "name", "author", "addres"),
+    *("id", "path", "url", "agent"),
+}
 
 
 def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
@@ -110,19 +115,30 @@ def _may_hold_prose(texts: pa.Array) -> bool:
 
 def _forms(texts: pa.Array, name: str) -> NDArray[np.int8]:
     """The last word of the column's name gives the benefit of the doubt, or takes it away."""
+    forms = np.full(len(texts), SHORT, np.int8)
     if not _may_hold_prose(texts):
-        return np.zeros(len(texts), np.int8)
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    noun = next((word.lower().removesuffix("s") for word in words[::-1] if len(word) > 1), "")
-    lengths, is_text = to_numpy(pc.binary_length(texts)), noun in _TEXT_NAMES
-    is_prose = matches(texts, _TWO_WORDS if is_text else _THREE_WORDS) & (lengths >= _LEAST_BYTES)
+        return forms
+    noun, lengths = _last_word(name), to_numpy(pc.binary_length(texts))
+    is_text, is_long = noun in _TEXT_NAMES, lengths >= _SENTENCE_BYTES
+    is_prose = (lengths >= _LEAST_BYTES) & matches(texts, _TWO_WORDS if is_text else _THREE_WORDS)
     if not is_prose.any():
-        return np.zeros(len(texts), np.int8)
+        return forms
     is_prose &= ~matches(texts, _FILE)
     if noun in _OTHER_NAMES:
-        is_prose &= matches(texts, _STOP) & (lengths >= _SENTENCE_BYTES)
-    is_sentence = is_text | (lengths >= _SENTENCE_BYTES) | matches(texts, _STOP)
-    return np.where(is_prose, np.where(is_sentence, SENTENCE, WORDS), SHORT).astype(np.int8)
+        is_prose &= is_long & matches(texts, _STOP)
+    elif not is_text and noun != "title":
+        is_prose &= is_long | matches(texts, _COMMON_WORD)
+    forms[is_prose] = SENTENCE
+    if not is_text:
+        in_doubt = is_prose & ~is_long
+        forms[in_doubt] = np.where(matches(texts.filter(in_doubt), _SENTENCE), SENTENCE, WORDS)
+    return forms
+
+
+def _last_word(name: str) -> str:
+    """In lower case and without a final s: `sentence` for `userSentences_2` or `sentence_a`."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
+    return next((word.lower().removesuffix("s") for word in words[::-1] if len(word) > 1), "")
 
 
 def _sketched(encoded: pa.DictionaryArray, forms: NDArray[np.int8]) -> pa.DictionaryArray:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.columns.sketching.choosing import question_name
 from evensplit.columns.sketching.prose import SHORT, is_free_text
 from evensplit.columns.sketching.sketches import SCHEMA
 from evensplit.links.copies.forest import Pairs, merged
@@ -51,9 +52,9 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
     }
     for name, column in columns.items():
         yield pair_links(name, _link([column], options.similarity), options)
-    if len(columns) > 1:
-        prose = [column._replace(links=column.is_prose) for column in columns.values()]
-        yield pair_links("+".join(columns), _link(prose, options.similarity), options)
+    if len(names := sorted(columns.keys() - set(map(question_name, columns)))) > 1:
+        prose = [columns[name]._replace(links=columns[name].is_prose) for name in names]
+        yield pair_links("+".join(names), _link(prose, options.similarity), options)
 
 
 def _read(cells: pa.ChunkedArray) -> _Column:
