@@ -145,7 +145,7 @@ NOT_COPIES = {
         for row, text in enumerate(sentences(600, 90, seed=2))
     ],
     "reply": drawn(["I do not know the answer.", "Yes, that is right.", "No, it is not so."]),
-    "office": drawn([f"Ministry of {word[:8]} and Trade" for word in TEXTS[:30]]),
+    "office": drawn([f"Ministry of {word[:8].title()} and Trade" for word in TEXTS[:30]]),
     "tags": [" ".join(drawn(["clear", "primary", "water", "road"], 5, row)) for row in NUMBERS],
     "topics": [f"machine learning, deep learning, topic {row}" for row in NUMBERS],
     "street": [f"{row} North Maple Street Springfield" for row in NUMBERS],

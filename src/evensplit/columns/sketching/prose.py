@@ -61,7 +61,7 @@ def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
     encoded = texts.dictionary_encode()
     forms = _forms(encoded.dictionary, name)
     of_rows = _per_row(forms, encoded)
-    if is_free_text(of_rows, np.count_nonzero(forms)):
+    if is_free_text(of_rows, int(np.count_nonzero(forms))):
         return _sketched(encoded, forms)
     if is_small or np.count_nonzero(of_rows) >= _SURELY_OTHER_SHARE * len(texts):
         return encoded

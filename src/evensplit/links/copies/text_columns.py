@@ -45,7 +45,7 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
     label_sets = _label_sets(table.variables.labels.counts)
     read = {name: _read(cells) for name, cells in sorted(table.sketches["text"].items())}
     columns = {name: one for name, one in read.items() if _may_link(one, label_sets)}
-    n_texts = sum(column.is_prose.astype(np.int32) for column in columns.values())
+    n_texts = np.sum([column.is_prose for column in columns.values()], axis=0)
     columns = {
         name: _without_stock(column, n_texts == column.is_prose, label_sets)
         for name, column in columns.items()
@@ -76,7 +76,7 @@ def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
     """Not the descriptions of classes, nor the names of categories."""
     is_prose = column.is_prose
     texts, label_sets = column.texts[is_prose], label_sets[is_prose]
-    n_texts = np.count_nonzero(np.bincount(texts))
+    n_texts = int(np.count_nonzero(np.bincount(texts)))
     if len(texts) > 2 * n_texts and _is_settled_by(texts, label_sets).all():
         return False
     return is_free_text(column.forms * is_prose, n_texts)
