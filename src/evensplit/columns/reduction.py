@@ -82,13 +82,15 @@ def reduce_partition(
     for identity, (request, column) in columns.items():
         cells = plain(column)
         numbers = None
-        if request.role not in ("key", "subset"):
+        if request.role not in ("key", "subset") and hints.content in (None, request.name):
             numbers = plain_numbers(cells) if cells.type == TEXT else None
             sums = ignored if request.role == "ignored" else hashes
             add_column(sums, identity, cells, numbers, has_semicolons)
         kept |= keep_ids(cells, identity, request)
         if request.role in ("ignored", "embeddings", "time") or identity in skipped:
             left_out[identity] = "unused"
+        elif request.name == hints.content and request.role is None:
+            left_out[identity] = "id"
         elif isinstance(reduced := _reduce(cells, numbers, request, name, has_semicolons), str):
             left_out[identity] = "prose" if reduced == "text" and _is_prose(cells) else reduced
         else:

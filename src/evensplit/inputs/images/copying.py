@@ -43,7 +43,8 @@ class Copier:
         for copy in copies:
             if stamps[copy.path] == copy.stamp:
                 intact[copy.checksum].append(copy)
-        return [(intact[self.checksums[it.path]] or [None]).pop() for it in samples]
+        alike = (intact[self.checksums[sample.path]] for sample in samples)
+        return [its.pop() if its else None for its in alike]
 
     def _copy_one(
         self, subset: str, task: tuple[Sample, str, Copy | None]

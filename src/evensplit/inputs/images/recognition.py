@@ -1,5 +1,6 @@
 """Whether a folder is a set of images, and in which layout."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from evensplit.inputs.tables.table_file import TableFile
 
 FEWEST_IMAGES = 10
 """In class folders beside a table. Fewer are its figures."""
+
+_EXPECTED = re.compile(r"(^|/)(readme|licen[cs]e)[^/]*$|\.cache$", re.IGNORECASE)
 
 
 class FoundImages(NamedTuple):
@@ -52,8 +55,8 @@ def find_images(folder: Folder, names: Collection[str]) -> FoundImages | None:
 def _warnings(images: ImageSet, skipped: list[str], orphans: Sequence[str]) -> Iterator[str]:
     if orphans:
         yield f"Annotation files with no image, so in no subset: {some_of(orphans, limit=100)}"
-    if skipped:
-        yield f"No part of the set ({images.layout.kind}), so skipped: {some_of(skipped, limit=20)}"
+    if missed := [name for name in skipped if not _EXPECTED.search(name)]:
+        yield f"No part of the set ({images.layout.kind}), so skipped: {some_of(missed, limit=20)}"
     if not any(sample.label or sample.annotation for sample in images.samples):
         yield (
             "The images have no class folders and no annotations. If those lie elsewhere, "
