@@ -130,7 +130,17 @@ val:
 other_subsets:
   type: evensplit.datasets.SubsetDataset
   path: ${globals:run}
-  other_than: [train, dev, val, "${globals:names.CACHE}", "${globals:names.REPORTS}"]
+  other_than: [train, dev, val, "${globals:names.CACHE}", "${globals:names.REPORTS}", "${globals:names.SET_ASIDE}"]
+  load_args: ${globals:load_args}
+  workers: ${globals:workers}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: subsets}}
+
+# The rows that are in no subset, in a folder for each reason.
+set_aside_rows:
+  type: evensplit.datasets.SubsetDataset
+  path: ${globals:run}/${globals:names.SET_ASIDE}
+  other_than: []
   load_args: ${globals:load_args}
   workers: ${globals:workers}
   credentials: ${globals:output_credentials}

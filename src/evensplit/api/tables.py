@@ -14,14 +14,19 @@ from evensplit.api.keywords import Columns, column_options
 from evensplit.api.per_row import by_position
 from evensplit.columns.from_frames import compact_frame
 from evensplit.columns.parsing.keys import require_unique_keys
+from evensplit.division.by_time import named_for_cuts
 from evensplit.division.dividing import Division, divide
 from evensplit.division.pins import Pins
+from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.gaps import Gap, label_counts
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of, suggestion
 from evensplit.links.finding import find_links
 from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.options.split import SplitOptions
+
+HAS_SET_ASIDE = "evensplit.has_set_aside"
+"""In the `attrs` of an assignment, it tells `audit` that the missing names are meant."""
 
 _DEFAULTS = SplitOptions.model_fields
 _GAPS_SHOWN = 5
@@ -34,7 +39,7 @@ class Split(Mapping[str, pd.DataFrame]):
 
     table: pd.DataFrame
     assignment: pd.Series
-    """Each row's subset name, under the table's index."""
+    """Each row's subset name, under the table's index. Missing where it is set aside."""
     sizes: dict[str, int]
     """Rows per subset."""
     label_counts: pd.DataFrame
@@ -43,6 +48,10 @@ class Split(Mapping[str, pd.DataFrame]):
     """The promises that this split does not keep, and whether any could."""
     roles: Sequence[ColumnRole]
     """What each column was taken for."""
+    set_aside: pd.DataFrame
+    """The rows that are in no subset, with a `reason` column."""
+    cuts: tuple[str, ...] = ()
+    """For a split by time: where each subset after the first begins, as the option takes them."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self.sizes:
@@ -83,10 +92,16 @@ class Split(Mapping[str, pd.DataFrame]):
             for role in ("label", "group", "feature")
             if (names := [column.name for column in self.roles if column.role == role])
         ]
+        if self.cuts:
+            remarks.append(f"cut in time at {some_of(self.cuts)}")
+        reasons = self.set_aside.iloc[:, -1].value_counts().items()
+        remarks += [f"{rows:,} set aside: each {reason}" for reason, rows in reasons]
         remarks += [gap.message for gap in self.gaps[:_GAPS_SHOWN]]
         if len(self.gaps) > _GAPS_SHOWN:
             remarks.append(f"{len(self.gaps) - _GAPS_SHOWN:,} more gaps are listed in .gaps.")
-        return remarks if self.gaps else [*remarks, "Every size and label count is on target."]
+        if self.gaps or self.cuts:
+            return remarks
+        return [*remarks, "Every size and label count is on target."]
 
 
 @checked
@@ -121,7 +136,7 @@ def split(
         method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
         seed: The same data and seed give the same split.
         **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
-            of `ColumnOptions`, such as `kinds` and `identical_rows`.
+            of `ColumnOptions`, such as `kinds`, or `time`, `cuts` and `gap` for a split by time.
     """
     pinned = by_position("pinned", pinned, table)
     is_per_row = pd.api.types.is_list_like(pinned)
@@ -131,6 +146,7 @@ def split(
         key=key, labels=labels, groups=groups, features=features, **options
     )
     settings = SplitOptions.of(fractions=fractions, order=order, method=method, seed=seed, **rest)
+    settings = named_for_cuts(settings, columns.cuts)
     compact = compact_frame(table, columns)
     require_unique_keys(compact)
     pins = _pins(pinned if is_per_row else compact.given_subsets, settings.names)
@@ -141,17 +157,35 @@ def split(
 def _as_split(
     table: pd.DataFrame, compact: CompactTable, division: Division, names: list[str]
 ) -> Split:
-    variables, subsets = compact.variables, division.assignment
-    counts = label_counts(variables.labels.counts, subsets, len(names))
-    assignment = pd.Categorical.from_codes(subsets, pd.Index(names))
+    labels, timeline = compact.variables.labels, compact.timeline
+    # The rows that are set aside are counted as one more subset, which is then dropped.
+    is_placed, n_subsets = division.assignment != SET_ASIDE, len(names)
+    subsets = np.where(is_placed, division.assignment, n_subsets)
+    counts = label_counts(labels.counts, subsets, n_subsets + 1)[:, :-1]
+    codes = pd.Categorical.from_codes(np.where(is_placed, subsets, -1), pd.Index(names))
+    assignment = pd.Series(codes, table.index, name="subset")
+    if division.set_aside:
+        assignment.attrs[HAS_SET_ASIDE] = True
     return Split(
         table=table.copy(deep=False),  # Later edits of the caller's table do not reach a copy.
-        assignment=pd.Series(assignment, table.index, name="subset"),
-        sizes=dict(zip(names, np.bincount(subsets, minlength=len(names)).tolist(), strict=True)),
-        label_counts=pd.DataFrame(counts, pd.Index(variables.labels.names, name="label"), names),
+        assignment=assignment,
+        sizes=dict(zip(names, np.bincount(subsets, minlength=n_subsets).tolist(), strict=False)),
+        label_counts=pd.DataFrame(counts, pd.Index(labels.names, name="label"), names),
         gaps=division.gaps,
         roles=compact.schema.columns,
+        set_aside=_with_reasons(table, division),
+        cuts=tuple(map(timeline.spell, division.cuts)) if timeline else (),
     )
+
+
+def _with_reasons(table: pd.DataFrame, division: Division) -> pd.DataFrame:
+    rows = np.flatnonzero(division.assignment == SET_ASIDE)
+    reasons = np.empty(len(rows), dtype=object)
+    for some in division.set_aside:
+        reasons[rows.searchsorted(some.rows)] = some.reason
+    listed, name = table.take(rows), "set_aside_reason" if "reason" in table else "reason"
+    listed.insert(listed.shape[1], name, pd.array(reasons, dtype="str"), allow_duplicates=True)
+    return listed
 
 
 def _pins(given: Any, names: Sequence[str]) -> NDArray | None:

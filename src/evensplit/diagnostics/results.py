@@ -128,6 +128,11 @@ class Audit:
     """Every sample, reduction or cut that was applied, a sentence each."""
     prepositions: Mapping[str, str] = field(default_factory=dict)
     """For each kind in `leaks`, how its values stand to their subsets: `in` or `not in`."""
+    timeline: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """With `time`, a row per subset and stretch of its period. Otherwise it is empty.
+
+    subset, start, end (dates in UTC, or numbers), rows.
+    """
 
     def __repr__(self) -> str:
         lines = [f"  {line}" for line in self._scope()]
@@ -184,8 +189,8 @@ class Advice:
 class Sweep(Advice):
     """How far the subsets diverge at each ratio, and which ratio the data can afford.
 
-    In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random or
-    balanced. A ratio with more subsets than the data has groups appears in `limits` alone.
+    In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random,
+    balanced or time. A ratio with more subsets than the data has groups appears in `limits` alone.
     """
 
     lowest_divergence: tuple[float, ...] | None

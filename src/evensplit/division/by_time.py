@@ -144,4 +144,4 @@ def _size_gaps(sizes: NDArray, plan: SplitOptions, n_rows: int) -> Iterator[Gap]
                 f"{name} has {size:,} rows, not {share * n_rows:,.0f}: equal times stay together, "
                 "linked rows stay on their earliest side, and a published cut never goes back."
             )
-            yield Gap("size", None, False, message)
+            yield Gap("size", None, True, message)

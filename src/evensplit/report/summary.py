@@ -170,6 +170,7 @@ def _changes_text(manifest: Manifest) -> str | None:
         for kind in kinds
         if (count := getattr(changes, kind))
     ]
+    happened += [f"{words.counted(n, 'row')} moved from {way}" for way, n in changes.moved.items()]
     if not happened:
         return "The rows are the same as in the last run."
     return f"{', '.join(happened)}."

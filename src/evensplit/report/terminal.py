@@ -18,6 +18,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
     run, advice = summary["run"] or {}, summary["advice"] or {}
     lines = [
         ("Sizes:", _sizes_text(summary)),
+        ("Time:", _note(summary, "periods")),
         ("Labels:", _labels_text(summary)),
         ("Changes:", run.get("changes_text")),
         ("Drift:", run.get("drift_text")),
@@ -25,6 +26,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("Verdict:", summary["headline"]),
         ("", summary["unchecked"]),
         *_findings(summary["findings"]),
+        ("Note:", _note(summary, "drift")),
         ("Advice:", advice.get("text")),
         ("Report:", report_url),
     ]
@@ -44,6 +46,10 @@ def _findings(findings: list[dict[str, Any]]) -> Iterator[Line]:
             yield "To mend:", finding["command"]
     if n_more := len(warnings[_MOST_WARNINGS:]):
         yield "", f"The report has {words.counted(n_more, 'more warning')}."
+
+
+def _note(summary: Mapping[str, Any], check: str) -> str | None:
+    return next((it["message"] for it in summary["findings"] if it["check"] == check), None)
 
 
 def _sizes_text(summary: Mapping[str, Any]) -> str:

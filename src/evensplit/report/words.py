@@ -27,6 +27,7 @@ SET_ASIDE = {
     "text": "free text",
     "empty": "empty",
     "nested": "nested values",
+    "time": "the time that orders the subsets",
     "unused": "not among the chosen columns",
 }
 NO_VALUE = "\N{EN DASH}"

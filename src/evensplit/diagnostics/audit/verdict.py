@@ -17,7 +17,8 @@ from evensplit.diagnostics.audit.label_sets import MOST_PAIRED_LABELS, label_set
 from evensplit.diagnostics.audit.outcome import Observation, Outcome
 from evensplit.diagnostics.results import Audit, Finding, Severity
 from evensplit.diagnostics.typed_frames import frame_of_rows
-from evensplit.engine.quotas import find_quotas
+from evensplit.division.set_aside import SET_ASIDE
+from evensplit.engine.quotas import Quotas, find_quotas
 from evensplit.errors import InputError, counted, some_of
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
@@ -48,17 +49,29 @@ def audit_split(
 
     A split of our own has an `origin`. The gate stays open for what that left no way to avoid.
     """
+    is_placed = assignment >= 0 if table.schema.expects_drift else assignment != SET_ASIDE
+    if not is_placed.all():
+        table, links = table.take(is_placed), links.take(is_placed)
+        assignment = assignment[is_placed]
     table, names = links.join(table), tuple(names)
     sizes = _subset_sizes(assignment, names, table.n_rows)
     made = origin or Origin(_observed_plan(names, sizes))
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
     split = count_split(table.variables, assignment, names, reference, options, table.key_order)
-    quotas, threads = (
-        find_quotas(table.variables, made.options),
-        workers.threads if workers else None,
-    )
+    quotas = _quotas(table, made.options, sizes)
+    threads = workers.threads if workers else None
     audited = AuditedSplit(table, links, split, origin is not None, made, quotas, threads)
     return _gather(audited, [check(audited) for check in _CHECKS])
+
+
+def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
+    """A cut in time promises no label its share, and says by itself if a size is off."""
+    if table.timeline is None:
+        return find_quotas(table.variables, plan)
+    totals = table.variables.labels.counts.sum(axis=0, dtype=np.int64)
+    most = np.repeat(totals[:, None], len(sizes), axis=1)
+    none = np.zeros_like(most)
+    return Quotas(sizes, sizes, none, most, none, most, none.astype(bool))
 
 
 def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
@@ -100,6 +113,8 @@ def _headline(findings: Sequence[Finding], checked: str) -> str:
         return f"The split fails. {failures[0].message}{more if len(failures) > 1 else ''}"
     if n_warnings := sum(finding.severity == "warning" for finding in findings):
         return f"The split passes, with {counted(n_warnings, 'warning')}. {checked}".rstrip()
+    if any(finding.check == "drift" for finding in findings):
+        return f"The split passes, and its hold-outs drift from train. {checked}".rstrip()
     return f"The split passes: nothing differs beyond chance. {checked}".rstrip()
 
 

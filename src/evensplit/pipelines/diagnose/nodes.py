@@ -51,13 +51,19 @@ def try_ratios(
     workers: WorkerOptions,
 ) -> Sweep:
     """Score trial splits at several ratios, and recommend one."""
-    in_use = SplitInUse(placement.options, list(placement.subset_rows.values()))
+    in_use = SplitInUse(
+        placement.options,
+        list(placement.subset_rows.values()),
+        placement.assignment if placement.cuts else None,
+    )
     return sweep_ratios(
         links.join(table).variables,
         options,
         in_use=in_use,
         row_order=table.key_order,
         workers=workers,
+        expects_drift=table.schema.expects_drift,
+        timeline=table.timeline,
     )
 
 

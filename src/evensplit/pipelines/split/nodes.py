@@ -7,8 +7,8 @@ from evensplit.history.placement import Placement, place_rows
 from evensplit.history.sources import as_fingerprinted
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
-from evensplit.history.tasks import Selection, select_rows
-from evensplit.history.verification import count_labels, verify_subsets
+from evensplit.history.tasks import Selection, rows_set_aside, select_rows
+from evensplit.history.verification import count_labels, verify_set_aside, verify_subsets
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.partition import Partition
 from evensplit.links.finding import find_links
@@ -57,7 +57,12 @@ def write_subsets(
         for number, name in enumerate(placement.options.names)
     }
     usual = [subsets.pop(name, {}) for name in USUAL_SUBSETS]
-    return [*usual, _by_path(subsets)]
+    by_name = {file.name: file for file in files}
+    set_aside = {
+        f"{reason}/{name}": Selection(by_name[name], rows)
+        for (reason, name), rows in rows_set_aside(placement.set_aside).items()
+    }
+    return [*usual, _by_path(subsets), set_aside]
 
 
 def check_subsets(
@@ -65,6 +70,7 @@ def check_subsets(
     dev: dict[str, Partition],
     val: dict[str, Partition],
     others: dict[str, Partition],
+    set_aside: dict[str, Partition],
     table: CompactTable,
     placement: Placement,
     workers: WorkerOptions,
@@ -72,6 +78,7 @@ def check_subsets(
     """Read the subsets back to be sure that each holds its rows, and count their labels."""
     written = _by_path(dict(zip(USUAL_SUBSETS, (train, dev, val), strict=True))) | others
     verify_subsets(written, table, placement, workers)
+    verify_set_aside(set_aside, table, placement, workers)
     return count_labels(table, placement)
 
 

@@ -8,7 +8,7 @@ from evensplit.pipelines.split.nodes import (
     write_subsets,
 )
 
-SUBSETS = [*USUAL_SUBSETS, "other_subsets"]
+SUBSETS = [*USUAL_SUBSETS, "other_subsets", "set_aside_rows"]
 
 
 def create_pipeline() -> Pipeline:

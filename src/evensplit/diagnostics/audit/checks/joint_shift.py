@@ -33,10 +33,11 @@ def check(audited: AuditedSplit) -> Outcome:
     rows = [_classify(split, subset) for subset in split.hold_outs if split.scored.any()]
     train = split.names[split.reference]
     remedy = _FOLDS if audited.is_own else split_again(audited, "unless that is meant")
+    check = "joint_shift"
+    if audited.table.schema.expects_drift:
+        check, remedy = "drift", Remedy()
     found = [
-        Observation(
-            "joint_shift", f"A classifier can tell {name} from {train} (AUC {auc:.2f}).", remedy
-        )
+        Observation(check, f"A classifier can tell {name} from {train} (AUC {auc:.2f}).", remedy)
         for name, auc, *_, verdict in rows
         if verdict == "shifted"
     ]

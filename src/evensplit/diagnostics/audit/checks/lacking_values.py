@@ -26,9 +26,10 @@ def check(audited: AuditedSplit) -> Outcome:
     missing, rare = _lacking_labels(audited)
     unseen = _unseen_categories(audited.split)
     cover = split_again(audited, "to cover them")
+    lack = "missing from a subset" if audited.table.schema.expects_drift else _RARE
     found = [
         *of_cases("missing_label", _LABELS, _AVOIDABLE, [missing], cover),
-        *of_cases("rare_label", _LABELS, _RARE, [rare], _GATHER),
+        *of_cases("rare_label", _LABELS, lack, [rare], _GATHER),
         *of_cases("unseen_category", _CATEGORIES, "held out but never trained on", unseen, _POOL),
     ]
     return Outcome(found)
@@ -52,6 +53,7 @@ def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
     in_gaps = {gap.label for gap in origin.gaps}
     is_gap = np.array([name in in_gaps for name in split.variables.labels.names], dtype=bool)
     avoidable = lacking & (audited.quotas.label_low > 0) & ~is_gap[:, None]
+    avoidable &= not audited.table.schema.expects_drift
     if avoidable.any():
         avoidable &= _could_hold(split, origin.options)
     return _listed(avoidable, rows, split), _listed(lacking & ~avoidable, rows, split)

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy
+from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.errors import counted, first_few
 from evensplit.model.timeline import Timeline
 from evensplit.options.split import TRAIN
 
 _STRETCHES = 60
-_REMEDY = Remedy("Split by time, so that the subsets follow each other.", {})
 
 
 def check(audited: AuditedSplit) -> Outcome:
@@ -28,11 +28,16 @@ def check(audited: AuditedSplit) -> Outcome:
     if not audited.is_own:  # Names do not tell whether val comes before test.
         order = sorted(times, key=lambda name: (name != TRAIN, np.median(times[name])))
         times = {name: times[name] for name in order}
-    found = [*_overlaps(timeline, times), _periods(timeline, times)]
+    found = [
+        *_overlaps(timeline, times, split_again(audited, "by time")),
+        _periods(timeline, times),
+    ]
     return Outcome(found, {"timeline": _stretches(timeline, times)})
 
 
-def _overlaps(timeline: Timeline, times: dict[str, NDArray]) -> Iterator[Observation]:
+def _overlaps(
+    timeline: Timeline, times: dict[str, NDArray], remedy: Remedy
+) -> Iterator[Observation]:
     names, firsts = list(times), [own.min() for own in times.values()]
     for place, name in enumerate(names[:-1]):
         later = place + 1 + int(np.argmin(firsts[place + 1 :]))
@@ -45,7 +50,7 @@ def _overlaps(timeline: Timeline, times: dict[str, NDArray]) -> Iterator[Observa
             )
             span = f"{timeline.spell(late.min())} to {timeline.spell(late.max())}"
             cases = Cases(timeline.column, [span], "in", [name], np.array([len(late)]))
-            yield Observation("future_in_train", message, _REMEDY, cases)
+            yield Observation("future_in_train", message, remedy, cases)
 
 
 def _periods(timeline: Timeline, times: dict[str, NDArray]) -> Observation:

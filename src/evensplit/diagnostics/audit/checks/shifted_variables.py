@@ -35,6 +35,7 @@ _FAULTS = {
     "forced": ("forced_shift", f"shifted, {_FORCED}"),
     "slight": ("small_shift", "shifted beyond chance, but within the threshold of {threshold:g}"),
     "unlucky": ("small_shift", "shifted, though no more than a fair draw now and then is"),
+    "drift": ("drift", "different from train, which is to be expected and fails nothing"),
 }
 
 
@@ -42,7 +43,9 @@ def check(audited: AuditedSplit) -> Outcome:
     split = audited.split
     variables = compare_variables(split, audited.threads)
     shifted = variables[variables["verdict"] == "shifted"]
-    if audited.is_own:
+    if audited.table.schema.expects_drift:
+        found = _of_variables(shifted, np.full(len(shifted), "drift"), audited)
+    elif audited.is_own:
         found = _of_own_split(shifted, audited)
     else:
         found = _of_variables(
