@@ -12,6 +12,7 @@ partitions:
   load_args: ${globals:load_args}
   output:
     path: ${globals:output}
+    credentials: ${globals:output_credentials}
   credentials: ${globals:input_credentials}
   metadata: {kedro-viz: {layer: input}}
 

@@ -45,6 +45,9 @@ class Past:
                 np.minimum.at(of_groups, one.holders(), lowest[one.codes])
         return cls(tuple(cuts), on_rows.view(np.uint16), of_groups)
 
+    def take(self, rows: NDArray) -> "Past":
+        return Past(self.cuts, self.of_rows[rows], self.of_groups[rows])
+
 
 @dataclass(frozen=True)
 class Periods:

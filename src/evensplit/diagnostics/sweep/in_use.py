@@ -47,7 +47,8 @@ class SplitInUse:
             return planned
         n_rows = sum(self.sizes) if self.assignment is None else len(self.assignment)
         actual = min(self.sizes[place] for place in self._train_first[1:]) / n_rows
-        return actual if actual < _PLAINLY_SHORT * planned else planned
+        is_exact = self.assignment is not None or actual < _PLAINLY_SHORT * planned
+        return actual if is_exact else planned
 
     def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:
         """The usual ones, and the two between which the hold-outs become too small."""
