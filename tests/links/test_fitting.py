@@ -77,3 +77,7 @@ def test_the_order_of_the_rows_decides_nothing(seed):
     first = split(table, key="key", labels="label").assignment
     again = split(table.iloc[rng.permutation(250)], key="key", labels="label").assignment
     assert again.sort_index().equals(first)
+
+
+def test_found_groups_leave_no_subset_empty():
+    assert min(split(labelled(patient_id=[1, 1, 2, 2, 2])).sizes.values()) > 0

@@ -30,7 +30,7 @@ def test_no_history_divides_a_patient_or_a_copy_or_moves_a_row(project):
     rng, ever, parts, late = np.random.default_rng(0), {}, {}, []
     for step, name in enumerate(rng.permutation(list("abcd"))):
         fresh = visits(step * 200, step * 200 + 200, rng.integers(150 + 50 * step, size=200))
-        fresh["size"] = rng.normal(size=200)
+        fresh[["size", "weight"]] = rng.normal(size=(200, 2))
         fresh.loc[:49, "patient_id"] = None
         copies = fresh[:10].assign(id=lambda it: it["id"] + "x")
         parts[name] = project.put(name, pd.concat([fresh, copies, *late]))

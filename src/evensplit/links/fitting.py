@@ -108,7 +108,10 @@ def _loosenings(
 
 
 def size_miss(units: Units, shares: Sequence[float]) -> float:
-    """How far off the sizes are in a good packing of the units. Up to 1 is within tolerance."""
+    """How far off the sizes are in a good packing of the units. Up to 1 is within tolerance.
+
+    An empty subset is never within it.
+    """
     counts = np.bincount(np.bincount(units))
     sizes = np.flatnonzero(counts)[::-1]
     targets = np.sort(shares) * len(units)
@@ -118,7 +121,8 @@ def size_miss(units: Units, shares: Sequence[float]) -> float:
         filled = _pack(
             dict(zip(sizes.tolist(), counts[sizes].tolist(), strict=True)), targets, slack
         )
-        best = min(best, float((np.abs(filled - targets) / slack).max()) - 1e-9)
+        misses = np.where(filled > 0, np.abs(filled - targets) / slack, 2 / TOLERANCE)
+        best = min(best, float(misses.max()) - 1e-9)
         if best <= 1:
             break
         sizes = generator.permutation(sizes)
