@@ -10,6 +10,7 @@ from evensplit.engine.units import plan_for
 from evensplit.history.ledger.entries import subset_numbers
 from evensplit.history.store.manifest import Manifest
 from evensplit.links.finding import find_links
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
@@ -22,14 +23,22 @@ def audit_options(manifest: Manifest, given: AuditOptions) -> AuditOptions:
     return AuditOptions.of(**manifest.parameters["audit"] | given.model_dump(exclude_unset=True))
 
 
+def find_published_links(table: CompactTable, manifest: Manifest) -> Links:
+    used = manifest.parameters
+    return find_links(table, ColumnOptions.of(**used["columns"]), SplitOptions.of(**used["split"]))
+
+
 def audit_published(
-    table: CompactTable, manifest: Manifest, given: AuditOptions, workers: WorkerOptions
+    table: CompactTable,
+    links: Links,
+    manifest: Manifest,
+    given: AuditOptions,
+    workers: WorkerOptions,
 ) -> Audit:
     assert table.given_subsets is not None
     options = audit_options(manifest, given)
     asked = SplitOptions.of(**manifest.parameters["split"])
     assignment = subset_numbers(table.given_subsets, asked.names)
-    links = find_links(table, ColumnOptions.of(**manifest.parameters["columns"]), asked)
     joined = links.yielding_to(assignment).join(table)
     plan = plan_for(joined.variables, asked)
     origin = _origin(joined, assignment, plan, manifest)

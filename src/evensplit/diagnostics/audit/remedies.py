@@ -21,7 +21,7 @@ def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
     if options.method != "balanced":
         return Remedy(f"Use the balanced method {purpose}.", {"split.method": "balanced"} | rerun)
     return Remedy(
-        "No pin, group or option accounts for that. Try another seed, with more effort.",
+        f"Try another seed and more effort {purpose}.",
         {"split.seed": options.seed + 1, "split.effort": min(4 * options.effort, 10_000)} | rerun,
     )
 

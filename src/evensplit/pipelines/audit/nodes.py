@@ -1,17 +1,21 @@
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
 from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
 from evensplit.history.given import compact_partitions, compact_subsets, given_assignment
-from evensplit.history.second_audit import audit_options, audit_published
+from evensplit.history.second_audit import audit_options, audit_published, find_published_links
 from evensplit.history.sources import choose_partitions
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.partition import Partition
 from evensplit.links.finding import find_given_links
+from evensplit.links.link_sets import Links
+from evensplit.links.link_table import list_links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
@@ -51,8 +55,23 @@ def read_given_split(
     return table
 
 
+def find_links_in_split(
+    table: CompactTable,
+    subset_files: dict[str, str],
+    published: PublishedRun | None,
+    columns: ColumnOptions,
+) -> tuple[Links, pa.Table]:
+    """Find the rows that belong on one side, such as groups and copies, and list each link."""
+    if published and not (subset_files or columns.subset_column):
+        links = find_published_links(table, published.manifest)
+    else:
+        links = find_given_links(table, columns, given_assignment(table)[0])
+    return links, list_links(table, links)
+
+
 def audit_given_split(
     table: CompactTable,
+    links: Links,
     subset_files: dict[str, str],
     published: PublishedRun | None,
     columns: ColumnOptions,
@@ -62,12 +81,11 @@ def audit_given_split(
 ) -> Audit:
     """Judge a split made elsewhere, or the published one by the rules of its own run."""
     if published and not (subset_files or columns.subset_column):
-        audit = audit_published(table, published.manifest, options, workers)
+        audit = audit_published(table, links, published.manifest, options, workers)
         # The folder does not say where its input lies.
         given = given_parameters(invocation | published.manifest.parameters | {"input": "INPUT"})
         return with_commands(audit, partial(run_command, given))
     assignment, names = given_assignment(table)
-    links = find_given_links(table, columns, assignment)
     audit = audit_split(table, links, assignment, names, options, workers=workers)
     return with_commands(audit, partial(pooling_command, given_parameters(invocation)))
 

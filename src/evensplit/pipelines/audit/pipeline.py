@@ -1,10 +1,16 @@
 from kedro.pipeline import Node, Pipeline
 
-from evensplit.pipelines.audit.nodes import audit_given_split, read_given_split, write_audit_report
+from evensplit.pipelines.audit.nodes import (
+    audit_given_split,
+    find_links_in_split,
+    read_given_split,
+    write_audit_report,
+)
 from evensplit.pipelines.report.nodes import require_passed
 from evensplit.pipelines.report.pipeline import AUDIT_OUTPUTS
 
-_WHAT_AND_HOW = ["params:subset_files", "previous_run", "params:columns", "params:audit"]
+_WHAT = ["params:subset_files", "previous_run", "params:columns"]
+_WHAT_AND_HOW = [*_WHAT, "params:audit"]
 
 
 def create_pipeline() -> Pipeline:
@@ -25,8 +31,14 @@ def create_pipeline() -> Pipeline:
                 name="read_given_split",
             ),
             Node(
+                find_links_in_split,
+                ["given_split", *_WHAT],
+                ["links", "links_table"],
+                name="find_links_in_split",
+            ),
+            Node(
                 audit_given_split,
-                ["given_split", *_WHAT_AND_HOW, "params:workers", "params:invocation"],
+                ["given_split", "links", *_WHAT_AND_HOW, "params:workers", "params:invocation"],
                 "audit",
                 name="audit_given_split",
             ),

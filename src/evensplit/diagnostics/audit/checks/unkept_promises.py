@@ -4,7 +4,7 @@ from itertools import product
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
-from evensplit.diagnostics.audit.remedies import START_OVER
+from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.engine.gaps import Gap
 from evensplit.errors import counted
 
@@ -23,7 +23,6 @@ def check(audited: AuditedSplit) -> Outcome:
 
 
 def _remedy(gap: Gap, audited: AuditedSplit) -> Remedy:
-    options = audited.origin.options
-    if gap.proven or options.method != "balanced" or audited.origin.is_pinned is not None:
-        return Remedy("It matters only if that is far off. More rows make it smaller.")
-    return Remedy("", {"split.effort": min(10 * options.effort, 10_000)} | START_OVER)
+    if gap.proven or audited.origin.is_pinned is not None:
+        return Remedy("That matters only if it is far off, and more rows will lessen it.")
+    return split_again(audited, "to meet them")
