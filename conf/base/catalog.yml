@@ -222,6 +222,13 @@ leaks_table:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
+disagreements_table:
+  type: pandas.CSVDataset
+  filepath: ${globals:run}/${globals:names.REPORTS}/disagreements.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
 drift_table:
   type: pandas.CSVDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/drift.csv

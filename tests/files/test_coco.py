@@ -24,7 +24,8 @@ DOCUMENT = {
 
 def test_images_are_rows_with_counts_of_objects(saved):
     table, hints = saved(json.dumps(DOCUMENT), "data.json").read()
-    assert hints == Hints(key="file_name", labels="objects")
+    classes = {"1": "cat", "2": "dog", "3": "owl"}
+    assert hints == Hints(key="file_name", labels="objects", class_numbers=classes)
     assert table["id"].to_pylist() == [30, 10, 20]
     assert list(map(dict, table["objects"].to_pylist())) == [{"dog": 1}, {"cat": 2, "dog": 1}, {}]
 

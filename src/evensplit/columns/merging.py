@@ -88,6 +88,7 @@ def merge_partitions(
         equal_keys,
         sketches=gather_sketches(stack.sketches, stack.names, roles),
         timeline=timeline,
+        class_numbers=stack.class_numbers,
     )
 
 

@@ -69,10 +69,12 @@ def reduce_partition(
     hints: Hints = NO_HINTS,
 ) -> pa.Table:
     names, has_semicolons, omits_gaps = table.column_names, hints.separator == ";", hints.omits_gaps
-    roles = {role: column for role in ("key", "labels") if (column := getattr(hints, role))}
+    roles = _hinted_roles(hints, known)
     may_lack = set(ColumnOptions.model_fields) - {"key"} if omits_gaps else {"ignore", "kinds"}
     may_lack |= {"labels", "features", "subset_column"} if fixed_subset(name) else set()
     requests = request_columns(names, options, known, roles, name, may_lack) if names else []
+    if options.key or all(request.role != "key" for request in requests):
+        roles.pop("key", None)
     columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
     unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)
     skipped = set(unused[MAX_WITNESSES:])
@@ -112,9 +114,19 @@ def reduce_partition(
         "with_gaps": [name for name, (_, column) in columns.items() if column.null_count],
         "omits_gaps": omits_gaps,
         "hints": roles,
+        "key_is_local": hints.key_is_local and not known,
+        "class_numbers": hints.class_numbers,
         "semicolons": has_semicolons,
     }
     return pa.table(kept, metadata={NOTES: json.dumps(notes)})
+
+
+def _hinted_roles(hints: Hints, known: Schema | None) -> dict[str, str]:
+    """Which key a format offers may depend on the file's rows, so a published choice holds."""
+    key = hints.key
+    if key and known:
+        key = next((column.name for column in known.columns if column.role == "key"), None)
+    return {role: column for role, column in (("key", key), ("labels", hints.labels)) if column}
 
 
 def _reduce(

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.format_keys import agree_on_key
 from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, NOTES
 from evensplit.columns.sketching.id_cells import IDS
 from evensplit.columns.sketching.stored import SKETCH_PREFIX, kind_and_identity
@@ -35,6 +36,7 @@ class Stack:
     """By kind and identity. A partition that has none gives nulls."""
     lacking: dict[str, str]
     """The columns that a fixed subset lacks, each with that subset's name."""
+    class_numbers: dict[str, dict[str, str]]
 
 
 def stack_digests(digests: dict[str, pa.Table]) -> Stack:
@@ -45,6 +47,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         raise InputError(f"There are no rows in {some_of(list(partitions)) or 'the input'}.")
     require_within(n_rows, MAX_ROWS, "rows")
     notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
+    agree_on_key(digests, notes)
     names = _common_names({name: note for name, note in notes.items() if not fixed_subset(name)})
     sketches, lacking = _stack_sketches(list(digests.values())), _lacking_in_fixed(notes, names)
     for extra in _only_in_fixed(notes, names):
@@ -71,7 +74,16 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     hints = {hint: column for note in notes.values() for hint, column in note["hints"].items()}
     has_semicolons = any(note["semicolons"] for note in notes.values())
     return Stack(
-        partitions, names, pieces, left_out, contents, hints, has_semicolons, sketches, lacking
+        partitions,
+        names,
+        pieces,
+        left_out,
+        contents,
+        hints,
+        has_semicolons,
+        sketches,
+        lacking,
+        {name: own for name, note in notes.items() if (own := note.get("class_numbers"))},
     )
 
 

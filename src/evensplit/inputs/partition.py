@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -25,6 +25,10 @@ class Hints:
     """The column whose cells `Partition.image_bytes` takes."""
     content: str | None = None
     """A column that tells rows apart by itself, such as a checksum. Only it is hashed."""
+    key_is_local: bool = False
+    """Each file numbers its rows afresh."""
+    class_numbers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The name of each class, where the file goes by numbers."""
 
 
 NO_HINTS = Hints()

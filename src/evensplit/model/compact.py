@@ -72,6 +72,8 @@ class CompactTable:
     """By kind, such as `text`, and by column: what near copies are found by. Null for none."""
     timeline: Timeline | None = None
     """Only for a split by time."""
+    class_numbers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each partition that goes by numbers: the name of each class."""
 
     @property
     def n_rows(self) -> int:

@@ -11,6 +11,7 @@ CHECKS = {
     "subset_counts": ["empty_subset"],
     "shared_values": ["shared_key", "shared_group", "identical_rows", "near_copy"],
     "disagreeing_copies": [],
+    "class_numbers": ["class_numbers"],
     "order_in_time": ["future_in_train"],
     "lacking_values": ["missing_label", "rare_label", "unseen_category"],
     "shifted_variables": ["shift", "small_shift", "forced_shift"],

@@ -1,6 +1,7 @@
 """Checks a subset against the ledger, for a run that was published without checksums."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,7 +39,7 @@ def _is_alike(held: pa.Table, options: ColumnOptions, file: Partition) -> bool:
         table, hints = file.read()
         if not (len(table) and len(wanted)):
             return len(table) == len(wanted)
-        digest = reduce_partition(table, file.name, options, hints=hints)
+        digest = reduce_partition(table, file.name, options, hints=replace(hints, key=None))
     except InputError:
         return False
     if not np.array_equal(digest[HASH_COLUMNS[0]], wanted["content_hash"]):

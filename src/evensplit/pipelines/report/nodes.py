@@ -61,7 +61,7 @@ def read_subset(subset: str, published: PublishedRun) -> pd.DataFrame:
 
 def show_audit(content: Content) -> list[Any]:
     audit = content.audit
-    tables = map(as_text_cells, [audit.labels, audit.variables, audit.leaks])
+    tables = map(as_text_cells, [audit.labels, audit.variables, audit.leaks, audit.disagreements])
     figures = charts.label_balance(audit), charts.worst_variables(audit)
     return [render_page(content), summarize(content), *tables, *figures]
 

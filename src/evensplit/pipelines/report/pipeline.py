@@ -8,6 +8,7 @@ AUDIT_OUTPUTS = [
     "labels_table",
     "variables_table",
     "leaks_table",
+    "disagreements_table",
     "label_balance_chart",
     "worst_variables_chart",
 ]

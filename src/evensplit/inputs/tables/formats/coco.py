@@ -48,7 +48,11 @@ def read(file: StoredFile) -> HintedTable:
     # Exports number their images afresh, so the file's name is the steadier key.
     file_names = {str(image["file_name"]) for image in images if image.get("file_name")}
     key = "file_name" if len(file_names) == len(images) else "id"
-    return HintedTable(table.append_column(labels, column), Hints(key, labels))
+    classes = {
+        str(id_): name for id_, name in _class_names(document.get("categories") or []).items()
+    }
+    hints = Hints(key, labels, key_is_local=key == "id", class_numbers=classes)
+    return HintedTable(table.append_column(labels, column), hints)
 
 
 @_collector_paused()

@@ -1,0 +1,37 @@
+"""The key that a file format brings, where the partitions do not all bring the same one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evensplit.columns.parsing.hashing import add_column
+from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS
+from evensplit.columns.sketching.id_cells import IDS
+from evensplit.columns.sketching.stored import sketch_name
+from evensplit.inputs.text_numbers import plain_numbers
+from evensplit.model.buffers import plain
+from evensplit.model.column_names import fold
+
+
+def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, dict[str, Any]]) -> None:
+    """Keys that differ, or that each file numbers afresh, become ids like any other, in place."""
+    filled = [note for name, note in notes.items() if digests[name].num_rows]
+    differ = len({note["hints"].get("key") for note in filled}) > 1
+    if not (differ or (len(filled) > 1 and all(note.get("key_is_local") for note in filled))):
+        return
+    for name, note in notes.items():
+        if key := note["hints"].pop("key", None):
+            digests[name] = _without_key(digests[name], fold(key))
+            note["left_out"][fold(key)] = "id"
+
+
+def _without_key(digest: pa.Table, identity: str) -> pa.Table:
+    cells = plain(digest[COLUMN_PREFIX + identity])
+    hashes = np.column_stack([digest[lane].to_numpy() for lane in HASH_COLUMNS])
+    add_column(hashes, identity, cells, plain_numbers(cells), False)
+    columns = dict(zip(digest.column_names, digest.columns, strict=True))
+    del columns[COLUMN_PREFIX + identity]
+    columns |= dict(zip(HASH_COLUMNS, hashes.T, strict=True)) | {sketch_name(IDS, identity): cells}
+    return pa.table(columns, metadata=digest.schema.metadata)
