@@ -135,3 +135,5 @@ def test_two_images_of_one_stem_each_keep_the_label(tmp_path):
         "nc": 2,
         "names": ["0", "a"],
     }
+    beside = written.layout.files_beside(written.folder, dict.fromkeys("abc", written.samples))
+    assert yaml.safe_load(beside["data.yaml"])["train"] == ["a/images", "b/images"]

@@ -14,6 +14,8 @@ def pair_up(images: Sequence[str], annotations: Sequence[str]) -> tuple[list[Sam
 
     An image with no annotation is a row if it lies among the set's images. Masks and plots do not.
     """
+    if not annotations:
+        return [], []
     by_place = {_place(name): name for name in annotations}
     paired = {image: name for image in images if (name := by_place.get(_place(image)))}
     taken = set(paired.values())

@@ -52,11 +52,10 @@ class Yolo(AnnotatedLayout):
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
         """With no `path`, trainers look beside the file, so the folder can be moved."""
-        roles = _roles([name for name, samples in subsets.items() if samples])
+        roles = _roles({name: f"{name}/{self.images}" for name, its in subsets.items() if its})
         names = self._config.get("names") or self._seen_ids(folder, subsets)
         listed = [names.get(number, str(number)) for number in range(max(names, default=-1) + 1)]
-        config = {role: f"{subset}/{self.images}" for role, subset in roles.items()} | self._config
-        config |= {"nc": len(listed), "names": listed}
+        config = roles | self._config | {"nc": len(listed), "names": listed}
         return {DATA_YAML: yaml.safe_dump(config, sort_keys=False, allow_unicode=True)}
 
     @cached_property
@@ -160,7 +159,10 @@ def _listed_names(folder: Folder, lists: Sequence[str]) -> dict[str, Any]:
     return {"names": dict(enumerate(map(str.strip, text.strip().splitlines())))}
 
 
-def _roles(subsets: list[str]) -> dict[str, str]:
+def _roles(folders: dict[str, str]) -> dict[str, Any]:
     """Trainers tune on `val` and report on `test`, so by default those are dev and val."""
-    ordered = sorted(subsets, key=lambda name: (name != TRAIN, name == "test"))
+    names = sorted(folders, key=lambda name: (name != TRAIN, name == "test"))
+    ordered = [folders[name] for name in names]
+    if TRAIN not in folders and len(ordered) > 2:  # These are folds.
+        return {"train": ordered[:-1], "val": ordered[-1]}
     return dict(zip(("train", "val", "test"), ordered, strict=False))
