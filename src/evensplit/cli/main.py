@@ -26,6 +26,7 @@ _PARAMETER_OF = {
     "similarity": "columns.similarity",
     "embeddings": "columns.embeddings",
     "embedding_similarity": "columns.embedding_similarity",
+    "fixed": "split.fixed",
     "fractions": "split.fractions",
     "train_fraction": "split.train_fraction",
     "method": "split.method",
@@ -168,7 +169,16 @@ def main() -> None:
 @click.argument("source", metavar="[INPUT]", required=False)
 @_with_shared_options
 @click.option(
-    "--fractions", metavar="LIST", help="As 0.8,0.1,0.1 (the default) or train=0.9,test=0.1."
+    "--fractions",
+    metavar="LIST",
+    help="As 0.8,0.1,0.1 (the default), train=0.9,test=0.1 or, in rows, train=rest,dev=2000.",
+)
+@click.option(
+    "--fixed",
+    metavar="NAME=FILE",
+    multiple=True,
+    callback=_patterns,
+    help="A subset that is given, such as test=test.csv. Rows linked to it are set aside.",
 )
 @click.option("--train-fraction", type=float, metavar="F", help="dev and val share the rest.")
 @click.option("--method", metavar="NAME", help="balanced (the default), random or iterative.")

@@ -15,6 +15,7 @@ from evensplit.history.sources import Source
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.partition import Partition
 from evensplit.model.compact import CompactTable, Schema
+from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import train_first
 from evensplit.options.workers import WorkerOptions
@@ -42,12 +43,16 @@ def compact_subsets(
 ) -> CompactTable:
     """The subsets as one table, whose `given_subsets` says where each row came from."""
     files = [(subset, file) for subset, its_files in subsets.items() for file in its_files]
-    partitions = {f"{subset}/{file.name}": file for subset, file in files}
+    partitions = {_name_in(subset, file): file for subset, file in files}
     table = compact_partitions(partitions, columns, known, width_bins, workers)
-    number_of = {f"{subset}/{file.name}": list(subsets).index(subset) for subset, file in files}
+    number_of = {_name_in(subset, file): list(subsets).index(subset) for subset, file in files}
     numbers = np.array([number_of[name] for name in table.partitions], dtype=np.int32)
     codes = np.repeat(numbers, list(table.partitions.values()))
     return replace(table, given_subsets=pa.DictionaryArray.from_arrays(codes, list(subsets)))
+
+
+def _name_in(subset: str, file: Partition) -> str:
+    return file.name if fixed_subset(file.name) else f"{subset}/{file.name}"
 
 
 def given_assignment(table: CompactTable) -> tuple[NDArray[np.int16], list[str]]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.by_time import Past
 from evensplit.division.dividing import divide
+from evensplit.division.fixed import Fixed
 from evensplit.division.pins import BRIDGE, Pins, pin_rows
 from evensplit.division.set_aside import list_set_aside
 from evensplit.engine.gaps import Gap
@@ -120,7 +121,32 @@ def place_rows(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> tuple[Placement, Ledger]:
-    """The placement, and the ledger that follows from it."""
+    """The placement, and the ledger that follows from it. Fixed subsets are no part of that."""
+    fixed = Fixed.of(table, links, list(options.fixed))
+    placement, ledger = _place_input(fixed, previous, options, columns, rerun)
+    return _with_fixed(placement, fixed, table) if fixed.names else placement, ledger
+
+
+def _with_fixed(of_input: Placement, fixed: Fixed, table: CompactTable) -> Placement:
+    is_pinned = of_input.is_pinned
+    return replace(
+        of_input,
+        options=fixed.whole_plan(of_input.options, int(of_input.is_placed.sum())),
+        partition_rows=dict(table.partitions),
+        assignment=fixed.after(of_input.assignment, len(of_input.options.names)),
+        is_new=fixed.padded(of_input.is_new, False),
+        is_pinned=None if is_pinned is None else fixed.padded(is_pinned, True),
+    )
+
+
+def _place_input(
+    fixed: Fixed,
+    previous: PublishedRun | None,
+    options: SplitOptions,
+    columns: ColumnOptions,
+    rerun: RerunOptions,
+) -> tuple[Placement, Ledger]:
+    table, links = fixed.table, fixed.links
     require_unique_keys(table)
     settings = settings_of(table.schema, options)
     cuts = previous.manifest.cuts if previous and not rerun.fresh else ()
@@ -138,7 +164,7 @@ def place_rows(
     ledger = past if past and not rerun.fresh else Ledger.empty()
     match = _forgetting_subsets(history) if rerun.fresh else history
     links = as_first_published(links, ledger.groups)
-    pins = _pins(table, links, ledger, match, options.names, cuts)
+    pins = fixed.added_to(_pins(table, links, ledger, match, options.names, cuts))
     bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
     if bridging and not rerun.set_aside_bridges:
         bridges = list_set_aside(bridging, table, links, match.now["key"])

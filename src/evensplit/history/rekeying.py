@@ -64,9 +64,9 @@ def _under_group_names(ledger: Ledger, names: list[str]) -> Ledger:
 def _rekey(
     previous: PublishedRun, ledger: Ledger, schema: Schema, columns: ColumnOptions
 ) -> Ledger:
-    names = list(previous.manifest.subset_rows)
+    names = previous.drawn
     previous.require_intact(names)
-    table = compact_subsets(previous.subsets(), columns, schema)
+    table = compact_subsets({name: previous.files_of(name) for name in names}, columns, schema)
     require_unique_keys(table)
     assignment = subset_numbers(table.given_subsets, names)
     return Ledger(row_entries(match_rows(table, Ledger.empty()), assignment, names), ledger.groups)

@@ -12,6 +12,7 @@ from evensplit.columns.reduction import reduce_partition
 from evensplit.division.set_aside import folder_of
 from evensplit.history.sources import Source
 from evensplit.model.compact import Schema, partition_slices
+from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.columns import ColumnOptions
 
 
@@ -41,13 +42,15 @@ def select_rows(
     sources: Sequence[Source],
     rows: Mapping[str, int],
     assignment: NDArray[np.int16],
-    subset: int,
+    number: int,
+    subset: str,
 ) -> dict[str, Selection]:
     """One subset's share of each partition. `rows` gives their lengths, in the table's order."""
     by_name = {source.name: source for source in sources}
+    places = partition_slices(rows)
     return {
-        name: Selection(by_name[name], np.flatnonzero(assignment[place] == subset))
-        for name, place in partition_slices(rows).items()
+        name: Selection(by_name[name], np.flatnonzero(assignment[places[name]] == number))
+        for name in partitions_in(subset, rows)
     }
 
 

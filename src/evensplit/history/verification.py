@@ -17,6 +17,7 @@ from evensplit.inputs.partition import Partition
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, partition_slices
+from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -56,16 +57,19 @@ def verify_subsets(
 ) -> None:
     """Each of `written`, by subset/partition, must hold exactly its rows, key for key."""
     names = placement.options.names
-    expected = {f"{name}/{partition}" for name in names for partition in table.partitions}
-    if wrong := sorted(expected ^ written.keys()):
+    expected = {
+        f"{name}/{file}": (number, partition)
+        for number, name in enumerate(names)
+        for partition, file in partitions_in(name, table.partitions).items()
+    }
+    if wrong := sorted(expected.keys() ^ written.keys()):
         state = "was not written" if wrong[0] in expected else "is no part of this run"
         raise EvensplitError(f"{wrong[0]} {state}, so nothing was published. Run again.")
-    shares, key = [], placement.settings.key
-    for partition, rows in partition_slices(table.partitions).items():
+    shares, key, places = [], placement.settings.key, partition_slices(table.partitions)
+    for path, (number, partition) in expected.items():
+        rows = places[partition]
         keys = None if table.keys is None else table.keys[rows]
-        for number, name in enumerate(names):
-            path, is_chosen = f"{name}/{partition}", placement.assignment[rows] == number
-            shares.append(_Share(path, written[path], is_chosen, key, keys))
+        shares.append(_Share(path, written[path], placement.assignment[rows] == number, key, keys))
     run_each(_Share.verify, shares, workers, "Checking the subsets")
 
 

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.links.fitting import fit_links, size_miss
+from evensplit.links.fixed_links import sparing_the_input
 from evensplit.links.groups import link_groups, share_explained
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.links.near_copies import link_near_embeddings, link_near_texts
 from evensplit.links.repeated_rows import link_repeated_rows
 from evensplit.model.compact import CompactTable
+from evensplit.model.fixed_subsets import count_fixed
 from evensplit.model.periods import size_miss_in_time
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
@@ -24,11 +26,13 @@ def find_links(
     table: CompactTable, options: ColumnOptions, split: SplitOptions | None = None
 ) -> Links:
     """Find the rows that must stay together, as far as the sizes of the `split` allow."""
-    shares = (split or SplitOptions()).for_total(table.n_rows).shares
+    n_input = table.n_rows - count_fixed(table.partitions)
+    shares = (split or SplitOptions()).for_total(n_input).shares
     kept, miss = table.schema.kept_groups, partial(size_miss, shares=shares)
     if table.timeline:
         miss = partial(size_miss_in_time, table.timeline, shares)
-    return _fit(table, options, shares, lambda one: one.column in kept, miss)
+    links = _fit(table, options, shares, lambda one: one.column in kept, miss)
+    return sparing_the_input(links, n_input, table.n_rows)
 
 
 def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:

@@ -15,6 +15,10 @@ def fixed_subset(partition: str) -> str | None:
     return partition.split("/")[1] if partition.startswith(_PREFIX) else None
 
 
+def fixed_subsets(partitions: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(fixed_subset, partitions))))
+
+
 def count_fixed(partitions: Mapping[str, int]) -> int:
     """The rows of all fixed subsets. They stand last in a table."""
     return sum(rows for name, rows in partitions.items() if fixed_subset(name))

@@ -65,7 +65,9 @@ class ConfigLoader(OmegaConfigLoader):
 
 def validated(config: dict[str, Any]) -> Parameters:
     parameters = Parameters.from_config(config, ROOT)
-    names.require_usable_names(parameters.split.names, parameters.run_id)
+    names.require_usable_names(
+        [*parameters.split.names, *parameters.split.fixed], parameters.run_id
+    )
     return parameters
 
 

@@ -8,6 +8,8 @@ from kedro.io import AbstractDataset, DataCatalog
 from kedro.pipeline import Pipeline
 from kedro.runner import SequentialRunner
 
+from evensplit.datasets.fixed_input import InputWithFixedDataset
+from evensplit.datasets.partitions import InputDataset
 from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.binding_settings import fill_in_settings
 from evensplit.history.store.manifest import Manifest
@@ -72,6 +74,19 @@ class JobCatalog:
             for bundle in ("recorded", "reading"):
                 if name in (values := self.parameter(bundle)):
                     self._set_parameter(bundle, values | {name: options.model_dump(mode="json")})
+        if split.fixed:
+            self._read_with_input(split.fixed)
+
+    def _read_with_input(self, fixed: dict[str, str]) -> None:
+        """The catalog's own entry cannot know those that hold from the published run."""
+        source = self._scope.source
+        if not isinstance(self._catalog[source], InputDataset):
+            raise InputError(
+                f"split.fixed names files, so the dataset {source!r} must be an InputDataset. "
+                "For DataFrames, call evensplit.split(table, fixed=...) in a node."
+            )
+        entry = {name: value for name, value in self._entries[source].items() if name != "type"}
+        self._replace(source, InputWithFixedDataset(fixed=fixed, **entry))
 
     def outdated(self, files: list[str], running: Pipeline) -> list[str]:
         """Those of a run's files that these nodes write, or that follow from theirs."""

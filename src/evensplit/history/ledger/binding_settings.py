@@ -45,8 +45,12 @@ def fill_in_settings(
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
-        used_split = SplitOptions.of(**published.settings.model_dump(include={"fractions", "seed"}))
-        split = _filled(split, used_split, "fractions", "seed")
+        used_split = SplitOptions.of(
+            fixed=published.parameters["split"].get("fixed"),
+            **published.settings.model_dump(include={"fractions", "seed"}),
+        )
+        split = _filled(split, used_split, "fixed", "fractions", "seed")
+        split.require_distinct_names()
     blank = {name: None for name in _MAY_BE_BLANK if getattr(columns, name) == ""}
     return columns.model_copy(update=blank), named_for_cuts(split, columns.cuts)
 
@@ -80,7 +84,7 @@ def require_same_order(published: Manifest, schema: Schema, split: SplitOptions)
     if not is_same_column(before, now):
         by_time = [f"by the times in {it!r}" if it else "not by time" for it in (before, now)]
         change = f"The published split is {by_time[0]}, and this one is {by_time[1]}"
-    elif now and tuple(published.subset_rows) != split.names:
+    elif now and tuple(published.settings.fractions) != split.names:
         change = f"The published subsets are {some_of(list(published.subset_rows))}, in that order"
     else:
         return

@@ -12,6 +12,7 @@ from evensplit.history.ledger.respelling import UNKNOWN, find_cells
 from evensplit.history.store.manifest import Manifest
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, Schema, partition_slices
+from evensplit.model.fixed_subsets import count_fixed
 from evensplit.options.parameters import RerunOptions
 
 MOST_REMOVED = 0.5
@@ -39,7 +40,8 @@ def require_same_data(
 
 
 def _require_most_rows(table: CompactTable, match: Match, published: Manifest) -> None:
-    removed, total = flags(match.absent["present"]).sum(), sum(published.subset_rows.values())
+    removed = flags(match.absent["present"]).sum()
+    total = sum(published.subset_rows.values()) - count_fixed(published.partition_rows)
     if removed > MOST_REMOVED * total:
         gone = [name for name in published.partition_rows if name not in table.partitions]
         raise InputError(

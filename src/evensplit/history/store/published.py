@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,12 +20,15 @@ from evensplit.history.store.names import CURRENT, GROUP_LEDGER, MANIFEST, ROW_L
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
 from evensplit.history.store.seals import broken_seals, seal
+from evensplit.inputs.fixed_partition import FixedPartition
 from evensplit.inputs.images.copy_index import index_name
 from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.image_set import IMAGE_SET, ImageSet, WrittenImages
 from evensplit.inputs.listing import find_written
+from evensplit.inputs.partition import Partition
 from evensplit.inputs.tables.formats import format_of
 from evensplit.inputs.tables.table_file import TableFile, joint_frame
+from evensplit.model.fixed_subsets import fixed_subsets, partitions_in
 from evensplit.options.reading import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -85,8 +88,20 @@ class PublishedRun:
             changed = self._changed(subsets, trust_stamps=False)
         self._refuse(changed)
 
-    def subsets(self) -> dict[str, list[TableFile | ImageSet]]:
-        return {subset: self.files_of(subset) for subset in self.manifest.subset_rows}
+    @property
+    def drawn(self) -> list[str]:
+        """The subsets that the input was divided into, as against the fixed ones."""
+        fixed = fixed_subsets(self.manifest.partition_rows)
+        return [subset for subset in self.manifest.subset_rows if subset not in fixed]
+
+    def subsets(self) -> dict[str, list[Partition]]:
+        return {
+            subset: [
+                it if subset in self.drawn else FixedPartition(subset, it)
+                for it in self.files_of(subset)
+            ]
+            for subset in self.manifest.subset_rows
+        }
 
     def files_of(self, subset: str) -> list[TableFile | ImageSet]:
         if subset not in self.manifest.subset_rows:
@@ -96,17 +111,20 @@ class PublishedRun:
             )
         written = self._written(subset)
         self._refuse(self._lacking(subset, written))
-        return [written[name] for name in self.manifest.partition_rows]
+        return [written[name] for name in self._names_in(subset)]
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        """Every subset, with the same columns and types."""
-        return self._frames(list(self.manifest.subset_rows))
+        """Every subset, with the same columns and types. A fixed one has its own."""
+        fixed = fixed_subsets(self.manifest.partition_rows)
+        return self._frames(self.drawn) | {name: self._frames([name])[name] for name in fixed}
 
     def frame_of(self, subset: str) -> pd.DataFrame:
         # Only Parquet says what its columns hold. In other files the other subsets have a say.
         tables = self._tables_of(subset)
         is_typed = all(format_of(it.name, it.options) == "parquet" for it in tables)
-        return (self._frames([subset]) if is_typed else self.frames())[subset]
+        return self._frames([subset] if is_typed or subset not in self.drawn else self.drawn)[
+            subset
+        ]
 
     def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
         self.require_intact(subsets)
@@ -158,7 +176,10 @@ class PublishedRun:
         return find_written(self.folder.url(subset), self.folder.output.storage_options, options)
 
     def _lacking(self, subset: str, written: Collection[str]) -> list[str]:
-        return [f"{subset}/{name}" for name in self.manifest.partition_rows if name not in written]
+        return [f"{subset}/{name}" for name in self._names_in(subset) if name not in written]
+
+    def _names_in(self, subset: str) -> Iterable[str]:
+        return partitions_in(subset, self.manifest.partition_rows).values()
 
     def _refuse(self, changed: list[str]) -> None:
         if changed:
