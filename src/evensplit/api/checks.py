@@ -1,6 +1,6 @@
 """`audit` and `sweep`: is this split sound, and which ratio can the data afford?"""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
@@ -8,16 +8,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
-from evensplit.api.keywords import Columns, column_options
+from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
+from evensplit.api.tables import HAS_SET_ASIDE
 from evensplit.columns.from_frames import compact_frame
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
+from evensplit.division.by_time import named_for_cuts
+from evensplit.division.dividing import divide
+from evensplit.division.fixed import Fixed
+from evensplit.division.pins import Pins
+from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.units import plan_for
 from evensplit.errors import InputError, suggestion
+from evensplit.inputs.frame_types import Frame, as_pandas
 from evensplit.links.finding import find_given_links, find_links
+from evensplit.links.link_sets import Links
+from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions, train_first
@@ -28,13 +37,14 @@ _SWEEP = SweepOptions.model_fields
 
 @checked
 def audit(
-    table: pd.DataFrame,
+    table: Frame,
     subsets: Hashable | Iterable[Any],
     *,
     key: Hashable = None,
     labels: Columns = None,
     groups: Columns = None,
     features: Columns = None,
+    fixed: Mapping[Any, Frame] | None = None,
     seed: SupportsIndex = 0,
     **options: Any,
 ) -> Audit:
@@ -44,29 +54,35 @@ def audit(
     compared with the one named train, or else with the largest. `key`, `labels`, `groups` and
     `features` name columns; by default labels are guessed as in `split`, and the rest are
     features. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
-    of `ColumnOptions`, such as `kinds` and `ignore`.
+    of `ColumnOptions`, such as `kinds` and `ignore`. The tables in `fixed` are further subsets,
+    which may differ from train but may share nothing with it.
     """
+    table, given = as_pandas(table), fixed_frames(fixed)
     names_of_rows = _read_subsets(table, subsets)
     assignment, names = _number_subsets(names_of_rows)
+    if isinstance(subsets, pd.Series) and subsets.attrs.get(HAS_SET_ASIDE):
+        assignment[assignment < 0] = SET_ASIDE
     roles = {"key": key, "labels": labels, "groups": groups, "features": features}
     columns, rest = column_options(**roles, **options)
     if (column := _column_of_names(table, names_of_rows, columns)) is not None:
         columns = columns.model_copy(update={"subset_column": column})
     settings = AuditOptions.of(seed=seed, **rest)
-    compact = compact_frame(table, columns, settings.bins)
+    compact = compact_frame(table, columns, settings.bins, given)
+    assignment, names = _with_fixed(assignment, names, given)
     links = find_given_links(compact, columns, assignment)
     return audit_split(compact, links, assignment, names, settings)
 
 
 @checked
 def sweep(
-    table: pd.DataFrame,
+    table: Frame,
     ratios: Iterable[Any] | None = None,
     *,
     fractions: Iterable[Any] | None = None,
     labels: Columns = None,
     groups: Columns = None,
     features: Columns = None,
+    fixed: Mapping[Any, Frame] | None = None,
     trials: SupportsIndex = _SWEEP["trials"].default,
     threshold: SupportsFloat = _SWEEP["threshold"].default,
     seed: SupportsIndex = 0,
@@ -78,15 +94,45 @@ def sweep(
     they are 50/50, 70/30, 80/20 and 90/10. Give the `fractions` that you use, as to `split`, to
     learn whether they are enough, and to try ratios of their shape. Columns are named as in
     `audit`. Further options are those of `SweepOptions`, such as `measure` and
-    `min_label_examples`, and of `ColumnOptions`, such as `key`.
+    `min_label_examples`, and of `ColumnOptions`, such as `key`. With `fixed` subsets, only the
+    rows that `split` would divide are swept.
     """
     columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
-    compact = compact_frame(table, columns, settings.bins)
-    asked = None if fractions is None else SplitOptions.of(fractions=fractions)
-    variables = find_links(compact, columns, asked).join(compact).variables
-    in_use = None if asked is None else SplitInUse(plan_for(variables, asked))
-    return sweep_ratios(variables, settings, in_use=in_use, row_order=compact.key_order)
+    given = fixed_frames(fixed)
+    whole = compact_frame(as_pandas(table), columns, settings.bins, given)
+    asked = None
+    if fractions is not None:
+        asked = SplitOptions.of(fractions=fractions, fixed=dict.fromkeys(given, GIVEN))
+    if columns.cuts:
+        asked = named_for_cuts(asked or SplitOptions(), columns.cuts)
+    compact, links = Fixed.of(whole, find_links(whole, columns, asked), list(given)).cleaned()
+    return sweep_ratios(
+        links.join(compact).variables,
+        settings,
+        in_use=_in_use(compact, links, asked) if asked and len(asked.names) > 1 else None,
+        row_order=compact.key_order,
+        expects_drift=compact.schema.expects_drift,
+        timeline=compact.timeline,
+    )
+
+
+def _in_use(table: CompactTable, links: Links, asked: SplitOptions) -> SplitInUse:
+    if table.timeline is None:
+        return SplitInUse(plan_for(links.join(table).variables, asked))
+    made = divide(table, links, asked, Pins())
+    sizes = np.bincount(made.assignment[made.assignment != SET_ASIDE])
+    return SplitInUse(made.plan, sizes.tolist(), made.assignment)
+
+
+def _with_fixed(
+    assignment: NDArray, names: list[str], fixed: dict[str, pd.DataFrame]
+) -> tuple[NDArray, list[str]]:
+    if both := [name for name in fixed if name in names]:
+        raise InputError(f"{both[0]!r} is fixed, so subsets may not give it rows of the table too.")
+    sizes = np.array([len(frame) for frame in fixed.values()], dtype=np.int64)
+    numbers = np.arange(len(names), len(names) + len(fixed)).repeat(sizes)
+    return np.concatenate([assignment, numbers]), [*names, *fixed]
 
 
 def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:

@@ -1,7 +1,7 @@
 """`split`: a DataFrame in, its subsets out."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, SupportsFloat
 
@@ -10,17 +10,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
-from evensplit.api.keywords import Columns, column_options
+from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
 from evensplit.columns.from_frames import compact_frame
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.by_time import named_for_cuts
 from evensplit.division.dividing import Division, divide
+from evensplit.division.fixed import Fixed
 from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.gaps import Gap, label_counts
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of, suggestion
+from evensplit.inputs.frame_types import (
+    Frame,
+    as_pandas,
+    column_names,
+    snapshot,
+    take_rows,
+    with_texts,
+)
 from evensplit.links.finding import find_links
 from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.options.split import SplitOptions
@@ -34,10 +43,10 @@ _LABELS_SHOWN = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Split(Mapping[str, pd.DataFrame]):
-    """A table's subsets by name, each with the table's columns, index and order of rows."""
+class Split(Mapping[str, Frame]):
+    """A table's subsets by name, each with the table's type, columns, index and order of rows."""
 
-    table: pd.DataFrame
+    table: Frame
     assignment: pd.Series
     """Each row's subset name, under the table's index. Missing where it is set aside."""
     sizes: dict[str, int]
@@ -48,15 +57,19 @@ class Split(Mapping[str, pd.DataFrame]):
     """The promises that this split does not keep, and whether any could."""
     roles: Sequence[ColumnRole]
     """What each column was taken for."""
-    set_aside: pd.DataFrame
+    set_aside: Frame
     """The rows that are in no subset, with a `reason` column."""
     cuts: tuple[str, ...] = ()
     """For a split by time: where each subset after the first begins, as the option takes them."""
+    fixed: Mapping[str, Frame] = field(default_factory=dict)
+    """The subsets that were given. They are no part of `table` or `assignment`."""
 
-    def __getitem__(self, name: str) -> pd.DataFrame:
+    def __getitem__(self, name: str) -> Frame:
         if name not in self.sizes:
             raise KeyError(f"No subset is named {name!r}. {suggestion(str(name), self.sizes)}")
-        return self.table.take(np.flatnonzero(self.assignment == name))
+        if name in self.fixed:
+            return snapshot(self.fixed[name])
+        return take_rows(self.table, np.flatnonzero(self.assignment == name))
 
     def __contains__(self, name: object) -> bool:
         return name in self.sizes
@@ -71,7 +84,8 @@ class Split(Mapping[str, pd.DataFrame]):
         return (
             isinstance(other, Split)
             and self.assignment.equals(other.assignment)
-            and self.table.equals(other.table)
+            and self.fixed.keys() == other.fixed.keys()
+            and all(map(_are_equal, self._tables(), other._tables()))
         )
 
     def __repr__(self) -> str:
@@ -82,8 +96,14 @@ class Split(Mapping[str, pd.DataFrame]):
         counts = self.label_counts.to_html(max_rows=_LABELS_SHOWN) if len(self.label_counts) else ""
         return f"<p><strong>{escape(self._headline())}</strong></p><ul>{items}</ul>{counts}"
 
+    def _tables(self) -> list[Frame]:
+        return [self.table, *(self.fixed[name] for name in sorted(self.fixed))]
+
     def _headline(self) -> str:
-        sizes = ", ".join(f"{name} {size:,}" for name, size in self.sizes.items())
+        sizes = ", ".join(
+            f"{name} {size:,}{' (fixed)' * (name in self.fixed)}"
+            for name, size in self.sizes.items()
+        )
         return f"Split of {len(self.table):,} rows: {sizes}"
 
     def _remarks(self) -> list[str]:
@@ -94,7 +114,7 @@ class Split(Mapping[str, pd.DataFrame]):
         ]
         if self.cuts:
             remarks.append(f"cut in time at {some_of(self.cuts)}")
-        reasons = self.set_aside.iloc[:, -1].value_counts().items()
+        reasons = as_pandas(self.set_aside).iloc[:, -1].value_counts().items()
         remarks += [f"{rows:,} set aside: each {reason}" for reason, rows in reasons]
         remarks += [gap.message for gap in self.gaps[:_GAPS_SHOWN]]
         if len(self.gaps) > _GAPS_SHOWN:
@@ -106,7 +126,7 @@ class Split(Mapping[str, pd.DataFrame]):
 
 @checked
 def split(
-    table: pd.DataFrame,
+    table: Frame,
     fractions: Iterable[Any] | SupportsFloat | None = None,
     *,
     key: Hashable = None,
@@ -114,6 +134,7 @@ def split(
     groups: Columns = None,
     features: Columns = None,
     pinned: Hashable | Iterable[Any] = None,
+    fixed: Mapping[Any, Frame] | None = None,
     order: int | np.integer = _DEFAULTS["order"].default,
     method: str = _DEFAULTS["method"].default,
     seed: int | np.integer = _DEFAULTS["seed"].default,
@@ -122,7 +143,8 @@ def split(
     """Divide a table's rows so that each subset looks like the whole.
 
     Args:
-        table: It is left as it is, and its index plays no part.
+        table: A pandas or Polars DataFrame, an Arrow table or a Hugging Face `Dataset`. It is left
+            as it is, and its index plays no part.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
             Beside "rest", whole numbers count rows.
         key: The column that names each row. With it, the order of the rows does not matter.
@@ -132,12 +154,15 @@ def split(
         features: Balanced after the labels. By default every other usable column; `[]` for none.
         pinned: A column's name, or one value per row: the subset (by name or number) in which
             the row must stay, or else a missing value or -1.
+        fixed: Tables by subset name, such as an official test set. They stay as they are, and
+            the rows of `table` that are linked to them are set aside.
         order: 1 balances labels, and 2 pairs of labels too.
         method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
         seed: The same data and seed give the same split.
         **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
             of `ColumnOptions`, such as `kinds`, or `time`, `cuts` and `gap` for a split by time.
     """
+    frame, given = as_pandas(table), fixed_frames(fixed)
     pinned = by_position("pinned", pinned, table)
     is_per_row = pd.api.types.is_list_like(pinned)
     if pinned is not None and not is_per_row:
@@ -145,29 +170,42 @@ def split(
     columns, rest = column_options(
         key=key, labels=labels, groups=groups, features=features, **options
     )
-    settings = SplitOptions.of(fractions=fractions, order=order, method=method, seed=seed, **rest)
+    settings = SplitOptions.of(
+        fixed=dict.fromkeys(given, GIVEN),
+        fractions=fractions,
+        order=order,
+        method=method,
+        seed=seed,
+        **rest,
+    )
     settings = named_for_cuts(settings, columns.cuts)
-    compact = compact_frame(table, columns)
-    require_unique_keys(compact)
-    pins = _pins(pinned if is_per_row else compact.given_subsets, settings.names)
-    division = divide(compact, find_links(compact, columns, settings), settings, Pins(pins))
-    return _as_split(table, compact, division, list(settings.names))
+    whole = compact_frame(frame, columns, fixed=given)
+    own = Fixed.of(whole, find_links(whole, columns, settings), list(given))
+    require_unique_keys(own.table)
+    pins = _pins(pinned if is_per_row else own.table.given_subsets, settings.names)
+    if pins is not None and len(pins) != len(frame):
+        raise InputError(
+            f"pinned needs one value for each of {len(frame):,} rows, not {len(pins):,}."
+        )
+    division = divide(own.table, own.links, settings, own.added_to(Pins(pins)))
+    made = _as_split(table, whole, division, own)
+    return replace(made, fixed={str(name): snapshot(it) for name, it in (fixed or {}).items()})
 
 
-def _as_split(
-    table: pd.DataFrame, compact: CompactTable, division: Division, names: list[str]
-) -> Split:
+def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fixed) -> Split:
     labels, timeline = compact.variables.labels, compact.timeline
     # The rows that are set aside are counted as one more subset, which is then dropped.
-    is_placed, n_subsets = division.assignment != SET_ASIDE, len(names)
-    subsets = np.where(is_placed, division.assignment, n_subsets)
+    drawn, names = division.plan.names, [*division.plan.names, *fixed.names]
+    whole, n_subsets = fixed.after(division.assignment, len(drawn)), len(names)
+    subsets = np.where(whole == SET_ASIDE, n_subsets, whole)
     counts = label_counts(labels.counts, subsets, n_subsets + 1)[:, :-1]
-    codes = pd.Categorical.from_codes(np.where(is_placed, subsets, -1), pd.Index(names))
-    assignment = pd.Series(codes, table.index, name="subset")
+    codes = pd.Categorical.from_codes(np.maximum(division.assignment, -1), pd.Index(drawn))
+    index = table.index if isinstance(table, pd.DataFrame) else None
+    assignment = pd.Series(codes, index, name="subset")
     if division.set_aside:
         assignment.attrs[HAS_SET_ASIDE] = True
     return Split(
-        table=table.copy(deep=False),  # Later edits of the caller's table do not reach a copy.
+        table=snapshot(table),
         assignment=assignment,
         sizes=dict(zip(names, np.bincount(subsets, minlength=n_subsets).tolist(), strict=False)),
         label_counts=pd.DataFrame(counts, pd.Index(labels.names, name="label"), names),
@@ -178,14 +216,19 @@ def _as_split(
     )
 
 
-def _with_reasons(table: pd.DataFrame, division: Division) -> pd.DataFrame:
+def _with_reasons(table: Frame, division: Division) -> Frame:
     rows = np.flatnonzero(division.assignment == SET_ASIDE)
     reasons = np.empty(len(rows), dtype=object)
     for some in division.set_aside:
         reasons[rows.searchsorted(some.rows)] = some.reason
-    listed, name = table.take(rows), "set_aside_reason" if "reason" in table else "reason"
-    listed.insert(listed.shape[1], name, pd.array(reasons, dtype="str"), allow_duplicates=True)
-    return listed
+    listed, name = take_rows(table, rows), "reason"
+    while name in column_names(table):
+        name = f"set_aside_{name}"
+    return with_texts(listed, name, reasons.tolist())
+
+
+def _are_equal(first: Frame, second: Frame) -> bool:
+    return type(first) is type(second) and as_pandas(first).equals(as_pandas(second))
 
 
 def _pins(given: Any, names: Sequence[str]) -> NDArray | None:

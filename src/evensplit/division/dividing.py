@@ -1,7 +1,7 @@
 """The one way from a table, its links and its pins to a split, for Python and for pipelines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from evensplit.errors import InputError
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.model.periods import Cuts
-from evensplit.model.timeline import Timeline
 from evensplit.options.split import SplitOptions
 
 
@@ -33,25 +32,34 @@ class Division:
 
 def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
     """Rows that are set aside count towards no share, and link no others."""
-    if table.timeline:
-        return _in_time(table.timeline, links, options, pins)
-    is_placed, pinned = np.ones(table.n_rows, dtype=bool), pins.subsets
+    method = _by_time if table.timeline else _balanced
+    if not pins.set_aside:
+        return method(table, links, options, pins)
+    is_left = np.ones(table.n_rows, dtype=bool)
     for some in pins.set_aside:
-        is_placed[some.rows] = False
-    if pins.set_aside and not is_placed.any():
+        is_left[some.rows] = False
+    if not len(left := np.flatnonzero(is_left)):
         raise InputError(f"Every row {pins.set_aside[0].reason}. Start over with --fresh.")
-    if pins.set_aside and pinned is not None:
-        pinned = pinned[is_placed]
-    part = links.take(is_placed).yielding_to(pinned).join(table.take(is_placed))
-    plan = plan_for(part.variables, options)
-    subsets = assign_rows(part.variables, plan, pinned, part.key_order)
+    pinned = None if pins.subsets is None else pins.subsets[left]
+    rest = Pins(pinned, past=pins.past.take(left) if pins.past else None)
+    part = method(table.take(is_left), links.take(is_left), options, rest)
     assignment = np.full(table.n_rows, SET_ASIDE, dtype=np.int16)
-    assignment[is_placed] = subsets
-    gaps = find_gaps(part.variables, subsets, plan, pinned)
-    return Division(assignment, pins.set_aside, gaps, plan)
+    assignment[left] = part.assignment
+    more = [replace(some, rows=left[some.rows]) for some in part.set_aside]
+    return replace(part, assignment=assignment, set_aside=[*pins.set_aside, *more])
 
 
-def _in_time(timeline: Timeline, links: Links, options: SplitOptions, pins: Pins) -> Division:
+def _balanced(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
+    variables = links.yielding_to(pins.subsets).join(table).variables
+    plan = plan_for(variables, options)
+    subsets = assign_rows(variables, plan, pins.subsets, table.key_order)
+    gaps = find_gaps(variables, subsets, plan, pins.subsets)
+    return Division(subsets.astype(np.int16, copy=False), (), gaps, plan)
+
+
+def _by_time(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
+    timeline = table.timeline
+    assert timeline
     if pins.subsets is not None and (pins.subsets != FREE).any():
         raise InputError(
             "With time, each row goes by its time, so none can be pinned. Leave out one of them."

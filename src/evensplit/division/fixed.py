@@ -63,6 +63,11 @@ class Fixed:
             is_clean[some.rows] = False
         return is_clean
 
+    def cleaned(self) -> tuple[CompactTable, Links]:
+        """The rows that are left to divide."""
+        is_clean = self.is_clean
+        return self.table.take(is_clean), self.links.take(is_clean)
+
     def added_to(self, pins: Pins) -> Pins:
         """A tie to a fixed subset comes before any other reason, and before any pin."""
         if not self.set_aside:

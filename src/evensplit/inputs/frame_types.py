@@ -44,6 +44,14 @@ def as_pandas(frame: Frame, parameter: str = "table") -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(table.column_names, axis=1)
 
 
+def column_names(frame: Frame) -> list[Any]:
+    return list(
+        frame.columns
+        if isinstance(frame, pd.DataFrame) or _is_of(frame, "polars", "DataFrame")
+        else frame.column_names
+    )
+
+
 def snapshot(frame: Frame) -> Frame:
     """A copy that shares the cells, and that later edits of the frame do not reach."""
     if isinstance(frame, pd.DataFrame):

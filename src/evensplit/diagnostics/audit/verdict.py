@@ -22,6 +22,7 @@ from evensplit.engine.quotas import Quotas, find_quotas
 from evensplit.errors import InputError, counted, some_of
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
+from evensplit.model.fixed_subsets import count_fixed, fixed_subsets
 from evensplit.model.variables import MISSING
 from evensplit.options.audit import CHECKS, AuditOptions
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
@@ -65,13 +66,20 @@ def audit_split(
 
 
 def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
-    """A cut in time promises no label its share, and says by itself if a size is off."""
-    if table.timeline is None:
+    """Neither a cut in time nor a fixed subset promises a label its share, or misses a size."""
+    fixed = fixed_subsets(table.partitions)
+    if table.timeline is None and not fixed:
         return find_quotas(table.variables, plan)
     totals = table.variables.labels.counts.sum(axis=0, dtype=np.int64)
     most = np.repeat(totals[:, None], len(sizes), axis=1)
     none = np.zeros_like(most)
-    return Quotas(sizes, sizes, none, most, none, most, none.astype(bool))
+    quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none.copy(), most.copy(), none > 0)
+    if table.timeline is None:
+        of_input = table.variables.take(np.arange(table.n_rows - count_fixed(table.partitions)))
+        is_drawn = ~np.isin(plan.names, fixed)
+        for whole, own in zip(quotas, find_quotas(of_input, plan.excluding(fixed)), strict=True):
+            whole[..., is_drawn] = own
+    return quotas
 
 
 def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:

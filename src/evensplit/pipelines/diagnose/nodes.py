@@ -1,6 +1,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evensplit.diagnostics.audit.audited_split import Origin
@@ -10,9 +11,11 @@ from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_sweep import sweep_ratios
+from evensplit.division.fixed import Fixed
 from evensplit.history.placement import Placement
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
+from evensplit.model.fixed_subsets import count_fixed, fixed_subsets
 from evensplit.options.audit import AuditOptions
 from evensplit.options.commands import given_parameters, run_command
 from evensplit.options.sweep import SweepOptions
@@ -51,15 +54,17 @@ def try_ratios(
     workers: WorkerOptions,
 ) -> Sweep:
     """Score trial splits at several ratios, and recommend one."""
+    fixed = Fixed.of(table, links, fixed_subsets(table.partitions))
+    (table, links), plan = fixed.cleaned(), placement.options.excluding(fixed.names)
     in_use = SplitInUse(
-        placement.options,
-        list(placement.subset_rows.values()),
-        placement.assignment if placement.cuts else None,
+        plan,
+        list(placement.subset_rows.values())[: len(plan.names)],
+        placement.assignment[: fixed.table.n_rows][fixed.is_clean] if placement.cuts else None,
     )
     return sweep_ratios(
         links.join(table).variables,
         options,
-        in_use=in_use,
+        in_use=in_use if len(plan.names) > 1 else None,
         row_order=table.key_order,
         workers=workers,
         expects_drift=table.schema.expects_drift,
@@ -71,4 +76,6 @@ def look_for_drift(
     table: CompactTable, placement: Placement, options: AuditOptions
 ) -> pd.DataFrame:
     """Compare the new rows with those that were published before."""
-    return compare_new_rows(table.variables, placement.is_new, options)
+    n_input = table.n_rows - count_fixed(table.partitions)
+    of_input = table.take(np.arange(table.n_rows) < n_input) if n_input < table.n_rows else table
+    return compare_new_rows(of_input.variables, placement.is_new[:n_input], options)

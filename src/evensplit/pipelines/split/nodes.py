@@ -53,7 +53,7 @@ def write_subsets(
     """Copy each row of the input into its subset, in the format that it came in."""
     files = as_fingerprinted(as_partitions(partitions), sources)
     subsets = {
-        name: select_rows(files, placement.partition_rows, placement.assignment, number)
+        name: select_rows(files, placement.partition_rows, placement.assignment, number, name)
         for number, name in enumerate(placement.options.names)
     }
     usual = [subsets.pop(name, {}) for name in USUAL_SUBSETS]

@@ -33,13 +33,16 @@ def check(audited: AuditedSplit) -> Outcome:
     rows = [_classify(split, subset) for subset in split.hold_outs if split.scored.any()]
     train = split.names[split.reference]
     remedy = _FOLDS if audited.is_own else split_again(audited, "unless that is meant")
-    check = "joint_shift"
-    if audited.table.schema.expects_drift:
-        check, remedy = "drift", Remedy()
-    found = [
-        Observation(check, f"A classifier can tell {name} from {train} (AUC {auc:.2f}).", remedy)
+    told = {
+        name: f"A classifier can tell {name} from {train} (AUC {auc:.2f})."
         for name, auc, *_, verdict in rows
         if verdict == "shifted"
+    }
+    found = [
+        Observation("drift", words)
+        if name in audited.drifting
+        else Observation("joint_shift", words, remedy)
+        for name, words in told.items()
     ]
     if split.sizes.sum() > _MOST_ROWS:
         notes.append(

@@ -26,7 +26,7 @@ def check(audited: AuditedSplit) -> Outcome:
     missing, rare = _lacking_labels(audited)
     unseen = _unseen_categories(audited.split)
     cover = split_again(audited, "to cover them")
-    lack = "missing from a subset" if audited.table.schema.expects_drift else _RARE
+    lack = "missing from a subset" if audited.drifting else _RARE
     found = [
         *of_cases("missing_label", _LABELS, _AVOIDABLE, [missing], cover),
         *of_cases("rare_label", _LABELS, lack, [rare], _GATHER),
@@ -50,10 +50,12 @@ def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
     split, origin = audited.split, audited.origin
     rows = split.bins.label_rows(split.counts).T
     lacking = (rows == 0) & rows.any(axis=1, keepdims=True)
+    # A fixed subset may come without its labels.
+    lacking &= rows.any(axis=0) | ~np.isin(split.names, audited.drifting)
     in_gaps = {gap.label for gap in origin.gaps}
     is_gap = np.array([name in in_gaps for name in split.variables.labels.names], dtype=bool)
     avoidable = lacking & (audited.quotas.label_low > 0) & ~is_gap[:, None]
-    avoidable &= not audited.table.schema.expects_drift
+    avoidable &= ~np.isin(split.names, audited.drifting)
     if avoidable.any():
         avoidable &= _could_hold(split, origin.options)
     return _listed(avoidable, rows, split), _listed(lacking & ~avoidable, rows, split)

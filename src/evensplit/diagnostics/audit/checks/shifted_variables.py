@@ -43,15 +43,16 @@ def check(audited: AuditedSplit) -> Outcome:
     split = audited.split
     variables = compare_variables(split, audited.threads)
     shifted = variables[variables["verdict"] == "shifted"]
-    if audited.table.schema.expects_drift:
-        found = _of_variables(shifted, np.full(len(shifted), "drift"), audited)
-    elif audited.is_own:
+    is_drift = shifted["subset"].isin(audited.drifting)
+    drift, shifted = shifted[is_drift], shifted[~is_drift]
+    drifted = _of_variables(drift, np.full(len(drift), "drift"), audited)
+    if audited.is_own:
         found = _of_own_split(shifted, audited)
     else:
         found = _of_variables(
             shifted, np.where(shifted["above_threshold"], "large", "slight"), audited
         )
-    return Outcome([*found, *_too_small(variables)], {"variables": variables})
+    return Outcome([*found, *drifted, *_too_small(variables)], {"variables": variables})
 
 
 def _too_small(variables: pd.DataFrame) -> Iterator[Observation]:
@@ -67,7 +68,7 @@ def _of_own_split(shifted: pd.DataFrame, audited: AuditedSplit) -> Iterator[Obse
     yield from _of_variables(shifted, faults, audited)
     # Where single labels fail already, their mix adds nothing.
     is_told = ((shifted["role"] == "label") & (faults == "unforced")).any()
-    if forced.origin.options.method == "balanced" and not is_told:
+    if forced.origin.options.method == "balanced" and not (is_told or audited.drifting):
         yield from _of_mixes(list(_odd_mixes(forced.split, forced)), audited)
 
 
