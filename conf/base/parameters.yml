@@ -16,7 +16,7 @@ split:
 
 audit:
 #  threshold: 0.1
-#  fail_on: [empty_subset, shared_key, shared_group, missing_label, shift]
+#  fail_on: [shared_key, shared_group, missing_label]
 
 sweep:
 #  ratios: [50/50, 70/30, 80/20, 90/10]  # Left out, they are shaped like the split.
