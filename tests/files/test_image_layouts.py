@@ -61,6 +61,13 @@ def test_yolo_sets_are_taken_as_they_come(tmp_path, image, label, names):
     assert labels_of(images) == {image: [("no", 2)]}
 
 
+def test_one_subset_of_a_yolo_set_has_its_class_names(tmp_path):
+    assert labels_of(listed(yolo_set(tmp_path) / "valid", {}))["images/é 0.jpg"] == [
+        ("cat", 1),
+        ("no", 2),
+    ]
+
+
 def test_backgrounds_are_rows_and_what_is_left_out_is_named(tmp_path):
     files = {"images/a.jpg": None, "images/b.jpg": None, "masks/a.png": None, "labels/a.txt": BOX}
     listing = find_partitions(folder_of(tmp_path, files | {"labels/gone.txt": BOX}))

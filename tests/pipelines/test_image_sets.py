@@ -135,6 +135,8 @@ def test_an_image_that_a_trainer_rewrote_is_copied_again(tmp_path):
 
 def test_audit_takes_the_division_from_the_folders(tmp_path):
     source = class_set(tmp_path / "in")
+    named = (f"{name}={source / name}" for name in ("train", "valid"))
+    evensplit("audit", *named, "--out", tmp_path / "out")  # Equal file names are no leak.
     for number in (0, 6, 12):
         put(source, f"valid/cat/copy {number}.jpg", picture(number))
     output = evensplit("audit", source, "--out", tmp_path / "out", status=1)

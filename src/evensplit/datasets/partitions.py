@@ -12,7 +12,7 @@ from kedro_datasets.partitions import PartitionedDataset
 
 from evensplit.datasets.base import preview_of
 from evensplit.errors import InputError, without_queries
-from evensplit.history.store.names import CURRENT, LINK, RUNS
+from evensplit.history.store.names import CURRENT, LINK, RUNS, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.inputs.images.copy_index import EarlierRun
 from evensplit.inputs.images.folder import Folder
@@ -93,7 +93,7 @@ class InputDataset(ReadOnly, TableFilesDataset):
             url = self._output.url_of(RUNS, run_id)
             folder = Folder(url, self._output.storage_options, is_output=True)
             if folder != self._earlier.folder:
-                self._earlier = EarlierRun(folder)
+                self._earlier = EarlierRun(folder, places=("", f"{SET_ASIDE}/"))
         return self._earlier
 
     def _exists(self) -> bool:
@@ -118,7 +118,12 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
 
     def load(self) -> dict[str, list[Partition]]:
         subsets = {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
-        return _own_division(*subsets.values()) if len(subsets) == 1 else subsets
+        if len(subsets) == 1:
+            return _own_division(*subsets.values())
+        return {
+            name: [it.named_within(name) if isinstance(it, ImageSet) else it for it in partitions]
+            for name, partitions in subsets.items()
+        }
 
     def _describe(self) -> dict[str, Any]:
         return {"subsets": list(self._subsets)}

@@ -1,7 +1,7 @@
 """The record of the images that a run wrote for a subset, and of where each came from."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -68,11 +68,20 @@ def indexed_subsets(run: Folder) -> list[str]:
     return [name[1:].removesuffix(_SUFFIX) for name in run.names() if name.endswith(_SUFFIX)]
 
 
+def _copies_in(run: Folder, place: str) -> list[Copy]:
+    folder = replace(run, url=f"{run.url}/{place}".removesuffix("/"))
+    indexes = (read_index(folder, subset) for subset in indexed_subsets(folder))
+    copies = [copy for index in indexes if index for copy in index.copies]
+    return [copy._replace(path=place + copy.path) for copy in copies] if place else copies
+
+
 @dataclass(frozen=True)
 class EarlierRun:
     """What the published run knows of the input's files, so that none is read or copied twice."""
 
     folder: Folder | None = None
+    places: tuple[str, ...] = ("",)
+    """The prefixes under which it has subsets."""
 
     @property
     def has_images(self) -> bool | None:
@@ -81,10 +90,8 @@ class EarlierRun:
 
     @cached_property
     def copies(self) -> list[Copy]:
-        if self.folder is None:
-            return []
-        indexes = (read_index(self.folder, subset) for subset in indexed_subsets(self.folder))
-        return [copy for index in indexes if index for copy in index.copies]
+        run = self.folder
+        return [copy for place in self.places for copy in _copies_in(run, place)] if run else []
 
     @cached_property
     def checksums(self) -> dict[tuple[str, str], str]:

@@ -93,6 +93,11 @@ class ImageSet(Partition):
         found = given_subsets(self.folder, self.samples, self.lists)
         return {name: replace(self, samples=samples) for name, samples in found.items()}
 
+    def named_within(self, subset: str) -> "ImageSet":
+        """For a folder that is one subset, since another's images may have the same names."""
+        renamed = [sample._replace(name=f"{subset}/{sample.name}") for sample in self.samples]
+        return replace(self, samples=renamed)
+
     def frame(self) -> "pd.DataFrame":
         """A row per image: a path that opens it, its labels, and its path in the input."""
         columns = {IMAGE_COLUMN: [self.folder.address(sample.path) for sample in self.samples]}

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import yaml
 
 from evensplit.errors import InputError, some_of
+from evensplit.inputs.images.divisions import subset_named
 from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.pairing import ANNOTATION_FOLDER, lies_in, pair_up
 from evensplit.inputs.images.samples import (
@@ -91,7 +93,9 @@ def recognise_yolo(
     if not _are_labels(folder, paired):
         return None
     configs = [name for name in others if extension_of(name) in ("yaml", "yml")]
-    config = _config_among(folder, configs) or _listed_names(folder, name_lists)
+    config = (
+        _config_among(folder, configs) or _listed_names(folder, name_lists) or _config_above(folder)
+    )
     orphans = [it for it in unpaired if lies_in(it, ANNOTATION_FOLDER) or _are_labels(folder, [it])]
     layout = Yolo(yaml.safe_dump(config, sort_keys=False))
     return Recognised(layout, samples, [*configs, *name_lists], orphans)
@@ -129,6 +133,15 @@ def _config_among(folder: Folder, names: Sequence[str]) -> dict[str, Any]:
             f"the folder of one data set, or put the right {DATA_YAML} at the top of this one."
         )
     return found[first]
+
+
+def _config_above(folder: Folder) -> dict[str, Any]:
+    """A folder such as valid/, given alone, has its class names in the set that it is part of."""
+    parent, _, name = folder.url.rstrip("/").rpartition("/")
+    if not subset_named(name) or parent.endswith(":/"):
+        return {}
+    above = replace(folder, url=parent or "/")
+    return _read_config(above, DATA_YAML) if above.exists(DATA_YAML) else {}
 
 
 def _read_config(folder: Folder, name: str) -> dict[str, Any]:
