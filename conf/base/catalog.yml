@@ -13,7 +13,6 @@ partitions:
   output:
     path: ${globals:output}
     credentials: ${globals:output_credentials}
-    credentials: ${globals:output_credentials}
   credentials: ${globals:input_credentials}
   metadata: {kedro-viz: {layer: input}}
 
