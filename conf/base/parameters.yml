@@ -16,7 +16,7 @@ split:
 
 audit:
 #  threshold: 0.1
-#  fail_on: [shared_key, shared_group, missing_label]
+#  fail_on: [shared_key, shared_group, future_in_train, missing_label]
 
 sweep:
 #  ratios: [50/50, 70/30, 80/20, 90/10]  # Left out, they are shaped like the split.

@@ -161,7 +161,9 @@ def _run(manifest: Manifest, drift: pd.DataFrame | None) -> RunSummary:
 def _changes_text(manifest: Manifest) -> str | None:
     changes = manifest.changes
     if changes.fresh:
-        return f"Started over. {_once_in_train_text(changes.held_out_once_in_train)}"
+        aside = f", with {words.counted(changes.set_aside, 'row')} set aside"
+        once = _once_in_train_text(changes.held_out_once_in_train)
+        return f"Started over{aside if changes.set_aside else ''}. {once}"
     if manifest.previous_run_id is None and not changes.set_aside:
         return None
     kinds = ("added", "removed", "returned", "relabelled", "edited", "rekeyed", "set_aside")

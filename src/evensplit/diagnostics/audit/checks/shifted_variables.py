@@ -120,6 +120,8 @@ def _of_mixes(mixes: list[tuple[str, bool]], audited: AuditedSplit) -> Iterator[
 
 
 def _remedy(check: str, audited: AuditedSplit) -> Remedy:
+    if check == "drift":
+        return Remedy()
     if check == "small_shift":
         return Remedy("That seldom moves a score. Look at it if the model leans on these.")
     if check == "shift":
