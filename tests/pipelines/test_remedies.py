@@ -68,8 +68,19 @@ def test_one_command_mends_files_that_fail_every_check(project):
     assert [(it["subset"], it["rows"]) for it in mended["sizes"]] == [("train", 400), ("test", 100)]
 
 
+@pytest.mark.parametrize("cuts", [(), ("--cuts", "2024-03-21")])
+def test_the_future_in_train_is_mended(project, cuts):
+    days = pd.date_range("2024-01-01", periods=100).repeat(3)
+    project.put("jan", rows(0, 300).assign(day=days, part=(["train"] * 4 + ["test"]) * 60))
+    options = "--subset-column", "part", "--time", "day", *cuts, "--out", project.out, *QUICK
+    follow(evensplit("audit", project.input, *options, status=1))
+
+    last = pd.DataFrame(published_rows(project.out / "split")).groupby("subset")["day"].max()
+    assert last.to_dict() == {"train": "2024-03-20", "test": "2024-04-09"}
+
+
 def test_every_check_that_fails_by_default_is_mended_here():
-    assert set(AuditOptions().fail_on) - {"future_in_train"} == {*FAULTS, "empty_subset"}
+    assert set(AuditOptions().fail_on) == {*FAULTS, "empty_subset", "future_in_train"}
 
 
 def test_an_emptied_subset_is_mended_with_the_settings_that_were_left_off(project):

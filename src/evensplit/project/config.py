@@ -33,6 +33,10 @@ class ConfigLoader(OmegaConfigLoader):
     def __getitem__(self, key: str) -> dict[str, Any]:
         if key == "parameters":
             own = self.parameters().for_nodes()
+            if own["input_credentials"] or own["output_credentials"]:
+                # A command that repeats this run has to find them.
+                folder = os.path.join(self.conf_source, self.env or self.default_run_env)
+                own["invocation"] |= {"conf": folder}
             return self._users_own | own
         if key == "catalog":
             # A loader keeps the first globals that it has used, so the catalog gets a new one.

@@ -7,6 +7,7 @@ from typing import Any
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Remedy
 from evensplit.diagnostics.results import Audit
+from evensplit.model.fixed_subsets import fixed_subsets
 
 START_OVER = {"fresh": True, "keep_rows": None}
 
@@ -27,10 +28,11 @@ def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
 
 
 def _same_sizes(audited: AuditedSplit) -> dict[str, Any]:
-    split = audited.split
+    split, fixed = audited.split, fixed_subsets(audited.table.partitions)
+    rows = dict(zip(split.names, split.sizes.tolist(), strict=True))
     # A size of 1 would be read as a share.
-    sizes = {name: max(int(size), 2) for name, size in zip(split.names, split.sizes, strict=True)}
-    return {"split.fractions": sizes | {split.names[split.reference]: "rest"}}
+    sizes = {name: max(size, 2) for name, size in rows.items() if name not in fixed}
+    return {"split.fractions": sizes | {max(sizes, key=sizes.__getitem__): "rest"}}
 
 
 def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
