@@ -142,6 +142,7 @@ set_aside_rows:
   type: evensplit.datasets.SubsetDataset
   path: ${globals:run}/${globals:names.SET_ASIDE}
   other_than: []
+  overwrite: true
   load_args: ${globals:load_args}
   workers: ${globals:workers}
   credentials: ${globals:output_credentials}

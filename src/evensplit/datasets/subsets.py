@@ -25,11 +25,12 @@ class SubsetDataset(TableFilesDataset):
         self,
         *,
         other_than: list[str] | None = None,
+        overwrite: bool = False,
         workers: dict[str, Any] | None = None,
         **rest: Any,
     ) -> None:
         super().__init__(**rest)
-        self._other_than = other_than
+        self._other_than, self._overwrite = other_than, overwrite
         self._workers = WorkerOptions.of(**workers or {})
 
     def load(self) -> dict[str, Any]:
@@ -44,6 +45,9 @@ class SubsetDataset(TableFilesDataset):
 
     def save(self, data: dict[str, Selection]) -> None:
         """`data` is by partition, or with `other_than` by subset/partition."""
+        fs, root = locate(self._path, self._credentials)
+        if self._overwrite and fs.exists(root):  # A stage that runs again may write fewer files.
+            fs.rm(root, recursive=True)
         by_partition: dict[str, dict[str, Selection]] = defaultdict(dict)
         folder, subset = os.path.split(self._path)
         for path, selection in data.items():
