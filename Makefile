@@ -7,7 +7,7 @@ export KEDRO_DISABLE_TELEMETRY := 1
 
 .PHONY: run viz test lint install-test lowest-test airflow-dag airflow-test benchmarks
 
-run: $(VENV)/.with-viz  ## Split the example, or what conf/local names.
+run: $(VENV)/.with-viz $(VENV)/.with-images  ## Split the example, or what conf/local names.
 	$(BIN)/kedro run
 
 viz: $(VENV)/.with-viz  ## Browse the pipelines and the published run.
@@ -28,7 +28,7 @@ install-test: $(VENV)/.with-dev  ## Install from a wheel and from git, and split
 lowest-test: $(VENV)/.with-dev  ## Test with the lowest versions that pyproject.toml allows.
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
 	$(BIN)/uv pip compile --quiet --python .venv-lowest --resolution lowest-direct --no-deps \
-		--extra viz --extra dask --extra s3 pyproject.toml --output-file .venv-lowest/pins.txt
+		--extra images --extra viz --extra dask --extra s3 pyproject.toml --output-file .venv-lowest/pins.txt
 	$(BIN)/uv pip install --quiet --python .venv-lowest -c .venv-lowest/pins.txt --editable ".[dev]"
 	.venv-lowest/bin/pytest --numprocesses 2
 
@@ -40,6 +40,7 @@ airflow-test: $(VENV)/.with-dev  ## Run that DAG under Airflow, in an environmen
 	$(BIN)/pytest tests/deployment/test_airflow.py
 
 benchmarks: $(VENV)/.with-benchmarks  ## Rewrite docs/benchmarks.md. DATA names a folder of public sets.
+	$(BIN)/python -m pip install --quiet --no-deps imagededup  # Its pHash needs no torch.
 	$(BIN)/python -m benchmarks --write $(if $(DATA),--data $(DATA))
 
 $(BIN)/python:

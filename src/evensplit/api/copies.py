@@ -1,13 +1,20 @@
-"""`find_copies`: texts or embeddings in, a group number per item out."""
+"""`find_copies`: texts, images or embeddings in, a group number per item out."""
 
-from collections.abc import Iterable, Mapping, Set
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Set
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.pixels.export_names import export_sources
+from evensplit.columns.pixels.image_files import ImageFiles
+from evensplit.columns.pixels.image_records import fields_of
+from evensplit.columns.pixels.image_sketches import can_read_pixels, sketch_images
 from evensplit.columns.sketching.folding import fold
 from evensplit.columns.sketching.messages import message_text
 from evensplit.columns.sketching.sketches import sketch_folded
@@ -16,10 +23,13 @@ from evensplit.errors import InputError
 from evensplit.links.copies.embeddings import link_embeddings
 from evensplit.links.copies.forest import group_numbers
 from evensplit.links.copies.near_texts import link_texts
-from evensplit.model.buffers import is_number, plain
+from evensplit.links.images.image_links import image_pairs
+from evensplit.model.buffers import TEXT, is_number, plain
 from evensplit.options.columns import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 
-_EXPECTED = "`items` must be a column of texts or chats, or a 2-D array of embeddings"
+_EXPECTED = (
+    "`items` must be a column of texts, chats or paths of images, or a 2-D array of embeddings"
+)
 
 
 def find_copies(items: Any, similarity: float | None = None) -> NDArray[np.int32]:
@@ -29,22 +39,49 @@ def find_copies(items: Any, similarity: float | None = None) -> NDArray[np.int32
 
     Args:
         items: Strings or chats (lists of messages) in a list, a Series or an Arrow array. Or
-            embeddings, as a 2-D array or a column of lists.
+            embeddings, as a 2-D array or a column of lists. Or images, as `pathlib.Path`s.
         similarity: Above 0 and at most 1. For text, the Jaccard index of character 5-grams after
             folding case, punctuation and spaces, and leaving out a template that many texts
-            share: 0.7 by default. For embeddings, the cosine: 0.95 by default.
+            share: 0.7 by default. For embeddings, the cosine: 0.95 by default. For images, the
+            correlation of their aligned detail, which by default depends on how much they have.
 
     >>> find_copies(["Where is my new card?", "Top up failed", "where is my new card now"])
     array([0, 1, 0], dtype=int32)
     """
     if similarity is not None and not (isinstance(similarity, Real) and 0 < similarity <= 1):
         raise InputError(f"`similarity` is {similarity!r}. Give a number above 0 and at most 1.")
+    items = list(items) if isinstance(items, Iterator) else items
+    if _are_paths(items):
+        return _group_images(list(items), similarity or 0)
     content = _vectors_or_folded_texts(items)
     if isinstance(content, np.ndarray):
         pairs = link_embeddings(content, float(similarity or EMBEDDING_SIMILARITY))
     else:
         pairs = link_texts(sketch_folded(content), float(similarity or TEXT_SIMILARITY))
     return group_numbers(pairs.first, pairs.second, len(content))
+
+
+def _are_paths(items: Any) -> bool:
+    is_column = isinstance(items, list | tuple) or getattr(items, "ndim", 0) == 1
+    return is_column and isinstance(next((it for it in items if _is_given(it)), None), Path)
+
+
+def _is_given(item: Any) -> bool:
+    return pd.isna(item) is not True
+
+
+def _group_images(paths: list[Any], similarity: float) -> NDArray[np.int32]:
+    if not can_read_pixels():
+        message = "Only equal files were sought. For edited copies, install evensplit[images]."
+        warnings.warn(message, stacklevel=3)
+    names = [Path(path).as_posix() if _is_given(path) else None for path in paths]
+    files = ImageFiles(["."], may_be_remote=False)
+    sketches = sketch_images([files.source(name) if name else None for name in names])
+    if faults := fields_of(sketches)["fault"].drop_null().to_pylist():
+        raise InputError(f"{faults[0]} Replace it, or leave it out of `items`.")
+    pairs = image_pairs(sketches, export_sources(pa.array(names, TEXT)))
+    pairs = pairs.where(pairs.similarity >= similarity)
+    return group_numbers(pairs.first, pairs.second, len(paths))
 
 
 def _vectors_or_folded_texts(items: Any) -> NDArray | pa.Array:

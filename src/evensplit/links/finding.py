@@ -10,7 +10,7 @@ from evensplit.links.fitting import fit_links, size_miss
 from evensplit.links.fixed_links import sparing_the_input
 from evensplit.links.groups import link_groups, share_explained
 from evensplit.links.link_sets import Links, LinkSet
-from evensplit.links.near_copies import link_near_embeddings, link_near_texts
+from evensplit.links.near_copies import link_near_embeddings, link_near_images, link_near_texts
 from evensplit.links.repeated_rows import link_repeated_rows
 from evensplit.model.compact import CompactTable
 from evensplit.model.fixed_subsets import count_fixed
@@ -18,7 +18,7 @@ from evensplit.model.periods import size_miss_in_time
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
 
-FINDERS = (link_groups, link_repeated_rows, link_near_texts, link_near_embeddings)
+FINDERS = (link_groups, link_repeated_rows, link_near_texts, link_near_embeddings, link_near_images)
 """One for each kind of link. It takes the table and the options, and yields link sets."""
 
 

@@ -32,6 +32,8 @@ class LinkSet:
     """The split keeps these rows together. Otherwise they are only audited."""
     note: str = ""
     """Why found links do not bind, as a sentence."""
+    subject: str = ""
+    """What was compared, if that is less than the kind implies."""
 
     def per_entry(self, per_row: NDArray) -> NDArray:
         return per_row if self.rows is None else per_row[self.rows]

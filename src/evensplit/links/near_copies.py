@@ -1,10 +1,13 @@
-"""Links the rows whose texts or embeddings are equal or nearly so.
+"""Links the rows whose texts, images or embeddings are equal or nearly so.
 
 The searches are imported only for a table that has sketches, as their kernels are slow to load.
 """
 
 from collections.abc import Iterator
 
+import pyarrow as pa
+
+from evensplit.columns.pixels.image_records import EXPORT, IMAGE
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
@@ -16,6 +19,16 @@ def link_near_texts(table: CompactTable, options: ColumnOptions) -> Iterator[Lin
         from evensplit.links.copies.text_columns import link_text_columns
 
         yield from link_text_columns(table, options)
+
+
+def link_near_images(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+    """A set for each column whose images are at hand, or have an exporter's names."""
+    for column, sketches in table.sketches.get(IMAGE, {}).items():
+        sources = table.sketches.get(EXPORT, {}).get(column)
+        if sketches.type != pa.null() or sources is not None:
+            from evensplit.links.images.image_links import link_image_column
+
+            yield link_image_column(column, sketches, sources, options)
 
 
 def link_near_embeddings(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:

@@ -6,6 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 SECONDS_BETWEEN_LINES = 5
 
@@ -19,23 +24,36 @@ def progress(title: str | None, total: int) -> Iterator[Callable[[], None]]:
     """Gives the function to call after each of `total` items. Without a title it shows nothing."""
     if title is None:
         yield lambda: None
-    elif sys.stderr.isatty() and _terminal.acquire(blocking=False):
-        try:
-            yield from _bar(title, total)
-        finally:
-            _terminal.release()
+    elif sys.stderr.isatty():
+        yield from _bar(title, total)
     else:
         yield _log_lines(title, total)
 
 
 def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
-    from rich.console import Console
+    """A step inside another, or beside it, gets a line of the same display."""
     from rich.markup import escape
+
+    with _terminal:
+        bars = _display()
+        task = bars.add_task(escape(title), total=total)
+        bars.start()
+    try:
+        yield lambda: bars.advance(task)
+    finally:
+        with _terminal:
+            if len(bars.task_ids) == 1:
+                bars.stop()
+                _display.cache_clear()
+            bars.remove_task(task)
+
+
+@cache
+def _display() -> "Progress":
+    from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bars:
-        task = bars.add_task(escape(title), total=total)
-        yield lambda: bars.advance(task)
+    return Progress(console=Console(stderr=True), transient=True)
 
 
 def _log_lines(title: str, total: int) -> Callable[[], None]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
+from evensplit.columns.pixels.image_records import IMAGE
 from evensplit.columns.sketching.choosing import question_name
 from evensplit.columns.sketching.prose import join_prose
 from evensplit.columns.sketching.stored import end_to_end
@@ -18,6 +19,8 @@ def gather_sketches(
 ) -> dict[str, dict[str, pa.ChunkedArray]]:
     """By kind and column. Empties `stacked`, so that no sketch is held twice for long."""
     gathered: dict[str, dict[str, pa.ChunkedArray]] = {}
+    for identity in [identity for kind, identity in stacked if kind == IMAGE]:
+        stacked.pop(("text", identity), None)  # Paths can read like prose.
     for kind, identity in list(stacked):
         pieces, role = stacked.pop((kind, identity)), roles[names[identity]]
         name = role.name

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.pixels.image_records import IMAGE, fields_of, pixels_were_read
 from evensplit.errors import some_of
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
@@ -35,7 +37,7 @@ KINDS = {
 
 
 def subject_of(one: LinkSet) -> str:
-    return KINDS[one.kind].subject.format(column=one.column)
+    return one.subject or KINDS[one.kind].subject.format(column=one.column)
 
 
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
@@ -60,11 +62,23 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
     if "identical_rows" not in kinds:
         yield "identical rows"
     covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
+    covered |= table.sketches.get(IMAGE, {}).keys()
+    yield from _unchecked_images(table)
     others = [role for role in table.schema.columns if role.name not in covered]
     if texts := [role.name for role in others if role.kind in ("text", "nested")]:
         yield f"copies of {some_of(texts, 3)}"
     if ignored := [role.name for role in others if role.kind == "ignored"]:
         yield f"the ignored {some_of(ignored, 3)}"
+
+
+def _unchecked_images(table: CompactTable) -> Iterator[str]:
+    for column, sketches in table.sketches.get(IMAGE, {}).items():
+        if sketches.type == pa.null():
+            yield f"the images in {column!r} (not at hand; --images also opens URLs)"
+        elif not pixels_were_read(fields_of(sketches)):
+            yield f"edited copies of the images in {column!r} (install evensplit[images])"
+        elif any(len(chunk) and chunk.null_count == len(chunk) for chunk in sketches.chunks):
+            yield f"{sketches.null_count:,} rows with no image at hand in {column!r}"
 
 
 def _listed(words: Sequence[str], conjunction: str) -> str:

@@ -12,6 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from evensplit.columns.pixels.image_sketches import can_read_pixels
 from evensplit.history.store.manifest import Fingerprint
 from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
@@ -134,7 +135,8 @@ class RunFolder:
 @cache
 def _code_checksum() -> bytes:
     modules = sorted(Path(__file__).parents[2].rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, modules))).hexdigest().encode()
+    code = [*map(Path.read_bytes, modules), b"pixels" * can_read_pixels()]
+    return hashlib.sha256(b"".join(code)).hexdigest().encode()
 
 
 def runs_in(output: OutputFolder) -> list[tuple[RunFolder, RunState]]:

@@ -46,6 +46,8 @@ def read_given_split(
         table = compact_partitions(chosen, columns, None, width_bins, workers)
     elif published:
         roles, used = published.manifest.roles, published.manifest.parameters["columns"]
+        # Paths were relative to the input, so here only the images at hand can be asked for.
+        used = used | {"images": None} if used.get("images") else used
         table = compact_subsets(
             published.subsets(), ColumnOptions(**used), roles, width_bins, workers
         )

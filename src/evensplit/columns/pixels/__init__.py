@@ -1,0 +1,1 @@
+"""Finds the columns of images, and reduces each image to a sketch."""

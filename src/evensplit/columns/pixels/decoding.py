@@ -1,0 +1,93 @@
+"""From the bytes of an image file to a small, upright picture in grey, and a preview."""
+
+import io
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from evensplit.errors import InputError
+
+PIXEL_LIMIT = 80_000_000
+"""A file of a few kilobytes can declare gigabytes of pixels."""
+WORKING_SIDE = 240
+PREVIEW_SIDE = 112
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM")
+"""Listed because Pillow hands some other formats to outside programs."""
+FLAT_RANGE = 0.04
+"""A line is flat if it spans at most this share of the picture's range of greys."""
+
+
+def decode(content: bytes, name: str) -> tuple[NDArray[np.float32], bytes]:
+    """The first frame as greys from 0 to 255 without flat margins, and as a small JPEG.
+
+    The greys are reduced if the image is twice `WORKING_SIDE` or more.
+    """
+    try:
+        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if image.width * image.height > PIXEL_LIMIT:
+                raise Image.DecompressionBombError
+            grey = _small_and_grey(image)
+            return _without_margins(np.asarray(grey)).astype(np.float32), _preview(image, grey)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise InputError(
+            f"{name} has more than {PIXEL_LIMIT:,} pixels, so it was not decoded."
+        ) from None
+    except UnidentifiedImageError:
+        raise InputError(
+            f"{name} is not an image in a known format ({', '.join(FORMATS)})."
+        ) from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise InputError(f"{name} is broken or cut short ({error}).") from None
+
+
+def stretched(pixels: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """From black to white."""
+    return ((pixels - pixels.min()) * (255 / (np.ptp(pixels) or 1))).round().astype(np.uint8)
+
+
+def _small_and_grey(image: Image.Image) -> Image.Image:
+    excess = max(1, int((image.width * image.height) ** 0.5 / WORKING_SIDE))
+    image.draft("YCbCr", (-(-image.width // excess), -(-image.height // excess)))
+    ImageOps.exif_transpose(image, in_place=True)
+    grey = _grey(image)
+    excess = max(1, int((grey.width * grey.height) ** 0.5 / WORKING_SIDE))
+    return grey.reduce(excess)
+
+
+def _preview(image: Image.Image, grey: Image.Image) -> bytes:
+    is_in_colour = image.mode in ("YCbCr", "RGB", "RGBA", "P", "CMYK")
+    scale = min(1, PREVIEW_SIDE / max(image.size))
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    small = (image if is_in_colour else grey).resize(size, Image.Resampling.BOX, reducing_gap=1)
+    if small.mode not in ("YCbCr", "RGB", "L"):
+        small = Image.alpha_composite(Image.new("RGBA", size, "white"), small.convert("RGBA"))
+        small = small.convert("RGB")
+    small.save(file := io.BytesIO(), "JPEG", quality=50, optimize=True, comment=b"")
+    return file.getvalue()
+
+
+def _grey(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits.
+        depths = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+        return Image.fromarray(stretched(depths))
+    if image.mode == "LAB":
+        return image.getchannel("L")
+    if not image.has_transparency_data:
+        return image.convert("L")
+    grey, alpha = image.convert("RGBA").convert("LA").split()
+    return Image.composite(grey, Image.new("L", image.size, "white"), alpha)
+
+
+def _without_margins(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Repeats, since the bars of a letterbox may lie inside a border of another colour."""
+    tolerance = FLAT_RANGE * np.ptp(pixels)
+    while True:
+        rows = np.flatnonzero(np.ptp(pixels, axis=1) > tolerance)
+        columns = np.flatnonzero(np.ptp(pixels, axis=0) > tolerance)
+        if not (rows.size and columns.size):
+            return pixels
+        inner = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        if inner.shape == pixels.shape:
+            return pixels
+        pixels = inner

@@ -1,0 +1,28 @@
+"""Exporters call the augmented copies of one source NAME.rf.HASH.jpg."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evensplit.inputs.images.divisions import subset_named
+from evensplit.model.buffers import TEXT, any_holds
+
+_EXPORTED = r"^(?P<folder>(?:.*/)?)(?P<source>[^/]+)\.rf\.[0-9A-Za-z]+\.\w+$"
+
+
+def export_sources(paths: pa.Array) -> pa.Array | None:
+    """The source of each exported file, and null for others. None if there is no such file.
+
+    cats/1 and dogs/1 are two sources, but train/cats/1 and valid/cats/1 are one.
+    """
+    if not any_holds(paths, ".rf."):
+        return None
+    folders, sources = pc.extract_regex(paths, _EXPORTED).flatten()
+    if sources.null_count == len(sources):
+        return None
+    encoded = folders.dictionary_encode()
+    pooled = pa.array(map(_without_subsets, encoded.dictionary.to_pylist()), TEXT)
+    return pc.binary_join_element_wise(pooled.take(encoded.indices), sources, pa.scalar("", TEXT))
+
+
+def _without_subsets(folder: str) -> str:
+    return "/".join(part for part in folder.split("/") if not subset_named(part))

@@ -1,0 +1,105 @@
+"""Where the image is that a cell names."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import fsspec
+
+from evensplit.columns.pixels.image_sketches import Source
+from evensplit.errors import InputError, without_queries
+from evensplit.inputs.images.divisions import subset_named
+from evensplit.inputs.partition import Partition
+from evensplit.inputs.storage import StorageOptions, StoredFile, describe, locate, stamp_of
+
+_USUAL_FOLDERS = ("images", "Images", "imgs", "img", "JPEGImages")
+_URL = re.compile(r"(https?|s3|gs|gcs|az|abfss?)://", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ImageFiles:
+    """The folders in which the paths of one table's column are looked up, likeliest first."""
+
+    folders: Sequence[str]
+    may_be_remote: bool
+    storage_options: StorageOptions = None
+
+    @classmethod
+    def beside(cls, partition: Partition | None, is_named: bool) -> "ImageFiles":
+        """A table in memory has the working folder. Only a named column leaves this machine."""
+        if not isinstance(partition, StoredFile):
+            return cls([os.getcwd(), *map(os.path.abspath, _USUAL_FOLDERS)], is_named)
+        url = partition.url.removeprefix("file://")
+        if "://" in url and not is_named:
+            return cls([], is_named)
+        if url.lower().startswith("http"):
+            return cls([posixpath.dirname(url.partition("?")[0])], is_named)
+        folders = dict.fromkeys(_folders_near(url, partition.name))
+        return cls(list(folders), is_named, partition.storage_options)
+
+    def holding(self, cells: Sequence[str]) -> "ImageFiles | None":
+        """With only the folders that hold some of these. None if no image is at hand."""
+        relative = [cell for cell in cells if not (_URL.match(cell) or os.path.isabs(cell))]
+        folders = [it for it in self.folders if any(self._find(f"{it}/{c}") for c in relative)]
+        others = set(cells).difference(relative)
+        return replace(self, folders=folders) if folders or any(map(self._find, others)) else None
+
+    def source(self, cell: str) -> Source:
+        is_whole = _URL.match(cell) or os.path.isabs(cell)
+        places = [cell] if is_whole else [f"{folder}/{cell}" for folder in self.folders]
+        name = without_queries(cell) if _URL.match(cell) else cell
+        for place in places:
+            if stamp := self._find(place):
+                read = partial(self._read, place, name)
+                return Source(name, read, stamp.encode(), "://" in place)
+        return Source(name, partial(_missing, name))
+
+    def _find(self, place: str) -> str:
+        """The file's stamp, or an empty one. A web address is taken at its word."""
+        is_remote = bool(_URL.match(place))
+        if is_remote and not self.may_be_remote:
+            return ""
+        if is_remote and place.lower().startswith("http"):
+            return place
+        try:
+            details = describe(*self._locate(place))
+        except (OSError, ValueError):
+            return ""
+        return f"{place} {stamp_of(details)}" if details["type"] == "file" else ""
+
+    def _read(self, place: str, name: str) -> bytes:
+        try:
+            filesystem, path = self._locate(place)
+            return filesystem.cat_file(path)
+        except Exception as error:  # Each file system has errors of its own.
+            cause = "not found" if isinstance(error, FileNotFoundError) else str(error)
+            raise InputError(f"{name} cannot be opened ({without_queries(cause)}).") from None
+
+    def _locate(self, place: str) -> tuple[fsspec.AbstractFileSystem, str]:
+        """The table's credentials go to no other kind of store."""
+        if not (found := _URL.match(place)):
+            return locate("", None)[0], place
+        is_same_store = any(folder.startswith(found[0]) for folder in self.folders)
+        options = self.storage_options if is_same_store else None
+        return fsspec.filesystem(found[1].lower(), **options or {}), place
+
+
+def _missing(name: str) -> bytes:
+    raise InputError(f"{name} was not found.")
+
+
+def _folders_near(url: str, name: str) -> Iterator[str]:
+    """For annotations/instances_train2017.json they include train2017 and images/train2017."""
+    folder, file = posixpath.split(url)
+    stem = file.partition(".")[0]
+    own = [stem, f"{stem}_images", *filter(subset_named, re.split("[_-]", stem))]
+    bases = [folder, url.removesuffix(name).rstrip("/") if url.endswith(f"/{name}") else folder]
+    if posixpath.basename(folder).lower() in ("annotations", "labels", "metadata"):
+        bases.append(posixpath.dirname(folder))
+    for base in bases:
+        for parent in (base, *(f"{base}/{usual}" for usual in _USUAL_FOLDERS)):
+            yield parent
+            yield from (f"{parent}/{child}" for child in own)

@@ -1,0 +1,1 @@
+"""Copies of images: each image is sketched once, and links are found from the sketches alone."""

@@ -1,0 +1,168 @@
+"""Pairs of images whose matching patches agree on how one lies over the other."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.pixels.geometry import eliminate
+from evensplit.columns.pixels.image_records import FRAME_UNIT, Patches
+from evensplit.compiled import inner_kernel, kernel, kernel_step
+from evensplit.links.images.neighbours import FARTHEST, KEPT, nearest_codes
+
+LEAST_EVIDENCE = 24
+"""Summed over a pair's matches: the bits by which each is nearer than `FARTHEST`."""
+PROPOSALS = 6
+CANDIDATES_PER_IMAGE = 12
+
+
+class Candidates(NamedTuple):
+    """Likeliest first."""
+
+    pairs: NDArray[np.int32]
+    maps: NDArray[np.float64]
+    """Affine, from the first picture to the second, in the coordinates of frames."""
+
+
+class _Matches(NamedTuple):
+    """For each patch, its nearest in other images and their weights, which are 0 for none."""
+
+    patches: NDArray[np.int32]
+    weights: NDArray[np.uint8]
+
+
+def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
+    """Pairs of images that are not yet in one of `groups`."""
+    neighbours, distances = nearest_codes(patches.codes, groups[patches.images])
+    matches = _Matches(neighbours, np.subtract(FARTHEST, distances, out=distances))
+    starts = np.searchsorted(patches.images, np.arange(len(groups) + 1, dtype=np.int32))
+    partners = np.full((len(groups), CANDIDATES_PER_IMAGE), -1, np.int32)
+    _choose_partners(patches.images, starts, matches, np.zeros(len(groups), np.int64), partners)
+    pairs = np.column_stack([np.nonzero(partners >= 0)[0], partners[partners >= 0]]).astype(
+        np.int32
+    )
+    maps, evidence = np.zeros((len(pairs), 2, 3)), np.zeros(len(pairs), np.int64)
+    _fit_pairs(patches, starts, matches, pairs, maps, evidence)
+    order = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence >= LEAST_EVIDENCE)]
+    _, firsts = np.unique(np.sort(pairs[order]).view(np.int64), return_index=True)
+    order = order[np.sort(firsts)]
+    return Candidates(pairs[order], maps[order])
+
+
+@inner_kernel
+def _choose_partners(
+    images: NDArray, starts: NDArray, matches: _Matches, totals: NDArray, partners: NDArray
+) -> None:
+    """For each image, those that its matches favour most. `totals` are zeros to work in."""
+    for image in range(len(partners)):
+        for patch in range(starts[image], starts[image + 1]):
+            for place in range(KEPT):
+                totals[images[matches.patches[patch, place]]] += matches.weights[patch, place]
+        for rank in range(CANDIDATES_PER_IMAGE):
+            highest = LEAST_EVIDENCE - 1
+            for patch in range(starts[image], starts[image + 1]):
+                for place in range(KEPT):
+                    other = images[matches.patches[patch, place]]
+                    if totals[other] > highest:
+                        partners[image, rank], highest = other, totals[other]
+            if highest < LEAST_EVIDENCE:
+                break
+            totals[partners[image, rank]] = 0
+        for patch in range(starts[image], starts[image + 1]):
+            for place in range(KEPT):
+                totals[images[matches.patches[patch, place]]] = 0
+
+
+@kernel
+def _fit_pairs(
+    patches: Patches,
+    starts: NDArray,
+    matches: _Matches,
+    pairs: NDArray,
+    maps: NDArray,
+    evidence: NDArray,
+) -> None:
+    system = np.zeros((3, 5))
+    for pair in range(len(pairs)):
+        start, end, partner = starts[pairs[pair, 0]], starts[pairs[pair, 0] + 1], pairs[pair, 1]
+        shared, count = np.empty(((end - start) * KEPT, 3), np.int64), 0
+        for patch in range(start, end):
+            for place in range(KEPT):
+                other, weight = matches.patches[patch, place], matches.weights[patch, place]
+                if weight and starts[partner] <= other < starts[partner + 1]:
+                    shared[count, 0], shared[count, 1], shared[count, 2] = patch, other, weight
+                    count += 1
+        evidence[pair] = _consensus(patches.frames, shared[:count], system, maps[pair])
+
+
+@inner_kernel
+def _consensus(frames: NDArray, shared: NDArray, system: NDArray, best: NDArray) -> int:
+    """Some matches each propose a map, which is fitted afresh to those that agree with it.
+
+    `shared` has rows of patch, other patch and weight. Returns the weight behind `best`.
+    """
+    best_weight = 0
+    for anchor in range(0, len(shared), len(shared) // PROPOSALS + 1):
+        weight = _refit(frames, shared[anchor : anchor + 1], shared[anchor, 0], np.inf, system)
+        for slack in (0.3, 0.1):
+            weight = weight and _refit(frames, shared, shared[anchor, 0], slack, system)
+        if weight > best_weight:
+            best_weight = weight
+            for row in range(2):
+                for column in range(3):
+                    best[row, column] = system[column, 3 + row]
+    return best_weight
+
+
+@inner_kernel
+def _refit(frames: NDArray, shared: NDArray, anchor: int, slack: float, system: NDArray) -> int:
+    """Least squares on the matches that agree with the map in `system`. Returns their weight.
+
+    The slack grows with the distance from the anchor, where the map is known best.
+    """
+    x = system[0, 3], system[1, 3], system[2, 3]
+    y = system[0, 4], system[1, 4], system[2, 4]
+    system[:] = 0
+    total = 0
+    for match in range(len(shared)):
+        own, other = frames[shared[match, 0]], frames[shared[match, 1]]
+        reach = _length(
+            1.0 * own[0, 2] - frames[anchor, 0, 2], 1.0 * own[1, 2] - frames[anchor, 1, 2]
+        )
+        size = _length(1.0 * other[0, 0], 1.0 * other[1, 0])
+        if slack == np.inf or (
+            _miss(x, y, _terms(own, other, 2)) < 0.25 * size + slack * reach
+            and _miss(x, y, _terms(own, other, 0)) + _miss(x, y, _terms(own, other, 1)) < 1.2 * size
+        ):
+            total += shared[match, 2]
+            _add_match(own, other, shared[match, 2], system)
+    eliminate(system)
+    return total
+
+
+@kernel_step
+def _add_match(own: NDArray, other: NDArray, weight: int, system: NDArray) -> None:
+    """The axes count too, though less than the centre, so that one match settles a map."""
+    for column in range(3):
+        terms, share = _terms(own, other, column), 1.0 if column == 2 else 0.1
+        for row in range(3):
+            for term in range(5):
+                system[row, term] += weight * share * terms[row] * terms[term]
+
+
+@inner_kernel
+def _terms(own: NDArray, other: NDArray, column: int) -> tuple[float, ...]:
+    """An axis or the centre of a frame, whether a shift moves it, and where it should land."""
+    x, y, shifts = own[0, column] * 1.0, own[1, column] * 1.0, FRAME_UNIT * 1.0 * (column == 2)
+    return x, y, shifts, other[0, column] * 1.0, other[1, column] * 1.0
+
+
+@kernel_step
+def _miss(x: tuple[float, ...], y: tuple[float, ...], terms: tuple[float, ...]) -> float:
+    across = x[0] * terms[0] + x[1] * terms[1] + x[2] * terms[2] - terms[3]
+    return _length(across, y[0] * terms[0] + y[1] * terms[1] + y[2] * terms[2] - terms[4])
+
+
+@kernel_step
+def _length(x: float, y: float) -> float:
+    return np.sqrt(x * x + y * y)

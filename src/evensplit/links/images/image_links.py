@@ -1,0 +1,35 @@
+"""Links the rows whose images are copies, by their pixels or by an exporter's names."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from evensplit.columns.pixels.image_records import fields_of, pixels_were_read
+from evensplit.links.copies.forest import Pairs, collapse, merged
+from evensplit.links.copies.pair_sets import pair_links
+from evensplit.links.images.linking import link_images
+from evensplit.links.link_sets import LinkSet
+from evensplit.model.buffers import codes_of, plain
+from evensplit.options.columns import ColumnOptions
+
+
+def link_image_column(
+    column: str, sketches: pa.ChunkedArray, sources: pa.ChunkedArray | None, options: ColumnOptions
+) -> LinkSet:
+    links = pair_links(column, image_pairs(sketches, sources), options)
+    if pixels_were_read(fields_of(sketches)):
+        return links
+    compared = "exported names" if sketches.type == pa.null() else "equal files"
+    return replace(links, subject=f"{compared} in {column!r}")
+
+
+def image_pairs(sketches: pa.ChunkedArray, sources: pa.ChunkedArray | pa.Array | None) -> Pairs:
+    """`sources` are those in the names of exported files. Equal ones count as similarity 1."""
+    pairs = link_images(fields_of(sketches))
+    if sources is None:
+        return pairs
+    _, by_name = collapse((codes_of(plain(sources).dictionary_encode()) + 1).astype(np.uint64))
+    found = merged(by_name, pairs)
+    _, firsts = np.unique(found.first.astype(np.int64) << 32 | found.second, return_index=True)
+    return Pairs(*(part[firsts] for part in found))

@@ -1,0 +1,107 @@
+"""Links between copies, from sketches alone.
+
+Whole views are matched first, which joins resized and recompressed copies. Spots are then matched
+between the groups so far, which joins crops and rotations. A match only nominates a pair: the
+aligned thumbnails decide.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.pixels.image_records import Thumbnails, read_patches, read_thumbnails
+from evensplit.links.copies.forest import Pairs, collapse, group_numbers, merged
+from evensplit.links.images.alignment import compare_pairs
+from evensplit.links.images.candidates import Candidates, find_candidates
+from evensplit.model.buffers import codes_of
+from evensplit.workers import run_each
+
+DETAIL_PIXELS = (150, 600, 2200)
+LEAST_CORRELATION = (0.99, 0.9, 0.72)
+"""At each of `DETAIL_PIXELS`. Tiny or plain pictures agree more easily by chance."""
+CLEARANCE = 2.0
+"""How many times closer a link must be than the nearest refused outsider."""
+MOST_REFUSALS = 3
+"""An image stops nominating after this many, which keeps sets of look-alikes cheap."""
+PAIRS_PER_TASK = 256
+_TITLE = "Comparing images"
+
+
+def link_images(sketches: pa.Table) -> Pairs:
+    """Links rows whose images have equal bytes, at similarity 1, or show the same picture.
+
+    The similarity of those is the correlation of their aligned detail. Reordering the rows links
+    the same images.
+    """
+    has_pixels = sketches["width"].fill_null(0).to_numpy() > 0
+    hashes = sketches["hash"].combine_chunks().dictionary_encode()
+    ranks = np.append(pc.rank(hashes.dictionary), np.uint64(0))[codes_of(hashes)]
+    _, repeats = collapse(ranks)
+    rows = np.flatnonzero(has_pixels)
+    rows = rows[np.unique(ranks[rows], return_index=True)[1]].astype(np.int32)
+    return merged(repeats, _near_links(sketches, rows)) if len(rows) > 1 else repeats
+
+
+class _Compared(NamedTuple):
+    pairs: NDArray[np.int32]
+    correlations: NDArray[np.float64]
+    mismatches: NDArray[np.float64]
+    """1 - correlation, as a share of what is allowed. A pair above 1 is refused."""
+
+
+def _near_links(sketches: pa.Table, rows: NDArray) -> Pairs:
+    groups = np.arange(len(rows), dtype=np.int32)
+    stages = []
+    for kind in ("views", "spots"):
+        candidates = find_candidates(read_patches(sketches[kind], rows), groups)
+        compared, groups = _compare(candidates, read_thumbnails(sketches, rows), groups)
+        stages.append(compared)
+    compared = _Compared(*map(np.concatenate, zip(*stages, strict=True)))
+    linked = _stand_out(compared, groups)
+    first, second = np.sort(rows[compared.pairs[linked]]).T
+    return Pairs(first, second, np.minimum(compared.correlations[linked], 0.999, dtype=np.float32))
+
+
+def _compare(
+    candidates: Candidates, thumbnails: Thumbnails, groups: NDArray[np.int32]
+) -> tuple[_Compared, NDArray[np.int32]]:
+    """In each round, every image nominates its likeliest untried partner in another group."""
+    pairs = candidates.pairs
+    correlations, mismatches = np.full((2, len(pairs)), np.nan)
+    while True:
+        refusals = np.bincount(pairs[mismatches > 1].ravel(), minlength=len(groups))
+        waiting = np.flatnonzero(
+            np.isnan(mismatches) & (groups[pairs[:, 0]] != groups[pairs[:, 1]])
+        )
+        images, firsts = np.unique(pairs[waiting], return_index=True)
+        nominated = np.unique(waiting[firsts[refusals[images] < MOST_REFUSALS] // 2])
+        if not nominated.size:
+            return _Compared(pairs, correlations, mismatches), groups
+        tasks = np.array_split(nominated, len(nominated) // PAIRS_PER_TASK + 1)
+        measured = run_each(partial(_measure, candidates, thumbnails), tasks, title=_TITLE)
+        correlations[nominated], mismatches[nominated] = np.hstack(measured)
+        first, second = groups[pairs[mismatches <= 1]].T
+        groups = group_numbers(first, second, len(groups))[groups]
+
+
+def _measure(candidates: Candidates, thumbnails: Thumbnails, chosen: NDArray) -> NDArray:
+    correlations, pixels = compare_pairs(thumbnails, *(field[chosen] for field in candidates))
+    allowed = 1 - np.interp(pixels, DETAIL_PIXELS, LEAST_CORRELATION)
+    return np.stack([correlations, (1 - correlations) / allowed])
+
+
+def _stand_out(compared: _Compared, groups: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """Whether each pair is much closer than its group is to the nearest outsider.
+
+    Copies stand apart from all else. Look-alikes, such as forms on one template, shade off
+    gradually, so those that happen to pass have near misses all round them.
+    """
+    ends = groups[compared.pairs]
+    refused = (compared.mismatches > 1) & (ends[:, 0] != ends[:, 1])
+    nearest_outsider = np.full(len(groups), CLEARANCE)
+    np.minimum.at(nearest_outsider, ends[refused], compared.mismatches[refused, None])
+    return compared.mismatches * CLEARANCE <= nearest_outsider[ends[:, 0]]
