@@ -15,7 +15,12 @@ from evensplit.columns.inference import id_columns
 from evensplit.columns.inference.categories import ID_NAME
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole
-from evensplit.columns.parsing.group_cells import encode_group, group_of, without_placeholders
+from evensplit.columns.parsing.group_cells import (
+    encode_group,
+    group_of,
+    holds_lists,
+    without_placeholders,
+)
 from evensplit.columns.parsing.hashing import add_column, sort_hashes
 from evensplit.columns.parsing.stacked import Texts, unify
 from evensplit.columns.sketching.id_cells import CAPTURES, IDS, IGNORED
@@ -124,10 +129,12 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
     n_values, repeats = int(np.count_nonzero(~is_repeat)), is_repeat.any()
     is_serial = id_columns.names_serial(name)
     counts_rows = id_columns.names_position(name) or (is_serial and _start_afresh(pieces))
+    is_list = holds_lists(values)
     # A file's name stands for content that the table does not show.
-    if counts_rows or (n_values > NEARLY_ALL * n_rows and not id_columns.are_addresses(values)):
+    may_be_key = not (is_list or id_columns.are_addresses(values))
+    if counts_rows or (may_be_key and n_values > NEARLY_ALL * n_rows):
         _leave_out(found, identity, hashes)
-    is_group = was_group or repeats or (is_paired and not is_serial)
+    is_group = was_group or repeats or is_list or (is_paired and not is_serial)
     if not was_group and (counts_rows or not (is_group or id_columns.names_entity(name))):
         return
     if not was_group and id_columns.are_few(name, n_values, n_rows):

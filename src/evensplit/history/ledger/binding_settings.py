@@ -62,6 +62,7 @@ def require_same_settings(
     now = _comparable(settings_of(schema, split))
     # Naming a group that was found and kept whole changes nothing.
     found = set(map(fold, published.roles.kept_groups))
+    before["groups"] = sorted(set(map(fold, published.settings.groups)) - found)
     now["groups"] = sorted(set(map(fold, schema.named_groups)) - found)
     differences = [
         f"{name} was {before[name]!r} and is now {now[name]!r}"
