@@ -59,5 +59,5 @@ def rows_set_aside(listed: pd.DataFrame) -> dict[tuple[str, str], NDArray[np.int
     positions = listed["row"].to_numpy(np.intp) - 1
     return {
         (folder_of(reason), partition): np.sort(positions[lines])
-        for (reason, partition), lines in listed.groupby(["reason", "partition"]).indices.items()  # type: ignore[misc,has-type,str-unpack]
+        for (reason, partition), lines in listed.groupby(["reason", "partition"]).indices.items()
     }
