@@ -120,15 +120,16 @@ def test_a_rerun_reads_only_new_images_and_moved_ones_keep_their_subset(tmp_path
 
 
 def test_an_image_that_a_trainer_rewrote_is_copied_again(tmp_path):
-    source, out = yolo_set(tmp_path / "in", size=20), tmp_path / "out"
-    run(source, out)
+    source, out = yolo_set(tmp_path / "in"), tmp_path / "out"
+    run(source, out, "--partitions", "valid")
     before = subsets_of(out)
+    assert before.keys() == set(map(picture, range(1, 40, 2)))
     put(published(out), "train/labels.cache", "a trainer's")
     rewritten = Path(api.load(out)["dev"]["image"][0])
     rewritten.write_bytes(picture(99))
     with pytest.raises(ValueError, match=rewritten.name):
         api.load(out)
-    run(source, out)
+    run(source, out, "--partitions", "valid")
     assert subsets_of(out) == before
     assert manifest(out)["changes"]["added"] == 0
 

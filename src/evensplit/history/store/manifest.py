@@ -32,6 +32,8 @@ class Sources(_Record):
     partitions: list[Fingerprint]
     reading: dict[str, Any]
     """The settings that decide a partition's compact form."""
+    image_patterns: tuple[str, ...] | None = None
+    """What `partitions` chose of a folder of images, which is one partition."""
 
     @property
     def checksums(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A folder of images as one partition, with a row per image."""
 
+import fnmatch
 import hashlib
 import json
 import re
@@ -40,6 +41,8 @@ class ImageSet(Partition):
     earlier: EarlierRun = field(default_factory=EarlierRun)
     lists: Sequence[str] = ()
     """Files such as train.txt, which may hold the division that the set came with."""
+    patterns: tuple[str, ...] | None = None
+    """Those that chose the samples, if these are not all."""
     name: str = IMAGE_SET
 
     @cached_property
@@ -92,6 +95,21 @@ class ImageSet(Partition):
         """The division that the set came with, if any."""
         found = given_subsets(self.folder, self.samples, self.lists)
         return {name: replace(self, samples=samples) for name, samples in found.items()}
+
+    def matching(self, patterns: Sequence[str]) -> "ImageSet":
+        """The images whose paths, or folders, match one of the glob patterns."""
+        chosen: set[str] = set()
+        for part in (part.strip() for pattern in patterns for part in pattern.split(",")):
+            within = f"{part.rstrip('/')}/*"
+            if not (
+                names := {*fnmatch.filter(self._paths, part), *fnmatch.filter(self._paths, within)}
+            ):
+                raise InputError(
+                    f"partitions: no path matches {part!r}. One is {self.samples[0].name!r}."
+                )
+            chosen |= names
+        samples = [sample for sample in self.samples if sample.name in chosen]
+        return replace(self, samples=samples, patterns=tuple(patterns))
 
     def named_within(self, subset: str) -> "ImageSet":
         """For a folder that is one subset, since another's images may have the same names."""
