@@ -146,6 +146,15 @@ def test_audit_takes_the_division_from_the_folders(tmp_path):
     assert "no split to audit" in evensplit("audit", source / "train", "--out", tmp_path, status=2)
 
 
+def test_a_fixed_folder_may_use_the_same_file_names(tmp_path):
+    source, out = yolo_set(tmp_path / "in"), tmp_path / "out"
+    put(source, "train/images/copy.jpg", picture(1))
+    run(source / "train", out, "--fixed", f"test={source / 'valid'}")
+    in_test = {image: subset == "test" for image, subset in subsets_of(out).items()}
+    assert in_test == {picture(number): number % 2 == 1 for number in range(40)}
+    assert len(list(published(out).glob("set_aside/*/images/copy.jpg"))) == 1
+
+
 def test_images_are_published_and_grown_on_s3(s3, tmp_path):
     put(tmp_path, "conf/credentials.yml", yaml.safe_dump({"store": s3.storage_options}))
     put(tmp_path, "conf/parameters.yml", "{input_credentials: store, output_credentials: store}")

@@ -16,7 +16,7 @@ from evensplit.history.store.names import CURRENT, LINK, RUNS, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.inputs.images.copy_index import EarlierRun
 from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.image_set import ImageSet
+from evensplit.inputs.images.image_set import ImageSet, named_apart
 from evensplit.inputs.listing import find_partitions
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import locate
@@ -120,10 +120,7 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
         subsets = {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
         if len(subsets) == 1:
             return _own_division(*subsets.values())
-        return {
-            name: [it.named_within(name) if isinstance(it, ImageSet) else it for it in partitions]
-            for name, partitions in subsets.items()
-        }
+        return {name: named_apart(name, partitions) for name, partitions in subsets.items()}
 
     def _describe(self) -> dict[str, Any]:
         return {"subsets": list(self._subsets)}

@@ -4,7 +4,7 @@ import fnmatch
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -111,11 +111,6 @@ class ImageSet(Partition):
         samples = [sample for sample in self.samples if sample.name in chosen]
         return replace(self, samples=samples, patterns=tuple(patterns))
 
-    def named_within(self, subset: str) -> "ImageSet":
-        """For a folder that is one subset, since another's images may have the same names."""
-        renamed = [sample._replace(name=f"{subset}/{sample.name}") for sample in self.samples]
-        return replace(self, samples=renamed)
-
     def frame(self) -> "pd.DataFrame":
         """A row per image: a path that opens it, its labels, and its path in the input."""
         columns = {IMAGE_COLUMN: [self.folder.address(sample.path) for sample in self.samples]}
@@ -177,6 +172,16 @@ class WrittenImages(ImageSet):
     @cached_property
     def _known_checksums(self) -> dict[tuple[str, str], str]:
         return {(copy.path, copy.stamp): copy.checksum for copy in self.copies}
+
+
+def named_apart(subset: str, partitions: Iterable[Partition]) -> list[Partition]:
+    """Put the subset into the keys of its images, since another folder may use the same names."""
+
+    def renamed(images: ImageSet) -> ImageSet:
+        samples = [sample._replace(name=f"{subset}/{sample.name}") for sample in images.samples]
+        return replace(images, samples=samples)
+
+    return [renamed(it) if isinstance(it, ImageSet) else it for it in partitions]
 
 
 def written_images(run: Folder, subset: str) -> WrittenImages | None:
