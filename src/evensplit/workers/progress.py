@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-SECONDS_BETWEEN_LINES = 5
+SECONDS_BETWEEN_LINES = 30
 
 logger = logging.getLogger(__name__)
 

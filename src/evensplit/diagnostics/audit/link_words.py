@@ -31,7 +31,7 @@ KINDS = {
         "identical_rows", "have an identical row in another subset", "identical rows", True
     ),
     "near_copy": Kind(
-        "near_copy", "have a copy or near copy in another subset", "copies of {column!r}", True
+        "near_copy", "are linked to another subset by near copies", "copies of {column!r}", True
     ),
 }
 

@@ -27,9 +27,7 @@ class Cases:
     def first_few(self) -> str:
         if self.copies:
             pairs = zip(self.values, self.copies, strict=True)
-            return first_few(
-                (f"{copy!r} copies {row!r}" for row, copy in pairs), len(self.values), 2
-            )
+            return first_few((f"{copy!r} with {row!r}" for row, copy in pairs), len(self.values), 2)
         pairs = zip(self.values, self.subsets, strict=True)
         named = (f"{value!r} ({self.preposition} {subsets})" for value, subsets in pairs)
         return first_few(named, len(self.values))

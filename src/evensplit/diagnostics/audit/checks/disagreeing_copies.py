@@ -16,7 +16,7 @@ from evensplit.links.link_sets import LinkSet
 from evensplit.model.variables import MISSING, Variables
 
 _TYPES = {"column": str, "group": int, "row": str, "subset": str, "labels": str}
-_REMEDY = Remedy("Unless another column explains it, some of these labels are wrong.")
+_REMEDY = Remedy("Unless the rows differ where it matters, some of these labels are wrong.")
 
 
 def check(audited: AuditedSplit) -> Outcome:
