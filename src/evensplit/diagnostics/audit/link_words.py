@@ -58,7 +58,7 @@ def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet]) -> str:
 def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
     kinds = {one.kind for one in sets}
     if "group" not in kinds:
-        yield "groups (none named or found)"
+        yield f"groups (none named{'' if table.timeline else ' or found'})"
     if "identical_rows" not in kinds:
         yield "identical rows"
     covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
