@@ -11,13 +11,13 @@ from kedro_datasets._typing import TablePreview
 from kedro_datasets.partitions import PartitionedDataset
 
 from evensplit.datasets.base import preview_of
-from evensplit.errors import InputError, without_queries
+from evensplit.errors import InputError, counted, some_of, without_queries
 from evensplit.history.store.names import CURRENT, LINK, RUNS, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.inputs.images.copy_index import EarlierRun
 from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.image_set import ImageSet, named_apart
-from evensplit.inputs.listing import find_partitions
+from evensplit.inputs.listing import Listed, Listing, find_partitions
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import locate
 from evensplit.options.reading import ReadOptions
@@ -82,10 +82,12 @@ class InputDataset(ReadOnly, TableFilesDataset):
         listing = find_partitions(
             self._path, self._credentials, self._options, self._exclude, self._earlier_run
         )
-        for warning in () if self._has_warned else listing.warnings:
+        if not self._has_warned:
             self._has_warned = True
-            logger.warning("%s", warning)
-        return {file.name: file for file in listing.files}
+            _log_skipped(listing)
+        listed = Listed({file.name: file for file in listing.files})
+        listed.skipped = listing.skipped
+        return listed
 
     def _earlier_run(self) -> EarlierRun:
         """Kept from load to load, since it gathers the checksums of new images."""
@@ -124,6 +126,16 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
 
     def _describe(self) -> dict[str, Any]:
         return {"subsets": list(self._subsets)}
+
+
+def _log_skipped(listing: Listing) -> None:
+    if listing.skipped:
+        logger.info("Skipped: %s", some_of(listing.skipped, limit=100))
+    if listing.skipped and not any(isinstance(file, ImageSet) for file in listing.files):
+        files = counted(len(listing.skipped), "file that is no table", "files that are not tables")
+        logger.warning("Skipped %s, such as %r.", files, listing.skipped[0])
+    for warning in listing.warnings:
+        logger.warning("%s", warning)
 
 
 def _own_division(partitions: list[Partition]) -> dict[str, list[Partition]]:

@@ -45,6 +45,12 @@ Entries = dict[str, dict[str, Any]]
 """Details of files, by their path relative to the input."""
 
 
+class Listed(dict[str, Any]):
+    """Partitions by name, as a dataset loads them, and the files that lay among them."""
+
+    skipped: Sequence[str] = ()
+
+
 @dataclass(frozen=True)
 class Listing:
     files: Sequence[TableFile | ImageSet]
@@ -87,8 +93,7 @@ def find_partitions(
     if not files:
         found = f", only {some_of(skipped)}" if skipped else ""
         raise InputError(f"The input {shown} holds no table or image{found}. {ADVICE}")
-    warnings = [f"Not tables, so skipped: {some_of(skipped, limit=100)}"] if skipped else []
-    return Listing([file.stamped(entries[file.name]) for file in files], skipped, warnings)
+    return Listing([file.stamped(entries[file.name]) for file in files], skipped)
 
 
 def find_written(

@@ -1,5 +1,6 @@
 """The record of one run: what it read, how, and what changed since the run before."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -32,6 +33,8 @@ class Sources(_Record):
     partitions: list[Fingerprint]
     reading: dict[str, Any]
     """The settings that decide a partition's compact form."""
+    skipped: Sequence[str] = ()
+    """The input's other files."""
     image_patterns: tuple[str, ...] | None = None
     """What `partitions` chose of a folder of images, which is one partition."""
 

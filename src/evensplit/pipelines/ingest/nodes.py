@@ -16,6 +16,7 @@ from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.frames import Input, as_partitions
+from evensplit.inputs.listing import Listed
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -34,7 +35,8 @@ def fingerprint_input(
 ) -> Sources:
     """List the input's partitions, with a checksum that tells whether each has changed."""
     chosen = choose_partitions(as_partitions(partitions), patterns)
-    return fingerprint(chosen, previous, reading, workers)
+    skipped = partitions.skipped if isinstance(partitions, Listed) else ()
+    return fingerprint(chosen, previous, reading, workers).model_copy(update={"skipped": skipped})
 
 
 def reduce_partitions(
