@@ -27,6 +27,7 @@ ROLES = {"key": "id", "labels": ["label", "tags"], "groups": "owner"}
 MAKERS = {
     "polars": lambda table: pl.from_pandas(table).cast({"label": pl.Categorical}),
     "arrow": pa.Table.from_pandas,
+    "views": lambda table: pa.table(pl.from_pandas(table)),
     "batch": pa.RecordBatch.from_pandas,
     "dataset": datasets.Dataset.from_pandas,
     "reordered": lambda table: (
@@ -43,7 +44,7 @@ def frame(request):
 
 
 def ids(frame):
-    return frame.to_pandas()["id"].tolist()
+    return np.asarray(frame["id"]).tolist()
 
 
 def test_split(frame):

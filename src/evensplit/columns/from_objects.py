@@ -45,7 +45,7 @@ def as_pandas(parameter: str, given: Any) -> Any:
 def _with_numpy_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     """So that a table of flags takes the fast path, as one from pandas does."""
     for place, (_, cells) in enumerate(frame.items()):
-        if is_number(cells.dtype.pyarrow_dtype) and not cells.hasnans:  # type: ignore[union-attr]
+        if is_number(cells.dtype.pyarrow_dtype) and not cells.hasnans:
             frame.isetitem(place, cells.to_numpy())
     return frame
 

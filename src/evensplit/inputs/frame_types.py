@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.errors import InputError
+from evensplit.inputs.arrow_views import cast_table, without_views
 
 Frame: TypeAlias = Any
 """A pandas or Polars DataFrame, an Arrow table or record batch, or a Hugging Face `Dataset`."""
@@ -62,6 +63,9 @@ def snapshot(frame: Frame) -> Frame:
 def take_rows(frame: Frame, rows: NDArray) -> Frame:
     if _is_of(frame, "datasets", "Dataset"):
         return frame.select(rows)
+    if isinstance(frame, pa.Table | pa.RecordBatch):
+        taken = cast_table(without_views(pa.table(frame)).take(rows), frame.schema)
+        return taken if isinstance(frame, pa.Table) else _as_batch(taken)
     return frame[rows] if _is_of(frame, "polars", "DataFrame") else frame.take(rows)
 
 
@@ -77,15 +81,24 @@ def with_texts(frame: Frame, name: str, texts: list[str]) -> Frame:
     return frame.append_column(name, cells)
 
 
+def _as_batch(table: pa.Table) -> pa.RecordBatch:
+    return pa.record_batch([cells.combine_chunks() for cells in table.columns], schema=table.schema)
+
+
 def _is_of(given: Any, package: str, name: str) -> bool:
     return isinstance(given, getattr(sys.modules.get(package), name, ()))
 
 
 def _as_arrow(frame: Frame) -> pa.Table:
     if _is_of(frame, "polars", "DataFrame"):
-        return frame.to_arrow()
+        try:
+            return frame.to_arrow()
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"Arrow lacks a column's type, such as Int128 ({error}). Cast it to String."
+            ) from None
     if not _is_of(frame, "datasets", "Dataset"):
-        return pa.table(frame)
+        return without_views(pa.table(frame))
     table = frame.with_format("arrow")[:]  # In the order shown, with images still encoded.
     return pa.table(
         {name: _with_class_names(table[name], frame.features[name]) for name in frame.column_names}

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evensplit.errors import some_of
+from evensplit.inputs.arrow_views import cast_table, without_views
 from evensplit.inputs.partition import HintedTable
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.routing import Target, route
@@ -18,7 +19,6 @@ from evensplit.inputs.tables.routing import Target, route
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 8 << 20
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
-_VIEWED = {pa.string_view().id: pa.large_string(), pa.binary_view().id: pa.large_binary()}
 _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 """Logical types that Arrow would write back as plain bytes."""
 
@@ -26,7 +26,7 @@ _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 def read(file: StoredFile) -> HintedTable:
     with file.open() as stream, file.refusing(*_ERRORS):
         source = _open(file, stream)
-        return HintedTable(_without_views(_RangeIndex(source).stored_in(source.read(), start=0)))
+        return HintedTable(without_views(_RangeIndex(source).stored_in(source.read(), start=0)))
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
@@ -40,7 +40,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
             writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
             writers[output].add_key_value_metadata(_footer_beyond(schema, source))
         for output, rows in route(file, _batches(file, source, index), targets):
-            writers[output].write_table(_cast(rows, writers[output].schema))
+            writers[output].write_table(cast_table(rows, writers[output].schema))
 
 
 def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
@@ -51,7 +51,7 @@ def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
         return in_nanos
     # In nanoseconds, INT96 times outside 1677 to 2262 wrap round. Microseconds may drop digits.
     in_micros = opened(coerce_int96_timestamp_unit="us")
-    nanos, micros = (_without_views(source.read(paths)) for source in (in_nanos, in_micros))
+    nanos, micros = (without_views(source.read(paths)) for source in (in_nanos, in_micros))
     if micros.cast(nanos.schema, safe=False).equals(nanos):
         return in_micros
     if nanos.cast(micros.schema, safe=False).equals(micros):
@@ -140,32 +140,8 @@ def _batches(file: StoredFile, source: pq.ParquetFile, index: _RangeIndex) -> It
     n_rows, start = min(1 << 18, _BATCH_BYTES // (row_bytes + 1) + 1), 0
     with file.refusing(*_ERRORS):
         for batch in source.iter_batches(n_rows) if metadata.num_rows else ():
-            yield _without_views(index.stored_in(pa.Table.from_batches([batch]), start))
+            yield without_views(index.stored_in(pa.Table.from_batches([batch]), start))
             start += len(batch)
-
-
-def _without_views(table: pa.Table) -> pa.Table:
-    """Few of Arrow's functions accept its view types, and `take` is not among them."""
-    return _cast(table, pa.schema(map(_plain_field, table.schema), table.schema.metadata))
-
-
-def _plain_field(field: pa.Field) -> pa.Field:
-    kind = field.type
-    if pa.types.is_struct(kind):
-        return field.with_type(pa.struct(map(_plain_field, kind)))
-    if pa.types.is_map(kind):
-        key, item = _plain_field(kind.key_field), _plain_field(kind.item_field)
-        return field.with_type(pa.map_(key, item, kind.keys_sorted))
-    if pa.types.is_fixed_size_list(kind):
-        return field.with_type(pa.list_(_plain_field(kind.value_field), kind.list_size))
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        list_of = pa.list_ if pa.types.is_list(kind) else pa.large_list
-        return field.with_type(list_of(_plain_field(kind.value_field)))
-    return field.with_type(_VIEWED.get(kind.id, kind))
-
-
-def _cast(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    return table if table.schema == schema else table.cast(schema)
 
 
 def _codec(metadata: pq.FileMetaData) -> str:
