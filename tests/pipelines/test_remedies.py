@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import evensplit as api
 from evensplit.options.audit import AuditOptions
 from evensplit.options.commands import pooling_command
 from tests.diagnostics.test_leaks import sentences
@@ -49,6 +50,18 @@ def summary_of(output):
     page = output.partition("Report:")[2].splitlines()[0].strip()
     with open(page.replace("report.html", "summary.json")) as file:
         return json.load(file)
+
+
+@pytest.mark.parametrize("check", FAULTS)
+def test_the_call_mends_the_split(check):
+    table, roles = faulty(check), {"key": "id", "groups": AWKWARD}
+    audit = api.audit(table, "part", **roles)
+    (finding,) = (it for it in audit.findings if (it.check, it.severity) == (check, "failure"))
+    assert finding.command in repr(audit)
+
+    split = eval(finding.command, {"evensplit": api, "table": table})
+    assert split.sizes == {"train": 400, "test": 100}
+    assert api.audit(table, split.assignment, ignore="part", **roles).passed
 
 
 def test_one_command_mends_files_that_fail_every_check(project):

@@ -1,6 +1,7 @@
 """`audit` and `sweep`: is this split sound, and which ratio can the data afford?"""
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
 from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
@@ -12,6 +13,7 @@ from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
 from evensplit.api.tables import HAS_SET_ASIDE
 from evensplit.columns.from_frames import compact_frame
+from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.diagnostics.sweep.in_use import SplitInUse
@@ -29,6 +31,7 @@ from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.commands import given_parameters, split_call
 from evensplit.options.split import SplitOptions, train_first
 from evensplit.options.sweep import SweepOptions
 
@@ -70,7 +73,9 @@ def audit(
     compact = compact_frame(table, columns, settings.bins, given)
     assignment, names = _with_fixed(assignment, names, given)
     links = find_given_links(compact, columns, assignment)
-    return audit_split(compact, links, assignment, names, settings)
+    result = audit_split(compact, links, assignment, names, settings)
+    keywords = given_parameters({"columns": columns.model_dump(mode="json")})
+    return with_commands(result, partial(split_call, keywords))
 
 
 @checked
