@@ -119,6 +119,18 @@ def test_a_rerun_reads_only_new_images_and_moved_ones_keep_their_subset(tmp_path
     assert "Nothing new" in run(source, out)
 
 
+def test_equal_images_keep_their_subset_when_their_folder_is_renamed(tmp_path):
+    source, out = tmp_path / "in", tmp_path / "out"
+    for number in range(60):
+        put(source, f"{'ab'[number % 2]}/{number}.jpg", picture(number % 30))
+    run(source, out)
+    before = subsets_of(out)
+    (source / "a").rename(source / "z")
+    run(source, out)
+    assert subsets_of(out) == before
+    assert manifest(out)["changes"]["rekeyed"] == 30
+
+
 def test_an_image_that_a_trainer_rewrote_is_copied_again(tmp_path):
     source, out = yolo_set(tmp_path / "in"), tmp_path / "out"
     run(source, out, "--partitions", "valid")

@@ -12,7 +12,12 @@ from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.identities import label_hashes, row_keys
-from evensplit.history.ledger.respelling import UNKNOWN, find_rekeyed, positions_in
+from evensplit.history.ledger.respelling import (
+    UNKNOWN,
+    find_copies_among,
+    find_rekeyed,
+    positions_in,
+)
 from evensplit.model.compact import CompactTable
 from evensplit.options.split import TRAIN
 
@@ -72,6 +77,10 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
     rekeyed = 0
     if table.keys is not None and len(new) and len(absent):
         positions[new] = find_rekeyed(now, ledger.rows, new, absent)
+        if table.schema.identical_rows_together:  # Then it does not matter which copy is which.
+            rest, free = new[positions[new] == UNKNOWN], _unused(positions, len(ledger.rows))
+            hashes = now["content_hash"], ledger.rows["content_hash"]
+            positions[rest] = find_copies_among(*hashes, rest, free)
         rekeyed = int(np.count_nonzero(positions[new] != UNKNOWN))
         absent = _unused(positions, len(ledger.rows))
     before = ledger.rows.drop_columns("key").take(pa.array(positions, mask=positions == UNKNOWN))

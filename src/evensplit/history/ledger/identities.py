@@ -18,7 +18,7 @@ def row_keys(table: CompactTable) -> pa.ChunkedArray:
     digits = table.contents.astype(">u8").tobytes().hex().encode()
     hashes = pa.Array.from_buffers(pa.binary(32), len(table.contents), [None, pa.py_buffer(digits)])
     text = pa.large_string()
-    parts = hashes.cast(pa.large_binary()).cast(text), pa.array(_occurrences(hashes)).cast(text)
+    parts = hashes.cast(pa.large_binary()).cast(text), pa.array(occurrences(hashes)).cast(text)
     return pa.chunked_array([pc.binary_join_element_wise(*parts, pa.scalar("-", text))])
 
 
@@ -34,11 +34,11 @@ def label_hashes(labels: Labels) -> NDArray[np.uint64]:
     return hashes
 
 
-def _occurrences(values: pa.Array) -> NDArray[np.int64]:
+def occurrences(values: pa.Array) -> NDArray[np.int64]:
     """1 for the first row with a value, 2 for the second, and so on."""
     codes = values.dictionary_encode().indices.to_numpy()
     sizes = np.bincount(codes)
-    occurrences = np.empty(len(codes), dtype=np.int64)
+    numbers = np.empty(len(codes), dtype=np.int64)
     firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    occurrences[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - firsts + 1
-    return occurrences
+    numbers[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - firsts + 1
+    return numbers

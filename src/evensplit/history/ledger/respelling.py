@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.history.ledger.identities import occurrences
 from evensplit.model.buffers import plain
 
 UNKNOWN = -1
@@ -47,6 +48,17 @@ def find_cells(
     for whole in (now, before) if len(hits) else ():
         found[hits[~_occur_once(hashes.take(hits), whole)]] = UNKNOWN
     return found
+
+
+def find_copies_among(
+    now: pa.ChunkedArray, before: pa.ChunkedArray, rows: NDArray[np.intp], among: NDArray[np.intp]
+) -> NDArray[np.int64]:
+    """For each of `rows`, an entry of its own in `among` with its content hash, if one is left."""
+    hashes, known = now.take(rows).combine_chunks(), before.take(among).to_numpy()
+    order = np.argsort(known, kind="stable")
+    first, end = (np.searchsorted(known[order], hashes, side) for side in ("left", "right"))
+    places = first + occurrences(hashes) - 1
+    return np.append(among[order], UNKNOWN)[np.where(places < end, places, UNKNOWN)]
 
 
 def positions_in(values: Ids, known: Ids) -> NDArray[np.int64]:
