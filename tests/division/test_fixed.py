@@ -56,7 +56,7 @@ def test_linked_rows_are_set_aside_and_the_rest_divided(groups, lacks):
     audit = evensplit.audit(table, parts.assignment, labels="label", fixed=fixed, **roles)
     assert audit.passed
     assert audit.labels["on_target"].all()
-    assert not evensplit.audit(table, ["train"] * 404, labels="label", fixed=fixed, **roles).passed
+    assert not evensplit.audit(table, ["train"] * 404, fixed=fixed, **roles).passed
 
 
 @pytest.mark.parametrize(
@@ -99,6 +99,12 @@ def test_a_found_group_that_would_take_the_input_is_dropped_but_a_named_one_is_n
 def test_a_fixed_subset_may_repeat_keys_and_have_columns_of_its_own():
     test = pd.concat([rows(1000, 1020)] * 2).assign(note="a note of some words, and more")
     assert evensplit.split(rows(0, 100), key="id", fixed={"test": test}).sizes["test"] == 40
+
+
+def test_a_column_of_its_own_can_be_ignored_so_that_copies_are_found():
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(100, 3)))
+    fixed = {"test": table[:9].assign(number=[f"k{row}" for row in range(9)])}
+    assert len(evensplit.split(table, fixed=fixed, ignore="number").set_aside) == 9
 
 
 def test_each_table_keeps_its_type():

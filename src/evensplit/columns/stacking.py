@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.format_keys import agree_on_key
+from evensplit.columns.inference.fixed_columns import FixedColumns
 from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, NOTES
-from evensplit.columns.sketching.id_cells import IDS
 from evensplit.columns.sketching.stored import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
@@ -49,10 +48,9 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
     agree_on_key(digests, notes)
     names = _common_names({name: note for name, note in notes.items() if not fixed_subset(name)})
-    sketches, lacking = _stack_sketches(list(digests.values())), _lacking_in_fixed(notes, names)
-    for extra in _only_in_fixed(notes, names):
-        sketches = {(kind, of): it for (kind, of), it in sketches.items() if of != extra}
-    _require_linking_columns(lacking, sketches, names)
+    fixed = FixedColumns.of(notes, names)
+    names |= fixed.ignored
+    sketches = fixed.of_shared_columns(_stack_sketches(list(digests.values())), names)
 
     pieces: dict[str, list[pa.Array]] = defaultdict(list)
     left_out: dict[str, set[str]] = defaultdict(set)
@@ -82,36 +80,9 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         hints,
         has_semicolons,
         sketches,
-        lacking,
+        fixed.lacking,
         {name: own for name, note in notes.items() if (own := note.get("class_numbers"))},
     )
-
-
-def _lacking_in_fixed(notes: dict[str, dict[str, Any]], names: dict[str, str]) -> dict[str, str]:
-    lacking = {}
-    for partition, note in notes.items():
-        if (subset := fixed_subset(partition)) and note["names"]:
-            lacking |= dict.fromkeys(names.keys() - set(identities(note["names"])), subset)
-    return lacking
-
-
-def _only_in_fixed(notes: dict[str, dict[str, Any]], names: dict[str, str]) -> set[str]:
-    own = (identities(note["names"]) for name, note in notes.items() if fixed_subset(name))
-    return set().union(*own) - names.keys()
-
-
-def _require_linking_columns(
-    lacking: dict[str, str], sketches: Iterable[tuple[str, str]], names: dict[str, str]
-) -> None:
-    """Without the input's texts or images, a fixed subset would seem to have no copy there."""
-    needed = {identity for kind, identity in sketches if kind != IDS} & lacking.keys()
-    if absent := sorted(lacking if len(lacking) == len(names) else needed):
-        columns = some_of([names[identity] for identity in absent])
-        raise InputError(
-            f"The fixed subset {lacking[absent[0]]!r} lacks {columns}, "
-            "so its copies in the input cannot be found. Give the columns the same names in both, "
-            "or name those that do not matter under ignore (--ignore)."
-        )
 
 
 def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Array]]:
