@@ -32,6 +32,7 @@ from evensplit.inputs.frame_types import (
 )
 from evensplit.links.finding import find_links
 from evensplit.model.compact import ColumnRole, CompactTable
+from evensplit.model.places import PlaceRule
 from evensplit.options.split import SplitOptions
 
 HAS_SET_ASIDE = "evensplit.has_set_aside"
@@ -61,6 +62,8 @@ class Split(Mapping[str, Frame]):
     """The rows that are in no subset, with a `reason` column."""
     cuts: tuple[str, ...] = ()
     """For a split by time: where each subset after the first begins, as the option takes them."""
+    place: PlaceRule | None = None
+    """For a split by place: its columns, and its `block` and `gap` in metres."""
     fixed: Mapping[str, Frame] = field(default_factory=dict)
     """The subsets that were given. They are no part of `table` or `assignment`."""
 
@@ -114,12 +117,14 @@ class Split(Mapping[str, Frame]):
         ]
         if self.cuts:
             remarks.append(f"cut in time at {some_of(self.cuts)}")
+        if self.place:
+            remarks.append(f"by {self.place}")
         reasons = as_pandas(self.set_aside).iloc[:, -1].value_counts().items()
         remarks += [f"{rows:,} set aside: each {reason}" for reason, rows in reasons]
         remarks += [gap.message for gap in self.gaps[:_GAPS_SHOWN]]
         if len(self.gaps) > _GAPS_SHOWN:
             remarks.append(f"{len(self.gaps) - _GAPS_SHOWN:,} more gaps are listed in .gaps.")
-        if self.gaps or self.cuts:
+        if self.gaps or self.cuts or (self.place and self.place.gap):
             return remarks
         return [*remarks, "Every size and label count is on target."]
 
@@ -160,7 +165,7 @@ def split(
         method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
         seed: The same data and seed give the same split.
         **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
-            of `ColumnOptions`, such as `kinds`, or `time`, `cuts` and `gap` for a split by time.
+            of `ColumnOptions`, such as `kinds`, `time`, `cuts`, `place`, `block` and `gap`.
     """
     frame, given = as_pandas(table), fixed_frames(fixed)
     pinned = by_position("pinned", pinned, table)
@@ -213,6 +218,7 @@ def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fi
         roles=compact.schema.columns,
         set_aside=_with_reasons(table, division),
         cuts=tuple(map(timeline.spell, division.cuts)) if timeline else (),
+        place=compact.schema.place,
     )
 
 

@@ -14,18 +14,20 @@ from evensplit.columns.identical import Witness, beyond_coincidence, find_repeat
 from evensplit.columns.inference.decisions import Decision, Request
 from evensplit.columns.inference.label_columns import settle
 from evensplit.columns.inference.label_guess import guess_labels
-from evensplit.columns.inference.requests import request_columns, time_column
+from evensplit.columns.inference.requests import place_columns, request_columns, time_column
 from evensplit.columns.inference.roles import Reading, read_column, read_left_out
 from evensplit.columns.label_blocks import assemble, join_labels, name_order
+from evensplit.columns.parsing.coordinates import place_rule, read_places
 from evensplit.columns.parsing.keys import order_keys
 from evensplit.columns.parsing.stacked import StackedColumn, unify
 from evensplit.columns.parsing.times import read_timeline
-from evensplit.columns.reduction import TIMES
+from evensplit.columns.reduction import COORDINATES, TIMES
 from evensplit.columns.sketching.gathering import gather_sketches
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.errors import InputError
 from evensplit.model.buffers import plain
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
+from evensplit.model.places import Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 from evensplit.options.columns import ColumnOptions
@@ -50,7 +52,10 @@ def merge_partitions(
     key = next(iter(_take(stack, requests, "key").values()), None)
     groups = named_groups(stack, requests)
     subsets = [unify(names).to_arrow() for names in _take(stack, requests, "subset").values()]
+    _require_axis(options)
     timeline = _read_times(stack, options)
+    axes = place_columns(list(stack.names.values()), options, "the data")
+    places = _read_places(stack, axes)
 
     requests = guess_labels(stack, requests, is_rerun=known is not None)
     finds_groups = options.groups is None and not options.time
@@ -69,6 +74,7 @@ def merge_partitions(
 
     keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
     key_order, equal_keys = (None, None) if keys is None else order_keys(keys)
+    rule = place_rule(axes, places, key_order, options, known) if places else None
     return CompactTable(
         variables,
         Schema(
@@ -77,6 +83,7 @@ def merge_partitions(
             timeline.column if timeline else None,
             named_groups=sorted(groups),
             kept_groups=_kept_groups(known),
+            place=rule,
         ),
         stack.partitions,
         keys,
@@ -88,6 +95,7 @@ def merge_partitions(
         equal_keys,
         sketches=gather_sketches(stack.sketches, stack.names, roles),
         timeline=timeline,
+        places=places,
         class_numbers=stack.class_numbers,
     )
 
@@ -96,10 +104,26 @@ def _read_times(stack: Stack, options: ColumnOptions) -> Timeline | None:
     if name := time_column(list(stack.names.values()), options, "the data"):
         cells = StackedColumn(stack.pieces.pop(TIMES), stack.has_semicolons)
         return read_timeline(name, cells, stack.partitions, options)
-    if options.cuts or options.gap:
-        stray = "cuts" if options.cuts else "gap"
-        raise InputError(f"{stray} needs a column of times. Name one with time (--time COL).")
     return None
+
+
+def _read_places(stack: Stack, names: Sequence[str]) -> Places | None:
+    if not names:
+        return None
+    cells = [StackedColumn(stack.pieces.pop(it), stack.has_semicolons) for it in COORDINATES]
+    return read_places(names, cells, stack.partitions)
+
+
+def _require_axis(options: ColumnOptions) -> None:
+    time, place = "time (--time COL)", "place (--place LAT,LON)"
+    if options.time and options.place:
+        raise InputError(f"Give either {time} or {place}, not both.")
+    if options.cuts and not options.time:
+        raise InputError(f"cuts needs a column of times. Name one with {time}.")
+    if options.block and not options.place:
+        raise InputError(f"block needs coordinates. Name them with {place}.")
+    if options.gap and not (options.time or options.place):
+        raise InputError(f"gap needs a column of times, or coordinates. Give {time} or {place}.")
 
 
 def _take(stack: Stack, requests: dict[str, Request], role: str) -> dict[str, list[pa.Array]]:

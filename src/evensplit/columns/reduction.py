@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from evensplit.columns.inference.categories import are_prose
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole, present
-from evensplit.columns.inference.requests import request_columns, time_column
+from evensplit.columns.inference.requests import place_columns, request_columns, time_column
 from evensplit.columns.parsing.group_cells import encode_group
 from evensplit.columns.parsing.hashing import add_column
 from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
@@ -55,6 +55,8 @@ HASH_COLUMNS = ("hash_0", "hash_1")
 COLUMN_PREFIX = "column:"
 TIMES = "times "
 """The digest's column for a split by time, apart from any other use of the same cells."""
+COORDINATES = ("latitudes ", "longitudes ")
+"""Likewise for a split by place."""
 MAX_WITNESSES = 12
 """Unused columns that are kept all the same, to judge whether identical rows are chance."""
 
@@ -89,7 +91,7 @@ def reduce_partition(
             sums = ignored if request.role == "ignored" else hashes
             add_column(sums, identity, cells, numbers, has_semicolons)
         kept |= keep_ids(cells, identity, request)
-        if request.role in ("ignored", "embeddings", "time") or identity in skipped:
+        if request.role in ("ignored", "embeddings", "time", "place") or identity in skipped:
             left_out[identity] = "unused"
         elif request.name == hints.content and request.role is None:
             left_out[identity] = "id"
@@ -102,7 +104,10 @@ def reduce_partition(
         kept |= sketch_column(cells, identity, request, options, name)
 
     if names and (time := time_column(names, options, name)):
-        kept[TIMES] = _reduce_times(plain(table[time]), time, has_semicolons)
+        kept[TIMES] = _reduce_axis(table, time, "time", has_semicolons)
+    axes = place_columns(names, options, name) if names else []
+    for stored, axis in zip(COORDINATES, axes, strict=False):
+        kept[stored] = _reduce_axis(table, axis, "place", has_semicolons)
     if any(request.role == "ignored" for request in requests):
         hashes += ignored
         kept |= {sketch_name(IGNORED, str(lane)): pa.array(ignored[:, lane]) for lane in range(2)}
@@ -146,9 +151,10 @@ def _reduce(
     return reduce_column(cells, request, numbers, has_semicolons)
 
 
-def _reduce_times(cells: pa.Array, name: str, has_semicolons: bool) -> pa.Array:
+def _reduce_axis(table: pa.Table, name: str, option: str, has_semicolons: bool) -> pa.Array:
+    cells, wanted = plain(table[name]), "dates or numbers" if option == "time" else "degrees"
     if pa.types.is_nested(cells.type) or cells.type == pa.large_binary():
-        raise InputError(f"time: {name!r} must hold dates or numbers, but it holds {cells.type}.")
+        raise InputError(f"{option}: {name!r} must hold {wanted}, but it holds {cells.type}.")
     return reduce_column(cells, Request(name, "feature"), None, has_semicolons)
 
 

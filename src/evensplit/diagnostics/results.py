@@ -133,6 +133,8 @@ class Audit:
 
     subset, start, end (dates in UTC, or numbers), rows.
     """
+    places: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """With `place`, a sample of the rows for a map: subset, latitude, longitude. Else empty."""
 
     def __repr__(self) -> str:
         lines = [f"  {line}" for line in self._scope()]

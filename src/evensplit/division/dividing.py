@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.division.by_place import require_enough_blocks, rows_in_gap
 from evensplit.division.by_time import divide_by_time
 from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SET_ASIDE, SetAside
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps
-from evensplit.engine.units import FREE, plan_for
+from evensplit.engine.units import FREE, count_units, plan_for
 from evensplit.errors import InputError
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
@@ -28,9 +29,22 @@ class Division:
     plan: SplitOptions
     """The options as they were applied: each subset has a share, and not a number of rows."""
     cuts: Cuts = ()
+    before_gap: NDArray[np.int16] | None = None
+    """The assignment as it was drawn, if a gap in place then took rows out of it."""
 
 
 def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
+    """A gap in place is taken last, so the hold-outs keep their sizes and train pays for it."""
+    drawn = _draw(table, links, options, pins)
+    if not (in_gap := rows_in_gap(table, drawn.assignment, drawn.plan, pins.is_published)):
+        return drawn
+    assignment, set_aside = drawn.assignment.copy(), [*drawn.set_aside, *in_gap]
+    for some in in_gap:
+        assignment[some.rows] = SET_ASIDE
+    return replace(drawn, assignment=assignment, set_aside=set_aside, before_gap=drawn.assignment)
+
+
+def _draw(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
     """Rows that are set aside count towards no share, and link no others."""
     method = _by_time if table.timeline else _balanced
     if not pins.set_aside:
@@ -52,6 +66,7 @@ def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins)
 def _balanced(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
     variables = links.yielding_to(pins.subsets).join(table).variables
     plan = plan_for(variables, options)
+    require_enough_blocks(table.schema, count_units(variables), len(plan.names))
     subsets = assign_rows(variables, plan, pins.subsets, table.key_order)
     gaps = find_gaps(variables, subsets, plan, pins.subsets)
     return Division(subsets.astype(np.int16, copy=False), (), gaps, plan)

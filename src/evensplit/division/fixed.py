@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.division.by_place import rows_near_fixed
 from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SetAside
 from evensplit.errors import InputError
@@ -116,6 +117,7 @@ def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[Se
         if len(rows := np.flatnonzero(is_clean & (partners != NONE))):
             is_clean[rows] = False
             yield SetAside(reason, rows, homes[partners[rows] - n_input].tolist())
+    yield from rows_near_fixed(table, is_clean)
 
 
 def _reason(one: LinkSet) -> str:

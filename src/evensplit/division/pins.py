@@ -27,6 +27,8 @@ class Pins:
     set_aside: Sequence[SetAside] = ()
     past: Past | None = None
     """For a split by time, which pins no row."""
+    is_published: NDArray[np.bool_] | None = None
+    """For a split by place, whose gap must leave these rows where they are."""
 
 
 def pin_rows(

@@ -175,14 +175,17 @@ def _place_input(
     changes = count_changes(
         history, assignment, division.plan.train, rerun.fresh and bool(previous)
     )
-    if cuts:
+    has_gaps = bool(cuts or (table.schema.place and previous and not rerun.fresh))
+    if has_gaps:
         changes = with_moves(changes, history, assignment, options.names)
     if previous and past is None:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
     absent = with_column(match.absent, "present", False)
+    # A block stays on its side even if the gap took all of its rows.
+    drawn = assignment if division.before_gap is None else division.before_gap
     ledger = Ledger(
         pa.concat_tables([row_entries(match, assignment, options.names), absent]),
-        with_new_groups(ledger.groups, links, assignment, options.names),
+        with_new_groups(ledger.groups, links, drawn, options.names),
     )
     placement = Placement(
         options=division.plan,
@@ -190,7 +193,7 @@ def _place_input(
         roles=replace(table.schema, kept_groups=kept_groups(links)),
         partition_rows=dict(table.partitions),
         assignment=assignment,
-        is_new=history.before["present" if cuts else "subset"].is_null().to_numpy(),
+        is_new=history.before["present" if has_gaps else "subset"].is_null().to_numpy(),
         gaps=division.gaps,
         changes=changes,
         set_aside=list_set_aside(division.set_aside, table, links, match.now["key"]),
@@ -214,7 +217,8 @@ def _pins(
     on_rows = [subset_numbers(subsets, names) for subsets in named if subsets is not None]
     on_ids = partial(group_claims, ledger.groups, names)
     if table.timeline is None:
-        return pin_rows(links, on_rows, on_ids, names)
+        is_published = on_rows[0] != FREE if table.schema.place else None
+        return replace(pin_rows(links, on_rows, on_ids, names), is_published=is_published)
     published, *given = on_rows
     return Pins(*given, past=Past.of(cuts, published, links, on_ids) if cuts else None)
 

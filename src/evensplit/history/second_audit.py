@@ -51,7 +51,7 @@ def _origin(
     table: CompactTable, assignment: np.ndarray, plan: SplitOptions, manifest: Manifest
 ) -> Origin:
     """The folder does not say which rows were pinned. If any were, all count: none may move now."""
-    if table.timeline:
+    if not table.schema.promises_shares:
         return Origin(plan)
     has_grown = manifest.previous_run_id is not None and not manifest.changes.fresh
     if has_grown or any(column.role == "subset" for column in manifest.roles.columns):

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.errors import first_few
+from evensplit.model.places import PlaceRule, Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 
@@ -21,7 +23,7 @@ class ColumnRole:
     role: Literal["key", "group", "label", "feature", "subset", "carried"]
     kind: str
     """One of `options.columns.Kind`, or for a carried column why it is set aside: constant, id,
-    text, empty, nested, unused, ignored or time."""
+    text, empty, nested, unused, ignored, time or place."""
     separator: str | None = None
     """What divides the tags in a cell."""
     is_stated: bool = False
@@ -40,11 +42,17 @@ class Schema:
     """As in `CompactTable.group_ids`. The groups that are not among them were found."""
     kept_groups: Sequence[str] = ()
     """The found groups that the published run kept whole. They go first if not all can be."""
+    place: PlaceRule | None = None
 
     @property
     def expects_drift(self) -> bool:
         """The hold-outs are meant to differ from train, so their differences are no fault."""
-        return self.time is not None
+        return self.time is not None or self.place is not None
+
+    @property
+    def promises_shares(self) -> bool:
+        """Neither a cut in time nor a gap round the hold-outs takes rows whatever their labels."""
+        return self.time is None and not (self.place and self.place.gap)
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ class CompactTable:
     """By kind, such as `text`, and by column: what near copies are found by. Null for none."""
     timeline: Timeline | None = None
     """Only for a split by time."""
+    places: Places | None = None
+    """Only for a split by place."""
     class_numbers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each partition that goes by numbers: the name of each class."""
 
@@ -95,12 +105,30 @@ class CompactTable:
                 kind: {column: cells.filter(is_kept) for column, cells in columns.items()}
                 for kind, columns in self.sketches.items()
             },
+            places=_take(self.places, rows),
             **{name: _take(getattr(self, name), rows) for name in per_row},
         )
 
     def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
         """Each row's partition, and its number there, counted from 1."""
         return locate_rows(self.partitions, rows)
+
+    def sample_rows(self, most: int, generator: np.random.Generator) -> NDArray[np.int64]:
+        return draw_rows(self.n_rows, self.key_order, most, generator)
+
+
+def draw_rows(
+    n_rows: int, key_order: NDArray | None, most: int, generator: np.random.Generator
+) -> NDArray[np.int64]:
+    """A sample in random order. With keys, it does not depend on where the rows stand."""
+    drawn = generator.choice(n_rows, min(most, n_rows), replace=False)
+    return drawn if key_order is None else key_order[drawn]
+
+
+def first_rows(partitions: Mapping[str, int], rows: NDArray) -> str:
+    """For an error, as in `row 7 of a.csv, row 9 of a.csv, row 2 of b.csv and 4 more`."""
+    places = zip(*locate_rows(partitions, rows[:3]), strict=True)
+    return first_few((f"row {row:,} of {partition}" for partition, row in places), len(rows), 3)
 
 
 def locate_rows(partitions: Mapping[str, int], rows: NDArray) -> tuple[list[str], NDArray]:

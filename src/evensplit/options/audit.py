@@ -13,6 +13,8 @@ CHECKS = {
     "disagreeing_copies": [],
     "class_numbers": ["class_numbers"],
     "order_in_time": ["future_in_train"],
+    "apart_in_place": ["inside_gap"],
+    "alike_neighbours": ["alike_neighbours"],
     "lacking_values": ["missing_label", "rare_label", "unseen_category"],
     "shifted_variables": ["shift", "small_shift", "forced_shift"],
     "joint_shift": ["joint_shift"],
@@ -53,6 +55,7 @@ class AuditOptions(ScoringOptions):
         "identical_rows",
         "near_copy",
         "future_in_train",
+        "inside_gap",
         "missing_label",
         "shift",
     )

@@ -68,8 +68,12 @@ class ColumnOptions(Options):
     """A column of dates or numbers. The subsets then follow each other in time."""
     cuts: Annotated[tuple[str, ...] | None, BeforeValidator(_as_cuts)] = None
     """The first time of each subset after the first, in place of its fraction."""
+    place: Patterns = None
+    """The columns of latitudes and longitudes. Whole blocks then go to one subset."""
+    block: Length = None
+    """The side of a block. None chooses one."""
     gap: Length = None
-    """Earlier rows that lie this near to a hold-out are set aside."""
+    """Earlier rows, or by place train rows, that lie this near to a hold-out are set aside."""
     kinds: Annotated[dict[str, Kind], BeforeValidator(_with_named_keys)] = Field(
         default_factory=dict
     )

@@ -16,7 +16,7 @@ Dotted = dict[str, Any]
 
 _HAVE_OPTIONS = {
     *(f"columns.{it}" for it in ("key", "labels", "groups", "features", "ignore", "subset_column")),
-    *(f"columns.{it}" for it in ("time", "cuts", "gap")),
+    *(f"columns.{it}" for it in ("time", "cuts", "place", "block", "gap")),
     *(f"split.{it}" for it in ("fractions", "seed", "method", "effort")),
     *("audit.fail_on", "partitions", "keep_runs", "conf"),
 }

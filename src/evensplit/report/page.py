@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, ratio_name
 from evensplit.report import shortlists, words
-from evensplit.report.charts import balance, periods, ratios, shifts
+from evensplit.report.charts import balance, maps, periods, ratios, shifts
 from evensplit.report.charts.style import Chart, subset_colours
 from evensplit.report.content import Content
 from evensplit.report.shortlists import rows_by, worst_comparisons
@@ -42,7 +42,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(words=words, ratio_name=ratio_name, shortlists=shortlists)
-    environment.globals.update(balance=balance, periods=periods, ratios=ratios, shifts=shifts)
+    environment.globals.update(
+        balance=balance, maps=maps, periods=periods, ratios=ratios, shifts=shifts
+    )
     environment.filters["thousands"] = "{:,}".format
     environment.policies["json.dumps_function"] = _strict_json
     environment.policies["json.dumps_kwargs"] = {}

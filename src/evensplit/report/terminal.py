@@ -19,6 +19,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
     lines = [
         ("Sizes:", _sizes_text(summary)),
         ("Time:", _note(summary, "periods")),
+        ("Place:", _note(summary, "blocks")),
         ("Labels:", _labels_text(summary)),
         ("Changes:", run.get("changes_text")),
         ("Drift:", run.get("drift_text")),

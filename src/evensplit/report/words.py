@@ -28,6 +28,7 @@ SET_ASIDE = {
     "empty": "empty",
     "nested": "nested values",
     "time": "the time that orders the subsets",
+    "place": "a coordinate of the blocks",
     "unused": "not among the chosen columns",
 }
 NO_VALUE = "\N{EN DASH}"

@@ -82,7 +82,9 @@ def request_columns(
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{place} has more than one column named {some_of(repeated)}.")
     finder = _Finder(names, place, may_lack)
-    roles = _stated_roles(finder, options, time_column(names, options, place))
+    axes = dict.fromkeys(place_columns(names, options, place), "place")
+    axes |= {time: "time"} if (time := time_column(names, options, place)) else {}
+    roles = _stated_roles(finder, options, axes)
     if options.key is None and defaults.get("key") in names:
         roles.setdefault(defaults["key"], "key")
     if options.labels is None and defaults.get("labels") in names:
@@ -110,8 +112,19 @@ def time_column(names: Sequence[str], options: ColumnOptions, place: str) -> str
     return next(_Finder(names, place, ()).one("time", options.time))[0] if options.time else None
 
 
-def _stated_roles(finder: _Finder, options: ColumnOptions, time: str | None) -> dict[str, str]:
-    """Exact names must not clash. A pattern takes only the columns that are still free."""
+def place_columns(names: Sequence[str], options: ColumnOptions, place: str) -> list[str]:
+    """The latitudes and the longitudes, or none. Like the time, they may have a role besides."""
+    found = [name for name, _ in _Finder(names, place, ()).many("place", options.place or ())]
+    if options.place and (len(found) != 2 or found[0] == found[1]):
+        raise InputError(
+            "place takes two columns, of latitudes and of longitudes (--place LAT,LON), "
+            f"but it names {some_of(found) or 'none'}."
+        )
+    return found
+
+
+def _stated_roles(finder: _Finder, options: ColumnOptions, axes: dict[str, str]) -> dict[str, str]:
+    """Exact names must not clash. A pattern takes only free columns, and none of the `axes`."""
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
     single["embeddings"] = "embeddings", options.embeddings or None
     claims = [
@@ -127,12 +140,12 @@ def _stated_roles(finder: _Finder, options: ColumnOptions, time: str | None) -> 
 
     roles: dict[str, str] = {}
     for name, is_exact, role in sorted(claims, key=lambda claim: not claim[1]):
-        if name == time and not is_exact:
+        if name in axes and not is_exact:
             continue
         first = roles.setdefault(name, role if is_exact or role != "feature" else "matched")
         if is_exact and first != role:
             raise InputError(f"Column {name!r} is given two roles, {first} and {role}. Keep one.")
-    return roles if time is None else {time: "time"} | roles
+    return axes | roles
 
 
 def _stated_kinds(finder: _Finder, options: ColumnOptions) -> dict[str, str]:

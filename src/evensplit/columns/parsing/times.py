@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from evensplit.columns.parsing.stacked import StackedColumn
 from evensplit.columns.parsing.text_dates import AmbiguousDatesError, read_dates
-from evensplit.errors import InputError, counted, first_few, some_of
+from evensplit.errors import InputError, counted, some_of
 from evensplit.inputs.text_numbers import are_mostly_numbers, read_numbers
 from evensplit.model.buffers import TEXT, matches
-from evensplit.model.compact import locate_rows
+from evensplit.model.compact import first_rows
 from evensplit.model.timeline import Timeline
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.lengths import SECONDS, measure
@@ -31,9 +31,7 @@ def read_timeline(
     name: str, cells: StackedColumn, partitions: Mapping[str, int], options: ColumnOptions
 ) -> Timeline:
     def refuse(rows: NDArray[np.intp], fault: str, remedy: str) -> InputError:
-        places = zip(*locate_rows(partitions, rows[:_NAMED]), strict=True)
-        named = first_few((f"row {row:,} of {part}" for part, row in places), len(rows), _NAMED)
-        return InputError(f"time: in {name!r}, {fault}: {named}. {remedy}")
+        return InputError(f"time: in {name!r}, {fault}: {first_rows(partitions, rows)}. {remedy}")
 
     are_dates = cells.numbers is None
     try:

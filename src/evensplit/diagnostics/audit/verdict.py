@@ -66,15 +66,15 @@ def audit_split(
 
 
 def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
-    """Neither a cut in time nor a fixed subset promises a label its share, or misses a size."""
+    """No cut in time, gap or fixed subset promises a label its share, or misses a size."""
     fixed = fixed_subsets(table.partitions)
-    if table.timeline is None and not fixed:
+    if table.schema.promises_shares and not fixed:
         return find_quotas(table.variables, plan)
     totals = table.variables.labels.counts.sum(axis=0, dtype=np.int64)
     most = np.repeat(totals[:, None], len(sizes), axis=1)
     none = np.zeros_like(most)
     quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none.copy(), most.copy(), none > 0)
-    if table.timeline is None:
+    if table.schema.promises_shares:
         of_input = table.variables.take(np.arange(table.n_rows - count_fixed(table.partitions)))
         is_drawn = ~np.isin(plan.names, fixed)
         for whole, own in zip(quotas, find_quotas(of_input, plan.excluding(fixed)), strict=True):

@@ -101,6 +101,9 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
 def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool:
     """A link that evensplit found never stops its own run, and one that it dropped stops none."""
     split, tolerance = audited.split, audited.split.options.copy_tolerance
+    if one.kind == "block" and not audited.is_own and (rule := audited.table.schema.place):
+        # Its maker had other blocks, so where the user named only a gap, that is the test.
+        return rule.is_block_chosen and bool(rule.gap)
     if not KINDS[one.kind].are_copies:
         return not one.is_named and (audited.is_own or not one.is_binding)
     if not tolerance:

@@ -1,0 +1,100 @@
+"""Reads the coordinates of a split by place. A row without a sure place stops the run."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.columns.parsing.stacked import StackedColumn
+from evensplit.errors import InputError, counted, some_of
+from evensplit.inputs.text_numbers import are_words, read_numbers
+from evensplit.model.column_names import fold
+from evensplit.model.compact import Schema, draw_rows, first_rows
+from evensplit.model.places import SMALLEST_BLOCK, PlaceRule, Places, choose_block_size
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.lengths import METRES, measure
+
+RANGES = {"latitude": (-90, 90), "longitude": (-180, 360)}
+
+_SPELLINGS = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "long", "longitude")}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_DEGREES = "Give decimal degrees, such as 48.85 and -2.35."
+_MOST_TRIED = 1000
+_SAMPLE = 20_000
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def axis_of(name: str) -> tuple[str, str] | None:
+    """Which coordinate a column is named after, and the rest of its name.
+
+    >>> axis_of("pickupLng"), axis_of("latency")
+    (('longitude', 'pickup'), None)
+    """
+    words = words_of(name)
+    axes = [axis for axis, spellings in _SPELLINGS.items() if set(spellings) & set(words)]
+    if len(axes) != 1:
+        return None
+    return axes[0], " ".join(word for word in words if word not in _SPELLINGS[axes[0]])
+
+
+def read_places(
+    names: Sequence[str], cells: Sequence[StackedColumn], partitions: Mapping[str, int]
+) -> Places:
+    swap = f"The latitude comes first: --place {names[1]},{names[0]}"
+    if [(axis_of(name) or [""])[0] for name in names] == ["longitude", "latitude"]:
+        raise InputError(f"place: by their names, {some_of(names)} are swapped. {swap}")
+    degrees = [_read_degrees(*column, partitions) for column in zip(names, cells, strict=True)]
+    for name, own, (axis, (low, high)) in zip(names, degrees, RANGES.items(), strict=True):
+        if len(rows := np.flatnonzero((own < low) | (own > high))):
+            seem_swapped = np.abs(degrees[1]).max() <= 90 and 2 * len(rows) > len(own)
+            remedy = f"The columns seem swapped. {swap}" if seem_swapped else _DEGREES
+            if not seem_swapped and np.abs(degrees[1][rows]).max() <= 90:
+                remedy = "Correct them: their latitude and longitude may be swapped."
+            fault = f"a {axis} outside {low} to {high}, such as {own[rows[0]]:g}"
+            raise _refusal(name, rows, fault, partitions, remedy)
+    return Places(degrees[0], np.where(degrees[1] >= 180, degrees[1] - 360, degrees[1]))
+
+
+def place_rule(
+    names: Sequence[str],
+    places: Places,
+    key_order: NDArray | None,
+    options: ColumnOptions,
+    known: Schema | None,
+) -> PlaceRule:
+    """Without `block`, the size is that of the run before, or else one that suits the `places`."""
+    gap, block = measure("gap", options.gap, METRES), measure("block", options.block, METRES)
+    if options.block and block < SMALLEST_BLOCK:
+        raise InputError(f"block is {options.block!r}, but it must be at least 1m.")
+    before = known.place if known else None
+    if not block and before and fold(before.columns) == fold(",".join(names)):
+        return PlaceRule(names[0], names[1], before.block, gap, before.is_block_chosen)
+    sample = places.take(draw_rows(len(places), key_order, _SAMPLE, np.random.default_rng(0)))
+    return PlaceRule(names[0], names[1], block or choose_block_size(sample, gap), gap, not block)
+
+
+def _read_degrees(name: str, cells: StackedColumn, partitions: Mapping[str, int]) -> NDArray:
+    if cells.numbers is None:
+        texts = cells.texts.distinct
+        is_stray = np.array(are_words(texts))
+        for place in range(min(len(texts), _MOST_TRIED)):
+            is_stray[place] = read_numbers(texts[place : place + 1]) is None
+        rows = np.flatnonzero(cells.texts.spread(is_stray | ~is_stray.any(), False))
+        fault = f"no number, such as {texts[cells.texts.codes[rows[0]]].as_py()[:60]!r}"
+        raise _refusal(name, rows, fault, partitions, _DEGREES)
+    if len(rows := np.flatnonzero(np.isnan(cells.numbers))):
+        raise _refusal(name, rows, "no value", partitions, "Fill them in, or remove those rows.")
+    return cells.numbers.astype(np.float64, copy=False)
+
+
+def _refusal(
+    name: str, rows: NDArray[np.intp], fault: str, partitions: Mapping[str, int], remedy: str
+) -> InputError:
+    subject = counted(len(rows), "row has", "rows have")
+    return InputError(
+        f"place: in {name!r}, {subject} {fault}: {first_rows(partitions, rows)}. {remedy}"
+    )

@@ -1,0 +1,79 @@
+"""In an ordinary split: do rows that are near in time or place share their labels?"""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from evensplit.columns.parsing.coordinates import RANGES, axis_of, words_of
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
+from evensplit.diagnostics.audit.remedies import START_OVER
+from evensplit.diagnostics.stats.neighbours import neighbourhoods
+from evensplit.model.variables import BinnedColumn
+
+LEAST_EFFECT = 0.03
+_MOST_ROWS = 5000
+_MOST_SHUFFLES = 2000
+_TIME_WORDS = {"timestamp", "datetime", "date", "unixtime"}
+_UNSEEN = {"time": "later times", "place": "new places"}
+
+
+class _Candidate(NamedTuple):
+    option: str
+    axes: list[int]
+
+
+def check(audited: AuditedSplit) -> Outcome:
+    table, options = audited.table, audited.split.options
+    candidates = [*_times(table.variables.columns), *_coordinates(table.variables.columns)]
+    if table.schema.expects_drift or not candidates:
+        return Outcome([])
+    generator = np.random.default_rng(options.seed)
+    sample = table.variables.take(table.sample_rows(_MOST_ROWS, generator))
+    grids = [(it, grid) for it in candidates for grid in neighbourhoods(sample, it.axes, generator)]
+    # All the grids together raise a false alarm half as often as the audit may.
+    n_shuffles = min(ceil(2 * len(grids) / options.significance), _MOST_SHUFFLES)
+    found: dict[str, Observation] = {}
+    for candidate, grid in sorted(grids, key=lambda pair: -pair[1].effect):
+        is_wanted = grid.effect >= LEAST_EFFECT and candidate.option not in found
+        if is_wanted and grid.beats(n_shuffles):
+            found[candidate.option] = _hint(candidate, grid.effect, audited)
+    return Outcome(list(found.values()))
+
+
+def _times(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
+    for place, column in enumerate(columns):
+        is_named = column.kind == "number" and _TIME_WORDS & set(words_of(column.name)[-1:])
+        if (column.kind == "date" or is_named) and not column.is_target:
+            yield _Candidate("time", [place])
+
+
+def _coordinates(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
+    """Pairs whose names differ only in the axis, and whose values could be degrees."""
+    named: dict[str, list[tuple[int, str]]] = {axis: [] for axis in RANGES}
+    for place, column in enumerate(columns):
+        if column.kind == "number" and not column.is_target and (found := axis_of(column.name)):
+            low, high = RANGES[found[0]]
+            if ((low <= column.lows) & (column.highs <= high)).all():
+                named[found[0]].append((place, found[1]))
+    for (latitude, rest), (longitude, other_rest) in product(*named.values()):
+        if rest == other_rest:
+            yield _Candidate("place", [latitude, longitude])
+
+
+def _hint(candidate: _Candidate, effect: float, audited: AuditedSplit) -> Observation:
+    variables, option = audited.table.variables, candidate.option
+    columns = ",".join(variables.columns[axis].name for axis in candidate.axes)
+    whose = "labels'" if variables.labels.names else "target's"
+    message = (
+        f"Rows that are near in {columns!r} are alike: neighbourhoods explain {effect:.0%} of the "
+        f"{whose} variance, beyond chance. A model may score worse on {_UNSEEN[option]} than on a "
+        "hold-out that is mixed in with train."
+    )
+    changes = {f"columns.{option}": columns} | (START_OVER if audited.is_own else {})
+    words = f"If it is to predict {_UNSEEN[option]}, give --{option} {shlex.quote(columns)}."
+    return Observation("alike_neighbours", message, Remedy(words, changes))

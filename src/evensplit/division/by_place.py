@@ -1,0 +1,70 @@
+"""What a split by place needs beyond its blocks: enough of them, and the gap."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.division.set_aside import SetAside
+from evensplit.errors import InputError
+from evensplit.links.nearness import are_near
+from evensplit.model.compact import CompactTable, Schema
+from evensplit.model.places import spell_distance
+from evensplit.options.split import TRAIN, SplitOptions
+
+NEAR_HOLD_OUT = "lies in the gap round a hold-out"
+NEAR_TRAIN = "lies in the gap round published train rows"
+NEAR_FIXED = "lies in the gap round a fixed subset"
+
+
+def require_enough_blocks(schema: Schema, n_units: int, n_subsets: int) -> None:
+    if (rule := schema.place) and n_units < n_subsets:
+        joined = ", once groups have joined them" if schema.named_groups else ""
+        raise InputError(
+            f"{n_subsets} subsets need as many blocks, but the rows lie in only {n_units} of "
+            f"{spell_distance(rule.block)}{joined}. Choose smaller blocks (--block)."
+        )
+
+
+def rows_in_gap(
+    table: CompactTable,
+    assignment: NDArray[np.int16],
+    plan: SplitOptions,
+    is_settled: NDArray[np.bool_] | None,
+) -> list[SetAside]:
+    """Train gives way, but a row that `is_settled` never moves: then the held-out row does."""
+    rule, places = table.schema.place, table.places
+    if not (rule and rule.gap) or places is None or TRAIN in plan.fixed:
+        return []
+    if plan.train is None:
+        raise InputError("gap keeps train away from the hold-outs, but equal folds have no train.")
+    is_train, train = assignment == plan.train, plan.names[plan.train]
+    is_held_out = (assignment >= 0) & ~is_train
+    is_settled = np.zeros(len(places), dtype=bool) if is_settled is None else is_settled
+    leaves_hold_out = are_near(places, is_held_out & ~is_settled, is_train & is_settled, rule.gap)
+    leaves_train = are_near(
+        places, is_train & ~is_settled, is_held_out & ~leaves_hold_out, rule.gap
+    )
+    if is_train.any() and leaves_train[is_train].all():
+        raise InputError(
+            f"Every row of {train} lies within {spell_distance(rule.gap)} of a hold-out. Choose a "
+            f"shorter gap, or blocks larger than {spell_distance(rule.block)} (--block)."
+        )
+    pairs = np.array([f"{train} and {name}" for name in plan.names], dtype=object)
+    pairs[plan.train] = f"{train} and a hold-out"
+    reasons = {NEAR_HOLD_OUT: leaves_train, NEAR_TRAIN: leaves_hold_out}
+    return [
+        SetAside(reason, rows, pairs[assignment[rows]].tolist())
+        for reason, leaves in reasons.items()
+        if len(rows := np.flatnonzero(leaves))
+    ]
+
+
+def rows_near_fixed(table: CompactTable, is_left: NDArray[np.bool_]) -> Iterator[SetAside]:
+    """`is_left` marks the input rows that are still to be divided. The fixed rows follow them."""
+    rule, places = table.schema.place, table.places
+    if rule and rule.gap and places is not None:
+        is_asked = np.pad(is_left, (0, len(places) - len(is_left)))
+        is_fixed = np.arange(len(places)) >= len(is_left)
+        if len(rows := np.flatnonzero(are_near(places, is_asked, is_fixed, rule.gap))):
+            yield SetAside(NEAR_FIXED, rows, ["a fixed subset"] * len(rows))

@@ -1,0 +1,18 @@
+"""Links the rows that lie in one block, for a split by place."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evensplit.links.link_sets import LinkSet
+from evensplit.model.compact import CompactTable
+from evensplit.model.places import block_names, block_numbers
+from evensplit.options.columns import ColumnOptions
+
+
+def link_blocks(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+    if (rule := table.schema.place) and table.places is not None:
+        codes, numbers = pd.factorize(block_numbers(table.places, rule.block))
+        names = block_names(np.asarray(numbers), rule.block)
+        yield LinkSet("block", rule.columns, codes.astype(np.int32), ids=names)

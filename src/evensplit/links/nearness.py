@@ -1,0 +1,76 @@
+"""Which places lie within a distance of others, along the Earth's surface."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.model.places import EARTH_RADIUS, Places
+
+_MOST_CELLS_A_SIDE = 2048
+
+
+def are_near(
+    places: Places, is_asked: NDArray[np.bool_], is_other: NDArray[np.bool_], distance: float
+) -> NDArray[np.bool_]:
+    """Per place: whether it is asked about, and lies nearer than `distance` to one of the others.
+
+    Most places are far from any border between the two, so a raster rules them out first.
+    """
+    from scipy.spatial import KDTree
+
+    is_near = np.zeros(len(places), dtype=bool)
+    if not (is_asked.any() and is_other.any()):
+        return is_near
+    angle = min(distance / EARTH_RADIUS, np.pi)
+    raster = _Raster(places, angle)
+    asked = raster.in_reach(is_asked, of=is_other)
+    others = raster.in_reach(is_other, of=asked)
+    tree = KDTree(_in_space(places.take(others)), 32, compact_nodes=False, balanced_tree=False)
+    chord = 2 * np.sin(angle / 2)
+    found, _ = tree.query(_in_space(places.take(asked)), distance_upper_bound=chord, workers=-1)
+    is_near[asked] = np.isfinite(found)
+    return is_near
+
+
+class _Raster:
+    """Cells over the places' bounding box, and how many of them an angle can span."""
+
+    def __init__(self, places: Places, angle: float) -> None:
+        self._side = side = min(int(len(places) ** 0.5) + 1, _MOST_CELLS_A_SIDE)
+        rows, south, height = _steps(places.latitudes, side)
+        columns, _, width = _steps(places.longitudes, side)
+        self._cells = rows * side + columns
+        self._rows_reached = int(min(np.degrees(angle) / height + 1, side))
+        edges = np.radians(np.abs(south + height * np.arange(side + 1)))
+        polemost = np.maximum(edges[:-1], edges[1:])
+        sines = np.sin(angle) / np.cos(polemost)
+        # A circle that holds a pole takes in every longitude.
+        spans = np.where(polemost + angle < np.pi / 2, np.arcsin(np.clip(sines, 0, 1)), np.inf)
+        self._columns_reached = np.minimum(np.degrees(spans) / width + 1, side).astype(int)
+
+    def in_reach(self, is_chosen: NDArray[np.bool_], of: NDArray) -> NDArray[np.intp]:
+        """The chosen places that may be near some `of` the others, cell by cell."""
+        from scipy.ndimage import maximum_filter1d
+
+        grid = np.zeros((self._side, self._side), dtype=np.uint8)
+        grid.ravel()[self._cells[of]] = 1
+        grid = maximum_filter1d(grid, 2 * self._rows_reached + 1, axis=0)
+        for reach in np.unique(self._columns_reached):
+            alike = self._columns_reached == reach
+            grid[alike] = maximum_filter1d(grid[alike], 2 * reach + 1, mode="wrap")
+        rows = np.flatnonzero(is_chosen & grid.view(bool).ravel()[self._cells])
+        # Neighbours in turn find their part of the tree in the cache.
+        return np.sort(self._cells[rows].astype(np.intp) << 32 | rows) & 0xFFFFFFFF
+
+
+def _steps(degrees: NDArray[np.float64], count: int) -> tuple[NDArray[np.int32], float, float]:
+    """Each value's step, where the first step begins, and the length of one."""
+    first = degrees.min()
+    length = max(degrees.max() - first, 1e-9) / count
+    return np.minimum(((degrees - first) / length).astype(np.int32), count - 1), first, length
+
+
+def _in_space(places: Places) -> NDArray[np.float64]:
+    latitudes, longitudes = np.radians(places.latitudes), np.radians(places.longitudes)
+    across = np.cos(latitudes)
+    parts = across * np.cos(longitudes), across * np.sin(longitudes), np.sin(latitudes)
+    return np.stack(parts, axis=1)

@@ -1,0 +1,114 @@
+"""Places on the globe, and the grid of blocks that keeps neighbours together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+EARTH_RADIUS = 6_371_008.8
+"""In metres, like every distance here."""
+SMALLEST_BLOCK = 1.0
+
+_BLOCKS_WANTED, _FEWEST_BLOCKS, _GAPS_PER_BLOCK = 100, 30, 5
+_ROUND_SIZES = [step * 10.0**power for power in range(6, -1, -1) for step in (5, 2, 1)]
+_BAND_BITS = 32
+
+
+@dataclass(frozen=True)
+class PlaceRule:
+    """How a split by place is made. Later runs keep to it."""
+
+    latitude: str
+    longitude: str
+    block: float
+    gap: float = 0
+    is_block_chosen: bool = False
+    """The user gave no size."""
+
+    @property
+    def columns(self) -> str:
+        return f"{self.latitude},{self.longitude}"
+
+    def __str__(self) -> str:
+        gap = f", with a gap of {spell_distance(self.gap)}" if self.gap else ""
+        return f"blocks of {spell_distance(self.block)} in {self.columns!r}{gap}"
+
+
+@dataclass(frozen=True)
+class Places:
+    """In degrees. Longitudes run from -180 to just under 180."""
+
+    latitudes: NDArray[np.float64]
+    longitudes: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.latitudes)
+
+    def take(self, rows: NDArray) -> "Places":
+        return Places(self.latitudes[rows], self.longitudes[rows])
+
+
+def spell_distance(metres: float) -> str:
+    """As the options take it.
+
+    >>> spell_distance(500), spell_distance(55_000)
+    ('500m', '55km')
+    """
+    return f"{metres:.9g}m" if metres < 1000 else f"{metres / 1000:.9g}km"
+
+
+def block_numbers(places: Places, size: float) -> NDArray[np.int64]:
+    """Each place's block, in a grid that depends on `size` alone and so outlasts new data.
+
+    Bands of latitude are `size` high, and each is cut into as many blocks as its area holds.
+    """
+    n_bands = _count_bands(size)
+    bands = np.minimum(((places.latitudes + 90) * (n_bands / 180)).astype(np.int64), n_bands - 1)
+    turns = (places.longitudes + 180) / 360
+    turns[(np.abs(places.latitudes) == 90) | (turns >= 1)] = 0  # A pole is one place.
+    return (bands << _BAND_BITS) + (turns * _blocks_in(bands, size)).astype(np.int64)
+
+
+def block_names(numbers: NDArray[np.int64], size: float) -> pa.Array:
+    """Each block's centre and size, as in `37.34,-122.08 (55km)`. The ledger stores these."""
+    bands, steps = np.divmod(numbers, 1 << _BAND_BITS)
+    latitudes = (bands + 0.5) * (180 / _count_bands(size)) - 90
+    longitudes = (steps + 0.5) * (360 / _blocks_in(bands, size)) - 180
+    # A degree is 111 km at most, so these digits tell neighbouring blocks apart.
+    digits = pa.decimal128(12, max(7 - len(str(int(size))), 0) + (size >= 1e5))
+    parts = (pa.array(it).cast(digits).cast(pa.string()) for it in (latitudes, longitudes))
+    centres = pc.binary_join_element_wise(*parts, ",")
+    return pc.binary_join_element_wise(centres, f"({spell_distance(size)})", " ")
+
+
+def choose_block_size(sample: Places, gap: float) -> float:
+    """The largest round size that gives a hold-out of a tenth about ten blocks, if the places can.
+
+    A wide gap would take most of train from between small blocks, so it gets fewer and larger.
+    """
+    counts = {size: _effective_blocks(sample, size) for size in _ROUND_SIZES}
+    wanted = min(_BLOCKS_WANTED, counts[SMALLEST_BLOCK] / 2)
+    usual = next(size for size, count in counts.items() if count >= wanted)
+    larger = [size for size, count in counts.items() if size > usual and count >= _FEWEST_BLOCKS]
+    sizes = sorted([usual, *larger])
+    return next((size for size in sizes if size >= _GAPS_PER_BLOCK * gap), sizes[-1])
+
+
+def _count_bands(size: float) -> int:
+    return max(round(np.pi * EARTH_RADIUS / size), 1)
+
+
+def _blocks_in(bands: NDArray[np.int64], size: float) -> NDArray[np.float64]:
+    n_bands = _count_bands(size)
+    if len(bands) > n_bands:
+        return _blocks_in(np.arange(n_bands), size)[bands]
+    at_equator = 4 * np.pi * EARTH_RADIUS**2 * np.sin(np.pi / 2 / n_bands) / size**2
+    return np.maximum(np.rint(np.sin((bands + 0.5) * (np.pi / n_bands)) * at_equator), 1)
+
+
+def _effective_blocks(places: Places, size: float) -> float:
+    """A crowded block counts for more than its one, since it is that much harder to fit."""
+    rows = np.unique(block_numbers(places, size), return_counts=True)[1]
+    return float(rows.sum() ** 2 / (rows @ rows))

@@ -1,0 +1,48 @@
+"""The subsets on a map. It has no tiles or coastlines, so it needs no network."""
+
+import numpy as np
+import pandas as pd
+
+from evensplit.diagnostics.results import Audit
+from evensplit.report.charts import style
+
+_TITLE = "The subsets on a map"
+_MOST_STRETCH = 5
+
+
+def subset_map(audit: Audit) -> style.Chart:
+    points, n_rows = audit.places, int(audit.sizes["rows"].sum())
+    if points.empty:
+        return style.empty_chart(_TITLE, "This is no split by place.")
+    points = points.assign(longitude=_unbroken(points["longitude"]))
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": style.text(subset, style.SHORT_NAME),
+            "x": own["longitude"].round(6).tolist(),
+            "y": own["latitude"].round(6).tolist(),
+            "marker": {"color": colour, "size": 4},
+            "hoverinfo": "x+y+name",
+        }
+        for subset, colour in style.subset_colours(audit).items()
+        if len(own := points[points["subset"] == subset])
+    ]
+    # Away from the equator a degree of longitude is shorter than one of latitude.
+    middle = np.radians(points["latitude"].min() + points["latitude"].max()) / 2
+    stretch = float(min(1 / np.cos(middle), _MOST_STRETCH))
+    return style.chart(
+        _TITLE + (f" ({len(points):,} of {n_rows:,} rows)" if len(points) < n_rows else ""),
+        traces,
+        showlegend=True,
+        legend={"itemsizing": "constant"},
+        xaxis={"title": {"text": "degrees east"}},
+        yaxis={"title": {"text": "degrees north"}, "scaleanchor": "x", "scaleratio": stretch},
+        height=560,
+    )
+
+
+def _unbroken(longitudes: pd.Series) -> pd.Series:
+    """Places on both sides of the date line are drawn side by side."""
+    eastward = longitudes % 360
+    return eastward if np.ptp(eastward) < 0.75 * np.ptp(longitudes) else longitudes
