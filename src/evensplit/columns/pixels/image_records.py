@@ -50,10 +50,16 @@ class Sketch(NamedTuple):
     """A small JPEG, for the report."""
 
 
-class Patches(NamedTuple):
-    codes: NDArray[np.uint64]
-    frames: NDArray[np.int16]
-    images: NDArray[np.int32]
+class Patches:
+    """Those of some rows, end to end. Codes and frames are read apart, to hold one at a time."""
+
+    def __init__(self, column: pa.ChunkedArray, rows: NDArray) -> None:
+        self._per_image = [np.frombuffer(cell, PATCH) for cell in _cells(column, rows)]
+        counts = list(map(len, self._per_image))
+        self.images = np.repeat(np.arange(len(rows), dtype=np.int32), counts)
+
+    def read(self, field: str) -> NDArray:
+        return np.concatenate([patches[field] for patches in self._per_image])
 
 
 class Thumbnails(NamedTuple):
@@ -70,17 +76,6 @@ def fields_of(sketches: pa.ChunkedArray) -> pa.Table:
 def pixels_were_read(sketches: pa.Table) -> bool:
     """False if the images were sketched without the extra, and so link by equal bytes alone."""
     return pc.any(pc.and_(sketches["hash"].is_valid(), sketches["width"].is_valid())).as_py()
-
-
-def read_patches(column: pa.ChunkedArray, rows: NDArray) -> Patches:
-    cells = _cells(column, rows)
-    counts = [len(cell) // PATCH.itemsize for cell in cells]
-    starts = np.cumsum([0, *counts]).tolist()
-    codes, frames = np.empty((starts[-1], 2), np.uint64), np.empty((starts[-1], 2, 3), np.int16)
-    for cell, start, end in zip(cells, starts, starts[1:], strict=False):
-        patches = np.frombuffer(cell, PATCH)
-        codes[start:end], frames[start:end] = patches["code"], patches["frame"]
-    return Patches(codes, frames, np.repeat(np.arange(len(rows), dtype=np.int32), counts))
 
 
 def read_thumbnails(sketches: pa.Table, rows: NDArray) -> Thumbnails:

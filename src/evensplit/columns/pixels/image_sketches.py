@@ -118,4 +118,5 @@ def _joined(pieces: list[pa.StructArray], first_of: list[int]) -> pa.ChunkedArra
         fields["hash"] = hashes[start : start + len(fields["hash"])]
         chunks.append(pa.StructArray.from_arrays(fields.values(), type=SKETCH))
         start += len(chunks[-1])
+        pa.default_memory_pool().release_unused()
     return pa.chunked_array(chunks, SKETCH)

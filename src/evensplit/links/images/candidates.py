@@ -33,7 +33,7 @@ class _Matches(NamedTuple):
 
 def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
     """Pairs of images that are not yet in one of `groups`."""
-    neighbours, distances = nearest_codes(patches.codes, groups[patches.images])
+    neighbours, distances = nearest_codes(patches.read("code"), groups[patches.images])
     matches = _Matches(neighbours, np.subtract(FARTHEST, distances, out=distances))
     starts = np.searchsorted(patches.images, np.arange(len(groups) + 1, dtype=np.int32))
     partners = np.full((len(groups), CANDIDATES_PER_IMAGE), -1, np.int32)
@@ -42,7 +42,7 @@ def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
         np.int32
     )
     maps, evidence = np.zeros((len(pairs), 2, 3)), np.zeros(len(pairs), np.int64)
-    _fit_pairs(patches, starts, matches, pairs, maps, evidence)
+    _fit_pairs(patches.read("frame"), starts, matches, pairs, maps, evidence)
     order = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence >= LEAST_EVIDENCE)]
     _, firsts = np.unique(np.sort(pairs[order]).view(np.int64), return_index=True)
     order = order[np.sort(firsts)]
@@ -75,7 +75,7 @@ def _choose_partners(
 
 @kernel
 def _fit_pairs(
-    patches: Patches,
+    frames: NDArray,
     starts: NDArray,
     matches: _Matches,
     pairs: NDArray,
@@ -92,7 +92,7 @@ def _fit_pairs(
                 if weight and starts[partner] <= other < starts[partner + 1]:
                     shared[count, 0], shared[count, 1], shared[count, 2] = patch, other, weight
                     count += 1
-        evidence[pair] = _consensus(patches.frames, shared[:count], system, maps[pair])
+        evidence[pair] = _consensus(frames, shared[:count], system, maps[pair])
 
 
 @inner_kernel

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_records import Thumbnails, read_patches, read_thumbnails
+from evensplit.columns.pixels.image_records import Patches, Thumbnails, read_thumbnails
 from evensplit.links.copies.forest import Pairs, collapse, group_numbers, merged
 from evensplit.links.images.alignment import compare_pairs
 from evensplit.links.images.candidates import Candidates, find_candidates
@@ -54,10 +54,11 @@ class _Compared(NamedTuple):
 
 
 def _near_links(sketches: pa.Table, rows: NDArray) -> Pairs:
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds on to.
     groups = np.arange(len(rows), dtype=np.int32)
     stages = []
     for kind in ("views", "spots"):
-        candidates = find_candidates(read_patches(sketches[kind], rows), groups)
+        candidates = find_candidates(Patches(sketches[kind], rows), groups)
         compared, groups = _compare(candidates, read_thumbnails(sketches, rows), groups)
         stages.append(compared)
     compared = _Compared(*map(np.concatenate, zip(*stages, strict=True)))
