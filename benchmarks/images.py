@@ -16,13 +16,12 @@ from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from benchmarks.harness import markdown_table
 from benchmarks.pictures import augmented, encoded, scene
 from evensplit.columns.pixels.image_records import fields_of
 from evensplit.columns.pixels.image_sketches import Source, sketch_images
+from evensplit.links.copies.forest import group_numbers
 from evensplit.links.images.linking import link_images
 
 POTHOLE = "Image_Segmentation_By_YOLOv8/Pothole_Segmentation_YOLOv8_Dataset/images"
@@ -86,8 +85,7 @@ def _measure(tool: Tool, name: str, paths: list[Path], data: Path | None) -> lis
     started = sum(os.times()[:4])
     links = tool(paths)
     milliseconds = (sum(os.times()[:4]) - started) * 1000 / len(paths)
-    graph = coo_array((np.ones(len(links)), links.T), shape=(len(paths), len(paths)))
-    groups = connected_components(graph, directed=False)[1]
+    groups = group_numbers(*links.T, len(paths))
     sizes, truth = np.bincount(groups), ""
     if name == "CIFAR-10":
         truth = _against_cifair(paths, links, groups, _rows(data, "cifair10_pairs.csv"))
@@ -123,8 +121,9 @@ def _against_cifair(paths: list[Path], links: NDArray, groups: NDArray, pairs: l
     direct = set(map(tuple, links[in_test[links[:, 0]] != in_test[links[:, 1]]].tolist()))
     direct_recall = np.mean([tuple(pair) in direct for pair in known.tolist()])
     recall = np.mean(groups[known[:, 0]] == groups[known[:, 1]])
-    across = np.bincount(groups, in_test) @ np.bincount(groups, ~in_test)
+    across = np.bincount(groups, in_test) * np.bincount(groups, ~in_test)
     return (
-        f"{recall:.2f} of ciFAIR's pairs among {across:,.0f} test-to-train pairs; "
+        f"{recall:.2f} of ciFAIR's pairs among {across.sum():,.0f} test-to-train pairs "
+        f"({across.max():,.0f} in one group); "
         f"{direct_recall:.2f} among {len(direct):,} direct links"
     )
