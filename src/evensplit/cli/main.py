@@ -27,6 +27,7 @@ _PARAMETER_OF = {
     "embeddings": "columns.embeddings",
     "embedding_similarity": "columns.embedding_similarity",
     "fixed": "split.fixed",
+    "images": "columns.images",
     "fractions": "split.fractions",
     "train_fraction": "split.train_fraction",
     "method": "split.method",
@@ -116,6 +117,11 @@ _SHARED_OPTIONS = [
     click.option("--embeddings", metavar="COL", help="Rows with close vectors here stay together."),
     click.option(
         "--embedding-similarity", type=float, metavar="X", help="Their cosine. Default: 0.95."
+    ),
+    click.option(
+        "--images",
+        metavar="COL",
+        help="Image paths, URLs or bytes, whose copies stay together. Default: those at hand.",
     ),
     click.option("--partitions", metavar="NAMES", help="Take only these files of INPUT."),
     click.option("--seed", type=int, metavar="N", help="Another seed gives another draw."),

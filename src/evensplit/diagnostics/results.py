@@ -128,6 +128,12 @@ class Audit:
     """Every sample, reduction or cut that was applied, a sentence each."""
     prepositions: Mapping[str, str] = field(default_factory=dict)
     """For each kind in `leaks`, how its values stand to their subsets: `in` or `not in`."""
+    pictures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A row per image that the report shows, for a few groups of copies.
+
+    column, group (numbered from 1), groups (in all), group_rows, is_divided (among subsets),
+    row (its key or number), subset, jpeg (a thumbnail, in base64).
+    """
     timeline: pd.DataFrame = field(default_factory=pd.DataFrame)
     """With `time`, a row per subset and stretch of its period. Otherwise it is empty.
 

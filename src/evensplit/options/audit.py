@@ -11,6 +11,7 @@ CHECKS = {
     "subset_counts": ["empty_subset"],
     "shared_values": ["shared_key", "shared_group", "identical_rows", "near_copy"],
     "disagreeing_copies": [],
+    "pictured_copies": ["unreadable_image"],
     "class_numbers": ["class_numbers"],
     "order_in_time": ["future_in_train"],
     "apart_in_place": ["inside_gap"],

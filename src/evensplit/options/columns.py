@@ -90,5 +90,7 @@ class ColumnOptions(Options):
     """A column of vectors. Rows whose vectors point nearly the same way stay together."""
     embedding_similarity: float = Field(default=EMBEDDING_SIMILARITY, gt=0, le=1)
     """From this cosine, two embeddings are near copies."""
+    images: Name = None
+    """A column of image paths, URLs or bytes. None finds those at hand, and '' takes none."""
     day_first: bool | None = None
     """Whether 03/04/2024 is in April. None needs a date in the column that settles it."""

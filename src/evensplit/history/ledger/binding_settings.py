@@ -39,7 +39,13 @@ def fill_in_settings(
         used = ColumnOptions.of(**published.parameters["columns"])
         columns = _filled(columns, used, "key", "groups", "group_patterns", "subset_column")
         columns = _filled(
-            columns, used, "near_copies", "similarity", "embeddings", "embedding_similarity"
+            columns,
+            used,
+            "near_copies",
+            "similarity",
+            "embeddings",
+            "embedding_similarity",
+            "images",
         )
         columns = _filled(columns, used, "time", "cuts", "gap")
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
