@@ -21,6 +21,7 @@ def test_of_users_and_films_the_one_that_tells_more_is_kept_whole(kept, other):
     result = split(table, labels="rating")
     assert result.sizes == {"train": 3200, "dev": 400, "val": 400}
     assert n_divided(table[kept], result) == 0
+    assert f"linked by {other!r}" in repr(result)
     verdict = audit(table, result.assignment, labels="rating")
     [finding] = [it for it in verdict.findings if it.check == "shared_group"]
     assert finding.severity == "warning"
@@ -81,3 +82,10 @@ def test_the_order_of_the_rows_decides_nothing(seed):
 
 def test_found_groups_leave_no_subset_empty():
     assert min(split(labelled(patient_id=[1, 1, 2, 2, 2])).sizes.values()) > 0
+
+
+def test_pinned_rows_stay_and_a_free_row_between_them_is_set_aside():
+    pinned = ["train", "val", None, "dev", *[None] * 296]
+    result = split(labelled(patient_id=np.arange(300) // 3), labels="label", pinned=pinned)
+    assert result.assignment[:6].tolist() == ["train", "val", np.nan, "dev", "dev", "dev"]
+    assert result.set_aside.index.tolist() == [2]

@@ -17,7 +17,7 @@ from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.by_time import named_for_cuts
 from evensplit.division.dividing import Division, divide
 from evensplit.division.fixed import Fixed
-from evensplit.division.pins import Pins
+from evensplit.division.pins import pin_given
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.gaps import Gap, label_counts
 from evensplit.engine.units import FREE
@@ -66,6 +66,8 @@ class Split(Mapping[str, Frame]):
     """For a split by place: its columns, and its `block` and `gap` in metres."""
     fixed: Mapping[str, Frame] = field(default_factory=dict)
     """The subsets that were given. They are no part of `table` or `assignment`."""
+    loose_links: Sequence[str] = ()
+    """A sentence for each found link that was tightened or dropped, so that some rows part."""
 
     def __getitem__(self, name: str) -> Frame:
         if name not in self.sizes:
@@ -121,6 +123,7 @@ class Split(Mapping[str, Frame]):
             remarks.append(f"by {self.place}")
         reasons = as_pandas(self.set_aside).iloc[:, -1].value_counts().items()
         remarks += [f"{rows:,} set aside: each {reason}" for reason, rows in reasons]
+        remarks += self.loose_links
         remarks += [gap.message for gap in self.gaps[:_GAPS_SHOWN]]
         if len(self.gaps) > _GAPS_SHOWN:
             remarks.append(f"{len(self.gaps) - _GAPS_SHOWN:,} more gaps are listed in .gaps.")
@@ -192,7 +195,9 @@ def split(
         raise InputError(
             f"pinned needs one value for each of {len(frame):,} rows, not {len(pins):,}."
         )
-    division = divide(own.table, own.links, settings, own.added_to(Pins(pins)))
+    division = divide(
+        own.table, own.links, settings, own.added_to(pin_given(own.links, pins, settings.names))
+    )
     made = _as_split(table, whole, division, own)
     return replace(made, fixed={str(name): snapshot(it) for name, it in (fixed or {}).items()})
 
@@ -216,6 +221,12 @@ def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fi
         label_counts=pd.DataFrame(counts, pd.Index(labels.names, name="label"), names),
         gaps=division.gaps,
         roles=compact.schema.columns,
+        loose_links=[
+            f"Not all rows linked by {repr(one.column) if one.column else 'being identical'} "
+            f"stay together. {one.note}"
+            for one in fixed.links.sets
+            if one.note
+        ],
         set_aside=_with_reasons(table, division),
         cuts=tuple(map(timeline.spell, division.cuts)) if timeline else (),
         place=compact.schema.place,

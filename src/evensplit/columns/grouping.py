@@ -114,9 +114,14 @@ def _without_ignored(stack: Stack) -> NDArray[np.uint64]:
     return stack.contents - np.column_stack([lane.to_numpy() for lane in lanes])
 
 
-def group_witnesses(groups: Mapping[str, pa.Array], sample: NDArray) -> list[Witness]:
-    single = [ids for ids in groups.values() if pa.types.is_dictionary(ids.type)]
-    return [Witness(codes_of(ids.take(sample))) for ids in single]
+def group_witnesses(
+    groups: Mapping[str, pa.Array], silent: set[str], sample: NDArray
+) -> list[Witness]:
+    return [
+        Witness(codes_of(ids.take(sample)))
+        for name, ids in groups.items()
+        if pa.types.is_dictionary(ids.type) and name not in silent
+    ]
 
 
 def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_groups: bool) -> None:

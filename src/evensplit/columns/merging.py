@@ -68,7 +68,8 @@ def merge_partitions(
     labels = variables.labels.counts
     found, aliases = found_groups({stack.names[it]: own for it, own in ids.ids.items()}, labels)
     roles |= {name: ColumnRole(name, "carried", "id") for name in aliases}
-    witnesses += group_witnesses(groups, repeats.sample)
+    numbering = {stack.names[identity] for identity in ids.numbering}
+    witnesses += group_witnesses(groups | found, numbering, repeats.sample)
     are_copies = beyond_coincidence(repeats, witnesses, labels)
     together = _keeps_together(options, known, are_copies)
 

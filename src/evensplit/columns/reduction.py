@@ -82,7 +82,8 @@ def reduce_partition(
     skipped = set(unused[MAX_WITNESSES:])
 
     hashes, ignored = (np.zeros((table.num_rows, 2), dtype=np.uint64) for _ in range(2))
-    kept, left_out = {}, {}
+    kept: dict[str, pa.Array] = {}
+    left_out = {}
     for identity, (request, column) in columns.items():
         cells = plain(column)
         numbers = None

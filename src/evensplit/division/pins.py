@@ -58,6 +58,14 @@ def pin_rows(
     return Pins() if claims.highest.max() == FREE else Pins(claims.highest, set_aside)
 
 
+def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pins:
+    """The caller's pins, passed along the links. The engine refuses a divided named group."""
+    if subsets is None or links.units is None:
+        return Pins(subsets)
+    pins = pin_rows(links, [subsets.astype(np.int16)], lambda one: None, names)
+    return Pins(subsets) if any(some.reason == BRIDGE for some in pins.set_aside) else pins
+
+
 class _Span(NamedTuple):
     """The lowest and the highest subset that claims each row, id or unit."""
 
@@ -110,7 +118,7 @@ def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[Li
 
 
 def _spread(on_rows: _Span, sets: Sequence[tuple[LinkSet, _Span]]) -> _Span:
-    claims, unclaimed = _Span(*map(np.copy, on_rows)), []
+    claims, unclaimed = _Span(on_rows.lowest.copy(), on_rows.highest.copy()), []
     for one, on_ids in sets:
         claims.widen(one.holders(), on_entries := on_ids.at(one.codes))
         unclaimed.append(one.only(on_entries.highest == FREE))

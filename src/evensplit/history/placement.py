@@ -36,7 +36,7 @@ from evensplit.history.ledger.entries import (
     subset_numbers,
     with_column,
 )
-from evensplit.history.ledger.known_groups import as_first_published, group_claims, with_new_groups
+from evensplit.history.ledger.known_groups import group_claims, with_new_groups
 from evensplit.history.rekeying import ledger_under
 from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
 from evensplit.history.store.published import PublishedRun
@@ -163,7 +163,6 @@ def _place_input(
 
     ledger = past if past and not rerun.fresh else Ledger.empty()
     match = _forgetting_subsets(history) if rerun.fresh else history
-    links = as_first_published(links, ledger.groups)
     pins = fixed.added_to(_pins(table, links, ledger, match, options.names, cuts))
     bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
     if bridging and not rerun.set_aside_bridges:

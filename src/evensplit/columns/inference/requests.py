@@ -45,7 +45,7 @@ class _Finder:
 
     def pools(self, groups: Iterable[str]) -> dict[str, str]:
         """For each column that is named in a group such as `a+b`, the name of that group."""
-        pools = {}
+        pools: dict[str, str] = {}
         for part in (part for pattern in groups for part in self._parts(pattern)):
             if "+" in part and self.exact(part) is None:
                 names = [name for name, _ in self.many("groups", part.split("+"))]

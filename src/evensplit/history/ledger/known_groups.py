@@ -1,7 +1,6 @@
 """The subset of every group ever seen, so that its later rows follow it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -49,16 +48,6 @@ def with_new_groups(
         entries = [column, ids.take(codes), as_names(numbers, names)]
         parts.append(pa.table(entries, schema=GROUPS))
     return pa.concat_tables(parts)
-
-
-def as_first_published(links: Links, groups: pa.Table) -> Links:
-    """Release 0.1.0 took a list for one id. Its elements then bind new rows only, as if found."""
-    whole_lists = groups.filter(pc.starts_with(groups["id"], "["))["column"].unique().to_pylist()
-    sets = [
-        replace(one, is_named=False) if one.rows is not None and one.column in whole_lists else one
-        for one in links.sets
-    ]
-    return Links(sets, links.units)
 
 
 def _in_column(groups: pa.Table, one: LinkSet) -> pa.Table:
