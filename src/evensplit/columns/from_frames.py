@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from evensplit.columns.binning import WIDTH_BINS
 from evensplit.columns.merging import merge_partitions
+from evensplit.columns.pixels.image_columns import Whereabouts, with_image_sketches
 from evensplit.columns.reduction import reduce_partition
 from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
@@ -30,10 +31,15 @@ def compact_frame(
     """Rows are known by position. The index plays no part. The `fixed` subsets' rows come last."""
     frames = {fixed_name(subset, "table"): own for subset, own in (fixed or {}).items()}
     digests = {
-        name: reduce_partition(_as_table(own), name, options)
+        name: _digest(_as_table(own), name, options)
         for name, own in ({PARTITION: frame} | frames).items()
     }
     return merge_partitions(digests, options, width_bins=width_bins)
+
+
+def _digest(table: pa.Table, name: str, options: ColumnOptions) -> pa.Table:
+    digest = reduce_partition(table, name, options)
+    return with_image_sketches(digest, table, options, Whereabouts(name))
 
 
 def _as_table(frame: pd.DataFrame) -> pa.Table:

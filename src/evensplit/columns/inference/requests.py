@@ -123,6 +123,12 @@ def place_columns(names: Sequence[str], options: ColumnOptions, place: str) -> l
     return found
 
 
+def images_column(names: Sequence[str], options: ColumnOptions, place: str) -> str | None:
+    """It keeps its role, which is often that of the key."""
+    finder = _Finder(names, place, ())
+    return next(finder.one("images", options.images))[0] if options.images else None
+
+
 def _stated_roles(finder: _Finder, options: ColumnOptions, axes: dict[str, str]) -> dict[str, str]:
     """Exact names must not clash. A pattern takes only free columns, and none of the `axes`."""
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}

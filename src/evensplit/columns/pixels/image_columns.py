@@ -1,0 +1,158 @@
+"""Which of a partition's columns hold images, as paths or as bytes."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from evensplit.columns.inference.requests import images_column
+from evensplit.columns.pixels.export_names import export_sources
+from evensplit.columns.pixels.image_files import ImageFiles
+from evensplit.columns.pixels.image_records import EXPORT, IMAGE, fields_of
+from evensplit.columns.pixels.image_sketches import Source, sketch_images
+from evensplit.columns.reduction import NOTES
+from evensplit.columns.sketching.stored import sketch_name
+from evensplit.errors import InputError, without_queries
+from evensplit.inputs.images.samples import IMAGE_SUFFIXES, extension_of
+from evensplit.inputs.partition import NO_HINTS, Hints, Partition
+from evensplit.model.buffers import TEXT, plain
+from evensplit.model.column_names import identities
+from evensplit.options.columns import ColumnOptions
+
+_SAMPLE, _PROBES = 16, 200
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+_SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|BM....\0{4}|II\*\0|MM\0\*|....ftypavif", re.DOTALL
+)
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """Where a table came from, and so where its images are."""
+
+    name: str
+    partition: Partition | None = None
+    hints: Hints = NO_HINTS
+    earlier: Callable[[], pa.Table] | None = None
+    """Loads the digest that the partition had before it changed."""
+
+
+def with_image_sketches(
+    digest: pa.Table, table: pa.Table, options: ColumnOptions, where: Whereabouts
+) -> pa.Table:
+    """The digest of `table`, with sketches of its images. Those not at hand have untyped nulls."""
+    if options.near_copies == "apart" or options.images == "" or not len(table):
+        return digest
+    named = images_column(table.column_names, options, where.name)
+    ignored = json.loads(digest.schema.metadata[NOTES])["ignored"]
+    for identity, name in zip(identities(table.column_names), table.column_names, strict=True):
+        is_sought = named is None and identity not in ignored
+        if name == named or (is_sought and _looks_like_images(table[name])):
+            for stored, cells in _sketch_column(table, name, identity, name == named, where):
+                digest = digest.append_column(stored, cells)
+    return digest
+
+
+def _sketch_column(
+    table: pa.Table, name: str, identity: str, is_named: bool, where: Whereabouts
+) -> Iterator[tuple[str, pa.Array | pa.ChunkedArray]]:
+    contents, paths = _contents_and_paths(table[name])
+    if (exported := export_sources(plain(paths).cast(TEXT))) is not None:
+        yield sketch_name(EXPORT, identity), exported
+    if name == where.hints.images:
+        sources = _in_image_set(table, where)
+    else:
+        sources = _in_cells(contents, paths, name, is_named, where)
+    stored = sketch_name(IMAGE, identity)
+    earlier = _earlier(where, stored) if sources else None
+    sketches = sketch_images(sources, earlier) if sources else pa.nulls(len(table))
+    if is_named and not _has_any_file(sketches) and table[name].null_count < len(table):
+        raise _none_found(paths, name, where)
+    yield stored, sketches
+
+
+def _contents_and_paths(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    """Hugging Face keeps both in one struct. What a column lacks is all null."""
+    is_struct = pa.types.is_struct(column.type)
+    parts = dict(zip(column.type.names, column.flatten(), strict=True)) if is_struct else {}
+    none = pa.chunked_array([pa.nulls(len(column))])
+    contents, paths = (parts.get(it, none) if is_struct else column for it in ("bytes", "path"))
+    return contents if _holds(contents, _BYTES) else none, paths if _holds(paths, _TEXTS) else none
+
+
+def _holds(column: pa.ChunkedArray, kinds: Sequence[pa.DataType]) -> bool:
+    is_coded = pa.types.is_dictionary(column.type)
+    return (column.type.value_type if is_coded else column.type) in kinds
+
+
+def _looks_like_images(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_primitive(column.type):
+        return False
+    contents, paths = (_spread(cells, _SAMPLE) for cells in _contents_and_paths(column))
+    votes = [bool(_SIGNATURE.match(content)) for content in contents]
+    votes = votes or [extension_of(path.partition("?")[0]) in IMAGE_SUFFIXES for path in paths]
+    return 2 * sum(votes) > len(votes)
+
+
+def _spread(cells: pa.ChunkedArray, count: int) -> list:
+    """Some filled cells from all over the column."""
+    if cells.null_count == len(cells):
+        return []
+    rows = np.flatnonzero(cells.is_valid()) if cells.null_count else range(len(cells))
+    return list(filter(None, (cells[row].as_py() for row in rows[:: len(rows) // count + 1])))
+
+
+def _in_image_set(table: pa.Table, where: Whereabouts) -> list[Source | None]:
+    assert where.partition is not None
+    cells, checksums = (table[it].to_pylist() for it in (where.hints.images, where.hints.content))
+    return [
+        Source(cell, partial(where.partition.image_bytes, cell), checksum)
+        for cell, checksum in zip(cells, checksums, strict=True)
+    ]
+
+
+def _in_cells(
+    contents: pa.ChunkedArray, paths: pa.ChunkedArray, name: str, is_named: bool, where: Whereabouts
+) -> Sequence[Source | None]:
+    """Bytes that are in the table go before a path. Empty if no image is at hand."""
+    files = None
+    if contents.null_count:
+        files = ImageFiles.beside(where.partition, is_named).holding(_spread(paths, _PROBES))
+    if files is None and contents.null_count == len(contents):
+        return []
+    sources: list[Source | None] = []
+    by_path: dict[str, Source] = {}
+    for row, (content, path) in enumerate(zip(contents, paths.to_pylist(), strict=True), 1):
+        if content.is_valid:
+            place = f"{name!r} in row {row} of {where.name}" + (f" ({path})" if path else "")
+            stamp = hashlib.sha256(content.as_py()).digest()
+            sources.append(Source(place, content.as_py, stamp))
+        else:
+            if files and path and path not in by_path:
+                by_path[path] = files.source(path)
+            sources.append(by_path.get(path))
+    return sources
+
+
+def _earlier(where: Whereabouts, stored: str) -> pa.ChunkedArray | None:
+    digest = where.earlier() if where.earlier else None
+    return digest[stored] if digest is not None and stored in digest.column_names else None
+
+
+def _has_any_file(sketches: pa.Array | pa.ChunkedArray) -> bool:
+    return sketches.type != pa.null() and fields_of(sketches)["hash"].null_count < len(sketches)
+
+
+def _none_found(paths: pa.ChunkedArray, name: str, where: Whereabouts) -> InputError:
+    first = next(iter(_spread(paths, 1)), None)
+    fault = f"such as {without_queries(first)!r}" if first else "which holds no paths or bytes"
+    return InputError(
+        f"images: no image could be opened for the column {name!r} of {where.name}, {fault}. "
+        "Give image bytes, URLs, or paths relative to the table's file."
+    )
