@@ -75,7 +75,7 @@ def audit(
     links = find_given_links(compact, columns, assignment)
     result = audit_split(compact, links, assignment, names, settings)
     keywords = given_parameters({"columns": columns.model_dump(mode="json")})
-    return with_commands(result, partial(split_call, keywords))
+    return with_commands(result, partial(split_call, keywords, has_fixed=bool(given)))
 
 
 @checked

@@ -43,15 +43,15 @@ def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
         settings = ",".join(f"{namespace}.{name}={it}" for name, it in changes.items())
         return shlex.join(["kedro", "run", "--params", settings])
     wanted = {name: value for name, value in (given | dict(changes)).items() if value is not None}
-    source, out = without_queries(wanted.pop("input")), wanted.pop("output")
+    source, out = wanted.pop("input"), wanted.pop("output")
     options = [word for name, value in wanted.items() for word in _option(name, value)]
     source = f"./{source}" if source.startswith("-") else source
-    return shlex.join(["evensplit", "run", source, "--out", out, *options])
+    return shlex.join(map(without_queries, ["evensplit", "run", source, "--out", out, *options]))
 
 
 def pooling_command(given: Dotted, changes: Mapping[str, Any]) -> str:
     """The command that pools a split made elsewhere, and splits it afresh inside its output."""
-    pooled = _unsplit(given) | {"output": f"{given['output'].rstrip('/')}/split"}
+    pooled: Dotted = _unsplit(given) | {"output": f"{given['output'].rstrip('/')}/split"}
     paths = list(pooled.pop("subset_files", {}).values())
     if len({path.rpartition("://")[0] for path in paths}) > 1:
         return ""  # No one input holds files of different stores.
@@ -60,7 +60,7 @@ def pooling_command(given: Dotted, changes: Mapping[str, Any]) -> str:
     return run_command(pooled, changes)
 
 
-def split_call(given: Dotted, changes: Mapping[str, Any]) -> str:
+def split_call(given: Dotted, changes: Mapping[str, Any], has_fixed: bool = False) -> str:
     """The call of `evensplit.split` on a DataFrame named `table`."""
     wanted = _unsplit(given) | dict(changes)
     keywords = (
@@ -68,7 +68,8 @@ def split_call(given: Dotted, changes: Mapping[str, Any]) -> str:
         for name, value in wanted.items()
         if value is not None
     )
-    return f"evensplit.split({', '.join(['table', *keywords])})"
+    fixed = ["fixed=fixed"] if has_fixed else []
+    return f"evensplit.split({', '.join(['table', *keywords, *fixed])})"
 
 
 def _dotted(parameters: Mapping[str, Any]) -> Dotted:
