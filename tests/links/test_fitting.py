@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from evensplit import audit, split
-from evensplit.links.fitting import fit_links
+from evensplit.links.fitting import fit_links, size_miss
 from evensplit.links.link_sets import LinkSet
 from tests.links.test_found_groups import RNG, labelled, n_divided
 
@@ -58,7 +58,10 @@ def test_a_chain_of_near_copies_is_cut_at_its_weakest_links():
     similarity = np.where(firsts % 10 == 9, 0.71, 0.95).astype(np.float32)
     rows = np.concatenate([firsts, firsts + 1])
     chain = LinkSet("near_copy", "text", np.tile(firsts, 2), rows, None, similarity, is_named=False)
-    links = fit_links([chain], (0.8, 0.1, 0.1), lambda one: (), np.arange(1000))
+    shares = (0.8, 0.1, 0.1)
+    links = fit_links(
+        [chain], shares, lambda one: (), np.arange(1000), lambda units: size_miss(units, shares)
+    )
     assert links.units.tolist() == (np.arange(1000) // 10).tolist()
     assert [(one.is_binding, bool(one.note)) for one in links.sets] == [
         (True, False),
