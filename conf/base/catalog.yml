@@ -127,7 +127,7 @@ val:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: subsets}}
 
-# Subsets with other names, such as test or fold_1.
+# Loads the subsets with other names, such as test or fold_1. It saves all subsets, in one pass.
 other_subsets:
   type: evensplit.datasets.SubsetDataset
   path: ${globals:run}

@@ -44,13 +44,22 @@ class ModelDataset(StoredDataset):
 
 
 class RecordDataset(StoredDataset):
-    """A dataclass, as a folder with a file for each large field."""
+    """A dataclass, as a folder with a file for each large field.
+
+    The nodes that follow in the same process get the very record that was saved.
+    """
 
     def __init__(self, *, model: str, **rest: Any) -> None:
         super().__init__(**rest)
         self._model = model
+        self._saved: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_saved": None}
 
     def load(self) -> Any:
+        if self._saved is not None:
+            return self._saved
         with self._open(INDEX) as file:
             return self._decode(json.load(file), load_obj(self._model))
 
@@ -58,6 +67,10 @@ class RecordDataset(StoredDataset):
         index = self._encode(data, "")
         with self._create(INDEX) as file:  # Last, so that it stands for a whole record.
             file.write(json.dumps(index).encode())
+        self._saved = data
+
+    def _release(self) -> None:
+        self._saved = None
 
     def _exists(self) -> bool:
         fs, path = self._locate(INDEX)

@@ -14,6 +14,7 @@ from evensplit.errors import EvensplitError
 from evensplit.history.placement import Placement
 from evensplit.history.tasks import rows_set_aside
 from evensplit.inputs.partition import Partition
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, partition_slices
@@ -33,13 +34,17 @@ class _Share:
     keys: pa.ChunkedArray | None
 
     def verify(self) -> None:
-        if not self.written.verify(self._are_its_rows):
+        if self.key and isinstance(self.written, TableFile):
+            is_right = self._are_its_rows(self.written.read_keys(self.key))
+        else:
+            is_right = self.written.verify(self._are_its_rows)
+        if not is_right:
             raise EvensplitError(
                 f"{self.path} does not hold its subset's rows, so nothing was published."
             )
 
     def _are_its_rows(self, found: pa.Table) -> bool:
-        if len(found) != self.is_chosen.sum():
+        if len(found) != np.count_nonzero(self.is_chosen):
             return False
         if not len(found) or self.key is None or self.keys is None:
             return True

@@ -45,6 +45,9 @@ def tally(numbers: NDArray) -> Tally:
     known = present(numbers)
     if (span := _narrow_span(known)) is None:
         return Tally(*np.unique(known, return_counts=True))
+    if len(span) == 2:  # Flags, for which a comparison is many times quicker than a bincount.
+        n_lower = np.count_nonzero(known == span.start)
+        return Tally(np.array(span), np.array([n_lower, len(known) - n_lower]))
     sizes = np.bincount(_offsets(known, span.start))
     used = np.flatnonzero(sizes)
     return Tally(used + span.start, sizes[used])

@@ -32,6 +32,7 @@ from evensplit.model.limits import require_within
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _NUMBER, _MOMENT, _DURATION = np.uint64(2), np.uint64(4), np.uint64(6)
+_FEW_VALUES = 256
 _YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
 # Frozen with the hash, and so not the list of missing values that all other code shares.
 _GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
@@ -55,9 +56,25 @@ def add_column(
     has_semicolons: bool,
 ) -> None:
     """Add plain `cells` to their rows' hashes. Text comes with its `plain_numbers`."""
+    if _add_few_integers(hashes, name, cells):
+        return
     if numbers is not None and has_semicolons and np.isnan(numbers).any():
         numbers = plain_numbers(pc.replace_substring(cells, ",", "."))
     _add(hashes, name, _words(cells, 0) if numbers is None else _text_words(cells, numbers))
+
+
+def _add_few_integers(hashes: NDArray[np.uint64], name: str, cells: pa.Array) -> bool:
+    """Flags and small counts take few values, so each is hashed once. False for other cells."""
+    is_integer = pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
+    if not is_integer or cells.null_count or len(cells) < 16 * _FEW_VALUES:
+        return False
+    values = to_numpy(cells)
+    if values.min() < 0 or (highest := int(values.max())) >= _FEW_VALUES:
+        return False
+    of_value = np.zeros((highest + 1, 2), dtype=np.uint64)
+    _add(of_value, name, _number_words(np.arange(highest + 1.0), _NUMBER))
+    _look_up_into(hashes, values.astype(np.uint8), of_value)
+    return True
 
 
 def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
@@ -215,6 +232,15 @@ def _mix_into(
             other = _mix((second[row] ^ salt[1]) + one)
             hashes[row, 0] += _mix(one ^ other)
             hashes[row, 1] += other
+
+
+@kernel
+def _look_up_into(
+    hashes: NDArray[np.uint64], values: NDArray[np.uint8], of_value: NDArray[np.uint64]
+) -> None:
+    for row in range(len(values)):
+        hashes[row, 0] += of_value[values[row], 0]
+        hashes[row, 1] += of_value[values[row], 1]
 
 
 class SortedHashes(NamedTuple):

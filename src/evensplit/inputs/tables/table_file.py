@@ -21,6 +21,7 @@ from evensplit.inputs.tables.header import check_names
 from evensplit.inputs.tables.routing import Target
 from evensplit.inputs.tables.typing_back import Part, natural_frame
 from evensplit.inputs.urls import file_name
+from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
@@ -81,6 +82,14 @@ class TableFile(StoredFile, Partition):
             positions = [np.asarray(rows, np.int64) for rows in subsets.values()]
             module_for(self).write(self, list(map(Target, streams, positions)))
         return paths
+
+    def read_keys(self, key: str) -> pa.Table:
+        """At least the column `key`. Parquet gives it without decoding the others."""
+        if format_of(self.name, self.options) == "parquet":
+            table = module_for(self).read_columns(self, lambda name: fold(name) == fold(key))
+            if table.num_columns:
+                return table
+        return self.read().table
 
     def frame(self) -> "pd.DataFrame":
         """The rows with natural types."""

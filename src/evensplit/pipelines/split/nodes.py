@@ -56,13 +56,13 @@ def write_subsets(
         name: select_rows(files, placement.partition_rows, placement.assignment, number, name)
         for number, name in enumerate(placement.options.names)
     }
-    usual = [subsets.pop(name, {}) for name in USUAL_SUBSETS]
     by_name = {file.name: file for file in files}
     set_aside = {
         f"{reason}/{name}": Selection(by_name[name], rows)
         for (reason, name), rows in rows_set_aside(placement.set_aside).items()
     }
-    return [*usual, _by_path(subsets), set_aside]
+    # One dataset saves all subsets, so that it reads each partition once. The others only load.
+    return [*({} for _ in USUAL_SUBSETS), _by_path(subsets), set_aside]
 
 
 def check_subsets(

@@ -1,9 +1,10 @@
 """Parquet, written back in batches under the same schema, metadata and compression."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.routing import Target, route
 
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 16 << 20
+_SAMPLE_ROWS = 2048
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 """Logical types that Arrow would write back as plain bytes."""
@@ -29,17 +31,29 @@ def read(file: StoredFile) -> HintedTable:
         return HintedTable(without_views(_RangeIndex(source).stored_in(source.read(), start=0)))
 
 
+def read_columns(file: StoredFile, is_wanted: Callable[[str], bool]) -> pa.Table:
+    """Only the stored columns whose names are wanted."""
+    with file.open() as stream, file.refusing(*_ERRORS):
+        source = _open(file, stream)
+        names = list(filter(is_wanted, source.schema_arrow.names))
+        return without_views(source.read(names, use_threads=False))
+
+
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):
             source = _open(file, stream)
             index, options = _RangeIndex(source), _writer_options(file, source)
-        writers = {}
+        batches, writers = _batches(file, source, index), {}
+        if (first := next(batches, None)) is not None:
+            unique = _seldom_repeating(first)
+            options["use_dictionary"] = [it.path for it in source.schema if it.path not in unique]
+            batches = chain([first], batches)
         for output, rows in targets:
             schema = index.schema(len(rows))
             writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
             writers[output].add_key_value_metadata(_footer_beyond(schema, source))
-        for output, rows in route(file, _batches(file, source, index), targets):
+        for output, rows in route(file, batches, targets):
             writers[output].write_table(cast_table(rows, writers[output].schema))
 
 
@@ -80,6 +94,19 @@ def _writer_options(file: StoredFile, source: pq.ParquetFile) -> dict[str, Any]:
         "compression": _codec(source.metadata),
         "use_deprecated_int96_timestamps": has_int96 and not has_int64,
         "write_time_adjusted_to_utc": any(in_utc.values()),
+    }
+
+
+def _seldom_repeating(rows: pa.Table) -> set[str]:
+    """Keys and measurements, whose dictionaries would double the time and add to the size."""
+    if len(rows) < 2 * _SAMPLE_ROWS:
+        return set()
+    sample = np.random.default_rng(0).choice(len(rows), _SAMPLE_ROWS, replace=False)
+    return {
+        name
+        for name, cells in zip(rows.column_names, rows.columns, strict=True)
+        if pa.types.is_primitive(cells.type) or cells.type in (pa.string(), pa.large_string())
+        if len(cells.take(sample).unique()) > 0.99 * _SAMPLE_ROWS
     }
 
 
