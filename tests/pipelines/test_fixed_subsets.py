@@ -3,7 +3,7 @@
 import pandas as pd
 
 import evensplit as api
-from tests.pipelines.support import manifest, published, rows, subsets_by
+from tests.pipelines.support import evensplit, manifest, published, rows, subsets_by
 
 
 def test_an_unlabelled_test_set_is_published_as_it_came_and_holds_on_reruns(project):
@@ -29,6 +29,7 @@ def test_an_unlabelled_test_set_is_published_as_it_came_and_holds_on_reruns(proj
         "dev": (59, 6),
         "test": (110, 2),
     }
+    assert "test 110" in evensplit("audit", "--out", project.out)
 
 
 def test_a_test_set_added_later_cleans_the_published_split(project, tmp_path):

@@ -38,13 +38,18 @@ def audit_published(
     assert table.given_subsets is not None
     options = audit_options(manifest, given)
     asked = SplitOptions.of(**manifest.parameters["split"])
-    assignment = subset_numbers(table.given_subsets, asked.names)
-    joined = links.yielding_to(assignment).join(table)
-    plan = plan_for(joined.variables, asked)
-    origin = _origin(joined, assignment, plan, manifest)
-    return audit_split(
-        table, links, assignment, plan.names, options, origin=origin, workers=workers
+    names = [*asked.names, *asked.fixed]
+    assignment = subset_numbers(table.given_subsets, names)
+    is_drawn = assignment < len(asked.names)
+    drawn = links.yielding_to(assignment).join(table).take(is_drawn)
+    of_drawn = _origin(drawn, assignment[is_drawn], plan_for(drawn.variables, asked), manifest)
+    fixed_rows = {name: manifest.subset_rows[name] for name in asked.fixed}
+    origin = Origin(
+        of_drawn.options.including_fixed(drawn.n_rows, fixed_rows),
+        of_drawn.gaps,
+        None if of_drawn.is_pinned is None else np.ones(table.n_rows, dtype=bool),
     )
+    return audit_split(table, links, assignment, names, options, origin=origin, workers=workers)
 
 
 def _origin(
