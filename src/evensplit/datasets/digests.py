@@ -1,6 +1,6 @@
 """The compact form of each partition, kept so that a rerun parses only what changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
@@ -8,9 +8,8 @@ import pyarrow as pa
 from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
 from evensplit.errors import InputError
-from evensplit.history.store.output_folder import OutputFolder
-from evensplit.history.store.run_folder import share_file
 from evensplit.history.tasks import Reduction
+from evensplit.inputs.storage import share_file
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -23,6 +22,7 @@ class StoredDigest:
 
     fs: Any
     path: str
+    url: str = field(repr=False)
 
     def __call__(self) -> pa.Table:
         with self.fs.open(self.path, "rb") as file:
@@ -45,18 +45,18 @@ class DigestsDataset(StoredDataset):
     def load(self) -> dict[str, StoredDigest]:
         fs, root = self._locate()
         fs.invalidate_cache()
+        names = {path: path[len(root) + 1 :] for path in fs.find(root)}
         return {
-            path[len(root) + 1 :].removesuffix(SUFFIX): StoredDigest(fs, path)
-            for path in fs.find(root)
+            name.removesuffix(SUFFIX): StoredDigest(fs, path, f"{self._url}/{name}")
+            for path, name in names.items()
         }
 
     def save(self, data: dict[str, Reduction | StoredDigest]) -> None:
         reductions = [task for task in data.values() if isinstance(task, Reduction)]
         run_each(self._write, reductions, self._workers, "Reading partitions")
-        folder = OutputFolder(self._url, self._credentials)
         for name, stored in data.items():
             if isinstance(stored, StoredDigest):
-                share_file(folder, stored.path, folder.path(name + SUFFIX))
+                share_file(stored.url, f"{self._url}/{name}{SUFFIX}", self._credentials)
 
     def _write(self, reduction: Reduction) -> None:
         digest = reduction()

@@ -70,5 +70,13 @@ class SubsetDataset(TableFilesDataset):
 
 
 def _write(folder: str, storage_options: dict[str, Any], subsets: dict[str, Selection]) -> None:
-    with next(iter(subsets.values())).source.unchanged() as partition:
-        partition.write(folder, {name: it.rows for name, it in subsets.items()}, storage_options)
+    """Shares the published files that are still as they were, and writes the others."""
+    unwritten = {}
+    for name, selection in subsets.items():
+        if selection.published and selection.published.is_intact():
+            selection.published.share_with(folder)
+        else:
+            unwritten[name] = selection.rows
+    if unwritten:
+        with next(iter(subsets.values())).source.unchanged() as partition:
+            partition.write(folder, unwritten, storage_options)

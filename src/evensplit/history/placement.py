@@ -1,5 +1,6 @@
 """Places a table's rows: known ones where they were, new ones where they restore the balance."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -42,7 +43,7 @@ from evensplit.history.store.manifest import Changes, Manifest, Settings, Source
 from evensplit.history.store.published import PublishedRun
 from evensplit.links.groups import kept_groups
 from evensplit.links.link_sets import Links
-from evensplit.model.compact import CompactTable, Schema
+from evensplit.model.compact import CompactTable, Schema, partition_slices
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
@@ -83,6 +84,14 @@ class Placement:
     def is_placed(self) -> NDArray[np.bool_]:
         return self.assignment >= 0
 
+    def checksums(self) -> dict[str, str]:
+        """For each partition, a hash of where its rows go."""
+        names, numbers = repr(list(self.options.names)).encode(), self.assignment.astype("<i2")
+        return {
+            name: hashlib.sha256(names + numbers[rows].tobytes()).hexdigest()
+            for name, rows in partition_slices(self.partition_rows).items()
+        }
+
     def manifest(
         self,
         run_id: str,
@@ -110,6 +119,7 @@ class Placement:
             changes=self.changes,
             gaps=[gap.message for gap in self.gaps],
             cuts=self.cuts,
+            assignment_checksums=self.checksums(),
         )
 
 

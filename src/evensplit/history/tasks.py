@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from evensplit.columns.reduction import reduce_partition
 from evensplit.division.set_aside import folder_of
 from evensplit.history.sources import Source
+from evensplit.history.store.seals import SealedFile
 from evensplit.model.compact import Schema, partition_slices
 from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.columns import ColumnOptions
@@ -36,6 +37,8 @@ class Selection:
 
     source: Source
     rows: NDArray[np.intp]
+    published: SealedFile | None = None
+    """A file of the published run that was written from the same rows of the same bytes."""
 
 
 def select_rows(
@@ -44,12 +47,17 @@ def select_rows(
     assignment: NDArray[np.int16],
     number: int,
     subset: str,
+    published: Mapping[str, SealedFile] | None = None,
 ) -> dict[str, Selection]:
     """One subset's share of each partition. `rows` gives their lengths, in the table's order."""
     by_name = {source.name: source for source in sources}
     places = partition_slices(rows)
     return {
-        name: Selection(by_name[name], np.flatnonzero(assignment[places[name]] == number))
+        name: Selection(
+            by_name[name],
+            np.flatnonzero(assignment[places[name]] == number),
+            (published or {}).get(name),
+        )
         for name in partitions_in(subset, rows)
     }
 

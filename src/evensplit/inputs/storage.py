@@ -3,8 +3,9 @@
 import errno
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
@@ -132,6 +133,11 @@ def stamp_of(details: Mapping[str, Any]) -> str:
     return f"{details['size']}-{version}".replace('"', "") if version else ""
 
 
+def is_same_write(stamp: str, other: str) -> bool:
+    """Whether two stamps differ at most in the time of the last change, which any link moves."""
+    return stamp.split("-")[:2] == other.split("-")[:2]
+
+
 def suffix_of(name: str) -> str:
     """The suffix that names the format, in lower case: ".csv" for "A.CSV.gz"."""
     path = PurePosixPath(name.lower())
@@ -151,6 +157,23 @@ def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
             through_compression(stored, file_name(path), "wb") as stream,
         ):
             yield stream
+
+
+def share_file(source: str, target: str, storage_options: StorageOptions) -> None:
+    """Give a second run a file that neither will change: a hard link, or the store's own copy."""
+    (filesystem, old), (_, new) = locate(source, storage_options), locate(target, storage_options)
+    with writing_to(target):
+        if not filesystem.async_impl:
+            filesystem.makedirs(filesystem._parent(new), exist_ok=True)
+        if not isinstance(filesystem, LocalFileSystem):
+            filesystem.cp_file(old, new)
+            return
+        with suppress(FileNotFoundError):
+            os.unlink(new)
+        try:
+            os.link(old, new)
+        except OSError:
+            shutil.copyfile(old, new)
 
 
 @contextmanager

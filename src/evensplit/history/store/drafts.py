@@ -6,8 +6,8 @@ from evensplit.errors import InputError
 from evensplit.history.store.names import MANIFEST
 from evensplit.history.store.output_folder import REPEAT, OutputFolder
 from evensplit.history.store.published import PublishedRun
-from evensplit.history.store.run_folder import RunFolder, RunKind, runs_in, share_file
-from evensplit.inputs.storage import writing_to
+from evensplit.history.store.run_folder import RunFolder, RunKind, runs_in
+from evensplit.inputs.storage import share_file, writing_to
 
 
 def unpublished_id(output: OutputFolder, run_id: str) -> str:
@@ -67,7 +67,7 @@ def start_draft(
 def _copy(previous: PublishedRun, run: RunFolder) -> None:
     for name in previous.folder.own_files():
         if name != MANIFEST:
-            share_file(run.output, previous.folder.path(name), run.path(name))
+            share_file(previous.folder.url(name), run.url(name), run.output.storage_options)
     # The manifest names the folder that is to be published.
     ids = {"run_id": run.id, "previous_run_id": previous.folder.id}
     manifest = previous.manifest.model_copy(update=ids)

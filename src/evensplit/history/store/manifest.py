@@ -97,3 +97,5 @@ class Manifest(_Record):
     """The promises that the engine could not keep, in words."""
     cuts: tuple[float, ...] = ()
     """Of a split by time: where each later subset begins. Dates are seconds since 1970 in UTC."""
+    assignment_checksums: dict[str, str] = Field(default_factory=dict)
+    """For each partition, a hash of where its rows went."""

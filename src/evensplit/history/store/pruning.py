@@ -1,8 +1,11 @@
 """Deletes old runs, for a user who asks to keep only a few."""
 
+from contextlib import nullcontext
+
 from evensplit.history.store.names import BESIDE_SUBSETS, DIGESTS
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
+from evensplit.history.store.seals import keeping_stamps
 from evensplit.inputs.images.copy_index import is_written_for_images
 from evensplit.inputs.images.image_set import IMAGE_SET
 
@@ -15,11 +18,12 @@ def prune(output: OutputFolder, keep: int, own: str | None) -> None:
     current, runs = output.current_id(), runs_in(output)
     published = [run.id for run, state in runs if state.published or run.id == current]
     kept = {own, current, *published[:keep]}
-    for run, state in runs[keep:]:
-        # Without a lock, there is no telling a dead run from one that is about to publish.
-        may_publish = not output.is_local and state.kind == "split" and state.based_on == current
-        if run.id not in kept and not may_publish:
-            run.delete(_leftovers(run) if state.files is None else state.files)
+    with keeping_stamps(RunFolder(output, current)) if current and runs[keep:] else nullcontext():
+        for run, state in runs[keep:]:
+            # Without a lock, there is no telling a dead run from one that is about to publish.
+            is_rival = state.kind == "split" and state.based_on == current
+            if run.id not in kept and (output.is_local or not is_rival):
+                run.delete(_leftovers(run) if state.files is None else state.files)
 
 
 def _leftovers(run: RunFolder) -> list[str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -99,10 +98,16 @@ class RunFolder:
         if self.output.is_local:
             # Else a power cut could leave CURRENT naming files that never reached the disk.
             root = self.path()
-            for_each_file(flush_to_disk, [f"{root}/{name}" for name in state.files or ()])
+            paths = [f"{root}/{name}" for name in state.files or ()]
+            # The run that wrote a shared file has flushed it.
+            for_each_file(flush_to_disk, [it for it in paths if os.stat(it).st_nlink == 1])
         self.output.commit(self.id, replacing=state.based_on)
         with suppress(OSError):  # The run is published, whether or not this note fits the disk.
             self._update(published=True)
+
+    def renew(self, seals: list[Fingerprint]) -> None:
+        with suppress(OSError):  # The old stamps only cost time.
+            self._update(seals=seals)
 
     def delete(self, names: list[str]) -> None:
         """Delete these files, and the folders that this empties."""
@@ -144,16 +149,3 @@ def runs_in(output: OutputFolder) -> list[tuple[RunFolder, RunState]]:
     runs = [RunFolder(output, run_id) for run_id in output.run_ids()]
     found = [(run, state) for run in runs if (state := run.state())]
     return sorted(found, key=lambda pair: pair[1].started, reverse=True)
-
-
-def share_file(output: OutputFolder, source: str, target: str) -> None:
-    """Give a second run a file that neither will change: a hard link where that is possible."""
-    if not output.is_local:
-        output.fs.cp_file(source, target)
-        return
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    Path(target).unlink(missing_ok=True)
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)

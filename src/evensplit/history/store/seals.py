@@ -1,36 +1,101 @@
-"""Notices any change to a run's files after it was published."""
+"""Notices any change to a run's files after it was published, and lends the unchanged ones."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
+from evensplit.errors import TransientError
 from evensplit.history.store.manifest import Fingerprint
 from evensplit.history.store.run_folder import RunFolder
-from evensplit.inputs.storage import StoredFile
+from evensplit.inputs.storage import StoredFile, is_same_write, locate, share_file
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
 
 
+@dataclass(frozen=True)
+class SealedFile:
+    """A file of a published run, and what it held then."""
+
+    run: RunFolder
+    seal: Fingerprint
+
+    def is_intact(self, trust_stamp: bool = True) -> bool:
+        file = _stored(self.run, self.seal.name)
+        if not (stamp := file.current_stamp()):
+            return False
+        # A copy of the folder has new stamps, so the bytes have the last word.
+        return (trust_stamp and stamp == self.seal.stamp) or file.checksum() == self.seal.checksum
+
+    def share_with(self, folder: str) -> None:
+        """Put it at the same place in another run's `folder`."""
+        name = self.seal.name
+        share_file(self.run.url(name), f"{folder}/{name}", self.run.output.storage_options)
+
+    def is_shared_as(self, file: StoredFile) -> bool:
+        """Whether another run's `file` is a link to this one, or a copy with its stamp."""
+        if not self.run.output.is_local:
+            return file.stamp == self.seal.stamp
+        with suppress(OSError):
+            return os.path.samefile(self.run.path(self.seal.name), locate(file.url, None)[1])
+        return False
+
+
+def sealed_files(run: RunFolder) -> dict[str, SealedFile]:
+    """By path in the run's folder. Release 0.1.0 sealed none."""
+    state = run.state()
+    return {it.name: SealedFile(run, it) for it in (state.seals if state else None) or ()}
+
+
 def seal(run: RunFolder, names: Sequence[str]) -> list[Fingerprint]:
-    files = [_stored(run, name) for name in names]
-    return run_each(_fingerprint, files)
+    """Files that are shared with the run before keep their checksums, and are not read."""
+    state = run.state()
+    before = sealed_files(RunFolder(run.output, state.based_on)) if state and state.based_on else {}
+    return run_each(lambda name: _fingerprint(_stamped(run, name), before.get(name)), names)
 
 
 def broken_seals(run: RunFolder, seals: Sequence[Fingerprint], trust_stamps: bool) -> list[str]:
     """The files that are missing or changed. With `trust_stamps`, untouched ones are not read."""
-    are_intact = run_each(partial(_is_intact, run, trust_stamps), seals)
+    files = [SealedFile(run, it) for it in seals]
+    are_intact = run_each(partial(SealedFile.is_intact, trust_stamp=trust_stamps), files)
     return [it.name for it, is_intact in zip(seals, are_intact, strict=True) if not is_intact]
 
 
-def _fingerprint(file: StoredFile) -> Fingerprint:
-    return Fingerprint(name=file.name, stamp=file.current_stamp(), checksum=file.checksum())
+@contextmanager
+def keeping_stamps(run: RunFolder) -> Iterator[None]:
+    """Deleting another link to a file gives it a new stamp, and later runs would read it again."""
+    seals = [it.seal for it in sealed_files(run).values()] if run.output.is_local else []
+    before = [_stored(run, it.name).current_stamp() for it in seals]
+    yield
+    renewed = [
+        _restamped(run, it) if it.stamp == stamp else it
+        for it, stamp in zip(seals, before, strict=True)
+    ]
+    if renewed != seals:
+        run.renew(renewed)
 
 
-def _is_intact(run: RunFolder, trust_stamps: bool, sealed: Fingerprint) -> bool:
-    file = _stored(run, sealed.name)
-    if not (stamp := file.current_stamp()):
-        return False
-    # A copy of the folder has new stamps, so the bytes have the last word.
-    return (trust_stamps and stamp == sealed.stamp) or file.checksum() == sealed.checksum
+def _restamped(run: RunFolder, sealed: Fingerprint) -> Fingerprint:
+    stamp = _stored(run, sealed.name).current_stamp()
+    is_unwritten = is_same_write(stamp, sealed.stamp)
+    return sealed.model_copy(update={"stamp": stamp}) if is_unwritten else sealed
+
+
+def _fingerprint(file: StoredFile, before: SealedFile | None) -> Fingerprint:
+    if not (before and before.is_shared_as(file)):
+        return Fingerprint(name=file.name, stamp=file.stamp, checksum=file.checksum())
+    if is_same_write(file.stamp, before.seal.stamp) or file.checksum() == before.seal.checksum:
+        return before.seal.model_copy(update={"stamp": file.stamp})
+    raise TransientError(
+        f"The published {file.name} was changed during the run, so nothing was published. "
+        "Run again, which writes it anew."
+    )
+
+
+def _stamped(run: RunFolder, name: str) -> StoredFile:
+    file = _stored(run, name)
+    return replace(file, stamp=file.current_stamp())
 
 
 def _stored(run: RunFolder, name: str) -> StoredFile:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, without_queries
-from evensplit.inputs.storage import StorageOptions, locate, stamp_of, writing_to
+from evensplit.inputs.storage import StorageOptions, locate, share_file, stamp_of, writing_to
 from evensplit.workers import run_each
 
 Item = TypeVar("Item")
@@ -90,16 +89,7 @@ class Folder:
 
     def share(self, name: str, other: "Folder", other_name: str) -> None:
         """Take a file of another run: by a hard link, or by the store's own copy."""
-        source, target = other._path(other_name), self._path(name)
-        with writing_to(self.address(name)):
-            if not self.is_local:
-                self._filesystem.cp_file(source, target)
-                return
-            self._unlink(name)
-            try:
-                os.link(source, target)
-            except OSError:
-                shutil.copyfile(source, target)
+        share_file(other.address(other_name), self.address(name), self.storage_options)
 
     @cached_property
     def is_local(self) -> bool:
