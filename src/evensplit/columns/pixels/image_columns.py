@@ -108,7 +108,7 @@ def _spread(cells: pa.ChunkedArray, count: int) -> list:
     return list(filter(None, (cells[row].as_py() for row in rows[:: len(rows) // count + 1])))
 
 
-def _in_image_set(table: pa.Table, where: Whereabouts) -> list[Source | None]:
+def _in_image_set(table: pa.Table, where: Whereabouts) -> Sequence[Source | None]:
     assert where.partition is not None
     cells, checksums = (table[it].to_pylist() for it in (where.hints.images, where.hints.content))
     return [

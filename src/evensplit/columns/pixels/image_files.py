@@ -11,6 +11,7 @@ import fsspec
 
 from evensplit.columns.pixels.image_sketches import Source
 from evensplit.errors import InputError, without_queries
+from evensplit.inputs.fixed_partition import FixedPartition
 from evensplit.inputs.images.divisions import subset_named
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import StorageOptions, StoredFile, describe, locate, stamp_of
@@ -30,6 +31,7 @@ class ImageFiles:
     @classmethod
     def beside(cls, partition: Partition | None, is_named: bool) -> "ImageFiles":
         """A table in memory has the working folder. Only a named column leaves this machine."""
+        partition = partition.given if isinstance(partition, FixedPartition) else partition
         if not isinstance(partition, StoredFile):
             return cls([os.getcwd(), *map(os.path.abspath, _USUAL_FOLDERS)], is_named)
         url = partition.url.removeprefix("file://")

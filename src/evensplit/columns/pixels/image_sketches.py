@@ -99,7 +99,7 @@ def _sketch_batch(
 
 
 def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: Source) -> Sketch:
-    if source.stamp in known:
+    if source.stamp and source.stamp in known:
         return Sketch(**known[source.stamp].as_py())
     try:
         return sketch_image(source.read(), source.name)._replace(stamp=source.stamp)

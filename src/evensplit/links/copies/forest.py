@@ -62,6 +62,13 @@ def merged(*parts: Pairs) -> Pairs:
     return Pairs(first[order], second[order], similarity[order])
 
 
+def union(*parts: Pairs) -> Pairs:
+    """As `merged`, but a pair that several parts have is taken from the first of them."""
+    first, second, similarity = map(np.concatenate, zip(*parts, strict=True))
+    _, kept = np.unique(first.astype(np.int64) << 32 | second, return_index=True)
+    return Pairs(first[kept], second[kept], similarity[kept])
+
+
 def group_numbers(first: NDArray, second: NDArray, n_rows: int) -> NDArray[np.int32]:
     """Each row's group, numbered by first appearance."""
     forest = new_forest(n_rows)

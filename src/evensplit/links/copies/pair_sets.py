@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evensplit.links.copies.forest import Pairs, group_numbers, merged
+from evensplit.links.copies.forest import Pairs, group_numbers, union
 from evensplit.links.link_sets import LinkSet
 from evensplit.options.columns import ColumnOptions
 
@@ -42,6 +42,4 @@ def fit_to_tighten(link: Callable[[float], Pairs], similarity: float, n_items: i
         return pairs
     if pairs.similarity.min() == 1:
         return pairs
-    found = merged(pairs, *(link(similarity + step * (1 - similarity)) for step in _STRICTER))
-    is_new = (np.diff(found.first, prepend=-1) != 0) | (np.diff(found.second, prepend=-1) != 0)
-    return found.where(is_new)
+    return union(pairs, *(link(similarity + step * (1 - similarity)) for step in _STRICTER))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from evensplit.columns.pixels.image_records import fields_of, pixels_were_read
-from evensplit.links.copies.forest import Pairs, collapse, merged
+from evensplit.links.copies.forest import Pairs, collapse, union
 from evensplit.links.copies.pair_sets import pair_links
 from evensplit.links.images.linking import link_images
 from evensplit.links.link_sets import LinkSet
@@ -30,6 +30,4 @@ def image_pairs(sketches: pa.ChunkedArray, sources: pa.ChunkedArray | pa.Array |
     if sources is None:
         return pairs
     _, by_name = collapse((codes_of(plain(sources).dictionary_encode()) + 1).astype(np.uint64))
-    found = merged(by_name, pairs)
-    _, firsts = np.unique(found.first.astype(np.int64) << 32 | found.second, return_index=True)
-    return Pairs(*(part[firsts] for part in found))
+    return union(by_name, pairs)
