@@ -1,6 +1,6 @@
 """The work on one partition, as values that travel to a thread or a Dask worker."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.pixels.image_columns import Whereabouts, with_image_sketches
 from evensplit.columns.reduction import reduce_partition
 from evensplit.division.set_aside import folder_of
 from evensplit.history.sources import Source
@@ -24,11 +25,15 @@ class Reduction:
     source: Source
     options: ColumnOptions
     known: Schema | None
+    earlier: Callable[[], pa.Table] | None = None
+    """Loads the digest from before the partition changed, whose images need no second look."""
 
     def __call__(self) -> pa.Table:
         with self.source.unchanged() as partition:
             table, hints = partition.read()
-        return reduce_partition(table, partition.name, self.options, self.known, hints)
+        digest = reduce_partition(table, partition.name, self.options, self.known, hints)
+        where = Whereabouts(partition.name, partition, hints, self.earlier)
+        return with_image_sketches(digest, table, self.options, where)
 
 
 @dataclass(frozen=True)

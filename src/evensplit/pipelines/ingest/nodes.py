@@ -57,7 +57,10 @@ def reduce_partitions(
         if source.name not in reused
     ]
     logger.info("Partitions: %d to read, %d unchanged", len(changed), len(reused))
-    return reused | {source.name: Reduction(source, columns, known) for source in changed}
+    return reused | {
+        source.name: Reduction(source, columns, known, stored.get(source.name))
+        for source in changed
+    }
 
 
 def merge_digests(
