@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 
 export KEDRO_DISABLE_TELEMETRY := 1
 
-.PHONY: run viz test lint install-test lowest-test airflow-dag airflow-test benchmarks
+.PHONY: run viz test lint firefox-test install-test lowest-test airflow-dag airflow-test benchmarks
 
 run: $(VENV)/.with-viz $(VENV)/.with-images  ## Split the example, or what conf/local names.
 	$(BIN)/kedro run
@@ -21,6 +21,9 @@ lint: $(VENV)/.with-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+firefox-test: $(VENV)/.with-dev  ## Open the report in Firefox. It and geckodriver must be on the path.
+	$(BIN)/pytest tests/report/test_firefox.py
 
 install-test: $(VENV)/.with-dev  ## Install from a wheel and from git, and split with each.
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/deployment/test_install.py

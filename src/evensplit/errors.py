@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 _QUERY = re.compile(r"""(https?://[^\s?]*)\?[^\s"]*[^\s"'.,:)]""")
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class EvensplitError(Exception):
@@ -39,9 +40,15 @@ def without_queries(text: str) -> str:
     return _QUERY.sub(r"\1", text)
 
 
+def quoted(name: object) -> str:
+    """In quotes and as typed, but for characters that would steer a terminal or turn the text."""
+    text = _STEERING.sub(lambda found: ascii(found[0])[1:-1], str(name))
+    return f'"{text}"' if "'" in text and '"' not in text else f"'{text}'"
+
+
 def some_of(names: Sequence[object], limit: int = 5) -> str:
     """The first few names, quoted, and how many more there are."""
-    return first_few((repr(str(name)) for name in names[:limit]), len(names), limit)
+    return first_few((quoted(name) for name in names[:limit]), len(names), limit)
 
 
 def first_few(cases: Iterable[str], total: int, limit: int = 3) -> str:

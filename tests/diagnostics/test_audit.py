@@ -136,7 +136,7 @@ def test_a_label_says_what_its_recall_is_worth():
     audit = evensplit.audit(
         pd.DataFrame({"rare": np.arange(1000) % 20 == 0}), np.arange(1000) < 200
     )
-    reading = "10 held out: a recall of 0.8 would lie between 0.49 and 0.94"
+    reading = "10 rows held out: a recall of 0.8 would lie between 0.49 and 0.94"
     assert reading in audit.labels["reading"].tolist()
     assert reading in repr(audit)
 

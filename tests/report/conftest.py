@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,12 @@ QUIET_BROWSER = [
     "--disable-component-update",
     "--disable-sync",
 ]
-COLUMNS = {"key": "id", "labels": ["cat", "dog", "owl"], "features": ["width", "camera"]}
+COLUMNS = {
+    "key": "id",
+    "labels": ["cat", "dog", "owl"],
+    "features": ["width", "camera"],
+    "groups": [],
+}
 
 
 @pytest.fixture(scope="session")
@@ -70,7 +76,9 @@ def first_run(photos, roles):
         changes=Changes(added=1000),
         gaps=[],
     )
-    sweep = evensplit.sweep(photos, labels=COLUMNS["labels"], features=COLUMNS["features"])
+    sweep = evensplit.sweep(
+        photos, labels=COLUMNS["labels"], features=COLUMNS["features"], groups=[]
+    )
     parameters = {"split": {"seed": 7}, "partitions": None}
     return Content(audit, roles, parameters, sweep, manifest, drift=audit.variables.head(0))
 
@@ -91,7 +99,16 @@ def failed_audit(photos, roles):
     """The held-out photos are wider, and one clip lies on both sides."""
     subsets = np.where(np.arange(1000) < 802, "train", "val")
     widened = photos.assign(width=photos["width"] + 3 * (subsets == "val"))
-    return Content(evensplit.audit(widened, subsets, groups="clip", **COLUMNS), roles, {})
+    return Content(evensplit.audit(widened, subsets, **COLUMNS | {"groups": "clip"}), roles, {})
+
+
+@pytest.fixture(scope="session")
+def many_labels(roles):
+    """`tag-N` has N % 40 + 1 rows, dealt to the subsets in turn. `tag-359` is all in train."""
+    tags = np.repeat(np.arange(374), np.arange(374) % 40 + 1)
+    subsets = np.where(tags == 359, "train", np.resize(["train", "train", "val"], len(tags)))
+    table = pd.DataFrame({"tags": [[f"tag-{tag}"] for tag in tags]})
+    return Content(evensplit.audit(table, subsets, labels="tags"), roles, {})
 
 
 @dataclass
@@ -106,6 +123,16 @@ class Opened:
     def rows(self, name):
         cells = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
         return self.part(name).locator("tbody tr").evaluate_all(cells)
+
+    def headings(self, name):
+        return self.part(name).locator("th").all_text_contents()
+
+    def search(self, name, text):
+        self.part(name).get_by_role("searchbox").fill(text)
+        return self.rows(name)
+
+    def traces(self, name):
+        return self.part(name).first.evaluate("chart => chart.data")
 
     def drawn_text(self, name, selector):
         texts = self.part(name).locator(selector).all_text_contents()
@@ -127,16 +154,18 @@ def browser():
 
 @pytest.fixture
 def open_report(browser, tmp_path):
-    """Opens a content's page from a file, and fails the test if the browser complained."""
+    """Opens a content's page, or a run's, and fails the test if the browser complained."""
     reports = []
 
     def open_page(content, width=1100):
-        path = tmp_path / "report.html"
-        path.write_text(render_page(content), encoding="utf-8")
+        path = content if isinstance(content, Path) else tmp_path / "report.html"
+        if path is not content:
+            path.write_text(render_page(content), encoding="utf-8")
         report = Opened(browser.new_page(viewport={"width": width, "height": 800}))
         reports.append(report)
         _watch(report, path.as_uri())
         report.page.goto(path.as_uri())
+        report.page.locator('[aria-busy="true"]').first.wait_for(state="detached")
         return report
 
     yield open_page

@@ -98,6 +98,7 @@ def merge_partitions(
         timeline=timeline,
         places=places,
         class_numbers=stack.class_numbers,
+        row_unit=stack.row_unit,
     )
 
 

@@ -122,6 +122,7 @@ def reduce_partition(
         "hints": roles,
         "key_is_local": hints.key_is_local and not known,
         "class_numbers": hints.class_numbers,
+        "row_unit": hints.row_unit,
         "semicolons": has_semicolons,
     }
     return pa.table(kept, metadata={NOTES: json.dumps(notes)})

@@ -36,6 +36,7 @@ class Stack:
     lacking: dict[str, str]
     """The columns that a fixed subset lacks, each with that subset's name."""
     class_numbers: dict[str, dict[str, str]]
+    row_unit: str
 
 
 def stack_digests(digests: dict[str, pa.Table]) -> Stack:
@@ -82,6 +83,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         sketches,
         fixed.lacking,
         {name: own for name, note in notes.items() if (own := note.get("class_numbers"))},
+        next(iter(notes.values()))["row_unit"],
     )
 
 

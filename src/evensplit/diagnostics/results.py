@@ -81,13 +81,23 @@ class Audit:
     chance_low, chance_median, chance_high (5th, 50th and 95th percentile of js_distance
     over fair random splits),
     kl_divergence, psi, total_variation, cramers_v, ks_statistic, wasserstein, and for each of
-    these six `<measure>_chance` (its median over fair random splits).
+    these six `<measure>_chance` (its median over fair random splits),
+    statistic (the mean or standard deviation, or the share that is missing, has the label or has
+    the `category` that differs most), with its value in_reference and in_subset.
     """
     distributions: pd.DataFrame
     """A row per variable, bin and subset (the reference too), with bins in their natural order.
 
     variable, bin (its position, from 0), bin_name, subset, rows, share (of the subset's rows).
     """
+    histograms: pd.DataFrame
+    """A row per subset and bin of equal width, for numbers and dates that have many values.
+
+    variable, subset, low, high (dates in seconds since 1970), share (of the subset's rows; missing
+    values and a thin, far tail are in no bin).
+    """
+    row_unit: str
+    """What a row is: a row, or an image."""
     label_measures: pd.DataFrame
     """A row each for ED, LD, LPD and rLD; no rows without labels. Lower is better.
 

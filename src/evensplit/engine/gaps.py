@@ -12,7 +12,7 @@ from evensplit.engine.covering import must_appear
 from evensplit.engine.proofs import out_of_reach
 from evensplit.engine.quotas import Quotas, quotas_of
 from evensplit.engine.units import FREE, unit_labels, unit_pins, unit_sizes
-from evensplit.errors import some_of
+from evensplit.errors import quoted, some_of
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
@@ -159,7 +159,7 @@ def _size_gaps(size: _Stratum, setting: _Setting) -> Iterator[Gap]:
 def _too_rare(name: str, holders: int, stratum: _Stratum, setting: _Setting) -> Gap:
     units = f"{holders} {setting.unit}{'s' if holders > 1 else ''}"
     message = (
-        f"Label {name!r} has only {units}, too few for {len(stratum.counts)} subsets. "
+        f"Label {quoted(name)} has only {units}, too few for {len(stratum.counts)} subsets. "
         f"It is not evaluable: it is missing from {_names(stratum.counts == 0, setting)}."
     )
     return Gap("coverage", name, True, message)
@@ -174,14 +174,15 @@ def _uncovered(name: str, stratum: _Stratum, crowded: NDArray | bool, setting: _
             True,
             f"There is no room for every label in {_names(empty & crowded, setting)}.",
         )
-    message = f"Label {name!r} is missing from {_names(empty, setting)}. {why}"
+    message = f"Label {quoted(name)} is missing from {_names(empty, setting)}. {why}"
     return Gap("coverage", name, proven, message)
 
 
 def _left_out(name: str, stratum: _Stratum, setting: _Setting) -> Gap:
     message = (
-        f"Label {name!r} is missing from {_names(stratum.counts == 0, setting)}. Covering every "
-        "rare label would take too many rows from the others, unless cover_rare_labels is true."
+        f"Label {quoted(name)} is missing from {_names(stratum.counts == 0, setting)}. "
+        "Covering every rare label would take too many rows from the others, "
+        "unless cover_rare_labels is true."
     )
     return Gap("coverage", name, True, message)
 
@@ -201,7 +202,7 @@ def _share_gaps(
         is_auto = setting.options.cover_rare_labels == "auto"
         if not proven and (made_way if is_auto else is_squeezed):
             proven, why = True, "Rarer labels need its rows' places, so no split can meet this."
-        yield Gap("share", name, proven, f"Label {name!r}: {misses}. {why}")
+        yield Gap("share", name, proven, f"Label {quoted(name)}: {misses}. {why}")
 
 
 def _misses(stratum: _Stratum, off: NDArray[np.bool_], setting: _Setting) -> str:

@@ -55,6 +55,17 @@ def _name_in(subset: str, file: Partition) -> str:
     return file.name if fixed_subset(file.name) else f"{subset}/{file.name}"
 
 
+def given_files(table: CompactTable, subset_files: Mapping[str, str]) -> dict[str, int]:
+    """Rows per file. A subset's files go under the path that was given for it."""
+    files = {}
+    for partition, rows in table.partitions.items():
+        subset, _, name = partition.partition("/")
+        if path := str(subset_files.get(subset, "")).partition("?")[0]:  # A query may be a secret.
+            partition = f"{subset}: {path}" + ("" if path.endswith(name) else f" ({name})")
+        files[partition] = rows
+    return files
+
+
 def given_assignment(table: CompactTable) -> tuple[NDArray[np.int16], list[str]]:
     """Each row's subset number, and the subsets' names with train first."""
     assert table.given_subsets is not None

@@ -29,6 +29,8 @@ class Hints:
     """Each file numbers its rows afresh."""
     class_numbers: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The name of each class, where the file goes by numbers."""
+    row_unit: str = "row"
+    """What a row is, for the report."""
 
 
 NO_HINTS = Hints()

@@ -84,6 +84,8 @@ class CompactTable:
     """Only for a split by place."""
     class_numbers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each partition that goes by numbers: the name of each class."""
+    row_unit: str = "row"
+    """What a row is: a row, or an image."""
 
     @property
     def n_rows(self) -> int:

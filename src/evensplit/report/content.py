@@ -1,6 +1,7 @@
 """Everything that a report shows."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -10,9 +11,20 @@ from evensplit.history.store.manifest import Manifest
 from evensplit.model.compact import Schema
 
 
+@dataclass(frozen=True)
+class AuditRecord:
+    """What was audited, when and by what. A run has all this in its manifest."""
+
+    id: str
+    created: datetime
+    package_version: str
+    files: dict[str, int]
+    """Rows per file."""
+
+
 @dataclass(frozen=True, eq=False)
 class Content:
-    """An audit of a split made elsewhere has only the first three."""
+    """An audit of a split made elsewhere has only the first three, and the last."""
 
     audit: Audit
     roles: Schema
@@ -23,3 +35,6 @@ class Content:
     """New rows against old, laid out like `Audit.variables`. No rows on a first run."""
     set_aside_rows: pd.DataFrame | None = None
     """Rows in no subset: partition, row, key, groups, subsets."""
+    partitions: pd.DataFrame | None = None
+    """As `partition_changes` gives them."""
+    audit_record: AuditRecord | None = None

@@ -9,27 +9,40 @@ from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, ratio_name
 from evensplit.report import shortlists, words
-from evensplit.report.charts import balance, maps, periods, ratios, shifts
+from evensplit.report.charts import balance, maps, periods, ratios, shapes, shifts
 from evensplit.report.charts.style import Chart, subset_colours
 from evensplit.report.content import Content
+from evensplit.report.long_tables import long_tables
+from evensplit.report.packing import pack_tables
 from evensplit.report.shortlists import rows_by, worst_comparisons
 from evensplit.report.summary import Summary
 
-_MAX_PROFILES = 50
+_STYLES = ("templates/page.css", "templates/tables.css")
+_SCRIPTS = (
+    ("evensplit.report", "vendor/tanstack-table-core-8.21.3.min.js"),
+    ("evensplit.report", "templates/tables.js"),
+    ("plotly", "package_data/plotly.min.js"),
+    ("evensplit.report", "templates/page.js"),
+)
+_MAX_PROFILES = 30
+"""For each role: labels, targets and features."""
 _MAX_HOLD_OUTS = 4
 """Per profile. More bars than this to a bin cannot be read."""
 
 
 def render_page(content: Content) -> str:
     page = _environment().get_template("page.html")
+    audit = content.audit
+    profiles = list(_profiles(audit))
     return page.render(
         vars(content),
         summary=Summary.of(content),
-        colours=subset_colours(content.audit),
-        profiles=list(_profiles(content.audit)),
-        style=_asset("evensplit.report", "templates/page.css"),
-        script=_asset("evensplit.report", "templates/page.js"),
-        plotly=_asset("plotly", "package_data/plotly.min.js"),
+        colours=subset_colours(audit),
+        profiles=profiles,
+        targets=[profile for profile in profiles if profile[0][0].role == "target"],
+        long_tables=pack_tables(long_tables(content)),
+        styles=[_asset("evensplit.report", path) for path in _STYLES],
+        scripts=[_asset(*place) for place in _SCRIPTS],
     )
 
 
@@ -45,7 +58,7 @@ def _environment() -> Environment:
     environment.globals.update(
         balance=balance, maps=maps, periods=periods, ratios=ratios, shifts=shifts
     )
-    environment.filters["thousands"] = "{:,}".format
+    environment.filters["thousands"] = words.thousands
     environment.policies["json.dumps_function"] = _strict_json
     environment.policies["json.dumps_kwargs"] = {}
     return environment
@@ -61,15 +74,21 @@ def _asset(package: str, path: str) -> str:
 
 def _profiles(audit: Audit) -> Iterator[tuple[list, Chart]]:
     """The worst variables, each with its rows of `Audit.variables` and its distributions."""
-    names = worst_comparisons(audit.variables, _MAX_PROFILES)["variable"]
-    compared = rows_by(audit.variables[audit.variables["variable"].isin(names)], "variable")
-    binned = rows_by(audit.distributions[audit.distributions["variable"].isin(names)], "variable")
+    worst = worst_comparisons(audit.variables, len(audit.variables))
+    names = worst.groupby("role").head(_MAX_PROFILES)["variable"]
+    compared, binned, shaped = (
+        rows_by(table[table["variable"].isin(names)], "variable")
+        for table in (audit.variables, audit.distributions, audit.histograms)
+    )
     colours = subset_colours(audit)
     for name, rows in compared.items():
-        shown = {audit.reference, *(row.subset for row in rows[:_MAX_HOLD_OUTS])}
-        bins = {
-            subset: [row for row in binned[name] if row.subset == subset]
-            for subset in colours
-            if subset in shown
-        }
-        yield rows[:_MAX_HOLD_OUTS], shifts.distribution(rows[0], bins, colours)
+        rows = rows[:_MAX_HOLD_OUTS]
+        compared_subsets = {row.subset for row in rows}
+        shown = [audit.reference, *(subset for subset in colours if subset in compared_subsets)]
+        own, draw = (
+            (shaped[name], shapes.histogram)
+            if name in shaped
+            else (binned[name], shifts.distribution)
+        )
+        bins = {subset: [row for row in own if row.subset == subset] for subset in shown}
+        yield rows, draw(rows[0], bins, colours)

@@ -1,7 +1,6 @@
 """Which rows of a long result are shown."""
 
 from collections.abc import Iterable
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,25 +9,21 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.results import Audit
 from evensplit.model.compact import ColumnRole
 
-_MAX_ROWS = 200
-_MAX_LABEL_CELLS = 4_000
 _ROLE_ORDER = ("key", "subset", "group", "label", "feature", "carried")
 
 
-def first_rows(rows: Iterable) -> list:
-    if isinstance(rows, pd.DataFrame):
-        rows = rows.head(_MAX_ROWS).itertuples(index=False)
-    return list(islice(rows, _MAX_ROWS))
+def each_row(rows: Iterable) -> list:
+    return list(rows.itertuples(index=False) if isinstance(rows, pd.DataFrame) else rows)
 
 
 def by_role(columns: Iterable[ColumnRole]) -> list[ColumnRole]:
     return sorted(columns, key=lambda column: _ROLE_ORDER.index(column.role))
 
 
-def label_rows(audit: Audit) -> list[list]:
-    """For each label that the page's table has room for, its row in each subset."""
-    limit = min(_MAX_ROWS, _MAX_LABEL_CELLS // len(audit.sizes))
-    return list(rows_by(telling_labels(audit.labels, limit), "label").values())
+def fewest_held_out(audit: Audit) -> pd.DataFrame:
+    """By label, its row of `Audit.labels` in the hold-out that has least of it."""
+    held_out = audit.labels[audit.labels["subset"] != audit.reference]
+    return held_out.sort_values("rows", kind="stable").drop_duplicates("label").set_index("label")
 
 
 def telling_labels(labels: pd.DataFrame, limit: int) -> pd.DataFrame:

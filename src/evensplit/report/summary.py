@@ -9,11 +9,11 @@ import pandas as pd
 from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, Finding, Limit, Sweep
-from evensplit.errors import some_of
+from evensplit.errors import first_few, quoted, some_of
 from evensplit.history.store.manifest import Changes, Manifest
 from evensplit.model.compact import ColumnRole
 from evensplit.report import words
-from evensplit.report.content import Content
+from evensplit.report.content import AuditRecord, Content
 
 _WORST_VARIABLES = 10
 _SIZE = ["subset", "rows", "groups", "share", "target_low", "target_high", "on_target"]
@@ -54,6 +54,8 @@ class RunSummary:
     changes: Changes
     changes_text: str | None
     """None on a first run that placed every row."""
+    partitions_text: str | None
+    """None on a first run, and when no partition is new, changed or gone."""
     drift_text: str | None
     """None unless new rows were compared with old."""
     gaps: list[str]
@@ -75,6 +77,7 @@ class Summary:
     worst_variables: list[dict]
     advice: AdviceSummary | None
     run: RunSummary | None
+    audit: AuditRecord | None
     columns: list[ColumnRole]
     set_aside: dict[str, str]
     """Why each column or label was not scored."""
@@ -99,7 +102,8 @@ class Summary:
             counts=_counts(audit),
             worst_variables=worst[_COMPARISON + _SCORES].to_dict("records"),
             advice=_advice(sweep) if sweep else None,
-            run=_run(manifest, content.drift) if manifest else None,
+            run=_run(manifest, content) if manifest else None,
+            audit=content.audit_record,
             columns=list(content.roles.columns),
             set_aside=_mapping(audit.set_aside, "variable", "reason"),
             notes=list(dict.fromkeys([*audit.notes, *(sweep.notes if sweep else ())])),
@@ -145,7 +149,8 @@ def _advice(sweep: Sweep) -> AdviceSummary:
     )
 
 
-def _run(manifest: Manifest, drift: pd.DataFrame | None) -> RunSummary:
+def _run(manifest: Manifest, content: Content) -> RunSummary:
+    drift, partitions = content.drift, content.partitions if manifest.previous_run_id else None
     return RunSummary(
         id=manifest.run_id,
         previous_id=manifest.previous_run_id,
@@ -153,6 +158,7 @@ def _run(manifest: Manifest, drift: pd.DataFrame | None) -> RunSummary:
         package_version=manifest.package_version,
         changes=manifest.changes,
         changes_text=_changes_text(manifest),
+        partitions_text=None if partitions is None else _partitions_text(partitions),
         drift_text=None if drift is None or drift.empty else _drift_text(drift),
         gaps=manifest.gaps,
     )
@@ -178,6 +184,18 @@ def _changes_text(manifest: Manifest) -> str | None:
     return f"{', '.join(happened)}."
 
 
+def _partitions_text(partitions: pd.DataFrame) -> str | None:
+    sentences = [
+        f"{state.capitalize()}: {some_of(names, 3)}."
+        for state in ("new", "changed", "gone")
+        if (names := partitions["partition"][partitions["state"] == state].unique().tolist())
+    ]
+    went = partitions.groupby("subset", sort=False)["new_rows"].sum()
+    if places := [f"{subset} {rows:,}" for subset, rows in went.items() if rows]:
+        sentences.append(f"New rows by subset: {', '.join(places)}.")
+    return " ".join(sentences) or None
+
+
 def _once_in_train_text(count: int | None) -> str:
     if count is None:
         return "The rows cannot be matched with the old, so held-out ones may have been in train."
@@ -190,8 +208,10 @@ def _once_in_train_text(count: int | None) -> str:
 
 
 def _drift_text(drift: pd.DataFrame) -> str:
-    if shifted := _called(drift, "shifted"):
-        return f"The new rows differ from the old in {some_of(shifted)}."
+    if len(shifted := drift[drift["verdict"] == "shifted"]):
+        ways = shifted[["variable", *words.MOVEMENT]].itertuples(index=False)
+        named = (f"{quoted(name)} ({words.movement(*way)})" for name, *way in ways)
+        return f"The new rows differ from the old in {first_few(named, len(shifted))}."
     if not _called(drift, "ok"):
         return "There are too few rows to tell whether the new differ from the old."
     return "The new rows differ from the old no more than chance allows."

@@ -1,12 +1,15 @@
 """How numbers, names and codes are put into words, the same way everywhere."""
 
-import json
 import math
 import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from evensplit.diagnostics.results import Audit
 from evensplit.errors import counted as counted
+from evensplit.errors import quoted
 from evensplit.model.compact import ColumnRole
 
 MEASURES = {
@@ -31,6 +34,10 @@ SET_ASIDE = {
     "place": "a coordinate of the blocks",
     "unused": "not among the chosen columns",
 }
+TONES = {"ok": "good", "too_small": "warn", "shifted": "bad"}
+TONES |= {"failure": "bad", "warning": "warn", "note": "note"}
+MOVEMENT = ["kind", "statistic", "category", "in_reference", "in_subset"]
+"""The columns of `Audit.variables` that `movement` takes."""
 NO_VALUE = "\N{EN DASH}"
 
 
@@ -43,6 +50,10 @@ def score(value: float, missing: str = NO_VALUE) -> str:
     if 100 <= value < 1e9:
         return f"{value:,.0f}"
     return f"{value:.3f}" if value < 100 else f"{value:.3g}"
+
+
+def thousands(count: int) -> str:
+    return f"{count:,}"
 
 
 def p_value(value: float) -> str:
@@ -64,8 +75,36 @@ def chance_band(low: float, high: float) -> str:
     return f"{score(low)}\N{EN DASH}{score(high)}"
 
 
-def interval(low: float, high: float) -> str:
-    return f"{low:.2f}\N{EN DASH}{high:.2f}"
+def recall(rows: int, low: float, high: float) -> str:
+    return f"{low:.2f}\N{EN DASH}{high:.2f}" if rows else NO_VALUE
+
+
+def counted_in_labels(audit: Audit) -> str:
+    """What the counts of labels are counts of."""
+    if (audit.labels["count"] == audit.labels["rows"]).all():
+        return f"{audit.row_unit}s"
+    return "objects" if audit.row_unit == "image" else "occurrences"
+
+
+def movement(kind: str, statistic: str, category: str, before: float, after: float) -> str:
+    """As in `mean up from 3.1 to 4.2`."""
+    subject = {"deviation": "standard deviation"}.get(statistic, statistic)
+    subject = f"share of {quoted(category)}" if category else subject
+    start, end = (_statistic(kind, statistic, value) for value in (before, after))
+    if start == end:
+        return f"{subject} the same at {start}"
+    way = "up " if after > before else "down " if after < before else ""
+    return f"{subject} {way}from {start} to {end}"
+
+
+def _statistic(kind: str, statistic: str, value: float) -> str:
+    if statistic in ("share", "missing") or math.isnan(value):
+        return percent(value)
+    if kind != "date":
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+    if statistic == "deviation":
+        return f"{value / 86_400:.4g} days"
+    return str(np.datetime64(int(value) // 60, "m")).replace("T", " ")
 
 
 def kind(column: ColumnRole) -> str:
@@ -73,7 +112,7 @@ def kind(column: ColumnRole) -> str:
         return SET_ASIDE.get(column.kind, column.kind)
     if column.separator is None:
         return column.kind
-    separator = "spaces" if column.separator == " " else repr(column.separator)
+    separator = "spaces" if column.separator == " " else quoted(column.separator)
     return f"{column.kind}, separated by {separator}"
 
 
@@ -83,13 +122,16 @@ def parameters(values: Mapping[str, Any]) -> dict[str, str]:
     for name, value in values.items():
         is_section = isinstance(value, Mapping)
         flat |= {f"{name}.{key}": value[key] for key in value} if is_section else {name: value}
-    return {
-        name: value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False, default=str)
-        for name, value in flat.items()
-        if value not in (None, {})
-    }
+    return {name: _setting(value) for name, value in flat.items() if value not in (None, {})}
+
+
+def _setting(value: Any) -> str:
+    """Much as in YAML, with text as it was typed."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_setting(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_setting, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def spaced(code: str) -> str:

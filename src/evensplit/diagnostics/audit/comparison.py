@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evensplit.diagnostics.audit import movements
 from evensplit.diagnostics.stats import measures
 from evensplit.diagnostics.stats.bins import Bins, finite_values, make_bins, merge_counts
 from evensplit.diagnostics.stats.counting import count_bins
@@ -35,6 +36,7 @@ _COLUMN_TYPES: dict[str, type] = {
     **dict.fromkeys(["role", "kind"], str),
     **dict.fromkeys(["chance_low", "chance_median", "chance_high"], float),
     **{name + end: float for name in _OTHER_MEASURES for end in ("", "_chance")},
+    **movements.COLUMN_TYPES,
 }
 
 
@@ -130,6 +132,7 @@ def compare_new_rows(variables: Variables, is_new: NDArray, options: AuditOption
 
 def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
     scores = _measure(split, split.fine_counts[subset], split.fine_counts[split.reference])
+    weighed, both = weigh_subset(split, subset), split.fine_counts[[split.reference, subset]]
     columns = {
         "variable": split.bins.names,
         "subset": np.full(len(split.bins.names), split.names[subset], dtype=object),
@@ -137,8 +140,9 @@ def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
         "kind": split.bins.kinds,
         "above_threshold": scores["js_distance"] > split.options.threshold,
         **scores,
-        **weigh_subset(split, subset),
+        **weighed,
         **_chance(split, subset),
+        **movements.movements(split.variables, split.fine, both, weighed["shifted_in"]),
     }
     return {name: values[split.scored] for name, values in columns.items()}
 

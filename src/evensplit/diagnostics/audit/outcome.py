@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.errors import counted, first_few
+from evensplit.errors import counted, first_few, quoted
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,11 @@ class Cases:
     def first_few(self) -> str:
         if self.copies:
             pairs = zip(self.values, self.copies, strict=True)
-            return first_few((f"{copy!r} with {row!r}" for row, copy in pairs), len(self.values), 2)
+            return first_few(
+                (f"{quoted(copy)} with {quoted(row)}" for row, copy in pairs), len(self.values), 2
+            )
         pairs = zip(self.values, self.subsets, strict=True)
-        named = (f"{value!r} ({self.preposition} {subsets})" for value, subsets in pairs)
+        named = (f"{quoted(value)} ({self.preposition} {subsets})" for value, subsets in pairs)
         return first_few(named, len(self.values))
 
 
@@ -67,7 +69,7 @@ def of_cases(
     """A sentence for each column that has cases. `subjects` are for one case, and for several."""
     for cases in found:
         if cases.values:
-            place = f"In {cases.column!r}, " if cases.column else ""
+            place = f"In {quoted(cases.column)}, " if cases.column else ""
             subject = place + counted(len(cases.values), *subjects)
             yield Observation(check, f"{subject} {fault}: {cases.first_few()}.", remedy, cases)
 

@@ -13,6 +13,7 @@ from evensplit.diagnostics.audit import checks
 from evensplit.diagnostics.audit.audited_split import AuditedSplit, Origin
 from evensplit.diagnostics.audit.comparison import MOST_DRAWS, CountedSplit, count_split
 from evensplit.diagnostics.audit.distributions import distribution_table
+from evensplit.diagnostics.audit.histograms import histogram_table
 from evensplit.diagnostics.audit.label_sets import MOST_PAIRED_LABELS, label_set_table
 from evensplit.diagnostics.audit.outcome import Observation, Outcome
 from evensplit.diagnostics.results import Audit, Finding, Severity
@@ -100,6 +101,8 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
         threshold=options.threshold,
         findings=findings,
         distributions=distribution_table(split),
+        histograms=histogram_table(split),
+        row_unit=audited.table.row_unit,
         label_measures=label_set_table(split, audited.origin.options.shares),
         leaks=_leak_table(gravest_first, options),
         set_aside=_set_aside(audited.table, split),

@@ -5,6 +5,8 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.errors import counted
+
 TYPICAL_SCORE = 0.8
 
 _NORMAL_95 = 1.959964
@@ -29,13 +31,13 @@ def examples_needed(width: float) -> int:
     return bisect_left(range(2**62), True, key=lambda count: interval_width(count) <= width)
 
 
-def recall_readings(examples: NDArray) -> NDArray[np.object_]:
+def recall_readings(examples: NDArray, unit: str) -> NDArray[np.object_]:
     distinct, places = np.unique(examples, return_inverse=True)
     readings = [
-        f"{count:,} held out: a recall of {TYPICAL_SCORE} would lie "
+        f"{counted(count, unit)} held out: a recall of {TYPICAL_SCORE} would lie "
         f"between {low:.2f} and {high:.2f}"
         if count
-        else "0 held out: recall cannot be measured"
+        else f"0 {unit}s held out: recall cannot be measured"
         for count, low, high in zip(distinct, *score_interval(distinct), strict=True)
     ]
     return np.array(readings, dtype=object)[places]

@@ -73,6 +73,8 @@ def _unservable(
         "examples": supply.examples[labels],
         "more_needed": needed - supply.examples[labels],
         "ratio": np.full(len(labels), ratio_name(ratio)),
-        "reading": recall_readings(supply.examples_in(in_use.tested if in_use else tested)[labels]),
+        "reading": recall_readings(
+            supply.examples_in(in_use.tested if in_use else tested)[labels], "example"
+        ),
     }
     return frame_of_columns(table)

@@ -10,7 +10,7 @@ from evensplit.diagnostics.stats.precision import TYPICAL_SCORE, examples_needed
 from evensplit.diagnostics.sweep.in_use import SplitInUse, fold_fractions
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio
-from evensplit.errors import counted
+from evensplit.errors import counted, quoted
 from evensplit.options.sweep import SweepOptions
 
 Row = Mapping[str, Any]
@@ -141,7 +141,7 @@ class Wording:
         if limit == "label_examples":
             return (
                 f"a hold-out gets only {row['rarest_examples']:,} of the "
-                f"{options.min_label_examples:,} {unit} wanted with {row['rarest_label']!r}"
+                f"{options.min_label_examples:,} {unit} wanted with {quoted(row['rarest_label'])}"
             )
         if limit == "interval_width":
             allowed = options.max_interval_width
@@ -149,7 +149,7 @@ class Wording:
         if math.isnan(row["worst_score"]):
             return f"there are too few {unit} to fill every subset"
         return (
-            f"{row['worst_variable']!r} diverges by {row['worst_score']:.3g}, "
+            f"{quoted(row['worst_variable'])} diverges by {row['worst_score']:.3g}, "
             f"where the threshold is {options.threshold:g}"
         )
 

@@ -70,6 +70,7 @@ class ImageSet(Partition):
             labels=self.layout.label_column,
             omits_gaps=True,
             images=IMAGE_COLUMN,
+            row_unit="image",
             # So the ledger still knows an image in another class folder, under another key.
             content=CHECKSUM_COLUMN,
         )

@@ -1,4 +1,6 @@
+from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 
 import pyarrow as pa
@@ -7,7 +9,12 @@ from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
-from evensplit.history.given import compact_partitions, compact_subsets, given_assignment
+from evensplit.history.given import (
+    compact_partitions,
+    compact_subsets,
+    given_assignment,
+    given_files,
+)
 from evensplit.history.second_audit import audit_options, audit_published, find_published_links
 from evensplit.history.sources import choose_partitions
 from evensplit.history.store.published import PublishedRun
@@ -24,7 +31,7 @@ from evensplit.options.validated import Options
 from evensplit.options.workers import WorkerOptions
 from evensplit.pipelines.ingest.nodes import log_roles
 from evensplit.pipelines.report.nodes import show_audit
-from evensplit.report.content import Content
+from evensplit.report.content import AuditRecord, Content
 
 
 def read_given_split(
@@ -99,6 +106,7 @@ def write_audit_report(
     published: PublishedRun | None,
     columns: ColumnOptions,
     options: AuditOptions,
+    run_id: str,
 ) -> list[Any]:
     """Show what the audit found: a report page, a summary, tables and charts."""
     applied: dict[str, Options] = {"columns": columns, "audit": options}
@@ -106,4 +114,6 @@ def write_audit_report(
         # A published split is read by its own columns, whatever the parameters say.
         applied = {"audit": audit_options(published.manifest, options)}
     parameters = {name: values.model_dump(mode="json") for name, values in applied.items()}
-    return show_audit(Content(audit, table.schema, parameters))
+    files = given_files(table, subset_files)
+    record = AuditRecord(run_id, datetime.now(UTC), version("evensplit"), files)
+    return show_audit(Content(audit, table.schema, parameters, audit_record=record))

@@ -44,7 +44,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 write_audit_report,
-                ["audit", "given_split", *_WHAT_AND_HOW],
+                ["audit", "given_split", *_WHAT_AND_HOW, "params:run_id"],
                 AUDIT_OUTPUTS,
                 name="write_audit_report",
             ),

@@ -6,6 +6,7 @@ from plotly.graph_objects import Figure
 
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.errors import GateError
+from evensplit.history.partition_changes import partition_changes
 from evensplit.history.placement import Placement
 from evensplit.history.store.manifest import Manifest, Sources
 from evensplit.history.store.published import PublishedRun
@@ -35,8 +36,18 @@ def write_report(
     """Record what the run did and found: its manifest, report page, tables and charts."""
     _log_counts(label_counts, placement.subset_rows)
     manifest = placement.manifest(run_id, previous, sources, parameters)
+    partitions = partition_changes(
+        placement, sources, previous.manifest.sources if previous else None
+    )
     content = Content(
-        audit, manifest.roles, manifest.parameters, sweep, manifest, drift, placement.set_aside
+        audit,
+        manifest.roles,
+        manifest.parameters,
+        sweep,
+        manifest,
+        drift,
+        placement.set_aside,
+        partitions,
     )
     changes = map(as_text_cells, [drift, placement.set_aside])
     return [manifest, dataset_card(manifest), *show_audit(content), *_show_sweep(sweep), *changes]

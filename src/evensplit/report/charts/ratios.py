@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from evensplit.diagnostics.results import Sweep
+from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.report import words
-from evensplit.report.charts import style
+from evensplit.report.charts import names, style
 from evensplit.report.shortlists import rows_by
 
 MAX_VARIABLES = 30
@@ -23,8 +23,9 @@ def bars(sweep: Sweep) -> style.Chart:
     return style.chart(
         title,
         [_method_bars(method, rows) for method, rows in rows_by(sweep.summary, "method").items()],
-        xaxis=_ratio_axis(sweep),
+        xaxis={"type": "category", "categoryarray": _ratios(sweep)},
         yaxis={"range": [0, 110], "ticksuffix": "%", "title": {"text": "mean over trials"}},
+        **_advice_mark(sweep, _ratios(sweep)),
     )
 
 
@@ -32,38 +33,56 @@ def spread(sweep: Sweep) -> style.Chart:
     title = "Each trial's mean score"
     if sweep.variables.empty:
         return style.empty_chart(title, _NOTHING_SCORED)
+    mark = _advice_mark(sweep, _ratios(sweep))
+    mark["shapes"] += style.threshold_rules("y", sweep.threshold, sweep.splits["mean_score"].max())
     return style.chart(
         title,
         [_method_boxes(method, rows) for method, rows in rows_by(sweep.splits, "method").items()],
         boxmode="group",
-        shapes=style.threshold_rules("y", sweep.threshold, sweep.splits["mean_score"].max()),
-        xaxis=_ratio_axis(sweep),
+        xaxis={"type": "category", "categoryarray": _ratios(sweep)},
         yaxis={"rangemode": "tozero", "title": {"text": words.MEASURES[sweep.measure]}},
+        **mark,
     )
 
 
 def heat_map(sweep: Sweep) -> style.Chart:
-    title = "Mean score by variable"
+    title = f"Mean {words.MEASURES[sweep.measure]}"
     if sweep.variables.empty:
         return style.empty_chart(title, _NOTHING_SCORED)
     worst_first = sweep.variables.sort_values("mean_score", ascending=False, kind="stable")
-    names = worst_first["variable"].unique()
-    if len(names) > MAX_VARIABLES:
-        title += f" (worst {MAX_VARIABLES} of {len(names):,})"
-    shown = names[:MAX_VARIABLES].tolist()
+    variables = worst_first["variable"].unique()
+    if len(variables) > MAX_VARIABLES:
+        title += f" (worst {MAX_VARIABLES} of {len(variables):,})"
+    shown = variables[:MAX_VARIABLES].tolist()
     columns = list(zip(sweep.summary["ratio"], sweep.summary["method"], strict=True))
-    ticks = style.ticks(shown)
+    ticks = names.ticks(shown)
     return style.chart(
         title,
         [_cells(_grid(sweep.variables, shown, columns), sweep.threshold) | {"y": ticks}],
-        xaxis={"type": "category", "showgrid": False, "ticks": "", "side": "top"},
-        margin={"t": 76},
+        xaxis={"type": "category", "showgrid": False, "ticks": ""},
+        **_advice_mark(sweep, sweep.summary["ratio"].tolist()),
         **style.named_rows(ticks),
     )
 
 
-def _ratio_axis(sweep: Sweep) -> dict[str, Any]:
-    return {"type": "category", "categoryarray": sweep.summary["ratio"].unique().tolist()}
+def _ratios(sweep: Sweep) -> list[str]:
+    return sweep.summary["ratio"].unique().tolist()
+
+
+def _advice_mark(sweep: Sweep, ratios: list[str]) -> dict[str, list]:
+    """A frame and a word for the recommended ratio. `ratios` has one per place on the axis."""
+    advised = ratio_name(sweep.recommended) if sweep.recommended else None
+    places = [place for place, ratio in enumerate(ratios) if ratio == advised]
+    if not places:
+        return {"shapes": []}
+    left, right = places[0] - 0.5, places[-1] + 0.5
+    frame = {"type": "rect", "x0": left, "x1": right, "yref": "paper", "y0": 0, "y1": 1}
+    word = {"text": "recommended", "x": (left + right) / 2, "yref": "paper", "y": 1}
+    look = {"yanchor": "bottom", "showarrow": False, "font": {"color": style.BLUE, "size": 11}}
+    return {
+        "shapes": [frame | {"line": {"color": style.BLUE, "width": 2}}],
+        "annotations": [word | look],
+    }
 
 
 def _method_bars(method: str, rows: list) -> dict[str, Any]:
@@ -100,10 +119,10 @@ def _method_boxes(method: str, rows: list) -> dict[str, Any]:
     }
 
 
-def _grid(variables: pd.DataFrame, names: list[str], columns: list[tuple[str, str]]) -> list[list]:
-    shown = variables[variables["variable"].isin(names)].itertuples(index=False)
-    cells = {(row.variable, row.ratio, row.method): row for row in shown}
-    return [[cells[name, ratio, method] for ratio, method in columns] for name in names]
+def _grid(variables: pd.DataFrame, shown: list[str], columns: list[tuple[str, str]]) -> list[list]:
+    rows = variables[variables["variable"].isin(shown)].itertuples(index=False)
+    cells = {(row.variable, row.ratio, row.method): row for row in rows}
+    return [[cells[name, ratio, method] for ratio, method in columns] for name in shown]
 
 
 def _cells(grid: list[list], threshold: float) -> dict[str, Any]:
@@ -125,6 +144,6 @@ def _cells(grid: list[list], threshold: float) -> dict[str, Any]:
 
 def _hover(cell: Any) -> str:
     return (
-        f"<b>{style.text(cell.variable)}</b><br>{cell.ratio}, {cell.method}<br>"
+        f"<b>{names.whole(cell.variable)}</b><br>{cell.ratio}, {cell.method}<br>"
         f"under the threshold in {cell.percent_low:.0f}% of trials"
     )

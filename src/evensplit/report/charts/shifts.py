@@ -4,7 +4,7 @@ from typing import Any
 
 from evensplit.diagnostics.results import Audit
 from evensplit.report import words
-from evensplit.report.charts import style
+from evensplit.report.charts import names, style
 from evensplit.report.shortlists import worst_comparisons
 
 MAX_VARIABLES = 15
@@ -22,7 +22,7 @@ def distances(audit: Audit) -> style.Chart:
     rows: list = list(worst_comparisons(audit.variables, MAX_VARIABLES).itertuples(index=False))
     if not rows:
         return style.empty_chart(_TITLE, "There are no labels or features to compare.")
-    ticks = style.ticks(row.variable for row in rows)
+    ticks = names.ticks(row.variable for row in rows)
     dots = [_dots(verdict, rows, ticks) for verdict in _MARKERS]
     widest = max(max(row.js_distance, row.chance_high) for row in rows)
     total = audit.variables["variable"].nunique()
@@ -37,13 +37,13 @@ def distances(audit: Audit) -> style.Chart:
 
 def distribution(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
     """`variable` is a row of `Audit.variables`; `bins` has its distributions' rows by subset."""
-    names = {row.bin: row.bin_name for rows in bins.values() for row in rows}
+    titles = {row.bin: row.bin_name for rows in bins.values() for row in rows}
     if variable.role == "label":  # The rows without a rare label would dwarf those with it.
-        names = {at: name for at, name in names.items() if name not in ("no", "0")}
-    shown = _most_different(bins) if variable.kind == "category" else sorted(names)
-    ticks = dict(zip(shown, style.ticks(names[at] for at in shown), strict=True))
+        titles = {at: name for at, name in titles.items() if name not in ("no", "0")}
+    shown = _most_different(bins) if variable.kind == "category" else sorted(titles)
+    ticks = dict(zip(shown, names.ticks(titles[at] for at in shown), strict=True))
     return style.chart(
-        "" if len(shown) == len(names) else f"The {len(shown)} of {len(names)} that differ most",
+        "" if len(shown) == len(titles) else f"The {len(shown)} of {len(titles)} that differ most",
         [_bin_bars(subset, colours[subset], rows, ticks) for subset, rows in bins.items()],
         height=280 if len(shown) > _FEW_BINS else 180,
         bargap=0.2 if len(shown) > _FEW_BINS else 0.5,
@@ -83,7 +83,7 @@ def _dots(verdict: str, rows: list, ticks: list[str]) -> dict[str, Any]:
 
 def _hover(row: Any) -> str:
     return (
-        f"<b>{style.text(row.variable)}</b> in {style.text(row.subset)}<br>"
+        f"<b>{names.whole(row.variable)}</b> in {names.whole(row.subset)}<br>"
         f"{words.score(row.js_distance)}: {words.verdict(row.verdict, row.shifted_in)}<br>"
         f"chance {words.chance_band(row.chance_low, row.chance_high)}"
     )
@@ -102,11 +102,11 @@ def _bin_bars(subset: str, colour: str, rows: list, ticks: dict[int, str]) -> di
     rows = [row for row in rows if row.bin in ticks]
     return {
         "type": "bar",
-        "name": style.text(subset, style.SHORT_NAME),
+        "name": names.short(subset),
         "x": [ticks[row.bin] for row in rows],
         "y": [round(row.share, 7) for row in rows],
         "marker": {"color": colour},
         "text": [words.percent(row.share) for row in rows] if len(ticks) <= _FEW_BINS else [],
-        "hovertext": [f"{style.text(row.bin_name)}: {row.rows:,}" for row in rows],
+        "hovertext": [f"{names.whole(row.bin_name)}: {row.rows:,}" for row in rows],
         "hoverinfo": "text+y+name",
     }

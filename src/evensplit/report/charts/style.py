@@ -1,54 +1,36 @@
-"""What the charts share: colours, layout, and names that plotly cannot take for markup."""
+"""What the charts share: colours and layout."""
 
-from collections import Counter
-from collections.abc import Iterable
-from itertools import cycle
+from colorsys import hls_to_rgb
+from itertools import chain, count
 from typing import Any
 
 from evensplit.diagnostics.results import Audit
-from evensplit.report.words import shortened
 
 Chart = dict[str, Any]
 """A plotly figure as plain JSON values."""
 
 BLUE, TEAL, AMBER, RED, GREY = "#4c78a8", "#2a9d8f", "#e0a030", "#d1495b", "#8d96a3"
-BAND = "rgba(141,150,163,0.35)"
-_HOLD_OUT_COLOURS = (TEAL, AMBER, "#9474b8", "#5fb0d6", "#a3a948", "#c98a6b", "#d98cb3")
+BAND, WASH = "rgba(141,150,163,0.35)", "rgba(76,120,168,0.2)"
+_HOLD_OUT_COLOURS = (
+    *(TEAL, AMBER, "#9474b8", "#6fc3e8", "#a3a948", "#8c5a3c"),
+    *("#e59ac0", "#e4663a", "#3d6b35", "#a23b72", "#59626f"),
+)
+_GOLDEN_TURN = 0.381966
 _GRID = "rgba(141,150,163,0.2)"
 _ROW_HEIGHT = 24
-SHORT_NAME = 26
-
-# Plotly reads tags and entities, MathJax reads $...$, and hover templates read %{...}.
-_ENTITIES = {ord(char): f"&#{ord(char)};" for char in "&<>$%"}
-_ZERO_WIDTH_SPACE = "\u200b"
-
-
-def text(name: str, length: int = 80) -> str:
-    """A name as plotly must be given it to show it as typed."""
-    return shortened(name, length).translate(_ENTITIES)
-
-
-def ticks(names: Iterable[str]) -> list[str]:
-    """Names as categories of an axis.
-
-    An invisible suffix keeps apart those that shorten alike, and keeps a name such as
-    `constructor` from meeting a JavaScript object's own properties.
-    """
-    seen: Counter[str] = Counter()
-    shown = []
-    for name in names:
-        tick = text(name, SHORT_NAME)
-        seen[tick] += 1
-        shown.append(tick + _ZERO_WIDTH_SPACE * seen[tick])
-    return shown
 
 
 def subset_colours(audit: Audit) -> dict[str, str]:
-    hold_outs = cycle(_HOLD_OUT_COLOURS)
+    hold_outs = chain(_HOLD_OUT_COLOURS, map(_further_colour, count()))
     return {
         subset: BLUE if subset == audit.reference else next(hold_outs)
         for subset in audit.sizes["subset"].tolist()
     }
+
+
+def _further_colour(number: int) -> str:
+    channels = hls_to_rgb(number * _GOLDEN_TURN % 1, 0.45 + 0.1 * (number % 3), 0.5)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def chart(title: str, traces: list[dict[str, Any]], **layout: Any) -> Chart:
@@ -103,15 +85,16 @@ def _template() -> dict[str, Any]:
     return {
         "layout": {
             "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#3c4450"},
-            "title": {
+            # The top margin is the title's alone. Kedro-Viz would lay a given `y` over the plot.
+            "title": {"x": 0, "pad": {"l": 4}, "font": {"size": 14}},
+            "legend": {
+                "orientation": "h",
                 "x": 0,
-                "y": 1,
-                "yanchor": "top",
-                "pad": {"t": 8, "l": 4},
-                "font": {"size": 14},
+                "yref": "container",
+                "y": 0,
+                "yanchor": "bottom",
             },
-            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-            "margin": {"l": 8, "r": 16, "t": 64, "b": 8, "pad": 4},
+            "margin": {"l": 8, "r": 24, "t": 48, "b": 8, "pad": 4},
             "hoverlabel": {"align": "left"},
             "xaxis": axis,
             "yaxis": axis,

@@ -11,7 +11,7 @@ from evensplit.diagnostics.audit.exposure import as_groups, number_answers
 from evensplit.diagnostics.audit.link_words import KINDS, name_rows
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
-from evensplit.errors import counted, first_few
+from evensplit.errors import counted, first_few, quoted
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.variables import MISSING, Variables
 
@@ -73,10 +73,10 @@ def _observe(listed: pd.DataFrame) -> Observation:
     column, n_groups = listed["column"].iloc[0], int(listed["group"].max())
     shown = listed[listed["group"] <= 2].drop_duplicates(["group", "labels"])
     pairs = (
-        " and ".join(f"{one.row!r} ({one.labels})" for one in group.head(2).itertuples())
+        " and ".join(f"{quoted(one.row)} ({one.labels})" for one in group.head(2).itertuples())
         for _, group in shown.groupby("group")
     )
     subject = counted(n_groups, "group of copies has", "groups of copies have")
-    place = f"In {column!r}, " if column else ""
+    place = f"In {quoted(column)}, " if column else ""
     message = f"{place}{subject} labels that disagree: {first_few(pairs, n_groups, limit=2)}."
     return Observation("disagreeing_copies", message, _REMEDY)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import split_again
-from evensplit.errors import counted, first_few
+from evensplit.errors import counted, first_few, quoted
 from evensplit.model.timeline import Timeline
 from evensplit.options.split import TRAIN
 
@@ -44,8 +44,9 @@ def _overlaps(
         if len(late := times[name][times[name] >= firsts[later] - timeline.gap]):
             fault = "within the gap before it, or later" if timeline.gap else "no earlier"
             message = (
-                f"In {timeline.column!r}, {names[later]} begins at {timeline.spell(firsts[later])}"
-                f", and {counted(len(late), 'row')} of {name} ({len(late) / len(times[name]):.1%}) "
+                f"In {quoted(timeline.column)}, {names[later]} begins at "
+                f"{timeline.spell(firsts[later])}, "
+                f"and {counted(len(late), 'row')} of {name} ({len(late) / len(times[name]):.1%}) "
                 f"{'is' if len(late) == 1 else 'are'} {fault}, up to {timeline.spell(late.max())}."
             )
             span = f"{timeline.spell(late.min())} to {timeline.spell(late.max())}"
@@ -58,7 +59,9 @@ def _periods(timeline: Timeline, times: dict[str, NDArray]) -> Observation:
         f"{name} from {timeline.spell(own.min())} to {timeline.spell(own.max())}"
         for name, own in times.items()
     )
-    return Observation("periods", f"By {timeline.column!r}: {first_few(spans, len(times), 5)}.")
+    return Observation(
+        "periods", f"By {quoted(timeline.column)}: {first_few(spans, len(times), 5)}."
+    )
 
 
 def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from evensplit.diagnostics.audit.outcome import (
 )
 from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_splits
-from evensplit.errors import counted, first_few
+from evensplit.errors import counted, first_few, quoted
 
 _PLAINLY = 0.02
 """The part of `significance` at which our own split is blamed, so that luck stops no run."""
@@ -58,7 +58,7 @@ def check(audited: AuditedSplit) -> Outcome:
 def _too_small(variables: pd.DataFrame) -> Iterator[Observation]:
     if len(names := variables["variable"][variables["verdict"] == "too_small"].unique()):
         subject = counted(len(names), "variable has", "variables have")
-        named = first_few(map(repr, names), len(names))
+        named = first_few(map(quoted, names), len(names))
         yield Observation("too_small", f"{subject} too little data to show a shift: {named}.")
 
 
@@ -99,7 +99,7 @@ def _of_variables(
         if fault in faults:
             worst = shifted[faults == fault].drop_duplicates("variable")
             named = (
-                f"{row.variable!r} in {row.subset} ({row.shifted_in}; distance "
+                f"{quoted(row.variable)} in {row.subset} ({row.shifted_in}; distance "
                 f"{row.js_distance:.2g}, against {row.chance_median:.2g} by chance)"
                 for row in worst.itertuples()
             )

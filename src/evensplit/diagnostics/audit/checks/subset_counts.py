@@ -18,12 +18,13 @@ from evensplit.diagnostics.stats.precision import recall_readings, score_interva
 from evensplit.diagnostics.typed_frames import frame_of_columns
 from evensplit.engine.gaps import label_counts
 from evensplit.engine.quotas import Quotas
+from evensplit.errors import quoted
 from evensplit.options.split import SplitOptions
 
 
 def check(audited: AuditedSplit) -> Outcome:
     sizes = _size_table(audited.split, audited.origin.options, audited.quotas)
-    labels = _label_table(audited.split, audited.quotas)
+    labels = _label_table(audited.split, audited.quotas, audited.table.row_unit)
     return Outcome([*_empty(sizes), *_rarest(labels)], {"sizes": sizes, "labels": labels})
 
 
@@ -37,7 +38,7 @@ def _rarest(labels: pd.DataFrame) -> Iterator[Observation]:
     measurable = labels[(labels["reading"] != "") & (labels["rows"] > 0)]
     if len(measurable):
         rarest = measurable.iloc[int(measurable["rows"].argmin())]
-        subject = f"The rarest label in {rarest['subset']} is {rarest['label']!r}"
+        subject = f"The rarest label in {rarest['subset']} is {quoted(rarest['label'])}"
         yield Observation("precision", f"{subject}, with {rarest['reading']}.")
 
 
@@ -56,7 +57,7 @@ def _size_table(split: CountedSplit, plan: SplitOptions, quotas: Quotas) -> pd.D
     )
 
 
-def _label_table(split: CountedSplit, quotas: Quotas) -> pd.DataFrame:
+def _label_table(split: CountedSplit, quotas: Quotas, unit: str) -> pd.DataFrame:
     labels, n_subsets = split.variables.labels.counts, len(split.names)
     counts = rows = split.bins.label_rows(split.counts).T
     if labels.data.max(initial=1) > 1:
@@ -75,7 +76,7 @@ def _label_table(split: CountedSplit, quotas: Quotas) -> pd.DataFrame:
         "rows": rows,
         "recall_low": recall_low,
         "recall_high": recall_high,
-        "reading": np.where(subsets == split.reference, "", recall_readings(rows)),
+        "reading": np.where(subsets == split.reference, "", recall_readings(rows, unit)),
     }
     return frame_of_columns(table)
 

@@ -51,7 +51,7 @@ def read(file: StoredFile) -> HintedTable:
     classes = {
         str(id_): name for id_, name in _class_names(document.get("categories") or []).items()
     }
-    hints = Hints(key, labels, key_is_local=key == "id", class_numbers=classes)
+    hints = Hints(key, labels, key_is_local=key == "id", class_numbers=classes, row_unit="image")
     return HintedTable(table.append_column(labels, column), hints)
 
 

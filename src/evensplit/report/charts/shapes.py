@@ -1,0 +1,45 @@
+"""The histogram of a number or a date, with an outline for each subset."""
+
+from typing import Any
+
+import numpy as np
+
+from evensplit.report import words
+from evensplit.report.charts import names, style
+
+_WORTH_A_WORD = 0.0005
+
+
+def histogram(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
+    """`variable` is a row of `Audit.variables`; `bins` has its histograms' rows by subset."""
+    are_dates = variable.kind == "date"
+    outlines = [_outline(name, colours[name], rows, are_dates) for name, rows in bins.items()]
+    outlines[0] |= {"fill": "tozeroy", "fillcolor": style.WASH}
+    return style.chart(
+        "",
+        outlines,
+        height=280,
+        showlegend=True,
+        hovermode="x",
+        xaxis={
+            "type": "date" if are_dates else "linear",
+            "title": {"text": names.short(variable.variable)},
+        },
+        yaxis={"title": {"text": "share of rows"}, "tickformat": ".3~%", "rangemode": "tozero"},
+    )
+
+
+def _outline(subset: str, colour: str, rows: list, are_dates: bool) -> dict[str, Any]:
+    edges = np.array([*(row.low for row in rows), rows[-1].high])
+    shares = [round(row.share, 5) for row in rows]
+    unseen = 1 - sum(row.share for row in rows)
+    note = f" ({words.percent(unseen)} missing or far off)" if unseen > _WORTH_A_WORD else ""
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": names.short(subset) + note,
+        "x": (1000 * edges if are_dates else edges).tolist(),
+        "y": [*shares, shares[-1]],
+        "line": {"shape": "hv", "color": colour, "width": 1.5},
+        "hoverinfo": "x+y",
+    }

@@ -1,0 +1,68 @@
+"""Long tables in the compact form that `templates/tables.js` unpacks."""
+
+import gzip
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic_core import to_json
+
+from evensplit.report.words import shortened
+
+_MAX_ROWS = 200_000
+_MAX_BYTES = 3_500_000
+"""What the library of charts, the charts and the pictures leave of ten megabytes."""
+_MAX_TEXT = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    title: str
+    values: pd.Series
+    spell: Callable[[Any], str] = str
+    kind: Literal["name", "choice", "number"] = "name"
+    """Names and choices are searched, a choice also has a filter, and numbers sort by value."""
+    tones: pd.Series | None = None
+    """Per row: good, warn, bad or nothing."""
+    aside: "Column | None" = None
+    """Small print under each value."""
+
+
+def pack_tables(tables: Mapping[str, list[Column]]) -> str:
+    """Gzipped JSON in base 64. If that is too large, the longest tables lose their last rows."""
+    limit = min(_MAX_ROWS, max((len(columns[0].values) for columns in tables.values()), default=0))
+    while len(packed := _pack(tables, limit)) > _MAX_BYTES:
+        limit = int(limit * 0.9 * _MAX_BYTES / len(packed))
+    return packed
+
+
+def _pack(tables: Mapping[str, list[Column]], limit: int) -> str:
+    texts: dict[str, int] = {}
+    coded = {
+        name: {"total": len(own[0].values), "columns": [_coded(one, limit, texts) for one in own]}
+        for name, own in tables.items()
+    }
+    whole = to_json({"texts": list(texts), "tables": coded})
+    return b64encode(gzip.compress(whole, compresslevel=4, mtime=0)).decode()
+
+
+def _coded(column: Column, limit: int, texts: dict[str, int]) -> dict[str, Any]:
+    """A row's code is a place in `spelt`, which points into the `texts` that all tables share.
+
+    Codes of numbers rise with the value, so the page sorts by them.
+    """
+    shown = column.values.iloc[:limit]
+    codes, values = pd.factorize(shown, sort=column.kind == "number", use_na_sentinel=False)
+    spelt = (shortened(column.spell(value), _MAX_TEXT) for value in values.tolist())
+    places, distinct = pd.factorize(pd.Series([texts.setdefault(it, len(texts)) for it in spelt]))
+    tones = None if column.tones is None else Column("", column.tones)
+    return {
+        "title": column.title,
+        "kind": column.kind,
+        "codes": places[codes].tolist(),
+        "spelt": distinct.tolist(),
+        "tones": tones and _coded(tones, limit, texts),
+        "aside": column.aside and _coded(column.aside, limit, texts),
+    }
