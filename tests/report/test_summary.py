@@ -44,6 +44,7 @@ def test_a_first_run_ends_with_a_few_lines(first_run):
         f"Labels:  {some_of(labels)}",
         "Columns: key 'id'; features 'width'; carried along 'clip'",
         f"Verdict: {first_run.audit.headline}",
+        "         Not checked: groups (none named or found).",
         f"Advice:  {first_run.sweep.advice}",
         "Report:  out/report.html",
     ]

@@ -152,17 +152,19 @@ class Audit:
     places: pd.DataFrame = field(default_factory=pd.DataFrame)
     """With `place`, a sample of the rows for a map: subset, latitude, longitude. Else empty."""
 
+    @property
+    def scope(self) -> str:
+        """What `checked` and `unchecked` add to the headline."""
+        return " ".join(it for it in (self.checked, self.unchecked) if it not in self.headline)
+
     def __repr__(self) -> str:
-        lines = [f"  {line}" for line in self._scope()]
+        lines = [f"  {self.scope}"] if self.scope else []
         for finding in self.findings:
             lines += [f"  {finding}", *([f"    {finding.command}"] if finding.command else [])]
         return "\n".join([f"Audit: {self.headline}", *lines])
 
-    def _scope(self) -> list[str]:
-        return [it for it in (self.checked, self.unchecked) if it not in self.headline]
-
     def _repr_html_(self) -> str:
-        lines = [*map(escape, self._scope()), *(it._repr_html_() for it in self.findings)]
+        lines = [escape(self.scope), *(finding._repr_html_() for finding in self.findings)]
         shown = ["variable", "subset", "verdict", "js_distance", "chance_high", "p_value"]
         return _as_html(self.headline, lines, [self.sizes, self.variables[shown].head(10)])
 
@@ -256,6 +258,6 @@ def ratio_name(ratio: tuple[float, ...]) -> str:
 
 def _as_html(headline: str, lines: list[str], tables: list[pd.DataFrame]) -> str:
     """`lines` are HTML already."""
-    items = "".join(f"<li>{line}</li>" for line in lines)
+    items = "".join(f"<li>{line}</li>" for line in lines if line)
     shown = "".join(table.to_html(index=False, float_format="{:.3g}".format) for table in tables)
     return f"<p><strong>{escape(headline)}</strong></p><ul>{items}</ul>{shown}"

@@ -65,9 +65,11 @@ class RunSummary:
 class Summary:
     passed: bool
     headline: str
-    """The verdict and what has no leak, where the audit's own quotes its first failure."""
+    """The verdict alone, where the audit's own also quotes its first failure."""
     checked: str
     unchecked: str
+    scope: str
+    """What those two add to the headline."""
     findings: tuple[Finding, ...]
     exposure: list[dict]
     rows: int
@@ -90,11 +92,10 @@ class Summary:
         worst = audit.variables.head(_WORST_VARIABLES)
         return cls(
             passed=bool(audit.passed),
-            headline=audit.headline
-            if audit.passed
-            else f"The split fails. {audit.checked}".rstrip(),
+            headline=audit.headline if audit.passed else "The split fails.",
             checked=audit.checked,
             unchecked=audit.unchecked,
+            scope=audit.scope,
             findings=audit.findings,
             exposure=audit.exposure.to_dict("records"),
             rows=int(audit.sizes["rows"].sum()),

@@ -25,7 +25,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("Drift:", run.get("drift_text")),
         ("Columns:", _columns_text(summary)),
         ("Verdict:", summary["headline"]),
-        ("", summary["unchecked"]),
+        ("", summary["scope"]),
         *_findings(summary["findings"]),
         ("Note:", _note(summary, "drift")),
         ("Advice:", advice.get("text")),
