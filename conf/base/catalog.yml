@@ -53,8 +53,9 @@ digests:
   metadata: {kedro-viz: {layer: compact}}
 
 # Keys, groups, sparse labels and bin codes of the whole data set.
+# A large one is stored only if the stages run apart. A stage that misses it makes it again.
 compact_table:
-  type: evensplit.datasets.RecordDataset
+  type: evensplit.datasets.CompactTableDataset
   path: ${globals:run}/${globals:names.CACHE}/compact_table
   model: evensplit.model.compact.CompactTable
   credentials: ${globals:output_credentials}

@@ -1,3 +1,4 @@
+from .compact_table import CompactTableDataset as CompactTableDataset
 from .digests import DigestsDataset as DigestsDataset
 from .ledger import LedgerDataset as LedgerDataset
 from .partitions import InputDataset as InputDataset

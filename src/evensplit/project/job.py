@@ -131,7 +131,7 @@ class Job:
         self._run = run = draft or RunFolder(self._output, run_id or new_run_id())
         if draft is None:
             start_draft(run, previous, scope.kind, scope.from_start)
-        has_cache = run.has_usable_cache()
+        has_cache = run.has_usable_cache() and not self._catalog.lacks_table(run.own_files())
         running = scope.nodes if has_cache else scope.whole
         run.reopen(without=self._catalog.outdated(run.own_files(), running))
         if draft and scope.from_start:

@@ -39,6 +39,22 @@ def read_columns(file: StoredFile, is_wanted: Callable[[str], bool]) -> pa.Table
         return without_views(source.read(names, use_threads=False))
 
 
+class ColumnReader:
+    """Reads a file's columns one at a time, from any thread. The footer is parsed only once."""
+
+    def __init__(self, file: StoredFile) -> None:
+        self._file = file
+        with file.open() as stream, file.refusing(*_ERRORS):
+            source = pq.ParquetFile(stream)
+            self._footer, self.schema = source.metadata, source.schema_arrow
+
+    def read(self, name: str) -> pa.ChunkedArray:
+        with self._file.open() as stream, self._file.refusing(*_ERRORS):
+            reader = pq.ParquetReader()
+            reader.open(stream, metadata=self._footer)
+            return reader.read_column(self.schema.get_field_index(name))
+
+
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):

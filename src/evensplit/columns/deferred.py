@@ -1,0 +1,41 @@
+"""Columns that are read only when the merge gets to them, so that few are in memory at once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from evensplit.columns.stacking import Stack
+
+Readers = Mapping[str, Callable[[], pa.Array]]
+"""For one partition, by identity: the columns for which its digest holds only nulls."""
+
+
+class _Pieces(dict[str, list[Any]]):
+    """Among a column's pieces, a function stands for the piece that it reads."""
+
+    def __getitem__(self, identity: str) -> list[pa.Array]:
+        return _read(super().get(identity, []))
+
+    def get(self, identity: str, default: Any = None) -> Any:
+        return self[identity] if identity in self else default
+
+    def pop(self, identity: str, *default: Any) -> Any:
+        return _read(super().pop(identity, *default) or [])
+
+
+def with_deferred(stack: Stack, deferred: Mapping[str, Readers]) -> Stack:
+    """`deferred` is by partition. Each that has rows gave one piece of every column."""
+    if not any(deferred.values()):
+        return stack
+    filled = [name for name, n_rows in stack.partitions.items() if n_rows]
+    for position, name in enumerate(filled):
+        for identity, read in deferred.get(name, {}).items():
+            if identity not in stack.left_out:
+                stack.pieces[identity][position] = read
+    return replace(stack, pieces=_Pieces(stack.pieces))
+
+
+def _read(pieces: list[Any]) -> list[pa.Array]:
+    return [piece() if callable(piece) else piece for piece in pieces]

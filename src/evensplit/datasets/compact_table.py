@@ -1,0 +1,23 @@
+"""The compact table, which a run need not store if all its nodes share one process."""
+
+from typing import Any
+
+from evensplit.datasets.records import RecordDataset
+from evensplit.model.compact import CompactTable
+
+ROWS_WORTH_STORING = 500_000
+"""A larger table would be most of what each rerun adds to the disk."""
+
+
+class CompactTableDataset(RecordDataset):
+    stays_in_process = False
+    """Set by the hooks. A copy that travels to another process has it unset."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"stays_in_process": False}
+
+    def save(self, data: CompactTable) -> None:
+        if self.stays_in_process and data.n_rows > ROWS_WORTH_STORING:
+            self._saved = data
+        else:
+            super().save(data)
