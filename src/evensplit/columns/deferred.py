@@ -19,7 +19,7 @@ class _Pieces(dict[str, list[Any]]):
         return _read(super().get(identity, []))
 
     def get(self, identity: str, default: Any = None) -> Any:
-        return self[identity] if identity in self else default
+        return _read(super().get(identity, [])) or default
 
     def pop(self, identity: str, *default: Any) -> Any:
         return _read(super().pop(identity, *default) or [])

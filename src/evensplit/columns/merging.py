@@ -1,6 +1,6 @@
 """Merges the digests of all partitions into one compact table, deciding kinds on all the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS, Binned
+from evensplit.columns.deferred import Readers, with_deferred
 from evensplit.columns.grouping import found_groups, group_witnesses, named_groups, read_id_columns
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
 from evensplit.columns.inference.decisions import Decision, Request
@@ -43,9 +44,10 @@ def merge_partitions(
     options: ColumnOptions,
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
+    deferred: Mapping[str, Readers] | None = None,
 ) -> CompactTable:
     """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
-    stack = stack_digests(digests)
+    stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
     requested = [replace(request, width_bins=width_bins) for request in requested]
     requests = dict(sorted(zip(stack.names, requested, strict=True), key=lambda item: item[0]))

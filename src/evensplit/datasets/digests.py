@@ -8,6 +8,7 @@ import pyarrow as pa
 from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
 from evensplit.errors import InputError
+from evensplit.history.left_in_input import without_stored_numbers
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.storage import share_file
 from evensplit.options.workers import WorkerOptions
@@ -59,6 +60,6 @@ class DigestsDataset(StoredDataset):
                 share_file(stored.url, f"{self._url}/{name}{SUFFIX}", self._credentials)
 
     def _write(self, reduction: Reduction) -> None:
-        digest = reduction()
+        digest = without_stored_numbers(reduction(), reduction.source.partition)
         with self._create(reduction.source.name + SUFFIX) as file:
             write_arrow(digest, file)

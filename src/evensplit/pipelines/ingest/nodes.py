@@ -6,6 +6,7 @@ from typing import Any
 from evensplit.columns.merging import merge_partitions
 from evensplit.datasets.digests import StoredDigest
 from evensplit.errors import some_of
+from evensplit.history.left_in_input import reading_left
 from evensplit.history.sources import (
     as_fingerprinted,
     choose_partitions,
@@ -65,6 +66,8 @@ def reduce_partitions(
 
 def merge_digests(
     digests: dict[str, StoredDigest],
+    partitions: Input,
+    sources: Sources,
     previous: PublishedRun | None,
     columns: ColumnOptions,
     rerun: RerunOptions,
@@ -73,7 +76,9 @@ def merge_digests(
     """Join the partitions into one table, and decide what each column is used for."""
     names = in_table_order(digests, None if rerun.fresh else previous)
     loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
-    table = merge_partitions(loaded, columns, _known_schema(previous, rerun), width_bins)
+    known = _known_schema(previous, rerun)
+    with reading_left(loaded, as_fingerprinted(as_partitions(partitions), sources)) as deferred:
+        table = merge_partitions(loaded, columns, known, width_bins, deferred)
     log_roles(table.schema)
     return table
 

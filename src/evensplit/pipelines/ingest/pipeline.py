@@ -33,7 +33,15 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 merge_digests,
-                ["digests", "previous_run", "params:columns", "params:rerun", "params:width_bins"],
+                [
+                    "digests",
+                    "partitions",
+                    "fingerprints",
+                    "previous_run",
+                    "params:columns",
+                    "params:rerun",
+                    "params:width_bins",
+                ],
                 "compact_table",
                 name="merge_digests",
             ),
