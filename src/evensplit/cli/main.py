@@ -21,6 +21,8 @@ _PARAMETER_OF = {
     "subset_column": "columns.subset_column",
     "time": "columns.time",
     "cuts": "columns.cuts",
+    "place": "columns.place",
+    "block": "columns.block",
     "gap": "columns.gap",
     "near_copies": "columns.near_copies",
     "similarity": "columns.similarity",
@@ -103,8 +105,10 @@ _SHARED_OPTIONS = [
     ),
     click.option("--time", metavar="COL", help="Dates or numbers: the subsets follow each other."),
     click.option("--cuts", metavar="TIMES", help="With --time: where each later subset begins."),
+    click.option("--place", metavar="LAT,LON", help="Coordinates: whole blocks go to one subset."),
+    click.option("--block", metavar="LENGTH", help="With --place: a block's side, as in 5km."),
     click.option(
-        "--gap", metavar="LENGTH", help="Set aside the rows this near a hold-out, as in 7d."
+        "--gap", metavar="LENGTH", help="Set aside the rows this near a hold-out, as in 7d or 1km."
     ),
     click.option(
         "--near-copies",

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.links.blocks import link_blocks
 from evensplit.links.fitting import fit_links, size_miss
 from evensplit.links.fixed_links import sparing_the_input
 from evensplit.links.groups import link_groups, share_explained
@@ -18,7 +19,14 @@ from evensplit.model.periods import size_miss_in_time
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
 
-FINDERS = (link_groups, link_repeated_rows, link_near_texts, link_near_embeddings, link_near_images)
+FINDERS = (
+    link_groups,
+    link_blocks,
+    link_repeated_rows,
+    link_near_texts,
+    link_near_embeddings,
+    link_near_images,
+)
 """One for each kind of link. It takes the table and the options, and yields link sets."""
 
 

@@ -17,7 +17,7 @@ CHOICES = (
     "  --keep-rows (keep_rows=true)  leave the published rows in place, and go on\n"
     "  another output folder         keep both splits"
 )
-_MAY_BE_BLANK = ("key", "subset_column", "time", "gap")
+_MAY_BE_BLANK = ("key", "subset_column", "time", "block", "gap")
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def fill_in_settings(
             "embedding_similarity",
             "images",
         )
-        columns = _filled(columns, used, "time", "cuts", "gap")
+        columns = _filled(columns, used, "time", "cuts", "place", "block", "gap")
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
@@ -75,7 +75,10 @@ def require_same_settings(
         for name in now
         if before[name] != now[name]
     ]
-    if (gap := published.parameters["columns"].get("gap")) != columns.gap:
+    places = [str(it.place or "none") for it in (published.roles, schema)]
+    if not is_same_column(*places):
+        differences.append(f"place was {places[0]} and is now {places[1]}")
+    if schema.time and (gap := published.parameters["columns"].get("gap")) != columns.gap:
         differences.append(f"gap was {gap!r} and is now {columns.gap!r}")
     differences += _label_differences(published.roles, schema, columns)
     if differences:
