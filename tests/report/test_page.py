@@ -6,6 +6,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import evensplit
@@ -211,13 +212,17 @@ def test_ten_folds_are_whole_at_768_pixels_and_on_paper(photos, first_run, open_
     assert report.page.evaluate(CUT_PARTS) == []
 
     report.page.set_viewport_size({"width": 1400, "height": 800})
-    report.page.wait_for_function("document.querySelector('.chart svg').clientWidth > 900")
+    expect(report.page.locator(".chart svg").first).to_have_attribute(
+        "width", "980", timeout=30_000
+    )
     report.page.pdf(path=tmp_path / "report.pdf", format="A4")
     printed = printed_words(tmp_path / "report.pdf")
     assert {"100%", "fold_10", "owl", "split.seed"} <= set(printed)
     assert 0.85 < printed["100%"] < 0.97
     assert max(printed.values()) < 0.97
-    report.page.wait_for_function("document.querySelector('.chart svg').clientWidth > 900")
+    expect(report.page.locator(".chart svg").first).to_have_attribute(
+        "width", "980", timeout=30_000
+    )
 
 
 def printed_words(path):
