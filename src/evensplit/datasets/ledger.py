@@ -14,11 +14,16 @@ class LedgerDataset(StoredDataset):
             return pq.ParquetFile(file).read()
 
     def save(self, data: pa.Table) -> None:
-        coded = coded_columns(data.schema)
+        coded, packed = coded_columns(data.schema), set(data.column_names) - {"content_hash"}
         with self._create() as file:
-            # Without Arrow's own schema, every reader sees the subsets as plain text.
             pq.write_table(
-                data, file, store_schema=False, use_dictionary=coded, write_page_checksum=True
+                data,
+                file,
+                store_schema=False,  # So that every reader sees the subsets as plain text.
+                use_dictionary=[*coded, "labels_hash"],
+                compression=dict.fromkeys(packed, "zstd"),
+                write_statistics=coded,
+                write_page_checksum=True,
             )
 
     def preview(self) -> TablePreview:

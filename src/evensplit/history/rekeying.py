@@ -1,6 +1,7 @@
 """Carries the published rows over to a new key, by reading it from the published subsets."""
 
 import logging
+from dataclasses import replace
 
 import pyarrow as pa
 
@@ -58,7 +59,7 @@ def _under_group_names(ledger: Ledger, names: list[str]) -> Ledger:
         it if it in names else spelling.get(fold(it), it) for it in columns.dictionary.to_pylist()
     ]
     renamed = pa.array(spelt, pa.string()).dictionary_encode().take(columns.indices)
-    return Ledger(ledger.rows, ledger.groups.set_column(0, GROUPS.field("column"), renamed))
+    return replace(ledger, groups=ledger.groups.set_column(0, GROUPS.field("column"), renamed))
 
 
 def _rekey(

@@ -1,6 +1,6 @@
 """Reads the written subsets back, to show that they are disjoint and complete."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,8 +59,12 @@ def verify_subsets(
     table: CompactTable,
     placement: Placement,
     workers: WorkerOptions,
+    checked: Collection[str] = (),
 ) -> None:
-    """Each of `written`, by subset/partition, must hold exactly its rows, key for key."""
+    """Each of `written`, by subset/partition, must hold exactly its rows, key for key.
+
+    Those that an earlier run has `checked` need only be there.
+    """
     names = placement.options.names
     expected = {
         f"{name}/{file}": (number, partition)
@@ -72,6 +76,8 @@ def verify_subsets(
         raise EvensplitError(f"{wrong[0]} {state}, so nothing was published. Run again.")
     shares, key, places = [], placement.settings.key, partition_slices(table.partitions)
     for path, (number, partition) in expected.items():
+        if path in checked:
+            continue
         rows = places[partition]
         keys = None if table.keys is None else table.keys[rows]
         shares.append(_Share(path, written[path], placement.assignment[rows] == number, key, keys))

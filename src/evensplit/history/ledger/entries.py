@@ -1,7 +1,8 @@
 """Every row and every group ever seen, with its subset."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +19,10 @@ from evensplit.history.ledger.respelling import (
     find_rekeyed,
     positions_in,
 )
-from evensplit.model.compact import CompactTable
+from evensplit.model.compact import CompactTable, partition_slices
 from evensplit.options.split import TRAIN
+
+Rows = TypeVar("Rows", pa.Table, pa.ChunkedArray)
 
 _NAME = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
@@ -40,6 +43,8 @@ GROUPS = pa.schema({"column": _NAME, "id": pa.large_string(), "subset": _NAME})
 class Ledger:
     rows: pa.Table
     groups: pa.Table
+    partitions: Mapping[str, int] = field(default_factory=dict)
+    """Rows per partition of the table whose entries stand first in `rows`."""
 
     @classmethod
     def empty(cls) -> "Ledger":
@@ -72,7 +77,8 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
             "partition": partition_column(table.partitions, table.n_rows),
         }
     )
-    positions = positions_in(now["key"], ledger.rows["key"])
+    standing = _standing(now["key"], table.partitions, ledger)
+    positions = _find_keys(now["key"], ledger.rows["key"], standing)
     new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(ledger.rows))
     rekeyed = 0
     if table.keys is not None and len(new) and len(absent):
@@ -83,8 +89,65 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
             positions[rest] = find_copies_among(*hashes, rest, free)
         rekeyed = int(np.count_nonzero(positions[new] != UNKNOWN))
         absent = _unused(positions, len(ledger.rows))
-    before = ledger.rows.drop_columns("key").take(pa.array(positions, mask=positions == UNKNOWN))
-    return Match(now, before, ledger.rows.take(absent), rekeyed)
+    before = _entries_at(ledger.rows.drop_columns("key"), positions, standing)
+    return Match(now, before, _take(ledger.rows, absent), rekeyed)
+
+
+class _Stretch(NamedTuple):
+    """Rows of a table whose entries lie side by side in the ledger, in the same order."""
+
+    rows: slice
+    entries: slice
+
+
+def _standing(
+    keys: pa.ChunkedArray, partitions: Mapping[str, int], ledger: Ledger
+) -> list[_Stretch]:
+    """The partitions that begin with the very keys that they had, and so need no look-up."""
+    before, known, found = partition_slices(ledger.partitions), ledger.rows["key"], []
+    for name, rows in partition_slices(partitions).items():
+        if name in before and 0 < (length := ledger.partitions[name]) <= partitions[name]:
+            first = slice(rows.start, rows.start + length)
+            if keys[first].equals(known[before[name]]):
+                found.append(_Stretch(first, before[name]))
+    return found
+
+
+def _find_keys(
+    keys: pa.ChunkedArray, known: pa.ChunkedArray, standing: list[_Stretch]
+) -> NDArray[np.int64]:
+    """Each key's position among the `known` ones. Neither has a key twice."""
+    positions = np.full(len(keys), UNKNOWN, dtype=np.int64)
+    for rows, entries in standing:
+        positions[rows] = np.arange(entries.start, entries.stop)
+    if len(free := _unused(positions, len(known))):
+        rest = np.flatnonzero(positions == UNKNOWN)
+        found = positions_in(_take(keys, rest), _take(known, free))
+        positions[rest] = np.append(free, UNKNOWN)[found]
+    return positions
+
+
+def _entries_at(
+    entries: pa.Table, positions: NDArray[np.int64], standing: list[_Stretch]
+) -> pa.Table:
+    """The entries at these positions, or nulls. Those that stand side by side are not copied."""
+    is_looked_up = np.ones(len(positions), dtype=bool)
+    for stretch in standing:
+        is_looked_up[stretch.rows] = False
+    wanted = positions[is_looked_up]
+    others, parts, done = entries.take(pa.array(wanted, mask=wanted == UNKNOWN)), [], 0
+    for rows, own in standing:
+        n_between = rows.start - done
+        parts += [others[:n_between], entries[own]]
+        others, done = others[n_between:], rows.stop
+    return pa.concat_tables([*filter(len, parts), others])
+
+
+def _take(values: Rows, ascending: NDArray[np.intp]) -> Rows:
+    """Arrow's `take` would first join all the chunks, however few rows it is asked for."""
+    is_taken = np.zeros(len(values), dtype=bool)
+    is_taken[ascending] = True
+    return values if len(ascending) == len(values) else values.filter(is_taken)
 
 
 def partition_column(partitions: Mapping[str, int], length: int) -> pa.DictionaryArray:
@@ -139,7 +202,7 @@ def with_column(entries: pa.Table, column: str, value: bool | None) -> pa.Table:
 
 
 def coded_columns(schema: pa.Schema) -> list[str]:
-    return [field.name for field in schema if pa.types.is_dictionary(field.type)]
+    return [column.name for column in schema if pa.types.is_dictionary(column.type)]
 
 
 def flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:

@@ -64,7 +64,8 @@ class PublishedRun:
                 rows = rows.append_column("partition", places)
             rows = rows.select(ROWS.names).cast(ROWS)
         with _readable(self.folder, GROUP_LEDGER):
-            return Ledger(rows, groups.select(GROUPS.names).cast(GROUPS))
+            groups = groups.select(GROUPS.names).cast(GROUPS)
+        return Ledger(rows, groups, self.manifest.partition_rows)
 
     def is_as_published(self) -> bool:
         """Whether the subsets are known to be unchanged. A damaged ledger is an error."""

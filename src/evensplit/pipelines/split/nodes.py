@@ -4,6 +4,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evensplit.history.placement import Placement, place_rows
+from evensplit.history.sharing import shared_among, unchanged_files
 from evensplit.history.sources import as_fingerprinted
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
@@ -48,12 +49,13 @@ def assign_subsets(
 
 
 def write_subsets(
-    partitions: Input, sources: Sources, placement: Placement
+    partitions: Input, sources: Sources, placement: Placement, previous: PublishedRun | None
 ) -> list[dict[str, Selection]]:
     """Copy each row of the input into its subset, in the format that it came in."""
     files = as_fingerprinted(as_partitions(partitions), sources)
+    rows, published = placement.partition_rows, unchanged_files(previous, sources, placement)
     subsets = {
-        name: select_rows(files, placement.partition_rows, placement.assignment, number, name)
+        name: select_rows(files, rows, placement.assignment, number, name, published.get(name, {}))
         for number, name in enumerate(placement.options.names)
     }
     by_name = {file.name: file for file in files}
@@ -73,11 +75,12 @@ def check_subsets(
     set_aside: dict[str, Partition],
     table: CompactTable,
     placement: Placement,
+    previous: PublishedRun | None,
     workers: WorkerOptions,
 ) -> pd.DataFrame:
-    """Read the subsets back to be sure that each holds its rows, and count their labels."""
+    """Read the new files back to be sure that each holds its rows, and count the labels."""
     written = _by_path(dict(zip(USUAL_SUBSETS, (train, dev, val), strict=True))) | others
-    verify_subsets(written, table, placement, workers)
+    verify_subsets(written, table, placement, workers, shared_among(written, previous))
     verify_set_aside(set_aside, table, placement, workers)
     return count_labels(table, placement)
 

@@ -35,13 +35,13 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 write_subsets,
-                ["partitions", "fingerprints", "placement"],
+                ["partitions", "fingerprints", "placement", "previous_run"],
                 SUBSETS,
                 name="write_subsets",
             ),
             Node(
                 check_subsets,
-                [*SUBSETS, "compact_table", "placement", "params:workers"],
+                [*SUBSETS, "compact_table", "placement", "previous_run", "params:workers"],
                 "label_counts",
                 name="check_subsets",
             ),
