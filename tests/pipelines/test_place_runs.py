@@ -46,7 +46,7 @@ def test_as_data_grows_the_gap_holds_and_no_published_row_moves(land):
 
 
 def test_a_block_keeps_its_subset_after_its_rows_are_gone(land):
-    land.kedro_run(params="columns.labels=crop,columns.place=[lat,lon],columns.block=10km")
+    land.kedro_run(params="columns.labels=crop,columns.place=lat;lon,columns.block=10km")
     before = subsets_by(land.out)
     land.put("jan", plots(0, 600)[100:])
     land.run()

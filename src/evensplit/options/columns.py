@@ -33,6 +33,11 @@ def _as_cuts(value: Any) -> Any:
     return (cuts := _as_patterns(value)) and tuple(cut.strip() for cut in cuts)
 
 
+def _as_place(value: Any) -> Any:
+    """Kedro's --params takes commas for itself, so there a semicolon divides the two."""
+    return _as_patterns(value.split(";") if isinstance(value, str) and value else value)
+
+
 def _with_named_keys(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(name): kind for name, kind in value.items()}
@@ -68,7 +73,7 @@ class ColumnOptions(Options):
     """A column of dates or numbers. The subsets then follow each other in time."""
     cuts: Annotated[tuple[str, ...] | None, BeforeValidator(_as_cuts)] = None
     """The first time of each subset after the first, in place of its fraction."""
-    place: Patterns = None
+    place: Annotated[tuple[str, ...] | None, BeforeValidator(_as_place)] = None
     """The columns of latitudes and longitudes. Whole blocks then go to one subset."""
     block: Length = None
     """The side of a block. None chooses one."""
