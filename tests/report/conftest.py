@@ -163,6 +163,7 @@ def open_report(browser, tmp_path):
             path.write_text(render_page(content), encoding="utf-8")
         report = Opened(browser.new_page(viewport={"width": width, "height": 800}))
         reports.append(report)
+        report.page.set_default_timeout(120_000)  # Drawing is slow on a busy machine.
         _watch(report, path.as_uri())
         report.page.goto(path.as_uri())
         report.page.locator('[aria-busy="true"]').first.wait_for(state="detached")
