@@ -1,7 +1,7 @@
 """Compares each hold-out with the reference, variable by variable, and judges it against chance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -58,7 +58,7 @@ class CountedSplit:
     """A bin per code."""
     counts: NDArray[np.int64]
     """Subsets x bins."""
-    fine_counts: NDArray[np.int64]
+    fine_counts: NDArray[np.int32]
     sizes: NDArray[np.int64]
     options: AuditOptions
 
@@ -70,7 +70,7 @@ class CountedSplit:
 
     @cached_property
     def scored(self) -> NDArray[np.bool_]:
-        return self.fine.scored(self.fine_counts.sum(axis=0))
+        return self.fine.scored(self.fine_counts.any(axis=0))
 
     @property
     def n_draws(self) -> int:
@@ -80,6 +80,18 @@ class CountedSplit:
     def sides(self, subset: int) -> Sides:
         subsets = self.subset_of_piece
         return Sides(self.pieces, subsets == subset, subsets == self.reference)
+
+    def part(self, block: slice) -> "CountedSplit":
+        """The same split, with only this run of the variables in its bins and counts."""
+        fine, columns = self.fine.part(block), self.variables.columns[self.bins.columns_in(block)]
+        return replace(
+            self,
+            variables=replace(self.variables, columns=columns, codes=fine.of_rows.codes),
+            bins=self.bins.part(block),
+            fine=fine,
+            counts=self.counts[:, self.bins.ranges.of_block(block)],
+            fine_counts=self.fine_counts[:, self.fine.ranges.of_block(block)],
+        )
 
 
 def count_split(
@@ -106,8 +118,8 @@ def count_split(
         subset_of_piece=pieces.per_unit(assignment),
         bins=bins,
         fine=fine,
-        counts=merge_counts(fine_counts.astype(np.int64), fine, bins),
-        fine_counts=fine_counts.astype(np.int64),
+        counts=merge_counts(fine_counts, fine, bins).astype(np.int64),
+        fine_counts=fine_counts,
         sizes=sizes,
         options=options,
     )
@@ -131,7 +143,9 @@ def compare_new_rows(variables: Variables, is_new: NDArray, options: AuditOption
 
 
 def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
-    scores = _measure(split, split.fine_counts[subset], split.fine_counts[split.reference])
+    # Block by block, as the draws of all columns at once would take a megabyte for each.
+    parts = [_scores(split.part(block), subset, split.n_draws) for block in split.bins.blocks()]
+    scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     weighed, both = weigh_subset(split, subset), split.fine_counts[[split.reference, subset]]
     columns = {
         "variable": split.bins.names,
@@ -141,7 +155,6 @@ def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
         "above_threshold": scores["js_distance"] > split.options.threshold,
         **scores,
         **weighed,
-        **_chance(split, subset),
         **movements.movements(split.variables, split.fine, both, weighed["shifted_in"]),
     }
     return {name: values[split.scored] for name, values in columns.items()}
@@ -163,11 +176,16 @@ def weigh_subset(split: CountedSplit, subset: int) -> dict[str, NDArray]:
     }
 
 
-def _chance(split: CountedSplit, subset: int) -> dict[str, NDArray]:
+def _scores(split: CountedSplit, subset: int, n_draws: int) -> dict[str, NDArray]:
+    counts = split.fine_counts[[subset, split.reference]].astype(np.int64)
+    return _measure(split, *counts) | _chance(split, subset, n_draws)
+
+
+def _chance(split: CountedSplit, subset: int, n_draws: int) -> dict[str, NDArray]:
     rng = np.random.default_rng([split.options.seed, subset])
     share = [split.sizes[subset] / (split.sizes[subset] + split.sizes[split.reference])]
     bundles = deal_bundles(split.fine, split.pieces, share, rng, among=split.sides(subset).both)
-    held, reference = draw_splits(bundles, share, split.n_draws, rng)
+    held, reference = draw_splits(bundles, share, n_draws, rng)
     scores = _measure(split, held[0], reference)
     low, median, high = np.quantile(scores.pop("js_distance"), [0.05, 0.5, 0.95], axis=0)
     medians = {f"{name}_chance": np.median(drawn, axis=0) for name, drawn in scores.items()}

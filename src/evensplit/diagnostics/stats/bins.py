@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy.sparse import csr_array
 
 from evensplit.model.variables import MISSING, BinnedColumn, Labels, Variables
 from evensplit.options.audit import ScoringOptions
+
+BLOCK_COLUMNS = 64
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class BinRanges:
     def owner(self) -> NDArray[np.int64]:
         """Each bin's variable."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def of_block(self, block: slice) -> slice:
+        """The bins of a run of variables."""
+        return slice(self.starts[block.start], self.starts[block.stop])
 
     def sum(self, values: NDArray) -> NDArray:
         return np.add.reduceat(values, self.starts[:-1], axis=-1, dtype=np.float64)
@@ -112,6 +119,35 @@ class Bins:
     def labels_alone(self) -> "Bins":
         no_codes = np.empty((len(self.of_rows.codes), 0), dtype=np.uint8)
         return replace(self, of_rows=self.of_rows._replace(codes=no_codes)).with_columns([])
+
+    def part(self, block: slice) -> "Bins":
+        """A run of the variables, which holds all the labels or none of them."""
+        starts = self.ranges.starts[block.start : block.stop + 1]
+        columns = self.columns_in(block)
+        codes, bin_of_code, entry_starts, entries = self.of_rows
+        return Bins(
+            BinRanges(starts - starts[0]),
+            RowBins(
+                np.ascontiguousarray(codes[:, columns]),
+                bin_of_code[columns] - np.int32(starts[0]),
+                np.zeros_like(entry_starts) if block.start else entry_starts,
+                entries,
+            ),
+            self.names[block],
+            self.roles[block],
+            self.kinds[block],
+            self.many_above[block],
+            self.is_mirror[block],
+            self.is_missing[self.ranges.of_block(block)],
+        )
+
+    def blocks(self) -> list[slice]:
+        """Runs of variables that are few enough to count many splits of at once."""
+        cuts = range(self.n_labels + BLOCK_COLUMNS, len(self.names), BLOCK_COLUMNS)
+        return [slice(*ends) for ends in pairwise([0, *cuts, len(self.names)])]
+
+    def columns_in(self, block: slice) -> slice:
+        return slice(max(block.start - self.n_labels, 0), block.stop - self.n_labels)
 
     def with_columns(self, merges: Sequence[NDArray]) -> "Bins":
         """The same labels, with each column's codes merged into bins as `merges` says."""
