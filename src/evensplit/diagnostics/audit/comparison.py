@@ -144,7 +144,7 @@ def compare_new_rows(variables: Variables, is_new: NDArray, options: AuditOption
 
 def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
     # Block by block, as the draws of all columns at once would take a megabyte for each.
-    parts = [_scores(split.part(block), subset, split.n_draws) for block in split.bins.blocks()]
+    parts = [_scores(split.part(block), subset, split.n_draws) for block in split.fine.blocks()]
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     weighed, both = weigh_subset(split, subset), split.fine_counts[[split.reference, subset]]
     columns = {

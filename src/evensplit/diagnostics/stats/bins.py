@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from evensplit.model.variables import MISSING, BinnedColumn, Labels, Variables
 from evensplit.options.audit import ScoringOptions
 
-BLOCK_COLUMNS = 64
+_BLOCK_BINS = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,9 @@ class BinRanges:
     def owner(self) -> NDArray[np.int64]:
         """Each bin's variable."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def part(self, block: slice) -> "BinRanges":
+        return BinRanges(self.starts[block.start : block.stop + 1] - self.starts[block.start])
 
     def of_block(self, block: slice) -> slice:
         """The bins of a run of variables."""
@@ -122,14 +125,13 @@ class Bins:
 
     def part(self, block: slice) -> "Bins":
         """A run of the variables, which holds all the labels or none of them."""
-        starts = self.ranges.starts[block.start : block.stop + 1]
-        columns = self.columns_in(block)
+        columns, own_bins = self.columns_in(block), self.ranges.of_block(block)
         codes, bin_of_code, entry_starts, entries = self.of_rows
         return Bins(
-            BinRanges(starts - starts[0]),
+            self.ranges.part(block),
             RowBins(
                 np.ascontiguousarray(codes[:, columns]),
-                bin_of_code[columns] - np.int32(starts[0]),
+                bin_of_code[columns] - np.int32(own_bins.start),
                 np.zeros_like(entry_starts) if block.start else entry_starts,
                 entries,
             ),
@@ -138,13 +140,14 @@ class Bins:
             self.kinds[block],
             self.many_above[block],
             self.is_mirror[block],
-            self.is_missing[self.ranges.of_block(block)],
+            self.is_missing[own_bins],
         )
 
     def blocks(self) -> list[slice]:
-        """Runs of variables that are few enough to count many splits of at once."""
-        cuts = range(self.n_labels + BLOCK_COLUMNS, len(self.names), BLOCK_COLUMNS)
-        return [slice(*ends) for ends in pairwise([0, *cuts, len(self.names)])]
+        """Runs of variables with few enough bins to count many splits at once."""
+        starts = self.ranges.starts[self.n_labels : -1]
+        cuts = self.n_labels + 1 + np.flatnonzero(np.diff((starts - starts[:1]) // _BLOCK_BINS))
+        return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(self.names)])]
 
     def columns_in(self, block: slice) -> slice:
         return slice(max(block.start - self.n_labels, 0), block.stop - self.n_labels)
@@ -172,14 +175,16 @@ def make_bins(variables: Variables, options: ScoringOptions) -> Bins:
 
 def merge_counts(counts: NDArray, fine: Bins, coarse: Bins) -> NDArray:
     """Counts on the `fine` bins, added up onto the `coarse` ones."""
-    target = np.arange(fine.ranges.n_bins)
+    target = np.arange(fine.ranges.n_bins, dtype=np.int32)
     target[fine.of_rows.bin_of_code] = coarse.of_rows.bin_of_code
-    return np.add.reduceat(counts, np.flatnonzero(np.diff(target, prepend=-1)), axis=-1)
+    return np.add.reduceat(counts, np.flatnonzero(np.diff(target, prepend=np.int32(-1))), axis=-1)
 
 
 def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
     """A value for each code. Codes of infinities take the nearest finite value."""
     finite = np.flatnonzero(np.isfinite(column.means))
+    if len(finite) == len(column.sizes):
+        return _tamed(column.means)
     if not len(finite):
         return np.zeros(len(column.sizes))
     return np.interp(np.arange(len(column.sizes)), finite, _tamed(column.means[finite]))
@@ -187,7 +192,7 @@ def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
 
 def _tamed(values: NDArray) -> NDArray:
     """The largest floats, often stand-ins for infinity, would overflow when subtracted."""
-    return np.clip(values, -1e300, 1e300)
+    return np.minimum(np.maximum(values, -1e300), 1e300)
 
 
 def _merge_codes(column: BinnedColumn, options: ScoringOptions) -> NDArray:

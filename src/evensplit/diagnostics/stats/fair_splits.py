@@ -39,8 +39,12 @@ def deal_bundles(
     held_shares: Sequence[float],
     rng: np.random.Generator,
     among: NDArray[np.bool_] | None = None,
+    block: slice | None = None,
 ) -> Bundles:
-    """Bundles of the units `among`, fine enough for hold-outs of any of these shares."""
+    """Bundles of the units `among`, fine enough for hold-outs of any of these shares.
+
+    With a `block`, only those variables are counted. The bundles are the same for every block.
+    """
     n_units = units.count if among is None else int(np.count_nonzero(among))
     # Tiny hold-outs need tiny bundles, but then only a part of the units need ever move.
     moving_share = min(1, 2 * _BUNDLES_PER_SUBSET * max(held_shares))
@@ -56,7 +60,8 @@ def deal_bundles(
     if among is not None:
         dealt, chosen = np.full(units.count, -1, dtype=np.int32), dealt
         dealt[among] = chosen
-    counts, sizes = count_bins(bins, dealt[units.of_row], n_bundles + 1)
+    counted = bins.part(block) if block else bins
+    counts, sizes = count_bins(counted, dealt[units.of_row], n_bundles + 1)
     return Bundles(counts[:-1], sizes[:-1], counts.sum(axis=0, dtype=np.float64), int(sizes.sum()))
 
 

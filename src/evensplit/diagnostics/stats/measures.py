@@ -7,6 +7,7 @@ variable there. Every score is 0 for equal distributions.
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.compiled import inner_kernel
 from evensplit.diagnostics.stats.bins import BinRanges
 
 SMOOTHING = 0.5
@@ -56,16 +57,45 @@ def ks_and_wasserstein(
     order, the gap is the largest in any bin, and all values lie a distance of 1 apart. A side
     with no values lies as far away as any can.
     """
-    gaps = _shares(held, ranges) - _shares(reference, ranges)
-    gaps = np.abs(np.where(ranges.spread(is_ordered), ranges.running_sum(gaps), gaps))
-    gaps[gaps < 1e-12] = 0
+    shape = (*held.shape[:-1], len(is_ordered))
+    largest, area = np.zeros((2, *shape)).reshape(2, -1, len(is_ordered))
+    sides = [np.require(side, np.float64, ["C", "W"]) for side in (held, reference)]
+    first, second = (side.reshape(-1, ranges.n_bins) for side in sides)
     steps = np.where(ranges.spread(is_ordered), steps, 0.5)
+    _add_gaps((first, second), ranges.starts, steps, is_ordered, largest, area)
     one_sided = (ranges.sum(held) > 0) != (ranges.sum(reference) > 0)
     farthest = np.where(is_ordered, ranges.sum(steps), 1)
     return (
-        np.where(one_sided, 1, ranges.max(gaps)),
-        np.where(one_sided, farthest, ranges.sum(gaps * steps)),
+        np.where(one_sided, 1, largest.reshape(shape)),
+        np.where(one_sided, farthest, area.reshape(shape)),
     )
+
+
+@inner_kernel
+def _add_gaps(
+    sides: tuple[NDArray, NDArray],
+    starts: NDArray,
+    steps: NDArray,
+    is_ordered: NDArray,
+    largest: NDArray,
+    area: NDArray,
+) -> None:
+    held, reference = sides
+    for split in range(len(held)):
+        for variable in range(len(is_ordered)):
+            n_held = n_reference = gap = widest = total = 0.0
+            for place in range(starts[variable], starts[variable + 1]):
+                n_held += held[split, place]
+                n_reference += reference[split, place]
+            # Counts are whole, so cross-multiplying leaves no rounding error in a gap of zero.
+            for place in range(starts[variable], starts[variable + 1]):
+                own = held[split, place] * n_reference - reference[split, place] * n_held
+                gap = gap + own if is_ordered[variable] else own
+                widest = max(widest, abs(gap))
+                total += abs(gap) / (n_held * n_reference) * steps[place]
+            if n_held * n_reference > 0:
+                largest[split, variable] = widest / (n_held * n_reference)
+                area[split, variable] = total
 
 
 MEASURES = {

@@ -25,6 +25,8 @@ from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions
 from evensplit.options.workers import WorkerOptions
 
 _MOST_SCORES = 20_000_000
+_USUAL_SCORES = 2_000_000
+_FEWEST_TRIALS = 8
 
 
 def sweep_ratios(
@@ -56,7 +58,13 @@ def sweep_ratios(
 
     trials: list[Trials] = []
     if possible and scored.any():
-        trials += random_trials(bins, units, possible, options, workers)
+        n_trials = _affordable_trials(possible, len(bins.names), options)
+        if n_trials < options.trials:
+            notes.append(
+                f"To save memory, each ratio has {n_trials} of {options.trials} random splits."
+            )
+        fewer = options.model_copy(update={"trials": n_trials})
+        trials += random_trials(bins, units, possible, fewer, workers)
         if timeline:
             trials += cut_trials(counts, bins, options)
         elif options.balanced_trials:
@@ -100,6 +108,14 @@ def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptio
                 f"sweep.{name} is {asked:,}, which makes {asked * per_trial:,} scores, and the "
                 f"limit is {_MOST_SCORES:,}. Set it to {most:,} or less, or try fewer ratios."
             )
+
+
+def _affordable_trials(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> int:
+    """Thousands of variables share the usual room. Another number of trials is taken as asked."""
+    if options.trials != USUAL_TRIALS:
+        return options.trials
+    per_trial = n_variables * sum(len(ratio) - 1 for ratio in ratios)
+    return int(np.clip(_USUAL_SCORES // per_trial, _FEWEST_TRIALS, USUAL_TRIALS))
 
 
 def _supply(variables: Variables, bins: Bins, units: SamplingUnits, totals: NDArray) -> Supply:

@@ -45,10 +45,15 @@ def random_trials(
     """A trial keeps its random order at every ratio, so that ratios differ by size alone."""
     # Hold-outs of several subsets add up, so the bundles must serve their sums too.
     shares = [share for ratio in ratios for share in (*ratio[1:], 1 - ratio[0])]
-    bundles = deal_bundles(bins, units, shares, np.random.default_rng(options.seed))
     batches = [(ratio, first) for ratio in ratios for first in range(0, options.trials, _BATCH)]
-    score = partial(_score_batch, bundles, bins.ranges, options)
-    return by_ratio(ratios, "random", run_each(score, batches, workers, "Random splits"))
+    blocks = []
+    for block in bins.blocks():
+        rng = np.random.default_rng(options.seed)
+        bundles = deal_bundles(bins, units, shares, rng, block=block)
+        score = partial(_score_batch, bundles, bins.ranges.part(block), options)
+        blocks.append(run_each(score, batches, workers, "Random splits"))
+    scores = [np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)]
+    return by_ratio(ratios, "random", scores)
 
 
 def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> list[Trials]:
