@@ -105,7 +105,7 @@ def measurements(n_rows, n_columns):
 def test_copies_stay_together(columns, features):
     n_rows = pa.table(columns).num_rows
     table = with_copies(columns | {"label": np.arange(n_rows) % 3})
-    units = compact(table, labels="label", features=features).variables.units
+    units = compact(table, labels="label", features=features, near_copies="apart").variables.units
     assert units.tolist() == [*range(n_rows), *range(30)]
 
 

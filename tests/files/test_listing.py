@@ -81,7 +81,7 @@ def test_a_missing_empty_or_delta_input_is_refused(folder):
     with pytest.raises(InputError, match=r"holds no table or image, only 'song\.mp3'"):
         folder.find()
     with pytest.raises(InputError, match="not a known kind"):
-        find_partitions(f"{folder.url}/photo.jpg", folder.options)
+        find_partitions(f"{folder.url}/song.mp3", folder.options)
     folder.put("a.parquet", "_delta_log/0.json")
     with pytest.raises(InputError, match="Delta table"):
         folder.find()

@@ -76,7 +76,7 @@ def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray
     forms = [
         to_numpy(one.dictionary.field("form"))
         if _is_sketched(one)
-        else _forms(one.dictionary, name)
+        else _forms(plain(one.dictionary), name)
         for one in coded
     ]
     most_texts = sum(map(np.count_nonzero, forms))

@@ -45,9 +45,10 @@ def _in_gap(rule: PlaceRule, places: Places, audited: AuditedSplit) -> Iterator[
 
 def _blocks(rule: PlaceRule, audited: AuditedSplit, keeps_gap: bool) -> Observation:
     blocks = next(one for one in audited.links.sets if one.kind == "block")
+    n_blocks = int(np.count_nonzero(np.bincount(blocks.codes)))
     chosen = " (a size chosen for this data; block sets another)" if rule.is_block_chosen else ""
     message = (
-        f"By {rule.columns!r}: {counted(np.count_nonzero(np.bincount(blocks.codes)), 'block')} "
+        f"By {rule.columns!r}: {counted(n_blocks, 'block')} "
         f"of {spell_distance(rule.block)}{chosen}."
     )
     if keeps_gap:
