@@ -12,6 +12,7 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from kedro.utils import load_obj
 from kedro_datasets._typing import JSONPreview
 from pydantic import BaseModel
@@ -135,8 +136,12 @@ class RecordDataset(StoredDataset):
 
     def _store(self, value: Any, place: str) -> dict[str, Any]:
         suffix = {np.ndarray: "npy", pd.DataFrame: "parquet"}.get(type(value), "arrow")
+        if suffix == "npy" and value.ndim == 1 and value.dtype in (bool, np.int16):
+            suffix = "packed"  # Flags and subset numbers take a bit or two a row in Parquet.
         with self._create(name := f"{place}.{suffix}") as file:
-            if suffix == "npy":
+            if suffix == "packed":
+                pq.write_table(pa.table({"values": value}), file, compression="zstd")
+            elif suffix == "npy":
                 np.save(file, value, allow_pickle=False)
             elif suffix == "parquet":
                 value.to_parquet(file, index=False)
@@ -148,6 +153,8 @@ class RecordDataset(StoredDataset):
         with self._open(name) as file:
             if name.endswith(".npy"):
                 return np.load(file, allow_pickle=False)
+            if name.endswith(".packed"):
+                return np.array(pq.ParquetFile(file).read()["values"])
             if name.endswith(".parquet"):
                 return pd.read_parquet(file)
             values = pa.ipc.open_stream(file).read_all()["values"]

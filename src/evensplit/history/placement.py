@@ -158,27 +158,20 @@ def _place_input(
 ) -> tuple[Placement, Ledger]:
     table, links = fixed.table, fixed.links
     require_unique_keys(table)
-    settings = settings_of(table.schema, options)
     cuts = previous.manifest.cuts if previous and not rerun.fresh else ()
     if previous and not rerun.fresh:
         require_same_order(previous.manifest, table.schema, options)
     if previous and not (rerun.fresh or rerun.keep_rows):
         require_same_settings(previous.manifest, table.schema, columns, options)
-    past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
-    history = match_rows(table, past or Ledger.empty())
-    if previous and not rerun.fresh:
-        require_same_data(table, history, previous.manifest, rerun)
-    if rerun.trust_new_rows:
-        history = replace(history, absent=with_column(history.absent, "partition", None))
-
-    ledger = past if past and not rerun.fresh else Ledger.empty()
+    history, groups, is_matched = _recall(table, previous, options, columns, rerun)
     match = _forgetting_subsets(history) if rerun.fresh else history
-    pins = fixed.added_to(_pins(table, links, ledger, match, options.names, cuts))
+    pins = fixed.added_to(_pins(table, links, groups, match, options.names, cuts))
     bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
     if bridging and not rerun.set_aside_bridges:
         bridges = list_set_aside(bridging, table, links, match.now["key"])
         raise _bridge_error(bridges, has_key=table.keys is not None)
 
+    pa.default_memory_pool().release_unused()  # The old keys, before the engine needs the room.
     division = divide(table, links, options, pins)
     assignment = division.assignment
     changes = count_changes(
@@ -187,14 +180,14 @@ def _place_input(
     has_gaps = bool(cuts or (table.schema.place and previous and not rerun.fresh))
     if has_gaps:
         changes = with_moves(changes, history, assignment, options.names)
-    if previous and past is None:
+    if previous and not is_matched:
         changes = changes.model_copy(update={"held_out_once_in_train": None})
     absent = with_column(match.absent, "present", False)
     # A block stays on its side even if the gap took all of its rows.
     drawn = assignment if division.before_gap is None else division.before_gap
     ledger = Ledger(
         pa.concat_tables([row_entries(match, assignment, options.names), absent]),
-        with_new_groups(ledger.groups, links, drawn, options.names),
+        with_new_groups(groups, links, drawn, options.names),
     )
     placement = Placement(
         options=division.plan,
@@ -213,10 +206,29 @@ def _place_input(
     return placement, ledger
 
 
+def _recall(
+    table: CompactTable,
+    previous: PublishedRun | None,
+    options: SplitOptions,
+    columns: ColumnOptions,
+    rerun: RerunOptions,
+) -> tuple[Match, pa.Table, bool]:
+    """The rows' entries, the groups that bind, and whether there was a ledger to match."""
+    settings = settings_of(table.schema, options)
+    past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
+    history = match_rows(table, past or Ledger.empty())
+    if previous and not rerun.fresh:
+        require_same_data(table, history, previous.manifest, rerun)
+    if rerun.trust_new_rows:
+        history = replace(history, absent=with_column(history.absent, "partition", None))
+    binding = past if past and not rerun.fresh else Ledger.empty()
+    return history, binding.groups, past is not None
+
+
 def _pins(
     table: CompactTable,
     links: Links,
-    ledger: Ledger,
+    groups: pa.Table,
     match: Match,
     names: Sequence[str],
     cuts: Sequence[float],
@@ -224,7 +236,7 @@ def _pins(
     """A row is claimed through its own entry, its subset column and its known groups."""
     named = (match.before["subset"], table.given_subsets)
     on_rows = [subset_numbers(subsets, names) for subsets in named if subsets is not None]
-    on_ids = partial(group_claims, ledger.groups, names)
+    on_ids = partial(group_claims, groups, names)
     if table.timeline is None:
         is_published = on_rows[0] != FREE if table.schema.place else None
         return replace(pin_rows(links, on_rows, on_ids, names), is_published=is_published)

@@ -24,6 +24,7 @@ from evensplit.options.split import TRAIN
 
 Rows = TypeVar("Rows", pa.Table, pa.ChunkedArray)
 
+_NULL_BLOCK = 2**18
 _NAME = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
     {
@@ -77,6 +78,8 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
             "partition": partition_column(table.partitions, table.n_rows),
         }
     )
+    if not len(ledger.rows):
+        return Match(now, _no_entries(table.n_rows), ledger.rows)
     standing = _standing(now["key"], table.partitions, ledger)
     positions = _find_keys(now["key"], ledger.rows["key"], standing)
     new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(ledger.rows))
@@ -91,6 +94,13 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
         absent = _unused(positions, len(ledger.rows))
     before = _entries_at(ledger.rows.drop_columns("key"), positions, standing)
     return Match(now, before, _take(ledger.rows, absent), rekeyed)
+
+
+def _no_entries(length: int) -> pa.Table:
+    """One block of nulls over and over, which takes next to no memory."""
+    entries = ROWS.empty_table().drop_columns("key")
+    block = entries.take(pa.nulls(min(length, _NULL_BLOCK), pa.int32()))
+    return pa.concat_tables([block] * (length // _NULL_BLOCK + 1))[:length]
 
 
 class _Stretch(NamedTuple):
@@ -152,9 +162,9 @@ def _take(values: Rows, ascending: NDArray[np.intp]) -> Rows:
 
 def partition_column(partitions: Mapping[str, int], length: int) -> pa.DictionaryArray:
     """Each row's partition. A ledger starts with the table's rows, and any beyond get null."""
-    numbers = np.repeat(np.arange(len(partitions), dtype=np.int32), list(partitions.values()))
-    padded = np.pad(numbers, (0, length - len(numbers)), constant_values=-1)
-    return as_names(padded, list(partitions))
+    numbers = np.array([*range(len(partitions)), -1], dtype=np.int32)
+    lengths = [*partitions.values(), length - sum(partitions.values())]
+    return as_names(np.repeat(numbers, lengths), list(partitions))
 
 
 def _unused(positions: NDArray[np.int64], length: int) -> NDArray[np.intp]:
@@ -211,5 +221,5 @@ def flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:
 
 
 def as_names(numbers: NDArray[np.integer], names: Sequence[str]) -> pa.DictionaryArray:
-    indices = pa.array(numbers.astype(np.int32), mask=numbers < 0)
+    indices = pa.array(numbers.astype(np.int32, copy=False), mask=numbers < 0)
     return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()))
