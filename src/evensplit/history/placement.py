@@ -241,7 +241,9 @@ def _pins(
         is_published = on_rows[0] != FREE if table.schema.place else None
         return replace(pin_rows(links, on_rows, on_ids, names), is_published=is_published)
     published, *given = on_rows
-    return Pins(*given, past=Past.of(cuts, published, links, on_ids) if cuts else None)
+    return Pins(
+        given[0] if given else None, past=Past.of(cuts, published, links, on_ids) if cuts else None
+    )
 
 
 def _bridge_error(bridges: pd.DataFrame, has_key: bool) -> InputError:
