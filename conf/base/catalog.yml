@@ -199,68 +199,76 @@ dataset_card:
 
 summary:
   type: json.JSONDataset
-  filepath: ${globals:run}/${globals:names.REPORTS}/summary.json
+  filepath: ${globals:run}/${globals:names.SUMMARY}
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 labels_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/labels.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 variables_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/variables.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 leaks_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/leaks.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 disagreements_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/disagreements.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 drift_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/drift.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 set_aside_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/set_aside_rows.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_summary_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/sweep_summary.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
+# Each ratio against the limits that the advice follows from.
+sweep_limits_table:
+  type: evensplit.datasets.ReportTableDataset
+  filepath: ${globals:run}/${globals:names.REPORTS}/sweep_limits.csv
+  <<: *utf8
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: reporting}}
+
 sweep_variables_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/sweep_variables.csv
   <<: *utf8
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: reporting}}
 
 sweep_splits_table:
-  type: pandas.CSVDataset
+  type: evensplit.datasets.ReportTableDataset
   filepath: ${globals:run}/${globals:names.REPORTS}/sweep_splits.csv
   <<: *utf8
   credentials: ${globals:output_credentials}

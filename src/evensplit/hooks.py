@@ -4,7 +4,9 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from kedro.framework.hooks import hook_impl
-from kedro.pipeline import Pipeline
+from kedro.pipeline import Node, Pipeline
+
+from evensplit.project.viewer import is_asked_by_viz
 
 if TYPE_CHECKING:
     from evensplit.project.job import Job
@@ -28,6 +30,13 @@ class RunHooks:
             add_configuration(context.config_loader, self._namespace)
 
     @hook_impl
+    def after_catalog_created(self, catalog: Any) -> None:
+        if self._namespace and is_asked_by_viz():
+            from evensplit.project.viewer.catalog_view import CatalogView
+
+            CatalogView(catalog, f"{self._namespace}.").show()
+
+    @hook_impl
     def before_pipeline_run(
         self, run_params: dict[str, Any], pipeline: Pipeline, catalog: Any
     ) -> None:
@@ -47,6 +56,18 @@ class RunHooks:
             self._job_by_thread[threading.get_ident()] = job
 
     @hook_impl
+    def before_dataset_loaded(self, node: Node) -> None:
+        self._mark(node)
+
+    @hook_impl
+    def after_node_run(self, node: Node) -> None:
+        self._mark(node)
+
+    @hook_impl
+    def after_dataset_saved(self, node: Node) -> None:
+        self._mark(node)
+
+    @hook_impl
     def after_pipeline_run(self) -> None:
         if job := self._take_job():
             job.finish()
@@ -55,6 +76,12 @@ class RunHooks:
     def on_pipeline_error(self, error: Exception) -> None:
         if job := self._take_job():
             job.fail(error)
+
+    def _mark(self, node: Node) -> None:
+        """A runner's own threads belong to no job, so they tell every one."""
+        own = self._job_by_thread.get(threading.get_ident())
+        for job in [own] if own else list(self._job_by_thread.values()):
+            job.stopwatch.mark(node)
 
     def _take_job(self) -> "Job | None":
         return self._job_by_thread.pop(threading.get_ident(), None)

@@ -10,6 +10,7 @@ from evensplit.pipelines.ingest import pipeline as ingest
 from evensplit.pipelines.report import pipeline as report
 from evensplit.pipelines.report.nodes import read_subset
 from evensplit.pipelines.split import pipeline as split
+from evensplit.pipelines.steps import described
 
 
 def register_pipelines() -> dict[str, Pipeline]:
@@ -19,7 +20,9 @@ def register_pipelines() -> dict[str, Pipeline]:
         "diagnose": diagnose.create_pipeline(),
         "report": report.create_pipeline(),
     }
-    return {"__default__": Pipeline(stages.values()), **stages, "audit": audit.create_pipeline()}
+    stages = {name: described(stage) for name, stage in stages.items()}
+    alone = described(audit.create_pipeline())
+    return {"__default__": Pipeline(stages.values()), **stages, "audit": alone}
 
 
 def namespaced_pipeline(

@@ -11,6 +11,7 @@ os.environ["KEDRO_DISABLE_TELEMETRY"] = "1"
 
 HOOKS = (RunHooks(),)
 # Kedro-Viz's hooks would write files of their own beside wherever a run was started.
+# project/viewer/viz_files.py writes those files as Kedro-Viz starts.
 DISABLE_HOOKS_FOR_PLUGINS = ("kedro-telemetry", "kedro-viz")
 
 CONF_SOURCE = str(CONF) if IS_BUNDLED else "conf"

@@ -7,4 +7,5 @@ from .publication import PublicationDataset as PublicationDataset
 from .publication import PublishedSubsetDataset as PublishedSubsetDataset
 from .records import ModelDataset as ModelDataset
 from .records import RecordDataset as RecordDataset
+from .report_table import ReportTableDataset as ReportTableDataset
 from .subsets import SubsetDataset as SubsetDataset

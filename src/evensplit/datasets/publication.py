@@ -8,13 +8,21 @@ from kedro_datasets._typing import JSONPreview, TablePreview
 from evensplit.datasets.base import StoredDataset, preview_of
 from evensplit.datasets.partitions import ReadOnly
 from evensplit.history.store.manifest import Manifest
+from evensplit.history.store.names import MANIFEST, RUNS
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.published import PublishedRun, open_published, require_published
 from evensplit.history.store.run_folder import RunFolder
 
 
 class PublicationDataset(StoredDataset):
-    """`path` is the output folder. It loads as None until a run is published there."""
+    """`path` is the output folder. It loads as None until a run is published there.
+
+    `run_id` holds the preview to one run, whatever is published later.
+    """
+
+    def __init__(self, *, run_id: str | None = None, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._run_id = run_id
 
     @property
     def output(self) -> OutputFolder:
@@ -28,7 +36,10 @@ class PublicationDataset(StoredDataset):
 
     def preview(self) -> JSONPreview:
         shown = {"run_id", "previous_run_id", "created", "subset_rows", "changes"}
-        return JSONPreview(require_published(self.output).manifest.model_dump_json(include=shown))
+        run_id = self._run_id or require_published(self.output).folder.id
+        with self._open(RUNS, run_id, MANIFEST) as file:
+            manifest = Manifest.model_validate_json(file.read())
+        return JSONPreview(manifest.model_dump_json(include=shown))
 
     def _exists(self) -> bool:
         """Never, so that `--only-missing-outputs` cannot skip the publication of a new run."""

@@ -1,10 +1,11 @@
-"""Outside a run, as in Kedro-Viz or a notebook, the catalog shows the published run."""
+"""Outside a run, the catalog shows the published run, or to Kedro-Viz the latest."""
 
 from typing import Any
 
 from kedro.framework.context import KedroContext
 
 from evensplit.history.store.names import RUNS
+from evensplit.project.viewer import is_asked_by_viz
 
 
 class PublishedContext(KedroContext):
@@ -12,7 +13,18 @@ class PublishedContext(KedroContext):
     def catalog(self) -> Any:
         """That of the run which CURRENT names, with or without the link."""
         catalog: Any = super().catalog
+        if is_asked_by_viz():
+            return self._for_viz(catalog)
         if not (run_id := catalog["previous_run"].output.current_id()):
             return catalog
         self.config_loader.run_folder = f"{RUNS}/{run_id}"  # type: ignore[attr-defined]
         return super().catalog
+
+    def _for_viz(self, catalog: Any) -> Any:
+        from evensplit.project.viewer.catalog_view import CatalogView
+        from evensplit.project.viewer.viz_files import write_viz_files
+
+        view = CatalogView(catalog)
+        view.show()
+        write_viz_files(view, self.project_path)
+        return catalog

@@ -20,6 +20,7 @@ from evensplit.inputs.frames import as_partitions
 from evensplit.inputs.storage import writing_to
 from evensplit.project.job_catalog import JobCatalog
 from evensplit.project.scope import Scope
+from evensplit.project.stopwatch import Stopwatch
 from evensplit.report.terminal import closing_lines
 from evensplit.store_faults import store_fault
 from evensplit.workers.cluster import connect
@@ -31,6 +32,7 @@ class Job:
     def __init__(self, scope: Scope, catalog: Any) -> None:
         self._scope, self._catalog = scope, JobCatalog(scope, catalog)
         self._output, self._parameter = self._catalog.output, self._catalog.parameter
+        self.stopwatch = Stopwatch(scope, self._catalog)
         self._held = ExitStack()
         self._run: RunFolder | None = None
         self._up_to_date: RunFolder | None = None
@@ -57,6 +59,7 @@ class Job:
 
     def finish(self) -> None:
         with self._held:
+            self._note_steps()
             if self._up_to_date:
                 print(f"Nothing new: run {self._up_to_date.id} is up to date.")
                 print(f"Report: {self._up_to_date.url(REPORT)}")
@@ -73,6 +76,7 @@ class Job:
                 raise fault from None
             if self._run and self._run.id != self._output.current_id():
                 if isinstance(error, GateError):
+                    self._note_steps()
                     self._show_verdict(self._run)
                 elif self._is_own_draft and isinstance(error, Exception):
                     with suppress(OSError):
@@ -150,6 +154,12 @@ class Job:
                 f"The run has no {some_of(missing)} yet. "
                 "Run the pipelines in order: ingest, split, diagnose, report."
             )
+
+    def _note_steps(self) -> None:
+        if self._run:
+            steps = self.stopwatch.steps()
+            with suppress(Exception):  # The run stands, whatever the store does with this note.
+                self._run.note(steps)
 
     def _prune(self) -> None:
         if keep := self._parameter("keep_runs"):

@@ -72,7 +72,11 @@ class JobCatalog:
         wanted = others.all_inputs() | ours.outputs() - self._places.keys()
         for name in ours.datasets():
             if not name.startswith("params:"):
-                self._replace(name, SkippedDataset(self._catalog[name] if name in wanted else None))
+                replace_dataset(
+                    self._catalog,
+                    name,
+                    SkippedDataset(self._catalog[name] if name in wanted else None),
+                )
         for node in ours.nodes:
             make_skippable(node)
 
@@ -97,7 +101,7 @@ class JobCatalog:
                 "For DataFrames, call evensplit.split(table, fixed=...) in a node."
             )
         entry = {name: value for name, value in self._entries[source].items() if name != "type"}
-        self._replace(source, InputWithFixedDataset(fixed=fixed, **entry))
+        replace_dataset(self._catalog, source, InputWithFixedDataset(fixed=fixed, **entry))
 
     def outdated(self, files: list[str], running: Pipeline) -> list[str]:
         """Those of a run's files that these nodes write, or that follow from theirs."""
@@ -130,14 +134,7 @@ class JobCatalog:
             moved = entry | {
                 "filepath" if "filepath" in entry else "path": self.location(name, run)
             }
-            self._replace(name, AbstractDataset.from_config(name, moved))
-
-    def _replace(self, name: str, dataset: AbstractDataset) -> None:
-        """Without the catalog's warning, which is meant for a replacement by accident."""
-        logger = logging.getLogger(DataCatalog.__module__)
-        logger.disabled = True
-        self._catalog[name] = dataset
-        logger.disabled = False
+            replace_dataset(self._catalog, name, AbstractDataset.from_config(name, moved))
 
     def _set_parameter(self, name: str, value: Any) -> None:
         self._catalog[f"params:{self._scope.prefix}{name}"].save(value)
@@ -148,3 +145,11 @@ class JobCatalog:
             name for name, at in self._places.items() if not at or f"{file}/".startswith(f"{at}/")
         )
         return max(holders, key=lambda name: len(self._places[name]), default=None)
+
+
+def replace_dataset(catalog: Any, name: str, dataset: AbstractDataset) -> None:
+    """Without the catalog's warning, which is meant for a replacement by accident."""
+    logger = logging.getLogger(DataCatalog.__module__)
+    logger.disabled = True
+    catalog[name] = dataset
+    logger.disabled = False

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from evensplit.columns.pixels.image_sketches import can_read_pixels
 from evensplit.history.store.manifest import Fingerprint
@@ -23,6 +23,15 @@ _NEXT_STATE = f"{STATE}.new"
 RunKind = Literal["split", "audit"]
 
 
+class Steps(BaseModel):
+    """How a run went, for Kedro-Viz. Release 0.1.0 noted none of it."""
+
+    seconds: dict[str, float] = Field(default_factory=dict)
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    input: str | None = None
+    ended: datetime | None = None
+
+
 class RunState(BaseModel):
     kind: RunKind
     started: datetime
@@ -33,6 +42,7 @@ class RunState(BaseModel):
     """What the run wrote, listed when it ended. Pruning deletes these and nothing else."""
     seals: list[Fingerprint] | None = None
     """The subsets and ledgers, as they were published. Release 0.1.0 took none."""
+    steps: Steps = Field(default_factory=Steps)
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,14 @@ class RunFolder:
         self.output.commit(self.id, replacing=state.based_on)
         with suppress(OSError):  # The run is published, whether or not this note fits the disk.
             self._update(published=True)
+
+    def note(self, steps: Steps) -> None:
+        """Add to what the run's earlier stages noted."""
+        if state := self.state():
+            seconds = state.steps.seconds | steps.seconds
+            parameters = state.steps.parameters | steps.parameters
+            both = steps.model_copy(update={"seconds": seconds, "parameters": parameters})
+            self._save(state.model_copy(update={"steps": both}))
 
     def renew(self, seals: list[Fingerprint]) -> None:
         with suppress(OSError):  # The old stamps only cost time.

@@ -4,7 +4,7 @@ from typing import Any
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from evensplit.diagnostics.results import Audit, Sweep
+from evensplit.diagnostics.results import Audit, Sweep, ratio_name
 from evensplit.errors import GateError
 from evensplit.history.partition_changes import partition_changes
 from evensplit.history.placement import Placement
@@ -78,7 +78,9 @@ def show_audit(content: Content) -> list[Any]:
 
 
 def _show_sweep(sweep: Sweep) -> list[pd.DataFrame | Figure]:
-    tables = map(as_text_cells, [sweep.summary, sweep.variables, sweep.splits])
+    advised = sweep.recommended and ratio_name(sweep.recommended)
+    limits = sweep.limits.assign(recommended=sweep.limits["ratio"] == advised)
+    tables = map(as_text_cells, [sweep.summary, limits, sweep.variables, sweep.splits])
     figures = charts.sweep_bars(sweep), charts.sweep_spread(sweep), charts.sweep_heat_map(sweep)
     return [*tables, sweep.scores, *figures]
 

@@ -35,6 +35,7 @@ def create_pipeline() -> Pipeline:
                     "dataset_card",
                     *AUDIT_OUTPUTS,
                     "sweep_summary_table",
+                    "sweep_limits_table",
                     "sweep_variables_table",
                     "sweep_splits_table",
                     "sweep_scores_table",

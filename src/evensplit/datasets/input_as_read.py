@@ -1,0 +1,27 @@
+"""The input as a finished run read it."""
+
+from typing import Any
+
+from kedro_datasets._typing import TablePreview
+
+from evensplit.datasets.base import preview_of
+from evensplit.datasets.partitions import InputDataset
+from evensplit.errors import InputError
+from evensplit.history.sources import choose_partitions
+
+
+class InputAsReadDataset(InputDataset):
+    """Previews a partition only if the run took it, and it still has the checksum it had then."""
+
+    def __init__(
+        self, *, checksums: dict[str, str], patterns: list[str] | None, **rest: Any
+    ) -> None:
+        super().__init__(**rest)
+        self._checksums, self._patterns = checksums, patterns
+
+    def preview(self) -> TablePreview:
+        for partition in choose_partitions(self.load(), self._patterns):
+            checksum = self._checksums.get(partition.name)
+            if checksum and checksum == partition.checksum() and len(frame := partition()):
+                return preview_of(frame)
+        raise InputError("The input has changed since the run.")

@@ -1,0 +1,107 @@
+"""Points a catalog at the shown run for good, so that a later run changes nothing in the view."""
+
+import logging
+from typing import Any
+
+from kedro.io import AbstractDataset, MemoryDataset
+
+from evensplit.history.store.manifest import Manifest
+from evensplit.history.store.names import DIGESTS
+from evensplit.history.store.run_folder import RunFolder
+from evensplit.pipeline_registry import register_pipelines
+from evensplit.project.job_catalog import replace_dataset
+from evensplit.project.viewer.shown_run import ShownRun
+
+NOT_RECORDED = "Not recorded for this run"
+
+logger = logging.getLogger(__name__)
+
+
+class CatalogView:
+    """`prefix` is what a namespace puts before each name."""
+
+    def __init__(self, catalog: Any, prefix: str = "") -> None:
+        self._catalog, self._prefix = catalog, prefix
+        self._pipelines = register_pipelines()
+        self._names = {name for job in self._pipelines.values() for name in job.datasets()}
+        entries = catalog.config_resolver.config
+        self._entries = {it: entries[prefix + it] for it in self._names if prefix + it in entries}
+        output = catalog[f"{prefix}previous_run"].output
+        self._link = self._entries["other_subsets"]["path"]
+        self.run = ShownRun.choose(output, catalog[f"params:{prefix}run_id"].load())
+        # Where each dataset lies within a run's folder.
+        self._places = {
+            name: path.removeprefix(self._link).lstrip("/")
+            for name, entry in self._entries.items()
+            if f"{(path := entry.get(_path_key(entry), ''))}/".startswith(f"{self._link}/")
+        }
+
+    def show(self) -> None:
+        """Give each dataset that the run read or wrote its preview, and no other dataset any."""
+        shown = self._entries_of(self.run) if self.run else {}
+        for name, entry in self._entries.items():
+            self._replace(name, shown.get(name) or _without_preview(entry))
+        if self.run:
+            logger.info("Showing run %s. %s", self.run.folder.id, self.run.summary["headline"])
+            used = self.run.parameters()
+            for name in (it.partition(":")[2] for it in self._names if it.startswith("params:")):
+                value = MemoryDataset(used.get(name, NOT_RECORDED))
+                replace_dataset(self._catalog, f"params:{self._prefix}{name}", value)
+
+    def files_by_dataset(self, run: ShownRun) -> dict[str, list[str]]:
+        """Each file goes to the innermost dataset that holds it."""
+        written = self._pipelines["audit" if run.state.kind == "audit" else "__default__"]
+        holders = {at: name for name, at in self._places.items() if name in written.all_outputs()}
+        subsets = run.manifest.subset_rows if run.manifest else {}
+        holders = dict.fromkeys(subsets, "other_subsets") | holders
+        files: dict[str, list[str]] = {}
+        for file in run.file_sizes:
+            place = file
+            while place and place not in holders:
+                place = place.rpartition("/")[0]
+            if place:
+                files.setdefault(holders[place], []).append(file)
+        return files
+
+    def _entries_of(self, run: ShownRun) -> dict[str, dict[str, Any]]:
+        written = self.files_by_dataset(run)
+        entries = {}
+        for name, place in self._places.items():
+            entry = self._entries[name]
+            entry = entry | {_path_key(entry): run.folder.url(place).rstrip("/")}
+            if run.manifest and "load_args" in entry:
+                entry["load_args"] = run.manifest.sources.reading["load_args"]
+            entries[name] = entry if name in written else _without_preview(entry)
+        if run.state.based_on:
+            before = RunFolder(run.folder.output, run.state.based_on)
+            entries["previous_run"] = self._entries["previous_run"] | {"run_id": before.id}
+            entries["previous_digests"]["path"] = before.url(DIGESTS)
+        if run.is_published:
+            entries["published_run"] = self._entries["published_run"] | {"run_id": run.folder.id}
+        if run.manifest and "output" in self._entries.get("partitions", {}):
+            entries["partitions"] = self._input_of(run, run.manifest)
+        return entries
+
+    def _input_of(self, run: ShownRun, manifest: Manifest) -> dict[str, Any]:
+        entry = self._entries["partitions"]
+        return entry | {
+            "type": "evensplit.datasets.input_as_read.InputAsReadDataset",
+            "path": run.state.steps.input or entry["path"],
+            "load_args": manifest.sources.reading["load_args"],
+            "checksums": manifest.sources.checksums,
+            "patterns": manifest.parameters["partitions"],
+        }
+
+    def _replace(self, name: str, entry: dict[str, Any]) -> None:
+        name = self._prefix + name
+        replace_dataset(self._catalog, name, AbstractDataset.from_config(name, entry))
+
+
+def _path_key(entry: dict[str, Any]) -> str:
+    return "filepath" if "filepath" in entry else "path"
+
+
+def _without_preview(entry: dict[str, Any]) -> dict[str, Any]:
+    metadata = entry.get("metadata") or {}
+    viz = metadata.get("kedro-viz", {}) | {"preview": False}
+    return entry | {"metadata": metadata | {"kedro-viz": viz}}

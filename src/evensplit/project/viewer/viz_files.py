@@ -1,0 +1,74 @@
+"""The files in .viz that fill the Workflow tab and the datasets' statistics.
+
+They are written as Kedro-Viz starts. Its own hooks would write them in every run, wherever that was
+started, and so under a view that is open on the run before.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow.parquet as pq
+from kedro.framework.project import pipelines
+from kedro_viz.integrations.kedro.hooks_utils import hash_node
+
+from evensplit.pipelines.split.nodes import USUAL_SUBSETS
+from evensplit.project.viewer.catalog_view import CatalogView
+from evensplit.project.viewer.shown_run import ShownRun
+
+Statistics = dict[str, dict[str, int]]
+
+
+def write_viz_files(view: CatalogView, project: Path) -> None:
+    folder, run = project / ".viz", view.run
+    stats = _statistics(run, view.files_by_dataset(run)) if run else {}
+    events = list(_events(run, stats)) if run and run.state.steps.ended else []
+    folder.mkdir(exist_ok=True)
+    (folder / "stats.json").write_text(json.dumps(stats), "utf-8")
+    (folder / "kedro_pipeline_events.json").write_text(json.dumps(events), "utf-8")
+
+
+def _statistics(run: ShownRun, files: dict[str, list[str]]) -> Statistics:
+    rows = {size["subset"]: size["rows"] for size in run.summary["sizes"]}
+    rows = {name: rows.pop(name, 0) for name in USUAL_SUBSETS} | {
+        "other_subsets": sum(rows.values()),
+        "set_aside_rows": sum(run.summary["set_aside"].values()),
+    }
+    stats = {}
+    for name, own in files.items():
+        shape = {"rows": rows[name]} if name in rows else _shape(run, own)
+        stats[name] = shape | {"file_size": sum(run.file_sizes[file] for file in own)}
+    return stats
+
+
+def _shape(run: ShownRun, files: list[str]) -> dict[str, int]:
+    """Of a dataset that is one table."""
+    if len(files) > 1 or not files[0].endswith((".csv", ".parquet")):
+        return {}
+    with run.folder.output.fs.open(run.folder.path(files[0]), "rb") as file:
+        if files[0].endswith(".csv"):
+            return dict(zip(("rows", "columns"), pd.read_csv(file, dtype=str).shape, strict=True))
+        stored = pq.read_metadata(file)
+    return {"rows": stored.num_rows, "columns": stored.num_columns}
+
+
+def _events(run: ShownRun, stats: Statistics) -> Iterator[dict[str, Any]]:
+    steps = run.state.steps
+    nodes = pipelines["audit" if run.state.kind == "audit" else "__default__"].nodes
+    yield {"event": "before_pipeline_run", "timestamp": run.state.started.isoformat()}
+    for node in nodes:
+        if node.name in steps.seconds:
+            duration = steps.seconds[node.name]
+            yield {"event": "after_node_run", "node_id": hash_node(node), "duration": duration}
+    for name, figures in stats.items():
+        saved = {"dataset": name, "node_id": hash_node(name), "size": figures["file_size"]}
+        yield {"event": "after_dataset_saved", **saved}
+    end = {"timestamp": steps.ended and steps.ended.isoformat()}
+    if run.summary["passed"]:
+        yield {"event": "after_pipeline_run", **end}
+    else:
+        failure = {"error": run.summary["headline"], **end}
+        yield {"event": "on_node_error", "node_id": hash_node(nodes[-1]), **failure}
+        yield {"event": "on_pipeline_error", **failure}
