@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from evensplit.engine.units import FREE, unit_labels, unit_pins, unit_sizes
 from evensplit.errors import quoted, some_of
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
+
+_BLOCK_ROWS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,9 @@ def _label_gaps(
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
     """Labels x subsets, from rows x labels and each row's subset."""
+    if len(subsets) > _BLOCK_ROWS:  # The product takes 64-bit copies of all its parts.
+        blocks = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(subsets), _BLOCK_ROWS)]
+        return reduce(np.add, (label_counts(labels[it], subsets[it], n_subsets) for it in blocks))
     rows = np.arange(len(subsets), dtype=np.int32)
     members = csr_array((np.ones(len(rows), np.int64), (subsets, rows)), (n_subsets, len(rows)))
     return (members @ labels).toarray().T

@@ -45,7 +45,7 @@ class ImageFiles:
     def holding(self, cells: Sequence[str]) -> "ImageFiles | None":
         """With only the folders that hold some of these. None if no image is at hand."""
         relative = [cell for cell in cells if not (_URL.match(cell) or os.path.isabs(cell))]
-        folders = [it for it in self.folders if any(self._find(f"{it}/{c}") for c in relative)]
+        folders = [it for it in self.folders if self._holds_any(it, relative)]
         others = set(cells).difference(relative)
         return replace(self, folders=folders) if folders or any(map(self._find, others)) else None
 
@@ -58,6 +58,14 @@ class ImageFiles:
                 read = partial(self._read, place, name)
                 return Source(name, read, stamp.encode(), "://" in place)
         return Source(name, partial(_missing, name))
+
+    def _holds_any(self, folder: str, cells: Sequence[str]) -> bool:
+        if not _URL.match(folder):  # One look at a missing folder spares one at each of its files.
+            inner = {posixpath.dirname(cell) for cell in cells}
+            present = {it for it in inner if os.path.isdir(f"{folder}/{it}")}
+            cells = [cell for cell in cells if posixpath.dirname(cell) in present]
+            cells = [cell for cell in cells if os.path.exists(f"{folder}/{cell}")]
+        return any(self._find(f"{folder}/{cell}") for cell in cells)
 
     def _find(self, place: str) -> str:
         """The file's stamp, or an empty one. A web address is taken at its word."""

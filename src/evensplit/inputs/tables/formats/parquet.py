@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -19,6 +20,7 @@ from evensplit.inputs.tables.routing import Target, route
 
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 16 << 20
+_BYTES_WORTH_THREADS = 32 << 20
 _SAMPLE_ROWS = 2048
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
@@ -28,7 +30,8 @@ _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 def read(file: StoredFile) -> HintedTable:
     with file.open() as stream, file.refusing(*_ERRORS):
         source = _open(file, stream)
-        return HintedTable(without_views(_RangeIndex(source).stored_in(source.read(), start=0)))
+        table = source.read(use_threads=_is_large(file))
+        return HintedTable(without_views(_RangeIndex(source).stored_in(table, start=0)))
 
 
 def read_columns(file: StoredFile, is_wanted: Callable[[str], bool]) -> pa.Table:
@@ -69,8 +72,33 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
             schema = index.schema(len(rows))
             writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
             writers[output].add_key_value_metadata(_footer_beyond(schema, source))
-        for output, rows in route(file, batches, targets):
-            writers[output].write_table(cast_table(rows, writers[output].schema))
+        shares = ((writers[output], rows) for output, rows in route(file, batches, targets))
+        if _is_large(file):
+            _append_side_by_side(shares)
+        else:
+            for share in shares:
+                _append(*share)
+
+
+def _is_large(file: StoredFile) -> bool:
+    """Smaller files keep the cores busy by their number, and more threads only cost time."""
+    return file.size > _BYTES_WORTH_THREADS
+
+
+def _append(writer: pq.ParquetWriter, rows: pa.Table) -> None:
+    writer.write_table(cast_table(rows, writer.schema))
+
+
+def _append_side_by_side(shares: Iterator[tuple[pq.ParquetWriter, pa.Table]]) -> None:
+    """Each writer encodes its share of one batch while the next is read."""
+    busy: dict[pq.ParquetWriter, Future[None]] = {}
+    with ThreadPoolExecutor() as pool:
+        for writer, rows in shares:
+            if writer in busy:
+                busy[writer].result()
+            busy[writer] = pool.submit(_append, writer, rows)
+    for last in busy.values():
+        last.result()
 
 
 def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
@@ -182,7 +210,8 @@ def _batches(file: StoredFile, source: pq.ParquetFile, index: _RangeIndex) -> It
     row_bytes = sum(group.total_byte_size for group in groups) // max(metadata.num_rows, 1)
     n_rows, start = min(1 << 18, _BATCH_BYTES // (row_bytes + 1) + 1), 0
     with file.refusing(*_ERRORS):
-        for batch in source.iter_batches(n_rows) if metadata.num_rows else ():
+        batches = source.iter_batches(n_rows, use_threads=_is_large(file))
+        for batch in batches if metadata.num_rows else ():
             yield without_views(index.stored_in(pa.Table.from_batches([batch]), start))
             start += len(batch)
 
