@@ -27,8 +27,8 @@ from benchmarks.scoring import score
 SUBSETS = {"train": 0.8, "dev": 0.1, "val": 0.1}
 TAGS = pa.array([f"tag_{number}" for number in range(100)])
 STAGES = {
-    "read": ("fingerprint_input", "reduce_partitions"),
-    "merge": ("merge_digests",),
+    "read": ("list_partitions", "read_partitions"),
+    "merge": ("join_partitions",),
     "assign": ("find_links", "assign_subsets"),
     "write": ("write_subsets",),
     "check": ("check_subsets",),

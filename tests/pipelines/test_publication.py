@@ -53,7 +53,7 @@ def wait_for(process, text):
 
 
 def test_kills_leave_a_whole_run_and_their_folders_are_pruned(grown):
-    for step in ("merge_digests", "write_subsets"):
+    for step in ("join_partitions", "write_subsets"):
         with grown.start("--verbose") as process:
             wait_for(process, f"Completed node: {step}")
             process.kill()

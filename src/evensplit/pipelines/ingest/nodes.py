@@ -27,7 +27,7 @@ from evensplit.workers import run_each
 logger = logging.getLogger(__name__)
 
 
-def fingerprint_input(
+def list_partitions(
     partitions: Input,
     previous: PublishedRun | None,
     patterns: tuple[str, ...] | None,
@@ -40,7 +40,7 @@ def fingerprint_input(
     return fingerprint(chosen, previous, reading, workers).model_copy(update={"skipped": skipped})
 
 
-def reduce_partitions(
+def read_partitions(
     partitions: Input,
     sources: Sources,
     previous: PublishedRun | None,
@@ -64,7 +64,7 @@ def reduce_partitions(
     }
 
 
-def merge_digests(
+def join_partitions(
     digests: dict[str, StoredDigest],
     partitions: Input,
     sources: Sources,

@@ -1,13 +1,13 @@
 from kedro.pipeline import Node, Pipeline
 
-from evensplit.pipelines.ingest.nodes import fingerprint_input, merge_digests, reduce_partitions
+from evensplit.pipelines.ingest.nodes import join_partitions, list_partitions, read_partitions
 
 
 def create_pipeline() -> Pipeline:
     return Pipeline(
         [
             Node(
-                fingerprint_input,
+                list_partitions,
                 [
                     "partitions",
                     "previous_run",
@@ -16,10 +16,10 @@ def create_pipeline() -> Pipeline:
                     "params:workers",
                 ],
                 "fingerprints",
-                name="fingerprint_input",
+                name="list_partitions",
             ),
             Node(
-                reduce_partitions,
+                read_partitions,
                 [
                     "partitions",
                     "fingerprints",
@@ -29,10 +29,10 @@ def create_pipeline() -> Pipeline:
                     "params:rerun",
                 ],
                 "digests",
-                name="reduce_partitions",
+                name="read_partitions",
             ),
             Node(
-                merge_digests,
+                join_partitions,
                 [
                     "digests",
                     "partitions",
@@ -43,7 +43,7 @@ def create_pipeline() -> Pipeline:
                     "params:width_bins",
                 ],
                 "compact_table",
-                name="merge_digests",
+                name="join_partitions",
             ),
         ]
     )

@@ -13,6 +13,8 @@ from evensplit.project.job_catalog import replace_dataset
 from evensplit.project.viewer.shown_run import ShownRun
 
 NOT_RECORDED = "Not recorded for this run"
+_SUMMARIZED = {"audit": ("passed", "headline", "findings"), "sweep": ("advice",)}
+_SUMMARIZED_TYPE = "evensplit.datasets.summarized_record.SummarizedRecordDataset"
 
 logger = logging.getLogger(__name__)
 
@@ -72,10 +74,18 @@ class CatalogView:
             if run.manifest and "load_args" in entry:
                 entry["load_args"] = run.manifest.sources.reading["load_args"]
             entries[name] = entry if name in written else _without_preview(entry)
-        if run.state.based_on:
-            before = RunFolder(run.folder.output, run.state.based_on)
-            entries["previous_run"] = self._entries["previous_run"] | {"run_id": before.id}
-            entries["previous_digests"]["path"] = before.url(DIGESTS)
+        for name, fields in _SUMMARIZED.items():
+            summary = {field: run.summary.get(field) for field in fields}
+            entries[name] |= {"type": _SUMMARIZED_TYPE, "summary": summary}
+        return entries | self._entries_outside(run)
+
+    def _entries_outside(self, run: ShownRun) -> dict[str, dict[str, Any]]:
+        """Of the datasets that do not lie in the run's folder."""
+        entries = {}
+        if before := run.state.based_on:
+            digests = RunFolder(run.folder.output, before).url(DIGESTS)
+            entries["previous_run"] = self._entries["previous_run"] | {"run_id": before}
+            entries["previous_digests"] = self._entries["previous_digests"] | {"path": digests}
         if run.is_published:
             entries["published_run"] = self._entries["published_run"] | {"run_id": run.folder.id}
         if run.manifest and "output" in self._entries.get("partitions", {}):

@@ -40,6 +40,10 @@ def _statistics(run: ShownRun, files: dict[str, list[str]]) -> Statistics:
     for name, own in files.items():
         shape = {"rows": rows[name]} if name in rows else _shape(run, own)
         stats[name] = shape | {"file_size": sum(run.file_sizes[file] for file in own)}
+    if run.manifest:
+        stats["partitions"] = {"rows": sum(run.manifest.partition_rows.values())}
+    if run.is_published:
+        stats["published_run"] = {"file_size": sum(run.file_sizes.values())}
     return stats
 
 
@@ -63,7 +67,7 @@ def _events(run: ShownRun, stats: Statistics) -> Iterator[dict[str, Any]]:
             duration = steps.seconds[node.name]
             yield {"event": "after_node_run", "node_id": hash_node(node), "duration": duration}
     for name, figures in stats.items():
-        saved = {"dataset": name, "node_id": hash_node(name), "size": figures["file_size"]}
+        saved = {"dataset": name, "node_id": hash_node(name), "size": figures.get("file_size", 0)}
         yield {"event": "after_dataset_saved", **saved}
     end = {"timestamp": steps.ended and steps.ended.isoformat()}
     if run.summary["passed"]:
