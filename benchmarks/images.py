@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from benchmarks.harness import markdown_table
 from benchmarks.pictures import augmented, encoded, scene
 from evensplit.columns.pixels.image_records import fields_of
-from evensplit.columns.pixels.image_sketches import Source, sketch_images
+from evensplit.columns.pixels.image_sketches import ImageSource, sketch_images
 from evensplit.links.copies.forest import group_numbers
 from evensplit.links.images.linking import link_images
 
@@ -64,7 +64,7 @@ def _synthetic(folder: Path, count: int) -> list[Path]:
 
 def _evensplit(paths: list[Path]) -> NDArray:
     """As `find_copies`, but blind to the files' names."""
-    sketches = sketch_images([Source(path.name, path.read_bytes) for path in paths])
+    sketches = sketch_images([ImageSource(path.name, path.read_bytes) for path in paths])
     return np.column_stack(link_images(fields_of(sketches))[:2])
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import evensplit
 from evensplit.model.compact import Schema
-from evensplit.report.charts.periods import time_line
+from evensplit.report.charts.time_lines import time_line
 from evensplit.report.content import Content
 
 

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, ratio_name
 from evensplit.report import shortlists, words
-from evensplit.report.charts import balance, maps, periods, ratios, shapes, shifts
+from evensplit.report.charts import balance, maps, ratios, shapes, shifts, time_lines
 from evensplit.report.charts.style import Chart, subset_colours
 from evensplit.report.content import Content
 from evensplit.report.long_tables import long_tables
@@ -56,7 +56,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(words=words, ratio_name=ratio_name, shortlists=shortlists)
     environment.globals.update(
-        balance=balance, maps=maps, periods=periods, ratios=ratios, shifts=shifts
+        balance=balance, maps=maps, time_lines=time_lines, ratios=ratios, shifts=shifts
     )
     environment.filters["thousands"] = words.thousands
     environment.policies["json.dumps_function"] = _strict_json

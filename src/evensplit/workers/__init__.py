@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers.cluster import run_on_cluster
-from evensplit.workers.progress import progress
+from evensplit.workers.progress_display import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,7 +5,7 @@ from PIL import ExifTags, Image
 from benchmarks.pictures import EDITS, encoded, framed, letterboxed, scene, watermarked
 from evensplit.columns.pixels import decoding, image_sketches
 from evensplit.columns.pixels.image_records import fields_of, pixels_were_read
-from evensplit.columns.pixels.image_sketches import Source, sketch_image, sketch_images
+from evensplit.columns.pixels.image_sketches import ImageSource, sketch_image, sketch_images
 from evensplit.links.images.linking import link_images
 
 SCENES = [scene(seed) for seed in range(12)]
@@ -13,7 +13,7 @@ FILES = [encoded(picture) for picture in SCENES]
 
 
 def sketched(files):
-    return fields_of(sketch_images([Source("a", lambda file=file: file) for file in files]))
+    return fields_of(sketch_images([ImageSource("a", lambda file=file: file) for file in files]))
 
 
 def linked(files):

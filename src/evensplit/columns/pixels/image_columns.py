@@ -14,7 +14,7 @@ from evensplit.columns.inference.requests import images_column
 from evensplit.columns.pixels.export_names import export_sources
 from evensplit.columns.pixels.image_files import ImageFiles
 from evensplit.columns.pixels.image_records import EXPORT, IMAGE, fields_of
-from evensplit.columns.pixels.image_sketches import Source, sketch_images
+from evensplit.columns.pixels.image_sketches import ImageSource, sketch_images
 from evensplit.columns.reduction import NOTES
 from evensplit.columns.sketching.stored import sketch_name
 from evensplit.errors import InputError, without_queries
@@ -108,31 +108,31 @@ def _spread(cells: pa.ChunkedArray, count: int) -> list:
     return list(filter(None, (cells[row].as_py() for row in rows[:: len(rows) // count + 1])))
 
 
-def _in_image_set(table: pa.Table, where: Whereabouts) -> Sequence[Source | None]:
+def _in_image_set(table: pa.Table, where: Whereabouts) -> Sequence[ImageSource | None]:
     assert where.partition is not None
     cells, checksums = (table[it].to_pylist() for it in (where.hints.images, where.hints.content))
     return [
-        Source(cell, partial(where.partition.image_bytes, cell), checksum)
+        ImageSource(cell, partial(where.partition.image_bytes, cell), checksum)
         for cell, checksum in zip(cells, checksums, strict=True)
     ]
 
 
 def _in_cells(
     contents: pa.ChunkedArray, paths: pa.ChunkedArray, name: str, is_named: bool, where: Whereabouts
-) -> Sequence[Source | None]:
+) -> Sequence[ImageSource | None]:
     """Bytes that are in the table go before a path. Empty if no image is at hand."""
     files = None
     if contents.null_count:
         files = ImageFiles.beside(where.partition, is_named).holding(_spread(paths, _PROBES))
     if files is None and contents.null_count == len(contents):
         return []
-    sources: list[Source | None] = []
-    by_path: dict[str, Source] = {}
+    sources: list[ImageSource | None] = []
+    by_path: dict[str, ImageSource] = {}
     for row, (content, path) in enumerate(zip(contents, paths.to_pylist(), strict=True), 1):
         if content.is_valid:
             place = f"{name!r} in row {row} of {where.name}" + (f" ({path})" if path else "")
             stamp = hashlib.sha256(content.as_py()).digest()
-            sources.append(Source(place, content.as_py, stamp))
+            sources.append(ImageSource(place, content.as_py, stamp))
         else:
             if files and path and path not in by_path:
                 by_path[path] = files.source(path)

@@ -9,7 +9,7 @@ from functools import partial
 
 import fsspec
 
-from evensplit.columns.pixels.image_sketches import Source
+from evensplit.columns.pixels.image_sketches import ImageSource
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.fixed_partition import FixedPartition
 from evensplit.inputs.images.divisions import subset_named
@@ -49,15 +49,15 @@ class ImageFiles:
         others = set(cells).difference(relative)
         return replace(self, folders=folders) if folders or any(map(self._find, others)) else None
 
-    def source(self, cell: str) -> Source:
+    def source(self, cell: str) -> ImageSource:
         is_whole = _URL.match(cell) or os.path.isabs(cell)
         places = [cell] if is_whole else [f"{folder}/{cell}" for folder in self.folders]
         name = without_queries(cell) if _URL.match(cell) else cell
         for place in places:
             if stamp := self._find(place):
                 read = partial(self._read, place, name)
-                return Source(name, read, stamp.encode(), "://" in place)
-        return Source(name, partial(_missing, name))
+                return ImageSource(name, read, stamp.encode(), "://" in place)
+        return ImageSource(name, partial(_missing, name))
 
     def _holds_any(self, folder: str, cells: Sequence[str]) -> bool:
         if not _URL.match(folder):  # One look at a missing folder spares one at each of its files.

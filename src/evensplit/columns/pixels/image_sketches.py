@@ -22,7 +22,7 @@ _one_column_at_a_time = threading.Lock()
 """Each takes every core, and partitions are read side by side."""
 
 
-class Source(NamedTuple):
+class ImageSource(NamedTuple):
     """An image that is yet to be read."""
 
     name: str
@@ -62,7 +62,7 @@ def sketch_image(content: bytes, name: str) -> Sketch:
 
 
 def sketch_images(
-    sources: Sequence[Source | None], earlier: pa.ChunkedArray | None = None
+    sources: Sequence[ImageSource | None], earlier: pa.ChunkedArray | None = None
 ) -> pa.ChunkedArray:
     """A sketch for each source. An image is not read if `earlier` has one with its stamp.
 
@@ -93,12 +93,12 @@ def _by_stamp(earlier: pa.ChunkedArray | None) -> dict[bytes, pa.StructScalar]:
 
 
 def _sketch_batch(
-    known: Mapping[bytes, pa.StructScalar], sources: Sequence[Source | None]
+    known: Mapping[bytes, pa.StructScalar], sources: Sequence[ImageSource | None]
 ) -> pa.StructArray:
     return pa.array([source and _sketch_source(known, source) for source in sources], SKETCH)
 
 
-def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: Source) -> Sketch:
+def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: ImageSource) -> Sketch:
     if source.stamp and source.stamp in known:
         return Sketch(**known[source.stamp].as_py())
     try:

@@ -45,7 +45,7 @@ _REST_BYTES = 16
 _IN_PASSAGE, _ALONE = 1, 2
 
 
-class Wording(NamedTuple):
+class SharedWording(NamedTuple):
     """The phrases of templates."""
 
     phrases: NDArray[np.uint32]
@@ -53,7 +53,7 @@ class Wording(NamedTuple):
     """Cut wherever they stand. The others only in long passages, as a text may use them too."""
 
 
-def find_templates(texts: Utf8, rows: NDArray[np.int32]) -> Wording | None:
+def find_templates(texts: Utf8, rows: NDArray[np.int32]) -> SharedWording | None:
     """Judged by the first `rows`, which are distinct texts in random order."""
     sample = _sample(texts, rows)
     phrases, holders = _frequent_phrases(texts, sample)
@@ -73,10 +73,10 @@ def find_templates(texts: Utf8, rows: NDArray[np.int32]) -> Wording | None:
             between_slots.append(wording.between_slots)
     if is_templated.mean() < _TEMPLATED_SHARE:
         return None
-    return Wording(phrases[is_template[set_of_phrase]], np.concatenate(between_slots))
+    return SharedWording(phrases[is_template[set_of_phrase]], np.concatenate(between_slots))
 
 
-def without_templates(texts: Utf8, rows: NDArray[np.int32], wording: Wording) -> pa.Array:
+def without_templates(texts: Utf8, rows: NDArray[np.int32], wording: SharedWording) -> pa.Array:
     """What is left of the texts of `rows`."""
     table, buffer = gram_table(len(wording.phrases)), gram_buffer(texts)
     _fill(table, wording.phrases, _IN_PASSAGE)
@@ -87,7 +87,7 @@ def without_templates(texts: Utf8, rows: NDArray[np.int32], wording: Wording) ->
     return arrow_of(rests)
 
 
-def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> Wording:
+def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> SharedWording:
     """Sort a family's shared phrases by how they stand in one of its texts."""
     text = texts.content[texts.offsets[row] : texts.offsets[row + 1]]
     phrases = np.empty(len(text), np.uint32)
@@ -95,14 +95,14 @@ def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> Wording:
     is_shared = np.isin(phrases, shared)
     passages = np.cumsum(~is_shared)[is_shared]
     is_long = np.bincount(passages)[passages] >= _TEMPLATE_PHRASES
-    return Wording(shared, np.setdiff1d(shared, phrases[is_shared][is_long]))
+    return SharedWording(shared, np.setdiff1d(shared, phrases[is_shared][is_long]))
 
 
 def _lengths(texts: Utf8, rows: NDArray[np.int32]) -> NDArray[np.int64]:
     return texts.offsets[rows + 1] - texts.offsets[rows]
 
 
-def _most_have_a_rest(texts: Utf8, rows: NDArray[np.int32], wording: Wording) -> bool:
+def _most_have_a_rest(texts: Utf8, rows: NDArray[np.int32], wording: SharedWording) -> bool:
     return bool(np.median(np.diff(utf8_of(without_templates(texts, rows, wording)).offsets)))
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from evensplit.columns.pixels.geometry import eliminate
 from evensplit.columns.pixels.image_records import FRAME_UNIT, Patches
 from evensplit.compiled import inner_kernel, kernel, kernel_step
-from evensplit.links.images.neighbours import FARTHEST, KEPT, nearest_codes
+from evensplit.links.images.nearest_codes import FARTHEST, KEPT, nearest_codes
 
 LEAST_EVIDENCE = 24
 """Summed over a pair's matches: the bits by which each is nearer than `FARTHEST`."""

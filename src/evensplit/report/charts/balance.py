@@ -8,7 +8,7 @@ import pandas as pd
 
 from evensplit.diagnostics.results import Audit
 from evensplit.report import words
-from evensplit.report.charts import names, style
+from evensplit.report.charts import shown_names, style
 from evensplit.report.shortlists import rows_by, telling_labels
 
 MAX_LABELS = 30
@@ -21,7 +21,7 @@ def label_shares(audit: Audit) -> style.Chart:
         return style.empty_chart(_TITLE, "There are no labels.")
     shown = telling_labels(audit.labels, MAX_LABELS)
     labels = shown["label"].unique().tolist()
-    ticks = dict(zip(labels, names.ticks(labels), strict=True))
+    ticks = dict(zip(labels, shown_names.ticks(labels), strict=True))
     rows, colours = rows_by(shown, "subset"), style.subset_colours(audit)
     borders = list(accumulate(audit.sizes["fraction"].tolist()))[:-1]
     total, unit = audit.labels["label"].nunique(), words.counted_in_labels(audit)
@@ -59,7 +59,7 @@ def _subset_bars(
     return {
         "type": "bar",
         "orientation": "h",
-        "name": names.short(subset),
+        "name": shown_names.short(subset),
         "y": [ticks[row.label] for row in rows],
         "x": [row.count / max(row.total, 1) for row in rows],
         "text": [f"{row.count:,}{'' if row.on_target else ' !'}" for row in rows],
@@ -75,7 +75,7 @@ def _subset_bars(
 
 def _hover(row: Any, unit: str) -> str:
     return (
-        f"<b>{names.whole(row.label)}</b><br>"
-        f"{row.count:,} of {row.total:,} {unit} in {names.whole(row.subset)}<br>"
+        f"<b>{shown_names.whole(row.label)}</b><br>"
+        f"{row.count:,} of {row.total:,} {unit} in {shown_names.whole(row.subset)}<br>"
         f"target {words.target(row.target_low, row.target_high)}"
     )

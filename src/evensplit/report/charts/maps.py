@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evensplit.diagnostics.results import Audit
-from evensplit.report.charts import names, style
+from evensplit.report.charts import shown_names, style
 
 _TITLE = "The subsets on a map"
 _MOST_STRETCH = 5
@@ -19,7 +19,7 @@ def subset_map(audit: Audit) -> style.Chart:
         {
             "type": "scatter",
             "mode": "markers",
-            "name": names.short(subset),
+            "name": shown_names.short(subset),
             "x": own["longitude"].round(6).tolist(),
             "y": own["latitude"].round(6).tolist(),
             "marker": {"color": colour, "size": 4},

@@ -6,7 +6,7 @@ import pandas as pd
 
 from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.report import words
-from evensplit.report.charts import names, style
+from evensplit.report.charts import shown_names, style
 from evensplit.report.shortlists import rows_by
 
 MAX_VARIABLES = 30
@@ -55,7 +55,7 @@ def heat_map(sweep: Sweep) -> style.Chart:
         title += f" (worst {MAX_VARIABLES} of {len(variables):,})"
     shown = variables[:MAX_VARIABLES].tolist()
     columns = list(zip(sweep.summary["ratio"], sweep.summary["method"], strict=True))
-    ticks = names.ticks(shown)
+    ticks = shown_names.ticks(shown)
     return style.chart(
         title,
         [_cells(_grid(sweep.variables, shown, columns), sweep.threshold) | {"y": ticks}],
@@ -144,6 +144,6 @@ def _cells(grid: list[list], threshold: float) -> dict[str, Any]:
 
 def _hover(cell: Any) -> str:
     return (
-        f"<b>{names.whole(cell.variable)}</b><br>{cell.ratio}, {cell.method}<br>"
+        f"<b>{shown_names.whole(cell.variable)}</b><br>{cell.ratio}, {cell.method}<br>"
         f"under the threshold in {cell.percent_low:.0f}% of trials"
     )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from evensplit.report import words
-from evensplit.report.charts import names, style
+from evensplit.report.charts import shown_names, style
 
 _WORTH_A_WORD = 0.0005
 
@@ -23,7 +23,7 @@ def histogram(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> 
         hovermode="x",
         xaxis={
             "type": "date" if are_dates else "linear",
-            "title": {"text": names.short(variable.variable)},
+            "title": {"text": shown_names.short(variable.variable)},
         },
         yaxis={"title": {"text": "share of rows"}, "tickformat": ".3~%", "rangemode": "tozero"},
     )
@@ -37,7 +37,7 @@ def _outline(subset: str, colour: str, rows: list, are_dates: bool) -> dict[str,
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": names.short(subset) + note,
+        "name": shown_names.short(subset) + note,
         "x": (1000 * edges if are_dates else edges).tolist(),
         "y": [*shares, shares[-1]],
         "line": {"shape": "hv", "color": colour, "width": 1.5},

@@ -4,7 +4,7 @@ from typing import Any
 
 from evensplit.diagnostics.results import Audit
 from evensplit.report import words
-from evensplit.report.charts import names, style
+from evensplit.report.charts import shown_names, style
 from evensplit.report.shortlists import worst_comparisons
 
 MAX_VARIABLES = 15
@@ -22,7 +22,7 @@ def distances(audit: Audit) -> style.Chart:
     rows: list = list(worst_comparisons(audit.variables, MAX_VARIABLES).itertuples(index=False))
     if not rows:
         return style.empty_chart(_TITLE, "There are no labels or features to compare.")
-    ticks = names.ticks(row.variable for row in rows)
+    ticks = shown_names.ticks(row.variable for row in rows)
     dots = [_dots(verdict, rows, ticks) for verdict in _MARKERS]
     widest = max(max(row.js_distance, row.chance_high) for row in rows)
     total = audit.variables["variable"].nunique()
@@ -41,7 +41,7 @@ def distribution(variable: Any, bins: dict[str, list], colours: dict[str, str]) 
     if variable.role == "label":  # The rows without a rare label would dwarf those with it.
         titles = {at: name for at, name in titles.items() if name not in ("no", "0")}
     shown = _most_different(bins) if variable.kind == "category" else sorted(titles)
-    ticks = dict(zip(shown, names.ticks(titles[at] for at in shown), strict=True))
+    ticks = dict(zip(shown, shown_names.ticks(titles[at] for at in shown), strict=True))
     return style.chart(
         "" if len(shown) == len(titles) else f"The {len(shown)} of {len(titles)} that differ most",
         [_bin_bars(subset, colours[subset], rows, ticks) for subset, rows in bins.items()],
@@ -83,7 +83,7 @@ def _dots(verdict: str, rows: list, ticks: list[str]) -> dict[str, Any]:
 
 def _hover(row: Any) -> str:
     return (
-        f"<b>{names.whole(row.variable)}</b> in {names.whole(row.subset)}<br>"
+        f"<b>{shown_names.whole(row.variable)}</b> in {shown_names.whole(row.subset)}<br>"
         f"{words.score(row.js_distance)}: {words.verdict(row.verdict, row.shifted_in)}<br>"
         f"chance {words.chance_band(row.chance_low, row.chance_high)}"
     )
@@ -102,11 +102,11 @@ def _bin_bars(subset: str, colour: str, rows: list, ticks: dict[int, str]) -> di
     rows = [row for row in rows if row.bin in ticks]
     return {
         "type": "bar",
-        "name": names.short(subset),
+        "name": shown_names.short(subset),
         "x": [ticks[row.bin] for row in rows],
         "y": [round(row.share, 7) for row in rows],
         "marker": {"color": colour},
         "text": [words.percent(row.share) for row in rows] if len(ticks) <= _FEW_BINS else [],
-        "hovertext": [f"{names.whole(row.bin_name)}: {row.rows:,}" for row in rows],
+        "hovertext": [f"{shown_names.whole(row.bin_name)}: {row.rows:,}" for row in rows],
         "hoverinfo": "text+y+name",
     }

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evensplit.columns.pixels.image_records import CODE_BITS
 from evensplit.compiled import inner_kernel, kernel_step
-from evensplit.workers.progress import progress
+from evensplit.workers.progress_display import progress
 
 SORTS = 24
 WINDOW = 6

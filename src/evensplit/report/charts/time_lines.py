@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from evensplit.diagnostics.results import Audit
-from evensplit.report.charts import names, style
+from evensplit.report.charts import shown_names, style
 
 _TITLE = "The subsets in time"
 _PER = {"day": "1D", "hour": "1h", "second": "1s"}
@@ -42,7 +42,7 @@ def _area(subset: str, colour: str, stretches: pd.DataFrame) -> dict[str, Any]:
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": names.short(subset),
+        "name": shown_names.short(subset),
         "x": [str(edge) if isinstance(edge, pd.Timestamp) else edge for edge in edges],
         "y": [*heights, heights[-1]],
         "fill": "tozeroy",
