@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from PIL import Image
 
 from evensplit.cli.main import main
 from evensplit.options.parameters import Parameters
@@ -34,6 +35,12 @@ def users_folder(tmp_path, monkeypatch):
     tags = [" ".join(rng.choice(["cat", "dog", "sofa", "tree"], 2, False)) for _ in range(300)]
     images = pd.DataFrame({"id": range(300), "tags": tags, "scene": rng.integers(0, 150, 300)})
     images.to_csv(tmp_path / "images.csv", index=False)
+    sales = {"day": pd.date_range("2024-01-01", periods=300), "sold": rng.gamma(2, 50, 300)}
+    pd.DataFrame(sales).to_csv(tmp_path / "sales.csv", index=False)
+    for number, pixels in enumerate(rng.integers(0, 256, (20, 32, 32), np.uint8)):
+        folder = tmp_path / "photos" / ["cat", "dog"][number % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(folder / f"{number}.png")
     monkeypatch.chdir(tmp_path)
 
 
