@@ -16,7 +16,9 @@ def test_the_notebook_finds_a_leak_mends_it_and_shows_tables_and_plots():
         if cell.cell_type == "code"
     }
     leaky, mended = (shown[audit]["text/plain"].splitlines()[0] for audit in ("leaky", "audit"))
-    assert "fails" in leaky and "'scene'" in leaky
-    assert "passes" in mended and "'scene'" in mended.partition("No leak in")[2]
+    assert "fails" in leaky
+    assert "'scene'" in leaky
+    assert "passes" in mended
+    assert "'scene'" in mended.partition("No leak in")[2]
     assert all("text/html" in shown[result] for result in ("parts", "audit", "sweep"))
     assert sum("application/vnd.plotly.v1+json" in kinds for kinds in shown.values()) == 4
