@@ -23,6 +23,7 @@ from evensplit.errors import InputError
 
 INDEX = "record.json"
 _INLINE_VALUES = 256
+_ROWS_WORTH_THREADS = 500_000
 
 
 class ModelDataset(StoredDataset):
@@ -162,7 +163,8 @@ class RecordDataset(StoredDataset):
 
 
 def write_arrow(table: pa.Table, file: Any) -> None:
-    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    is_long = len(table) > _ROWS_WORTH_THREADS
+    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=is_long)
     with pa.ipc.new_stream(file, table.schema, options=options) as writer:
         writer.write_table(table)
 

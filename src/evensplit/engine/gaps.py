@@ -151,7 +151,8 @@ def _crowded_subsets(units: _Units, required: NDArray, largest: NDArray) -> NDAr
 def _spare_rows(units: _Units, required: NDArray, largest: NDArray) -> NDArray:
     """Per subset, the size left once each class has its one row. No limit if rows share labels."""
     spare = largest - required.sum(axis=0)
-    are_classes = (units.labels.sum(axis=1) <= units.sizes).all()
+    may_be_classes = units.labels.data.sum() <= units.sizes.sum()  # Spares a sum for each row.
+    are_classes = may_be_classes and (units.labels.sum(axis=1) <= units.sizes).all()
     return np.where(are_classes & (spare >= 0), spare, np.inf)
 
 

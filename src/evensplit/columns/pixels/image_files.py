@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -45,7 +46,10 @@ class ImageFiles:
     def holding(self, cells: Sequence[str]) -> "ImageFiles | None":
         """With only the folders that hold some of these. None if no image is at hand."""
         relative = [cell for cell in cells if not (_URL.match(cell) or os.path.isabs(cell))]
-        folders = [it for it in self.folders if self._holds_any(it, relative)]
+        by_inner = defaultdict(list)
+        for cell in relative:
+            by_inner[posixpath.dirname(cell)].append(cell)
+        folders = [it for it in self.folders if self._holds_any(it, by_inner)]
         others = set(cells).difference(relative)
         return replace(self, folders=folders) if folders or any(map(self._find, others)) else None
 
@@ -59,13 +63,15 @@ class ImageFiles:
                 return ImageSource(name, read, stamp.encode(), "://" in place)
         return ImageSource(name, partial(_missing, name))
 
-    def _holds_any(self, folder: str, cells: Sequence[str]) -> bool:
-        if not _URL.match(folder):  # One look at a missing folder spares one at each of its files.
-            inner = {posixpath.dirname(cell) for cell in cells}
-            present = {it for it in inner if os.path.isdir(f"{folder}/{it}")}
-            cells = [cell for cell in cells if posixpath.dirname(cell) in present]
-            cells = [cell for cell in cells if os.path.exists(f"{folder}/{cell}")]
-        return any(self._find(f"{folder}/{cell}") for cell in cells)
+    def _holds_any(self, folder: str, by_inner: dict[str, list[str]]) -> bool:
+        """One look at a missing inner folder spares one at each of its files."""
+        return any(
+            self._find(f"{folder}/{cell}")
+            for inner, cells in by_inner.items()
+            if _URL.match(folder) or os.path.isdir(f"{folder}/{inner}")
+            for cell in cells
+            if _URL.match(folder) or os.path.exists(f"{folder}/{cell}")
+        )
 
     def _find(self, place: str) -> str:
         """The file's stamp, or an empty one. A web address is taken at its word."""

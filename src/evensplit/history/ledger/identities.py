@@ -28,9 +28,12 @@ def label_hashes(labels: Labels) -> NDArray[np.uint64]:
         hashlib.blake2b(name.encode(), digest_size=16).digest() for name in labels.names
     )
     when_present, when_unknown = np.frombuffer(digests, dtype="<u8").reshape(-1, 2).T
-    hashes = labels.counts.astype(np.uint64) @ when_present
-    if labels.unknown is not None:
-        hashes += labels.unknown.astype(np.uint64) @ when_unknown
+    hashes = np.empty(labels.counts.shape[0], dtype=np.uint64)
+    for start in range(0, len(hashes), block := 1 << 19):  # A 64-bit copy of all would be large.
+        rows = slice(start, start + block)
+        hashes[rows] = labels.counts[rows].astype(np.uint64) @ when_present
+        if labels.unknown is not None:
+            hashes[rows] += labels.unknown[rows].astype(np.uint64) @ when_unknown
     return hashes
 
 
