@@ -5,6 +5,7 @@ import socket
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -107,12 +108,18 @@ def test_a_read_only_install_of_the_wheel_splits(built, tmp_path):
 
 
 @GIT
-def test_an_install_from_git_splits(clone, tmp_path):
+def test_an_install_from_git_splits_and_compiles_nothing_after_the_command(clone, tmp_path):
     scripts, package = install(f"git+{clone.as_uri()}", tmp_path / "venv")
     installed = {name: (package / name).read_bytes() for name in files_in(package)}
     assert_nothing_private(installed)
 
-    assert_splits(User(tmp_path), scripts / "evensplit")
+    user = User(tmp_path)
+    user.call(scripts / "evensplit", "compile")
+    cached = set(package.rglob("*.nbc"))
+
+    assert_splits(user, scripts / "evensplit")
+    user.call(scripts / "python", Path(__file__).with_name("varied_run.py"))
+    assert set(package.rglob("*.nbc")) == cached != set()
     assert files_in(package) == set(installed)
 
 

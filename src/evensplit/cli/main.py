@@ -243,6 +243,18 @@ def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
     _run("audit", options, {"audit.seed": seed, "subset_files": files or None})
 
 
+@main.command("compile")
+def compile_kernels() -> None:
+    """Compile every kernel now, so that no later run has to. For building an image.
+
+    Set NUMBA_CACHE_DIR to the same folder here and in the runs.
+    """
+    from evensplit.cli.rehearsal import rehearse
+
+    rehearse()
+    click.echo("Every kernel is compiled.")
+
+
 def _run(pipeline: str, options: dict[str, Any], more: dict[str, Any]) -> None:
     settings, conf, verbose = (options.pop(name) for name in ("settings", "conf", "verbose"))
     named = {_PARAMETER_OF.get(name, name): value for name, value in options.items()} | more
