@@ -49,6 +49,11 @@ SHAPES = [
         lambda rng: flags(rng, 20_000, 5).join(numbers(rng, 20_000, 500)),
         {},
     ),
+    Shape(
+        "wide: 300 x 20,000 features",
+        lambda rng: flags(rng, 300, 5).join(numbers(rng, 300, 20_000)),
+        {},
+    ),
     Shape("wide: 10,000 x 3,000 flags, CSV", lambda rng: flags(rng, 10_000, 3_000), {}, "csv"),
     Shape(
         "dense: 20,000 x 100 flags, a third set",

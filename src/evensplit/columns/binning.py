@@ -13,6 +13,9 @@ from evensplit.model.variables import MISSING, BinnedColumn
 
 QUANTILES = 160
 """Halves down to 32nds, deciles and 20 bins are all exact merges of these."""
+COARSE_QUANTILES = 40
+"""For the features of a wide table, whose codes would otherwise outweigh its cells."""
+MANY_COLUMNS = 2000
 WIDTH_BINS = 20
 MAX_WIDTH_BINS = 64
 MAX_OWN_CODES = 254
@@ -32,6 +35,7 @@ def bin_numbers(
     kind: Literal["number", "date"] = "number",
     width_bins: int = WIDTH_BINS,
     is_target: bool = False,
+    n_quantiles: int = QUANTILES,
 ) -> Binned:
     """Cut at the quantiles and at equal widths, so that either binning is a merge of codes."""
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
@@ -39,7 +43,7 @@ def bin_numbers(
     values = np.require(numbers, np.float64, ["C", "W", "A"])
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.inf, side="right")]
-    starts = _code_starts(ordered, width_bins)
+    starts = _code_starts(ordered, width_bins, n_quantiles)
     sizes = np.diff(starts, append=len(ordered))
     # Adding zero turns -0.0 into 0.0, which sorting leaves in either order.
     lows, highs = ordered[starts] + 0.0, ordered[starts + sizes - 1] + 0.0
@@ -53,14 +57,16 @@ def bin_numbers(
     return Binned(BinnedColumn(name, kind, is_target, sizes, lows, highs, means), codes)
 
 
-def _code_starts(ordered: NDArray[np.float64], width_bins: int) -> NDArray[np.intp]:
+def _code_starts(
+    ordered: NDArray[np.float64], width_bins: int, n_quantiles: int
+) -> NDArray[np.intp]:
     """Where each code begins among the sorted values."""
     is_new = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
-    if np.count_nonzero(is_new) <= MAX_OWN_CODES:
+    if np.count_nonzero(is_new) <= MAX_OWN_CODES * n_quantiles // QUANTILES:
         return np.flatnonzero(is_new)
 
-    quantiles = ordered[np.arange(QUANTILES) * len(ordered) // QUANTILES]
+    quantiles = ordered[np.arange(n_quantiles) * len(ordered) // n_quantiles]
     # A value that fills several quantiles, such as a common zero, gets a code to itself.
     common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
     first, end = ordered.searchsorted(-np.inf, side="right"), ordered.searchsorted(np.inf)

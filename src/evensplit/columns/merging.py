@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.binning import WIDTH_BINS, Binned
+from evensplit.columns.binning import COARSE_QUANTILES, MANY_COLUMNS, QUANTILES, WIDTH_BINS, Binned
 from evensplit.columns.deferred import Readers, with_deferred
 from evensplit.columns.grouping import found_groups, group_witnesses, named_groups, read_id_columns
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
@@ -49,7 +49,11 @@ def merge_partitions(
     """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
     stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
-    requested = [replace(request, width_bins=width_bins) for request in requested]
+    quantiles = COARSE_QUANTILES if len(requested) > MANY_COLUMNS else QUANTILES
+    requested = [
+        replace(request, width_bins=width_bins, feature_quantiles=quantiles)
+        for request in requested
+    ]
     requests = dict(sorted(zip(stack.names, requested, strict=True), key=lambda item: item[0]))
     key = next(iter(_take(stack, requests, "key").values()), None)
     groups = named_groups(stack, requests)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.binning import WIDTH_BINS
+from evensplit.columns.binning import QUANTILES, WIDTH_BINS
 from evensplit.columns.inference.label_names import suggests_label
 from evensplit.columns.label_blocks import Encoded
 from evensplit.columns.parsing.stacked import StackedColumn
@@ -43,6 +43,7 @@ class Request:
     may_be_feature: bool = False
     day_first: bool | None = None
     width_bins: int = WIDTH_BINS
+    feature_quantiles: int = QUANTILES
     is_stray: bool = False
     """Other columns have a label's name, so being a flag does not make this one a label."""
     pool: str | None = None

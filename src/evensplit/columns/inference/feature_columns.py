@@ -54,7 +54,9 @@ def _numbers(request: Request, numbers: NDArray) -> Decision:
         return _feature(request, "flag", flags)
     if request.kind == "flag" and request.is_stated:
         raise request.misfit("it holds other numbers")
-    binned = bin_numbers(request.name, numbers, "number", request.width_bins)
+    binned = bin_numbers(
+        request.name, numbers, "number", request.width_bins, n_quantiles=request.feature_quantiles
+    )
     decision = _feature(request, "number", binned)
     is_default = request.role is None and request.kind is None
     if is_default and decision.content and are_id_numbers(request.name, numbers):

@@ -38,6 +38,8 @@ def check(audited: AuditedSplit) -> Outcome:
 def _unseen_categories(split: CountedSplit) -> Iterator[Cases]:
     firsts = split.bins.ranges.starts[split.bins.n_labels : -1]
     for first, column in zip(firsts, split.variables.columns, strict=True):
+        if not column.categories:
+            continue
         counts = split.counts[:, first : first + len(column.categories)]
         unseen = np.flatnonzero((counts[split.reference] == 0) & counts.any(axis=0))
         values = [column.categories[category] for category in unseen.tolist()]

@@ -22,6 +22,7 @@ _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 16 << 20
 _BYTES_WORTH_THREADS = 32 << 20
 _SAMPLE_ROWS = 2048
+_MOST_OPEN_COLUMNS = 2000
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 """Logical types that Arrow would write back as plain bytes."""
@@ -30,7 +31,7 @@ _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 def read(file: StoredFile) -> HintedTable:
     with file.open() as stream, file.refusing(*_ERRORS):
         source = _open(file, stream)
-        table = source.read(use_threads=_is_large(file))
+        table = _by_column(source) if _is_wide(source) else source.read(use_threads=_is_large(file))
         return HintedTable(without_views(_RangeIndex(source).stored_in(table, start=0)))
 
 
@@ -73,7 +74,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
             writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
             writers[output].add_key_value_metadata(_footer_beyond(schema, source))
         shares = ((writers[output], rows) for output, rows in route(file, batches, targets))
-        if _is_large(file):
+        if _is_large(file) and not _is_wide(source):
             _append_side_by_side(shares)
         else:
             for share in shares:
@@ -83,6 +84,16 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 def _is_large(file: StoredFile) -> bool:
     """Smaller files keep the cores busy by their number, and more threads only cost time."""
     return file.size > _BYTES_WORTH_THREADS
+
+
+def _is_wide(source: pq.ParquetFile) -> bool:
+    """Arrow takes some 25 kB for each column that it has open, however few the rows."""
+    return source.metadata.num_columns > _MOST_OPEN_COLUMNS
+
+
+def _by_column(source: pq.ParquetFile) -> pa.Table:
+    schema = source.schema_arrow
+    return pa.table(list(map(source.reader.read_column, range(len(schema)))), schema=schema)
 
 
 def _append(writer: pq.ParquetWriter, rows: pa.Table) -> None:
@@ -210,7 +221,10 @@ def _batches(file: StoredFile, source: pq.ParquetFile, index: _RangeIndex) -> It
     row_bytes = sum(group.total_byte_size for group in groups) // max(metadata.num_rows, 1)
     n_rows, start = min(1 << 18, _BATCH_BYTES // (row_bytes + 1) + 1), 0
     with file.refusing(*_ERRORS):
-        batches = source.iter_batches(n_rows, use_threads=_is_large(file))
+        if _is_wide(source):
+            batches = _by_column(source).to_batches()
+        else:
+            batches = source.iter_batches(n_rows, use_threads=_is_large(file))
         for batch in batches if metadata.num_rows else ():
             yield without_views(index.stored_in(pa.Table.from_batches([batch]), start))
             start += len(batch)
