@@ -1,3 +1,5 @@
+from html import unescape
+
 import nbformat
 from nbclient import NotebookClient
 
@@ -15,7 +17,7 @@ def test_the_notebook_finds_a_leak_mends_it_and_shows_tables_and_plots():
         for cell in notebook.cells
         if cell.cell_type == "code"
     }
-    leaky, mended = (shown[audit]["text/plain"].splitlines()[0] for audit in ("leaky", "audit"))
+    leaky, mended = (unescape(shown[it]["text/html"]).split("</p>")[0] for it in ("leaky", "audit"))
     assert "fails" in leaky
     assert "'scene'" in leaky
     assert "passes" in mended
