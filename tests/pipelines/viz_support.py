@@ -13,10 +13,10 @@ from tests.pipelines.support import PROJECT
 
 # `kedro viz run`, less its question to the package index.
 SERVE = """
-import os, sys, kedro_viz.integrations.pypi as index
-index.get_latest_version = lambda: None
+import os, sys, kedro_viz, kedro_viz.integrations.pypi as index, packaging.version
+index.get_latest_version = lambda: packaging.version.parse(kedro_viz.__version__)
 from kedro_viz.server import run_server
-run_server(port=int(sys.argv[1]), project_path=os.getcwd())
+run_server(port=int(sys.argv[1]), project_path=os.getcwd(), include_hooks="hooks" in sys.argv)
 """
 
 
@@ -45,16 +45,16 @@ class Viz:
         return {node["name"]: node for node in self.api(f"pipelines/{pipeline}")["nodes"]}
 
     def details(self, pipeline="__default__"):
-        nodes = self.nodes(pipeline).items()
+        nodes = [it for it in self.nodes(pipeline).items() if it[1]["type"] != "modularPipeline"]
         return {name: self.api(f"nodes/{node['id']}") for name, node in nodes}
 
 
 @contextmanager
-def serving(checkout, environment=None):
+def serving(checkout, *flags, environment=None):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    command = [sys.executable, "-c", SERVE, str(port)]
+    command = [sys.executable, "-c", SERVE, str(port), *flags]
     server = subprocess.Popen(command, cwd=checkout, env=environment)
     viz = Viz(f"http://127.0.0.1:{port}")
     try:
@@ -77,5 +77,13 @@ def open_viz(browser, viz):
         refused.append(route.request.url)
         route.abort()
 
+    page.add_init_script("""localStorage.KedroViz = '{"showFeatureHints": false}'""")
     page.route(lambda url: not url.startswith(viz.url), refuse)
     return page, refused
+
+
+def loaded_by_viz(project):
+    """The catalog as Kedro-Viz takes it, without the cost of a server."""
+    from kedro_viz.integrations.kedro.data_loader import load_data
+
+    return load_data(project, package_name="evensplit")[0]
