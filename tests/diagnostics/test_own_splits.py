@@ -149,3 +149,17 @@ def test_fair_draws_are_not_blamed():
     frame, columns = drawn_table(rng, 400), {"labels": ["y", "t"]}
     audits = [gate(frame, held_out_first(rng.random(400)), None, columns) for _ in range(40)]
     assert not any("shift" in checks(audit, "failure") for audit in audits)
+
+
+def test_exact_counts_excuse_only_the_rows_that_a_crowded_row_displaces():
+    cans = np.concatenate([[100], np.ones(900, int), np.zeros(1099, int)])
+    frame = pd.DataFrame({"y": cans})
+    folds = {"fractions": [0.1] * 10, "columns": {"kinds": {"y": "count"}}}
+    own = gate(frame, **folds)
+    assert own.passed
+    assert "forced_shift" in checks(own, "warning")
+
+    # Fold 1 has no can, though the crowded row is in fold 0.
+    others = np.delete(np.arange(10), 1)
+    starved = np.concatenate([np.tile(others, 200), np.ones(200, int)])
+    assert "shift" in checks(gate(frame, starved, **folds), "failure")

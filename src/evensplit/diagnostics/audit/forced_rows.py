@@ -2,7 +2,8 @@
 
 Some rows have no free choice of subset: pinned ones, groups too large for a hold-out, and those
 that cover rare labels. Leave them where they are and deal the rest fairly: the rows by which a
-subset then misses its share are forced, and no more.
+subset then misses its share are forced, and no more. A row with many of a label's objects also
+forces its subset to have few other rows with that label, since the count is to be exact.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +18,9 @@ from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.measures import divide
 from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
 from evensplit.engine.units import unit_labels
+
+_CROWDED = 0.1
+"""Of a label's count in the smallest subset, what one row must have to displace others."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class ForcedRows:
 
     @cached_property
     def _surpluses(self) -> tuple[NDArray, NDArray]:
-        """Subsets x bins: what pins and large groups add to a share, and what covering adds."""
+        """Subsets x bins: what pins, large groups and counts add to a share, and covering adds."""
         split, options = self.split, self.origin.options
         covers = options.method == "balanced" and options.cover_rare_labels
         is_stuck = _stuck_rows(split, self.origin)
@@ -64,6 +68,8 @@ class ForcedRows:
         pinned = _forced_surplus(split, is_stuck)
         is_rare = _rare_rows(split, min(options.shares)) & ~is_stuck & bool(covers)
         covering = _forced_surplus(split, is_stuck | is_rare) - pinned
+        if options.method == "balanced":
+            pinned += _displaced_by_counts(split, is_stuck)
         return pinned, covering * self._affordable(is_rare, is_stuck)[:, None]
 
     def _affordable(self, is_rare: NDArray, is_stuck: NDArray) -> NDArray:
@@ -115,3 +121,26 @@ def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray
     stuck, stuck_sizes = count_bins(split.bins, slots, len(split.names))
     room, free = split.sizes - stuck_sizes, (split.counts - stuck).sum(axis=0)
     return stuck + np.outer(divide(room, room.sum()), free) - exact_counts(split)
+
+
+def _displaced_by_counts(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Subsets x bins: the surplus if crowded rows stay, and the others fill up each count."""
+    surplus, bins = np.zeros(split.counts.shape), split.bins
+    counted = np.flatnonzero(bins.kinds[: bins.n_labels] == "count")
+    if not len(counted):
+        return surplus
+    cells, shares = split.variables.labels.counts[:, counted].tocoo(), split.sizes / len(is_stuck)
+    totals, typical = np.bincount(cells.col, cells.data), bins.many_above[counted]
+    limits = np.maximum(_CROWDED * shares.min() * totals, 2 * typical)
+    is_crowded = (cells.data > limits[cells.col]) & ~is_stuck[cells.row]
+    crowded, objects = np.zeros((2, len(shares), len(counted)))
+    places = split.assignment[cells.row[is_crowded]], cells.col[is_crowded]
+    np.add.at(crowded, places, 1)
+    np.add.at(objects, places, cells.data[is_crowded])
+    room = np.maximum(np.outer(shares, totals) - objects, 0)
+    gain = divide(room, room.sum(axis=0)) - shares[:, None]
+    no, in_all, n_crowded = bins.ranges.starts[counted], split.counts.sum(axis=0), crowded.sum(0)
+    few = gain * in_all[no + 1]
+    many = gain * (in_all[no + 2] - n_crowded) + crowded - np.outer(shares, n_crowded)
+    surplus[:, no], surplus[:, no + 1], surplus[:, no + 2] = -few - many, few, many
+    return surplus

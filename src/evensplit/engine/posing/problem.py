@@ -43,6 +43,8 @@ class Problem(NamedTuple):
     typical: NDArray[np.float64]
     """Their mean amount."""
     n_hard: int
+    has_counts: bool
+    """Whether some row has a label more than once."""
     all_ones: bool
     """Whether every amount is 1."""
     equal_sizes: bool
@@ -111,6 +113,7 @@ def pose_problem(
         n_holders=n_holders,
         typical=np.maximum(free_totals, 1) / np.maximum(n_holders, 1),
         n_hard=strata.n_hard,
+        has_counts=strata.has_counts,
         all_ones=bool(incidence.amounts.max() == 1),
         equal_sizes=bool(unit_sizes.max() == 1),
         pinned=pinned.T,

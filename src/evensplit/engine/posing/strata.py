@@ -15,6 +15,7 @@ from evensplit.options.split import SplitOptions
 SIZE = 0
 """The stratum that counts rows. Labels follow it, and then the soft strata."""
 
+_HOLDER_WEIGHT = 2.0
 _PAIR_WEIGHT = 0.5
 _LENGTH_WEIGHT = 0.25
 _FEATURE_WEIGHT = 0.5
@@ -38,6 +39,8 @@ class Strata(NamedTuple):
     """Per stratum, the cost of being off by one."""
     n_hard: int
     """Size and labels, which carry promises."""
+    has_counts: bool
+    """Whether some row has a label more than once. The rows with that label are a stratum too."""
 
 
 def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -> Strata:
@@ -53,6 +56,9 @@ def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -
     mark_weights[n_marks:] *= _FEATURE_WEIGHT
     blocks = [_one_hot(np.zeros(len(rows.copies), np.int32)), marked]
     weights = [np.ones(1), mark_weights]
+    if has_counts := bool(marked.data[: marked.indptr[n_labels]].max(initial=1) > 1):
+        blocks.append(_holders_of_counts(marked[:, :n_labels]))
+        weights.append(np.full(blocks[-1].shape[1], _HOLDER_WEIGHT))
     if options.order == 2 and n_labels > 1:
         labels = marked if marked.shape[1] == n_labels else marked[:, :n_labels]
         pairs = label_pairs(labels, rows.copies, _MAX_PAIR_CELLS // len(options.shares))
@@ -67,7 +73,13 @@ def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -
         amounts = (units.matrix @ amounts.tocsr()).tocsc()
         if options.fractions_count == "groups":
             amounts.data[: len(units.copies)] = 1
-    return Strata(units.of_row, units.copies, amounts, np.concatenate(weights), 1 + n_labels)
+    all_weights = np.concatenate(weights)
+    return Strata(units.of_row, units.copies, amounts, all_weights, 1 + n_labels, has_counts)
+
+
+def _holders_of_counts(labels: csc_array) -> csc_array:
+    """A flag for each label that some row has more than once."""
+    return labels[:, np.flatnonzero((labels > 1).sum(axis=0))].sign()
 
 
 def _profiles(

@@ -8,6 +8,7 @@ from evensplit.engine.posing.problem import Problem, make_room
 from evensplit.engine.posing.size_bands import size_bands, with_size_bands
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.search.greedy import place_greedily
+from evensplit.engine.search.holders import spread_holders
 from evensplit.engine.search.like_groups import LARGE_GROUP, are_alike
 from evensplit.engine.search.losses import with_shared_losses
 from evensplit.engine.search.phases import FEW_PROFILES, QUICK_PHASES, improve
@@ -25,10 +26,13 @@ _LEEWAY = 0.1
 
 
 def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
-    """Subsets x free profiles: how many units of each profile go to each subset.
+    """Subsets x free profiles: how many units of each profile go to each subset."""
+    placed = _keep_promises(problem, effort, stream)
+    return spread_holders(Progress(problem, placed, effort, stream)).placed
 
-    Labels make way for rare ones only if no split is found that spares them.
-    """
+
+def _keep_promises(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
+    """Labels make way for rare ones only if no split is found that spares them."""
     if (cover := problem.cover) is not None:
         if not cover.is_certain:
             placed = _draw_fairly(problem, effort, stream)

@@ -28,7 +28,7 @@ _PLAIN_STEPS = 2.5
 """Steps from chance's median to its 95th percentile: about four standard deviations."""
 _FEWEST_LABELS = 3
 
-_FORCED = "which pinned rows, whole groups or the covering of rare labels account for"
+_FORCED = "which pinned rows, whole groups, exact counts or the covering of rare labels account for"
 _FAULTS = {
     "large": ("shift", "shifted beyond chance and above the threshold of {threshold:g}"),
     "unforced": ("shift", "plainly further from the whole than in a random split"),
