@@ -74,12 +74,14 @@ def _fill(
     placed = solve(problem, options.effort, stream)
     places = np.zeros((len(strata.copies), len(placed)), np.int32)
     places[problem.profiles] = placed.T
-    profiles = strata.of_unit.take(free)
+    # A slice spares the copies, where every unit is free and in its own place.
+    chosen = slice(None) if pins is None and (free[:-1] < free[1:]).all() else free
+    profiles = strata.of_unit[chosen]
     if is_ordered:
-        ranks = variables.ranks[0].take(free)
+        ranks = variables.ranks[0][chosen]
         profiles, places = follow_order(ranks, profiles, places, problem, options.shares, stream)
     del strata, problem  # The largest arrays of a large job.
-    subsets[free] = deal(profiles, places, stream)
+    subsets[chosen] = deal(profiles, places, stream)
     if (traded := variables if strength else searched).columns:
         balance_features(traded, subsets, free, profiles, places, strength, options.effort, stream)
 

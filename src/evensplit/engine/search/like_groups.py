@@ -16,6 +16,7 @@ _LIKE_SIZES = 0.4
 _MOST_STRATA = 128
 _SAMPLE = 128
 _SIZE_WEIGHT = 2
+_LAST_SIZE_WEIGHT = 8
 _NEAR = 0.01
 
 
@@ -28,19 +29,33 @@ def are_alike(problem: Problem) -> bool:
 
 
 def swap_like_groups(progress: Progress) -> Progress:
+    """Swap for all counts, and then for the sizes, which later phases would mend blindly."""
+    if not are_alike(problem := progress.problem):
+        return progress
+    generator, placed = np.random.default_rng(progress.stream), progress.placed.copy()
+    n_swaps = progress.effort * 3 * problem.n_holders[SIZE] ** 0.5
+    _swap(problem, placed, _SIZE_WEIGHT, int(0.85 * n_swaps), generator)
+    _swap(problem, placed, _LAST_SIZE_WEIGHT, int(0.15 * n_swaps), generator)
+    return progress._replace(placed=placed)
+
+
+def _swap(
+    problem: Problem,
+    placed: NDArray[np.int32],
+    size_weight: int,
+    n_swaps: int,
+    generator: np.random.Generator,
+) -> None:
     """Lower the squared distance from the shares, each time by the best of many pairs of groups.
 
     All numbers are whole, so that the result does not depend on how BLAS adds them up.
     """
-    if not are_alike(problem := progress.problem):
-        return progress
-    generator, placed = np.random.default_rng(progress.stream), progress.placed.copy()
-    scale = np.where(np.arange(problem.n_hard) == SIZE, 2.0 * _SIZE_WEIGHT, 2.0)
+    scale = np.where(np.arange(problem.n_hard) == SIZE, 2.0 * size_weight, 2.0)
     amounts = problem.amounts[:, : problem.n_hard].toarray() * scale
     middles = (problem.low + problem.high) / 2
     surplus = placed @ amounts + (problem.pinned - middles)[:, : problem.n_hard] * scale
     lengths = (amounts**2).sum(axis=1)
-    for _ in range(int(progress.effort * 3 * problem.n_holders[SIZE] ** 0.5)):
+    for _ in range(n_swaps):
         first, second = generator.choice(len(placed), 2, replace=False)
         out, back = (_sample(placed[subset], generator) for subset in (first, second))
         gap = surplus[first] - surplus[second]
@@ -53,7 +68,6 @@ def swap_like_groups(progress: Progress) -> Progress:
                 placed[subset, leaver] -= sign
                 placed[subset, comer] += sign
                 surplus[subset] += sign * (amounts[comer] - amounts[leaver])
-    return progress._replace(placed=placed)
 
 
 def _sample(places: NDArray[np.int32], generator: np.random.Generator) -> NDArray[np.intp]:
@@ -72,10 +86,17 @@ def fine_tune_like_groups(progress: Progress) -> Progress:
     work = budget(400 * problem.n_holders[SIZE], least=3e5, most=1e8)
     style = Style(depth=4, samples=8, decay=0.4, keeps_sizes=True)
     search.run_rounds(progress.effort * work, work / 8, style)
-    progress = progress.after(search)
-    if progress.effort <= 1 and not problem.has_soft_strata and _is_near_enough(progress):
-        return progress._replace(is_finished=True)
-    return progress
+    tuned = progress.after(search)
+    if progress.effort <= 1 and not problem.has_soft_strata and _is_near_enough(tuned):
+        return min(tuned, progress, key=_misses)._replace(is_finished=True)
+    return tuned
+
+
+def _misses(progress: Progress) -> tuple[float, int, float]:
+    """The size error, the empty cells and the worst miss, which making labels exact can raise."""
+    problem, counts = progress.problem, progress.problem.counts(progress.placed)
+    misses = np.abs(counts - np.clip(counts, problem.low, problem.high))
+    return misses[:, SIZE].sum(), int((problem.required & (counts == 0)).sum()), misses.max()
 
 
 def _is_near_enough(progress: Progress) -> bool:

@@ -34,11 +34,20 @@ def mend_unequal_units(progress: Progress) -> Progress:
     if problem.weights[: problem.n_hard].min() < _LEAST_EXACT_WEIGHT:
         search.run_rounds(0.25 * work, 0.01 * work, _STYLE._replace(pressure=1))
         return progress.after(search)
-    search.weigh(weights := rare_first(problem, 1.5))
-    if not search.run_rounds(0.05 * work, 0.0125 * work, _STYLE):
+    if not _mend_at_once(search, weights := rare_first(problem, 1.5), 0.025 * work):
         _anneal(search, 0.25 * work)
         _add_labels_in_turn(search, weights, hopeless, 0.7 * work)
     return progress.after(search)
+
+
+def _mend_at_once(search: Search, weights: NDArray, work: float) -> bool:
+    """Two tries, with a brief annealing between: often one large unit is all that is in the way."""
+    search.weigh(weights)
+    if search.run_rounds(work, work / 2, _STYLE):
+        return True
+    _anneal(search, work / 4)
+    search.weigh(weights)
+    return search.run_rounds(work, work / 2, _STYLE)
 
 
 def _anneal(search: Search, work: float) -> None:
