@@ -182,7 +182,7 @@ def test_the_page_holds_no_telemetry(view):
 def test_a_failed_audit_shows_its_own_result_and_a_notebook_the_published_run(project, tmp_path):
     project.run()
     for name, part in {"a": rows(0, 300), "b": rows(200, 400)}.items():
-        part.to_csv(tmp_path / f"{name}.csv", index=False)
+        part.assign(note="the same in every row").to_csv(tmp_path / f"{name}.csv", index=False)
     files = (f"train={tmp_path}/a.csv", f"val={tmp_path}/b.csv")
     evensplit("audit", *files, "--key", "id", "--out", project.out, status=1)
     checkout = checkout_for(tmp_path, output=str(project.out))
@@ -195,6 +195,7 @@ def test_a_failed_audit_shows_its_own_result_and_a_notebook_the_published_run(pr
     assert catalog.load("params:split") == "Not recorded for this run"
     last = json.loads((checkout / ".viz/kedro_pipeline_events.json").read_text())[-1]
     assert last["event"] == "on_pipeline_error"
+    assert "'id'" in last["error"]
 
     with KedroSession.create(checkout) as session:
         assert session.load_context().catalog.load("summary")["passed"] is True

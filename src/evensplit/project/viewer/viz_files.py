@@ -34,7 +34,7 @@ def _statistics(run: ShownRun, files: dict[str, list[str]]) -> Statistics:
     rows = {size["subset"]: size["rows"] for size in run.summary["sizes"]}
     rows = {name: rows.pop(name, 0) for name in USUAL_SUBSETS} | {
         "other_subsets": sum(rows.values()),
-        "set_aside_rows": sum(run.summary["set_aside"].values()),
+        "set_aside_rows": run.manifest.changes.set_aside if run.manifest else 0,
     }
     stats = {}
     for name, own in files.items():
@@ -73,6 +73,7 @@ def _events(run: ShownRun, stats: Statistics) -> Iterator[dict[str, Any]]:
     if run.summary["passed"]:
         yield {"event": "after_pipeline_run", **end}
     else:
-        failure = {"error": run.summary["headline"], **end}
+        failed = [it["message"] for it in run.summary["findings"] if it["severity"] == "error"]
+        failure = {"error": " ".join([run.summary["headline"], *failed]), **end}
         yield {"event": "on_node_error", "node_id": hash_node(nodes[-1]), **failure}
         yield {"event": "on_pipeline_error", **failure}
