@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import shutil
 from types import SimpleNamespace
 
 import pandas as pd
@@ -12,7 +13,16 @@ from kedro.framework.session import KedroSession
 from playwright.sync_api import expect
 
 from evensplit.pipeline_registry import register_pipelines
-from tests.pipelines.support import QUICK, Project, evensplit, kedro, manifest, published, rows
+from tests.pipelines.support import (
+    PROJECT,
+    QUICK,
+    Project,
+    evensplit,
+    kedro,
+    manifest,
+    published,
+    rows,
+)
 from tests.pipelines.test_other_projects import project_from_manual
 from tests.pipelines.viz_support import loaded_by_viz, make_checkout, open_viz, serving
 from tests.report.conftest import browser  # noqa: F401
@@ -243,3 +253,13 @@ def test_a_namespace_in_another_project_has_previews(tmp_path):
     assert json.loads(details["splits.manifest"]["preview"]) == manifest(host / "data/splits")
     assert details["splits.sweep_bars_chart"]["preview"]["data"]
     assert details["params:splits.split"]["parameters"]["splits.split"]["seed"] == 3
+
+
+def test_a_folder_of_the_first_release_is_shown_with_what_it_recorded(tmp_path):
+    out = shutil.copytree(PROJECT / "tests/pipelines/format_1/keyed", tmp_path / "out")
+    catalog = loaded_by_viz(checkout_for(tmp_path, output=str(out)))
+
+    assert json.loads(catalog["published_run"].preview())["run_id"] == published(out).name
+    assert catalog["train"].preview()["data"]
+    assert catalog.load("params:split") == manifest(out)["parameters"]["split"]
+    assert catalog.load("params:workers") == "Not recorded for this run"

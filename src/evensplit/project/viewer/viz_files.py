@@ -73,7 +73,7 @@ def _events(run: ShownRun, stats: Statistics) -> Iterator[dict[str, Any]]:
     if run.summary["passed"]:
         yield {"event": "after_pipeline_run", **end}
     else:
-        failed = [it["message"] for it in run.summary["findings"] if it["severity"] == "error"]
+        failed = [it["message"] for it in run.summary["findings"] if it["severity"] == "failure"]
         failure = {"error": " ".join([run.summary["headline"], *failed]), **end}
         yield {"event": "on_node_error", "node_id": hash_node(nodes[-1]), **failure}
         yield {"event": "on_pipeline_error", **failure}
