@@ -26,6 +26,7 @@ _HEAT = 0.15
 """At first a trade may raise the cost by this much per column, to get out of local minima."""
 _COOLING_STEPS = 10
 _MOST_CELL_MOVES = 3e6
+_BLOCK_COLUMNS = 512
 
 
 class _Field(NamedTuple):
@@ -143,20 +144,18 @@ def _field(
     variables: Variables, subsets: NDArray[np.int32], n_subsets: int, strength: float
 ) -> _Field:
     of_row = subsets if variables.units is None else subsets[variables.units]
-    counts = np.zeros((n_subsets, len(variables.columns), _N_CODES))
-    _count_codes(np.require(variables.codes, requirements=("C", "W")), of_row, counts)
-    shares = np.maximum(counts[:, 0].sum(axis=1), 1) / len(of_row)
+    shares = np.maximum(np.bincount(of_row, minlength=n_subsets), 1) / len(of_row)
     positions, weights = _geometry(variables.columns, shares.min() * len(of_row))
-    field = _Field(
-        positions,
-        weights,
-        1 / shares,
-        np.zeros(counts.shape, np.float32),
-    )
-    surplus = counts - shares[:, None, None] * counts.sum(axis=0)
+    potential = np.zeros((n_subsets, *positions.shape), np.float32)
+    field = _Field(positions, weights, 1 / shares, potential)
     # The trades cannot mend what the field does not see, so that part stays as chance dealt it.
-    surplus[:, [not column.is_target for column in variables.columns]] *= 1 - np.sqrt(1 - strength)
-    _charge(field, surplus)
+    seen = np.where([it.is_target for it in variables.columns], 1, 1 - np.sqrt(1 - strength))
+    for first in range(0, len(seen), _BLOCK_COLUMNS):
+        block = slice(first, first + _BLOCK_COLUMNS)
+        counts = np.zeros(potential[:, block].shape)
+        _count_codes(np.require(variables.codes[:, block], requirements=("C", "W")), of_row, counts)
+        surplus = counts - shares[:, None, None] * counts.sum(axis=0)
+        _charge(field, surplus * seen[block, None], first)
     return field
 
 
@@ -197,12 +196,13 @@ def _likeness(distance: np.float32) -> np.float32:
 
 
 @inner_kernel
-def _charge(field: _Field, surplus: NDArray[np.float64]) -> None:
+def _charge(field: _Field, surplus: NDArray[np.float64], first: int) -> None:
+    """`surplus` is of the columns from `first` on."""
     for subset in range(len(surplus)):
         for column in range(surplus.shape[1]):
             for code in range(_N_CODES):
                 if surplus[subset, column, code] != 0:
-                    _spread(field, subset, column, code, surplus[subset, column, code])
+                    _spread(field, subset, first + column, code, surplus[subset, column, code])
 
 
 @kernel_step
