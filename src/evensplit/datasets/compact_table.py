@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evensplit.columns.binning import MANY_COLUMNS
 from evensplit.datasets.records import RecordDataset
 from evensplit.model.compact import CompactTable
 
@@ -17,7 +18,8 @@ class CompactTableDataset(RecordDataset):
         return super().__getstate__() | {"stays_in_process": False}
 
     def save(self, data: CompactTable) -> None:
-        if self.stays_in_process and data.n_rows > ROWS_WORTH_STORING:
+        is_large = data.n_rows > ROWS_WORTH_STORING or len(data.variables.columns) > MANY_COLUMNS
+        if self.stays_in_process and is_large:
             self._saved = data
         else:
             super().save(data)

@@ -74,11 +74,15 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
             writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
             writers[output].add_key_value_metadata(_footer_beyond(schema, source))
         shares = ((writers[output], rows) for output, rows in route(file, batches, targets))
-        if _is_large(file) and not _is_wide(source):
+        if _is_wide(source):  # All rows come at once, and closing a writer frees its footer.
+            for writer, share in shares:
+                with writer:
+                    _append(writer, share)
+        elif _is_large(file):
             _append_side_by_side(shares)
         else:
-            for share in shares:
-                _append(*share)
+            for writer, share in shares:
+                _append(writer, share)
 
 
 def _is_large(file: StoredFile) -> bool:
@@ -92,6 +96,7 @@ def _is_wide(source: pq.ParquetFile) -> bool:
 
 
 def _by_column(source: pq.ParquetFile) -> pa.Table:
+    pa.default_memory_pool().release_unused()
     schema = source.schema_arrow
     return pa.table(list(map(source.reader.read_column, range(len(schema)))), schema=schema)
 
@@ -222,9 +227,9 @@ def _batches(file: StoredFile, source: pq.ParquetFile, index: _RangeIndex) -> It
     n_rows, start = min(1 << 18, _BATCH_BYTES // (row_bytes + 1) + 1), 0
     with file.refusing(*_ERRORS):
         if _is_wide(source):
-            batches = _by_column(source).to_batches()
-        else:
-            batches = source.iter_batches(n_rows, use_threads=_is_large(file))
+            yield without_views(index.stored_in(_by_column(source), start))
+            return
+        batches = source.iter_batches(n_rows, use_threads=_is_large(file))
         for batch in batches if metadata.num_rows else ():
             yield without_views(index.stored_in(pa.Table.from_batches([batch]), start))
             start += len(batch)
