@@ -239,14 +239,14 @@ def printed_words(path):
 
 
 def test_as_it_stands_counts_this_split_and_not_the_advised_one(photos, first_run, open_report):
-    table = photos.assign(lynx=photos.index < 30)
-    subsets = np.where(photos.index < 23, "train", np.resize(["train", "val"], 1000))
+    table = photos[["cat"]].assign(lynx=photos.index < 12)
+    subsets = np.where(photos.index < 9, "train", np.resize(["train", "val"], 1000))
     audit = evensplit.audit(table, subsets, labels=["cat", "lynx"], groups=[])
     sweep = evensplit.sweep(table, labels=["cat", "lynx"], groups=[], trials=2)
     report = open_report(replace(first_run, audit=audit, sweep=sweep))
 
     (lynx,) = report.rows("unservable-labels")
-    assert lynx[3].startswith(f"{(subsets[:30] == 'val').sum()} rows held out")
+    assert lynx[3].startswith(f"{(subsets[:12] == 'val').sum()} rows held out")
 
 
 def test_an_audit_of_coco_names_its_files_and_its_units(tmp_path, open_report):
