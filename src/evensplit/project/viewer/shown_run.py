@@ -23,7 +23,7 @@ class ShownRun:
         finished = {
             run.id: cls(run, state)
             for run, state in runs_in(output)
-            if SUMMARY in (state.files or ())
+            if state.published or (state.files and output.fs.exists(run.path(SUMMARY)))
         }
         if run_id is None:
             return next(iter(finished.values()), None)
@@ -34,6 +34,10 @@ class ShownRun:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
+        """A published run may have lost its reports, and its manifest then stands in."""
+        if self.manifest and SUMMARY not in self.file_sizes:
+            headline = "The split was published. Its reports are gone."
+            return {"passed": True, "headline": headline, "parameters": self.manifest.parameters}
         return dict(json.loads(self.folder.output.fs.cat_file(self.folder.path(SUMMARY))))
 
     @cached_property

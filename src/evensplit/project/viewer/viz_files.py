@@ -31,7 +31,7 @@ def write_viz_files(view: CatalogView, project: Path) -> None:
 
 
 def _statistics(run: ShownRun, files: dict[str, list[str]]) -> Statistics:
-    rows = {size["subset"]: size["rows"] for size in run.summary["sizes"]}
+    rows = dict(run.manifest.subset_rows) if run.manifest else {}
     rows = {name: rows.pop(name, 0) for name in USUAL_SUBSETS} | {
         "other_subsets": sum(rows.values()),
         "set_aside_rows": run.manifest.changes.set_aside if run.manifest else 0,
