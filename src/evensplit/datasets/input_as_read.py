@@ -20,7 +20,8 @@ class InputAsReadDataset(InputDataset):
         self._checksums, self._patterns = checksums, patterns
 
     def preview(self) -> TablePreview:
-        for partition in choose_partitions(self.load(), self._patterns):
+        chosen: list[Any] = choose_partitions(self.load(), self._patterns)
+        for partition in chosen:
             checksum = self._checksums.get(partition.name)
             if checksum and checksum == partition.checksum() and len(frame := partition()):
                 return preview_of(frame)
