@@ -10,7 +10,7 @@ export KEDRO_DISABLE_TELEMETRY := 1
 run: $(VENV)/.with-viz $(VENV)/.with-images  ## Split the example, or what conf/local names.
 	$(BIN)/kedro run
 
-viz: $(VENV)/.with-viz  ## Browse the pipelines and the published run.
+viz: $(VENV)/.with-viz  ## Browse the pipelines and the latest run.
 	$(BIN)/kedro viz run
 
 test: $(VENV)/.with-dev

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.pixels.image_records import IMAGE, fields_of, pixels_were_read
-from evensplit.errors import some_of
+from evensplit.errors import quoted, some_of
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
 
@@ -25,19 +25,19 @@ class Kind(NamedTuple):
 
 KINDS = {
     "key": Kind("shared_key", "share a key with another subset", "the key"),
-    "group": Kind("shared_group", "share a group with another subset", "{column!r}"),
-    "block": Kind("shared_group", "share a block with another subset", "blocks of {column!r}"),
+    "group": Kind("shared_group", "share a group with another subset", "{column}"),
+    "block": Kind("shared_group", "share a block with another subset", "blocks of {column}"),
     "identical_rows": Kind(
         "identical_rows", "have an identical row in another subset", "identical rows", True
     ),
     "near_copy": Kind(
-        "near_copy", "are linked to another subset by near copies", "copies of {column!r}", True
+        "near_copy", "are linked to another subset by near copies", "copies of {column}", True
     ),
 }
 
 
 def subject_of(one: LinkSet) -> str:
-    return one.subject or KINDS[one.kind].subject.format(column=one.column)
+    return one.subject or KINDS[one.kind].subject.format(column=quoted(one.column))
 
 
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
@@ -74,11 +74,11 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
 def _unchecked_images(table: CompactTable) -> Iterator[str]:
     for column, sketches in table.sketches.get(IMAGE, {}).items():
         if sketches.type == pa.null():
-            yield f"the images in {column!r} (not at hand; --images also opens URLs)"
+            yield f"the images in {quoted(column)} (not at hand; --images also opens URLs)"
         elif not pixels_were_read(fields_of(sketches)):
-            yield f"edited copies of the images in {column!r} (install evensplit[images])"
+            yield f"edited copies of the images in {quoted(column)} (install evensplit[images])"
         elif any(len(chunk) and chunk.null_count == len(chunk) for chunk in sketches.chunks):
-            yield f"{sketches.null_count:,} rows with no image at hand in {column!r}"
+            yield f"{sketches.null_count:,} rows with no image at hand in {quoted(column)}"
 
 
 def _listed(words: Sequence[str], conjunction: str) -> str:

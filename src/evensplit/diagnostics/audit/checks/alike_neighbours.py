@@ -13,6 +13,7 @@ from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.neighbours import neighbourhoods
+from evensplit.errors import quoted
 from evensplit.model.variables import BinnedColumn
 
 LEAST_EFFECT = 0.03
@@ -70,9 +71,9 @@ def _hint(candidate: _Candidate, effect: float, audited: AuditedSplit) -> Observ
     columns = ",".join(variables.columns[axis].name for axis in candidate.axes)
     whose = "labels'" if variables.labels.names else "target's"
     message = (
-        f"Rows that are near in {columns!r} are alike: neighbourhoods explain {effect:.0%} of the "
-        f"{whose} variance, beyond chance. A model may score worse on {_UNSEEN[option]} than on a "
-        "hold-out that is mixed in with train."
+        f"Rows that are near in {quoted(columns)} are alike: neighbourhoods explain {effect:.0%} "
+        f"of the {whose} variance, beyond chance. A model may score worse on {_UNSEEN[option]} "
+        "than on a hold-out that is mixed in with train."
     )
     changes = {f"columns.{option}": columns} | (START_OVER if audited.is_own else {})
     words = f"If it is to predict {_UNSEEN[option]}, give --{option} {shlex.quote(columns)}."

@@ -9,7 +9,7 @@ from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.link_words import name_rows
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import START_OVER, split_again
-from evensplit.errors import counted, some_of
+from evensplit.errors import counted, quoted, some_of
 from evensplit.links.nearness import are_near
 from evensplit.model.places import PlaceRule, Places, spell_distance
 
@@ -32,7 +32,7 @@ def _in_gap(rule: PlaceRule, places: Places, audited: AuditedSplit) -> Iterator[
     if len(rows := np.flatnonzero(are_near(places, is_train, ~is_train, rule.gap))):
         named = name_rows(audited.table, rows)
         message = (
-            f"In {rule.columns!r}, {counted(len(rows), 'row')} of {train} "
+            f"In {quoted(rule.columns)}, {counted(len(rows), 'row')} of {train} "
             f"({len(rows) / is_train.sum():.1%}) {'lies' if len(rows) == 1 else 'lie'} within "
             f"{spell_distance(rule.gap)} of a held-out row: {some_of(named, 3)}."
         )
@@ -48,7 +48,7 @@ def _blocks(rule: PlaceRule, audited: AuditedSplit, keeps_gap: bool) -> Observat
     n_blocks = int(np.count_nonzero(np.bincount(blocks.codes)))
     chosen = " (a size chosen for this data; block sets another)" if rule.is_block_chosen else ""
     message = (
-        f"By {rule.columns!r}: {counted(n_blocks, 'block')} "
+        f"By {quoted(rule.columns)}: {counted(n_blocks, 'block')} "
         f"of {spell_distance(rule.block)}{chosen}."
     )
     if keeps_gap:

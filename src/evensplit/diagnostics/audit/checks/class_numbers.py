@@ -1,10 +1,11 @@
 """Files that number their classes differently. Training goes by the numbers, not the names."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
-from evensplit.errors import counted, first_few
+from evensplit.errors import counted, first_few, quoted
 
 _REMEDY = Remedy(
     "A loader that goes by the numbers mixes these classes up. Number them alike in every file."
@@ -18,9 +19,9 @@ def check(audited: AuditedSplit) -> Outcome:
         for number, name in classes.items():
             files[number].setdefault(name, file)
             numbers[name].setdefault(number, file)
-    clashes = [_clash(number, own, "{!r}") for number, own in files.items() if len(own) > 1]
+    clashes = [_clash(number, own, quoted) for number, own in files.items() if len(own) > 1]
     clashes = clashes or [
-        _clash(repr(name), own, "{}") for name, own in numbers.items() if len(own) > 1
+        _clash(quoted(name), own, str) for name, own in numbers.items() if len(own) > 1
     ]
     if not clashes:
         return Outcome([])
@@ -29,6 +30,6 @@ def check(audited: AuditedSplit) -> Outcome:
     return Outcome([Observation("class_numbers", message, _REMEDY)])
 
 
-def _clash(subject: str, meanings: dict[str, str], form: str) -> str:
-    one, other, *_ = (f"{form.format(meaning)} in {file}" for meaning, file in meanings.items())
+def _clash(subject: str, meanings: dict[str, str], spell: Callable[[str], str]) -> str:
+    one, other, *_ = (f"{spell(meaning)} in {file}" for meaning, file in meanings.items())
     return f"{subject} is {one} but {other}"

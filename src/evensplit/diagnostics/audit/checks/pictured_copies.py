@@ -14,7 +14,7 @@ from evensplit.diagnostics.audit.exposure import as_groups, find_crossing
 from evensplit.diagnostics.audit.link_words import name_rows
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy
 from evensplit.diagnostics.typed_frames import frame_of_rows
-from evensplit.errors import counted
+from evensplit.errors import counted, quoted
 
 _USUAL_GROUPS, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_FAULTS = 10, 40, 4, 3
 _TYPES = {
@@ -46,7 +46,7 @@ def _faults(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[
     more = " leaks.csv lists them all." if len(distinct) > _MOST_FAULTS else ""
     yield Observation(
         "unreadable_image",
-        f"In {column!r}, {counted(len(distinct), 'image', 'images')} could not be read, and may "
+        f"In {quoted(column)}, {counted(len(distinct), 'image')} could not be read, and may "
         f"have copies that were missed. {' '.join(distinct[:_MOST_FAULTS])}{more}",
         Remedy("No row was left out. Replace or remove such files before you train."),
         Cases(column, faults, "in", subsets, np.ones(len(rows), dtype=int)),

@@ -25,6 +25,7 @@ from evensplit.diagnostics.audit.link_words import (
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy, subset_lists
 from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.diagnostics.typed_frames import frame_of_rows
+from evensplit.errors import quoted
 from evensplit.links.link_sets import LinkSet
 
 _EXPOSURE_TYPES = {
@@ -83,7 +84,7 @@ def _whole(one: LinkSet, sets: list[LinkSet], n_rows: int) -> LinkSet:
 
 def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observation:
     one, cases, n_held_out = leak.links, _cases(leak, audited), _n_held_out(audited)
-    place = f"In {one.column!r}, " if one.column else ""
+    place = f"In {quoted(one.column)}, " if one.column else ""
     damage = f"{leak.n_affected:,} of {n_held_out:,} held-out rows"
     message = (
         f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {KINDS[one.kind].fault}: "
