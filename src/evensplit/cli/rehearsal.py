@@ -58,7 +58,7 @@ def _run_jobs(table: pd.DataFrame, folder: Path) -> None:
 
 def _split_in_memory(table: pd.DataFrame) -> None:
     for labels in ("y*", "kind", "price", "count"):
-        for groups in ([], "site"):
+        for groups in ("", "site"):
             parts = evensplit.split(table, key="key", labels=labels, groups=groups)
             evensplit.audit(table, parts.assignment, labels=labels, groups=groups)
     flags, numbers = table.filter(like="y").iloc[:, :4].to_numpy(), table[["price"]].to_numpy()

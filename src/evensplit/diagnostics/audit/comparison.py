@@ -70,7 +70,7 @@ class CountedSplit:
 
     @cached_property
     def scored(self) -> NDArray[np.bool_]:
-        return self.fine.scored(self.fine_counts.any(axis=0))
+        return self.fine.scored(self.fine_counts.max(axis=0))
 
     @property
     def n_draws(self) -> int:
