@@ -59,7 +59,7 @@ def test_one_rare_label_is_reported_and_does_not_set_the_ratio():
     sweep = advice_for(people(5000, rare=20), (0.8, 0.1, 0.1))
     assert (sweep.is_enough, sweep.recommended) == (True, (0.9, 0.05, 0.05))
     assert "80/10/10 cannot measure 1 of the 2 labels" in sweep.advice
-    assert sweep.unservable_labels["reading"][0].startswith("2 held out")
+    assert sweep.unservable_labels["reading"][0].startswith("2 examples held out")
 
 
 def test_a_label_that_a_usual_ratio_measures_is_not_given_up():

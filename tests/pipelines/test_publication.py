@@ -68,7 +68,7 @@ def test_kills_leave_a_whole_run_and_their_folders_are_pruned(grown):
 
 
 def test_an_interrupt_does_not_wait_and_leaves_the_published_run_alone(grown):
-    endless = grown.params("sweep.trials=200000")
+    endless = grown.params("sweep.trials=100000")
     command = [BIN / "kedro", "run", "--runner", "ThreadRunner", "--params", endless]
     with subprocess.Popen(command, cwd=PROJECT, stderr=subprocess.PIPE, text=True) as process:
         assert any("assign_subsets" in line for line in process.stderr)

@@ -92,8 +92,18 @@ def test_the_future_in_train_is_mended(project, cuts):
     assert last.to_dict() == {"train": "2024-03-20", "test": "2024-04-09"}
 
 
+def test_train_rows_inside_the_gap_are_mended(project):
+    lat, lon = np.random.default_rng(0).uniform(40, 41, (2, 400))
+    project.put("jan", rows(0, 400).assign(lat=lat, lon=lon, part=["train"] * 320 + ["test"] * 80))
+    options = "--subset-column", "part", "--place", "lat,lon", "--gap", "3km", *QUICK
+    output = evensplit("audit", project.input, *options, "--out", project.out, status=1)
+    assert "inside_gap" in {it["check"] for it in summary_of(output)["findings"]}
+    assert "inside_gap" not in {it["check"] for it in summary_of(follow(output))["findings"]}
+
+
 def test_every_check_that_fails_by_default_is_mended_here():
-    assert set(AuditOptions().fail_on) == {*FAULTS, "empty_subset", "future_in_train"}
+    others = "empty_subset", "future_in_train", "inside_gap"
+    assert set(AuditOptions().fail_on) == {*FAULTS, *others}
 
 
 def test_an_emptied_subset_is_mended_with_the_settings_that_were_left_off(project):

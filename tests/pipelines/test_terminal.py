@@ -1,6 +1,6 @@
 import subprocess
 
-from tests.pipelines.support import BIN, published, rows
+from tests.pipelines.support import BIN, manifest, published, rows
 
 
 def test_a_run_says_little_unless_asked_and_its_report_says_the_rest(project):
@@ -17,7 +17,8 @@ def test_a_run_says_little_unless_asked_and_its_report_says_the_rest(project):
     quiet = said()
     assert len(quiet.splitlines()) <= 15
     assert "Warning: 1 label is rare, and missing from a subset: 'rare'" in quiet
-    assert "second.pdf" in (published(project.out) / "reports/report.html").read_text()
+    assert "2 files skipped" in (published(project.out) / "reports/report.html").read_text()
+    assert manifest(project.out)["sources"]["skipped"] == ["first.pdf", "second.pdf"]
     verbose = said("--fresh", "-v")
     for detail in ("second.pdf", "train has 240 rows. Labels: "):
         assert detail in verbose

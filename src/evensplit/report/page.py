@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else to open."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -46,6 +47,7 @@ def render_page(content: Content) -> str:
     )
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("evensplit.report"),

@@ -25,7 +25,9 @@ DOCUMENT = {
 def test_images_are_rows_with_counts_of_objects(saved):
     table, hints = saved(json.dumps(DOCUMENT), "data.json").read()
     classes = {"1": "cat", "2": "dog", "3": "owl"}
-    assert hints == Hints(key="file_name", labels="objects", class_numbers=classes)
+    assert hints == Hints(
+        key="file_name", labels="objects", class_numbers=classes, row_unit="image"
+    )
     assert table["id"].to_pylist() == [30, 10, 20]
     assert list(map(dict, table["objects"].to_pylist())) == [{"dog": 1}, {"cat": 2, "dog": 1}, {}]
 
