@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 
 export KEDRO_DISABLE_TELEMETRY := 1
 
-.PHONY: run viz test lint firefox-test install-test lowest-test airflow-dag airflow-test benchmarks
+.PHONY: run viz test thorough-test lint firefox-test install-test lowest-test airflow-dag airflow-test benchmarks
 
 run: $(VENV)/.with-viz $(VENV)/.with-images  ## Split the example, or what conf/local names.
 	$(BIN)/kedro run
@@ -14,7 +14,11 @@ viz: $(VENV)/.with-viz  ## Browse the pipelines and the latest run.
 	$(BIN)/kedro viz run
 
 test: $(VENV)/.with-dev
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 -m "not thorough"
+
+thorough-test: $(VENV)/.with-dev  ## The slow tests that the others leave out. Run it before a release.
+	$(BIN)/pytest --numprocesses 2 -m thorough
+	$(BIN)/pytest -m thorough tests/deployment/test_install.py
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check
@@ -25,8 +29,8 @@ lint: $(VENV)/.with-dev
 firefox-test: $(VENV)/.with-dev  ## Open the report in Firefox. It and geckodriver must be on the path.
 	$(BIN)/pytest tests/report/test_firefox.py
 
-install-test: $(VENV)/.with-dev  ## Install from a wheel and from git, and split with each.
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup tests/deployment/test_install.py
+install-test: $(VENV)/.with-dev  ## Install from a wheel, and split with it.
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not thorough" tests/deployment/test_install.py
 
 lowest-test: $(VENV)/.with-dev  ## Test with the lowest versions that pyproject.toml allows.
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest

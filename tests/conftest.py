@@ -6,6 +6,16 @@ from typing import Any, NamedTuple
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    seen = set()
+    for item in items:
+        if item.get_closest_marker("first_case_is_enough"):
+            if item.function in seen:
+                item.add_marker("thorough")
+            seen.add(item.function)
+
+
 class Bucket(NamedTuple):
     url: str
     storage_options: dict[str, Any]

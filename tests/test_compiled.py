@@ -23,6 +23,7 @@ def total(x):
 
 
 @pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
+@pytest.mark.thorough
 def test_a_kernel_is_compiled_again_only_when_its_cache_is_stale_or_empty(tmp_path, monkeypatch):
     def run(factor, offset):
         (tmp_path / "steps.py").write_text(STEP.format(factor=factor, offset=offset))

@@ -108,6 +108,7 @@ def test_a_read_only_install_of_the_wheel_splits(built, tmp_path):
 
 
 @GIT
+@pytest.mark.thorough
 def test_an_install_from_git_splits_and_compiles_nothing_after_the_command(clone, tmp_path):
     scripts, package = install(f"git+{clone.as_uri()}", tmp_path / "venv")
     installed = {name: (package / name).read_bytes() for name in files_in(package)}

@@ -127,6 +127,7 @@ def drawn_table(rng, n_rows, drift=0.0):
 
 
 @pytest.mark.parametrize("seed", range(9))
+@pytest.mark.first_case_is_enough
 def test_the_engines_splits_of_long_tailed_and_drifting_data_pass(seed):
     rng = np.random.default_rng(seed)
     frame = drawn_table(rng, 3000)

@@ -36,6 +36,7 @@ def test_blocks_of_columns_give_the_results_of_all_at_once(groups, monkeypatch):
         pd.testing.assert_frame_equal(in_blocks, expected)
 
 
+@pytest.mark.thorough
 def test_the_audit_takes_little_memory_for_each_further_column():
     def peak(n_columns):
         table = wide_table(300, n_columns)

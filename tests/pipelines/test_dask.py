@@ -2,6 +2,7 @@ import socket
 import time
 
 import pandas as pd
+import pytest
 
 from benchmarks.cluster import dask_cluster
 from evensplit.options.workers import WorkerOptions
@@ -31,6 +32,7 @@ def test_a_cluster_gives_the_local_split_even_if_a_worker_dies(project, tmp_path
     pd.testing.assert_frame_equal(pd.read_parquet(published(project.out) / scores), local_scores)
 
 
+@pytest.mark.thorough
 def test_a_cluster_reports_bad_input_and_its_own_loss_in_a_line(project, monkeypatch):
     (project.input / "feb.csv").write_text("id,a,b,c,d,size\nx,1,0,0,0,1\ny,1,0,0,0,1,9,9\n")
     local = cluster.connect(WorkerOptions(scheduler="local")).cluster

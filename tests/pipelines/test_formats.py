@@ -116,6 +116,7 @@ def reference(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", WAYS)
+@pytest.mark.first_case_is_enough
 def test_every_way_of_saving_gives_the_same_split(empty, reference, name):
     save(empty.input / name, WAYS[name](sample()))
     empty.run(*LABELS)
@@ -151,6 +152,7 @@ def test_a_hive_folder_gives_its_column(empty, reference):
         ("table.parquet", lambda it: it),
     ],
 )
+@pytest.mark.first_case_is_enough
 def test_rows_with_no_key_stay_when_another_program_saves_them(empty, name, spell):
     empty.put("data", sample())
     empty.run(key=None)
@@ -230,6 +232,7 @@ def with_totals(frame):
     ],
     ids=["encoding", "names", "totals", "quote", "format"],
 )
+@pytest.mark.first_case_is_enough
 def test_a_refusal_names_a_remedy_that_works_as_typed(empty, name, content, remedy):
     save(empty.input / name, content)
     assert remedy in empty.run(key=None, status=2)

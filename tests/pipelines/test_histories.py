@@ -170,6 +170,7 @@ def live_through(folder, setup, seed, steps):
 
 
 @pytest.mark.parametrize(("setup", "seed"), list(zip(SETUPS, [0, 1, 5, 3], strict=True)))
+@pytest.mark.first_case_is_enough
 def test_no_history_moves_a_row_or_divides_a_group(tmp_path, setup, seed):
     live_through(tmp_path, setup, seed, steps=6)
 
@@ -278,5 +279,6 @@ def survive_mishaps(folder, keyed, seed):
 
 
 @pytest.mark.parametrize(("keyed", "seed"), [(True, 0), (True, 1), (False, 2)])
+@pytest.mark.first_case_is_enough
 def test_no_mishap_holds_out_a_row_that_was_once_in_train(tmp_path, keyed, seed):
     survive_mishaps(tmp_path, keyed, seed)

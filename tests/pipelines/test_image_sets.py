@@ -167,6 +167,7 @@ def test_a_fixed_folder_may_use_the_same_file_names(tmp_path):
     assert len(list(published(out).glob("set_aside/*/images/copy.jpg"))) == 1
 
 
+@pytest.mark.thorough
 def test_images_are_published_and_grown_on_s3(s3, tmp_path):
     put(tmp_path, "conf/credentials.yml", yaml.safe_dump({"store": s3.storage_options}))
     put(tmp_path, "conf/parameters.yml", "{input_credentials: store, output_credentials: store}")

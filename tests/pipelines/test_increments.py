@@ -131,6 +131,7 @@ def outcome(project):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.first_case_is_enough
 def test_a_rerun_gives_what_it_would_with_the_caches_deleted(tmp_path, monkeypatch, seed):
     rng, lost = np.random.default_rng(seed), {}
     frames = {name: rows(100 * it, 100 * it + 100) for it, name in enumerate("bdfh")}

@@ -28,6 +28,7 @@ def stop(project, *options, key="id"):
 
 
 @pytest.mark.parametrize("spelling", ["{}", "{}.0", " {}"])
+@pytest.mark.first_case_is_enough
 def test_respelled_keys_keep_their_subsets_though_every_row_is_edited(project, spelling):
     project.put("jan", numbered(0, 600))
     project.run()
@@ -116,6 +117,7 @@ def keyless(project):
         ("renamed", lambda frame: frame.assign(size=frame["size"].abs())[9:]),
     ],
 )
+@pytest.mark.first_case_is_enough
 def test_a_keyless_partition_that_returns_edited_stops_the_run(keyless, name, edit):
     keyless.put(name, edit(rows(400, 700)))
     assert "may be edits" in stop(keyless, key=None)

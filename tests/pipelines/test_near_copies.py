@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from benchmarks.cluster import dask_cluster
 from benchmarks.text_sets import edited, sentences
@@ -42,6 +43,7 @@ def test_a_rerun_sketches_only_new_text_and_puts_copies_with_their_originals(tmp
     assert_copies_together(subsets_by(project.out))
 
 
+@pytest.mark.thorough
 def test_a_cluster_finds_the_same_copies(tmp_path):
     project = with_first_month(tmp_path)
     add_copies(project)

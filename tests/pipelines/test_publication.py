@@ -82,6 +82,7 @@ def test_an_interrupt_does_not_wait_and_leaves_the_published_run_alone(grown):
 
 
 @pytest.mark.parametrize("largest_file", [0, 5_000, 1_000_000])
+@pytest.mark.first_case_is_enough
 def test_a_write_that_fails_midway_leaves_nothing(grown, largest_file):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
@@ -180,6 +181,7 @@ def raise_version(out):
         (lambda out: (out / "CURRENT").write_text("gone"), "gone"),
     ],
 )
+@pytest.mark.first_case_is_enough
 def test_damaged_history_is_an_error_and_never_a_fresh_start(project, damage, cause):
     project.run()
     damage(project.out)
@@ -209,6 +211,7 @@ def test_pruning_deletes_only_old_runs_own_files(grown):
     assert len(published_rows(grown.out)) == 900
 
 
+@pytest.mark.thorough
 def test_failed_runs_neither_pile_up_nor_push_out_a_published_one(grown):
     first = published(grown.out).name
     grown.put("feb", rows(400, 800).assign(e=[1] + [0] * 399))

@@ -210,6 +210,7 @@ def test_possible_edits_with_no_key_stop_the_run_until_a_key_is_named(project):
     "change",
     [("--seed", "1"), ("--fractions", ".6,.2,.2"), ("--key", "size"), ("--groups", "size")],
 )
+@pytest.mark.first_case_is_enough
 def test_changed_settings_stop_the_run_and_name_the_choices(project, change):
     project.run()
     before = contents(project.out)

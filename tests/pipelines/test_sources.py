@@ -53,6 +53,7 @@ def ids(out):
     return {key for frame in load(out).values() for key in frame["id"]}
 
 
+@pytest.mark.thorough
 def test_a_signed_url_is_read_again_after_an_edit_and_its_signature_is_told_to_no_one(
     site, tmp_path, caplog
 ):
@@ -83,6 +84,7 @@ def test_a_signed_url_has_the_format_of_its_path(site, tmp_path, name):
 
 
 @pytest.mark.parametrize("place", ["", "data", "data/", "data/a.csv"])
+@pytest.mark.first_case_is_enough
 def test_a_zip_is_read_again_after_an_edit(tmp_path, place):
     for first_id in ("r0", "x0"):
         with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:

@@ -32,6 +32,7 @@ def test_a_stage_run_again_works_on_a_copy_of_the_published_run(project):
     assert manifest(project.out)["parameters"]["sweep"]["threshold"] == 0.2
 
 
+@pytest.mark.thorough
 def test_a_run_id_that_was_published_starts_a_new_run_that_its_stages_find(project):
     project.kedro_run(params="run_id=daily")
     project.put("feb", rows(400, 500))

@@ -51,6 +51,7 @@ def in_current(output):
 
 
 @pytest.mark.parametrize("first", [None, "first"])
+@pytest.mark.first_case_is_enough
 def test_a_rival_at_any_moment_either_wins_or_builds_on_the_commit(new_output, first):
     outcomes = set()
     for step in count():
@@ -71,6 +72,7 @@ def test_a_rival_at_any_moment_either_wins_or_builds_on_the_commit(new_output, f
     assert outcomes == {True, False}
 
 
+@pytest.mark.thorough
 def test_a_kill_at_any_moment_blocks_no_later_run(new_output):
     def kill():
         raise Killed

@@ -58,6 +58,7 @@ def store(s3, s3_endpoint, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("file", ["CURRENT", SUCCESSORS])
 @pytest.mark.parametrize(("status", "is_written"), [(500, True), (409, False), (503, False)])
+@pytest.mark.first_case_is_enough
 def test_a_commit_outlasts_a_lost_reply_or_a_refusal(store, file, status, is_written):
     faults = []
 
@@ -76,6 +77,7 @@ def test_a_commit_outlasts_a_lost_reply_or_a_refusal(store, file, status, is_wri
     assert store.current() == "mine"
 
 
+@pytest.mark.thorough
 def test_lasting_faults_name_the_store_and_the_next_run_recovers(store):
     for method, text, status in [
         ("GET", "prefix=data", 503),
@@ -102,6 +104,7 @@ def test_lasting_faults_name_the_store_and_the_next_run_recovers(store):
         store.published_rows()
 
 
+@pytest.mark.thorough
 def test_a_commit_that_lands_after_its_run_gave_up_publishes_a_whole_run(store):
     late = []
     store.proxy.fault = lambda it: it.matches("PUT", SUCCESSORS) and (late.append(copy(it)) or 500)

@@ -225,6 +225,7 @@ def test_a_run_writes_no_viz_files(project, tmp_path, monkeypatch):
     assert not (checkout / ".viz").exists()
 
 
+@pytest.mark.thorough
 def test_an_output_on_s3_has_previews(s3, project, tmp_path):
     out = f"{s3.url}/split"
     checkout = checkout_for(tmp_path, output=out, output_credentials="store")
@@ -240,6 +241,7 @@ def test_an_output_on_s3_has_previews(s3, project, tmp_path):
     assert json.loads((checkout / ".viz/stats.json").read_text())["ledger"]["rows"] == 400
 
 
+@pytest.mark.thorough
 def test_a_namespace_in_another_project_has_previews(tmp_path):
     host = project_from_manual(tmp_path, "Inside another Kedro project")
     (host / "data/images").mkdir(parents=True)

@@ -147,6 +147,7 @@ def test_hostile_names_are_shown_as_typed(first_run, open_report):
         ({"features": "same"}, (0.5, 0.5), "no labels or features to compare"),
     ],
 )
+@pytest.mark.first_case_is_enough
 def test_small_and_bare_data_gets_a_whole_page(
     photos, first_run, open_report, columns, fractions, expected
 ):
@@ -163,6 +164,7 @@ def test_small_and_bare_data_gets_a_whole_page(
     assert not {"nan", "nan%", "None", "inf"} & set(text.replace("None found", "").split())
 
 
+@pytest.mark.thorough
 def test_long_names_and_backslashes_stay_distinct_and_readable(roles, open_report):
     long = [f"{'inspection/' * 5}{side}/{'defect/' * 6}rust" for side in ("left", "right")]
     japanese = [f"製造工程の外観検査における{side}側面の微細な傷と汚れの有無" for side in "左右"]
@@ -200,6 +202,7 @@ def test_a_continuous_target_shows_its_real_shape(roles, open_report):
         assert trace["y"][:-1] == pytest.approx(counts / 10_000, abs=0.003)
 
 
+@pytest.mark.thorough
 def test_ten_folds_are_whole_at_768_pixels_and_on_paper(photos, first_run, open_report, tmp_path):
     columns = {"labels": ["cat", "dog", "owl"], "features": ["width"], "groups": []}
     folds = evensplit.split(photos, (0.1,) * 10, **columns).assignment
@@ -238,6 +241,7 @@ def printed_words(path):
     return places
 
 
+@pytest.mark.thorough
 def test_as_it_stands_counts_this_split_and_not_the_advised_one(photos, first_run, open_report):
     table = photos[["cat"]].assign(lynx=photos.index < 12)
     subsets = np.where(photos.index < 9, "train", np.resize(["train", "val"], 1000))
@@ -249,6 +253,7 @@ def test_as_it_stands_counts_this_split_and_not_the_advised_one(photos, first_ru
     assert lynx[3].startswith(f"{(subsets[:12] == 'val').sum()} rows held out")
 
 
+@pytest.mark.thorough
 def test_an_audit_of_coco_names_its_files_and_its_units(tmp_path, open_report):
     for subset, ids in {"train": range(8), "val": range(8, 9)}.items():
         document = {
@@ -277,6 +282,7 @@ def test_an_audit_of_coco_names_its_files_and_its_units(tmp_path, open_report):
     assert "1 image held out" in report.part("verdict").inner_text()
 
 
+@pytest.mark.thorough
 def test_a_rerun_names_new_partitions_where_their_rows_went_and_what_moved(tmp_path, open_report):
     project = Project(tmp_path)
     old = project.put("jan", rows(0, 600))
@@ -341,6 +347,7 @@ def test_a_finding_links_to_its_own_cases(photos, roles, open_report):
     assert report.rows("variables")[0][-1] == "mean up from 400.5 to 900.5"
 
 
+@pytest.mark.thorough
 def test_thirty_thousand_labels_fit_in_ten_megabytes_and_are_all_there(
     roles, open_report, tmp_path
 ):
@@ -366,6 +373,7 @@ def test_a_table_too_large_for_the_page_says_so(many_labels, open_report, monkey
     assert re.search(r"room for the first \d+ of 374\.\s+All are in labels.csv", status)
 
 
+@pytest.mark.thorough
 def test_charts_mark_the_advice_and_keep_their_titles_clear_in_kedro_viz(first_run, open_report):
     report = open_report(first_run)
 
