@@ -3,6 +3,8 @@
 Times are CPU milliseconds an image, from files to links, child processes included. Pairs are all
 those inside a group of linked images. In Pothole, copies share the name before `.rf.`, and
 model-labelled pairs of sources that show one scene count neither way.
+
+pHash compares every pair, so it is left out above 10,000 images.
 """
 
 import csv
@@ -33,6 +35,7 @@ SETS = {
     "coco128": "coco128_yolo/images/train2017",
     "BCCD": "BCCD_Dataset/BCCD",
 }
+MOST_FOR_PHASH = 10_000
 Tool = Callable[[list[Path]], NDArray]
 
 
@@ -49,6 +52,7 @@ def run(data: Path | None) -> str:
             [name, f"{len(paths):,}", label, *_measure(tool, name, paths, data)]
             for name, paths in sets.items()
             for label, tool in [("evensplit", _evensplit), ("pHash", _phash)]
+            if tool is _evensplit or len(paths) <= MOST_FOR_PHASH
         ]
     header = ["set", "images", "tool", "ms", "linked", "largest group", "against the truth"]
     return markdown_table(header, rows)

@@ -9,9 +9,7 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -134,41 +132,8 @@ def run(data: Path | None) -> str:
                 pq.write_table(partition(n_rows, n_rows // 100), folder / "in/new.parquet")
                 lines.append(measure(folder, "the same, then 1% more", rerun := run_job(folder)))
                 notes.append(f"The rerun logs `{re.findall('Partitions: .*', rerun.output)[0]}`.")
-    notes += [_by_time(10_000_000, 100), _by_place(10_000_000, 100)]
     header = ["rows in partitions", "s", "pandas, s", "ratio", "GB", "score", *STAGES, "rest"]
     return f"{markdown_table(header, lines)}\n\n{' '.join(notes)}"
-
-
-def _by_time(n_rows: int, n_files: int) -> str:
-    dated = partial(partition, is_dated=True)
-    costs = _beside_ordinary(n_rows, n_files, dated, "--time", "taken", "--gap", "1d")
-    return f"With a column of dates added, {costs} by time with a gap of a day."
-
-
-def _by_place(n_rows: int, n_files: int) -> str:
-    def placed(first_row: int, size: int) -> pa.Table:
-        rng, table = np.random.default_rng([first_row, 1]), partition(first_row, size)
-        table = table.append_column("lat", pa.array(rng.uniform(35, 60, size)))
-        return table.append_column("lon", pa.array(rng.uniform(-10, 30, size)))
-
-    options = "--place", "lat,lon", "--block", "50km", "--gap", "1km"
-    costs = _beside_ordinary(n_rows, n_files, placed, *options)
-    return f"With coordinates added, {costs} in blocks of 50 km with a gap of 1 km."
-
-
-def _beside_ordinary(
-    n_rows: int, n_files: int, make: Callable[[int, int], pa.Table], *options: str
-) -> str:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, size = Path(scratch), n_rows // n_files
-        (folder / "in").mkdir()
-        for number in range(n_files):
-            pq.write_table(make(number * size, size), folder / f"in/{number:04}.parquet")
-        ordinary = run_job(folder)
-        shutil.rmtree(folder / "out")
-        jobs = ordinary, run_job(folder, *options)
-    first, second = (f"{job.seconds:.1f} s and {job.peak_bytes / 1e9:.2f} GB" for job in jobs)
-    return f"{n_rows:,} rows take {first} as an ordinary split, and {second}"
 
 
 def _bytes_per_row(folder: Path, n_rows: int, job: Finished) -> str:
