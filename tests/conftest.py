@@ -6,6 +6,11 @@ from typing import Any, NamedTuple
 import pytest
 
 
+def pytest_make_parametrize_id(val):
+    """Bytes may hold the time, as gzip's do, and all workers must give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     seen = set()
