@@ -38,10 +38,10 @@ def test_a_kernel_is_compiled_again_only_when_its_cache_is_stale_or_empty(tmp_pa
     assert run(2, "0  # No change to the code.") == (20, False)
     assert run(3, 0) == (30, True)
     assert run(3, 1) == (31, True)
-    for pattern in ("caller.*.nbc", "steps.*.nbi"):
+    for pattern in ("caller.*.nbc", "caller.*.nbi"):
         for path in tmp_path.rglob(pattern):
             path.write_bytes(b"")
-    assert run(3, 1) == (31, True)
+        assert run(3, 1) == (31, True)
 
 
 def test_a_users_own_function_compiles_untouched(caplog):

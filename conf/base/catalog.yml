@@ -91,6 +91,7 @@ placement:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}
 
+# One file, or a folder of parts once it is long. A rerun shares the parts that have not changed.
 ledger:
   type: evensplit.datasets.LedgerDataset
   path: ${globals:run}/${globals:names.ROW_LEDGER}
@@ -132,7 +133,14 @@ val:
 other_subsets:
   type: evensplit.datasets.SubsetDataset
   path: ${globals:run}
-  other_than: [train, dev, val, "${globals:names.CACHE}", "${globals:names.REPORTS}", "${globals:names.SET_ASIDE}"]
+  other_than:
+    - train
+    - dev
+    - val
+    - ${globals:names.CACHE}
+    - ${globals:names.REPORTS}
+    - ${globals:names.ROW_LEDGER}
+    - ${globals:names.SET_ASIDE}
   load_args: ${globals:load_args}
   workers: ${globals:workers}
   credentials: ${globals:output_credentials}

@@ -12,9 +12,17 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""For a step's argument. A constant or a narrower integer would have it compiled once more."""
 
 logger = logging.getLogger(__name__)
 
@@ -31,21 +39,31 @@ def inner_kernel(function: Function) -> Function:
 
 def kernel_step(function: Function) -> Function:
     """Part of an inner kernel, inlined into it. Only kernels may call it, never Python."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    flags = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(
+        Function, numba.njit(pipeline_class=_KernelCompiler, **_SETTINGS, **flags)(function)
+    )
 
 
 def _compile(function: Function, **flags: bool) -> Function:
-    settings: dict[str, Any] = {
-        "nogil": True,
-        "error_model": "numpy",
-        "no_cfunc_wrapper": True,
-        **flags,
-    }
-    compiled: Any = numba.njit(**settings)(function)
+    compiled: Any = numba.njit(pipeline_class=_KernelCompiler, **_SETTINGS, **flags)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         with suppress(RuntimeError):  # Neither the install nor the home folder can hold a cache.
             compiled._cache = _KernelCache(compiled)
     return cast(Function, compiled)
+
+
+class _KernelLibrary(JITCodeLibrary):
+    def _optimize_functions(self, ll_module: Any) -> None:
+        """The passes over the whole module do all of this again."""
+        ll_module.data_layout = self._codegen._data_layout
+
+
+class _KernelCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(func)
 
 
 class _KernelCache(FunctionCache):
@@ -56,12 +74,15 @@ class _KernelCache(FunctionCache):
         self._kernel = compiled
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        loaded = None
         try:
-            loaded = super().load_overload(sig, target_context)
+            # numba's own method first imports all that compiling needs, which is most of its time.
+            rtsys.initialize(target_context)
+            with self._guard_against_spurious_io_errors():
+                loaded = self._load_overload(sig, target_context)
         except (EOFError, pickle.UnpicklingError, AttributeError, ImportError):
             # The last two come from an entry for an argument type that has since been moved.
             self.flush()
-            loaded = None
         if loaded is None:
             _announce_compiling()
         return loaded

@@ -60,6 +60,13 @@ class RunHooks:
         self._mark(node)
 
     @hook_impl
+    def before_node_run(self) -> None:
+        if self._job_by_thread:
+            from evensplit.model.buffers import release_memory
+
+            release_memory()
+
+    @hook_impl
     def after_node_run(self, node: Node) -> None:
         self._mark(node)
 

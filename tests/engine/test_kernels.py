@@ -95,9 +95,11 @@ def test_the_search_keeps_true_books(generator, grouped):
 def test_trades_keep_the_field_true(generator):
     variables = variables_from_arrays(None, features=generator.integers(0, 9, (30, 2)))
     subsets, units = (np.arange(30, dtype=np.int32) % 3), np.arange(30, dtype=np.int32)
-    pool = features._pool(variables, units, subsets.astype(np.int64), np.full((1, 3), 10, np.int32))
+    free = units[np.argsort(subsets)]
+    pool = features._pool(variables, free, np.full((1, 3), 10))
     field = features._field(variables, subsets, 3, strength=1)
-    features._trade(pool, field, subsets, 20, 0.0, new_stream(generator))
+    features._trade(pool, field, np.zeros_like(field.positions), 20, 0.0, new_stream(generator))
+    subsets[free[pool.units]] = units // 10
 
     assert not np.array_equal(subsets, units % 3)
     for subset, column in product(range(3), range(2)):

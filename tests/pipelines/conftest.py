@@ -9,3 +9,10 @@ def project(tmp_path):
     project = Project(tmp_path)
     project.put("jan", rows(0, 400))
     return project
+
+
+@pytest.fixture
+def short_parts(monkeypatch):
+    """A ledger of a few hundred rows is stored as a long one would be."""
+    for name, rows_held in {"ONE_FILE_ENTRIES": 50, "_SHORTEST": 60, "_LONGEST": 150}.items():
+        monkeypatch.setattr(f"evensplit.history.ledger.parts.{name}", rows_held)

@@ -130,8 +130,9 @@ def outcome(project):
     }
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.first_case_is_enough
+@pytest.mark.usefixtures("short_parts")
 def test_a_rerun_gives_what_it_would_with_the_caches_deleted(tmp_path, monkeypatch, seed):
     rng, lost = np.random.default_rng(seed), {}
     frames = {name: rows(100 * it, 100 * it + 100) for it, name in enumerate("bdfh")}
@@ -147,6 +148,7 @@ def test_a_rerun_gives_what_it_would_with_the_caches_deleted(tmp_path, monkeypat
         cached.run()
         with monkeypatch.context() as patch:  # Every key is looked up, wherever it stood.
             patch.setattr("evensplit.history.ledger.entries._standing", lambda *_: [])
+            patch.setattr("evensplit.history.ledger.parts.ONE_FILE_ENTRIES", 10**9)
             bare.run()
         assert outcome(cached) == outcome(bare)
         assert previous is None or shared(previous, published(cached.out))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evensplit.datasets import compact_table
-from evensplit.history import left_in_input
+from evensplit.history import slim_digests
 from tests.pipelines.support import Project, published, rows
 
 
@@ -15,6 +15,7 @@ def parquet_project(folder):
     project = Project(folder)
     for start, stop in [(0, 12_000), (12_000, 12_000), (12_000, 12_100), (12_100, 24_000)]:
         frame = rows(start, stop).assign(Line=np.arange(start, stop), weight=1.5)
+        frame["b"] = frame["b"].astype(bool if start else np.int8)
         frame.loc[::7, "size"] = None
         frame.astype({"id": str}).to_parquet(project.input / f"{start}-{stop}.parquet")
     return project
@@ -29,10 +30,10 @@ def digest_bytes(project):
     return sum(path.stat().st_size for path in digests.iterdir())
 
 
-def test_numbers_left_in_their_files_give_the_same_split(tmp_path, monkeypatch):
+def test_slim_digests_give_the_same_split(tmp_path, monkeypatch):
     lean, full = parquet_project(tmp_path / "lean"), parquet_project(tmp_path / "full")
     lean.run()
-    monkeypatch.setattr(left_in_input, "_FEWEST_ROWS", 10**9)
+    monkeypatch.setattr(slim_digests, "_FEWEST_ROWS", 10**9)
     full.run()
     assert ledger(lean).equals(ledger(full))
     tables = [(published(it.out) / "reports/variables.csv").read_text() for it in (lean, full)]

@@ -21,7 +21,7 @@ from tests.pipelines.support import (
     subsets_by,
 )
 
-FIRST_FORMAT = Path(__file__).parent / "format_1"
+FORMATS = Path(__file__).parent
 
 
 @pytest.fixture
@@ -166,7 +166,7 @@ def damage_ledger(out):
 
 
 def raise_version(out):
-    (published(out) / "manifest.json").write_text(json.dumps(manifest(out) | {"format_version": 2}))
+    (published(out) / "manifest.json").write_text(json.dumps(manifest(out) | {"format_version": 3}))
 
 
 @pytest.mark.parametrize(
@@ -268,11 +268,16 @@ def test_a_users_folder_named_current_is_left_alone(project):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [("keyed", ("--key", "id", "--groups", "patient")), ("keyless", ())]
+    ("name", "options"),
+    [
+        ("format_1/keyed", ("--key", "id", "--groups", "patient")),
+        ("format_1/keyless", ()),
+        ("format_2/in_parts", ("--key", "id", "--groups", "patient")),
+    ],
 )
-def test_an_output_folder_of_format_1_opens_and_grows(tmp_path, name, options):
-    shutil.copytree(FIRST_FORMAT / "input", tmp_path / "input")
-    out = shutil.copytree(FIRST_FORMAT / name, tmp_path / "out")
+def test_an_output_folder_of_each_format_opens_and_grows(tmp_path, name, options):
+    shutil.copytree(FORMATS / "format_1/input", tmp_path / "input")
+    out = shutil.copytree(FORMATS / name, tmp_path / "out")
     before = subsets_by(out)
     assert {
         key: subset for subset, frame in package.load(out).items() for key in frame["id"]

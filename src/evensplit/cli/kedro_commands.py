@@ -8,14 +8,14 @@ import click
 from kedro.framework.cli import project
 from kedro.framework.cli.utils import call
 
-from evensplit.cli.collector import collect_less
 from evensplit.cli.exits import short_errors
+from evensplit.cli.process import prepare_process
 
 cli = click.Group("evensplit")
 
 
 def _run(**options: Any) -> None:
-    collect_less()
+    prepare_process()
     with short_errors():
         click.get_current_context().invoke(project.run, **options)
 

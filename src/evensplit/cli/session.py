@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from evensplit.cli.collector import collect_less
 from evensplit.cli.exits import short_errors
+from evensplit.cli.process import prepare_process
 from evensplit.project.paths import CONF
 
 _STEP_LOGGERS = ("kedro.runner", "evensplit.project", "evensplit.pipelines", "evensplit.datasets")
@@ -22,7 +22,7 @@ def run_pipeline(
     verbose: bool,
 ) -> None:
     """`parameters` have dotted names, and win over `settings`, which are NAME=YAML."""
-    collect_less()
+    prepare_process()
     # Kedro sets up logging as it is imported.
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(CONF / "logging.yml"))
     from kedro.framework.project import configure_project

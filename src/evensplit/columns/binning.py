@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.columns.inference.number_kinds import are_flags, present
-from evensplit.compiled import kernel
+from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.errors import InputError
 from evensplit.model.variables import MISSING, BinnedColumn
+from evensplit.workers.blocks import in_blocks
 
 QUANTILES = 160
 """Halves down to 32nds, deciles and 20 bins are all exact merges of these."""
@@ -20,6 +21,10 @@ WIDTH_BINS = 20
 MAX_WIDTH_BINS = 64
 MAX_OWN_CODES = 254
 POOLED = "(other)"
+
+_SAMPLE_ROWS = 1 << 17
+"""The quantiles of so many rows are off by about a thousandth of the column."""
+_MOST_CELLS = 1 << 14
 
 
 class Binned(NamedTuple):
@@ -36,25 +41,52 @@ def bin_numbers(
     width_bins: int = WIDTH_BINS,
     is_target: bool = False,
     n_quantiles: int = QUANTILES,
+    sample: NDArray | None = None,
 ) -> Binned:
-    """Cut at the quantiles and at equal widths, so that either binning is a merge of codes."""
+    """Cut at the quantiles and at equal widths, so that either binning is a merge of codes.
+
+    With a `sample` of rows, the quantiles are theirs, which spares a sort of the whole column.
+    """
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
         raise InputError(f"bins is {width_bins}. Choose from 1 to {MAX_WIDTH_BINS}.")
     values = np.require(numbers, np.float64, ["C", "W", "A"])
-    ordered = np.sort(values)
+    ordered = np.sort(values if sample is None else np.append(values[sample], _extremes(values)))
     ordered = ordered[: ordered.searchsorted(np.inf, side="right")]
     starts = _code_starts(ordered, width_bins, n_quantiles)
     sizes = np.diff(starts, append=len(ordered))
     # Adding zero turns -0.0 into 0.0, which sorting leaves in either order.
     lows, highs = ordered[starts] + 0.0, ordered[starts + sizes - 1] + 0.0
+    codes = _find_codes(values, highs)
     with np.errstate(over="ignore", invalid="ignore"):
-        means = np.clip(np.add.reduceat(ordered, starts) / sizes, lows, highs)
-
-    edges = np.full(256, np.nan)
-    edges[: len(lows)] = lows
-    codes = np.empty(len(values), dtype=np.uint8)
-    _find_codes(values, edges, codes)
+        sums = np.add.reduceat(ordered, starts)
+        if sample is not None:
+            sizes, lows, highs, sums = _describe_codes(values, codes, len(sizes))
+        means = np.clip(sums / sizes, lows, highs)
     return Binned(BinnedColumn(name, kind, is_target, sizes, lows, highs, means), codes)
+
+
+def for_quantiles(shuffled_rows: NDArray[np.int64]) -> NDArray[np.int64] | None:
+    """The `sample` for a long table. None for a short one, whose quantiles are exact."""
+    step = len(shuffled_rows) // _SAMPLE_ROWS
+    return np.sort(shuffled_rows[::step]) if step >= 4 else None
+
+
+def _extremes(values: NDArray[np.float64]) -> list[float]:
+    """The lowest and the highest value, and those among the finite ones."""
+    if np.isfinite(ends := [values.min(), values.max()]).all():
+        return ends
+    infinite, finite = np.unique(values[np.isinf(values)]), values[np.isfinite(values)]
+    return [*infinite, *(_extremes(finite) if len(finite) else [])]
+
+
+def _describe_codes(
+    values: NDArray[np.float64], codes: NDArray[np.uint8], n_codes: int
+) -> tuple[NDArray[np.int64], NDArray, NDArray, NDArray]:
+    """Per code: the rows, their lowest and highest value, and their sum."""
+    tally = np.tile([0, np.inf, -np.inf, 0], (MISSING + 1, 1))
+    _tally_codes(values, codes, tally)
+    sizes, lows, highs, sums = tally[:n_codes].T + 0.0
+    return sizes.astype(np.int64), lows, highs, sums
 
 
 def _code_starts(
@@ -77,18 +109,55 @@ def _code_starts(
     return starts[starts < len(ordered)]
 
 
-@kernel
-def _find_codes(
-    values: NDArray[np.float64], edges: NDArray[np.float64], codes: NDArray[np.uint8]
+def _find_codes(values: NDArray[np.float64], highs: NDArray[np.float64]) -> NDArray[np.uint8]:
+    """Each code ends at its highest known value, so a common value shares with none above it."""
+    ends, codes = np.full(256, np.nan), np.empty(len(values), dtype=np.uint8)
+    ends[1 : len(highs)] = highs[:-1]
+    low, high = highs[[0, max(len(highs) - 2, 0)]].tolist() if len(highs) else (0.0, 0.0)
+    below = np.zeros(min(len(values), _MOST_CELLS) + 2, dtype=np.uint8)
+    _search(values, ends, low, len(below) / (high - low or 1), below, codes)
+    return codes
+
+
+@inner_kernel
+def _search(
+    values: NDArray, ends: NDArray, low: float, scale: float, below: NDArray, codes: NDArray
 ) -> None:
-    """A binary search without branches, over 256 edges of which the unused ones are NaN."""
+    """An even grid settles most values. `below` gets the number of ends before each cell."""
+    last = len(below) - 2.0
+    for end in ends:
+        below[_cell(end, low, scale, last) + 1] += end == end
+    for cell in range(1, len(below)):
+        below[cell] += below[cell - 1]
     for row in range(len(values)):
         value = values[row]
-        code = np.uint64(0)
-        for level in range(8):
-            step = np.uint64(128 >> level)
-            code += step * np.uint64(edges[code + step] <= value)
+        cell = _cell(value, low, scale, last)
+        code = int(below[cell])
+        if below[cell + 1] <= code + 1:
+            code += ends[code + 1] < value
+        else:
+            code = 0
+            for level in range(8):
+                code += (128 >> level) * (ends[code + (128 >> level)] < value)
         codes[row] = code if value == value else MISSING
+
+
+@kernel_step
+def _cell(value: float, low: float, scale: float, last: float) -> int:
+    """It never falls as the value rises, whatever the rounding. NaN is in the first."""
+    place = (value - low) * scale
+    place = place if place > 0 else 0.0
+    return np.uint32(place if place < last else last)  # type: ignore[return-value]
+
+
+@inner_kernel
+def _tally_codes(values: NDArray[np.float64], codes: NDArray[np.uint8], tally: NDArray) -> None:
+    for row in range(len(values)):
+        value, code = values[row], codes[row]
+        tally[code, 0] += 1
+        tally[code, 1] = value if value < tally[code, 1] else tally[code, 1]
+        tally[code, 2] = value if value > tally[code, 2] else tally[code, 2]
+        tally[code, 3] += value
 
 
 def bin_categories(name: str, codes: NDArray, categories: Sequence[str]) -> Binned:
@@ -119,8 +188,11 @@ def bin_flags(name: str, numbers: NDArray) -> Binned | None:
 def stack_codes(binned: Sequence[Binned], n_rows: int) -> NDArray[np.uint8]:
     """Rows x columns, filled in blocks of rows that stay in the cache."""
     codes = np.empty((n_rows, len(binned)), dtype=np.uint8)
-    block = 2**14
-    for start in range(0, n_rows if binned else 0, block):
-        rows = slice(start, start + block)
-        codes[rows] = np.array([column.codes[rows] for column in binned]).T
+
+    def fill(block: slice) -> None:
+        for start in range(block.start, block.stop, length := 2**14):
+            rows = slice(start, start + length)
+            codes[rows] = np.array([column.codes[rows] for column in binned]).T
+
+    in_blocks(fill, n_rows if binned else 0)
     return codes

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from evensplit.columns.stacking import Stack
 
-Readers = Mapping[str, Callable[[], pa.Array]]
-"""For one partition, by identity: the columns for which its digest holds only nulls."""
+Readers = Mapping[str, Callable[..., pa.Array]]
+"""For one partition, by identity: the columns that its digest does not hold in full. Given a
+number, a reader gives only so many of the first cells."""
 
 
 class _Pieces(dict[str, list[Any]]):
@@ -35,6 +36,12 @@ def with_deferred(stack: Stack, deferred: Mapping[str, Readers]) -> Stack:
             if identity not in stack.left_out:
                 stack.pieces[identity][position] = read
     return replace(stack, pieces=_Pieces(stack.pieces))
+
+
+def first_cells(stack: Stack, identity: str, length: int) -> pa.Array:
+    """The head of a column, without reading the rest."""
+    piece: Any = dict.get(stack.pieces, identity, [pa.nulls(0)])[0]
+    return piece(length) if callable(piece) else piece[:length]
 
 
 def _read(pieces: list[Any]) -> list[pa.Array]:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from evensplit.columns.parsing.hashing import add_column
-from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS
+from evensplit.columns.parsing.hashing import add_column, hash_cells, hash_words
+from evensplit.columns.reduction import COLUMN_PREFIX, HASHES
 from evensplit.columns.sketching.id_cells import IDS
 from evensplit.columns.sketching.stored import sketch_name
 from evensplit.inputs.text_numbers import plain_numbers
@@ -29,9 +28,9 @@ def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, dict[str, Any
 
 def _without_key(digest: pa.Table, identity: str) -> pa.Table:
     cells = plain(digest[COLUMN_PREFIX + identity])
-    hashes = np.column_stack([digest[lane].to_numpy() for lane in HASH_COLUMNS])
+    hashes = hash_words(digest[HASHES])
     add_column(hashes, identity, cells, plain_numbers(cells), False)
     columns = dict(zip(digest.column_names, digest.columns, strict=True))
     del columns[COLUMN_PREFIX + identity]
-    columns |= dict(zip(HASH_COLUMNS, hashes.T, strict=True)) | {sketch_name(IDS, identity): cells}
+    columns |= {HASHES: hash_cells(hashes), sketch_name(IDS, identity): cells}
     return pa.table(columns, metadata=digest.schema.metadata)

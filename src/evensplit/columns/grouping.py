@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.columns.deferred import first_cells
 from evensplit.columns.identical import Witness
 from evensplit.columns.inference import id_columns
 from evensplit.columns.inference.categories import ID_NAME
@@ -94,7 +95,7 @@ def read_id_columns(
                 identity, request, pieces, fold(request.name) in earlier, is_paired
             )
             _read_candidate(found, stack, candidate, finds_groups)
-        elif identity not in stack.left_out and _number_rows(stack.pieces[identity]):
+        elif identity not in stack.left_out and _number_rows(stack, identity):
             _leave_out(found, identity, _hashes(identity, stack.pieces[identity], stack))
     _leave_out_lacking(found, stack)
     return found
@@ -166,12 +167,13 @@ def _leave_out(found: IdColumns, identity: str, hashes: NDArray[np.uint64]) -> N
     found.numbering.add(identity)
 
 
-def _number_rows(pieces: Sequence[pa.Array]) -> bool:
+def _number_rows(stack: Stack, identity: str) -> bool:
     """Whether a column of numbers counts the rows, in any order or anew in each partition."""
-    if not pieces or not all(is_number(piece.type) and not piece.null_count for piece in pieces):
+    first = first_cells(stack, identity, id_columns.HEAD)
+    if not is_number(first.type) or not is_whole(head := to_numpy(first)):
         return False
-    head = to_numpy(max(pieces, key=len)[: id_columns.HEAD])
-    if not is_whole(head) or len(np.unique(head)) < len(head):
+    pieces = stack.pieces[identity] if len(np.unique(head)) == len(head) else []
+    if not pieces or not all(is_number(piece.type) and not piece.null_count for piece in pieces):
         return False
     parts = [to_numpy(piece) for piece in pieces]
     numbers = np.concatenate(parts)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.columns.binning import for_quantiles
 from evensplit.columns.parsing.hashing import sort_hashes
 from evensplit.model.union_find import link_rows
 
@@ -28,6 +29,8 @@ class Repeats(NamedTuple):
     """Identical rows share a number. None when all rows differ."""
     sample: NDArray[np.int64]
     """Rows to judge by, chosen by their content alone."""
+    wider_sample: NDArray[np.int64] | None
+    """Likewise, to take quantiles from. None if there are few enough rows to sort."""
 
 
 class Witness(NamedTuple):
@@ -44,10 +47,10 @@ def find_repeats(contents: NDArray[np.uint64]) -> Repeats:
     order, repeats = sort_hashes(contents)
     sample = order[:: -(-len(order) // SAMPLE)].copy()
     if not repeats.any():
-        return Repeats(None, sample)
+        return Repeats(None, sample, for_quantiles(order))
     codes = np.empty(len(order), dtype=np.int32)
     codes[order] = np.cumsum(~repeats, dtype=np.int32)
-    return Repeats(link_rows([codes], len(order)), sample)
+    return Repeats(link_rows([codes], len(order)), sample, for_quantiles(order))
 
 
 def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: csr_array) -> bool:

@@ -64,9 +64,10 @@ def number_target(
         classes = class_labels(name, ranks, number_names(column.values))
         return classes._replace(ranks=ranks) if len(column.values) > FEW_CLASSES else classes
     only_ones = np.bool(column.values.tolist() == [1])
-    others = _rows_where(~(numbers >= 0))
+    is_plain = column.sizes.sum() == len(numbers) and column.values.min(initial=0) >= 0
+    others = np.empty(0, np.int32) if is_plain else _rows_where(~(numbers >= 0))
     unknown = others[are_unknown(numbers[others], column.rows_with(0) > 0, only_ones)]
-    rows = _rows_where(numbers >= HARD_FROM)
+    rows = _rows_where(numbers >= (HARD_FROM if numbers.dtype.kind == "f" else 1))
     counts = numbers[rows].astype(np.int32) if kind == "count" else None
     return OneLabel(name, rows, counts, unknown)
 

@@ -3,12 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.binning import COARSE_QUANTILES, MANY_COLUMNS, QUANTILES, WIDTH_BINS, Binned
+from evensplit.columns.binning import (
+    COARSE_QUANTILES,
+    MANY_COLUMNS,
+    QUANTILES,
+    WIDTH_BINS,
+    Binned,
+    for_quantiles,
+)
 from evensplit.columns.deferred import Readers, with_deferred
 from evensplit.columns.grouping import found_groups, group_witnesses, named_groups, read_id_columns
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
@@ -26,17 +34,23 @@ from evensplit.columns.reduction import COORDINATES, TIMES
 from evensplit.columns.sketching.gathering import gather_sketches
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.errors import InputError
-from evensplit.model.buffers import plain
+from evensplit.model.buffers import plain, release_memory
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
 from evensplit.model.places import Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 from evensplit.options.columns import ColumnOptions
 from evensplit.workers import run_each
+from evensplit.workers.blocks import side_by_side
 
 ROWS_WORTH_THREADS = 50_000
 ROWS_WORTH_RELEASING = 1_000_000
 _NAMING_KINDS = {"key": "id", "group": "id", "subset": "category"}
+
+
+class _Samples(NamedTuple):
+    of_witnesses: NDArray[np.int64] | None
+    of_quantiles: NDArray[np.int64] | None
 
 
 def merge_partitions(
@@ -66,10 +80,18 @@ def merge_partitions(
     requests = guess_labels(stack, requests, is_rerun=known is not None)
     finds_groups = options.groups is None and not options.time
     ids = read_id_columns(stack, requests, known, finds_groups)
-    repeats = find_repeats(ids.contents)
-    sample = None if repeats.numbers is None else repeats.sample
+    keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
+    repeats, (key_order, equal_keys) = side_by_side(
+        len(stack.contents),
+        partial(find_repeats, ids.contents),
+        lambda: (None, None) if keys is None else order_keys(keys),
+    )
+    samples = _Samples(
+        None if repeats.numbers is None else repeats.sample,
+        repeats.wider_sample if key_order is None else for_quantiles(key_order),
+    )
     variables, roles, witnesses = _read_columns(
-        stack, requests | ids.requests, sample, ids.numbering
+        stack, requests | ids.requests, samples, ids.numbering
     )
     labels = variables.labels.counts
     found, aliases = found_groups({stack.names[it]: own for it, own in ids.ids.items()}, labels)
@@ -79,8 +101,6 @@ def merge_partitions(
     are_copies = beyond_coincidence(repeats, witnesses, labels)
     together = _keeps_together(options, known, are_copies)
 
-    keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
-    key_order, equal_keys = (None, None) if keys is None else order_keys(keys)
     rule = place_rule(axes, places, key_order, options, known) if places else None
     return CompactTable(
         variables,
@@ -157,10 +177,10 @@ def _keeps_together(options: ColumnOptions, known: Schema | None, are_copies: bo
 
 
 def _read_columns(
-    stack: Stack, requests: dict[str, Request], sample: NDArray[np.int64] | None, silent: set[str]
+    stack: Stack, requests: dict[str, Request], samples: _Samples, silent: set[str]
 ) -> tuple[Variables, dict[str, ColumnRole], list[Witness]]:
     """The `silent` columns are no witnesses, as they play no part in being identical."""
-    read = partial(_read_column, stack, sample)
+    read = partial(_read_column, stack, samples)
     # Labels take the most room, so they wait until the other columns have given theirs back.
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
     is_long = len(stack.contents) >= ROWS_WORTH_THREADS
@@ -176,24 +196,22 @@ def _read_columns(
     return _assemble(decisions, len(stack.contents)), roles, witnesses
 
 
-def _read_column(
-    stack: Stack, sample: NDArray[np.int64] | None, item: tuple[str, Request]
-) -> Reading:
+def _read_column(stack: Stack, samples: _Samples, item: tuple[str, Request]) -> Reading:
     identity, request = item
     if request.role in _NAMING_KINDS:
         stack.pieces.pop(identity, None)
         return Reading(request.decide(request.role, _NAMING_KINDS[request.role]), None)
-    _release_memory(stack)
-    cells = StackedColumn(stack.pieces.pop(identity, []), stack.has_semicolons)
+    cells = StackedColumn(
+        stack.pieces.pop(identity, []), stack.has_semicolons, samples.of_quantiles
+    )
     if identity in stack.left_out:
         return read_left_out(request, cells, stack.left_out[identity])
-    return read_column(request, cells, sample)
+    return read_column(request, cells, samples.of_witnesses)
 
 
 def _release_memory(stack: Stack) -> None:
-    """NumPy cannot reuse what Arrow has freed until Arrow hands it back to the system."""
     if len(stack.contents) >= ROWS_WORTH_RELEASING:
-        pa.default_memory_pool().release_unused()
+        release_memory()
 
 
 def _assemble(decisions: Sequence[Decision], n_rows: int) -> Variables:

@@ -17,7 +17,7 @@ from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole, present
 from evensplit.columns.inference.requests import place_columns, request_columns, time_column
 from evensplit.columns.parsing.group_cells import encode_group
-from evensplit.columns.parsing.hashing import add_column
+from evensplit.columns.parsing.hashing import add_column, hash_cells
 from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
 from evensplit.columns.parsing.stacked import MAX_CATEGORIES, has_long_cell, id_or_text
 from evensplit.columns.parsing.tags import mark_lists
@@ -51,7 +51,7 @@ from evensplit.options.columns import ColumnOptions
 
 NOTES = b"evensplit.digest"
 """The metadata entry with the column names, those left out, and what the file's format says."""
-HASH_COLUMNS = ("hash_0", "hash_1")
+HASHES = "hashes"
 COLUMN_PREFIX = "column:"
 TIMES = "times "
 """The digest's column for a split by time, apart from any other use of the same cells."""
@@ -91,7 +91,7 @@ def reduce_partition(
             numbers = plain_numbers(cells) if cells.type == TEXT else None
             sums = ignored if request.role == "ignored" else hashes
             add_column(sums, identity, cells, numbers, has_semicolons)
-        kept |= keep_ids(cells, identity, request)
+        kept |= keep_ids(cells, numbers, identity, request)
         if request.role in ("ignored", "embeddings", "time", "place") or identity in skipped:
             left_out[identity] = "unused"
         elif request.name == hints.content and request.role is None:
@@ -112,7 +112,7 @@ def reduce_partition(
     if any(request.role == "ignored" for request in requests):
         hashes += ignored
         kept |= {sketch_name(IGNORED, str(lane)): pa.array(ignored[:, lane]) for lane in range(2)}
-    kept |= {column: pa.array(lane) for column, lane in zip(HASH_COLUMNS, hashes.T, strict=True)}
+    kept[HASHES] = hash_cells(hashes)
     notes = {
         "names": names,
         "left_out": left_out,

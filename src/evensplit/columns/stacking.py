@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from evensplit.columns.format_keys import agree_on_key
 from evensplit.columns.inference.fixed_columns import FixedColumns
-from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, NOTES
+from evensplit.columns.parsing.hashing import hash_words
+from evensplit.columns.reduction import COLUMN_PREFIX, HASHES, NOTES
 from evensplit.columns.sketching.stored import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
@@ -55,7 +56,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
 
     pieces: dict[str, list[pa.Array]] = defaultdict(list)
     left_out: dict[str, set[str]] = defaultdict(set)
-    contents, start = np.empty((n_rows, 2), dtype=np.uint64), 0
+    hashes: list[pa.Array] = []
     for name, size in partitions.items():
         digest = digests.pop(name)
         if not size:
@@ -63,13 +64,12 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         for identity, reason in notes[name]["left_out"].items():
             left_out[identity].add(reason)
         for stored, column in zip(digest.column_names, digest.columns, strict=True):
-            if stored in HASH_COLUMNS:
-                contents[start : start + size, HASH_COLUMNS.index(stored)] = column.to_numpy()
+            if stored == HASHES:
+                hashes += column.chunks
             elif not stored.startswith(SKETCH_PREFIX):
                 pieces[stored.removeprefix(COLUMN_PREFIX)] += column.chunks
         for identity in names.keys() - set(identities(notes[name]["names"])):
             pieces[identity].append(pa.nulls(size))
-        start += size
     hints = {hint: column for note in notes.values() for hint, column in note["hints"].items()}
     has_semicolons = any(note["semicolons"] for note in notes.values())
     return Stack(
@@ -77,7 +77,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         names,
         pieces,
         left_out,
-        contents,
+        hash_words(pa.chunked_array(hashes)),
         hints,
         has_semicolons,
         sketches,

@@ -8,9 +8,9 @@ import pyarrow as pa
 from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
 from evensplit.errors import InputError
-from evensplit.history.left_in_input import without_stored_numbers
+from evensplit.history.slim_digests import slimmed
 from evensplit.history.tasks import Reduction
-from evensplit.inputs.storage import share_file
+from evensplit.inputs.storage import for_arrow, share_file
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -26,9 +26,9 @@ class StoredDigest:
     url: str = field(repr=False)
 
     def __call__(self) -> pa.Table:
-        with self.fs.open(self.path, "rb") as file:
+        with self.fs.open(self.path, "rb") as file, for_arrow(file) as native:
             try:
-                return pa.ipc.open_stream(file).read_all()
+                return pa.ipc.open_stream(native).read_all()
             except (OSError, pa.ArrowInvalid) as error:
                 raise InputError(
                     f"The digest {self.path.rpartition('/')[2]} is damaged ({error}). Delete the "
@@ -60,6 +60,6 @@ class DigestsDataset(StoredDataset):
                 share_file(stored.url, f"{self._url}/{name}{SUFFIX}", self._credentials)
 
     def _write(self, reduction: Reduction) -> None:
-        digest = without_stored_numbers(reduction(), reduction.source.partition)
+        digest = slimmed(reduction(), reduction.source.partition)
         with self._create(reduction.source.name + SUFFIX) as file:
             write_arrow(digest, file)

@@ -1,33 +1,47 @@
 """One table of the ledger, as plain Parquet with checksums."""
 
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 from kedro_datasets._typing import TablePreview
 
 from evensplit.datasets.base import PREVIEW_ROWS, StoredDataset, preview_of
-from evensplit.history.ledger.entries import coded_columns
+from evensplit.history.ledger.entries import Part
+from evensplit.history.store.ledger_files import files_at, part_name, write_entries
+from evensplit.inputs.storage import share_file
+from evensplit.workers import run_each
 
 
 class LedgerDataset(StoredDataset):
-    def load(self) -> pa.Table:
-        with self._open() as file:
-            return pq.ParquetFile(file).read()
+    """It saves a table or its parts, and loads a table."""
 
-    def save(self, data: pa.Table) -> None:
-        coded, packed = coded_columns(data.schema), set(data.column_names) - {"content_hash"}
-        with self._create() as file:
-            pq.write_table(
-                data,
-                file,
-                store_schema=False,  # So that every reader sees the subsets as plain text.
-                use_dictionary=[*coded, "labels_hash"],
-                compression=dict.fromkeys(packed, "zstd"),
-                write_statistics=coded,
-                write_page_checksum=True,
-            )
+    def load(self) -> pa.Table:
+        fs, path = self._locate()
+        return pa.concat_tables([_read(fs, file) for file in files_at(fs, path)])
+
+    def save(self, data: pa.Table | list[Part]) -> None:
+        if isinstance(data, list) and len(data) > 1:
+            run_each(self._save_part, data)
+        else:
+            with self._create() as file:
+                write_entries(data[0].entries if isinstance(data, list) else data, file)
 
     def preview(self) -> TablePreview:
-        with self._open() as file:
+        fs, path = self._locate()
+        with fs.open(next(iter(files_at(fs, path))), "rb") as file:
             stored = pq.ParquetFile(file)
             head = next(stored.iter_batches(PREVIEW_ROWS), stored.schema_arrow.empty_table())
         return preview_of(head.to_pandas())
+
+    def _save_part(self, part: Part) -> None:
+        if part.url:
+            share_file(part.url, f"{self._url}/{part_name(part.start)}", self._credentials)
+        else:
+            with self._create(part_name(part.start)) as file:
+                write_entries(part.entries, file)
+
+
+def _read(fs: Any, path: str) -> pa.Table:
+    with fs.open(path, "rb") as file:
+        return pq.ParquetFile(file).read()

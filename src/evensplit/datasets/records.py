@@ -12,7 +12,6 @@ from typing import Any, get_args, get_type_hints
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from kedro.utils import load_obj
 from kedro_datasets._typing import JSONPreview
 from pydantic import BaseModel
@@ -24,6 +23,7 @@ from evensplit.errors import InputError
 INDEX = "record.json"
 _INLINE_VALUES = 256
 _ROWS_WORTH_THREADS = 500_000
+_ROWS_WORTH_HOLDING = 1_000_000
 
 
 class ModelDataset(StoredDataset):
@@ -48,7 +48,8 @@ class ModelDataset(StoredDataset):
 class RecordDataset(StoredDataset):
     """A dataclass, as a folder with a file for each large field.
 
-    The nodes that follow in the same process get the very record that was saved.
+    The nodes that follow in the same process get the very record that was saved, unless its tables
+    are long enough to crowd the nodes in between.
     """
 
     def __init__(self, *, model: str, **rest: Any) -> None:
@@ -69,7 +70,8 @@ class RecordDataset(StoredDataset):
         index = self._encode(data, "")
         with self._create(INDEX) as file:  # Last, so that it stands for a whole record.
             file.write(json.dumps(index).encode())
-        self._saved = data
+        frames = (it for it in vars(data).values() if isinstance(it, pd.DataFrame))
+        self._saved = data if sum(map(len, frames)) <= _ROWS_WORTH_HOLDING else None
 
     def _release(self) -> None:
         self._saved = None
@@ -138,10 +140,10 @@ class RecordDataset(StoredDataset):
     def _store(self, value: Any, place: str) -> dict[str, Any]:
         suffix = {np.ndarray: "npy", pd.DataFrame: "parquet"}.get(type(value), "arrow")
         if suffix == "npy" and value.ndim == 1 and value.dtype in (bool, np.int16):
-            suffix = "packed"  # Flags and subset numbers take a bit or two a row in Parquet.
+            suffix = "packed"  # Flags and subset numbers shrink to a few bits a row.
         with self._create(name := f"{place}.{suffix}") as file:
             if suffix == "packed":
-                pq.write_table(pa.table({"values": value}), file, compression="zstd")
+                write_arrow(pa.table({"values": value}), file, "zstd")
             elif suffix == "npy":
                 np.save(file, value, allow_pickle=False)
             elif suffix == "parquet":
@@ -154,17 +156,17 @@ class RecordDataset(StoredDataset):
         with self._open(name) as file:
             if name.endswith(".npy"):
                 return np.load(file, allow_pickle=False)
-            if name.endswith(".packed"):
-                return np.array(pq.ParquetFile(file).read()["values"])
             if name.endswith(".parquet"):
                 return pd.read_parquet(file)
             values = pa.ipc.open_stream(file).read_all()["values"]
+        if name.endswith(".packed"):
+            return np.array(values)
         return values if chunked else values.combine_chunks()
 
 
-def write_arrow(table: pa.Table, file: Any) -> None:
+def write_arrow(table: pa.Table, file: Any, compression: str = "lz4") -> None:
     is_long = len(table) > _ROWS_WORTH_THREADS
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=is_long)
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=is_long)
     with pa.ipc.new_stream(file, table.schema, options=options) as writer:
         writer.write_table(table)
 

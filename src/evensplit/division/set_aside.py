@@ -49,7 +49,7 @@ def list_set_aside(
     columns = {
         "partition": pa.array(partitions, TEXT),
         "row": numbers,
-        "key": keys.take(rows),
+        "key": keys.take(rows) if len(rows) else keys[:0],  # Taking joins all the chunks first.
         "groups": _name_groups(rows, links, table.n_rows),
         "subsets": pa.array(chain(*(some.subsets for some in set_aside)), TEXT),
         "reason": pa.array(reasons.repeat([len(some.rows) for some in set_aside]), TEXT),

@@ -25,6 +25,7 @@ from evensplit.engine.units import (
 from evensplit.errors import InputError
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
+from evensplit.workers.blocks import gather, scatter
 
 
 def assign_rows(
@@ -44,14 +45,14 @@ def assign_rows(
     generator = np.random.default_rng(options.seed)
     order = unit_order(variables, row_order)
     pins = pin_giants(variables, unit_pins(variables, pinned, options), order, options, generator)
-    free = order if pins is None else order[pins[order] == FREE]
+    free = order if pins is None else order[gather(pins == FREE, order)]
     subsets = np.empty(len(order), np.int32) if pins is None else pins.copy()
     if len(free) and options.method == "iterative":
         subsets[free] = stratify_iteratively(variables, free, options)
     elif len(free):
         balanced = variables if options.method == "balanced" else without_variables(variables)
         _fill(subsets, balanced, pins, free, options, sizes, generator)
-    return subsets if variables.units is None else subsets[variables.units]
+    return subsets if variables.units is None else gather(subsets, variables.units)
 
 
 def _fill(
@@ -76,12 +77,12 @@ def _fill(
     places[problem.profiles] = placed.T
     # A slice spares the copies, where every unit is free and in its own place.
     chosen = slice(None) if pins is None and (free[:-1] < free[1:]).all() else free
-    profiles = strata.of_unit[chosen]
+    profiles = gather(strata.of_unit, chosen)
     if is_ordered:
-        ranks = variables.ranks[0][chosen]
+        ranks = gather(variables.ranks[0], chosen)
         profiles, places = follow_order(ranks, profiles, places, problem, options.shares, stream)
     del strata, problem  # The largest arrays of a large job.
-    subsets[chosen] = deal(profiles, places, stream)
+    scatter(subsets, chosen, deal(profiles, places, stream))
     if (traded := variables if strength else searched).columns:
         balance_features(traded, subsets, free, profiles, places, strength, options.effort, stream)
 

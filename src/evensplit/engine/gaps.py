@@ -16,8 +16,7 @@ from evensplit.engine.units import FREE, unit_labels, unit_pins, unit_sizes
 from evensplit.errors import quoted, some_of
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
-
-_BLOCK_ROWS = 1 << 19
+from evensplit.workers.blocks import bincount, in_blocks
 
 
 @dataclass(frozen=True)
@@ -90,17 +89,19 @@ def _label_gaps(
 ) -> Iterator[Gap]:
     options, low, high = setting.options, quotas.label_low, quotas.label_high
     counts = label_counts(units.labels, units.subsets, len(options.shares))
-    holders = np.bincount(units.labels.indices, minlength=len(counts))
+    holders = bincount(units.labels.indices, None, len(counts))
     required = must_appear(holders, options) & ~quotas.contested
     is_rare = (holders > 0) & (holders < len(options.shares)) & bool(options.cover_rare_labels)
     is_bare = (required & (counts == 0)).any(axis=1)
     is_left_out = (quotas.contested & (counts == 0)).any(axis=1)
     is_allowed = (quotas.allowed_low <= counts) & (counts <= quotas.allowed_high)
     crowded = _crowded_subsets(units, required, quotas.size_high) if is_bare.any() else False
-    spare = _spare_rows(units, required, quotas.size_high)
     suspects = np.flatnonzero(
         is_rare | is_left_out | ((counts < low) | (counts > high)).any(axis=1)
     )
+    if not len(suspects):
+        return
+    spare = _spare_rows(units, required, quotas.size_high)
     columns = units.labels[:, suspects].tocsc()
     for place, label in enumerate(suspects.tolist()):
         entries = slice(*columns.indptr[place : place + 2])
@@ -118,20 +119,29 @@ def _label_gaps(
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
     """Labels x subsets, from rows x labels and each row's subset."""
-    if len(subsets) > _BLOCK_ROWS:  # The product takes 64-bit copies of all its parts.
-        blocks = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(subsets), _BLOCK_ROWS)]
-        return reduce(np.add, (label_counts(labels[it], subsets[it], n_subsets) for it in blocks))
-    rows = np.arange(len(subsets), dtype=np.int32)
-    members = csr_array((np.ones(len(rows), np.int64), (subsets, rows)), (n_subsets, len(rows)))
-    return (members @ labels).toarray().T
+    n_cells = labels.shape[1] * n_subsets
+
+    def count(rows: slice) -> NDArray[np.int64]:
+        starts = labels.indptr[rows.start : rows.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        cells = labels.indices[entries] * np.intp(n_subsets) + subsets[rows][_entry_rows(starts)]
+        return np.bincount(cells, labels.data[entries], n_cells).astype(np.int64)
+
+    return reduce(np.add, in_blocks(count, len(subsets), n_cells)).reshape(-1, n_subsets)
+
+
+def _entry_rows(starts: NDArray) -> NDArray[np.intp]:
+    """As `np.repeat` would give them, but without a branch for each row."""
+    return np.bincount(starts[1:] - starts[0], minlength=1)[:-1].cumsum()
 
 
 def _stratum(
     amounts: NDArray, subsets: NDArray, pins: NDArray, low: NDArray, high: NDArray
 ) -> _Stratum:
-    counts = np.bincount(subsets, amounts, len(low)).astype(np.int64)
-    pinned = np.bincount(pins + 1, amounts, len(low) + 1)[1:].astype(np.int64)
-    return _Stratum(counts, low, high, pinned, amounts[pins == FREE].astype(np.int64))
+    counts, pinned = bincount(subsets, amounts, len(low)), np.zeros(len(low), np.int64)
+    if pins.max(initial=FREE) != FREE:
+        pinned, amounts = bincount(pins + 1, amounts, len(low) + 1)[1:], amounts[pins == FREE]
+    return _Stratum(counts, low, high, pinned, amounts.astype(np.int64, copy=False))
 
 
 def _setting(variables: Variables, options: SplitOptions, size: _Stratum) -> _Setting:

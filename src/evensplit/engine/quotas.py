@@ -11,6 +11,7 @@ from evensplit.engine.rounding import rounded
 from evensplit.engine.units import unit_labels, unit_sizes
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
+from evensplit.workers.blocks import bincount
 
 
 class Quotas(NamedTuple):
@@ -36,8 +37,10 @@ def quotas_of(sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions
     shares = np.array(options.shares)
     exact_sizes = sizes.sum() * shares
     size_low, size_high = rounded(exact_sizes[None], np.ones((1, len(shares)), bool))
-    exact: NDArray = np.outer(np.bincount(labels.indices, labels.data, labels.shape[1]), shares)
-    n_holders = np.bincount(labels.indices, minlength=labels.shape[1])
+    n_holders = totals = bincount(labels.indices, None, labels.shape[1])
+    if labels.data.max(initial=1) > 1:
+        totals = bincount(labels.indices, labels.data, labels.shape[1])
+    exact: NDArray = np.outer(totals, shares)
     wanted, cover = must_appear(n_holders, options), None
     allowed_low, allowed_high = low, high = rounded(exact, wanted)
     if may_conflict(exact, n_holders, wanted, options):

@@ -59,11 +59,11 @@ def unit_pins(
     if pinned is None:
         return None
     pinned = _checked(np.asarray(pinned), variables.n_rows, len(options.shares))
-    rows = np.flatnonzero(pinned != FREE)
-    if not len(rows):
+    if pinned.max() == FREE:
         return None
     if variables.units is None:
         return pinned
+    rows = np.flatnonzero(pinned != FREE)
     pins = np.full(count_units(variables), FREE, np.int32)
     pins[variables.units[rows]] = pinned[rows]
     if len(clashes := rows[pins[variables.units[rows]] != pinned[rows]]):

@@ -32,17 +32,20 @@ from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import (
     Ledger,
     Match,
+    identify_rows,
     match_rows,
     row_entries,
     subset_numbers,
     with_column,
 )
 from evensplit.history.ledger.known_groups import group_claims, with_new_groups
+from evensplit.history.ledger.parts import Present
 from evensplit.history.rekeying import ledger_under
 from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.links.groups import kept_groups
 from evensplit.links.link_sets import Links
+from evensplit.model.buffers import as_flags, release_memory
 from evensplit.model.compact import CompactTable, Schema, partition_slices
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -163,15 +166,15 @@ def _place_input(
         require_same_order(previous.manifest, table.schema, options)
     if previous and not (rerun.fresh or rerun.keep_rows):
         require_same_settings(previous.manifest, table.schema, columns, options)
-    history, groups, is_matched = _recall(table, previous, options, columns, rerun)
+    history, binding, is_matched = _recall(table, previous, options, columns, rerun)
     match = _forgetting_subsets(history) if rerun.fresh else history
-    pins = fixed.added_to(_pins(table, links, groups, match, options.names, cuts))
+    pins = fixed.added_to(_pins(table, links, binding.groups, match, options.names, cuts))
     bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
     if bridging and not rerun.set_aside_bridges:
         bridges = list_set_aside(bridging, table, links, match.now["key"])
         raise _bridge_error(bridges, has_key=table.keys is not None)
 
-    pa.default_memory_pool().release_unused()  # The old keys, before the engine needs the room.
+    release_memory()  # The old keys, before the engine needs the room.
     division = divide(table, links, options, pins)
     assignment = division.assignment
     changes = count_changes(
@@ -187,7 +190,9 @@ def _place_input(
     drawn = assignment if division.before_gap is None else division.before_gap
     ledger = Ledger(
         pa.concat_tables([row_entries(match, assignment, options.names), absent]),
-        with_new_groups(groups, links, drawn, options.names),
+        with_new_groups(binding.groups, links, drawn, options.names),
+        table.partitions,
+        binding.recognised,
     )
     placement = Placement(
         options=division.plan,
@@ -195,7 +200,7 @@ def _place_input(
         roles=replace(table.schema, kept_groups=kept_groups(links)),
         partition_rows=dict(table.partitions),
         assignment=assignment,
-        is_new=history.before["present" if has_gaps else "subset"].is_null().to_numpy(),
+        is_new=as_flags(history.before["present" if has_gaps else "subset"].is_null()),
         gaps=division.gaps,
         changes=changes,
         set_aside=list_set_aside(division.set_aside, table, links, match.now["key"]),
@@ -212,17 +217,20 @@ def _recall(
     options: SplitOptions,
     columns: ColumnOptions,
     rerun: RerunOptions,
-) -> tuple[Match, pa.Table, bool]:
-    """The rows' entries, the groups that bind, and whether there was a ledger to match."""
+) -> tuple[Match, Ledger, bool]:
+    """The rows' entries, what else of the ledger binds, and whether there was one to match."""
     settings = settings_of(table.schema, options)
-    past = ledger_under(settings, previous, table.schema, columns, rerun) if previous else None
-    history = match_rows(table, past or Ledger.empty())
+    now, past = identify_rows(table), None
+    if previous:
+        present = Present(now, table.partitions, previous.manifest.partition_rows)
+        past = ledger_under(settings, previous, table.schema, columns, rerun, present)
+    history = match_rows(table, now, past or Ledger.empty())
     if previous and not rerun.fresh:
         require_same_data(table, history, previous.manifest, rerun)
     if rerun.trust_new_rows:
         history = replace(history, absent=with_column(history.absent, "partition", None))
     binding = past if past and not rerun.fresh else Ledger.empty()
-    return history, binding.groups, past is not None
+    return history, replace(binding, rows=Ledger.empty().rows), past is not None
 
 
 def _pins(
@@ -235,6 +243,8 @@ def _pins(
 ) -> Pins:
     """A row is claimed through its own entry, its subset column and its known groups."""
     named = (match.before["subset"], table.given_subsets)
+    if not (len(groups) or cuts or any(it and it.null_count < len(it) for it in named)):
+        return Pins()
     on_rows = [subset_numbers(subsets, names) for subsets in named if subsets is not None]
     on_ids = partial(group_claims, groups, names)
     if table.timeline is None:

@@ -12,13 +12,15 @@ from evensplit.history.ledger.binding_settings import is_same_column
 from evensplit.history.ledger.entries import (
     GROUPS,
     Ledger,
-    flags,
+    identify_rows,
     match_rows,
     row_entries,
     subset_numbers,
 )
+from evensplit.history.ledger.parts import Present
 from evensplit.history.store.manifest import Settings
 from evensplit.history.store.published import PublishedRun
+from evensplit.model.buffers import as_flags
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
@@ -33,9 +35,10 @@ def ledger_under(
     schema: Schema,
     columns: ColumnOptions,
     rerun: RerunOptions,
+    present: Present,
 ) -> Ledger | None:
     """The published ledger, by this run's key. None if a fresh run cannot match the old rows."""
-    ledger = _under_group_names(previous.ledger(), settings.groups)
+    ledger = _under_group_names(previous.ledger(present), settings.groups)
     if is_same_column(previous.manifest.settings.key, settings.key):
         return ledger
     try:
@@ -46,7 +49,7 @@ def ledger_under(
         raise InputError(
             f"The published rows cannot be known by the new key, so use --fresh. {error}"
         ) from None
-    if deleted := int((~flags(ledger.rows["present"])).sum()):
+    if deleted := int((~as_flags(ledger.rows["present"])).sum()):
         logger.warning("%d deleted rows have no new key, and count as new if they return.", deleted)
     return rekeyed
 
@@ -70,4 +73,5 @@ def _rekey(
     table = compact_subsets({name: previous.files_of(name) for name in names}, columns, schema)
     require_unique_keys(table)
     assignment = subset_numbers(table.given_subsets, names)
-    return Ledger(row_entries(match_rows(table, Ledger.empty()), assignment, names), ledger.groups)
+    match = match_rows(table, identify_rows(table), Ledger.empty())
+    return Ledger(row_entries(match, assignment, names), ledger.groups)

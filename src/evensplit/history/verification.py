@@ -34,7 +34,7 @@ class _Share:
     keys: pa.ChunkedArray | None
 
     def verify(self) -> None:
-        if self.key and isinstance(self.written, TableFile):
+        if isinstance(self.written, TableFile):
             is_right = self._are_its_rows(self.written.read_keys(self.key))
         else:
             is_right = self.written.verify(self._are_its_rows)

@@ -2,17 +2,20 @@
 
 import errno
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from stat import S_IFDIR, S_IFMT, S_IFREG
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 from zipfile import BadZipFile
 
 import fsspec
+import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import EvensplitError, InputError, without_queries
@@ -24,6 +27,8 @@ StorageOptions = Mapping[str, Any] | None
 
 # Not HTTP's Last-Modified, which counts whole seconds, and which a server may never change.
 _VERSION_FIELDS = ("ETag", "etag", "CRC", "mtime", "LastModified", "last_modified", "created")
+_LOCAL = LocalFileSystem()
+_BYTES_WORTH_STARTING = 1 << 19
 _REMEDIES: dict[int | None, str] = {
     errno.ENOSPC: "Free some space",
     errno.EDQUOT: "Free some of your quota",
@@ -72,7 +77,7 @@ class StoredFile:
         with self.refusing(OSError):
             filesystem, path = locate(self.url, self.storage_options)
             is_on_web = "http" in filesystem.protocol
-            stored = TemporaryFile() if is_on_web else filesystem.open(path, "rb")  # noqa: SIM115
+            stored = TemporaryFile() if is_on_web else _open(filesystem, path, "rb")  # noqa: SIM115
         with stored:
             if is_on_web:  # Readers seek, which a web server need not allow.
                 self._download(filesystem, path, stored)
@@ -108,7 +113,7 @@ class StoredFile:
 
 def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFileSystem, str]:
     if "://" not in url:  # fsspec would take "::" in a plain path for a chain of file systems.
-        return LocalFileSystem(), LocalFileSystem._strip_protocol(url)
+        return _LOCAL, LocalFileSystem._strip_protocol(url)
     try:
         return fsspec.url_to_fs(url, **(storage_options or {}))
     except (ImportError, ValueError, BadZipFile) as error:
@@ -119,7 +124,7 @@ def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]
     """fsspec's details of a path: never from a cache, through links, and to the nanosecond."""
     if isinstance(filesystem, LocalFileSystem):
         status = os.stat(path)
-        kind = "directory" if os.path.isdir(path) else "file" if os.path.isfile(path) else "other"
+        kind = {S_IFDIR: "directory", S_IFREG: "file"}.get(S_IFMT(status.st_mode), "other")
         # A copy can keep the time of the last write, but not the time of the last change.
         written = f"{status.st_mtime_ns}-{status.st_ctime_ns}"
         return {"type": kind, "size": status.st_size, "mtime": written}
@@ -144,6 +149,25 @@ def suffix_of(name: str) -> str:
     return PurePosixPath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
 
 
+def for_arrow(stream: IO[bytes]) -> AbstractContextManager[Any]:
+    """A local file as Arrow's own, which it uses without a copy and without holding up threads."""
+    raw = getattr(stream, "raw", None)
+    if isinstance(raw, io.FileIO) and isinstance(raw.name, str):
+        return pa.OSFile(raw.name, raw.mode)
+    return nullcontext(stream)
+
+
+def _open(filesystem: fsspec.AbstractFileSystem, path: str, mode: str) -> Any:
+    is_local = isinstance(filesystem, LocalFileSystem)
+    return open(path, mode) if is_local else filesystem.open(path, mode)
+
+
+def _start_writing_out(file: IO[bytes]) -> None:
+    """Has the disk begin on a large file, for which publishing would otherwise wait."""
+    if hasattr(os, "posix_fadvise") and os.fstat(file.fileno()).st_size > _BYTES_WORTH_STARTING:
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 @contextmanager
 def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
     """A new file, compressed as its suffix says."""
@@ -152,11 +176,11 @@ def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
         # Object stores, which are the asynchronous ones, have no folders and would make a bucket.
         if not filesystem.async_impl:
             filesystem.makedirs(filesystem._parent(path), exist_ok=True)
-        with (
-            filesystem.open(path, "wb") as stored,
-            through_compression(stored, file_name(path), "wb") as stream,
-        ):
-            yield stream
+        with _open(filesystem, path, "wb") as stored:
+            with through_compression(stored, file_name(path), "wb") as stream:
+                yield stream
+            if isinstance(filesystem, LocalFileSystem):
+                _start_writing_out(stored)
 
 
 def share_file(source: str, target: str, storage_options: StorageOptions) -> None:
@@ -185,6 +209,6 @@ def writing_to(url: str) -> Iterator[None]:
         if error.errno not in _REMEDIES:
             raise
         raise EvensplitError(
-            f"Cannot write {url}: {error.strerror or error}. {_REMEDIES[error.errno]}, "
+            f"Cannot write {url}: {os.strerror(error.errno or 0)}. {_REMEDIES[error.errno]}, "
             "or choose another output folder."
         ) from None

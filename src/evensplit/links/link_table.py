@@ -26,7 +26,9 @@ LINKS = pa.schema(
 
 def list_links(table: CompactTable, links: Links) -> pa.Table:
     """A line for each row that shares an id with an earlier one, naming the first that has it."""
-    return pa.concat_tables([LINKS.empty_table(), *(_lines(one, table) for one in links.sets)])
+    return pa.concat_tables(
+        [LINKS.empty_table(), *(_lines(it, table) for it in links.sets if len(it.codes))]
+    )
 
 
 def _lines(one: LinkSet, table: CompactTable) -> pa.Table:

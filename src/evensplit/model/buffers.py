@@ -30,6 +30,12 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column
 
 
+def release_memory() -> None:
+    """Arrow and NumPy each keep what they have freed, and neither can reuse the other's."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
+
+
 def is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
 
@@ -52,6 +58,13 @@ def bytes_and_offsets(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.in
 def to_numpy(array: pa.Array) -> NDArray:
     """Numbers with nulls come as floats with NaN."""
     return array.to_numpy(zero_copy_only=False)
+
+
+def as_flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """Booleans, with null as False. Arrow unpacks bits several times slower than NumPy."""
+    bits = plain(column.fill_null(False) if column.null_count else column)
+    cells = np.unpackbits(np.frombuffer(bits.buffers()[1] or b"", np.uint8), bitorder="little")
+    return cells[bits.offset :][: len(bits)].view(bool)
 
 
 def codes_of(encoded: pa.DictionaryArray) -> NDArray:

@@ -1,11 +1,13 @@
 """The report: one HTML file that needs nothing else to open."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from importlib.util import cache_from_source
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, ratio_name
@@ -51,6 +53,7 @@ def render_page(content: Content) -> str:
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("evensplit.report"),
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -64,6 +67,13 @@ def _environment() -> Environment:
     environment.policies["json.dumps_function"] = _strict_json
     environment.policies["json.dumps_kwargs"] = {}
     return environment
+
+
+def _compiled_templates() -> FileSystemBytecodeCache | None:
+    """Beside Python's own, and on its terms. Compiling them takes longer than filling them in."""
+    folder = os.path.dirname(cache_from_source(__file__))
+    pattern = f"%s.{os.stat(__file__).st_mtime_ns}.jinja"  # They have this file's options built in.
+    return FileSystemBytecodeCache(folder, pattern) if os.access(folder, os.W_OK) else None
 
 
 def _strict_json(value: Any) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
+from threading import Event
 from typing import Any, TypeVar
 
 from evensplit.options.workers import WorkerOptions
@@ -12,6 +13,8 @@ from evensplit.workers.progress_display import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_BATCHES_PER_THREAD, _LONGEST_BATCH = 50, 256
 
 
 def run_each(
@@ -39,16 +42,25 @@ def run_each(
 def _run_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> Generator[tuple[int, Result]]:
-    pool = ThreadPoolExecutor(threads or _usable_cores())
+    """In batches, since a task costs more than a small file does."""
+    n_threads, is_over = threads or _usable_cores(), Event()
+    size = min(len(items) // (_BATCHES_PER_THREAD * n_threads) + 1, _LONGEST_BATCH)
+
+    def work(first: int) -> list[tuple[int, Result]]:
+        places = range(first, min(first + size, len(items)))
+        return [(place, function(items[place])) for place in places if not is_over.is_set()]
+
+    pool = ThreadPoolExecutor(n_threads)
     try:
-        positions = {pool.submit(function, item): place for place, item in enumerate(items)}
-        for future in as_completed(positions):
-            yield positions.pop(future), future.result()
+        for batch in as_completed([pool.submit(work, it) for it in range(0, len(items), size)]):
+            yield from batch.result()
     except Exception:
         # Nothing may still be writing while the caller clears up.
+        is_over.set()
         pool.shutdown(cancel_futures=True)
         raise
     finally:
+        is_over.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 

@@ -88,8 +88,7 @@ def seldom_repeat(texts: Texts) -> bool:
 
 def are_id_numbers(name: str, numbers: NDArray) -> bool:
     """Whole numbers under a name such as user_id, or that count the rows, or are very long."""
-    known = present(numbers)
-    if not is_whole(known):
+    if not (is_whole(present(numbers[:64])) and is_whole(known := present(numbers))):
         return False
     if ID_NAME.search(name):
         return True

@@ -25,20 +25,23 @@ def read_feature(request: Request, column: StackedColumn) -> Decision:
         raise InputError(f"kinds: only a label can be {kind}, and {name!r} is not.")
     if kind not in ("category", "date"):
         if column.numbers is None and not request.is_stated and (mixed := column.among_words()):
-            return _despite_words(request, *mixed)
+            return _despite_words(request, *mixed, column.sample)
         if kind is not None or column.numbers is not None:
-            return _numbers(request, require_numbers(request, column))
+            return _numbers(request, require_numbers(request, column), column.sample)
     if kind != "category":
         if (dates := find_dates(request, column)) is not None:
-            return _feature(request, "date", bin_numbers(name, dates, "date", request.width_bins))
+            binned = bin_numbers(name, dates, "date", request.width_bins, sample=column.sample)
+            return _feature(request, "date", binned)
         if request.role is None and (reason := why_not_categories(name, column.texts)):
             return request.decide("carried", reason)
     categories = name_categories(feature_texts(column.texts))
     return _feature(request, "category", bin_categories(name, *categories))
 
 
-def _despite_words(request: Request, numbers: NDArray, words: list[str]) -> Decision:
-    decision = _numbers(request, numbers)
+def _despite_words(
+    request: Request, numbers: NDArray, words: list[str], sample: NDArray | None
+) -> Decision:
+    decision = _numbers(request, numbers, sample)
     if decision.content:
         logger.warning(
             "Column %r is read as numbers, with %s as missing. To balance it as text, set %s.",
@@ -49,13 +52,18 @@ def _despite_words(request: Request, numbers: NDArray, words: list[str]) -> Deci
     return decision
 
 
-def _numbers(request: Request, numbers: NDArray) -> Decision:
+def _numbers(request: Request, numbers: NDArray, sample: NDArray | None) -> Decision:
     if request.kind != "number" and (flags := bin_flags(request.name, numbers)):
         return _feature(request, "flag", flags)
     if request.kind == "flag" and request.is_stated:
         raise request.misfit("it holds other numbers")
     binned = bin_numbers(
-        request.name, numbers, "number", request.width_bins, n_quantiles=request.feature_quantiles
+        request.name,
+        numbers,
+        "number",
+        request.width_bins,
+        n_quantiles=request.feature_quantiles,
+        sample=sample,
     )
     decision = _feature(request, "number", binned)
     is_default = request.role is None and request.kind is None

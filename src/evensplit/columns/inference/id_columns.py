@@ -1,9 +1,12 @@
 """How a column of ids is known: by its name, or by what its values look like."""
 
 import re
+from functools import lru_cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from evensplit.columns.inference.categories import ADDRESS
 from evensplit.columns.inference.label_names import suggests_label, words_of
@@ -50,12 +53,13 @@ FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 9, 20, 100
 """Up to so many values make a category."""
 
 
+@lru_cache(maxsize=1024)
 def stem_of(name: str) -> str:
     """What the two columns of a pair share, as `qid1` and `qid2` do."""
     return _SIDE.sub("", words_of(name))
 
 
-def may_hold_ids(name: str, cells: pa.Array) -> bool:
+def may_hold_ids(name: str, cells: pa.Array, numbers: NDArray | None) -> bool:
     """Judges a partition by its first cells, so that its digest keeps the column whole."""
     kind, stem = cells.type, stem_of(name)
     if suggests_label(name) or _KIND_NAME.fullmatch(stem):
@@ -65,9 +69,13 @@ def may_hold_ids(name: str, cells: pa.Array) -> bool:
         return is_named
     if is_flat_list(kind):
         return is_named and names_entity(name)
-    return kind == TEXT and (is_named or _look_like_ids(cells.drop_null()[:HEAD]))
+    are_numbers = numbers is not None and np.count_nonzero(np.isnan(numbers)) == cells.null_count
+    if kind != TEXT or is_named or are_numbers:
+        return kind == TEXT and is_named
+    return _look_like_ids(cells.drop_null()[:HEAD])
 
 
+@lru_cache(maxsize=1024)
 def is_named_like_id(name: str) -> bool:
     names = (_ENTITY_NAME, _LIST_NAME, _ID_NAME, _SERIAL_NAME, _POSITION_NAME)
     return any(pattern.fullmatch(stem_of(name)) for pattern in names)
@@ -130,9 +138,10 @@ def _look_like_ids(values: pa.Array) -> bool:
         return False
     if matches(values, f"{ADDRESS}|{_EMAIL}").mean() > _MOST:
         return True
-    if (matches(values, _RANDOM_ID) & matches(values, "(?i)[a-f].*[a-f]")).mean() > _MOST:
+    is_random = matches(values, _RANDOM_ID)
+    if is_random.any() and (is_random & matches(values, "(?i)[a-f].*[a-f]")).mean() > _MOST:
         return True
-    is_numbered = matches(values, _NUMBERED)
+    if (is_numbered := matches(values, _NUMBERED)).mean() <= _MOST:
+        return False
     prefixes = pc.utf8_rtrim(values.filter(is_numbered), "0123456789-_ ").unique().to_pylist()
-    is_one_series = len(prefixes) == 1 and not re.fullmatch(_KINDS, prefixes[0].lower())
-    return is_one_series and bool(is_numbered.mean() > _MOST)
+    return len(prefixes) == 1 and not re.fullmatch(_KINDS, prefixes[0].lower())

@@ -1,6 +1,7 @@
 """The names by which people mark a column as what a model should predict."""
 
 import re
+from functools import lru_cache
 
 _WORD_BREAK = re.compile(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])")
 
@@ -20,6 +21,7 @@ def words_of(name: str) -> str:
     return _WORD_BREAK.sub("_", name).strip("_").lower()
 
 
+@lru_cache(maxsize=1024)
 def suggests_label(name: str) -> bool:
     words = words_of(name)
     return any(pattern.fullmatch(words) for pattern in (SURE, FAMILY, LIKELY))

@@ -98,12 +98,13 @@ def request_columns(
         for name, _ in finder.one("group_patterns", given)
     }
     return [
-        replace(
-            _request(name, roles.get(name), kinds.get(name), earlier.get(name), options),
-            pool=pools.get(name),
-            pattern=patterns.get(name),
+        replace(it, pool=pools.get(it.name), pattern=patterns.get(it.name))
+        if it.name in pools or it.name in patterns
+        else it
+        for it in (
+            _request(name, roles.get(name), kinds.get(name), earlier.get(name), options)
+            for name in names
         )
-        for name in names
     ]
 
 
@@ -114,8 +115,10 @@ def time_column(names: Sequence[str], options: ColumnOptions, place: str) -> str
 
 def place_columns(names: Sequence[str], options: ColumnOptions, place: str) -> list[str]:
     """The latitudes and the longitudes, or none. Like the time, they may have a role besides."""
-    found = [name for name, _ in _Finder(names, place, ()).many("place", options.place or ())]
-    if options.place and (len(found) != 2 or found[0] == found[1]):
+    if not options.place:
+        return []
+    found = [name for name, _ in _Finder(names, place, ()).many("place", options.place)]
+    if len(found) != 2 or found[0] == found[1]:
         raise InputError(
             "place takes two columns, of latitudes and of longitudes (--place LAT,LON), "
             f"but it names {some_of(found) or 'none'}."
@@ -125,8 +128,8 @@ def place_columns(names: Sequence[str], options: ColumnOptions, place: str) -> l
 
 def images_column(names: Sequence[str], options: ColumnOptions, place: str) -> str | None:
     """It keeps its role, which is often that of the key."""
-    finder = _Finder(names, place, ())
-    return next(finder.one("images", options.images))[0] if options.images else None
+    named = options.images
+    return next(_Finder(names, place, ()).one("images", named))[0] if named else None
 
 
 def _stated_roles(finder: _Finder, options: ColumnOptions, axes: dict[str, str]) -> dict[str, str]:
@@ -187,8 +190,17 @@ def _request(
         if kind or not _is_reopened(earlier, options):
             kind, separator = earlier.kind, separator or earlier.separator
     open_roles = may_be_label, may_be_feature
-    request = Request(name, role, kind, separator, is_stated, *open_roles, options.day_first)
-    return replace(request, is_unclaimed=is_unclaimed and role != "label" and not is_stated)
+    is_unclaimed &= role != "label" and not is_stated
+    return Request(
+        name,
+        role,
+        kind,
+        separator,
+        is_stated,
+        *open_roles,
+        options.day_first,
+        is_unclaimed=is_unclaimed,
+    )
 
 
 def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:

@@ -28,6 +28,7 @@ from evensplit.model.buffers import (
     to_numpy,
 )
 from evensplit.model.limits import require_within
+from evensplit.workers.blocks import in_blocks
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
@@ -56,6 +57,21 @@ def add_column(
     has_semicolons: bool,
 ) -> None:
     """Add plain `cells` to their rows' hashes. Text comes with its `plain_numbers`."""
+
+    def add(rows: slice) -> None:
+        own = None if numbers is None else numbers[rows]
+        _add_cells(hashes[rows], name, cells[rows], own, has_semicolons)
+
+    in_blocks(add, len(cells))
+
+
+def _add_cells(
+    hashes: NDArray[np.uint64],
+    name: str,
+    cells: pa.Array,
+    numbers: NDArray | None,
+    has_semicolons: bool,
+) -> None:
     if _add_few_integers(hashes, name, cells):
         return
     if numbers is not None and has_semicolons and np.isnan(numbers).any():
@@ -77,12 +93,24 @@ def _add_few_integers(hashes: NDArray[np.uint64], name: str, cells: pa.Array) ->
     return True
 
 
+def hash_cells(hashes: NDArray[np.uint64]) -> pa.Array:
+    """Rows x 2 words as a column, without a copy."""
+    return pa.Array.from_buffers(pa.binary(16), len(hashes), [None, pa.py_buffer(hashes)])
+
+
+def hash_words(cells: pa.ChunkedArray) -> NDArray[np.uint64]:
+    """Such a column as rows x 2 words again."""
+    parts = [
+        np.frombuffer(it.buffers()[1], np.uint64, 2 * len(it), 16 * it.offset)
+        for it in cells.chunks
+        if len(it)
+    ]
+    return np.concatenate([np.empty(0, np.uint64), *parts]).reshape(-1, 2)
+
+
 def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
     hashes = np.zeros((len(keys), 2), dtype=np.uint64)
-    start = 0
-    for chunk in keys.chunks:
-        _add(hashes[start : start + len(chunk)], "", _byte_words(plain(chunk)))
-        start += len(chunk)
+    in_blocks(lambda rows: _add(hashes[rows], "", _byte_words(plain(keys[rows]))), len(keys))
     return hashes
 
 
@@ -253,10 +281,11 @@ class SortedHashes(NamedTuple):
 def sort_hashes(hashes: NDArray[np.uint64]) -> SortedHashes:
     """Sorts words that hold a hash's start and its row, which is far quicker than an argsort."""
     row_bits = np.uint64(len(hashes).bit_length())
-    packed = hashes[:, 0] >> row_bits << row_bits
-    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed, order = hashes[:, 0] >> row_bits, np.arange(len(hashes), dtype=np.int64)
+    packed <<= row_bits
+    packed |= order.view(np.uint64)
     packed.sort()
-    order = (packed & np.uint64(2**row_bits - 1)).view(np.int64)
+    np.bitwise_and(packed, np.uint64(2**row_bits - 1), out=order.view(np.uint64))
     packed >>= row_bits
     tied = np.flatnonzero(packed[1:] == packed[:-1]) + 1
 

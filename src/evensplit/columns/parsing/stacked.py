@@ -70,8 +70,13 @@ class Texts:
         return pa.DictionaryArray.from_arrays(indices, self.distinct)
 
 
+_NO_TEXTS = Texts(pa.array([], TEXT), np.empty(0, np.int32))
+
+
 def unify(pieces: Sequence[pa.Array]) -> Texts:
     """Pieces of any type as text, on one dictionary."""
+    if not pieces:
+        return _NO_TEXTS
     coded = pa.dictionary(pa.int32(), TEXT)
     encoded = [piece if _is_text(piece) else as_text(piece).dictionary_encode() for piece in pieces]
     joined = pa.chunked_array([piece.cast(coded) for piece in encoded], coded).combine_chunks()
@@ -88,8 +93,15 @@ class StackedColumn:
     In files that have semicolons between cells, 1,234 is likely to have a decimal comma.
     """
 
-    def __init__(self, pieces: Sequence[pa.Array], has_semicolons: bool = False) -> None:
+    def __init__(
+        self,
+        pieces: Sequence[pa.Array],
+        has_semicolons: bool = False,
+        sample: NDArray | None = None,
+    ) -> None:
         self.pieces, self.has_semicolons = pieces, has_semicolons
+        self.sample = sample
+        """In a long column, the rows whose quantiles stand for those of all."""
         self.has_text = any(map(_is_text, pieces))
         self.spelled = unify(list(filter(_is_text, pieces)))
         """The pieces that are text, without the others."""

@@ -11,8 +11,13 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.audit import movements
 from evensplit.diagnostics.stats import measures
 from evensplit.diagnostics.stats.bins import Bins, finite_values, make_bins, merge_counts
-from evensplit.diagnostics.stats.counting import count_bins
-from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
+from evensplit.diagnostics.stats.counting import count_subsets
+from evensplit.diagnostics.stats.fair_splits import (
+    deal_bundles,
+    draw_from_totals,
+    draw_splits,
+    needs_no_rows,
+)
 from evensplit.diagnostics.stats.sides import SamplingUnits, Sides
 from evensplit.diagnostics.stats.significance import WEIGHTS, weigh_evidence
 from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
@@ -105,7 +110,7 @@ def count_split(
     assignment = np.require(assignment, np.int32, ["C", "W"])
     bins = make_bins(variables, options)
     fine = bins.with_columns([np.arange(len(column.sizes)) for column in variables.columns])
-    fine_counts, sizes = count_bins(fine, assignment, len(names))
+    fine_counts, sizes = count_subsets(fine, variables, assignment, len(names), reference)
     units = SamplingUnits.of(variables, row_order)
     pieces = units.within(assignment)
     return CountedSplit(
@@ -139,6 +144,8 @@ def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.Dat
 
 def compare_new_rows(variables: Variables, is_new: NDArray, options: AuditOptions) -> pd.DataFrame:
     """Drift: such a table for the subset `new`. Empty if all rows are new, or none."""
+    if is_new.all() or not is_new.any():
+        return frame_of_rows([], _COLUMN_TYPES)
     return compare_variables(count_split(variables, is_new, ("old", "new"), 0, options))
 
 
@@ -183,9 +190,14 @@ def _scores(split: CountedSplit, subset: int, n_draws: int) -> dict[str, NDArray
 
 def _chance(split: CountedSplit, subset: int, n_draws: int) -> dict[str, NDArray]:
     rng = np.random.default_rng([split.options.seed, subset])
-    share = [split.sizes[subset] / (split.sizes[subset] + split.sizes[split.reference])]
-    bundles = deal_bundles(split.fine, split.pieces, share, rng, among=split.sides(subset).both)
-    held, reference = draw_splits(bundles, share, n_draws, rng)
+    size = split.sizes[subset]
+    if needs_no_rows(split.pieces):
+        totals = split.fine_counts[[subset, split.reference]].sum(axis=0)
+        held, reference = draw_from_totals(totals, split.fine.ranges, size[None], n_draws, rng)
+    else:
+        share = [size / (size + split.sizes[split.reference])]
+        bundles = deal_bundles(split.fine, split.pieces, share, rng, among=split.sides(subset).both)
+        held, reference = draw_splits(bundles, share, n_draws, rng)
     scores = _measure(split, held[0], reference)
     low, median, high = np.quantile(scores.pop("js_distance"), [0.05, 0.5, 0.95], axis=0)
     medians = {f"{name}_chance": np.median(drawn, axis=0) for name, drawn in scores.items()}

@@ -1,5 +1,8 @@
 """The measures of a multi-label split that the literature uses: ED, LD, LPD and rLD."""
 
+import math
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,9 +10,15 @@ from numpy.typing import NDArray
 from evensplit.compiled import inner_kernel
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.stats.bins import RowBins
-from evensplit.diagnostics.stats.fair_splits import deal_bundles, draw_splits
+from evensplit.diagnostics.stats.fair_splits import (
+    deal_bundles,
+    draw_from_totals,
+    draw_splits,
+    needs_no_rows,
+)
 from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.typed_frames import frame_of_rows
+from evensplit.workers.blocks import in_blocks
 
 MOST_PAIRED_LABELS = 256
 
@@ -66,8 +75,14 @@ def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray
     bins = split.bins.labels_alone()
     if not split.hold_outs:
         return np.empty((0, 1, bins.n_labels)), np.empty((0, 1))
-    shares = split.sizes[split.hold_outs] / split.sizes.sum()
-    held, train = draw_splits(deal_bundles(bins, split.pieces, shares, rng), shares, _DRAWS, rng)
+    sizes = split.sizes[split.hold_outs]
+    if needs_no_rows(split.pieces):
+        totals = split.counts.sum(axis=0)[: bins.ranges.n_bins]
+        held, train = draw_from_totals(totals, bins.ranges, sizes, _DRAWS, rng)
+    else:
+        shares = sizes / split.sizes.sum()
+        bundles = deal_bundles(bins, split.pieces, shares, rng)
+        held, train = draw_splits(bundles, shares, _DRAWS, rng)
     counts = np.stack([train, *held], axis=1)
     return bins.label_rows(counts), counts[..., : bins.ranges.starts[1]].sum(axis=-1)
 
@@ -91,10 +106,15 @@ def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
     places = np.full(len(bins.names), -1, dtype=np.int32)
     places[paired] = np.arange(len(paired))
     place_of_bin = np.where(bins.is_missing, -1, bins.ranges.spread(places)).astype(np.int32)
-    counts = np.zeros((len(split.names), len(paired), len(paired)), dtype=np.int32)
-    _add_pairs(
-        bins.of_rows, split.assignment, place_of_bin, np.empty(len(paired), np.int32), counts
-    )
+    shape, of_rows = (len(split.names), len(paired), len(paired)), bins.of_rows
+
+    def count(rows: slice) -> NDArray:
+        own = of_rows._replace(entry_starts=of_rows.entry_starts[rows.start :])
+        counts, seen = np.zeros(shape, dtype=np.int32), np.empty(len(paired), np.int32)
+        _add_pairs(own, split.assignment[rows], place_of_bin, seen, counts)
+        return counts
+
+    counts = reduce(np.add, in_blocks(count, len(split.assignment), least=4 * math.prod(shape)))
     return counts[:, counts.any(axis=0)].astype(np.int64)
 
 

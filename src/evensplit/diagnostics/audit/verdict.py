@@ -28,6 +28,7 @@ from evensplit.model.variables import MISSING
 from evensplit.options.audit import CHECKS, AuditOptions
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
 from evensplit.options.workers import WorkerOptions
+from evensplit.workers.blocks import bincount
 
 _CHECKS = [import_module(f"{checks.__name__}.{module}").check for module in CHECKS]
 _LEAK_TYPES = {
@@ -142,7 +143,7 @@ def _subset_sizes(assignment: NDArray, names: Sequence[str], n_rows: int) -> NDA
             f"Every row needs a subset name, but {len(unplaced):,} have none, "
             f"starting with row {unplaced[0] + 1:,}."
         )
-    return np.bincount(assignment, minlength=len(names))
+    return bincount(assignment, None, len(names))
 
 
 def _observed_plan(names: Sequence[str], sizes: NDArray) -> SplitOptions:

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.engine.posing.profiles import as_int32
 from evensplit.model.variables import MISSING, BinnedColumn, Labels, Variables
 from evensplit.options.audit import ScoringOptions
+from evensplit.workers.blocks import gather
 
 _BLOCK_BINS = 10_000
 
@@ -65,7 +67,7 @@ class RowBins(NamedTuple):
     codes: NDArray[np.uint8]
     bin_of_code: NDArray[np.int32]
     """Columns x 256."""
-    entry_starts: NDArray[np.int64]
+    entry_starts: NDArray[np.int32]
     entries: NDArray[np.int32]
     """The bins of each row's labels."""
 
@@ -73,7 +75,9 @@ class RowBins(NamedTuple):
         starts = self.entry_starts[rows]
         taken = BinRanges.of_widths(self.entry_starts[rows + 1] - starts)
         places = np.arange(taken.n_bins) + taken.spread(starts - taken.starts[:-1])
-        return RowBins(self.codes[rows], self.bin_of_code, taken.starts, self.entries[places])
+        return RowBins(
+            self.codes[rows], self.bin_of_code, as_int32(taken.starts), self.entries[places]
+        )
 
 
 @dataclass(frozen=True)
@@ -263,16 +267,16 @@ def _entries(
     labels: Labels, ranges: BinRanges, many_above: NDArray | None
 ) -> tuple[NDArray, NDArray]:
     counts, unknown, starts = labels.counts, labels.unknown, ranges.starts.astype(np.int32)
-    entries = (starts[:-1] + 1)[counts.indices]
+    entries = gather(starts[:-1] + 1, counts.indices)
     if many_above is not None:
         entries += counts.data > many_above[counts.indices]
     if unknown is None:
-        return counts.indptr.astype(np.int64), entries
+        return as_int32(counts.indptr), entries
     shape = (counts.shape[0], ranges.n_bins)
     both = csr_array((counts.data, entries, counts.indptr), shape) + csr_array(
         (unknown.data, (starts[1:] - 1)[unknown.indices], unknown.indptr), shape
     )
-    return both.indptr.astype(np.int64), both.indices.astype(np.int32)
+    return as_int32(both.indptr), as_int32(both.indices)
 
 
 def _distinct_names(names: list[str], roles: list[str]) -> list[str]:

@@ -13,12 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.diagnostics.stats.bins import Bins
+from evensplit.diagnostics.stats.bins import BinRanges, Bins
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.sides import SamplingUnits
 
 _USUAL_BUNDLES = (200, 2000)
 _USUAL_CELLS = 2_000_000
+_MANY_UNITS = 1 << 19
+_MOST_DRAWN = 10**9
+_CACHED_CELLS = 600_000
 _MOST_CELLS = 30_000_000
 _BUNDLES_PER_SUBSET = 20
 
@@ -51,18 +54,31 @@ def deal_bundles(
     n_moving = min(n_units, max(round(moving_share * n_units), _USUAL_BUNDLES[1]))
     needed = _BUNDLES_PER_SUBSET * n_moving / n_units / min(held_shares)
     n_bins = max(bins.ranges.n_bins, 1)
-    usual = np.clip(_USUAL_CELLS // n_bins, *_USUAL_BUNDLES)
+    is_long = n_moving > _MANY_UNITS
+    usual = np.clip((_CACHED_CELLS if is_long else _USUAL_CELLS) // n_bins, *_USUAL_BUNDLES)
     n_bundles = int(min(n_moving, max(usual, min(needed, _MOST_CELLS // n_bins))))
 
-    dealt = np.arange(n_units, dtype=np.int32) % n_bundles
-    dealt[n_moving:] = n_bundles
-    rng.shuffle(dealt)
-    if among is not None:
-        dealt, chosen = np.full(units.count, -1, dtype=np.int32), dealt
-        dealt[among] = chosen
+    if is_long:  # Bundles this large come out nearly equal without a shuffle.
+        places = round(n_bundles * n_units / n_moving)
+        dealt = _draw_bundles(units.count, places, n_bundles, rng)
+        if among is not None:
+            dealt |= -(~among).astype(dealt.dtype)
+    else:
+        dealt = np.arange(n_units, dtype=np.int32) % n_bundles
+        dealt[n_moving:] = n_bundles
+        rng.shuffle(dealt)
+        if among is not None:
+            dealt, chosen = np.full(units.count, -1, dtype=np.int32), dealt
+            dealt[among] = chosen
     counted = bins.part(block) if block else bins
-    counts, sizes = count_bins(counted, dealt[units.of_row], n_bundles + 1)
+    counts, sizes = count_bins(counted, units.per_row(dealt), n_bundles + 1)
     return Bundles(counts[:-1], sizes[:-1], counts.sum(axis=0, dtype=np.float64), int(sizes.sum()))
+
+
+def _draw_bundles(n_units: int, places: int, n_bundles: int, rng: np.random.Generator) -> NDArray:
+    """Narrow numbers, which are quicker to draw and to look up. Any beyond the bundles stay."""
+    dealt = rng.integers(places, size=n_units, dtype=np.int16 if places < 2**15 else np.int32)
+    return np.minimum(dealt, n_bundles, out=dealt)
 
 
 def draw_splits(
@@ -81,6 +97,38 @@ def draw_splits(
         choice = csr_array((np.ones(len(chosen), np.int32), chosen, bounds), shape=orders.shape)
         held[subset] = choice @ bundles.counts
     return held, bundles.totals - held.sum(axis=0)
+
+
+def draw_from_totals(
+    totals: NDArray,
+    ranges: BinRanges,
+    held_sizes: NDArray,
+    n_splits: int,
+    rng: np.random.Generator,
+) -> tuple[NDArray, NDArray]:
+    """As `draw_splits`, for single rows and from `totals` alone. Each variable is drawn by itself.
+
+    A bin's count in a hold-out is hypergeometric, given the counts in the bins before it.
+    """
+    left, widths = np.tile(totals.astype(np.int64), (n_splits, 1)), np.diff(ranges.starts)
+    held = np.zeros((len(held_sizes), *left.shape), dtype=np.int64)
+    for own, size in zip(held, held_sizes, strict=True):
+        others = ranges.sum(left).astype(np.int64)
+        wanted = np.full(others.shape, size)
+        for place in range(widths.max(initial=0)):
+            bins = ranges.starts[variables := np.flatnonzero(widths > place)] + place
+            others[:, variables] -= left[:, bins]
+            own[:, bins] = rng.hypergeometric(
+                left[:, bins], others[:, variables], wanted[:, variables]
+            )
+            wanted[:, variables] -= own[:, bins]
+        left -= own
+    return held.astype(np.float64), left.astype(np.float64)
+
+
+def needs_no_rows(units: SamplingUnits) -> bool:
+    """Whether `draw_from_totals` applies, and is quicker than bundles."""
+    return not units.are_groups and _MANY_UNITS < units.count < _MOST_DRAWN
 
 
 def _cuts(sizes: NDArray, targets: NDArray) -> NDArray:

@@ -9,33 +9,39 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.model.variables import Variables
+from evensplit.workers.blocks import gather, scatter
 
 
 @dataclass(frozen=True)
 class SamplingUnits:
     """Numbered along the row order, if there is one, so that no draw depends on positions."""
 
-    of_row: NDArray[np.int32]
+    n_rows: int
     count: int
     row_order: NDArray | None
+    of_groups: NDArray[np.int32] | None = None
+    """Each row's unit. None for single rows, each of which has its place in the order."""
 
     @classmethod
     def of(cls, variables: Variables, row_order: NDArray | None) -> "SamplingUnits":
-        return cls._numbered(variables.units, variables.n_rows, row_order)
+        if variables.units is None:
+            return cls(variables.n_rows, variables.n_rows, row_order)
+        return cls._numbered(variables.units, row_order)
 
     @classmethod
-    def _numbered(
-        cls, ids: NDArray | None, n_rows: int, row_order: NDArray | None
-    ) -> "SamplingUnits":
-        order = slice(None) if row_order is None else row_order
-        numbers = np.arange(n_rows, dtype=np.int32) if ids is None else pd.factorize(ids[order])[0]
-        of_row = np.empty(n_rows, dtype=np.int32)
-        of_row[order] = numbers
-        return cls(of_row, int(of_row.max(initial=-1)) + 1, row_order)
+    def _numbered(cls, ids: NDArray, row_order: NDArray | None) -> "SamplingUnits":
+        numbers, distinct = pd.factorize(ids if row_order is None else ids[row_order])
+        return cls(len(ids), len(distinct), row_order, _by_row(numbers.astype(np.int32), row_order))
+
+    @cached_property
+    def of_row(self) -> NDArray[np.int32]:
+        if self.of_groups is None:
+            return _by_row(np.arange(self.n_rows, dtype=np.int32), self.row_order)
+        return self.of_groups
 
     @property
     def are_groups(self) -> bool:
-        return self.count < len(self.of_row)
+        return self.count < self.n_rows
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
@@ -52,23 +58,33 @@ class SamplingUnits:
 
     def per_unit(self, values: NDArray) -> NDArray:
         """For each unit, the value of one of its rows."""
+        if not self.are_groups:
+            return values if self.row_order is None else gather(values, self.row_order)
         result = np.empty(self.count, dtype=values.dtype)
         result[self.of_row] = values
         return result
+
+    def per_row(self, values: NDArray) -> NDArray:
+        """For each row, the value of its unit."""
+        return gather(values, self.of_row) if self.are_groups else _by_row(values, self.row_order)
 
     def within(self, assignment: NDArray) -> "SamplingUnits":
         """These units, with any that lie in several subsets cut into a piece per subset."""
         if not self.are_groups or (self.per_unit(assignment)[self.of_row] == assignment).all():
             return self
         pieces = self.of_row.astype(np.int64) * (int(assignment.max()) + 1) + assignment
-        return self._numbered(pieces, len(pieces), self.row_order)
+        return self._numbered(pieces, self.row_order)
 
     def in_order(self, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
         """The rows of the chosen units, in the row order."""
-        is_chosen = chosen[self.of_row]
-        if self.row_order is None:
-            return np.flatnonzero(is_chosen)
-        return self.row_order[is_chosen[self.row_order]]
+        order = self.row_order
+        if self.are_groups:
+            chosen = self.per_row(chosen) if order is None else self.per_row(chosen)[order]
+        return np.flatnonzero(chosen) if order is None else order[chosen]
+
+
+def _by_row(in_order: NDArray, row_order: NDArray | None) -> NDArray:
+    return in_order if row_order is None else scatter(np.empty_like(in_order), row_order, in_order)
 
 
 @dataclass(frozen=True)

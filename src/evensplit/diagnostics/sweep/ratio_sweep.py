@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.diagnostics.stats.bins import Bins, make_bins
-from evensplit.diagnostics.stats.counting import count_bins
+from evensplit.diagnostics.stats.counting import count_all
 from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep import score_tables
 from evensplit.diagnostics.sweep.advice import advise
@@ -45,7 +45,7 @@ def sweep_ratios(
     `timeline`, each ratio's cut in time stands in for its balanced splits.
     """
     bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
-    totals = count_bins(bins, np.zeros(variables.n_rows, dtype=np.int32), 1)[0][0].astype(np.int64)
+    totals = count_all(bins, variables)
     scored = bins.scored(totals)
     supply = replace(_supply(variables, bins, units, totals), expects_drift=expects_drift)
     ratios = _ratios(in_use, supply, options)

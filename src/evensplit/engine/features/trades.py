@@ -6,15 +6,18 @@ would put a close neighbour of every held-out row in train, and so flatter a mod
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.compiled import inner_kernel, kernel_step, wide
 from evensplit.engine.stream import Stream, uniform
+from evensplit.engine.units import count_units
 from evensplit.model.variables import MISSING, BinnedColumn, Variables
+from evensplit.workers.blocks import bincount, in_blocks
 
 _N_CODES = MISSING + 1
 _APART = 2.0
@@ -26,6 +29,8 @@ _HEAT = 0.15
 """At first a trade may raise the cost by this much per column, to get out of local minima."""
 _COOLING_STEPS = 10
 _MOST_CELL_MOVES = 3e6
+_AMPLE_UNITS = 1 << 17
+"""Chance leaves a few thousand rows out of place among millions, so a sample can mend that."""
 _BLOCK_COLUMNS = 512
 
 
@@ -46,12 +51,25 @@ class _Pool(NamedTuple):
     """The free units, sorted by profile and then by subset. A run has one of each."""
 
     units: NDArray[np.int32]
+    """Per slot: the unit that is there now, known by the slot in which it began."""
     run_starts: NDArray[np.int64]
     tradable: NDArray[np.int64]
     """The runs that can start a trade, each as many times as it has units to trade."""
-    row_starts: NDArray[np.int32]
+    row_starts: NDArray[np.int64]
     """Per unit, where its rows start in `codes`."""
     codes: NDArray[np.uint8]
+
+
+class _Trade(NamedTuple):
+    """A trade on trial. Most are turned down, so it changes the field only once it is made."""
+
+    source: NDArray[np.float32]
+    """Columns x codes: the potential of one subset."""
+    target: NDArray[np.float32]
+    stiffness: np.float32
+    """Of both together."""
+    moved: NDArray[np.float32]
+    """Columns x codes: how much like this has gone from the source to the target so far."""
 
 
 def mid_ranks(column: BinnedColumn) -> NDArray[np.float64]:
@@ -90,7 +108,7 @@ def balance_features(
     subsets: NDArray[np.int32],
     free: NDArray[np.int32],
     profiles: NDArray[np.int32],
-    places: NDArray[np.int32],
+    places: NDArray,
     strength: float,
     effort: float,
     stream: Stream,
@@ -100,31 +118,40 @@ def balance_features(
     `strength` is the part of the features' squared imbalance to remove. Targets lose all of theirs.
     """
     n_subsets = places.shape[1]
+    if len(free) > 2 * _AMPLE_UNITS:
+        drawn = np.random.default_rng(stream).choice(len(free), _AMPLE_UNITS, replace=False)
+        free, profiles = free[drawn], profiles[drawn]
+    runs = profiles.astype(np.int64) * n_subsets + subsets[free]
+    places = np.bincount(runs, minlength=places.size).reshape(places.shape)
     if np.count_nonzero(places, axis=1).max() < 2:
         return
-    pool = _pool(variables, free, profiles.astype(np.int64) * n_subsets + subsets[free], places)
+    order = _sorted_by(runs, np.cumsum(places) - places.ravel())
+    pool = _pool(variables, free := free[order], places)
     field = _field(variables, subsets, n_subsets, strength)
     # A random deal is off by about the square root of its size, and a trade mends about one unit.
-    trades = 3000 + 20 * np.sqrt(len(free) * n_subsets)
+    trades = min(len(free), 3000) + 20 * np.sqrt(len(free) * n_subsets)
     cells_per_trade = len(variables.columns) * np.sqrt(variables.n_rows / len(subsets))
     cell_moves = min(trades * cells_per_trade, _MOST_CELL_MOVES)
-    n_steps = math.ceil(max(effort, 1) * _COOLING_STEPS)
+    n_steps, moved = math.ceil(max(effort, 1) * _COOLING_STEPS), np.zeros_like(field.positions)
     for heat in np.linspace(_HEAT * field.weights.sum(), 0, n_steps).tolist():
-        _trade(pool, field, subsets, int(effort * cell_moves / n_steps), heat, stream)
+        _trade(pool, field, moved, int(effort * cell_moves / n_steps), heat, stream)
+    subsets[free[pool.units]] = runs[order] % n_subsets
 
 
-def _pool(variables: Variables, free: NDArray[np.int32], runs: NDArray, places: NDArray) -> _Pool:
-    run_starts = np.concatenate([[0], np.cumsum(places.ravel())])
-    codes, units = np.require(variables.codes, requirements=("C", "W")), variables.units
-    if units is None:
-        row_starts = np.arange(len(codes) + 1, dtype=np.int32)
-    else:
-        row_starts = np.concatenate([[0], np.cumsum(np.bincount(units))], dtype=np.int32)
-        codes = codes[_sorted_by(units.astype(np.int64), row_starts.astype(np.int64))]
+def _pool(variables: Variables, free: NDArray[np.int32], places: NDArray) -> _Pool:
+    """`free` is in the order of the runs. Its codes are copied together, to stay in the cache."""
+    units = np.arange(len(free), dtype=np.int32)
+    rows, row_starts = free, np.arange(len(free) + 1)
+    if variables.units is not None:
+        numbers = np.full(count_units(variables), len(free))
+        numbers[free] = units
+        row_starts = np.append(0, np.cumsum(np.bincount(variables.units)[free]))
+        rows = _sorted_by(numbers[variables.units], row_starts)[: row_starts[-1]]
     # A run can trade no more units than the profile has outside its fullest subset.
     starters = np.minimum(places, (places.sum(axis=1) - places.max(axis=1))[:, None]).ravel()
     tradable = np.repeat(np.arange(len(starters)), starters)
-    return _Pool(free[_sorted_by(runs, run_starts)], run_starts, tradable, row_starts, codes)
+    run_starts = np.append(0, np.cumsum(places))
+    return _Pool(units, run_starts, tradable, row_starts, variables.codes.take(rows, axis=0))
 
 
 def _sorted_by(keys: NDArray[np.int64], starts: NDArray[np.int64]) -> NDArray[np.int32]:
@@ -144,7 +171,7 @@ def _field(
     variables: Variables, subsets: NDArray[np.int32], n_subsets: int, strength: float
 ) -> _Field:
     of_row = subsets if variables.units is None else subsets[variables.units]
-    shares = np.maximum(np.bincount(of_row, minlength=n_subsets), 1) / len(of_row)
+    shares = np.maximum(bincount(of_row, None, n_subsets), 1) / len(of_row)
     positions, weights = _geometry(variables.columns, shares.min() * len(of_row))
     potential = np.zeros((n_subsets, *positions.shape), np.float32)
     field = _Field(positions, weights, 1 / shares, potential)
@@ -152,8 +179,7 @@ def _field(
     seen = np.where([it.is_target for it in variables.columns], 1, 1 - np.sqrt(1 - strength))
     for first in range(0, len(seen), _BLOCK_COLUMNS):
         block = slice(first, first + _BLOCK_COLUMNS)
-        counts = np.zeros(potential[:, block].shape)
-        _count_codes(np.require(variables.codes[:, block], requirements=("C", "W")), of_row, counts)
+        counts = _code_counts(variables.codes[:, block], of_row, n_subsets)
         surplus = counts - shares[:, None, None] * counts.sum(axis=0)
         _charge(field, surplus * seen[block, None], first)
     return field
@@ -180,6 +206,18 @@ def _blur(ranks: NDArray[np.float64], n_stretches: float) -> NDArray[np.float64]
     return (np.floor(ranks * n_stretches) + 0.5) / n_stretches
 
 
+def _code_counts(codes: NDArray[np.uint8], subsets: NDArray[np.int32], n_subsets: int) -> NDArray:
+    """Subsets x columns x codes."""
+    shape = n_subsets, codes.shape[1], _N_CODES
+
+    def count(rows: slice) -> NDArray:
+        counts = np.zeros(shape)
+        _count_codes(np.require(codes[rows], requirements=("C", "W")), subsets[rows], counts)
+        return counts
+
+    return reduce(np.add, in_blocks(count, len(codes), least=8 * math.prod(shape)))
+
+
 @inner_kernel
 def _count_codes(codes: NDArray[np.uint8], subsets: NDArray[np.int32], counts: NDArray) -> None:
     for row in range(len(codes)):
@@ -199,41 +237,47 @@ def _likeness(distance: np.float32) -> np.float32:
 def _charge(field: _Field, surplus: NDArray[np.float64], first: int) -> None:
     """`surplus` is of the columns from `first` on."""
     for subset in range(len(surplus)):
-        for column in range(surplus.shape[1]):
+        for column in range(first, first + surplus.shape[1]):
+            scale = field.stiffness[subset] * field.weights[column]
             for code in range(_N_CODES):
-                if surplus[subset, column, code] != 0:
-                    _spread(field, subset, first + column, code, surplus[subset, column, code])
+                rows = surplus[subset, column - first, code]
+                if rows != 0:
+                    _spread(
+                        field.potential[subset, column], field.positions[column], code, rows * scale
+                    )
 
 
 @kernel_step
-def _spread(field: _Field, subset: int, column: int, code: int, rows: float) -> None:
-    positions, potential = field.positions[column], field.potential[subset, column]
-    centre = positions[code]
-    charge = np.float32(rows * field.stiffness[subset] * field.weights[column])
+def _spread(potential: NDArray, positions: NDArray, code: int, charge: float) -> None:
+    centre, amount = positions[code], np.float32(charge)
     for other in range(_N_CODES):
-        potential[other] += charge * _likeness(positions[other] - centre)
+        potential[other] += amount * _likeness(positions[other] - centre)
 
 
 @inner_kernel
 def _trade(
-    pool: _Pool, field: _Field, subsets: NDArray[np.int32], budget: int, heat: float, stream: Stream
+    pool: _Pool, field: _Field, moved: NDArray[np.float32], budget: int, heat: float, stream: Stream
 ) -> None:
     n_subsets, work = len(field.stiffness), 0
     while work < budget:
         run = pool.tradable[int(uniform(stream) * len(pool.tradable))]
         source = run % n_subsets
         target = _other_subset(pool, run, n_subsets, stream)
-        out = _most_surplus(pool, field, run, source, target, stream)
-        change = _move(pool, field, pool.units[out], source, target)
-        back = _most_surplus(pool, field, run - source + target, target, source, stream)
-        change += _move(pool, field, pool.units[back], target, source)
-        leaver, comer = pool.units[out], pool.units[back]
-        if change < heat * (field.stiffness[source] + field.stiffness[target]):
+        stiffness = np.float32(field.stiffness[source] + field.stiffness[target])
+        trade = _Trade(field.potential[source], field.potential[target], stiffness, moved)
+        out = _most_surplus(pool, trade, run, 1.0, stream)
+        leaver = pool.units[out]
+        change = _move(pool, field, trade, leaver, 1.0)
+        back = _most_surplus(pool, trade, run - source + target, -1.0, stream)
+        comer = pool.units[back]
+        change += _move(pool, field, trade, comer, -1.0)
+        if change < heat * stiffness:
             pool.units[out], pool.units[back] = comer, leaver
-            subsets[leaver], subsets[comer] = target, source
-        else:
-            _move(pool, field, comer, source, target)
-            _move(pool, field, leaver, target, source)
+            _add(trade.source, moved, -field.stiffness[source])
+            _add(trade.target, moved, field.stiffness[target])
+        for column in range(len(moved)):
+            for code in range(_N_CODES):
+                moved[column, code] = 0
         work += pool.codes.shape[1] * (pool.row_starts[leaver + 1] - pool.row_starts[leaver])
 
 
@@ -255,36 +299,44 @@ def _other_subset(pool: _Pool, run: int, n_subsets: int, stream: Stream) -> int:
 
 
 @kernel_step
-def _most_surplus(
-    pool: _Pool, field: _Field, run: int, source: int, target: int, stream: Stream
-) -> int:
-    """The slot, among a sample of the run's, whose unit the target needs most."""
+def _most_surplus(pool: _Pool, trade: _Trade, run: int, sign: float, stream: Stream) -> int:
+    """The slot, among a sample of the run's, whose unit the other side needs most."""
     start, length = pool.run_starts[run], pool.run_starts[run + 1] - pool.run_starts[run]
-    best, best_gain = start, -np.inf
+    best, best_gain = start, -math.inf
     for _ in range(min(_SAMPLES, 2 * length - 1)):
         slot = start + int(uniform(stream) * length)
-        unit, gain = pool.units[slot], 0.0
+        unit, slope = pool.units[slot], np.float32(0)
         for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):
             for column in range(pool.codes.shape[1]):
-                code = pool.codes[row, column]
-                gain += (
-                    field.potential[source, column, code] - field.potential[target, column, code]
-                )
+                slope += _slope(trade, column, pool.codes[row, column])
+        gain = -sign * float(slope)
         if gain > best_gain:
             best, best_gain = slot, gain
     return best
 
 
 @kernel_step
-def _move(pool: _Pool, field: _Field, unit: int, source: int, target: int) -> float:
-    """Update the field for a unit's move. Returns the change in cost."""
-    own = (field.stiffness[source] + field.stiffness[target]) * (1 + _NARROW_HEIGHT)
+def _slope(trade: _Trade, column: int, code: int) -> np.float32:
+    """Half the cost of moving a cell like this from the source to the target."""
+    gap = trade.target[column, code] - trade.source[column, code]
+    return gap + trade.stiffness * trade.moved[column, code]
+
+
+@kernel_step
+def _move(pool: _Pool, field: _Field, trade: _Trade, unit: int, sign: float) -> float:
+    """Add a unit's move to the trade: there for 1, and back for -1. Returns the change in cost."""
     change = 0.0
     for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):
         for column in range(pool.codes.shape[1]):
-            code = pool.codes[row, column]
-            slope = field.potential[target, column, code] - field.potential[source, column, code]
-            change += 2 * slope + own * field.weights[column]
-            _spread(field, source, column, code, -1.0)
-            _spread(field, target, column, code, 1.0)
+            code, weight = pool.codes[row, column], field.weights[column]
+            change += 2 * sign * float(_slope(trade, column, code))
+            change += trade.stiffness * (1 + _NARROW_HEIGHT) * weight
+            _spread(trade.moved[column], field.positions[column], wide(code), sign * weight)
     return change
+
+
+@kernel_step
+def _add(potential: NDArray[np.float32], moved: NDArray[np.float32], factor: float) -> None:
+    for column in range(len(moved)):
+        for code in range(_N_CODES):
+            potential[column, code] += np.float32(factor) * moved[column, code]

@@ -12,6 +12,7 @@ from evensplit.engine.posing.profiles import as_int32
 from evensplit.engine.posing.strata import SIZE, Strata
 from evensplit.engine.rounding import attainable_shares, rounded
 from evensplit.options.split import SplitOptions
+from evensplit.workers.blocks import bincount
 
 
 class Incidence(NamedTuple):
@@ -160,8 +161,11 @@ def _count_holders(amounts: csc_array, copies: NDArray[np.int64], n_hard: int) -
 
 
 def _pinned_per_profile(strata: Strata, pins: NDArray[np.int32], n_subsets: int) -> NDArray:
-    cells = strata.of_unit[pins >= 0].astype(np.int64) * n_subsets + pins[pins >= 0]
-    return np.bincount(cells, minlength=len(strata.copies) * n_subsets).reshape(-1, n_subsets)
+    cells = strata.of_unit * np.intp(n_subsets + 1)
+    cells += pins + 1
+    return bincount(cells, None, len(strata.copies) * (n_subsets + 1)).reshape(-1, n_subsets + 1)[
+        :, 1:
+    ]
 
 
 def _aims(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.workers.blocks import gather
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -51,7 +52,7 @@ def find_profiles(matrix: csr_array, salt: np.uint64) -> Profiles:
     order = order[np.argsort(-magnitude, kind="stable")]
     place = np.empty(n_found, np.int32)
     place[order] = np.arange(n_found, dtype=np.int32)
-    return Profiles(place.take(of_row), matrix[found["row"][order]], found["copies"][order])
+    return Profiles(gather(place, of_row), matrix[found["row"][order]], found["copies"][order])
 
 
 def as_int32(array: NDArray) -> NDArray[np.int32]:

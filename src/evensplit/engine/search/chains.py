@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.compiled import kernel_step
+from evensplit.compiled import kernel_step, wide
 from evensplit.engine.posing.problem import Incidence
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.search.board import Board, cost, distance, price
@@ -55,7 +55,7 @@ def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[in
     need = distance(cell, cell["count"])
     stride = need ** uniform(mover.stream) if need > 3 and mover.keeps_sizes else 1.0
     size_error = _size_error(board, subset, partner)
-    change, to_beat, n_made, n_kept = 0.0, TIE, 0, 0
+    change, to_beat, n_made, n_kept = 0.0, TIE, wide(0), wide(0)
     if mover.temperature > 0:
         to_beat, stratum = -mover.temperature * np.log(1 - uniform(mover.stream)), SIZE
     while n_made < len(mover.chain) and stratum >= 0:
@@ -190,7 +190,7 @@ def _shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
     mover.placed[target, profile] += copies
     change = 0.0
     for entry in range(incidence.starts[profile], mover.ends[profile]):
-        stratum, amount = incidence.strata[entry], incidence.amounts[entry] * copies
+        stratum, amount = wide(incidence.strata[entry]), incidence.amounts[entry] * copies
         change += _add(board, source, stratum, -amount) + _add(board, target, stratum, amount)
     mover.work[0] += 8 * (mover.ends[profile] - incidence.starts[profile])
     return change

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.compiled import inner_kernel, kernel_step, wide
 from evensplit.engine.posing.problem import Incidence, Problem
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.stream import Stream, uniform
@@ -98,11 +98,11 @@ def _place_rest(
         size = incidence.amounts[incidence.starts[profile]]
         for subset in range(len(placed)):
             if placed[subset, profile]:
-                _book(incidence, books, profile, subset, placed[subset, profile])
+                _book(incidence, books, profile, subset, wide(placed[subset, profile]))
         for _ in range(left[profile]):
             _weigh_claims(incidence, books, profile)
             subset = _draw_subset(books, size, to_place, stream)
-            _book(incidence, books, profile, subset, 1)
+            _book(incidence, books, profile, subset, wide(1))
             for entry in range(incidence.starts[profile], incidence.starts[profile + 1]):
                 books.room[incidence.strata[entry], subset] -= incidence.amounts[entry]
             placed[subset, profile] += 1

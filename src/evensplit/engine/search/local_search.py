@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.compiled import inner_kernel, kernel_step, wide
 from evensplit.engine.posing.problem import Problem
 from evensplit.engine.search.board import (
     HARD,
@@ -177,7 +177,7 @@ def _commit(board: Board, mover: Mover, best: _Best, move: np.void) -> None:
     profile = move["profile"]
     for entry in range(mover.incidence.starts[profile], mover.ends[profile]):
         for subset in (move["source"], move["target"]):
-            settle(board, subset, mover.incidence.strata[entry])
+            settle(board, subset, wide(mover.incidence.strata[entry]))
     if not best.has_moved[profile]:
         best.has_moved[profile] = True
         best.moved[best.n_moved[0]] = profile

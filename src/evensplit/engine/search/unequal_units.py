@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.search.board import COVERED, HARD, RESTING
+from evensplit.engine.search.like_groups import are_alike
 from evensplit.engine.search.local_search import Search, Style
 from evensplit.engine.search.priorities import (
     label_search,
@@ -21,6 +22,8 @@ _WAITING_WEIGHT = 0.03
 """Of its weight, what a label has while it is not exact. That keeps it near its shares."""
 _FIRST_PATIENCE = 0.003
 """The part of the work that one label gets at its first turn."""
+_FOR_FIRST_LABEL = 0.1
+"""If this part of the work makes not even the easiest label exact, the groups are too coarse."""
 _COOLING_STEPS = 30
 
 
@@ -35,7 +38,8 @@ def mend_unequal_units(progress: Progress) -> Progress:
         search.run_rounds(0.25 * work, 0.01 * work, _STYLE._replace(pressure=1))
         return progress.after(search)
     if not _mend_at_once(search, weights := rare_first(problem, 1.5), 0.025 * work):
-        _anneal(search, 0.25 * work)
+        if not are_alike(problem):
+            _anneal(search, 0.25 * work)
         _add_labels_in_turn(search, weights, hopeless, 0.7 * work)
     return progress.after(search)
 
@@ -74,6 +78,7 @@ def _add_labels_in_turn(
     end, patience = search.work + work, _FIRST_PATIENCE * work
     is_exact = np.arange(problem.n_hard) == SIZE
     waiting = _cover_labels(search, weights, is_exact, 10 * patience)
+    in_vain = search.work + _FOR_FIRST_LABEL * work
     while not (is_exact | hopeless).all():
         queue = np.argsort(profiles_per_label(problem) * (search.distances() + 1) ** 0.7)
         for label in queue[~(is_exact | hopeless)[queue]]:
@@ -81,7 +86,7 @@ def _add_labels_in_turn(
             board.treatments[:] = np.where(is_exact, HARD, waiting)
             search.weigh(np.where(is_exact, weights, _WAITING_WEIGHT * weights))
             is_exact[label] = search.attempt(patience, _STYLE)
-            if search.work >= end:
+            if search.work >= (end if is_exact[problem.labels].any() else in_vain):
                 return
         patience *= 2
 

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.binding_settings import CHOICES
-from evensplit.history.ledger.entries import Match, flags
+from evensplit.history.ledger.entries import Match
 from evensplit.history.ledger.respelling import UNKNOWN, find_cells
 from evensplit.history.store.manifest import Manifest
+from evensplit.model.buffers import as_flags
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, Schema, partition_slices
 from evensplit.model.fixed_subsets import count_fixed
@@ -40,7 +41,7 @@ def require_same_data(
 
 
 def _require_most_rows(table: CompactTable, match: Match, published: Manifest) -> None:
-    removed = flags(match.absent["present"]).sum()
+    removed = as_flags(match.absent["present"]).sum()
     total = sum(published.subset_rows.values()) - count_fixed(published.partition_rows)
     if removed > MOST_REMOVED * total:
         gone = [name for name in published.partition_rows if name not in table.partitions]
@@ -76,7 +77,7 @@ def _require_no_edits(table: CompactTable, match: Match) -> None:
     gone = match.absent.filter(match.absent["subset"].is_valid())
     if not (is_new.any() and len(gone)):
         return
-    if flags(gone["present"]).any() or _may_have_returned(table, match, is_new, gone):
+    if as_flags(gone["present"]).any() or _may_have_returned(table, match, is_new, gone):
         raise InputError(
             f"Published rows have vanished ({len(gone):,}), and others have appeared "
             f"({is_new.sum():,}). They may be edits, which could move training rows into a "
@@ -94,7 +95,7 @@ def _may_have_returned(
     hashes = lost.aggregate([("labels_hash", "list")])["labels_hash_list"]
     shapes = {_label_shape(one.values.to_numpy()) for one in hashes}
     # A repeated row takes any free place among its copies, so only a first one is surely back.
-    is_back = flags(
+    is_back = as_flags(
         pc.and_(pc.invert(match.before["present"]), pc.ends_with(match.now["key"], "-1"))
     )
     labels, names = match.now["labels_hash"].to_numpy(), set(homes.unique().to_pylist())
@@ -115,9 +116,9 @@ def _sign_of_other_data(table: CompactTable, match: Match, published: Manifest) 
     before, now = _names(published.roles), _names(table.schema)
     if now - before and len(before & now) < len(before) / 2:
         return f"it lacks the columns {some_of(sorted(before - now))}"
-    known = match.before["content_hash"].is_valid().to_numpy()
-    edited = match.differs("content_hash").sum()
-    if edited < max(ENOUGH_ROWS, NEARLY_ALL * known.sum()):
+    known = as_flags(match.before["content_hash"].is_valid())
+    edited = np.count_nonzero(match.differs("content_hash"))
+    if edited < max(ENOUGH_ROWS, NEARLY_ALL * np.count_nonzero(known)):
         return None
     sign = f"{edited:,} of the {known.sum():,} rows with a known key have other cells"
     has_same_labels = _names(published.roles, "label") == _names(table.schema, "label")

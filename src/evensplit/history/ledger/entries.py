@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +19,11 @@ from evensplit.history.ledger.respelling import (
     find_rekeyed,
     positions_in,
 )
+from evensplit.model.buffers import as_flags, codes_of
 from evensplit.model.compact import CompactTable, partition_slices
 from evensplit.options.split import TRAIN
 
-Rows = TypeVar("Rows", pa.Table, pa.ChunkedArray)
-
+_STRANGE = -2
 _NULL_BLOCK = 2**18
 _NAME = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
@@ -41,11 +41,26 @@ GROUPS = pa.schema({"column": _NAME, "id": pa.large_string(), "subset": _NAME})
 
 
 @dataclass(frozen=True)
+class Part:
+    """The entries of one file of a ledger."""
+
+    start: int
+    """How many entries stand before them."""
+    entries: pa.Table
+    url: str | None = None
+    """A published file that holds just these entries."""
+    new_start: int | None = None
+    """Of a published part: where the very same rows begin in the running job's table."""
+
+
+@dataclass(frozen=True)
 class Ledger:
     rows: pa.Table
     groups: pa.Table
     partitions: Mapping[str, int] = field(default_factory=dict)
     """Rows per partition of the table whose entries stand first in `rows`."""
+    recognised: Sequence[Part] = ()
+    """The parts of the published ledger that have a `new_start`."""
 
     @classmethod
     def empty(cls) -> "Ledger":
@@ -66,11 +81,12 @@ class Match:
     """How many rows were found under another key."""
 
     def differs(self, column: str) -> NDArray[np.bool_]:
-        return flags(pc.not_equal(self.now[column], self.before[column]))
+        return as_flags(pc.not_equal(self.now[column], self.before[column]))
 
 
-def match_rows(table: CompactTable, ledger: Ledger) -> Match:
-    now = pa.table(
+def identify_rows(table: CompactTable) -> pa.Table:
+    """As in `Match.now`."""
+    return pa.table(
         {
             "key": row_keys(table),
             "labels_hash": label_hashes(table.variables.labels),
@@ -78,22 +94,31 @@ def match_rows(table: CompactTable, ledger: Ledger) -> Match:
             "partition": partition_column(table.partitions, table.n_rows),
         }
     )
+
+
+def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
     if not len(ledger.rows):
         return Match(now, _no_entries(table.n_rows), ledger.rows)
     standing = _standing(now["key"], table.partitions, ledger)
-    positions = _find_keys(now["key"], ledger.rows["key"], standing)
-    new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(ledger.rows))
+    rest = _without(now, [stretch.rows for stretch in standing])
+    entries = _without(ledger.rows, [stretch.entries for stretch in standing])
+    positions = positions_in(rest["key"], entries["key"])
+    new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(entries))
     rekeyed = 0
     if table.keys is not None and len(new) and len(absent):
-        positions[new] = find_rekeyed(now, ledger.rows, new, absent)
+        # The standing rows follow, since cells tell a row only if no other at all has them.
+        all_rows = pa.concat_tables([rest, *(now[it.rows] for it in standing)])
+        all_entries = pa.concat_tables([entries, *(ledger.rows[it.entries] for it in standing)])
+        positions[new] = find_rekeyed(all_rows, all_entries, new, absent)
         if table.schema.identical_rows_together:  # Then it does not matter which copy is which.
-            rest, free = new[positions[new] == UNKNOWN], _unused(positions, len(ledger.rows))
-            hashes = now["content_hash"], ledger.rows["content_hash"]
-            positions[rest] = find_copies_among(*hashes, rest, free)
+            left, free = new[positions[new] == UNKNOWN], _unused(positions, len(entries))
+            hashes = rest["content_hash"], entries["content_hash"]
+            positions[left] = find_copies_among(*hashes, left, free)
         rekeyed = int(np.count_nonzero(positions[new] != UNKNOWN))
-        absent = _unused(positions, len(ledger.rows))
-    before = _entries_at(ledger.rows.drop_columns("key"), positions, standing)
-    return Match(now, before, _take(ledger.rows, absent), rekeyed)
+        absent = _unused(positions, len(entries))
+    found = entries.drop_columns("key").take(pa.array(positions, mask=positions == UNKNOWN))
+    before = _interleave(found, ledger.rows.drop_columns("key"), standing)
+    return Match(now, before, _take(entries, absent), rekeyed)
 
 
 def _no_entries(length: int) -> pa.Table:
@@ -123,29 +148,16 @@ def _standing(
     return found
 
 
-def _find_keys(
-    keys: pa.ChunkedArray, known: pa.ChunkedArray, standing: list[_Stretch]
-) -> NDArray[np.int64]:
-    """Each key's position among the `known` ones. Neither has a key twice."""
-    positions = np.full(len(keys), UNKNOWN, dtype=np.int64)
-    for rows, entries in standing:
-        positions[rows] = np.arange(entries.start, entries.stop)
-    if len(free := _unused(positions, len(known))):
-        rest = np.flatnonzero(positions == UNKNOWN)
-        found = positions_in(_take(keys, rest), _take(known, free))
-        positions[rest] = np.append(free, UNKNOWN)[found]
-    return positions
+def _without(table: pa.Table, stretches: list[slice]) -> pa.Table:
+    """The other rows, which are not copied."""
+    ends = [0, *(end for it in sorted((it.start, it.stop) for it in stretches) for end in it)]
+    between = zip(ends[::2], [*ends[1::2], len(table)], strict=True)
+    return pa.concat_tables([table[:0], *(table[a:b] for a, b in between if a < b)])
 
 
-def _entries_at(
-    entries: pa.Table, positions: NDArray[np.int64], standing: list[_Stretch]
-) -> pa.Table:
-    """The entries at these positions, or nulls. Those that stand side by side are not copied."""
-    is_looked_up = np.ones(len(positions), dtype=bool)
-    for stretch in standing:
-        is_looked_up[stretch.rows] = False
-    wanted = positions[is_looked_up]
-    others, parts, done = entries.take(pa.array(wanted, mask=wanted == UNKNOWN)), [], 0
+def _interleave(others: pa.Table, entries: pa.Table, standing: list[_Stretch]) -> pa.Table:
+    """In the table's order: the `entries` of the standing rows, and those of the `others`."""
+    parts, done = [], 0
     for rows, own in standing:
         n_between = rows.start - done
         parts += [others[:n_between], entries[own]]
@@ -153,7 +165,7 @@ def _entries_at(
     return pa.concat_tables([*filter(len, parts), others])
 
 
-def _take(values: Rows, ascending: NDArray[np.intp]) -> Rows:
+def _take(values: pa.Table, ascending: NDArray[np.intp]) -> pa.Table:
     """Arrow's `take` would first join all the chunks, however few rows it is asked for."""
     is_taken = np.zeros(len(values), dtype=bool)
     is_taken[ascending] = True
@@ -175,14 +187,26 @@ def _unused(positions: NDArray[np.int64], length: int) -> NDArray[np.intp]:
 
 def subset_numbers(subsets: pa.ChunkedArray | pa.Array, names: Sequence[str]) -> NDArray[np.int16]:
     """Each named subset's position among `names`, and `FREE` for a null."""
-    numbers = pc.index_in(subsets, value_set=pa.array(names))
-    if numbers.null_count > subsets.null_count:
-        strangers = subsets.filter(numbers.is_null()).drop_null().unique().to_pylist()
+    numbers = positions_among(subsets, pa.array(names))
+    if numbers.min(initial=0) == _STRANGE:
+        strangers = subsets.filter(numbers == _STRANGE).unique().to_pylist()
         raise InputError(
             f"Rows belong to {some_of(strangers)}, but the fractions name only {some_of(names)}. "
             "Give every such subset a fraction, or start over with --fresh."
         )
-    return numbers.fill_null(FREE).to_numpy().astype(np.int16)
+    return numbers.astype(np.int16)
+
+
+def positions_among(column: pa.ChunkedArray | pa.Array, names: pa.Array) -> NDArray[np.int32]:
+    """Of coded text, without spelling it out. A null has `FREE`, and any other text `_STRANGE`."""
+    if column.null_count == len(column):
+        return np.full(len(column), FREE, np.int32)
+    parts = []
+    for chunk in [column] if isinstance(column, pa.Array) else column.chunks:
+        coded = chunk.dictionary_encode()
+        places = pc.index_in(coded.dictionary, names).fill_null(_STRANGE).to_numpy()
+        parts.append(np.append(places, np.int32(FREE)).take(codes_of(coded)))
+    return np.concatenate(parts)
 
 
 def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str]) -> pa.Table:
@@ -196,7 +220,7 @@ def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str
         "key": match.now["key"],
         "subset": as_names(numbers, names),
         "present": placed,
-        "once_in_train": flags(match.before["once_in_train"]) | in_train,
+        "once_in_train": as_flags(match.before["once_in_train"]) | in_train,
         "labels_hash": match.now["labels_hash"],
         "content_hash": match.now["content_hash"],
         "partition": match.now["partition"],
@@ -215,11 +239,7 @@ def coded_columns(schema: pa.Schema) -> list[str]:
     return [column.name for column in schema if pa.types.is_dictionary(column.type)]
 
 
-def flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:
-    """A column of booleans, with null as False."""
-    return column.fill_null(False).to_numpy()
-
-
 def as_names(numbers: NDArray[np.integer], names: Sequence[str]) -> pa.DictionaryArray:
-    indices = pa.array(numbers.astype(np.int32, copy=False), mask=numbers < 0)
-    return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()))
+    is_null = numbers < 0 if numbers.min(initial=0) < 0 else None
+    indices = pa.array(numbers.astype(np.int32, copy=False), mask=is_null)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()), safe=False)

@@ -1,14 +1,17 @@
 """How the ledger knows a row, and notices that its labels changed. Both are part of the format."""
 
 import hashlib
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from evensplit.model.compact import CompactTable
 from evensplit.model.variables import Labels
+from evensplit.workers.blocks import in_blocks
 
 
 def row_keys(table: CompactTable) -> pa.ChunkedArray:
@@ -28,12 +31,19 @@ def label_hashes(labels: Labels) -> NDArray[np.uint64]:
         hashlib.blake2b(name.encode(), digest_size=16).digest() for name in labels.names
     )
     when_present, when_unknown = np.frombuffer(digests, dtype="<u8").reshape(-1, 2).T
-    hashes = np.empty(labels.counts.shape[0], dtype=np.uint64)
-    for start in range(0, len(hashes), block := 1 << 19):  # A 64-bit copy of all would be large.
-        rows = slice(start, start + block)
-        hashes[rows] = labels.counts[rows].astype(np.uint64) @ when_present
-        if labels.unknown is not None:
-            hashes[rows] += labels.unknown[rows].astype(np.uint64) @ when_unknown
+    hashes = np.zeros(labels.counts.shape[0], dtype=np.uint64)
+
+    def add(matrix: csr_array, words: NDArray[np.uint64], rows: slice) -> None:
+        starts = matrix.indptr[rows.start : rows.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        running = np.zeros(starts[-1] - starts[0] + 1, dtype=np.uint64)
+        terms = words.take(matrix.indices[entries]) * matrix.data[entries].astype(np.uint64)
+        np.cumsum(terms, out=running[1:])
+        hashes[rows] += np.diff(running.take(starts - starts[0]))
+
+    in_blocks(partial(add, labels.counts, when_present), len(hashes))
+    if labels.unknown is not None:
+        in_blocks(partial(add, labels.unknown, when_unknown), len(hashes))
     return hashes
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evensplit.columns.reduction import COLUMN_PREFIX, HASH_COLUMNS, reduce_partition
+from evensplit.columns.parsing.hashing import hash_words
+from evensplit.columns.reduction import COLUMN_PREFIX, HASHES, reduce_partition
 from evensplit.errors import InputError
 from evensplit.history.store.manifest import Manifest
 from evensplit.inputs.partition import Partition
@@ -42,6 +43,6 @@ def _is_alike(held: pa.Table, options: ColumnOptions, file: Partition) -> bool:
         digest = reduce_partition(table, file.name, options, hints=replace(hints, key=None))
     except InputError:
         return False
-    if not np.array_equal(digest[HASH_COLUMNS[0]], wanted["content_hash"]):
+    if not np.array_equal(hash_words(digest[HASHES])[:, 0], wanted["content_hash"]):
         return False
     return options.key is None or digest[COLUMN_PREFIX + fold(options.key)].equals(wanted["key"])

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from evensplit.model.compact import Schema
 from evensplit.options.sizes import Size
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Covers the manifest, the ledger and the layout of a run's folder."""
 
 

@@ -2,23 +2,24 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
+from operator import call
+from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from evensplit.errors import EvensplitError, InputError, some_of, suggestion
-from evensplit.history.ledger.entries import GROUPS, ROWS, Ledger, coded_columns, partition_column
+from evensplit.history.ledger.entries import Ledger
+from evensplit.history.ledger.parts import Present
 from evensplit.history.store.ledger_check import unlike_ledger
+from evensplit.history.store.ledger_files import ledgers_among, read_ledger
 from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manifest
 from evensplit.history.store.names import CURRENT, GROUP_LEDGER, MANIFEST, ROW_LEDGER
 from evensplit.history.store.output_folder import OutputFolder
-from evensplit.history.store.run_folder import RunFolder, runs_in
+from evensplit.history.store.run_folder import RunFolder, readable, runs_in
 from evensplit.history.store.seals import broken_seals, seal
 from evensplit.inputs.fixed_partition import FixedPartition
 from evensplit.inputs.images.copy_index import index_name
@@ -30,6 +31,8 @@ from evensplit.inputs.tables.formats import format_of
 from evensplit.inputs.tables.table_file import TableFile, joint_frame
 from evensplit.model.fixed_subsets import fixed_subsets, partitions_in
 from evensplit.options.reading import ReadOptions
+from evensplit.options.workers import WorkerOptions
+from evensplit.workers import run_each
 
 logger = logging.getLogger(__name__)
 
@@ -45,27 +48,21 @@ class PublishedRun:
         missing = [
             name for subset in subsets for name in self._lacking(subset, self._written(subset))
         ]
-        if missing := missing + sorted({ROW_LEDGER, GROUP_LEDGER} - set(files)):
+        ledgers = ledgers_among(files)
+        missing += sorted({ROW_LEDGER, GROUP_LEDGER} - {it.partition("/")[0] for it in ledgers})
+        if missing:
             raise EvensplitError(
                 f"{self.folder.url()} lacks files ({some_of(missing)}), so it was not published. "
                 "Run the whole pipeline again."
             )
         sealed = self._finish_images() if self._images else _inside(subsets, files)
-        self.folder.publish(seal(self.folder, [*sealed, ROW_LEDGER, GROUP_LEDGER]))
+        # One waits for the disk, and the other for the processor.
+        steps: list[Any] = [self.folder.flush, partial(seal, self.folder, [*sealed, *ledgers])]
+        self.folder.publish(run_each(call, steps, WorkerOptions(threads=2))[1])
 
-    def ledger(self) -> Ledger:
+    def ledger(self, present: Present | None = None) -> Ledger:
         self._require_intact_ledgers(trust_stamps=False)
-        rows, groups = self._table(ROW_LEDGER, ROWS), self._table(GROUP_LEDGER, GROUPS)
-        with _readable(self.folder, ROW_LEDGER):
-            if len(rows) != self.manifest.ledger_rows:
-                raise ValueError(f"it has {len(rows):,} rows, not {self.manifest.ledger_rows:,}")
-            if "partition" not in rows.column_names:  # Release 0.1.0 wrote none.
-                places = partition_column(self.manifest.partition_rows, len(rows))
-                rows = rows.append_column("partition", places)
-            rows = rows.select(ROWS.names).cast(ROWS)
-        with _readable(self.folder, GROUP_LEDGER):
-            groups = groups.select(GROUPS.names).cast(GROUPS)
-        return Ledger(rows, groups, self.manifest.partition_rows)
+        return read_ledger(self.folder, self.manifest, present)
 
     def is_as_published(self) -> bool:
         """Whether the subsets are known to be unchanged. A damaged ledger is an error."""
@@ -194,16 +191,9 @@ class PublishedRun:
         return broken_seals(self.folder, [seals[it] for it in names if it in seals], trust_stamps)
 
     def _require_intact_ledgers(self, trust_stamps: bool) -> None:
-        for name in self._broken([ROW_LEDGER, GROUP_LEDGER], trust_stamps):
-            with _readable(self.folder, name):
+        for name in self._broken(ledgers_among(self._seals or ()), trust_stamps):
+            with readable(self.folder, name):
                 raise ValueError("it is missing, or has changed since it was published")
-
-    def _table(self, name: str, schema: pa.Schema) -> pa.Table:
-        fs, path = self.folder.output.fs, self.folder.path(name)
-        with _readable(self.folder, name), fs.open(path) as file:
-            coded = set(coded_columns(schema)) & set(pq.read_schema(file).names)
-            options = {"read_dictionary": list(coded), "page_checksum_verification": True}
-            return pq.ParquetFile(file, **options).read()
 
 
 def open_published(output: OutputFolder) -> PublishedRun | None:
@@ -220,7 +210,7 @@ def open_published(output: OutputFolder) -> PublishedRun | None:
                 f"{published.id} into it, or choose another output folder."
             )
     folder = RunFolder(output, run_id)
-    with _readable(folder, MANIFEST):
+    with readable(folder, MANIFEST):
         content = json.loads(output.fs.cat_file(folder.path(MANIFEST)))
         if content["format_version"] > FORMAT_VERSION:
             raise InputError(
@@ -241,17 +231,3 @@ def require_published(output: OutputFolder) -> PublishedRun:
 
 def _inside(subsets: Collection[str], paths: Collection[str]) -> list[str]:
     return [path for path in paths if path.partition("/")[0] in subsets]
-
-
-@contextmanager
-def _readable(folder: RunFolder, name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        cause = "it is missing" if isinstance(error, FileNotFoundError) else str(error)
-        raise InputError(
-            f"Cannot read {folder.url(name)} ({cause.partition(chr(10))[0]}). Without it, "
-            "published rows could move. Restore it, or choose another output folder."
-        ) from None

@@ -2,21 +2,24 @@
 
 import hashlib
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+import pyarrow as pa
 from pydantic import BaseModel, Field, ValidationError
 
 from evensplit.columns.pixels.image_sketches import can_read_pixels
+from evensplit.errors import InputError
 from evensplit.history.store.manifest import Fingerprint
 from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
-from evensplit.inputs.images.folder import for_each_file
 from evensplit.inputs.storage import create
+from evensplit.workers import run_each
 
 _NEXT_STATE = f"{STATE}.new"
 
@@ -101,16 +104,22 @@ class RunFolder:
         """Take up the run again. Files may be shared with other runs, so none is written over."""
         for name in without:
             self.output.fs.rm_file(self.path(name))
+        self._remove_empty_folders()
         self._update(files=None)
 
+    def flush(self) -> None:
+        """Else a power cut could leave CURRENT naming files that never reached the disk."""
+        if self.output.is_local:
+            root = self.path()
+            paths = [f"{root}/{name}" for name in self.files()]
+            # The run that wrote a shared file has flushed it.
+            run_each(flush_to_disk, [it for it in paths if os.stat(it).st_nlink == 1])
+
     def publish(self, seals: list[Fingerprint]) -> None:
+        """Its files must have been flushed."""
         state = self._update(files=self.files(), seals=seals)
         if self.output.is_local:
-            # Else a power cut could leave CURRENT naming files that never reached the disk.
-            root = self.path()
-            paths = [f"{root}/{name}" for name in state.files or ()]
-            # The run that wrote a shared file has flushed it.
-            for_each_file(flush_to_disk, [it for it in paths if os.stat(it).st_nlink == 1])
+            flush_to_disk(self.path(STATE))
         self.output.commit(self.id, replacing=state.based_on)
         with suppress(OSError):  # The run is published, whether or not this note fits the disk.
             self._update(published=True)
@@ -134,6 +143,9 @@ class RunFolder:
         for name in sorted({*names, _NEXT_STATE, STATE}, key=lambda name: name == STATE):
             with suppress(FileNotFoundError):
                 fs.rm_file(self.path(name))
+        self._remove_empty_folders()
+
+    def _remove_empty_folders(self) -> None:
         if self.output.is_local:
             for folder, _, _ in os.walk(self.path(), topdown=False):
                 with suppress(OSError):
@@ -153,6 +165,20 @@ class RunFolder:
             draft.replace(self.path(STATE))
         else:
             self.output.fs.pipe_file(self.path(STATE), content)
+
+
+@contextmanager
+def readable(folder: RunFolder, name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+        cause = "it is missing" if isinstance(error, FileNotFoundError) else str(error)
+        raise InputError(
+            f"Cannot read {folder.url(name)} ({cause.partition(chr(10))[0]}). Without it, "
+            "published rows could move. Restore it, or choose another output folder."
+        ) from None
 
 
 @cache

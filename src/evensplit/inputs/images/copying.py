@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from evensplit.inputs.images.copy_index import Copy, CopyIndex, EarlierRun
-from evensplit.inputs.images.folder import Folder, for_each_file
+from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.samples import Layout, Sample, base_of, extension_of, stem_of
+from evensplit.workers import run_each
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Copier:
         tasks = list(
             zip(samples, _places(self.layout, samples), self._spares(samples), strict=True)
         )
-        done = for_each_file(partial(self._copy_one, subset), tasks, f"Copying to {subset}")
+        done = run_each(partial(self._copy_one, subset), tasks, title=f"Copying to {subset}")
         files = [file for _, its_files in done for file in its_files]
         stamps = self.run.stamps(path for path, _, _ in files)
         copies = [

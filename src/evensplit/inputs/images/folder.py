@@ -2,23 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.storage import StorageOptions, locate, share_file, stamp_of, writing_to
-from evensplit.workers import run_each
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -119,13 +112,3 @@ class Folder:
             return ""
         stamp = f"{status.st_size}-{status.st_mtime_ns}"
         return stamp if self.is_output else f"{stamp}-{status.st_ctime_ns}"
-
-
-def for_each_file(
-    function: Callable[[Item], Result], items: Sequence[Item], title: str | None = None
-) -> list[Result]:
-    """On threads, in batches, since a task costs more than a small file does."""
-    size = min(_BATCH, len(items) // 32 + 1)
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-    done = run_each(lambda batch: list(map(function, batch)), batches, title=title)
-    return [result for batch in done for result in batch]

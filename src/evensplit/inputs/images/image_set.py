@@ -17,10 +17,11 @@ from evensplit.errors import InputError, some_of
 from evensplit.inputs.images.copy_index import Copy, EarlierRun, index_name, read_index, write_index
 from evensplit.inputs.images.copying import Copier
 from evensplit.inputs.images.divisions import given_subsets
-from evensplit.inputs.images.folder import Folder, for_each_file
+from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.samples import Layout, Sample
 from evensplit.inputs.partition import HintedTable, Hints, Partition
 from evensplit.inputs.storage import StorageOptions
+from evensplit.workers import run_each
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -145,7 +146,7 @@ class ImageSet(Partition):
         known = self._known_checksums
         unseen = [file for file in stamps.items() if file not in known]
         names = [name for name, _ in unseen]
-        checksums = for_each_file(self.folder.checksum, names, "Fingerprinting images")
+        checksums = run_each(self.folder.checksum, names, title="Fingerprinting images")
         known.update(zip(unseen, checksums, strict=True))
         return {name: known[name, stamp] for name, stamp in stamps.items()}
 

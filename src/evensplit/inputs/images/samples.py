@@ -9,7 +9,8 @@ from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
 
-from evensplit.inputs.images.folder import Folder, for_each_file
+from evensplit.inputs.images.folder import Folder
+from evensplit.workers import run_each
 
 IMAGE_SUFFIXES = frozenset(
     {"jpg", "jpeg", "jpe", "jfif", "jp2", "mpo", "png", "bmp", "gif", "webp", "tif", "tiff"}
@@ -83,7 +84,7 @@ class AnnotatedLayout(Layout):
             name = sample.annotation
             return sorted(Counter(self.classes_in(name, folder.read(name)) if name else ()).items())
 
-        counts = for_each_file(count, samples, "Reading annotations")
+        counts = run_each(count, samples, title="Reading annotations")
         return pa.array(counts, pa.map_(pa.string(), pa.int32()))
 
     def loaded_columns(self, folder: Folder, samples: Sequence[Sample]) -> dict[str, list]:

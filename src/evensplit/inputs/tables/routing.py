@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.inputs.storage import StoredFile
@@ -18,13 +19,13 @@ class Target(NamedTuple):
 def route(
     file: StoredFile, blocks: Iterable[Any], targets: Sequence[Target]
 ) -> Iterator[tuple[IO[bytes], Any]]:
-    """Each target's stream with its share of each block, which is anything that has `take`."""
+    """Each target's stream with its share of each block, which is an Arrow table or array."""
     start = 0
     for block in blocks:
         for stream, rows in targets:
             low, high = np.searchsorted(rows, (start, start + len(block)))
             if high > low:
-                yield stream, block.take(rows[low:high] - start)
+                yield stream, pc.take(block, rows[low:high] - start, boundscheck=False)
         start += len(block)
     check_rows_exist(file, targets, start)
 

@@ -83,11 +83,12 @@ class TableFile(StoredFile, Partition):
             module_for(self).write(self, list(map(Target, streams, positions)))
         return paths
 
-    def read_keys(self, key: str) -> pa.Table:
-        """At least the column `key`. Parquet gives it without decoding the others."""
+    def read_keys(self, key: str | None) -> pa.Table:
+        """Every row, with at least the column `key`. Parquet decodes no other."""
         if format_of(self.name, self.options) == "parquet":
-            table = module_for(self).read_columns(self, lambda name: fold(name) == fold(key))
-            if table.num_columns:
+            wanted = None if key is None else fold(key)
+            table = module_for(self).read_columns(self, lambda name: fold(name) == wanted)
+            if table.num_columns or key is None:
                 return table
         return self.read().table
 

@@ -6,7 +6,7 @@ from typing import Any
 from evensplit.columns.merging import merge_partitions
 from evensplit.datasets.digests import StoredDigest
 from evensplit.errors import some_of
-from evensplit.history.left_in_input import reading_left
+from evensplit.history.slim_digests import reading_left
 from evensplit.history.sources import (
     as_fingerprinted,
     choose_partitions,

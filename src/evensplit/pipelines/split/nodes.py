@@ -3,6 +3,8 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow as pa
 
+from evensplit.history.ledger.entries import Part
+from evensplit.history.ledger.parts import in_parts
 from evensplit.history.placement import Placement, place_rows
 from evensplit.history.sharing import shared_among, unchanged_files
 from evensplit.history.sources import as_fingerprinted
@@ -42,10 +44,10 @@ def assign_subsets(
     split: SplitOptions,
     columns: ColumnOptions,
     rerun: RerunOptions,
-) -> tuple[Placement, pa.Table, pa.Table]:
+) -> tuple[Placement, list[Part], pa.Table]:
     """Keep published rows where they are, and place new ones so as to restore the balance."""
     placement, ledger = place_rows(table, links, previous, split, columns, rerun)
-    return placement, ledger.rows, ledger.groups
+    return placement, in_parts(ledger.rows, ledger.partitions, ledger.recognised), ledger.groups
 
 
 def write_subsets(

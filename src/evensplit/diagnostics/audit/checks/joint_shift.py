@@ -56,8 +56,8 @@ def check(audited: AuditedSplit) -> Outcome:
 def _classify(split: CountedSplit, subset: int) -> tuple:
     rng = np.random.default_rng([split.options.seed, subset])
     sides = split.sides(subset)
-    rows, half_of_row = _sample(sides, rng)
-    units, is_held = sides.units.of_row[rows], split.assignment[rows] == subset
+    rows, units, half_of_row = _sample(sides, rng)
+    is_held = split.assignment[rows] == subset
     halves = [half_of_row == half for half in (0, 1)]
     if any(len(np.unique(is_held[half])) < 2 for half in halves):
         return split.names[subset], 0.5, 1.0, len(rows), "too_small"
@@ -74,16 +74,19 @@ def _classify(split: CountedSplit, subset: int) -> tuple:
     return split.names[subset], aucs.mean(), p_value, len(rows), verdict
 
 
-def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-    """Some rows of both sides, and each one's half. A group's rows share a half."""
+def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
+    """Some rows of both sides, and each one's unit and half. A group's rows share a half."""
     half_of_unit = np.full(sides.units.count, -1, dtype=np.int8)
     for side in (sides.held, sides.reference):
-        units = np.flatnonzero(side)
-        chosen = rng.choice(units, min(len(units), _MOST_ROWS // 2), replace=False)
+        own = np.flatnonzero(side)
+        chosen = rng.choice(own, min(len(own), _MOST_ROWS // 2), replace=False)
         half_of_unit[chosen] = np.arange(len(chosen)) % 2
     rows = sides.units.in_order(half_of_unit >= 0)
-    rows = rng.choice(rows, min(len(rows), _MOST_ROWS), replace=False)
-    return rows, half_of_unit[sides.units.of_row[rows]]
+    units = (
+        sides.units.of_row[rows] if sides.units.are_groups else np.flatnonzero(half_of_unit >= 0)
+    )
+    kept = rng.choice(len(rows), min(len(rows), _MOST_ROWS), replace=False)
+    return rows[kept], units[kept], half_of_unit[units[kept]]
 
 
 def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:

@@ -20,6 +20,7 @@ from evensplit.engine.gaps import label_counts
 from evensplit.engine.quotas import Quotas
 from evensplit.errors import quoted
 from evensplit.options.split import SplitOptions
+from evensplit.workers.blocks import bincount
 
 
 def check(audited: AuditedSplit) -> Outcome:
@@ -43,7 +44,7 @@ def _rarest(labels: pd.DataFrame) -> Iterator[Observation]:
 
 
 def _size_table(split: CountedSplit, plan: SplitOptions, quotas: Quotas) -> pd.DataFrame:
-    groups = np.bincount(split.subset_of_piece, minlength=len(split.names))
+    groups = bincount(split.subset_of_piece, None, len(split.names))
     counted = groups if plan.fractions_count == "groups" else split.sizes
     return pd.DataFrame(
         {

@@ -1,9 +1,10 @@
 """Parquet, written back in batches under the same schema, metadata and compression."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
 from typing import IO, Any
@@ -15,8 +16,9 @@ import pyarrow.parquet as pq
 from evensplit.errors import some_of
 from evensplit.inputs.arrow_views import cast_table, without_views
 from evensplit.inputs.partition import HintedTable
-from evensplit.inputs.storage import StoredFile
+from evensplit.inputs.storage import StoredFile, for_arrow
 from evensplit.inputs.tables.routing import Target, route
+from evensplit.model.buffers import release_memory
 
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 16 << 20
@@ -29,7 +31,7 @@ _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 
 
 def read(file: StoredFile) -> HintedTable:
-    with file.open() as stream, file.refusing(*_ERRORS):
+    with _reading(file) as stream:
         source = _open(file, stream)
         table = _by_column(source) if _is_wide(source) else source.read(use_threads=_is_large(file))
         return HintedTable(without_views(_RangeIndex(source).stored_in(table, start=0)))
@@ -37,7 +39,7 @@ def read(file: StoredFile) -> HintedTable:
 
 def read_columns(file: StoredFile, is_wanted: Callable[[str], bool]) -> pa.Table:
     """Only the stored columns whose names are wanted."""
-    with file.open() as stream, file.refusing(*_ERRORS):
+    with _reading(file) as stream:
         source = _open(file, stream)
         names = list(filter(is_wanted, source.schema_arrow.names))
         return without_views(source.read(names, use_threads=False))
@@ -48,41 +50,64 @@ class ColumnReader:
 
     def __init__(self, file: StoredFile) -> None:
         self._file = file
-        with file.open() as stream, file.refusing(*_ERRORS):
+        with _reading(file) as stream:
             source = pq.ParquetFile(stream)
             self._footer, self.schema = source.metadata, source.schema_arrow
 
     def read(self, name: str) -> pa.ChunkedArray:
-        with self._file.open() as stream, self._file.refusing(*_ERRORS):
+        with _reading(self._file) as stream:
             reader = pq.ParquetReader()
             reader.open(stream, metadata=self._footer)
             return reader.read_column(self.schema.get_field_index(name))
+
+    def head(self, name: str, length: int) -> pa.Array:
+        with _reading(self._file) as stream:
+            source = pq.ParquetFile(
+                stream, metadata=self._footer, pre_buffer=False, buffer_size=1 << 16
+            )
+            return next(source.iter_batches(length, columns=[name], use_threads=False))[name]
 
 
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):
-            source = _open(file, stream)
+            source = _open(file, stack.enter_context(for_arrow(stream)))
             index, options = _RangeIndex(source), _writer_options(file, source)
-        batches, writers = _batches(file, source, index), {}
+        batches = _batches(file, source, index)
         if (first := next(batches, None)) is not None:
-            unique = _seldom_repeating(first)
-            options["use_dictionary"] = [it.path for it in source.schema if it.path not in unique]
+            if unique := _seldom_repeating(first):
+                paths = (leaf.path for leaf in source.schema)
+                options["use_dictionary"] = [path for path in paths if path not in unique]
             batches = chain([first], batches)
-        for output, rows in targets:
-            schema = index.schema(len(rows))
-            writers[output] = stack.enter_context(pq.ParquetWriter(output, schema, **options))
-            writers[output].add_key_value_metadata(_footer_beyond(schema, source))
+
+        @contextmanager
+        def writing(target: Target) -> Iterator[pq.ParquetWriter]:
+            schema = index.schema(len(target.rows))
+            with for_arrow(target.stream) as sink, pq.ParquetWriter(sink, schema, **options) as it:
+                it.add_key_value_metadata(_footer_beyond(schema, source))
+                yield it
+
+        if _is_wide(source):  # All rows come at once, so one writer at a time will do.
+            whole = list(batches)
+            for target in targets:
+                release_memory()
+                with writing(target) as writer:
+                    for _, share in route(file, whole, [target]):
+                        _append(writer, share)
+            return
+        writers = {target.stream: stack.enter_context(writing(target)) for target in targets}
         shares = ((writers[output], rows) for output, rows in route(file, batches, targets))
-        if _is_wide(source):  # All rows come at once, and closing a writer frees its footer.
-            for writer, share in shares:
-                with writer:
-                    _append(writer, share)
-        elif _is_large(file):
+        if _is_large(file):
             _append_side_by_side(shares)
         else:
             for writer, share in shares:
                 _append(writer, share)
+
+
+@contextmanager
+def _reading(file: StoredFile) -> Iterator[Any]:
+    with file.open() as stream, file.refusing(*_ERRORS), for_arrow(stream) as native:
+        yield native
 
 
 def _is_large(file: StoredFile) -> bool:
@@ -96,7 +121,7 @@ def _is_wide(source: pq.ParquetFile) -> bool:
 
 
 def _by_column(source: pq.ParquetFile) -> pa.Table:
-    pa.default_memory_pool().release_unused()
+    release_memory()
     schema = source.schema_arrow
     return pa.table(list(map(source.reader.read_column, range(len(schema)))), schema=schema)
 
@@ -121,6 +146,8 @@ def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
     """Page by page, or each column would be in memory twice: as stored, and decoded."""
     opened = partial(pq.ParquetFile, stream, pre_buffer=False, buffer_size=1 << 20)
     in_nanos = opened()
+    if _is_wide(in_nanos):
+        gc.collect()  # Earlier footers are as large, and are held in cycles.
     if not (paths := [leaf.path for leaf in in_nanos.schema if leaf.physical_type == "INT96"]):
         return in_nanos
     # In nanoseconds, INT96 times outside 1677 to 2262 wrap round. Microseconds may drop digits.
@@ -162,10 +189,11 @@ def _seldom_repeating(rows: pa.Table) -> set[str]:
     if len(rows) < 2 * _SAMPLE_ROWS:
         return set()
     sample = np.random.default_rng(0).choice(len(rows), _SAMPLE_ROWS, replace=False)
+    texts = pa.string(), pa.large_string()
     return {
         name
         for name, cells in zip(rows.column_names, rows.columns, strict=True)
-        if pa.types.is_primitive(cells.type) or cells.type in (pa.string(), pa.large_string())
+        if cells.type in texts or (pa.types.is_primitive(cells.type) and cells.type.bit_width > 8)
         if len(cells.take(sample).unique()) > 0.99 * _SAMPLE_ROWS
     }
 

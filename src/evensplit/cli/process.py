@@ -1,0 +1,15 @@
+"""Settings for a process that does one job and ends. They must come before the libraries load."""
+
+import atexit
+import gc
+import os
+
+
+def prepare_process() -> None:
+    # Libraries make a million objects that live to the end. Scanning them again is wasted.
+    gc.set_threshold(2_000_000)
+    atexit.register(gc.freeze)
+    # Idle BLAS threads would spin on the cores that the job needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Arrow would return each partition's memory to the system, only to ask for it again.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")

@@ -1,0 +1,81 @@
+"""A long ledger is stored in parts, so that a rerun can share those that have not changed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from evensplit.history.ledger.entries import Part, positions_among
+from evensplit.model.compact import locate_rows, partition_slices
+from evensplit.workers import run_each
+
+ONE_FILE_ENTRIES = 1_000_000
+_SHORTEST, _LONGEST = 1 << 16, 1 << 18
+_BULKY = ("key", "labels_hash", "content_hash")
+
+
+@dataclass(frozen=True)
+class Present:
+    """The rows of the running job, beside the partitions that the published ledger begins with."""
+
+    entries: pa.Table
+    partitions: Mapping[str, int]
+    published: Mapping[str, int]
+
+    def recognise(self, part: Part) -> Part:
+        """If these rows still stand together, the part gets their place and gives up its copy."""
+        if not len(part.entries) or part.start >= sum(self.published.values()):
+            return part
+        (name,), (row,) = locate_rows(self.published, np.array([part.start]))
+        if name not in self._places:
+            return part
+        start = self._places[name].start + int(row) - 1
+        now, entries = self.entries[start : start + len(part.entries)], part.entries
+        if not all(now[column].equals(entries[column]) for column in _BULKY):
+            return part
+        for column in _BULKY:
+            entries = entries.set_column(entries.column_names.index(column), column, now[column])
+        return replace(part, entries=entries, new_start=start)
+
+    @cached_property
+    def _places(self) -> dict[str, slice]:
+        return partition_slices(self.partitions)
+
+
+def in_parts(
+    entries: pa.Table, partitions: Mapping[str, int], recognised: Sequence[Part]
+) -> list[Part]:
+    """Each part that is just like a `recognised` one of the published ledger names that file."""
+    if len(entries) <= ONE_FILE_ENTRIES:
+        return [Part(0, entries)]
+    published = {part.new_start: part for part in recognised}
+
+    def part_at(ends: tuple[int, int]) -> Part:
+        own, old = entries[slice(*ends)], published.get(ends[0])
+        return Part(ends[0], own, old.url if old and _are_equal(own, old.entries) else None)
+
+    return run_each(part_at, list(pairwise(_cuts(partitions, len(entries)))))
+
+
+def _cuts(partitions: Mapping[str, int], n_entries: int) -> Iterator[int]:
+    """Where partitions end, if that is far enough on. So a new one moves few of the cuts."""
+    ends = list(accumulate(partitions.values(), initial=0))
+    yield (last := 0)
+    for start, end in pairwise([*ends, n_entries]):
+        for cut in [*range(start + _LONGEST, end, _LONGEST), end]:
+            if cut >= last + _SHORTEST or (cut > last and cut in (ends[-1], n_entries)):
+                yield (last := cut)
+
+
+def _are_equal(entries: pa.Table, others: pa.Table) -> bool:
+    return len(entries) == len(others) and all(map(_are_same, entries.columns, others.columns))
+
+
+def _are_same(cells: pa.ChunkedArray, others: pa.ChunkedArray) -> bool:
+    if not pa.types.is_dictionary(cells.type):
+        return cells.equals(others)
+    names = pa.chunked_array([it.dictionary for it in cells.chunks]).unique()
+    return np.array_equal(positions_among(cells, names), positions_among(others, names))

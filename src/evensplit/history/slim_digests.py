@@ -1,0 +1,95 @@
+"""What a long digest does not store in full: flags, which take a bit each, and the numbers that
+are as quick to read from their Parquet file.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+
+from evensplit.columns.deferred import Readers
+from evensplit.columns.reduction import COLUMN_PREFIX, NOTES
+from evensplit.history.sources import Source
+from evensplit.inputs.partition import Partition
+from evensplit.inputs.storage import suffix_of
+from evensplit.inputs.tables.formats import format_of
+from evensplit.inputs.tables.formats.parquet import ColumnReader
+from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model.buffers import as_flags, is_number, plain
+from evensplit.model.column_names import identities
+
+_LEFT = b"evensplit.left_in_input"
+_FEWEST_ROWS = 10_000
+_ROWS_PER_COLUMN = 200
+"""A file is opened once for each column, at a cost that grows with their number."""
+
+
+def slimmed(digest: pa.Table, partition: Partition) -> pa.Table:
+    """With bits for flags, and nulls for other columns that are just as the file stores them."""
+    names = json.loads(digest.schema.metadata[NOTES])["names"]
+    if len(digest) < max(_FEWEST_ROWS, _ROWS_PER_COLUMN * len(names)):
+        return digest
+    columns, left = dict(zip(digest.column_names, digest.columns, strict=True)), {}
+    for name, cells in columns.items():
+        if name.startswith(COLUMN_PREFIX) and _are_flags(cells):
+            columns[name] = pa.array(cells.to_numpy().view(bool))
+    if isinstance(partition, TableFile) and _is_local_parquet(partition):
+        identity_of = dict(zip(names, identities(names), strict=True))
+        for field in ColumnReader(partition).schema:
+            identity = identity_of.get(field.name.strip(), "")
+            kept = columns.get(COLUMN_PREFIX + identity)
+            if identity and kept is not None and _is_as_stored(kept.type, field.type):
+                columns[COLUMN_PREFIX + identity], left[identity] = (
+                    pa.nulls(len(digest)),
+                    field.name,
+                )
+    return pa.table(columns, metadata=digest.schema.metadata | {_LEFT: json.dumps(left)})
+
+
+@contextmanager
+def reading_left(
+    digests: Mapping[str, pa.Table], sources: Sequence[Source]
+) -> Iterator[dict[str, Readers]]:
+    """By partition, what gives those columns in full. The files must not change meanwhile."""
+    readers: dict[str, Readers] = {}
+    with ExitStack() as stack:
+        for source in sources:
+            digest = digests[source.name]
+            if (note := digest.schema.metadata.get(_LEFT)) is None:
+                continue
+            own = readers[source.name] = {
+                field.name.removeprefix(COLUMN_PREFIX): partial(_unpack, digest[field.name])
+                for field in digest.schema
+                if field.name.startswith(COLUMN_PREFIX) and field.type == pa.bool_()
+            }
+            if left := json.loads(note):
+                file = ColumnReader(cast(TableFile, stack.enter_context(source.unchanged())))
+                own |= {it: partial(_read, file, name) for it, name in left.items()}
+        yield readers
+
+
+def _are_flags(cells: pa.ChunkedArray) -> bool:
+    is_byte = cells.type == pa.int8() and not cells.null_count
+    return is_byte and cells.to_numpy().view(np.uint8).max() <= 1
+
+
+def _is_as_stored(kept: pa.DataType, stored: pa.DataType) -> bool:
+    return kept == stored and is_number(kept) and kept != pa.bool_()
+
+
+def _unpack(bits: pa.ChunkedArray, length: int | None = None) -> pa.Array:
+    return pa.array(as_flags(bits[:length]).view(np.int8))
+
+
+def _read(reader: ColumnReader, name: str, length: int | None = None) -> pa.Array:
+    return plain(reader.read(name) if length is None else reader.head(name, length))
+
+
+def _is_local_parquet(file: TableFile) -> bool:
+    is_uncompressed = file.name.lower().endswith(suffix_of(file.name))
+    is_parquet = format_of(file.name, file.options) == "parquet"
+    return is_parquet and is_uncompressed and "://" not in file.url

@@ -1,0 +1,92 @@
+"""A ledger's table on disk: one Parquet file, or a folder of them under the same name."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evensplit.history.ledger.entries import (
+    GROUPS,
+    ROWS,
+    Ledger,
+    Part,
+    coded_columns,
+    partition_column,
+)
+from evensplit.history.ledger.parts import ONE_FILE_ENTRIES, Present
+from evensplit.history.store.manifest import Manifest
+from evensplit.history.store.names import GROUP_LEDGER, ROW_LEDGER
+from evensplit.history.store.run_folder import RunFolder, readable
+from evensplit.inputs.storage import for_arrow
+from evensplit.workers import run_each
+
+_PART = re.compile(r"/(\d{12})\.parquet$")
+
+
+def part_name(start: int) -> str:
+    """By the number of entries before it."""
+    return f"{start:012}.parquet"
+
+
+def files_at(fs: Any, path: str) -> dict[str, int]:
+    """The table's files in order, each with the number of entries before it."""
+    fs.invalidate_cache(path)
+    found = filter(None, map(_PART.search, sorted(fs.find(path))))
+    return {part.string: int(part[1]) for part in found} or {path: 0}
+
+
+def ledgers_among(names: Iterable[str]) -> list[str]:
+    """Of the files in a run's folder."""
+    return [name for name in names if _PART.sub("", name) in (ROW_LEDGER, GROUP_LEDGER)]
+
+
+def write_entries(entries: pa.Table, file: Any) -> None:
+    coded, packed = coded_columns(entries.schema), set(entries.column_names) - {"content_hash"}
+    with for_arrow(file) as sink:
+        pq.write_table(
+            entries,
+            sink,
+            store_schema=False,  # So that every reader sees the subsets as plain text.
+            use_dictionary=[*coded, "labels_hash"],
+            compression=dict.fromkeys(packed, "zstd"),
+            write_statistics=False,
+            write_page_checksum=True,
+        )
+
+
+def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> Ledger:
+    """Part by part, so that what the `present` rows already say is never in memory twice."""
+
+    def read_part(file: tuple[str, int]) -> Part:
+        path, start = file
+        entries = _read_entries(run, path, ROWS)
+        url: str | None = run.url(path.removeprefix(f"{run.path()}/"))
+        if (
+            "partition" not in entries.column_names
+        ):  # Release 0.1.0 wrote none, so it is not shared.
+            places = partition_column(manifest.partition_rows, len(entries))
+            entries, url = entries.append_column("partition", places), None
+        part = Part(start, entries.select(ROWS.names).cast(ROWS), url)
+        return present.recognise(part) if present else part
+
+    with readable(run, ROW_LEDGER):
+        parts = run_each(read_part, list(files_at(run.output.fs, run.path(ROW_LEDGER)).items()))
+        rows = pa.concat_tables([part.entries for part in parts])
+        if len(rows) != manifest.ledger_rows:
+            raise ValueError(f"it has {len(rows):,} rows, not {manifest.ledger_rows:,}")
+    with readable(run, GROUP_LEDGER):
+        groups = (
+            _read_entries(run, run.path(GROUP_LEDGER), GROUPS).select(GROUPS.names).cast(GROUPS)
+        )
+    recognised = [part for part in parts if part.new_start is not None]
+    return Ledger(rows, groups, manifest.partition_rows, recognised)
+
+
+def _read_entries(run: RunFolder, path: str, schema: pa.Schema) -> pa.Table:
+    with run.output.fs.open(path) as file, for_arrow(file) as source:
+        coded = set(coded_columns(schema)) & set(pq.read_schema(source).names)
+        options = {"read_dictionary": list(coded), "page_checksum_verification": True}
+        stored = pq.ParquetFile(source, binary_type=pa.large_binary(), pre_buffer=False, **options)
+        return stored.read(use_threads=stored.metadata.num_rows > ONE_FILE_ENTRIES / 2)

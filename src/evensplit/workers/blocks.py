@@ -1,0 +1,58 @@
+"""Spreads one pass over many rows across the cores. On few rows it starts no thread."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import call
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.workers import run_each
+
+Result = TypeVar("Result")
+
+BLOCK_ROWS = 1 << 19
+
+
+def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) -> list[Result]:
+    """`function` of each run of rows, in order. The runs do not depend on the number of cores."""
+    length = max(BLOCK_ROWS, least)
+    if n_rows <= length:
+        return [function(slice(0, n_rows))]
+    return run_each(
+        function, [slice(at, min(at + length, n_rows)) for at in range(0, n_rows, length)]
+    )
+
+
+def bincount(numbers: NDArray, weights: NDArray | None, length: int) -> NDArray[np.int64]:
+    """For whole weights, and numbers below `length`. NumPy's own first copies both to 64 bits."""
+
+    def count(rows: slice) -> NDArray:
+        own = None if weights is None else weights[rows]
+        return np.bincount(numbers[rows], own, length).astype(np.int64, copy=False)
+
+    return reduce(np.add, in_blocks(count, len(numbers), least=4 * length))
+
+
+def gather(values: NDArray, places: NDArray | slice) -> NDArray:
+    """`values[places]`, which for scattered places is all waiting for memory."""
+    if isinstance(places, slice):
+        return values[places]
+    found = np.empty(len(places), dtype=values.dtype)
+    in_blocks(lambda some: values.take(places[some], out=found[some], mode="wrap"), len(places))
+    return found
+
+
+def scatter(into: NDArray, places: NDArray | slice, values: NDArray) -> NDArray:
+    """`into[places] = values`, for places that differ."""
+    if isinstance(places, slice):
+        into[places] = values
+    else:
+        in_blocks(lambda some: into.put(places[some], values[some]), len(places))
+    return into
+
+
+def side_by_side(n_rows: int, *passes: Callable[[], Any]) -> list[Any]:
+    """The results of independent passes over so many rows."""
+    return run_each(call, passes) if n_rows > BLOCK_ROWS else [one() for one in passes]
