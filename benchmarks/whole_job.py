@@ -1,8 +1,9 @@
 """`evensplit run` on synthetic rows with 30 flags, 10 numbers and a text key in 50 Parquet files,
 beside two processes that also write three subsets: DuckDB, which splits by a hash of the key, and
 pandas with scikit-learn, unstratified. The rerun follows one more file, with 1% more rows. Times
-are one run each, start-up included, with compiled code cached. Memory is the peak resident set.
-New bytes count a hard-linked file once. `WHOLE_JOB_ROWS=1000000,2000000` sets other sizes.
+are the best of three runs, taken in turns, with start-up included and compiled code cached. Memory
+is the highest peak resident set. New bytes count a hard-linked file once.
+`WHOLE_JOB_ROWS=1000000,2000000` sets other sizes.
 """
 
 import os
@@ -68,16 +69,30 @@ def bytes_in(folder: Path) -> int:
     return sum({file.st_ino: file.st_size for file in files}.values())
 
 
-def measure(folder: Path, n_rows: int) -> list[list[str]]:
-    source, out, results = folder / "in", folder / "out", {}
-    write_input(source, n_rows)
-    input_bytes = bytes_in(source)
+def take_turns(source: Path, out: Path, n_rows: int) -> dict[str, tuple[Finished, int]]:
+    """Each tool's run, and the bytes that it added."""
+    results, new = {}, source / "new.parquet"
     for name, program in PEERS.items():
+        os.sync()  # No tool waits for the writes of the one before.
         results[name] = measured(sys.executable, "-c", program, source, out), bytes_in(out)
         shutil.rmtree(out)
+    os.sync()
     results["evensplit"] = run_job(source, out), (first_bytes := bytes_in(out))
-    pq.write_table(partition(n_rows, n_rows // 100), source / "new.parquet")
+    pq.write_table(partition(n_rows, n_rows // 100), new)
     results["evensplit, after 1% more"] = run_job(source, out), bytes_in(out) - first_bytes
+    shutil.rmtree(out)
+    new.unlink()
+    return results
+
+
+def measure(folder: Path, n_rows: int, n_turns: int = 3) -> list[list[str]]:
+    write_input(source := folder / "in", n_rows)
+    turns = [take_turns(source, folder / "out", n_rows) for _ in range(n_turns)]
+    input_bytes, results = bytes_in(source), {}
+    for name, (_, new_bytes) in turns[0].items():
+        jobs = [turn[name][0] for turn in turns]
+        best = Finished(min(it.seconds for it in jobs), max(it.peak_bytes for it in jobs), "")
+        results[name] = best, new_bytes
     fastest = results["DuckDB"][0].seconds
     return [
         [
@@ -95,7 +110,7 @@ def measure(folder: Path, n_rows: int) -> list[list[str]]:
 
 def run(data: Path | None) -> str:
     with tempfile.TemporaryDirectory() as scratch:
-        measure(Path(scratch), 100_000)  # Compiles the kernels.
+        measure(Path(scratch), 600_000, n_turns=1)  # Compiles the kernels.
     lines = []
     for n_rows in os.environ.get("WHOLE_JOB_ROWS", "5000000,10000000").split(","):
         with tempfile.TemporaryDirectory() as scratch:

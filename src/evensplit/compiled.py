@@ -19,8 +19,6 @@ from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 """For a step's argument. A constant or a narrower integer would have it compiled once more."""
 
@@ -39,14 +37,16 @@ def inner_kernel(function: Function) -> Function:
 
 def kernel_step(function: Function) -> Function:
     """Part of an inner kernel, inlined into it. Only kernels may call it, never Python."""
-    flags = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(
-        Function, numba.njit(pipeline_class=_KernelCompiler, **_SETTINGS, **flags)(function)
-    )
+    return cast(Function, _jit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True))
+
+
+def _jit(function: Function, **flags: Any) -> Any:
+    flags |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(pipeline_class=_KernelCompiler, **flags)(function)
 
 
 def _compile(function: Function, **flags: bool) -> Function:
-    compiled: Any = numba.njit(pipeline_class=_KernelCompiler, **_SETTINGS, **flags)(function)
+    compiled = _jit(function, **flags)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         with suppress(RuntimeError):  # Neither the install nor the home folder can hold a cache.
             compiled._cache = _KernelCache(compiled)

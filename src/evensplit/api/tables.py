@@ -19,8 +19,8 @@ from evensplit.division.dividing import Division, divide
 from evensplit.division.fixed import Fixed
 from evensplit.division.pins import pin_given
 from evensplit.division.set_aside import SET_ASIDE
-from evensplit.engine.gaps import Gap, label_counts
-from evensplit.engine.units import FREE
+from evensplit.engine.gaps import Gap
+from evensplit.engine.units import FREE, label_counts
 from evensplit.errors import InputError, some_of, suggestion
 from evensplit.inputs.frame_types import (
     Frame,

@@ -11,6 +11,7 @@ import pandas as pd
 
 import evensplit
 from evensplit.cli.session import run_pipeline
+from evensplit.columns.binning import bin_numbers
 from evensplit.columns.pixels.image_sketches import can_read_pixels
 
 _ROWS = 5000
@@ -64,6 +65,7 @@ def _split_in_memory(table: pd.DataFrame) -> None:
     flags, numbers = table.filter(like="y").iloc[:, :4].to_numpy(), table[["price"]].to_numpy()
     for method in ("balanced", "random", "iterative"):
         evensplit.assign(flags, features=numbers, method=method)
+    bin_numbers("long", numbers[:, 0], sample=np.arange(100))
     evensplit.evaluate_split_divergence(numbers, flags[:, 0], [(0.8, 0.2)], num_trials=1)
 
 

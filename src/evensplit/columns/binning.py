@@ -65,7 +65,7 @@ def bin_numbers(
     return Binned(BinnedColumn(name, kind, is_target, sizes, lows, highs, means), codes)
 
 
-def for_quantiles(shuffled_rows: NDArray[np.int64]) -> NDArray[np.int64] | None:
+def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
     """The `sample` for a long table. None for a short one, whose quantiles are exact."""
     step = len(shuffled_rows) // _SAMPLE_ROWS
     return np.sort(shuffled_rows[::step]) if step >= 4 else None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from evensplit.columns.parsing.hashing import add_column, hash_cells, hash_words
@@ -28,7 +29,7 @@ def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, dict[str, Any
 
 def _without_key(digest: pa.Table, identity: str) -> pa.Table:
     cells = plain(digest[COLUMN_PREFIX + identity])
-    hashes = hash_words(digest[HASHES])
+    hashes = np.ascontiguousarray(hash_words(digest[HASHES]))
     add_column(hashes, identity, cells, plain_numbers(cells), False)
     columns = dict(zip(digest.column_names, digest.columns, strict=True))
     del columns[COLUMN_PREFIX + identity]

@@ -154,7 +154,7 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
 
 def _hashes(identity: str, pieces: Sequence[pa.Array], stack: Stack) -> NDArray[np.uint64]:
     """What a column adds to the row hashes, which are sums."""
-    hashes, start = np.zeros_like(stack.contents), 0
+    hashes, start = np.zeros(stack.contents.shape, np.uint64), 0
     for cells in pieces:
         numbers = plain_numbers(cells) if cells.type == TEXT else None
         own = hashes[start : (start := start + len(cells))]

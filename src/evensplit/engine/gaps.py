@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,11 +11,11 @@ from scipy.sparse import csr_array
 from evensplit.engine.covering import must_appear
 from evensplit.engine.proofs import out_of_reach
 from evensplit.engine.quotas import Quotas, quotas_of
-from evensplit.engine.units import FREE, unit_labels, unit_pins, unit_sizes
+from evensplit.engine.units import FREE, label_counts, unit_labels, unit_pins, unit_sizes
 from evensplit.errors import quoted, some_of
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
-from evensplit.workers.blocks import bincount, in_blocks
+from evensplit.workers.blocks import bincount
 
 
 @dataclass(frozen=True)
@@ -115,24 +114,6 @@ def _label_gaps(
             yield _left_out(names[label], stratum, setting)
         most = spare + required[label]
         yield from _share_gaps(names[label], stratum, most, bool(is_allowed[label].all()), setting)
-
-
-def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
-    """Labels x subsets, from rows x labels and each row's subset."""
-    n_cells = labels.shape[1] * n_subsets
-
-    def count(rows: slice) -> NDArray[np.int64]:
-        starts = labels.indptr[rows.start : rows.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        cells = labels.indices[entries] * np.intp(n_subsets) + subsets[rows][_entry_rows(starts)]
-        return np.bincount(cells, labels.data[entries], n_cells).astype(np.int64)
-
-    return reduce(np.add, in_blocks(count, len(subsets), n_cells)).reshape(-1, n_subsets)
-
-
-def _entry_rows(starts: NDArray) -> NDArray[np.intp]:
-    """As `np.repeat` would give them, but without a branch for each row."""
-    return np.bincount(starts[1:] - starts[0], minlength=1)[:-1].cumsum()
 
 
 def _stratum(

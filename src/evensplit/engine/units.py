@@ -1,6 +1,7 @@
 """Units, the rows or groups that move as one: their sizes, labels and order, and their pins."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from evensplit.engine.rounding import attainable_shares
 from evensplit.errors import InputError
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
+from evensplit.workers.blocks import in_blocks
 
 FREE = -1
 
@@ -36,8 +38,28 @@ def unit_labels(variables: Variables) -> csr_array:
     counts, units = variables.labels.counts, variables.units
     if units is None:
         return counts
+    if (n_units := count_units(variables)) * counts.shape[1] <= len(units):
+        return csr_array(label_counts(counts, units, n_units).T)
     rows = np.arange(len(units), dtype=np.int32)
     return csr_array((np.ones(len(units), np.int64), (units, rows))) @ counts
+
+
+def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
+    """Labels x subsets, from rows x labels and each row's subset."""
+    n_cells = labels.shape[1] * n_subsets
+
+    def count(rows: slice) -> NDArray[np.int64]:
+        starts = labels.indptr[rows.start : rows.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        cells = labels.indices[entries] * np.intp(n_subsets) + subsets[rows][_entry_rows(starts)]
+        return np.bincount(cells, labels.data[entries], n_cells).astype(np.int64)
+
+    return reduce(np.add, in_blocks(count, len(subsets), n_cells)).reshape(-1, n_subsets)
+
+
+def _entry_rows(starts: NDArray) -> NDArray[np.intp]:
+    """As `np.repeat` would give them, but without a branch for each row."""
+    return np.bincount(starts[1:] - starts[0], minlength=1)[:-1].cumsum()
 
 
 def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.int32]:
@@ -45,7 +67,7 @@ def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.in
     if row_order is None:
         return np.arange(count_units(variables), dtype=np.int32)
     if variables.units is None:
-        return row_order.astype(np.int32)
+        return row_order.astype(np.int32, copy=False)
     in_order = variables.units[row_order]
     first_met = np.full(count_units(variables), len(in_order))
     np.minimum.at(first_met, in_order, np.arange(len(in_order)))

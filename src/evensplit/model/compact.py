@@ -64,7 +64,7 @@ class CompactTable:
     """Rows per partition, in the order in which their rows stand here."""
     keys: pa.ChunkedArray | None
     """The key column as text, none missing."""
-    key_order: NDArray[np.int64] | None
+    key_order: NDArray[np.int32] | None
     """The rows in an order that depends on their keys alone."""
     group_ids: Mapping[str, pa.Array]
     """Each row's id as dictionary-coded text, or a list of such. Null where it has none."""
@@ -95,13 +95,16 @@ class CompactTable:
         if is_kept.all():
             return self
         rows, order = np.flatnonzero(is_kept), self.key_order
-        places = partition_slices(self.partitions)
+        places, places_left = (
+            partition_slices(self.partitions),
+            np.cumsum(is_kept, dtype=np.int32) - 1,
+        )
         per_row = ("keys", "contents", "identical", "given_subsets", "equal_keys", "timeline")
         return replace(
             self,
             variables=self.variables.take(rows),
             partitions={name: int(is_kept[place].sum()) for name, place in places.items()},
-            key_order=None if order is None else (np.cumsum(is_kept) - 1)[order[is_kept[order]]],
+            key_order=None if order is None else places_left[order[is_kept[order]]],
             group_ids={column: ids.take(rows) for column, ids in self.group_ids.items()},
             sketches={
                 kind: {column: cells.filter(is_kept) for column, cells in columns.items()}

@@ -99,13 +99,12 @@ def hash_cells(hashes: NDArray[np.uint64]) -> pa.Array:
 
 
 def hash_words(cells: pa.ChunkedArray) -> NDArray[np.uint64]:
-    """Such a column as rows x 2 words again."""
-    parts = [
-        np.frombuffer(it.buffers()[1], np.uint64, 2 * len(it), 16 * it.offset)
-        for it in cells.chunks
-        if len(it)
-    ]
-    return np.concatenate([np.empty(0, np.uint64), *parts]).reshape(-1, 2)
+    """Such a column as rows x 2 words again. The first words lie together, for the ledger."""
+    words, start = np.empty((len(cells), 2), np.uint64, order="F"), 0
+    for chunk in filter(len, cells.chunks):
+        own = np.frombuffer(chunk.buffers()[1], np.uint64, 2 * len(chunk), 16 * chunk.offset)
+        words[start : (start := start + len(chunk))] = own.reshape(-1, 2)
+    return words
 
 
 def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
@@ -303,5 +302,6 @@ def sort_hashes(hashes: NDArray[np.uint64]) -> SortedHashes:
 
 
 def _equal_to_previous(hashes: NDArray, order: NDArray, places: NDArray) -> NDArray[np.bool_]:
-    same = hashes.take(order[places], axis=0) == hashes.take(order[places - 1], axis=0)
-    return same[:, 0] & same[:, 1]
+    rows, before = order[places], order[places - 1]
+    first, second = (lane[rows] == lane[before] for lane in hashes.T)
+    return first & second

@@ -63,9 +63,10 @@ def encode_ids(cells: pa.Array) -> pa.DictionaryArray:
     )
 
 
-def order_keys(keys: pa.ChunkedArray) -> tuple[NDArray[np.int64], NDArray[np.int32] | None]:
+def order_keys(keys: pa.ChunkedArray) -> tuple[NDArray[np.int32], NDArray[np.int32] | None]:
     """`CompactTable.key_order` and `equal_keys`. Hashes only pick the keys to compare exactly."""
-    order, repeats = sort_hashes(hash_keys(keys))
+    rows, repeats = sort_hashes(hash_keys(keys))
+    order = rows.astype(np.int32)
     if not repeats.any():
         return order, None
     suspects = np.sort(order[repeats | np.roll(repeats, -1)])

@@ -20,7 +20,8 @@ from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
 _CELLS_PER_SPLIT = 300_000
-_FEWEST_UNITS = 2000
+_FEWEST_UNITS, _ENOUGH_UNITS = 400, 2000
+_MOST_OVERRUN = 10
 _MANY_LABELS_PER_ROW = 5
 _MANY_LABELS = 1000
 _LOW_EFFORT = 0.1
@@ -93,7 +94,8 @@ def _take_sample(
     variables: Variables, bins: Bins, units: SamplingUnits, totals: NDArray, seed: int
 ) -> _Sample:
     effort = _LOW_EFFORT if _is_hard(variables, units) else 1
-    n_chosen = max(units.count * _CELLS_PER_SPLIT // _cells(variables), _FEWEST_UNITS)
+    affordable = units.count * _CELLS_PER_SPLIT // _cells(variables)
+    n_chosen = max(affordable, min(_ENOUGH_UNITS, _MOST_OVERRUN * affordable), _FEWEST_UNITS)
     if n_chosen >= units.count:
         return _Sample(variables, bins, units.row_order, totals, effort)
     chosen = np.zeros(units.count, dtype=bool)

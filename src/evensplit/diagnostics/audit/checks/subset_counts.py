@@ -16,8 +16,8 @@ from evensplit.diagnostics.audit.outcome import (
 from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.precision import recall_readings, score_interval
 from evensplit.diagnostics.typed_frames import frame_of_columns
-from evensplit.engine.gaps import label_counts
 from evensplit.engine.quotas import Quotas
+from evensplit.engine.units import label_counts
 from evensplit.errors import quoted
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
