@@ -22,6 +22,7 @@ from tests.pipelines.support import (
 )
 
 FORMATS = Path(__file__).parent
+FIRST_FORMAT = FORMATS / "format_1"
 
 
 @pytest.fixture
@@ -276,7 +277,7 @@ def test_a_users_folder_named_current_is_left_alone(project):
     ],
 )
 def test_an_output_folder_of_each_format_opens_and_grows(tmp_path, name, options):
-    shutil.copytree(FORMATS / "format_1/input", tmp_path / "input")
+    shutil.copytree(FIRST_FORMAT / "input", tmp_path / "input")
     out = shutil.copytree(FORMATS / name, tmp_path / "out")
     before = subsets_by(out)
     assert {
