@@ -68,6 +68,14 @@ def test_codes_cut_by_a_sample_describe_all_values(odd_values, n_usual, are_few)
     assert (len(column.sizes) > 1) == (len(np.unique(values[values == values])) > 1)
 
 
+def test_a_sample_keeps_equal_widths_and_a_common_value_apart():
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random(N_ROWS) < 0.3, 99, rng.lognormal(size=N_ROWS))
+    column, _, _ = binning.bin_numbers("x", values, sample=np.arange(0, N_ROWS, 8))
+    assert set(np.cumsum(column.sizes)) >= set(np.cumsum(np.histogram(values, 20)[0]))
+    assert column.sizes[column.lows == 99].tolist() == [np.count_nonzero(values == 99)]
+
+
 def test_sampled_quantiles_and_trades_balance_features_in_any_row_order(table, monkeypatch):
     monkeypatch.setattr(binning, "_SAMPLE_ROWS", 2000)
     monkeypatch.setattr(trades, "_AMPLE_UNITS", 4000)

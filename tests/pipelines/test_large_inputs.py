@@ -62,3 +62,11 @@ def test_a_copy_for_another_process_stores_the_table(tmp_path):
     dataset = compact_table.CompactTableDataset(path=str(tmp_path), model="")
     dataset.stays_in_process = True
     assert not pickle.loads(pickle.dumps(dataset)).stays_in_process
+
+
+def test_a_long_fixed_subset_may_have_a_flag_of_its_own(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(slim_digests, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(slim_digests, "_ROWS_PER_COLUMN", 1)
+    rows(400, 500).assign(checked=np.arange(100) % 2).to_csv(tmp_path / "test.csv", index=False)
+    project.run("--fixed", f"test={tmp_path / 'test.csv'}")
+    assert len(pd.read_csv(published(project.out) / "test/test.csv")) == 100

@@ -65,7 +65,7 @@ def _split_in_memory(table: pd.DataFrame) -> None:
     flags, numbers = table.filter(like="y").iloc[:, :4].to_numpy(), table[["price"]].to_numpy()
     for method in ("balanced", "random", "iterative"):
         evensplit.assign(flags, features=numbers, method=method)
-    bin_numbers("long", numbers[:, 0], sample=np.arange(100))
+    bin_numbers("long", numbers[:, 0], sample=np.arange(1000))
     evensplit.evaluate_split_divergence(numbers, flags[:, 0], [(0.8, 0.2)], num_trials=1)
 
 

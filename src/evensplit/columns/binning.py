@@ -50,19 +50,15 @@ def bin_numbers(
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
         raise InputError(f"bins is {width_bins}. Choose from 1 to {MAX_WIDTH_BINS}.")
     values = np.require(numbers, np.float64, ["C", "W", "A"])
-    ordered = np.sort(values if sample is None else np.append(values[sample], _extremes(values)))
-    ordered = ordered[: ordered.searchsorted(np.inf, side="right")]
-    starts = _code_starts(ordered, width_bins, n_quantiles)
-    sizes = np.diff(starts, append=len(ordered))
-    # Adding zero turns -0.0 into 0.0, which sorting leaves in either order.
-    lows, highs = ordered[starts] + 0.0, ordered[starts + sizes - 1] + 0.0
-    codes = _find_codes(values, highs)
+    ends = None if sample is None else _sampled_ends(values, sample, width_bins, n_quantiles)
     with np.errstate(over="ignore", invalid="ignore"):
-        sums = np.add.reduceat(ordered, starts)
-        if sample is not None:
-            sizes, lows, highs, sums = _describe_codes(values, codes, len(sizes))
-        means = np.clip(sums / sizes, lows, highs)
-    return Binned(BinnedColumn(name, kind, is_target, sizes, lows, highs, means), codes)
+        coded = (
+            _by_sorting(values, width_bins, n_quantiles) if ends is None else _by_ends(values, ends)
+        )
+        # Adding zero turns -0.0 into 0.0, which may be met in either order.
+        lows, highs = coded.lows + 0.0, coded.highs + 0.0
+        means = np.clip(coded.sums / coded.sizes, lows, highs)
+    return Binned(BinnedColumn(name, kind, is_target, coded.sizes, lows, highs, means), coded.codes)
 
 
 def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
@@ -71,51 +67,90 @@ def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
     return np.sort(shuffled_rows[::step]) if step >= 4 else None
 
 
-def _extremes(values: NDArray[np.float64]) -> list[float]:
-    """The lowest and the highest value, and those among the finite ones."""
-    if np.isfinite(ends := [values.min(), values.max()]).all():
-        return ends
-    infinite, finite = np.unique(values[np.isinf(values)]), values[np.isfinite(values)]
-    return [*infinite, *(_extremes(finite) if len(finite) else [])]
+class _Coded(NamedTuple):
+    codes: NDArray[np.uint8]
+    sizes: NDArray[np.int64]
+    """Per code, like the fields below."""
+    lows: NDArray[np.float64]
+    highs: NDArray[np.float64]
+    sums: NDArray[np.float64]
 
 
-def _describe_codes(
-    values: NDArray[np.float64], codes: NDArray[np.uint8], n_codes: int
-) -> tuple[NDArray[np.int64], NDArray, NDArray, NDArray]:
-    """Per code: the rows, their lowest and highest value, and their sum."""
-    tally = np.tile([0, np.inf, -np.inf, 0], (MISSING + 1, 1))
+def _by_sorting(values: NDArray[np.float64], width_bins: int, n_quantiles: int) -> _Coded:
+    ordered = _in_order(values)
+    if (starts := _starts_of_few(ordered, n_quantiles)) is None:
+        ends = _code_ends(ordered, _finite_range(ordered), width_bins, n_quantiles)
+        starts = np.unique(np.append(0, ordered.searchsorted(ends, side="right")))
+        starts = starts[starts < len(ordered)]
+    sizes = np.diff(starts, append=len(ordered))
+    highs = ordered[starts + sizes - 1]
+    codes = _find_codes(values, highs[:-1])
+    return _Coded(codes, sizes, ordered[starts], highs, np.add.reduceat(ordered, starts))
+
+
+def _by_ends(values: NDArray[np.float64], ends: NDArray[np.float64]) -> _Coded:
+    codes, tally = _find_codes(values, ends), np.tile([0, np.inf, -np.inf, 0], (MISSING + 1, 1))
     _tally_codes(values, codes, tally)
-    sizes, lows, highs, sums = tally[:n_codes].T + 0.0
-    return sizes.astype(np.int64), lows, highs, sums
+    is_used = tally[:MISSING, 0] > 0
+    sizes, lows, highs, sums = tally[:MISSING][is_used].T
+    closed_up = np.append(np.cumsum(is_used) - 1, MISSING).astype(np.uint8)
+    codes = np.frombuffer(bytearray(codes).translate(closed_up.tobytes()), np.uint8)
+    return _Coded(codes, sizes.astype(np.int64), lows, highs, sums)
 
 
-def _code_starts(
-    ordered: NDArray[np.float64], width_bins: int, n_quantiles: int
-) -> NDArray[np.intp]:
-    """Where each code begins among the sorted values."""
+def _sampled_ends(
+    values: NDArray[np.float64], sample: NDArray, width_bins: int, n_quantiles: int
+) -> NDArray[np.float64] | None:
+    """None if the column may have so few values that each gets a code. Those sort quickly."""
+    if _starts_of_few(ordered := _in_order(values[sample]), n_quantiles) is None:
+        return _code_ends(ordered, _finite_range(values), width_bins, n_quantiles)
+    return None
+
+
+def _in_order(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    ordered = np.sort(values)
+    return ordered[: ordered.searchsorted(np.inf, side="right")]
+
+
+def _starts_of_few(ordered: NDArray[np.float64], n_quantiles: int) -> NDArray[np.intp] | None:
+    """Where each distinct value begins, if there are few enough for a code each."""
     is_new = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
-    if np.count_nonzero(is_new) <= MAX_OWN_CODES * n_quantiles // QUANTILES:
-        return np.flatnonzero(is_new)
+    are_few = np.count_nonzero(is_new) <= MAX_OWN_CODES * n_quantiles // QUANTILES
+    return np.flatnonzero(is_new) if are_few else None
 
+
+def _finite_range(values: NDArray[np.float64]) -> tuple[float, float]:
+    low, high = values.min(), values.max()
+    return (
+        (low, high)
+        if np.isfinite([low, high]).all()
+        else _finite_range(values[np.isfinite(values)])
+    )
+
+
+def _code_ends(
+    ordered: NDArray[np.float64], finite: tuple[float, float], width_bins: int, n_quantiles: int
+) -> NDArray[np.float64]:
+    """The highest value that each code but the last can hold. Infinities get their own."""
     quantiles = ordered[np.arange(n_quantiles) * len(ordered) // n_quantiles]
     # A value that fills several quantiles, such as a common zero, gets a code to itself.
     common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
-    first, end = ordered.searchsorted(-np.inf, side="right"), ordered.searchsorted(np.inf)
-    with np.errstate(over="ignore", invalid="ignore"):
-        widths = np.linspace(ordered[first], ordered[end - 1], width_bins + 1)[1:-1]
-    cuts = [ordered.searchsorted(quantiles), ordered.searchsorted(widths), [first, end]]
-    starts = np.unique(np.concatenate([*cuts, ordered.searchsorted(common, side="right")]))
-    return starts[starts < len(ordered)]
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+        widths = np.linspace(*finite, width_bins + 1)[1:-1]
+        firsts = np.concatenate([quantiles[1:], common, widths, [finite[0], np.inf]])
+        ends = np.unique(np.append(np.nextafter(firsts, -np.inf), common))
+    return ends[ends == ends]
 
 
-def _find_codes(values: NDArray[np.float64], highs: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """Each code ends at its highest known value, so a common value shares with none above it."""
-    ends, codes = np.full(256, np.nan), np.empty(len(values), dtype=np.uint8)
-    ends[1 : len(highs)] = highs[:-1]
-    low, high = highs[[0, max(len(highs) - 2, 0)]].tolist() if len(highs) else (0.0, 0.0)
-    below = np.zeros(min(len(values), _MOST_CELLS) + 2, dtype=np.uint8)
-    _search(values, ends, low, len(below) / (high - low or 1), below, codes)
+def _find_codes(values: NDArray[np.float64], ends: NDArray[np.float64]) -> NDArray[np.uint8]:
+    """How many of the rising `ends` lie below each value."""
+    padded, codes = np.full(256, np.nan), np.empty(len(values), dtype=np.uint8)
+    padded[1 : len(ends) + 1] = ends
+    # The outermost ends may lie far off, where they would stretch the grid.
+    low, high = ends[[len(ends) // 8, -1 - len(ends) // 8]].tolist() if len(ends) else (0.0, 0.0)
+    below, span = np.zeros(min(len(values), _MOST_CELLS) + 2, dtype=np.uint8), high - low or 1.0
+    _search(values, padded, low - 2 * span, len(below) / (5 * span), below, codes)
     return codes
 
 

@@ -33,7 +33,7 @@ def with_deferred(stack: Stack, deferred: Mapping[str, Readers]) -> Stack:
     filled = [name for name, n_rows in stack.partitions.items() if n_rows]
     for position, name in enumerate(filled):
         for identity, read in deferred.get(name, {}).items():
-            if identity not in stack.left_out:
+            if identity in stack.names and identity not in stack.left_out:
                 stack.pieces[identity][position] = read
     return replace(stack, pieces=_Pieces(stack.pieces))
 

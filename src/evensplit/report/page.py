@@ -1,13 +1,16 @@
 """The report: one HTML file that needs nothing else to open."""
 
 import os
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from importlib.util import cache_from_source
 from typing import Any
 
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, ratio_name
@@ -53,7 +56,7 @@ def render_page(content: Content) -> str:
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("evensplit.report"),
-        bytecode_cache=_compiled_templates(),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -69,11 +72,21 @@ def _environment() -> Environment:
     return environment
 
 
-def _compiled_templates() -> FileSystemBytecodeCache | None:
-    """Beside Python's own, and on its terms. Compiling them takes longer than filling them in."""
-    folder = os.path.dirname(cache_from_source(__file__))
-    pattern = f"%s.{os.stat(__file__).st_mtime_ns}.jinja"  # They have this file's options built in.
-    return FileSystemBytecodeCache(folder, pattern) if os.access(folder, os.W_OK) else None
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Beside Python's own compiled code. Compiling them takes longer than filling them in."""
+
+    def __init__(self) -> None:
+        version = os.stat(__file__).st_mtime_ns  # They have this file's options built in.
+        super().__init__(os.path.dirname(cache_from_source(__file__)), f"%s.{version}.jinja")
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):  # A damaged file is compiled again.
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        if not sys.dont_write_bytecode:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
 
 
 def _strict_json(value: Any) -> str:

@@ -21,7 +21,6 @@ from evensplit.inputs.tables.header import check_names
 from evensplit.inputs.tables.routing import Target
 from evensplit.inputs.tables.typing_back import Part, natural_frame
 from evensplit.inputs.urls import file_name
-from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
@@ -84,11 +83,10 @@ class TableFile(StoredFile, Partition):
         return paths
 
     def read_keys(self, key: str | None) -> pa.Table:
-        """Every row, with at least the column `key`. Parquet decodes no other."""
+        """At least the column `key`, or else the first. Parquet decodes no other."""
         if format_of(self.name, self.options) == "parquet":
-            wanted = None if key is None else fold(key)
-            table = module_for(self).read_columns(self, lambda name: fold(name) == wanted)
-            if table.num_columns or key is None:
+            table = module_for(self).read_column(self, key)
+            if table.num_columns:
                 return table
         return self.read().table
 

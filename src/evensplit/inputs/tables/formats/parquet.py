@@ -2,7 +2,7 @@
 
 import gc
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -19,6 +19,7 @@ from evensplit.inputs.partition import HintedTable
 from evensplit.inputs.storage import StoredFile, for_arrow
 from evensplit.inputs.tables.routing import Target, route
 from evensplit.model.buffers import release_memory
+from evensplit.model.column_names import fold
 
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 16 << 20
@@ -37,11 +38,12 @@ def read(file: StoredFile) -> HintedTable:
         return HintedTable(without_views(_RangeIndex(source).stored_in(table, start=0)))
 
 
-def read_columns(file: StoredFile, is_wanted: Callable[[str], bool]) -> pa.Table:
-    """Only the stored columns whose names are wanted."""
+def read_column(file: StoredFile, name: str | None) -> pa.Table:
+    """The stored columns of that name, however it is spelt. With no name, the first."""
     with _reading(file) as stream:
         source = _open(file, stream)
-        names = list(filter(is_wanted, source.schema_arrow.names))
+        stored = source.schema_arrow.names
+        names = stored[:1] if name is None else [it for it in stored if fold(it) == fold(name)]
         return without_views(source.read(names, use_threads=False))
 
 
