@@ -1,7 +1,7 @@
 """Reading a file and writing it back in three subsets, beside pandas doing the same.
 
-All data is synthetic. evensplit reads the file once to get its table, and once more for each
-subset, as the pipeline does. pandas reads it once and writes three selections of its rows. For
+All data is synthetic. evensplit reads the file once to get its table, and once more to write the
+subsets, as the pipeline does. pandas reads it once and writes three selections of its rows. For
 COCO the peer is the standard library's `json`. Each time is the best of several runs.
 """
 
@@ -63,8 +63,7 @@ def _compare(title: str, n_rows: int, source: Path, peer: Callable[[Path], None]
 
 def _with_evensplit(source: Path) -> None:
     for file in find_partitions(source).files:
-        for subset, rows in _subsets(len(file.read().table)).items():
-            file.write(str(source.parent / "ours"), {subset: rows})
+        file.write(str(source.parent / "ours"), _subsets(len(file.read().table)))
 
 
 def _with_pandas(source: Path) -> None:
