@@ -1,11 +1,13 @@
 from html import unescape
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 from tests.pipelines.support import PROJECT
 
 
+@pytest.mark.thorough
 def test_the_notebook_finds_a_leak_mends_it_and_shows_tables_and_plots():
     notebook = nbformat.read(PROJECT / "notebooks/walkthrough.ipynb", as_version=4)
     NotebookClient(notebook, resources={"metadata": {"path": PROJECT / "notebooks"}}).execute()

@@ -113,6 +113,7 @@ def test_a_subset_column_pins_its_rows(project):
         (("--set", "output_credentials=store"), "'store'"),
     ],
 )
+@pytest.mark.first_case_is_enough
 def test_bad_parameters_are_named_and_nothing_is_left(project, options, cause):
     assert cause in project.run(*options, status=2)
     assert not any(contents(project.out).values())

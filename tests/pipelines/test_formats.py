@@ -177,6 +177,7 @@ def test_a_later_batch_may_bring_new_tags_gaps_and_stray_words(empty, reference)
     assert [(it["tags"] == "snow road").sum() for it in load(empty.out).values()] == [8, 1, 1]
 
 
+@pytest.mark.thorough
 def test_a_new_column_is_refused_until_it_is_ignored(empty, reference):
     empty.put("jan", sample())
     empty.run(*LABELS)

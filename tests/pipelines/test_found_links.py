@@ -67,6 +67,7 @@ def test_a_new_row_that_is_tied_to_two_subsets_is_set_aside(project):
     assert set_aside(project.out)["key"].tolist() == ["r300"]
 
 
+@pytest.mark.thorough
 def test_links_that_are_found_late_move_no_row_and_only_warn(project):
     patients = np.arange(400) // 4
     project.put("a", rows(0, 400).assign(who=[f"p{patient}" for patient in patients]))

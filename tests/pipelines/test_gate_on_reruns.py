@@ -35,6 +35,7 @@ def test_deleting_every_row_of_a_subset_fails_the_gate(project):
     assert published(project.out) == before
 
 
+@pytest.mark.thorough
 def test_a_grown_split_gets_the_verdict_of_its_own_run(project):
     grown_past_a_shift(project)
     own, again = summary_of(project.out), last_report(evensplit("audit", "--out", project.out))

@@ -279,6 +279,6 @@ def survive_mishaps(folder, keyed, seed):
 
 
 @pytest.mark.parametrize(("keyed", "seed"), [(True, 0), (True, 1), (False, 2)])
-@pytest.mark.first_case_is_enough
+@pytest.mark.thorough
 def test_no_mishap_holds_out_a_row_that_was_once_in_train(tmp_path, keyed, seed):
     survive_mishaps(tmp_path, keyed, seed)

@@ -48,6 +48,7 @@ def test_a_folder_keeps_copies_together_and_a_rerun_decodes_only_new_images(tmp_
     assert_copies_are_together(out, "source", 40)
 
 
+@pytest.mark.thorough
 def test_a_table_that_grows_decodes_only_new_images(tmp_path, decoded):
     table, out = tmp_path / "in" / "rows.csv", tmp_path / "out"
     for number in range(40):

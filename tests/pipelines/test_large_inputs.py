@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from evensplit.datasets import compact_table
 from evensplit.history import slim_digests
@@ -51,6 +52,7 @@ def test_a_stage_makes_the_table_that_a_whole_run_did_not_store(project, monkeyp
     assert ledger(project).equals(before)
 
 
+@pytest.mark.thorough
 def test_the_table_is_stored_when_stages_run_apart(project, monkeypatch):
     monkeypatch.setattr(compact_table, "ROWS_WORTH_STORING", 100)
     for stage in ("ingest", "split", "diagnose", "report"):

@@ -151,6 +151,7 @@ DAMAGES = {
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.first_case_is_enough
 def test_a_damaged_subset_is_never_loaded_and_is_written_again(project, damage):
     project.run()
     whole = (published(project.out) / "val/jan.csv").read_bytes()
@@ -273,6 +274,7 @@ def capped_prices():
 @pytest.mark.parametrize(
     ("first", "kind"), [((), "y=category"), (("--kind", "y=category"), "y=number")]
 )
+@pytest.mark.first_case_is_enough
 def test_a_target_that_is_read_another_way_stops_the_run(project, first, kind):
     project.put("jan", capped_prices())
     project.run("--labels", "y", *first)

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pytest
 import yaml
 from kedro.io import DataCatalog
 
@@ -36,6 +37,7 @@ def project_from_manual(folder, heading):
     return folder
 
 
+@pytest.mark.thorough
 def test_the_job_runs_under_a_namespace_on_the_projects_own_datasets(tmp_path):
     host = project_from_manual(tmp_path, "Inside another Kedro project")
     (host / "data/images").mkdir(parents=True)

@@ -23,6 +23,7 @@ def land(tmp_path):
     return project
 
 
+@pytest.mark.thorough
 def test_as_data_grows_the_gap_holds_and_no_published_row_moves(land):
     said = land.run(*PLACE, "--gap", "2km")
     rule, before = manifest(land.out)["roles"]["place"], subsets_by(land.out)

@@ -1,5 +1,7 @@
 """Hold-outs that are sized in rows, as the data grows."""
 
+import pytest
+
 from tests.pipelines.support import evensplit, manifest, rows, subsets_by
 
 SIZES = ("--fractions", "train=rest,dev=60,val=45")
@@ -16,6 +18,7 @@ def test_hold_outs_keep_their_rows_as_the_data_grows(project):
     assert before.items() <= subsets_by(project.out).items()
 
 
+@pytest.mark.thorough
 def test_sizes_hold_on_a_rerun_and_can_be_raised(project):
     project.put("jan", rows(0, 400))
     project.kedro_run(params="split.fractions=rest/60/45")

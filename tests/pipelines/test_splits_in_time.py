@@ -78,6 +78,7 @@ def dated(start, stop):
     return rows(start, stop).assign(day=days.strftime("%d/%m/%Y"))
 
 
+@pytest.mark.thorough
 def test_cuts_roll_forward_and_rows_set_aside_are_written_whole(tmp_path):
     project = Project(tmp_path)
     project.put("old", dated(0, 400))

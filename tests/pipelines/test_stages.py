@@ -96,6 +96,7 @@ def test_only_missing_outputs_still_takes_in_new_rows(project):
     assert len(subsets_by(project.out)) == 500
 
 
+@pytest.mark.thorough
 def test_every_runner_gives_the_same_split(project, tmp_path):
     project.run()
     sequential = subsets_by(project.out)

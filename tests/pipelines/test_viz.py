@@ -90,6 +90,7 @@ def test_layers_run_from_input_to_publication(view):
     assert view.viz.api("main")["layers"] == layers.split()
 
 
+@pytest.mark.thorough
 def test_the_table_of_ratios_is_whole_and_rounded_with_the_advice_marked(view, screen):
     page = screen("sweep_summary_table")
     page.get_by_text("Expand preview").click()
@@ -189,6 +190,7 @@ def test_the_page_holds_no_telemetry(view):
     assert "heap" not in view.viz.text("").lower()
 
 
+@pytest.mark.thorough
 def test_a_failed_audit_shows_its_own_result_and_a_notebook_the_published_run(project, tmp_path):
     project.run()
     for name, part in {"a": rows(0, 300), "b": rows(200, 400)}.items():

@@ -1,3 +1,5 @@
+import pytest
+
 import evensplit
 from evensplit.model.compact import Schema
 from evensplit.report.charts.maps import subset_map
@@ -5,6 +7,7 @@ from evensplit.report.content import Content
 from tests.pipelines.place_support import plots
 
 
+@pytest.mark.thorough
 def test_the_map_draws_every_subset_offline_and_in_one_piece(open_report):
     table, options = plots(0, 500, (-17, 179.5)), {"labels": "crop", "place": "lat,lon"}
     parts = evensplit.split(table, **options)

@@ -94,6 +94,7 @@ def test_a_failed_audit_names_the_leak_and_shows_the_shift(failed_audit, open_re
     assert report.part("advice").count() == report.part("sweep-bars").count() == 0
 
 
+@pytest.mark.thorough
 def test_a_rerun_shows_changes_drift_gaps_and_rows_set_aside(rerun, failed_audit, open_report):
     bridge = {"partition": "feb.csv", "row": 3, "key": None, "groups": "a, b", "subsets": "x and y"}
     content = replace(
@@ -147,7 +148,7 @@ def test_hostile_names_are_shown_as_typed(first_run, open_report):
         ({"features": "same"}, (0.5, 0.5), "no labels or features to compare"),
     ],
 )
-@pytest.mark.first_case_is_enough
+@pytest.mark.thorough
 def test_small_and_bare_data_gets_a_whole_page(
     photos, first_run, open_report, columns, fractions, expected
 ):
@@ -188,6 +189,7 @@ def test_long_names_and_backslashes_stay_distinct_and_readable(roles, open_repor
     assert report.rows("parameters") == [["partitions", "[C:\\data]"]]
 
 
+@pytest.mark.thorough
 def test_a_continuous_target_shows_its_real_shape(roles, open_report):
     prices = np.random.default_rng(0).gamma(3, 30, 20_000).round()
     table, subsets = pd.DataFrame({"price": prices}), np.resize(["train", "val"], 20_000)
@@ -306,6 +308,7 @@ def test_a_rerun_names_new_partitions_where_their_rows_went_and_what_moved(tmp_p
     assert report.rows("drift")[0][-1].startswith("mean up from")
 
 
+@pytest.mark.thorough
 def test_every_label_can_be_found_sorted_and_filtered(many_labels, open_report):
     report = open_report(many_labels)
     table = report.part("labels")
@@ -328,6 +331,7 @@ def test_every_label_can_be_found_sorted_and_filtered(many_labels, open_report):
     assert "tag-359" in set(off) == {row[0] for row in report.rows("labels")}
 
 
+@pytest.mark.thorough
 def test_a_finding_links_to_its_own_cases(photos, roles, open_report):
     table = photos.assign(width=photos.index, clip=photos.index % 700)
     subsets = np.where(photos.index < 802, "train", "val")

@@ -21,6 +21,7 @@ def test_an_even_flow_of_rows_is_drawn_level(times):
     assert np.allclose([height for trace in traces for height in trace["y"]], 3)
 
 
+@pytest.mark.thorough
 def test_the_page_draws_the_subsets_in_their_order_with_gaps_between(open_report):
     audit = audit_by(pd.date_range("2024-01-01", periods=500), gap="20d")
     chart = open_report(Content(audit, Schema([], False, time="t"), {})).part("time-line")
