@@ -46,9 +46,9 @@ airflow-dag: $(VENV)/.with-airflow  ## Write an Airflow DAG into the folder DAGS
 airflow-test: $(VENV)/.with-dev  ## Run that DAG under Airflow, in an environment of its own.
 	$(BIN)/pytest tests/deployment/test_airflow.py
 
-benchmarks: $(VENV)/.with-benchmarks  ## Rewrite docs/benchmarks.md. DATA names a folder of public sets.
+benchmarks: $(VENV)/.with-benchmarks  ## Rewrite docs/benchmarks.md. DATA: a folder of public sets. SUITES: only some.
 	$(BIN)/python -m pip install --quiet --no-deps imagededup  # Its pHash needs no torch.
-	$(BIN)/python -m benchmarks --write $(if $(DATA),--data $(DATA))
+	$(BIN)/python -m benchmarks $(SUITES) --write $(if $(DATA),--data $(DATA))
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
