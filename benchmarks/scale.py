@@ -142,7 +142,6 @@ def _bytes_per_row(folder: Path, n_rows: int, job: Finished) -> str:
 
     return (
         f"At {n_rows:,} rows the job peaks at {job.peak_bytes / n_rows:.0f} bytes of memory a row. "
-        f"On disk a row takes {stored('intermediate/digests/*'):.0f} bytes in the digests, "
-        f"{stored('intermediate/compact_table/*'):.0f} in the compact table and "
-        f"{stored('assignments.parquet'):.0f} in the ledger."
+        f"On disk a row takes {stored('intermediate/digests/*'):.0f} bytes in the digests and "
+        f"{stored('assignments.parquet/*'):.0f} in the ledger."
     )

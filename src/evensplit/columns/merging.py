@@ -64,6 +64,8 @@ def merge_partitions(
     stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
     quantiles = COARSE_QUANTILES if len(requested) > MANY_COLUMNS else QUANTILES
+    if len(requested) > MANY_COLUMNS:
+        release_memory(thoroughly=True)
     requested = [
         replace(request, width_bins=width_bins, feature_quantiles=quantiles)
         for request in requested

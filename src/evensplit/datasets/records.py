@@ -19,6 +19,7 @@ from scipy.sparse import csr_array
 
 from evensplit.datasets.base import StoredDataset
 from evensplit.errors import InputError
+from evensplit.model.buffers import release_memory
 
 INDEX = "record.json"
 _INLINE_VALUES = 256
@@ -56,6 +57,7 @@ class RecordDataset(StoredDataset):
         super().__init__(**rest)
         self._model = model
         self._saved: Any = None
+        self._is_bulky = False
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_saved": None}
@@ -63,6 +65,8 @@ class RecordDataset(StoredDataset):
     def load(self) -> Any:
         if self._saved is not None:
             return self._saved
+        if self._is_bulky:
+            release_memory(thoroughly=True)
         with self._open(INDEX) as file:
             return self._decode(json.load(file), load_obj(self._model))
 
@@ -71,7 +75,8 @@ class RecordDataset(StoredDataset):
         with self._create(INDEX) as file:  # Last, so that it stands for a whole record.
             file.write(json.dumps(index).encode())
         frames = (it for it in vars(data).values() if isinstance(it, pd.DataFrame))
-        self._saved = data if sum(map(len, frames)) <= _ROWS_WORTH_HOLDING else None
+        self._is_bulky = sum(map(len, frames)) > _ROWS_WORTH_HOLDING
+        self._saved = None if self._is_bulky else data
 
     def _release(self) -> None:
         self._saved = None

@@ -1,5 +1,9 @@
 """Arrow arrays in the few plain forms that the rest of this package works on."""
 
+import ctypes
+import gc
+import sys
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,10 +34,16 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column
 
 
-def release_memory() -> None:
-    """Arrow and NumPy each keep what they have freed, and neither can reuse the other's."""
+def release_memory(thoroughly: bool = False) -> None:
+    """Arrow keeps what it has freed, and NumPy cannot reuse that.
+
+    A wide table also leaves footers in cycles and a heap full of holes, which take longer to clear.
+    """
+    if thoroughly:
+        gc.collect()
+        if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+            libc.malloc_trim(0)
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()
 
 
 def is_number(kind: pa.DataType) -> bool:

@@ -1,6 +1,5 @@
 """Parquet, written back in batches under the same schema, metadata and compression."""
 
-import gc
 import json
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -149,7 +148,7 @@ def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
     opened = partial(pq.ParquetFile, stream, pre_buffer=False, buffer_size=1 << 20)
     in_nanos = opened()
     if _is_wide(in_nanos):
-        gc.collect()  # Earlier footers are as large, and are held in cycles.
+        release_memory(thoroughly=True)
     if not (paths := [leaf.path for leaf in in_nanos.schema if leaf.physical_type == "INT96"]):
         return in_nanos
     # In nanoseconds, INT96 times outside 1677 to 2262 wrap round. Microseconds may drop digits.
