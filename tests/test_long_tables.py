@@ -12,8 +12,8 @@ from evensplit.columns import binning
 from evensplit.diagnostics.stats import fair_splits
 from evensplit.diagnostics.stats.bins import BinRanges
 from evensplit.engine.features import trades
-from evensplit.model.variables import MISSING
 from evensplit.workers import blocks
+from tests.columns.test_binning import assert_codes_describe
 
 N_ROWS = 12_000
 
@@ -59,12 +59,7 @@ def test_codes_cut_by_a_sample_describe_all_values(odd_values, n_usual, are_few)
     usual = np.random.default_rng(0).normal(size=n_usual)
     values = np.concatenate([usual.round() if are_few else usual, odd_values])
     column, codes, _ = binning.bin_numbers("x", values, sample=np.arange(0, len(values), 5))
-    np.testing.assert_array_equal(codes == MISSING, np.isnan(values))
-    own = [values[codes == code] for code in range(len(column.sizes))]
-    assert column.sizes.tolist() == [len(part) for part in own]
-    assert column.lows.tolist() == [part.min() for part in own]
-    assert column.highs.tolist() == [part.max() for part in own]
-    assert (column.highs[:-1] < column.lows[1:]).all()
+    assert_codes_describe(values, column, codes)
     assert (len(column.sizes) > 1) == (len(np.unique(values[values == values])) > 1)
 
 

@@ -9,18 +9,22 @@ from evensplit.model.variables import MISSING
 RNG = np.random.default_rng
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(st.floats(), max_size=30), st.sampled_from([0, 2000]), st.integers(1, 64))
-@pytest.mark.filterwarnings("error")
-def test_codes_describe_their_values_in_any_row_order(odd_values, n_usual, width_bins):
-    values = np.concatenate([odd_values, RNG(0).normal(size=n_usual)])
-    column, codes, _ = bin_numbers("x", values, width_bins=width_bins)
+def assert_codes_describe(values, column, codes):
     np.testing.assert_array_equal(codes == MISSING, np.isnan(values))
     own = [values[codes == code] for code in range(len(column.sizes))]
     assert column.sizes.tolist() == [len(part) for part in own]
     assert column.lows.tolist() == [part.min() for part in own]
     assert column.highs.tolist() == [part.max() for part in own]
     assert (column.highs[:-1] < column.lows[1:]).all()
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.floats(), max_size=30), st.sampled_from([0, 2000]), st.integers(1, 64))
+@pytest.mark.filterwarnings("error")
+def test_codes_describe_their_values_in_any_row_order(odd_values, n_usual, width_bins):
+    values = np.concatenate([odd_values, RNG(0).normal(size=n_usual)])
+    column, codes, _ = bin_numbers("x", values, width_bins=width_bins)
+    assert_codes_describe(values, column, codes)
     assert ((column.lows <= column.means) & (column.means <= column.highs)).all()
     reverse = bin_numbers("x", values[::-1], width_bins=width_bins)
     np.testing.assert_array_equal(reverse.codes, codes[::-1])

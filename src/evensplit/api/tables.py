@@ -20,7 +20,7 @@ from evensplit.division.fixed import Fixed
 from evensplit.division.pins import pin_given
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.gaps import Gap
-from evensplit.engine.units import FREE, label_counts
+from evensplit.engine.units import FREE, placed_label_counts
 from evensplit.errors import InputError, some_of, suggestion
 from evensplit.inputs.frame_types import (
     Frame,
@@ -204,11 +204,10 @@ def split(
 
 def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fixed) -> Split:
     labels, timeline = compact.variables.labels, compact.timeline
-    # The rows that are set aside are counted as one more subset, which is then dropped.
     drawn, names = division.plan.names, [*division.plan.names, *fixed.names]
-    whole, n_subsets = fixed.after(division.assignment, len(drawn)), len(names)
-    subsets = np.where(whole == SET_ASIDE, n_subsets, whole)
-    counts = label_counts(labels.counts, subsets, n_subsets + 1)[:, :-1]
+    subsets = fixed.after(division.assignment, len(drawn))
+    counts = placed_label_counts(labels.counts, subsets, len(names))
+    sizes = np.bincount(subsets[subsets != SET_ASIDE], minlength=len(names))
     codes = pd.Categorical.from_codes(np.maximum(division.assignment, -1), pd.Index(drawn))
     index = table.index if isinstance(table, pd.DataFrame) else None
     assignment = pd.Series(codes, index, name="subset")
@@ -217,7 +216,7 @@ def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fi
     return Split(
         table=snapshot(table),
         assignment=assignment,
-        sizes=dict(zip(names, np.bincount(subsets, minlength=n_subsets).tolist(), strict=False)),
+        sizes=dict(zip(names, sizes.tolist(), strict=True)),
         label_counts=pd.DataFrame(counts, pd.Index(labels.names, name="label"), names),
         gaps=division.gaps,
         roles=compact.schema.columns,

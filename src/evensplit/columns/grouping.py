@@ -29,6 +29,7 @@ from evensplit.columns.sketching.stored import end_to_end
 from evensplit.columns.stacking import Stack
 from evensplit.errors import InputError
 from evensplit.inputs.text_numbers import plain_numbers
+from evensplit.model.agreement import are_divided
 from evensplit.model.buffers import TEXT, codes_of, is_number, plain, to_numpy
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
@@ -221,8 +222,5 @@ def _restates(codes: NDArray[np.int32], labels: csr_array) -> bool:
     rows, columns = labels[::step].nonzero()
     groups = codes[::step][rows]
     columns, groups = columns[groups >= 0], groups[groups >= 0]
-    some_group = np.zeros(labels.shape[1], dtype=np.int32)
-    some_group[columns] = groups
-    is_spread = np.bincount(columns, some_group[columns] != groups, labels.shape[1]) > 0
-    is_repeated = np.bincount(columns, minlength=labels.shape[1]) > 1
+    is_spread, is_repeated = are_divided(columns, groups), np.bincount(columns) > 1
     return bool(np.count_nonzero((is_repeated & ~is_spread)[columns]) > len(columns) / 2)

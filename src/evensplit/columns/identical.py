@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from evensplit.columns.binning import for_quantiles
 from evensplit.columns.parsing.hashing import sort_hashes
+from evensplit.model.agreement import number_label_sets
 from evensplit.model.union_find import link_rows
 
 SAMPLE = 2**14
@@ -69,9 +70,7 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
     if n_fine < (2 if n_rows > MAX_COPIES * n_distinct else 1) and len(varying) < MANY_COLUMNS:
         return False
 
-    weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
-    label_sets = _ranks(labels[repeats.sample].astype(np.uint64) @ weights)
-    one, other = _halves([label_sets, *varying])
+    one, other = _halves([number_label_sets(labels[repeats.sample]), *varying])
     expected = n_rows * (n_rows - 1) / 2 * _agreement(one) * _agreement(other)
     return _pairs(repeats.numbers) >= BEYOND_CHANCE * expected
 

@@ -63,9 +63,9 @@ def merge_partitions(
     """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
     stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
-    quantiles = COARSE_QUANTILES if len(requested) > MANY_COLUMNS else QUANTILES
-    if len(requested) > MANY_COLUMNS:
+    if is_wide := len(requested) > MANY_COLUMNS:
         release_memory(thoroughly=True)
+    quantiles = COARSE_QUANTILES if is_wide else QUANTILES
     requested = [
         replace(request, width_bins=width_bins, feature_quantiles=quantiles)
         for request in requested
@@ -187,7 +187,8 @@ def _read_columns(
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
     is_long = len(stack.contents) >= ROWS_WORTH_THREADS
     readings = run_each(read, items) if is_long else [read(item) for item in items]
-    _release_memory(stack)
+    if len(stack.contents) >= ROWS_WORTH_RELEASING:
+        release_memory()
     decisions = settle([reading.decision for reading in readings])
     witnesses = [
         witness
@@ -209,11 +210,6 @@ def _read_column(stack: Stack, samples: _Samples, item: tuple[str, Request]) -> 
     if identity in stack.left_out:
         return read_left_out(request, cells, stack.left_out[identity])
     return read_column(request, cells, samples.of_witnesses)
-
-
-def _release_memory(stack: Stack) -> None:
-    if len(stack.contents) >= ROWS_WORTH_RELEASING:
-        release_memory()
 
 
 def _assemble(decisions: Sequence[Decision], n_rows: int) -> Variables:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evensplit.division.by_place import require_enough_blocks, rows_in_gap
 from evensplit.division.by_time import divide_by_time
 from evensplit.division.pins import Pins
-from evensplit.division.set_aside import SET_ASIDE, SetAside
+from evensplit.division.set_aside import SET_ASIDE, SetAside, rows_left
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.gaps import Gap, find_gaps
 from evensplit.engine.units import FREE, count_units, plan_for
@@ -49,9 +49,7 @@ def _draw(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) 
     method = _by_time if table.timeline else _balanced
     if not pins.set_aside:
         return method(table, links, options, pins)
-    is_left = np.ones(table.n_rows, dtype=bool)
-    for some in pins.set_aside:
-        is_left[some.rows] = False
+    is_left = rows_left(pins.set_aside, table.n_rows)
     if not len(left := np.flatnonzero(is_left)):
         raise InputError(f"Every row {pins.set_aside[0].reason}. Start over with --fresh.")
     pinned = None if pins.subsets is None else pins.subsets[left]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.division.by_place import rows_near_fixed
 from evensplit.division.pins import Pins
-from evensplit.division.set_aside import SetAside
+from evensplit.division.set_aside import SetAside, rows_left
 from evensplit.errors import InputError
 from evensplit.links.fixed_links import NONE, ties
 from evensplit.links.link_sets import Links, LinkSet
@@ -59,10 +59,7 @@ class Fixed:
     @property
     def is_clean(self) -> NDArray[np.bool_]:
         """Per input row: it is tied to no fixed one."""
-        is_clean = np.ones(self.table.n_rows, dtype=bool)
-        for some in self.set_aside:
-            is_clean[some.rows] = False
-        return is_clean
+        return rows_left(self.set_aside, self.table.n_rows)
 
     def cleaned(self) -> tuple[CompactTable, Links]:
         """The rows that are left to divide."""

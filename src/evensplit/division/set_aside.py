@@ -30,6 +30,14 @@ class SetAside:
     """Per row: the subsets that it would have leaked between, in words."""
 
 
+def rows_left(set_aside: Sequence[SetAside], n_rows: int) -> NDArray[np.bool_]:
+    """Per row: it is not set aside."""
+    is_left = np.ones(n_rows, dtype=bool)
+    for some in set_aside:
+        is_left[some.rows] = False
+    return is_left
+
+
 def folder_of(reason: str) -> str:
     """Where the rows that are set aside for this reason are written.
 

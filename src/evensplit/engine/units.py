@@ -1,7 +1,6 @@
 """Units, the rows or groups that move as one: their sizes, labels and order, and their pins."""
 
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from evensplit.engine.rounding import attainable_shares
 from evensplit.errors import InputError
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
-from evensplit.workers.blocks import in_blocks
+from evensplit.workers.blocks import sum_of_blocks
 
 FREE = -1
 
@@ -54,7 +53,13 @@ def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray
         cells = labels.indices[entries] * np.intp(n_subsets) + subsets[rows][_entry_rows(starts)]
         return np.bincount(cells, labels.data[entries], n_cells).astype(np.int64)
 
-    return reduce(np.add, in_blocks(count, len(subsets), n_cells)).reshape(-1, n_subsets)
+    return sum_of_blocks(count, len(subsets), n_cells).reshape(-1, n_subsets)
+
+
+def placed_label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
+    """As `label_counts`, without the rows whose subset is negative."""
+    slots = np.where(subsets >= 0, subsets, np.int16(n_subsets))
+    return label_counts(labels, slots, n_subsets + 1)[:, :-1]
 
 
 def _entry_rows(starts: NDArray) -> NDArray[np.intp]:

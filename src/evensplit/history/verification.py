@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import as_text
-from evensplit.engine.units import label_counts
+from evensplit.engine.units import placed_label_counts
 from evensplit.errors import EvensplitError
 from evensplit.history.placement import Placement
 from evensplit.history.tasks import rows_set_aside
@@ -104,7 +104,6 @@ def verify_set_aside(
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
     """A row per label, commonest first, and a column per subset."""
     labels, names = table.variables.labels, placement.options.names
-    subsets = np.where(placement.is_placed, placement.assignment, np.int16(len(names)))
-    counts = label_counts(labels.counts, subsets, len(names) + 1)[:, :-1]
+    counts = placed_label_counts(labels.counts, placement.assignment, len(names))
     frame = pd.DataFrame(counts, pd.Index(labels.names, name="(label)"), names)
     return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()

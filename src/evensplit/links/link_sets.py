@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.model.agreement import are_divided
 from evensplit.model.compact import CompactTable
 from evensplit.model.union_find import link_rows
 
@@ -52,7 +53,7 @@ class LinkSet:
 
     def is_divided_by(self, assignment: NDArray) -> bool:
         has_id = self.codes >= 0
-        return bool(_are_divided(self.codes[has_id], self.per_entry(assignment)[has_id]).any())
+        return bool(are_divided(self.codes[has_id], self.per_entry(assignment)[has_id]).any())
 
     def take(self, is_kept: NDArray[np.bool_]) -> "LinkSet":
         entries = self.per_entry(is_kept)
@@ -89,7 +90,7 @@ class Links:
         """
         if subsets is None or self.units is None:
             return self
-        is_divided = _are_divided(self.units[subsets >= 0], subsets[subsets >= 0])
+        is_divided = are_divided(self.units[subsets >= 0], subsets[subsets >= 0])
         if not is_divided.any():
             return self
         is_kept = ~np.isin(self.units, np.flatnonzero(is_divided))
@@ -99,9 +100,3 @@ class Links:
     def join(self, table: CompactTable) -> CompactTable:
         """The table with these units, which is how the engine and the statistics see links."""
         return replace(table, variables=replace(table.variables, units=self.units))
-
-
-def _are_divided(ids: NDArray, subsets: NDArray) -> NDArray[np.bool_]:
-    some_subset = np.zeros(int(ids.max(initial=-1)) + 1, dtype=subsets.dtype)
-    some_subset[ids] = subsets
-    return np.bincount(ids, some_subset[ids] != subsets) > 0

@@ -25,6 +25,10 @@ def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) 
     )
 
 
+def sum_of_blocks(count: Callable[[slice], NDArray], n_rows: int, least: int) -> NDArray:
+    return reduce(np.add, in_blocks(count, n_rows, least))
+
+
 def bincount(numbers: NDArray, weights: NDArray | None, length: int) -> NDArray[np.int64]:
     """For whole weights, and numbers below `length`. NumPy's own first copies both to 64 bits."""
 
@@ -32,7 +36,7 @@ def bincount(numbers: NDArray, weights: NDArray | None, length: int) -> NDArray[
         own = None if weights is None else weights[rows]
         return np.bincount(numbers[rows], own, length).astype(np.int64, copy=False)
 
-    return reduce(np.add, in_blocks(count, len(numbers), least=4 * length))
+    return sum_of_blocks(count, len(numbers), least=4 * length)
 
 
 def gather(values: NDArray, places: NDArray | slice) -> NDArray:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from evensplit.columns.pixels.image_records import SKETCH, SMALLEST_SIDE, Sketch, fields_of
 from evensplit.errors import InputError
+from evensplit.model.buffers import release_memory
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -118,5 +119,5 @@ def _joined(pieces: list[pa.StructArray], first_of: list[int]) -> pa.ChunkedArra
         fields["hash"] = hashes[start : start + len(fields["hash"])]
         chunks.append(pa.StructArray.from_arrays(fields.values(), type=SKETCH))
         start += len(chunks[-1])
-        pa.default_memory_pool().release_unused()
+        release_memory()
     return pa.chunked_array(chunks, SKETCH)

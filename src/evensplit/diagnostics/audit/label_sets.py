@@ -1,7 +1,6 @@
 """The measures of a multi-label split that the literature uses: ED, LD, LPD and rLD."""
 
 import math
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from evensplit.diagnostics.stats.fair_splits import (
 )
 from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.typed_frames import frame_of_rows
-from evensplit.workers.blocks import in_blocks
+from evensplit.workers.blocks import sum_of_blocks
 
 MOST_PAIRED_LABELS = 256
 
@@ -114,7 +113,7 @@ def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
         _add_pairs(own, split.assignment[rows], place_of_bin, seen, counts)
         return counts
 
-    counts = reduce(np.add, in_blocks(count, len(split.assignment), least=4 * math.prod(shape)))
+    counts = sum_of_blocks(count, len(split.assignment), least=4 * math.prod(shape))
     return counts[:, counts.any(axis=0)].astype(np.int64)
 
 

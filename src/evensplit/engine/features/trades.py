@@ -6,7 +6,6 @@ would put a close neighbour of every held-out row in train, and so flatter a mod
 
 import math
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from evensplit.compiled import inner_kernel, kernel_step, wide
 from evensplit.engine.stream import Stream, uniform
 from evensplit.engine.units import count_units
 from evensplit.model.variables import MISSING, BinnedColumn, Variables
-from evensplit.workers.blocks import bincount, in_blocks
+from evensplit.workers.blocks import bincount, sum_of_blocks
 
 _N_CODES = MISSING + 1
 _APART = 2.0
@@ -215,7 +214,7 @@ def _code_counts(codes: NDArray[np.uint8], subsets: NDArray[np.int32], n_subsets
         _count_codes(np.require(codes[rows], requirements=("C", "W")), subsets[rows], counts)
         return counts
 
-    return reduce(np.add, in_blocks(count, len(codes), least=8 * math.prod(shape)))
+    return sum_of_blocks(count, len(codes), least=8 * math.prod(shape))
 
 
 @inner_kernel

@@ -163,9 +163,8 @@ def _count_holders(amounts: csc_array, copies: NDArray[np.int64], n_hard: int) -
 def _pinned_per_profile(strata: Strata, pins: NDArray[np.int32], n_subsets: int) -> NDArray:
     cells = strata.of_unit * np.intp(n_subsets + 1)
     cells += pins + 1
-    return bincount(cells, None, len(strata.copies) * (n_subsets + 1)).reshape(-1, n_subsets + 1)[
-        :, 1:
-    ]
+    counts = bincount(cells, None, len(strata.copies) * (n_subsets + 1))
+    return counts.reshape(-1, n_subsets + 1)[:, 1:]
 
 
 def _aims(

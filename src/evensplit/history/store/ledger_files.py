@@ -63,9 +63,7 @@ def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> 
         path, start = file
         entries = _read_entries(run, path, ROWS)
         url: str | None = run.url(path.removeprefix(f"{run.path()}/"))
-        if (
-            "partition" not in entries.column_names
-        ):  # Release 0.1.0 wrote none, so it is not shared.
+        if "partition" not in entries.column_names:  # Of release 0.1.0, so it is not shared.
             places = partition_column(manifest.partition_rows, len(entries))
             entries, url = entries.append_column("partition", places), None
         part = Part(start, entries.select(ROWS.names).cast(ROWS), url)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.compiled import kernel_step
+from evensplit.model.union_find import link_rows
 
 
 class Pairs(NamedTuple):
@@ -71,10 +72,8 @@ def union(*parts: Pairs) -> Pairs:
 
 def group_numbers(first: NDArray, second: NDArray, n_rows: int) -> NDArray[np.int32]:
     """Each row's group, numbered by first appearance."""
-    forest = new_forest(n_rows)
-    _join_all(forest, first.astype(np.int32), second.astype(np.int32))
-    numbers = np.cumsum(forest.parent == np.arange(n_rows), dtype=np.int32) - 1
-    return numbers[forest.parent]
+    pairs = np.arange(len(first), dtype=np.int32).repeat(2)
+    return link_rows([pairs], n_rows, [np.column_stack([first, second]).ravel()])
 
 
 def _ordered(one: NDArray, other: NDArray, similarity: NDArray[np.float32]) -> Pairs:
@@ -96,12 +95,3 @@ def join(forest: Forest, one: int, other: int, similarity: float) -> None:
     if low != high:
         forest.parent[high] = low
         forest.one[high], forest.other[high], forest.similarity[high] = one, other, similarity
-
-
-@inner_kernel
-def _join_all(forest: Forest, first: NDArray[np.int32], second: NDArray[np.int32]) -> None:
-    """Leaves every item pointing at the first item of its group."""
-    for link in range(len(first)):
-        join(forest, first[link], second[link], 1.0)
-    for item in range(len(forest.parent)):
-        forest.parent[item] = forest.parent[forest.parent[item]]

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from evensplit.columns.sketching.choosing import question_name
 from evensplit.columns.sketching.prose import SHORT, is_free_text
@@ -16,6 +15,7 @@ from evensplit.links.copies.forest import Pairs, merged
 from evensplit.links.copies.near_texts import link_texts
 from evensplit.links.copies.pair_sets import fit_to_tighten, pair_links
 from evensplit.links.link_sets import LinkSet
+from evensplit.model.agreement import are_divided, number_label_sets
 from evensplit.model.buffers import codes_of
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
@@ -42,7 +42,7 @@ class _Column(NamedTuple):
 
 def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
     """Columns have sets of their own, so that one that links too much leaves the others whole."""
-    label_sets = _label_sets(table.variables.labels.counts)
+    label_sets = number_label_sets(table.variables.labels.counts)
     read = {name: _read(cells) for name, cells in sorted(table.sketches["text"].items())}
     columns = {name: one for name, one in read.items() if _may_link(one, label_sets)}
     n_texts = np.sum([column.is_prose for column in columns.values()], axis=0)
@@ -67,26 +67,14 @@ def _read(cells: pa.ChunkedArray) -> _Column:
     return _Column(sketches, codes, texts[codes], forms[codes], hashes[codes] != 0)
 
 
-def _label_sets(labels: csr_array) -> NDArray[np.intp]:
-    weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
-    return np.unique(labels.astype(np.uint64) @ weights, return_inverse=True)[1]
-
-
 def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
     """Not the descriptions of classes, nor the names of categories."""
     is_prose = column.is_prose
     texts, label_sets = column.texts[is_prose], label_sets[is_prose]
     n_texts = int(np.count_nonzero(np.bincount(texts)))
-    if len(texts) > 2 * n_texts and _is_settled_by(texts, label_sets).all():
+    if len(texts) > 2 * n_texts and not are_divided(label_sets, texts).any():
         return False
     return is_free_text(column.forms * is_prose, n_texts)
-
-
-def _is_settled_by(values: NDArray[np.intp], keys: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Per row: whether all the rows with its key have one value."""
-    some_value = np.zeros(keys.max(initial=0) + 1, np.intp)
-    some_value[keys] = values
-    return np.bincount(keys, some_value[keys] != values)[keys] == 0
 
 
 def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.intp]) -> _Column:
@@ -97,7 +85,7 @@ def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.in
     is_short, n_rows = column.forms == SHORT, len(column.texts)
     most = np.maximum(_STOCK_ROWS, np.where(is_short, _STOCK_SHARE_OF_SHORT, _STOCK_SHARE) * n_rows)
     is_common = np.bincount(column.texts)[column.texts] > most
-    is_copy = is_alone & ~is_short & _is_settled_by(label_sets, column.texts)
+    is_copy = is_alone & ~is_short & ~are_divided(column.texts, label_sets)[column.texts]
     return column._replace(links=column.links & np.where(is_common, is_copy, is_alone | ~is_short))
 
 

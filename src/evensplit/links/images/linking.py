@@ -17,7 +17,7 @@ from evensplit.columns.pixels.image_records import Patches, Thumbnails, read_thu
 from evensplit.links.copies.forest import Pairs, collapse, group_numbers, merged
 from evensplit.links.images.alignment import compare_pairs
 from evensplit.links.images.candidates import Candidates, find_candidates
-from evensplit.model.buffers import codes_of
+from evensplit.model.buffers import codes_of, release_memory
 from evensplit.workers import run_each
 
 DETAIL_PIXELS = (150, 600, 2200)
@@ -54,7 +54,7 @@ class _Compared(NamedTuple):
 
 
 def _near_links(sketches: pa.Table, rows: NDArray) -> Pairs:
-    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow holds on to.
+    release_memory()
     groups = np.arange(len(rows), dtype=np.int32)
     stages = []
     for kind in ("views", "spots"):

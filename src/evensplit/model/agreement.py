@@ -1,0 +1,18 @@
+"""Which rows agree: in their labels, or with the other rows of their group."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+
+def number_label_sets(labels: csr_array) -> NDArray[np.intp]:
+    """Per row: a number that the rows with the same labels share."""
+    weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
+    return np.unique(labels.astype(np.uint64) @ weights, return_inverse=True)[1]
+
+
+def are_divided(groups: NDArray, values: NDArray) -> NDArray[np.bool_]:
+    """Per group, up to the last that has a row: whether its rows have more than one value."""
+    some_value = np.zeros(int(groups.max(initial=-1)) + 1, dtype=values.dtype)
+    some_value[groups] = values
+    return np.bincount(groups, some_value[groups] != values) > 0
