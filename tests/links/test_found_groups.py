@@ -41,6 +41,8 @@ def spelt(template):
         ("userId", OWNERS.astype(float)),
         ("session", spelt("s{}")),
         ("scene", OWNERS),
+        ("individual", OWNERS),
+        ("Respondent No", OWNERS),
         ("author", spelt("Writer {}")),
         ("patient_nbr", OWNERS * 1001),
         ("order_id", spelt("o-{}")),

@@ -19,6 +19,7 @@ from evensplit.model.buffers import TEXT, matches
 _PEOPLE = "patient|subject|subj|participant|speaker"
 _SOURCES = (
     "user|author|writer|reviewer|customer|client|person|student|member|player|driver|account|"
+    "individual|respondent|interviewee|volunteer|employee|pupil|"
     "household|video|recording|slide|lesion|conversation|dialog|dialogue|thread|document|doc"
 )
 _AMBIGUOUS = "subject|session|scene|group|case|study|clip"
