@@ -44,6 +44,17 @@ def test_the_verdict_names_what_was_checked_and_what_was_not(messages):
     assert "copies of 'text'" in blind.unchecked
 
 
+def test_rows_left_free_as_chance_repeats_are_not_called_free_of_leaks():
+    answers = np.random.default_rng(0).integers(5, size=(2000, 4))
+    survey = pd.DataFrame(answers, columns=["a", "b", "c", "label"]).astype(str).radd("v")
+    assert len(survey[1600:].merge(survey[:1600]))
+    audit = evensplit.audit(survey, SUBSETS)
+    assert not failures(audit)
+    assert "identical rows" not in audit.checked
+    assert "identical rows (there are some, which chance may explain)" in audit.unchecked
+    assert "identical_rows" in failures(evensplit.audit(survey, SUBSETS, identical_rows="together"))
+
+
 @pytest.mark.parametrize(("suffix", "check"), [("", "identical_rows"), (" ok", "near_copy")])
 @pytest.mark.parametrize("n_copies", [4, 5])
 def test_copies_fail_once_over_a_hundredth_of_a_hold_out(messages, suffix, check, n_copies):

@@ -102,6 +102,7 @@ def merge_partitions(
     witnesses += group_witnesses(groups | found, numbering, repeats.sample)
     are_copies = beyond_coincidence(repeats, witnesses, labels)
     together = _keeps_together(options, known, are_copies)
+    by_chance = repeats.numbers is not None and not (are_copies or together)
 
     rule = place_rule(axes, places, key_order, options, known) if places else None
     return CompactTable(
@@ -119,7 +120,7 @@ def merge_partitions(
         key_order,
         groups | found,
         stack.contents,
-        repeats.numbers if are_copies or together else None,
+        None if by_chance else repeats.numbers,
         subsets[0] if subsets else None,
         equal_keys,
         sketches=gather_sketches(stack.sketches, stack.names, roles),
@@ -127,6 +128,7 @@ def merge_partitions(
         places=places,
         class_numbers=stack.class_numbers,
         row_unit=stack.row_unit,
+        repeats_by_chance=by_chance,
     )
 
 

@@ -10,10 +10,10 @@ from evensplit.options.columns import ColumnOptions
 
 
 def link_repeated_rows(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
-    """The set is empty if no rows are identical, or only by coincidence."""
+    """The set is empty if no rows are identical. There is none if they repeat by chance."""
     is_named, together = options.identical_rows != "auto", table.schema.identical_rows_together
     if table.identical is not None:
         yield LinkSet("identical_rows", "", table.identical, is_named=is_named, is_binding=together)
-    else:
+    elif not table.repeats_by_chance:
         none = np.empty(0, dtype=np.int32)
         yield LinkSet("identical_rows", "", none, none, is_named=is_named)

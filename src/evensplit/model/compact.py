@@ -86,6 +86,8 @@ class CompactTable:
     """For each partition that goes by numbers: the name of each class."""
     row_unit: str = "row"
     """What a row is: a row, or an image."""
+    repeats_by_chance: bool = False
+    """Some rows are identical, but were not taken for copies."""
 
     @property
     def n_rows(self) -> int:

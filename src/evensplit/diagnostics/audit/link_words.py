@@ -59,8 +59,8 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
     kinds = {one.kind for one in sets}
     if "group" not in kinds:
         yield f"groups (none named{'' if table.timeline else ' or found'})"
-    if "identical_rows" not in kinds:
-        yield "identical rows"
+    if table.repeats_by_chance:
+        yield "identical rows (there are some, which chance may explain)"
     covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
     covered |= table.sketches.get(IMAGE, {}).keys()
     yield from _unchecked_images(table)
