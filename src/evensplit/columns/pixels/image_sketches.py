@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from evensplit.columns.pixels.image_records import SKETCH, SMALLEST_SIDE, Sketch, fields_of
 from evensplit.errors import InputError
@@ -78,7 +79,8 @@ def sketch_images(
     starts = range(0, len(distinct), _IMAGES_PER_TASK)
     batches = [distinct[start : start + _IMAGES_PER_TASK] for start in starts]
     workers = _DOWNLOADS if any(source and source.is_remote for source in distinct) else None
-    with _one_column_at_a_time:
+    # BLAS would share each image's small product among threads of its own, which fight with these.
+    with _one_column_at_a_time, threadpool_limits(1, "blas"):
         sketch = partial(_sketch_batch, _by_stamp(earlier))
         pieces = run_each(sketch, batches, workers, "Reading images")
     return _joined(pieces, first_of)
