@@ -82,7 +82,7 @@ def sketch_images(
     # BLAS would share each image's small product among threads of its own, which fight with these.
     with _one_column_at_a_time, threadpool_limits(1, "blas"):
         sketch = partial(_sketch_batch, _by_stamp(earlier))
-        pieces = run_each(sketch, batches, workers, "Reading images")
+        pieces = run_each(sketch, batches, workers, "Reading batches of images")
     return _joined(pieces, first_of)
 
 
