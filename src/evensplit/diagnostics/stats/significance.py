@@ -47,7 +47,7 @@ def weigh_evidence(bins: Bins, sides: Sides, held: NDArray, reference: NDArray) 
     return Evidence(corrected, tests.of_gross_shift())
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Tests:
     """Each test gives a p-value per variable, or NaN where it does not apply."""
 
@@ -55,6 +55,10 @@ class _Tests:
     sides: Sides
     held: NDArray[np.float64]
     totals: NDArray[np.float64]
+
+    def __post_init__(self) -> None:
+        # No cached property, whose lock in Python 3.11 would make the hold-outs take turns.
+        self._residuals = self._find_residuals()
 
     def of_single_bins(self) -> tuple[NDArray, NDArray]:
         """Missing values; and the most surprising of the other bins."""
@@ -173,8 +177,7 @@ class _Tests:
         firsts[self._scored] = ranges.n_bins + 2 * np.arange(len(self._scored))
         return RankScores(np.ascontiguousarray(scores.T), ranges.spread(firsts))
 
-    @cached_property
-    def _residuals(self) -> Residuals | None:
+    def _find_residuals(self) -> Residuals | None:
         if self.sides.n_units == self._n_rows:
             return None
         averages = np.concatenate([self.totals, self._sum_scores(self.totals)]) / self._n_rows
