@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from evensplit.columns.deferred import first_cells
 from evensplit.columns.identical import Witness
 from evensplit.columns.inference import id_columns
-from evensplit.columns.inference.categories import ID_NAME
+from evensplit.columns.inference.categories import has_id_name
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole
 from evensplit.columns.parsing.group_cells import (
@@ -145,7 +145,7 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
     if not was_group and (counts_rows or not (is_group or id_columns.names_entity(name))):
         return
     if not was_group and id_columns.are_few(name, n_values, n_rows):
-        is_feature = request.role is None and request.may_be_feature and ID_NAME.search(name)
+        is_feature = request.role is None and request.may_be_feature and has_id_name(name)
         if is_feature and identity not in stack.left_out and n_values > 2:
             found.requests[identity] = replace(request, kind="category")
     elif finds_groups:

@@ -12,19 +12,16 @@ from evensplit.columns.parsing.keys import as_text
 from evensplit.columns.parsing.stacked import MAX_CATEGORIES, Texts, has_long_cell, id_or_text
 from evensplit.inputs.text_numbers import MAX_DIGITS, are_missing, plain_numbers
 from evensplit.model.buffers import TEXT, codes_of, matches, to_numpy
+from evensplit.model.column_names import snake_case, words_of
+from evensplit.model.file_suffixes import FILE_SUFFIX
+from evensplit.model.sentences import MANY_WORDS, SENTENCE
 
 _NUMBERED = "row|record|item|image|img|file|sample|subject|patient|user|customer"
-ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|ids|uuid|guid|idx)(?:$|[\W_]))|[a-z](?:Id|ID)$"
-    rf"|(?i:^(?:{_NUMBERED}).?(?:id|no|nr|num|number)$)"
-    r"|(?i:^(?:index|row|unnamed: \d+|__index_level_\d+__)$)"
+_ID_WORDS = {"id", "ids", "uuid", "guid", "idx"}
+_ID_NAME = re.compile(
+    rf"(?:{_NUMBERED})_?(?:id|no|nr|num|number)|index|row|unnamed_\d+|index_level_\d+"
 )
-ADDRESS = (
-    r"(?i)^(?:[a-z][a-z0-9+]*://|www\.)"
-    r"|\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
-)
-_SENTENCE = r"\S+ \S+ .*\pL[.!?]$"
-_MANY_WORDS = r"(?:\S+ ){6}|\S[。\x{ff01}\x{ff1f}]$"
+ADDRESS = r"(?i)^(?:[a-z][a-z0-9+]*://|www\.)|" + FILE_SUFFIX
 _OTHER_WIDTH = "[\uff01-\uffee]"
 _FEW = 10
 
@@ -64,21 +61,25 @@ def why_not_categories(name: str, texts: Texts) -> str | None:
     values = feature_texts(texts)
     if len(values.distinct) < 2:
         return None
-    if ID_NAME.search(name) or matches(values.distinct, ADDRESS).mean() > 0.5:
+    if has_id_name(name) or matches(values.distinct, ADDRESS).mean() > 0.5:
         return "id"
     if seldom_repeat(values) or are_sentences(values.distinct):
         return id_or_text(texts.distinct)
     return None
 
 
+def has_id_name(name: str) -> bool:
+    return bool(_ID_WORDS.intersection(words_of(name)) or _ID_NAME.fullmatch(snake_case(name)))
+
+
 def are_sentences(texts: pa.Array) -> bool:
-    return bool(matches(texts, _SENTENCE).mean() > 0.5)
+    return bool(matches(texts, SENTENCE).mean() > 0.5)
 
 
 def are_prose(distinct: pa.Array) -> bool:
     """More sentences than a question has answers to choose from."""
     some = distinct[:MAX_CATEGORIES]
-    return len(some) > 2 * _FEW and bool(matches(some, f"{_SENTENCE}|{_MANY_WORDS}").mean() > 0.5)
+    return len(some) > 2 * _FEW and bool(matches(some, f"{SENTENCE}|{MANY_WORDS}").mean() > 0.5)
 
 
 def seldom_repeat(texts: Texts) -> bool:
@@ -90,7 +91,7 @@ def are_id_numbers(name: str, numbers: NDArray) -> bool:
     """Whole numbers under a name such as user_id, or that count the rows, or are very long."""
     if not (is_whole(present(numbers[:64])) and is_whole(known := present(numbers))):
         return False
-    if ID_NAME.search(name):
+    if has_id_name(name):
         return True
     low, high = int(known.min()), int(known.max())
     counts_rows = len(known) >= _FEW and len(known) <= high - low + 1 <= 2 * len(known)

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.inference.categories import ADDRESS
-from evensplit.columns.inference.label_names import suggests_label, words_of
+from evensplit.columns.inference.label_names import suggests_label
 from evensplit.columns.inference.number_kinds import is_whole, present
 from evensplit.columns.parsing.group_cells import encode_group, holds_lists, is_flat_list
 from evensplit.columns.parsing.stacked import has_long_cell
 from evensplit.inputs.text_numbers import plain_numbers
 from evensplit.model.buffers import TEXT, matches
+from evensplit.model.column_names import snake_case
+from evensplit.model.sentences import MANY_WORDS
 
 _PEOPLE = "patient|subject|subj|participant|speaker"
 _SOURCES = (
@@ -31,7 +33,7 @@ _SUFFIX = f"(?:{_ID}|idx|index|no|nr|nbr|num|number|name|key|code|hash)"
 _ENTITY_NAME = re.compile(rf"{_ENTITY}|(?:.+_)?{_ENTITY}_?{_SUFFIX}|{_ID}_{_ENTITY}")
 _LIST_NAME = re.compile(rf"(?:co_?)?{_ENTITY}(?:s|_ids|_names)")
 _ID_NAME = re.compile(
-    rf"(?:.+_)?{_ID}|{_ID}_[a-z].*|(?:[pqsu]|movie|visit|encounter|item|product|query|image)id"
+    rf"(?:.+_)?{_ID}|{_ID}_\D.*|(?:[pqsu]|movie|visit|encounter|item|product|query|image)id"
 )
 _SERIAL_NAME = re.compile(
     r"(?:row|record|sample|example|instance|obs|item|image|img|file)_?(?:id|idx|no|nr|num|number)|id"
@@ -43,11 +45,11 @@ _KINDS = (
     "date|time|timestamp|hour|day|week|month|year|season|frame|step|turn|token|position"
 )
 _KIND_NAME = re.compile(rf"(?:.+_)?(?:{_KINDS})(?:_?{_SUFFIX})?|{_ID}_(?:{_KINDS})")
-_SIDE = re.compile(r"^(?:from|to|src|dst|left|right)_|_(?:[ab]|left|right)(?=_|$)|_?[12](?=_|$)")
+_SIDE = re.compile(r"^(?:from|to|src|dst|left|right)_|_(?:[ab]|left|right)(?=_|$)|_[12](?=_|$)")
 
 _RANDOM_ID = r"(?i)^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,})$"
-_EMAIL = r"^[^@\s]+@[^@\s]+\.\w+$"
-_NUMBERED = rf"(?i)^(?:{_ENTITY}[-_ ]?\d+|[a-z]{{1,12}}[-_]?\d{{3,}})$"
+_EMAIL = r"^[^@\s]+@[^@\s]+\.\pL+$"
+_NUMBERED = rf"(?i)^(?:{_ENTITY}[-_ ]?\d+|\pL{{1,12}}[-_]?\d{{3,}})$"
 _MOST = 0.8
 HEAD = 256
 FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 9, 20, 100
@@ -57,7 +59,7 @@ FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 9, 20, 100
 @lru_cache(maxsize=1024)
 def stem_of(name: str) -> str:
     """What the two columns of a pair share, as `qid1` and `qid2` do."""
-    return _SIDE.sub("", words_of(name))
+    return _SIDE.sub("", snake_case(name))
 
 
 def may_hold_ids(name: str, cells: pa.Array, numbers: NDArray | None) -> bool:
@@ -88,12 +90,12 @@ def names_entity(name: str) -> bool:
 
 
 def names_position(name: str) -> bool:
-    return bool(_POSITION_NAME.fullmatch(words_of(name)))
+    return bool(_POSITION_NAME.fullmatch(snake_case(name)))
 
 
 def names_serial(name: str) -> bool:
     """`id` or `Sample Number`, which may number the rows afresh in each file or batch."""
-    return bool(_SERIAL_NAME.fullmatch(words_of(name)))
+    return bool(_SERIAL_NAME.fullmatch(snake_case(name)))
 
 
 def are_addresses(values: pa.Array) -> bool:
@@ -109,10 +111,10 @@ def are_ids(name: str, values: pa.Array) -> bool:
         return holds_lists(values) and names_entity(name)
     if has_long_cell(values) or not is_whole(present(plain_numbers(values))):
         return False
-    if matches(values, r"^\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)|(?:\S+ ){6}").mean() > 0.5:
+    if matches(values, r"^\d{4}-\d\d-\d\d(?:$|[ T]\d\d:)|" + MANY_WORDS).mean() > 0.5:
         return False  # Dates, or sentences.
     if re.fullmatch(_AMBIGUOUS, stem):
-        return bool(matches(values, r"\d").mean() > _MOST)
+        return bool(matches(values, r"\p{Nd}").mean() > _MOST)
     return is_named_like_id(name)
 
 

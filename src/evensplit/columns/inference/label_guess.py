@@ -3,7 +3,6 @@
 A column with a label's name comes first, if its cells can be labels. Failing that, flags do.
 """
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import islice
@@ -19,7 +18,6 @@ from evensplit.columns.inference.label_names import (
     PROPERTY,
     SURE,
     suggests_label,
-    words_of,
 )
 from evensplit.columns.inference.number_kinds import FEW_CLASSES, tally
 from evensplit.columns.inference.roles import is_default_label
@@ -27,6 +25,7 @@ from evensplit.columns.label_blocks import ManyLabels
 from evensplit.columns.parsing.stacked import StackedColumn, Texts
 from evensplit.columns.stacking import Stack
 from evensplit.errors import InputError
+from evensplit.model.column_names import snake_case, words_of
 
 Requests = dict[str, Request]
 
@@ -43,7 +42,7 @@ def guess_labels(stack: Stack, requests: Requests, is_rerun: bool) -> Requests:
         return _without_strays(requests, _family(requests)) if was_by_name else requests
 
     usable = {
-        identity: words_of(request.name)
+        identity: snake_case(request.name)
         for identity, request in requests.items()
         if request.is_named_like_label and _can_be_label(stack, identity, request)
     }
@@ -69,7 +68,9 @@ def _without_strays(requests: Requests, kept: Collection[str] = ()) -> Requests:
 
 def _family(requests: Requests) -> set[str]:
     """The columns that join a family of labels once they are no longer constant."""
-    family = {one for one, request in requests.items() if FAMILY.fullmatch(words_of(request.name))}
+    family = {
+        one for one, request in requests.items() if FAMILY.fullmatch(snake_case(request.name))
+    }
     return family if any(requests[one].role == "label" for one in family) else set()
 
 
@@ -78,7 +79,7 @@ def _is_numbered(words: str) -> bool:
 
 
 def _last_words(stack: Stack) -> set[str]:
-    return {re.split(r"[\W_]", words_of(name))[-1] for name in stack.names.values()}
+    return {word for name in stack.names.values() for word in words_of(name)[-1:]}
 
 
 def _cells(stack: Stack, identity: str) -> StackedColumn | None:
@@ -96,7 +97,7 @@ def _have_label_set(stack: Stack, requests: Requests) -> bool:
     flags = (
         identity
         for identity, request in requests.items()
-        if not PROPERTY.fullmatch(words_of(request.name)) and _is_flag(stack, identity, requests)
+        if not PROPERTY.fullmatch(snake_case(request.name)) and _is_flag(stack, identity, requests)
     )
     return len(list(islice(flags, _LABEL_SET))) == _LABEL_SET
 
@@ -108,7 +109,7 @@ def _can_be_label(stack: Stack, identity: str, request: Request) -> bool:
     if (numbers := cells.numbers) is None:
         return _are_classes_or_tags(request, cells)
     n_values = len(tally(numbers).values)
-    partner = _PARTNERS.get(words_of(request.name))
+    partner = _PARTNERS.get(snake_case(request.name))
     if n_values > FEW_CLASSES and partner in _last_words(stack):
         return False
     return n_values > 1 and not are_id_numbers("", numbers)
@@ -128,7 +129,7 @@ def _are_classes_or_tags(request: Request, cells: StackedColumn) -> bool:
     if not isinstance(content, ManyLabels):
         return False
     # The words of prose recur as tags do, so spaces alone do not make a list.
-    is_list = role.separator != " " or _recur(texts) or words_of(request.name).endswith("s")
+    is_list = role.separator != " " or _recur(texts) or snake_case(request.name).endswith("s")
     is_prose = role.separator is not None and are_sentences(texts.distinct)
     return is_list and not is_prose and 0 < 2 * len(content.names) <= content.counts.nnz
 

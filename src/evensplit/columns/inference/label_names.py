@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-_WORD_BREAK = re.compile(r"[\s_.:-]+|(?<=[a-z])(?=[A-Z])")
+from evensplit.model.column_names import snake_case
 
 SURE = re.compile(r"labels?|targets?|y|label_(?:ids?|idx|names?)")
-FAMILY = re.compile(r"(?:labels?|targets?)_.+|(?:label|target|y_?)\d+")
+FAMILY = re.compile(r"(?:labels?|targets?)_.+|y_\d+")
 """One of several, as label_cat and label_dog are."""
 LIKELY = re.compile(
     r"(?:class(?:es)?|tags?|category|categories)(?:_(?:ids?|idx|names?))?"
@@ -16,12 +16,7 @@ LIKELY = re.compile(
 PROPERTY = re.compile(r"(?:is|has|was)_.+")
 
 
-def words_of(name: str) -> str:
-    """`Finding Labels` and `findingLabels` as `finding_labels`."""
-    return _WORD_BREAK.sub("_", name).strip("_").lower()
-
-
 @lru_cache(maxsize=1024)
 def suggests_label(name: str) -> bool:
-    words = words_of(name)
+    words = snake_case(name)
     return any(pattern.fullmatch(words) for pattern in (SURE, FAMILY, LIKELY))

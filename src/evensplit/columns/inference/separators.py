@@ -1,6 +1,5 @@
 """Tells separated tags from class names that happen to hold spaces or commas."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -10,11 +9,12 @@ import pyarrow as pa
 from evensplit.columns.parsing.hashing import hash_keys
 from evensplit.columns.parsing.tags import are_marked
 from evensplit.model.buffers import any_holds
+from evensplit.model.column_names import words_of
 
 SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
 _FEW_CELLS = 5
-_TAGS_NAME = re.compile(r"(?i)(?:^|[\W_])(?:tags|keywords)$")
+_TAG_WORDS = {"tags", "keywords"}
 
 
 def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool) -> str | None:
@@ -26,7 +26,7 @@ def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool)
             continue
         if surely_tags or separator in "|;" or _recombine(sample, separator, seldom_repeat):
             return separator
-        if _TAGS_NAME.search(column) and _any_part_recurs(sample, separator):
+        if _TAG_WORDS.intersection(words_of(column)[-1:]) and _any_part_recurs(sample, separator):
             return separator
     return None
 

@@ -1,6 +1,5 @@
 """Reads the coordinates of a split by place. A row without a sure place stops the run."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from evensplit.columns.parsing.stacked import StackedColumn
 from evensplit.errors import InputError, counted, some_of
 from evensplit.inputs.text_numbers import are_words, read_numbers
-from evensplit.model.column_names import fold
+from evensplit.model.column_names import fold, words_of
 from evensplit.model.compact import Schema, draw_rows, first_rows
 from evensplit.model.places import SMALLEST_BLOCK, PlaceRule, Places, choose_block_size
 from evensplit.options.columns import ColumnOptions
@@ -18,14 +17,9 @@ from evensplit.options.lengths import METRES, measure
 RANGES = {"latitude": (-90, 90), "longitude": (-180, 360)}
 
 _SPELLINGS = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "long", "longitude")}
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _DEGREES = "Give decimal degrees, such as 48.85 and -2.35."
 _MOST_TRIED = 1000
 _SAMPLE = 20_000
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def axis_of(name: str) -> tuple[str, str] | None:

@@ -11,10 +11,12 @@ from evensplit.columns.parsing.keys import as_text, encode_ids
 from evensplit.columns.parsing.stacked import Texts, unify
 from evensplit.columns.parsing.tags import are_marked, mark_lists, mark_literals, split_tags
 from evensplit.errors import InputError
+from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import TEXT, codes_of, matches, plain
 
 _LIST_LITERAL = r"(?s)^\[.*\]$"
-_NOBODY = r"(?i)^\W*(?:n/?a|nan|none|null|unknown|anon(?:ymous)?|deleted|guest|missing)?\W*$|^-1$"
+_PUNCTUATION_AT_ENDS = r"^[[:punct:]\pP\pZ]+|[[:punct:]\pP\pZ]+$"
+_PLACEHOLDER = r"(?i)^(?:unknown|anon(?:ymous)?|deleted|guest|missing)$"
 
 
 def is_flat_list(kind: pa.DataType) -> bool:
@@ -44,8 +46,11 @@ def capture(cells: pa.Array, column: str, pattern: str) -> pa.DictionaryArray:
 
 
 def without_placeholders(ids: Texts) -> Texts:
-    """`unknown`, `[deleted]` and -1 stand for nobody, so their rows have nothing in common."""
-    return ids.recoded(pc.if_else(matches(ids.distinct, _NOBODY), None, ids.distinct))
+    """`NA`, `unknown`, `[deleted]` and -1 stand for nobody, so their rows share nothing."""
+    bare = pc.replace_substring_regex(ids.distinct, _PUNCTUATION_AT_ENDS, "")
+    is_nobody = are_missing(ids.distinct) | are_missing(bare) | matches(bare, _PLACEHOLDER)
+    is_nobody |= matches(ids.distinct, "^-1$")
+    return ids.recoded(pc.if_else(is_nobody, None, ids.distinct))
 
 
 def holds_lists(cells: pa.Array) -> bool:

@@ -18,10 +18,11 @@ from evensplit.columns.pixels.image_sketches import ImageSource, sketch_images
 from evensplit.columns.reduction import NOTES
 from evensplit.columns.sketching.stored import sketch_name
 from evensplit.errors import InputError, without_queries
-from evensplit.inputs.images.samples import IMAGE_SUFFIXES, extension_of
+from evensplit.inputs.images.samples import extension_of
 from evensplit.inputs.partition import NO_HINTS, Hints, Partition
 from evensplit.model.buffers import TEXT, plain
 from evensplit.model.column_names import identities
+from evensplit.model.file_suffixes import IMAGE_SUFFIXES
 from evensplit.options.columns import ColumnOptions
 
 _SAMPLE, _PROBES = 16, 200

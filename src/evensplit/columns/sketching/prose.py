@@ -4,7 +4,6 @@ Each cell is judged alone, and a column by the share of its cells that are prose
 does not depend on how the rows are partitioned. Kernels are imported only for free text.
 """
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +14,9 @@ from numpy.typing import NDArray
 from evensplit.columns.sketching.messages import message_text
 from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import TEXT, bytes_and_offsets, codes_of, matches, plain, to_numpy
+from evensplit.model.column_names import words_of
+from evensplit.model.file_suffixes import FILE_SUFFIX
+from evensplit.model.sentences import STOP, THREE_WORDS, TWO_WORDS
 
 SHORT, WORDS, SENTENCE = range(3)
 """A cell's form. A name or a category may be several words too, but seldom a sentence."""
@@ -28,12 +30,8 @@ _SURELY_OTHER_SHARE, _FEW_ROWS = 0.05, 1000
 _LEAST_BYTES, _SENTENCE_BYTES = 12, 60
 _FIRST_OF_THREE_BYTES = 0xE0
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_THREE_WORDS = rf"[\pL\pM] +\pL[^\s,;|]* +\pL|[{_UNSPACED}]{{6}}"
-_TWO_WORDS = rf"[\pL\pM]\S*\s+\S|\s\pL|[{_UNSPACED}]{{4}}"
-_FILE = r"(?i)^[^\n]{1,250}\.(?:jpe?g|png|tiff?|bmp|gif|webp|dcm|wav|mp[34]|flac|npy|txt|pdf)$"
-_STOP = "[.!?\u3002\uff01\uff1f\u061f\u0964][\"')\u201d]?\\s*$"
-_SENTENCE = _STOP + r"|\S \S+(?: \p{Ll}\S*){4}|(?:\p{Ll}\S* ){4}\S+ \S"
+_FILE = r"^[^\n]{1,250}" + FILE_SUFFIX
+_SENTENCE = STOP + r"|\S \S+(?: \p{Ll}\S*){4}|(?:\p{Ll}\S* ){4}\S+ \S"
 _COMMON_WORD = r"\s\p{Ll}|\p{Lo}"
 """Names and addresses have none, as each of their words begins with a capital."""
 _TEXT_NAMES = {
@@ -120,12 +118,12 @@ def _forms(texts: pa.Array, name: str) -> NDArray[np.int8]:
         return forms
     noun, lengths = _last_word(name), to_numpy(pc.binary_length(texts))
     is_text, is_long = noun in _TEXT_NAMES, lengths >= _SENTENCE_BYTES
-    is_prose = (lengths >= _LEAST_BYTES) & matches(texts, _TWO_WORDS if is_text else _THREE_WORDS)
+    is_prose = (lengths >= _LEAST_BYTES) & matches(texts, TWO_WORDS if is_text else THREE_WORDS)
     if not is_prose.any():
         return forms
     is_prose &= ~matches(texts, _FILE)
     if noun in _OTHER_NAMES:
-        is_prose &= is_long & matches(texts, _STOP)
+        is_prose &= is_long & matches(texts, STOP)
     elif not is_text and noun != "title":
         is_prose &= is_long | matches(texts, _COMMON_WORD)
     forms[is_prose] = SENTENCE
@@ -137,8 +135,8 @@ def _forms(texts: pa.Array, name: str) -> NDArray[np.int8]:
 
 def _last_word(name: str) -> str:
     """In lower case and without a final s: `sentence` for `userSentences_2` or `sentence_a`."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    return next((word.lower().removesuffix("s") for word in words[::-1] if len(word) > 1), "")
+    nouns = [word for word in words_of(name) if len(word) > 1 and not word.isdigit()]
+    return nouns[-1].removesuffix("s") if nouns else ""
 
 
 def _sketched(encoded: pa.DictionaryArray, forms: NDArray[np.int8]) -> pa.DictionaryArray:

@@ -13,7 +13,6 @@ from evensplit.inputs.images.divisions import subset_lists
 from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.images.image_set import ImageSet
 from evensplit.inputs.images.samples import (
-    IMAGE_SUFFIXES,
     AnnotatedLayout,
     extension_of,
     stem_of,
@@ -21,6 +20,7 @@ from evensplit.inputs.images.samples import (
 from evensplit.inputs.images.voc import recognise_voc
 from evensplit.inputs.images.yolo import recognise_yolo
 from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model.file_suffixes import IMAGE_SUFFIXES
 
 FEWEST_IMAGES = 10
 """In class folders beside a table. Fewer are its figures."""

@@ -10,12 +10,9 @@ from typing import ClassVar, NamedTuple
 import pyarrow as pa
 
 from evensplit.inputs.images.folder import Folder
+from evensplit.model.file_suffixes import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from evensplit.workers import run_each
 
-IMAGE_SUFFIXES = frozenset(
-    {"jpg", "jpeg", "jpe", "jfif", "jp2", "mpo", "png", "bmp", "gif", "webp", "tif", "tiff"}
-    | {"avif", "heic", "heif", "ppm", "pgm", "pbm", "pnm", "dng"}
-)
 IMAGE_FOLDER = re.compile(r"(jpe?g|png)?_?(images?|imgs?)", re.IGNORECASE)
 
 

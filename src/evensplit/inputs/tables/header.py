@@ -11,6 +11,7 @@ import pyarrow as pa
 from evensplit.errors import some_of
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.file_limits import MAX_COLUMNS
+from evensplit.model.file_suffixes import FILE_SUFFIX
 from evensplit.model.missing import MISSING_WORDS
 from evensplit.options.reading import ReadOptions
 
@@ -23,7 +24,7 @@ _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[-+]?0?[.,]?0(?:[eE][-+]?0)?")
 _WORD = re.compile(r"[^\s,;|'\"\[\]]+")
 _HASH = re.compile(r"(?i)(?=.*0)[-0a-f]{12,}")
-_FILE_NAME = re.compile(r"(?i)^.+(?=\.(?:jpe?g|png|tiff?|bmp|webp|dcm|wav|mp0|flac|txt|npy|pdf)$)")
+_FILE_NAME = re.compile(f"^.+({FILE_SUFFIX})")
 _NAMES = "--set load_args.names=a,b,c"
 
 Row = Sequence[str]
@@ -194,9 +195,8 @@ def _recombines(shape: str, others: set[str]) -> bool:
 
 def _shapes(cells: Sequence[str]) -> set[str]:
     """What similar values share: "img_0" for "img_12", and "0.png" for any PNG file's name."""
-    masked = _DIGITS.sub(_DIGIT, "\0".join({cell[-100:] for cell in cells})).split("\0")
-    shapes = {text.strip() for text in set(masked)}
-    return {_FILE_NAME.sub(_DIGIT, shape) for shape in shapes if shape.lower() not in MISSING_WORDS}
+    ends = {_FILE_NAME.sub(r"0\1", cell[-100:].strip()) for cell in set(cells)}
+    return {_DIGITS.sub(_DIGIT, end) for end in ends if end.lower() not in MISSING_WORDS}
 
 
 def _stripped(row: Row) -> tuple[str, ...]:

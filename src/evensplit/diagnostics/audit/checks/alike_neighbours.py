@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evensplit.columns.parsing.coordinates import RANGES, axis_of, words_of
+from evensplit.columns.parsing.coordinates import RANGES, axis_of
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.neighbours import neighbourhoods
 from evensplit.errors import quoted
+from evensplit.model.column_names import words_of
 from evensplit.model.variables import BinnedColumn
 
 LEAST_EFFECT = 0.03
