@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from benchmarks.harness import markdown_table
 from benchmarks.pictures import augmented, encoded, scene
-from evensplit.columns.pixels.image_records import fields_of
-from evensplit.columns.pixels.image_sketches import ImageSource, sketch_images
-from evensplit.links.copies.forest import group_numbers
+from evensplit.links.forest import group_numbers
+from evensplit.links.images.image_records import fields_of
+from evensplit.links.images.image_sketches import ImageSource, sketch_images
 from evensplit.links.images.linking import link_images
 
 POTHOLE = "Image_Segmentation_By_YOLOv8/Pothole_Segmentation_YOLOv8_Dataset/images"

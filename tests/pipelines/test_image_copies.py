@@ -5,7 +5,7 @@ import pytest
 
 import evensplit as api
 from benchmarks.pictures import augmented, encoded, scene
-from evensplit.columns.pixels import image_sketches
+from evensplit.links.images import image_sketches
 from tests.pipelines.image_sets import put
 from tests.pipelines.support import QUICK, evensplit
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.cluster import dask_cluster
 from benchmarks.text_sets import edited, sentences
-from evensplit.columns.sketching import sketches
+from evensplit.links.text import sketches
 from tests.pipelines.support import Project, rows, subsets_by
 
 TEXTS = sentences(300, 100)

@@ -11,19 +11,19 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.export_names import export_sources
-from evensplit.columns.pixels.image_files import ImageFiles
-from evensplit.columns.pixels.image_records import fields_of
-from evensplit.columns.pixels.image_sketches import can_read_pixels, sketch_images
-from evensplit.columns.sketching.folding import fold
-from evensplit.columns.sketching.messages import message_text
-from evensplit.columns.sketching.sketches import sketch_folded
-from evensplit.columns.sketching.vectors import matrix_of, read_vectors
+from evensplit.columns.parsing.messages import message_text
 from evensplit.errors import InputError
-from evensplit.links.copies.embeddings import link_embeddings
-from evensplit.links.copies.forest import group_numbers
-from evensplit.links.copies.near_texts import link_texts
+from evensplit.links.embeddings.near_vectors import link_embeddings
+from evensplit.links.embeddings.vectors import matrix_of, read_vectors
+from evensplit.links.forest import group_numbers
+from evensplit.links.images.export_names import export_sources
+from evensplit.links.images.image_files import ImageFiles
 from evensplit.links.images.image_links import image_pairs
+from evensplit.links.images.image_records import fields_of
+from evensplit.links.images.image_sketches import can_read_pixels, sketch_images
+from evensplit.links.text.folding import fold
+from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.sketches import sketch_folded
 from evensplit.model.buffers import TEXT, is_number, plain
 from evensplit.options.columns import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 

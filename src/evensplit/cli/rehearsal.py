@@ -12,7 +12,7 @@ import pandas as pd
 import evensplit
 from evensplit.cli.session import run_pipeline
 from evensplit.columns.binning import bin_numbers
-from evensplit.columns.pixels.image_sketches import can_read_pixels
+from evensplit.links.images.image_sketches import can_read_pixels
 
 _ROWS = 5000
 """Enough for the paths that only larger tables take."""

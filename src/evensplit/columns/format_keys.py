@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evensplit.columns.id_cells import IDS
 from evensplit.columns.parsing.hashing import add_column, hash_cells, hash_words
 from evensplit.columns.reduction import COLUMN_PREFIX, HASHES
-from evensplit.columns.sketching.id_cells import IDS
-from evensplit.columns.sketching.stored import sketch_name
+from evensplit.columns.sketch_columns import sketch_name
 from evensplit.inputs.text_numbers import plain_numbers
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold

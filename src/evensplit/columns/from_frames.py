@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from evensplit.columns.binning import WIDTH_BINS
 from evensplit.columns.merging import merge_partitions
-from evensplit.columns.pixels.image_columns import Whereabouts, with_image_sketches
 from evensplit.columns.reduction import reduce_partition
+from evensplit.links.images.image_columns import Whereabouts, with_image_sketches
 from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
 from evensplit.model.fixed_subsets import fixed_name

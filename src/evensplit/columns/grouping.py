@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.columns.deferred import first_cells
+from evensplit.columns.id_cells import CAPTURES, IDS, IGNORED
 from evensplit.columns.identical import Witness
 from evensplit.columns.inference import id_columns
 from evensplit.columns.inference.categories import has_id_name
@@ -24,8 +25,7 @@ from evensplit.columns.parsing.group_cells import (
 )
 from evensplit.columns.parsing.hashing import add_column, sort_hashes
 from evensplit.columns.parsing.stacked import Texts, unify
-from evensplit.columns.sketching.id_cells import CAPTURES, IDS, IGNORED
-from evensplit.columns.sketching.stored import end_to_end
+from evensplit.columns.sketch_columns import end_to_end
 from evensplit.columns.stacking import Stack
 from evensplit.errors import InputError
 from evensplit.inputs.text_numbers import plain_numbers

@@ -31,9 +31,9 @@ from evensplit.columns.parsing.keys import order_keys
 from evensplit.columns.parsing.stacked import StackedColumn, unify
 from evensplit.columns.parsing.times import read_timeline
 from evensplit.columns.reduction import COORDINATES, TIMES
-from evensplit.columns.sketching.gathering import gather_sketches
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.errors import InputError
+from evensplit.links.gathering import gather_sketches
 from evensplit.model.buffers import plain, release_memory
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
 from evensplit.model.places import Places

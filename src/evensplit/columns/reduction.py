@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.id_cells import IGNORED, keep_ids
 from evensplit.columns.inference.categories import are_prose
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole, present
@@ -22,9 +23,7 @@ from evensplit.columns.parsing.keys import as_text, encode_ids, key_text
 from evensplit.columns.parsing.stacked import MAX_CATEGORIES, has_long_cell, id_or_text
 from evensplit.columns.parsing.tags import mark_lists
 from evensplit.columns.parsing.text_dates import look_like_dates
-from evensplit.columns.sketching.choosing import sketch_column
-from evensplit.columns.sketching.id_cells import IGNORED, keep_ids
-from evensplit.columns.sketching.stored import sketch_name
+from evensplit.columns.sketch_columns import sketch_name
 from evensplit.errors import InputError
 from evensplit.inputs.partition import NO_HINTS, Hints
 from evensplit.inputs.text_numbers import (
@@ -34,6 +33,7 @@ from evensplit.inputs.text_numbers import (
     plain_numbers,
     read_numbers,
 )
+from evensplit.links.text.choosing import sketch_column
 from evensplit.model.buffers import (
     TEXT,
     any_holds,

@@ -13,7 +13,7 @@ from evensplit.columns.format_keys import agree_on_key
 from evensplit.columns.inference.fixed_columns import FixedColumns
 from evensplit.columns.parsing.hashing import hash_words
 from evensplit.columns.reduction import COLUMN_PREFIX, HASHES, NOTES
-from evensplit.columns.sketching.stored import SKETCH_PREFIX, kind_and_identity
+from evensplit.columns.sketch_columns import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
 from evensplit.model.fixed_subsets import fixed_subset

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_columns import Whereabouts, with_image_sketches
 from evensplit.columns.reduction import reduce_partition
 from evensplit.division.set_aside import folder_of
 from evensplit.history.sources import Source
 from evensplit.history.store.seals import SealedFile
+from evensplit.links.images.image_columns import Whereabouts, with_image_sketches
 from evensplit.model.compact import Schema, partition_slices
 from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.columns import ColumnOptions

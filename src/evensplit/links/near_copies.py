@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from evensplit.columns.pixels.image_records import EXPORT, IMAGE
+from evensplit.links.images.image_records import EXPORT, IMAGE
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
@@ -16,7 +16,7 @@ from evensplit.options.columns import ColumnOptions
 def link_near_texts(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
     """A set for each column of free text, and one for the texts that recur in another column."""
     if "text" in table.sketches:
-        from evensplit.links.copies.text_columns import link_text_columns
+        from evensplit.links.text.text_columns import link_text_columns
 
         yield from link_text_columns(table, options)
 
@@ -33,6 +33,6 @@ def link_near_images(table: CompactTable, options: ColumnOptions) -> Iterator[Li
 
 def link_near_embeddings(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
     for column, vectors in table.sketches.get("embedding", {}).items():
-        from evensplit.links.copies.embeddings import link_embedding_column
+        from evensplit.links.embeddings.near_vectors import link_embedding_column
 
         yield link_embedding_column(column, vectors, options)

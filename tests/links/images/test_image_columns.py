@@ -10,8 +10,8 @@ import pytest
 
 import evensplit
 from benchmarks.pictures import augmented, encoded, scene
-from evensplit.columns.pixels import image_sketches
 from evensplit.errors import InputError
+from evensplit.links.images import image_sketches
 
 FILES = [*(encoded(scene(seed)) for seed in range(10)), encoded(augmented(scene(3))), b""]
 FILES[-1] = FILES[5]

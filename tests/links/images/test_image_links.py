@@ -3,9 +3,9 @@ import pytest
 from PIL import ExifTags, Image
 
 from benchmarks.pictures import EDITS, encoded, framed, letterboxed, scene, watermarked
-from evensplit.columns.pixels import decoding, image_sketches
-from evensplit.columns.pixels.image_records import fields_of, pixels_were_read
-from evensplit.columns.pixels.image_sketches import ImageSource, sketch_image, sketch_images
+from evensplit.links.images import decoding, image_sketches
+from evensplit.links.images.image_records import fields_of, pixels_were_read
+from evensplit.links.images.image_sketches import ImageSource, sketch_image, sketch_images
 from evensplit.links.images.linking import link_images
 
 SCENES = [scene(seed) for seed in range(12)]

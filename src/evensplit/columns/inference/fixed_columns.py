@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 
 import pyarrow as pa
 
-from evensplit.columns.sketching.id_cells import IDS
-from evensplit.columns.sketching.prose import join_prose
+from evensplit.columns.id_cells import IDS
+from evensplit.columns.parsing.prose import join_prose
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
 from evensplit.model.fixed_subsets import fixed_subset

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_records import IMAGE, fields_of, pixels_were_read
 from evensplit.errors import quoted, some_of
+from evensplit.links.images.image_records import IMAGE, fields_of, pixels_were_read
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
 

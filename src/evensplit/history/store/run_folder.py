@@ -13,12 +13,12 @@ from typing import Any, Literal
 import pyarrow as pa
 from pydantic import BaseModel, Field, ValidationError
 
-from evensplit.columns.pixels.image_sketches import can_read_pixels
 from evensplit.errors import InputError
 from evensplit.history.store.manifest import Fingerprint
 from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
 from evensplit.inputs.storage import create
+from evensplit.links.images.image_sketches import can_read_pixels
 from evensplit.workers import run_each
 
 _NEXT_STATE = f"{STATE}.new"

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.geometry import eliminate, warp
-from evensplit.columns.pixels.image_records import SMALLEST_SIDE, Thumbnails
 from evensplit.compiled import inner_kernel, kernel, kernel_step
 from evensplit.links.images.detail import blank, detail
+from evensplit.links.images.geometry import eliminate, warp
+from evensplit.links.images.image_records import SMALLEST_SIDE, Thumbnails
 
 LEAST_OVERLAP = 0.2
 """Of each picture's area. Half of that may be lost to fill and edges."""

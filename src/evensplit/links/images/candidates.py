@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.geometry import eliminate
-from evensplit.columns.pixels.image_records import FRAME_UNIT, Patches
 from evensplit.compiled import inner_kernel, kernel, kernel_step
+from evensplit.links.images.geometry import eliminate
+from evensplit.links.images.image_records import FRAME_UNIT, Patches
 from evensplit.links.images.nearest_codes import FARTHEST, KEPT, nearest_codes
 
 LEAST_EVIDENCE = 24

@@ -7,8 +7,8 @@ rest, and a change of brightness or colour matters little.
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_records import FILL
 from evensplit.compiled import inner_kernel, kernel, kernel_step
+from evensplit.links.images.image_records import FILL
 
 NOISE = 1.0
 """Detail fainter than this many greys stays faint."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from evensplit.columns.pixels.image_records import fields_of, pixels_were_read
-from evensplit.links.copies.forest import Pairs, collapse, union
-from evensplit.links.copies.pair_sets import pair_links
+from evensplit.links.forest import Pairs, collapse, union
+from evensplit.links.images.image_records import fields_of, pixels_were_read
 from evensplit.links.images.linking import link_images
 from evensplit.links.link_sets import LinkSet
+from evensplit.links.pair_sets import pair_links
 from evensplit.model.buffers import codes_of, plain
 from evensplit.options.columns import ColumnOptions
 

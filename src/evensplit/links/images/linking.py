@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_records import Patches, Thumbnails, read_thumbnails
-from evensplit.links.copies.forest import Pairs, collapse, group_numbers, merged
+from evensplit.links.forest import Pairs, collapse, group_numbers, merged
 from evensplit.links.images.alignment import compare_pairs
 from evensplit.links.images.candidates import Candidates, find_candidates
+from evensplit.links.images.image_records import Patches, Thumbnails, read_thumbnails
 from evensplit.model.buffers import codes_of, release_memory
 from evensplit.workers import run_each
 

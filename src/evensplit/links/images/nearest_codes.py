@@ -7,8 +7,8 @@ in each order. The work for a patch is therefore fixed, however many share a wat
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_records import CODE_BITS
 from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.images.image_records import CODE_BITS
 from evensplit.workers.progress_display import progress
 
 SORTS = 24

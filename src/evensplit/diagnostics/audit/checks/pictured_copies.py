@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.image_records import IMAGE, fields_of
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.exposure import as_groups, find_crossing
 from evensplit.diagnostics.audit.link_words import name_rows
 from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Remedy
 from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.errors import counted, quoted
+from evensplit.links.images.image_records import IMAGE, fields_of
 
 _USUAL_GROUPS, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_FAULTS = 10, 40, 4, 3
 _TYPES = {

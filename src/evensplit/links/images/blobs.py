@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.geometry import warp
 from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.images.geometry import warp
 
 MARGIN = 5
 SPACING = 3

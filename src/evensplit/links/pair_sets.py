@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evensplit.links.copies.forest import Pairs, group_numbers, union
+from evensplit.links.forest import Pairs, group_numbers, union
 from evensplit.links.link_sets import LinkSet
 from evensplit.options.columns import ColumnOptions
 

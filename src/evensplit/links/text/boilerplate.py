@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.folding import SPACE, append
-from evensplit.columns.sketching.grams import (
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.text.folding import SPACE, append
+from evensplit.links.text.grams import (
     Utf8,
     arrow_of,
     gram_buffer,
@@ -22,7 +23,6 @@ from evensplit.columns.sketching.grams import (
     utf8_of,
     write_grams,
 )
-from evensplit.compiled import inner_kernel, kernel_step
 
 _PHRASE = np.int64(12)
 _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000

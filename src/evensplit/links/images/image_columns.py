@@ -11,15 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from evensplit.columns.inference.requests import images_column
-from evensplit.columns.pixels.export_names import export_sources
-from evensplit.columns.pixels.image_files import ImageFiles
-from evensplit.columns.pixels.image_records import EXPORT, IMAGE, fields_of
-from evensplit.columns.pixels.image_sketches import ImageSource, sketch_images
 from evensplit.columns.reduction import NOTES
-from evensplit.columns.sketching.stored import sketch_name
+from evensplit.columns.sketch_columns import sketch_name
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.images.samples import extension_of
 from evensplit.inputs.partition import NO_HINTS, Hints, Partition
+from evensplit.links.images.export_names import export_sources
+from evensplit.links.images.image_files import ImageFiles
+from evensplit.links.images.image_records import EXPORT, IMAGE, fields_of
+from evensplit.links.images.image_sketches import ImageSource, sketch_images
 from evensplit.model.buffers import TEXT, plain
 from evensplit.model.column_names import identities
 from evensplit.model.file_suffixes import IMAGE_SUFFIXES

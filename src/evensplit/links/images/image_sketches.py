@@ -10,8 +10,8 @@ from typing import NamedTuple
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from evensplit.columns.pixels.image_records import SKETCH, SMALLEST_SIDE, Sketch, fields_of
 from evensplit.errors import InputError
+from evensplit.links.images.image_records import SKETCH, SMALLEST_SIDE, Sketch, fields_of
 from evensplit.model.buffers import release_memory
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
@@ -44,7 +44,7 @@ def sketch_image(content: bytes, name: str) -> Sketch:
     sketch = Sketch(hash=hashlib.sha256(content).digest())
     if not can_read_pixels():
         return sketch
-    from evensplit.columns.pixels import decoding, patches
+    from evensplit.links.images import decoding, patches
 
     try:
         picture, preview = decoding.decode(content, name)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.id_columns import may_hold_ids
 from evensplit.columns.parsing.group_cells import capture
-from evensplit.columns.sketching.stored import sketch_name
+from evensplit.columns.sketch_columns import sketch_name
 
 IDS, CAPTURES, IGNORED = "ids", "captures", "ignored"
 """Kinds of sketch: a column that may hold ids, as it came; what a pattern takes from a column; and

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.grams import ODD, mixed
-from evensplit.columns.sketching.vectors import matrix_of
 from evensplit.compiled import inner_kernel
-from evensplit.links.copies.forest import (
+from evensplit.links.embeddings.vectors import matrix_of
+from evensplit.links.forest import (
     Forest,
     Pairs,
     collapse,
@@ -21,8 +20,9 @@ from evensplit.links.copies.forest import (
     pairs_of,
     root_of,
 )
-from evensplit.links.copies.pair_sets import fit_to_tighten, pair_links
 from evensplit.links.link_sets import LinkSet
+from evensplit.links.pair_sets import fit_to_tighten, pair_links
+from evensplit.links.text.grams import ODD, mixed
 from evensplit.options.columns import EMBEDDING_SIMILARITY, ColumnOptions
 
 MOST_EXACT = 20_000

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.choosing import question_name
-from evensplit.columns.sketching.prose import SHORT, is_free_text
-from evensplit.columns.sketching.sketches import SCHEMA
-from evensplit.links.copies.forest import Pairs, merged
-from evensplit.links.copies.near_texts import link_texts
-from evensplit.links.copies.pair_sets import fit_to_tighten, pair_links
+from evensplit.columns.parsing.prose import SHORT, is_free_text
+from evensplit.links.forest import Pairs, merged
 from evensplit.links.link_sets import LinkSet
+from evensplit.links.pair_sets import fit_to_tighten, pair_links
+from evensplit.links.text.choosing import question_name
+from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.sketches import SCHEMA
 from evensplit.model.agreement import are_divided, number_label_sets
 from evensplit.model.buffers import codes_of
 from evensplit.model.compact import CompactTable

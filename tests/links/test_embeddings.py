@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics.pairwise import cosine_similarity
 
-from evensplit.links.copies.embeddings import link_embeddings
-from evensplit.links.copies.forest import group_numbers
+from evensplit.links.embeddings.near_vectors import link_embeddings
+from evensplit.links.forest import group_numbers
 
 
 def noisy_copies(n_originals=1200, width=48):

@@ -10,12 +10,12 @@ from functools import partial
 
 import fsspec
 
-from evensplit.columns.pixels.image_sketches import ImageSource
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.fixed_partition import FixedPartition
 from evensplit.inputs.images.divisions import subset_named
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import StorageOptions, StoredFile, describe, locate, stamp_of
+from evensplit.links.images.image_sketches import ImageSource
 
 _USUAL_FOLDERS = ("images", "Images", "imgs", "img", "JPEGImages")
 _URL = re.compile(r"(https?|s3|gs|gcs|az|abfss?)://", re.IGNORECASE)

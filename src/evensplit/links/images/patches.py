@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.pixels.blobs import PATCH_SIDE, STEPS, sample_blobs
-from evensplit.columns.pixels.decoding import stretched
-from evensplit.columns.pixels.image_records import CODE_BITS, FILL, FRAME_UNIT, PATCH
+from evensplit.links.images.blobs import PATCH_SIDE, STEPS, sample_blobs
+from evensplit.links.images.decoding import stretched
+from evensplit.links.images.image_records import CODE_BITS, FILL, FRAME_UNIT, PATCH
 
 Picture = NDArray[np.float32]
 

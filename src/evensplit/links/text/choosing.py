@@ -3,10 +3,10 @@
 import pyarrow as pa
 
 from evensplit.columns.inference.decisions import Request
-from evensplit.columns.sketching.messages import first_questions
-from evensplit.columns.sketching.prose import sketch_prose
-from evensplit.columns.sketching.stored import sketch_name
-from evensplit.columns.sketching.vectors import read_vectors
+from evensplit.columns.parsing.messages import first_questions
+from evensplit.columns.parsing.prose import sketch_prose
+from evensplit.columns.sketch_columns import sketch_name
+from evensplit.links.embeddings.vectors import read_vectors
 from evensplit.options.columns import ColumnOptions
 
 _MAY_BE_TEXT = (None, "feature", "unused", "id", "text")

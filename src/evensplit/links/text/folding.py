@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.grams import Utf8, arrow_of, span, utf8_of
 from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.errors import InputError
+from evensplit.links.text.grams import Utf8, arrow_of, span, utf8_of
 from evensplit.model.buffers import TEXT, plain
 
 SPACE = ord(" ")

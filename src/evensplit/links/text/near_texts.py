@@ -11,19 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.grams import (
-    ODD,
-    Utf8,
-    gram_buffer,
-    gram_table,
-    jaccard,
-    mixed,
-    span,
-)
-from evensplit.columns.sketching.sketches import N_MINIMA, Sketches, sketch_folded, views_of
 from evensplit.compiled import inner_kernel, kernel_step
-from evensplit.links.copies.boilerplate import find_templates, without_templates
-from evensplit.links.copies.forest import (
+from evensplit.links.forest import (
     Forest,
     Pairs,
     collapse,
@@ -33,6 +22,17 @@ from evensplit.links.copies.forest import (
     pairs_of,
     root_of,
 )
+from evensplit.links.text.boilerplate import find_templates, without_templates
+from evensplit.links.text.grams import (
+    ODD,
+    Utf8,
+    gram_buffer,
+    gram_table,
+    jaccard,
+    mixed,
+    span,
+)
+from evensplit.links.text.sketches import N_MINIMA, Sketches, sketch_folded, views_of
 from evensplit.options.columns import TEXT_SIMILARITY
 
 _WANTED_MISSES, _MOST_MISSES = 0.0005, 0.004
@@ -73,7 +73,7 @@ def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs
     Texts that are equal once folded are always linked, and empty ones never. Where many texts
     share a template, similarity is that of the rest. A table of several chunks is copied.
 
-    >>> from evensplit.columns.sketching.sketches import sketch
+    >>> from evensplit.links.text.sketches import sketch
     >>> link_texts(sketch(pa.array(["Where is my card?", "Hi", "where is my card"]))).second
     array([2], dtype=int32)
     """

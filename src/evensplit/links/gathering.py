@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
-from evensplit.columns.pixels.image_records import IMAGE
-from evensplit.columns.sketching.choosing import question_name
-from evensplit.columns.sketching.prose import join_prose
-from evensplit.columns.sketching.stored import end_to_end
-from evensplit.columns.sketching.vectors import require_one_width
+from evensplit.columns.parsing.prose import join_prose
+from evensplit.columns.sketch_columns import end_to_end
+from evensplit.links.embeddings.vectors import require_one_width
+from evensplit.links.images.image_records import IMAGE
+from evensplit.links.text.choosing import question_name
 from evensplit.model.compact import ColumnRole
 
 

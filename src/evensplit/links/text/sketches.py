@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.folding import fold
-from evensplit.columns.sketching.grams import (
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.text.folding import fold
+from evensplit.links.text.grams import (
     GRAM,
     ODD,
     Utf8,
@@ -17,7 +18,6 @@ from evensplit.columns.sketching.grams import (
     utf8_of,
     write_grams,
 )
-from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.model.buffers import TEXT, plain, to_numpy
 
 N_MINIMA = 128

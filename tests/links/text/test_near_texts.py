@@ -12,11 +12,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from benchmarks.text_sets import ALPHABETS, edited, exact_pairs, gram_set, sentences, with_copies
-from evensplit.columns.sketching.folding import fold
-from evensplit.columns.sketching.sketches import sketch
-from evensplit.links.copies import near_texts
-from evensplit.links.copies.forest import group_numbers
-from evensplit.links.copies.near_texts import link_texts
+from evensplit.links.forest import group_numbers
+from evensplit.links.text import near_texts
+from evensplit.links.text.folding import fold
+from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.sketches import sketch
 
 PROMPTS = sentences(8, 500, seed=9)
 

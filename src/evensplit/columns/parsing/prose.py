@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.sketching.messages import message_text
+from evensplit.columns.parsing.messages import message_text
 from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import TEXT, bytes_and_offsets, codes_of, matches, plain, to_numpy
 from evensplit.model.column_names import words_of
@@ -140,7 +140,7 @@ def _last_word(name: str) -> str:
 
 
 def _sketched(encoded: pa.DictionaryArray, forms: NDArray[np.int8]) -> pa.DictionaryArray:
-    from evensplit.columns.sketching.sketches import sketch
+    from evensplit.links.text.sketches import sketch
 
     if _is_sketched(encoded):
         return encoded

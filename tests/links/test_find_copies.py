@@ -6,7 +6,7 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks.text_sets import sentences
 from evensplit.api.copies import find_copies
-from evensplit.columns.sketching.messages import message_text
+from evensplit.columns.parsing.messages import message_text
 from evensplit.errors import InputError
 
 TEXTS = ["Where is my new card?", None, "Top up failed", "where is my new card now", None]

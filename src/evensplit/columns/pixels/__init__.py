@@ -1,1 +1,0 @@
-"""Finds the columns of images, and reduces each image to a sketch."""

@@ -1,1 +1,0 @@
-"""What a digest keeps of texts and embeddings, so that near copies are found without the file."""

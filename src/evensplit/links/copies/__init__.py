@@ -1,1 +1,0 @@
-"""Finds near copies among texts and embeddings. Arrays go in, and pairs of rows come out."""

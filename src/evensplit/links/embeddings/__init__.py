@@ -1,0 +1,1 @@
+"""Links rows whose embeddings point the same way."""

@@ -1,0 +1,1 @@
+"""Links rows whose texts are equal or nearly so."""
