@@ -3,8 +3,9 @@ import yaml
 
 from evensplit.errors import InputError
 from evensplit.inputs.images.image_set import ImageSet
-from evensplit.inputs.listing import find_partitions, find_written
-from evensplit.options.reading import ReadOptions
+from evensplit.inputs.kind import Location
+from evensplit.inputs.kinds import find_written
+from evensplit.inputs.listing import find_partitions
 from tests.pipelines.image_sets import class_set, picture, put, voc_xml, yolo_lines, yolo_set
 
 BOX = yolo_lines([1])
@@ -130,7 +131,7 @@ def test_two_images_of_one_stem_each_keep_the_label(tmp_path):
     config = {"data.yaml": "path: /x\nkpt_shape: [1, 3]\nnames: {1: a}"}
     images = listed(tmp_path / "in", {"a.jpg": None, "A.png": None, "a.txt": BOX} | config)
     images.write(str(tmp_path / "run"), {"test": [], "train": [0, 1]})
-    (written,) = find_written(str(tmp_path / "run/train"), None, ReadOptions()).values()
+    (written,) = find_written(Location(str(tmp_path / "run/train"))).values()
     assert labels_of(written) == labels_of(images)
     assert len({it.stem.lower() for it in (tmp_path / "run/train/images").iterdir()}) == 2
     subsets = dict.fromkeys(("test", "train"), written.samples)

@@ -6,7 +6,6 @@ from typing import Any
 from evensplit.datasets.partitions import InputDataset
 from evensplit.errors import InputError
 from evensplit.inputs.fixed_partition import FixedPartition
-from evensplit.inputs.images.image_set import named_apart
 
 
 class InputWithFixedDataset(InputDataset):
@@ -24,8 +23,8 @@ class InputWithFixedDataset(InputDataset):
 
     def _partitions_of(self, subset: str) -> list[FixedPartition]:
         try:
-            partitions = named_apart(f"fixed {subset}", self._fixed[subset].load().values())
-            return [FixedPartition(subset, it) for it in partitions]
+            partitions = self._fixed[subset].load().values()
+            return [FixedPartition(subset, it.named_apart(f"fixed {subset}")) for it in partitions]
         except InputError as error:
             raise InputError(
                 f"The fixed subset {subset!r} (--fixed) cannot be read. {error}"

@@ -16,7 +16,6 @@ from evensplit.history.store.names import CURRENT, LINK, RUNS, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.inputs.images.copy_index import EarlierRun
 from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.image_set import ImageSet, named_apart
 from evensplit.inputs.listing import Listed, Listing, find_partitions
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import locate
@@ -122,7 +121,7 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
         subsets = {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
         if len(subsets) == 1:
             return _own_division(*subsets.values())
-        return {name: named_apart(name, partitions) for name, partitions in subsets.items()}
+        return {name: [it.named_apart(name) for it in own] for name, own in subsets.items()}
 
     def _describe(self) -> dict[str, Any]:
         return {"subsets": list(self._subsets)}
@@ -131,7 +130,7 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
 def _log_skipped(listing: Listing) -> None:
     if listing.skipped:
         logger.info("Skipped: %s", some_of(listing.skipped, limit=100))
-    if listing.skipped and not any(isinstance(file, ImageSet) for file in listing.files):
+    if listing.skipped and not any(file.rows_are_files for file in listing.files):
         files = counted(len(listing.skipped), "file that is no table", "files that are not tables")
         logger.warning("Skipped %s, such as %r.", files, listing.skipped[0])
     for warning in listing.warnings:
@@ -139,12 +138,13 @@ def _log_skipped(listing: Listing) -> None:
 
 
 def _own_division(partitions: list[Partition]) -> dict[str, list[Partition]]:
-    if not isinstance(images := partitions[0], ImageSet):
+    subsets = partitions[0].given_subsets()
+    if not (subsets or partitions[0].rows_are_files):
         raise InputError(
             "Name two or more different subsets, as in train=a.csv val=b.csv, "
             "or give one INPUT and --subset-column."
         )
-    if len(subsets := images.given_subsets()) < 2:
+    if len(subsets) < 2:
         raise InputError(
             "The images have no split to audit: no two folders or lists are named train, val, "
             "valid, validation, dev or test. Name each subset's folder, as in train=a val=b."

@@ -7,9 +7,8 @@ from typing import Any
 
 from evensplit.datasets.partitions import TableFilesDataset
 from evensplit.history.tasks import Selection
-from evensplit.inputs.images.copy_index import indexed_subsets
-from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.listing import find_written
+from evensplit.inputs.kind import Location
+from evensplit.inputs.kinds import find_written, input_kinds
 from evensplit.inputs.storage import locate
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
@@ -34,13 +33,12 @@ class SubsetDataset(TableFilesDataset):
         self._workers = WorkerOptions.of(**workers or {})
 
     def load(self) -> dict[str, Any]:
-        written_in = partial(find_written, storage_options=self._credentials, options=self._options)
         if self._other_than is None:
-            return written_in(self._path)
+            return find_written(self._location(self._path))
         return {
             f"{subset}/{name}": partition
             for subset in sorted(self._folders() - set(self._other_than))
-            for name, partition in written_in(f"{self._path}/{subset}").items()
+            for name, partition in find_written(self._location(f"{self._path}/{subset}")).items()
         }
 
     def save(self, data: dict[str, Selection]) -> None:
@@ -62,8 +60,11 @@ class SubsetDataset(TableFilesDataset):
         fs, root = locate(self._path, self._credentials)
         fs.invalidate_cache()
         folders = {name for _, folders, _ in fs.walk(root, maxdepth=1) for name in folders}
-        # On an object store, a subset with no images has no folder.
-        return folders.union(indexed_subsets(Folder(self._path, self._credentials)))
+        run = self._location(self._path)
+        return folders.union(*(kind.subsets_in(run) for kind in input_kinds()))
+
+    def _location(self, url: str) -> Location:
+        return Location(url, self._credentials, self._options)
 
     def _exists(self) -> bool:
         return bool(self.load())
@@ -71,12 +72,13 @@ class SubsetDataset(TableFilesDataset):
 
 def _write(folder: str, storage_options: dict[str, Any], subsets: dict[str, Selection]) -> None:
     """Shares the published files that are still as they were, and writes the others."""
-    unwritten = {}
+    unwritten, source = {}, next(iter(subsets.values())).source
     for name, selection in subsets.items():
-        if selection.published and selection.published.is_intact():
-            selection.published.share_with(folder)
+        published = selection.published if source.partition.writes_one_file else None
+        if published and published.is_intact():
+            published.share_with(folder)
         else:
             unwritten[name] = selection.rows
     if unwritten:
-        with next(iter(subsets.values())).source.unchanged() as partition:
+        with source.unchanged() as partition:
             partition.write(folder, unwritten, storage_options)

@@ -7,7 +7,6 @@ from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.history.store.seals import SealedFile, sealed_files
 from evensplit.inputs.partition import Partition
-from evensplit.inputs.storage import StoredFile
 from evensplit.model.fixed_subsets import partitions_in
 
 
@@ -36,6 +35,6 @@ def shared_among(written: Mapping[str, Partition], previous: PublishedRun | None
     sealed = sealed_files(previous.folder) if previous else {}
     return {
         path
-        for path, file in written.items()
-        if path in sealed and isinstance(file, StoredFile) and sealed[path].is_shared_as(file)
+        for path, partition in written.items()
+        if path in sealed and (file := partition.stored_file()) and sealed[path].is_shared_as(file)
     }

@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +13,7 @@ import pyarrow as pa
 from evensplit.columns.deferred import Readers
 from evensplit.columns.reduction import COLUMN_PREFIX, NOTES
 from evensplit.history.sources import Source
-from evensplit.inputs.partition import Partition
-from evensplit.inputs.storage import suffix_of
-from evensplit.inputs.tables.formats import format_of
-from evensplit.inputs.tables.formats.parquet import ColumnReader
-from evensplit.inputs.tables.table_file import TableFile
+from evensplit.inputs.partition import Columns, Partition
 from evensplit.model.buffers import as_flags, is_number, plain
 from evensplit.model.column_names import identities
 
@@ -37,9 +32,9 @@ def slimmed(digest: pa.Table, partition: Partition) -> pa.Table:
     for name, cells in columns.items():
         if name.startswith(COLUMN_PREFIX) and _are_flags(cells):
             columns[name] = pa.array(cells.to_numpy().view(bool))
-    if isinstance(partition, TableFile) and _is_local_parquet(partition):
+    if reader := partition.column_reader():
         identity_of = dict(zip(names, identities(names), strict=True))
-        for field in ColumnReader(partition).schema:
+        for field in reader.schema:
             identity = identity_of.get(field.name.strip(), "")
             kept = columns.get(COLUMN_PREFIX + identity)
             if identity and kept is not None and _is_as_stored(kept.type, field.type):
@@ -67,7 +62,8 @@ def reading_left(
                 if field.name.startswith(COLUMN_PREFIX) and field.type == pa.bool_()
             }
             if left := json.loads(note):
-                file = ColumnReader(cast(TableFile, stack.enter_context(source.unchanged())))
+                file = stack.enter_context(source.unchanged()).column_reader()
+                assert file is not None
                 own |= {it: partial(_read, file, name) for it, name in left.items()}
         yield readers
 
@@ -85,11 +81,5 @@ def _unpack(bits: pa.ChunkedArray, length: int | None = None) -> pa.Array:
     return pa.array(as_flags(bits[:length]).view(np.int8))
 
 
-def _read(reader: ColumnReader, name: str, length: int | None = None) -> pa.Array:
+def _read(reader: Columns, name: str, length: int | None = None) -> pa.Array:
     return plain(reader.read(name) if length is None else reader.head(name, length))
-
-
-def _is_local_parquet(file: TableFile) -> bool:
-    is_uncompressed = file.name.lower().endswith(suffix_of(file.name))
-    is_parquet = format_of(file.name, file.options) == "parquet"
-    return is_parquet and is_uncompressed and "://" not in file.url

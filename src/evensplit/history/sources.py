@@ -10,7 +10,6 @@ from typing import Any
 from evensplit.errors import InputError, suggestion
 from evensplit.history.store.manifest import Fingerprint, Sources
 from evensplit.history.store.published import PublishedRun
-from evensplit.inputs.images.image_set import IMAGE_SET, ImageSet
 from evensplit.inputs.partition import Partition
 from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.workers import WorkerOptions
@@ -23,8 +22,8 @@ def choose_partitions(
     """Those that a name or a glob pattern picks. A file's suffix may be left out."""
     if patterns is None:
         return list(partitions.values())
-    if isinstance(partitions.get(IMAGE_SET), ImageSet):
-        return list(_with_chosen_images(partitions, patterns).values())
+    if any(part.rows_are_files for part in partitions.values()):
+        return list(_with_chosen_rows(partitions, patterns).values())
     chosen: set[str] = set()
     for pattern in patterns:
         for part in [pattern] if _matching(partitions, pattern) else pattern.split(","):
@@ -56,7 +55,7 @@ def fingerprint(
         Fingerprint(name=part.name, stamp=part.stamp, checksum=known[part.name, part.stamp])
         for part in partitions
     ]
-    patterns = next((part.patterns for part in partitions if isinstance(part, ImageSet)), None)
+    patterns = next((part.patterns for part in partitions if part.rows_are_files), None)
     return Sources(partitions=fingerprints, reading=reading, image_patterns=patterns)
 
 
@@ -118,17 +117,15 @@ def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> l
     """The run's partitions, from a later listing."""
     if gone := sorted(sources.checksums.keys() - partitions.keys()):
         raise _changed(gone[0])
-    partitions = _with_chosen_images(partitions, sources.image_patterns)
+    partitions = _with_chosen_rows(partitions, sources.image_patterns)
     return [Source(partitions[seen.name], seen.stamp, seen.checksum) for seen in sources.partitions]
 
 
-def _with_chosen_images(
+def _with_chosen_rows(
     partitions: Mapping[str, Partition], patterns: Sequence[str] | None
 ) -> dict[str, Partition]:
     return {
-        name: part.matching(patterns)
-        if isinstance(part, ImageSet) and patterns is not None
-        else part
+        name: part if patterns is None else part.matching(patterns)
         for name, part in partitions.items()
     }
 

@@ -14,7 +14,6 @@ from evensplit.errors import EvensplitError
 from evensplit.history.placement import Placement
 from evensplit.history.tasks import rows_set_aside
 from evensplit.inputs.partition import Partition
-from evensplit.inputs.tables.table_file import TableFile
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, partition_slices
@@ -34,11 +33,7 @@ class _Share:
     keys: pa.ChunkedArray | None
 
     def verify(self) -> None:
-        if isinstance(self.written, TableFile):
-            is_right = self._are_its_rows(self.written.read_keys(self.key))
-        else:
-            is_right = self.written.verify(self._are_its_rows)
-        if not is_right:
+        if not self.written.verify(self._are_its_rows, self.key):
             raise EvensplitError(
                 f"{self.path} does not hold its subset's rows, so nothing was published."
             )

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from evensplit.inputs.partition import HintedTable, Partition
-from evensplit.inputs.storage import StorageOptions
+from evensplit.inputs.storage import StorageOptions, StoredFile
 from evensplit.model.fixed_subsets import fixed_name
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class FixedPartition(Partition):
     @property
     def stamp(self) -> str:  # type: ignore[override]
         return self.given.stamp
+
+    @property
+    def writes_one_file(self) -> bool:  # type: ignore[override]
+        return self.given.writes_one_file
 
     def current_stamp(self) -> str:
         return self.given.current_stamp()
@@ -44,9 +51,11 @@ class FixedPartition(Partition):
     def image_bytes(self, cell: str) -> bytes:
         return self.given.image_bytes(cell)
 
-    def verify(self, are_expected: Callable[[pa.Table], bool]) -> bool:
-        return self.given.verify(are_expected)
+    def verify(self, are_expected: Callable[[pa.Table], bool], key: str | None = None) -> bool:
+        return self.given.verify(are_expected, key)
 
-    def __call__(self) -> Any:
-        """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
-        return self.given()  # type: ignore[operator]
+    def frame(self) -> "pd.DataFrame":
+        return self.given.frame()
+
+    def stored_file(self) -> StoredFile | None:
+        return self.given.stored_file()

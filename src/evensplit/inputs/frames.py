@@ -27,6 +27,7 @@ class FramePartition(Partition):
 
     name: str
     source: Callable[[], pd.DataFrame] | pd.DataFrame
+    writes_one_file = True
 
     @cached_property
     def stamp(self) -> str:  # type: ignore[override]

@@ -12,9 +12,11 @@ from fsspec.implementations.local import LocalFileSystem
 from evensplit.errors import InputError, some_of, without_queries
 from evensplit.inputs.images.copy_index import EarlierRun, indexed_subsets
 from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.image_set import ImageSet, written_images
 from evensplit.inputs.images.recognition import are_the_data, find_images
+from evensplit.inputs.kind import Location
+from evensplit.inputs.kinds import input_kinds
 from evensplit.inputs.lakehouses import refuse_lakehouse_tables
+from evensplit.inputs.partition import Partition
 from evensplit.inputs.storage import StorageOptions, describe, locate, suffix_of
 from evensplit.inputs.tables.formats import (
     ADVICE,
@@ -53,7 +55,7 @@ class Listed(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Listing:
-    files: Sequence[TableFile | ImageSet]
+    files: Sequence[Partition]
     """Sorted by name."""
     skipped: list[str]
     """Files that a user might have expected among them."""
@@ -69,6 +71,9 @@ def find_partitions(
 ) -> Listing:
     """The file at `url`, or the tables or images at any depth in it and outside `exclude`."""
     url, options = os.fspath(url), read_options or ReadOptions()
+    for kind in input_kinds():
+        if partitions := kind.find(Location(url, storage_options, options)):
+            return Listing(partitions, [])
     filesystem, root = locate(url, storage_options)
     shown = without_queries(url)
     try:
@@ -94,25 +99,6 @@ def find_partitions(
         found = f", only {some_of(skipped)}" if skipped else ""
         raise InputError(f"The input {shown} holds no table or image{found}. {ADVICE}")
     return Listing([file.stamped(entries[file.name]) for file in files], skipped)
-
-
-def find_written(
-    url: str, storage_options: StorageOptions, options: ReadOptions
-) -> dict[str, TableFile | ImageSet]:
-    """The partitions in a subset's folder, by name. `options` are those of the input."""
-    run, subset = os.path.split(url)
-    if images := written_images(Folder(run or ".", storage_options, is_output=True), subset):
-        return {images.name: images}
-    filesystem, root = locate(url, storage_options)
-    filesystem.invalidate_cache()
-    options = options.for_outputs()
-    found: dict[str, TableFile | ImageSet] = {}
-    for path, details in sorted(filesystem.find(root, detail=True).items()):
-        name = path[len(root) + 1 :]
-        file = TableFile(name, f"{url}/{name}", details["size"], "", options, storage_options)
-        is_local = isinstance(filesystem, LocalFileSystem)
-        found[name] = file.stamped(describe(filesystem, path) if is_local else details)
-    return found
 
 
 def _image_listing(

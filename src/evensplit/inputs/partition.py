@@ -1,14 +1,17 @@
 """What the rest of evensplit knows of its input, whatever that is stored as."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from evensplit.inputs.storage import StorageOptions
+from evensplit.inputs.storage import StorageOptions, StoredFile
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,28 @@ class HintedTable(NamedTuple):
     hints: Hints = NO_HINTS
 
 
+class Columns(Protocol):
+    """Reads a partition's columns one at a time."""
+
+    schema: pa.Schema
+
+    def read(self, name: str) -> pa.ChunkedArray: ...
+
+    def head(self, name: str, length: int) -> pa.Array: ...
+
+
 class Partition(ABC):
     """A part of the input that is read whole. Its share of a subset is a partition too."""
 
     name: str
     stamp: str
     """As of the listing. It differs after any write, and is cheap where the store allows."""
+    writes_one_file = False
+    """Its share of a subset is one file under its name, which a rerun may keep as it is."""
+    rows_are_files = False
+    """As in a folder of images. The option `partitions` then chooses rows, through `matching`."""
+    patterns: tuple[str, ...] | None = None
+    """Those that chose its rows, if these are not all."""
 
     @abstractmethod
     def current_stamp(self) -> str:
@@ -72,6 +91,34 @@ class Partition(ABC):
         """The image file that a cell of the column of images stands for."""
         raise NotImplementedError(f"{self.name} has no images at hand.")
 
-    def verify(self, are_expected: Callable[[pa.Table], bool]) -> bool:
-        """Whether a partition that was written is whole, and holds the expected rows."""
+    def verify(self, are_expected: Callable[[pa.Table], bool], key: str | None = None) -> bool:
+        """Whether a written partition is whole. `are_expected` needs only the column `key`."""
         return are_expected(self.read().table)
+
+    def frame(self) -> "pd.DataFrame":
+        """The rows, as `load` gives them."""
+        return self.read().table.to_pandas()
+
+    def __call__(self) -> "pd.DataFrame":
+        """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
+        return self.frame()
+
+    def stored_file(self) -> StoredFile | None:
+        """The one file that holds it, if there is one."""
+        return None
+
+    def column_reader(self) -> Columns | None:
+        """None unless one column is as quick to read from here as from a cached copy."""
+        return None
+
+    def matching(self, patterns: Sequence[str]) -> "Partition":
+        """With only the rows whose files match one of the glob patterns."""
+        return self
+
+    def given_subsets(self) -> Mapping[str, "Partition"]:
+        """The division that it came with, if any."""
+        return {}
+
+    def named_apart(self, subset: str) -> "Partition":
+        """With `subset` in its keys, if they are paths that another folder may use too."""
+        return self

@@ -6,8 +6,7 @@ from evensplit.history.store.names import BESIDE_SUBSETS, DIGESTS
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
 from evensplit.history.store.seals import keeping_stamps
-from evensplit.inputs.images.copy_index import is_written_for_images
-from evensplit.inputs.images.image_set import IMAGE_SET
+from evensplit.inputs.kinds import input_kinds
 
 
 def prune(output: OutputFolder, keep: int, own: str | None) -> None:
@@ -29,11 +28,7 @@ def prune(output: OutputFolder, keep: int, own: str | None) -> None:
 def _leftovers(run: RunFolder) -> list[str]:
     """A killed run never listed its files, so they are known by their places."""
     files = set(run.files())
-    has_images = f"{DIGESTS}/{IMAGE_SET}.arrow" in files
-    return [
-        name
-        for name in files
-        if name.partition("/")[0] in BESIDE_SUBSETS
-        or f"{DIGESTS}/{name.partition('/')[2]}.arrow" in files
-        or (has_images and is_written_for_images(name))
-    ]
+    digests = (name for name in files if name.startswith(f"{DIGESTS}/"))
+    partitions = {name.removeprefix(f"{DIGESTS}/").removesuffix(".arrow") for name in digests}
+    written = {name for kind in input_kinds() for name in kind.leftovers(partitions, files)}
+    return [name for name in files if name in written or name.partition("/")[0] in BESIDE_SUBSETS]

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import accumulate, pairwise
 from operator import call
 from typing import Any
 
@@ -22,13 +21,9 @@ from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, readable, runs_in
 from evensplit.history.store.seals import broken_seals, seal
 from evensplit.inputs.fixed_partition import FixedPartition
-from evensplit.inputs.images.copy_index import index_name
-from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.image_set import IMAGE_SET, ImageSet, WrittenImages
-from evensplit.inputs.listing import find_written
+from evensplit.inputs.kind import InputKind, Location, files_inside
+from evensplit.inputs.kinds import find_written, writer_of
 from evensplit.inputs.partition import Partition
-from evensplit.inputs.tables.formats import format_of
-from evensplit.inputs.tables.table_file import TableFile, joint_frame
 from evensplit.model.fixed_subsets import fixed_subsets, partitions_in
 from evensplit.options.reading import ReadOptions
 from evensplit.options.workers import WorkerOptions
@@ -55,7 +50,11 @@ class PublishedRun:
                 f"{self.folder.url()} lacks files ({some_of(missing)}), so it was not published. "
                 "Run the whole pipeline again."
             )
-        sealed = self._finish_images() if self._images else _inside(subsets, files)
+        sealed = [
+            name
+            for kind, own in self._by_kind(subsets).items()
+            for name in kind.seal(list(map(self._location, own)), files)
+        ]
         # One waits for the disk, and the other for the processor.
         steps: list[Any] = [self.folder.flush, partial(seal, self.folder, [*sealed, *ledgers])]
         self.folder.publish(run_each(call, steps, WorkerOptions(threads=2))[1])
@@ -80,7 +79,7 @@ class PublishedRun:
             changed = [
                 name
                 for subset in subsets
-                for name in unlike_ledger(subset, self._tables_of(subset), entries, self.manifest)
+                for name in unlike_ledger(subset, self.files_of(subset), entries, self.manifest)
             ]
         else:
             changed = self._changed(subsets, trust_stamps=False)
@@ -101,7 +100,7 @@ class PublishedRun:
             for subset in self.manifest.subset_rows
         }
 
-    def files_of(self, subset: str) -> list[TableFile | ImageSet]:
+    def files_of(self, subset: str) -> list[Partition]:
         if subset not in self.manifest.subset_rows:
             hint = suggestion(subset, self.manifest.subset_rows)
             raise InputError(
@@ -117,61 +116,41 @@ class PublishedRun:
         return self._frames(self.drawn) | {name: self._frames([name])[name] for name in fixed}
 
     def frame_of(self, subset: str) -> pd.DataFrame:
-        # Only Parquet says what its columns hold. In other files the other subsets have a say.
-        tables = self._tables_of(subset)
-        is_typed = all(format_of(it.name, it.options) == "parquet" for it in tables)
-        return self._frames([subset] if is_typed or subset not in self.drawn else self.drawn)[
-            subset
-        ]
+        files = self.files_of(subset)
+        is_alone = subset not in self.drawn or writer_of(self._location(subset)).loads_alone(files)
+        return self._frames([subset] if is_alone else self.drawn)[subset]
 
     def _frames(self, subsets: list[str]) -> dict[str, pd.DataFrame]:
         self.require_intact(subsets)
-        if self._images:
-            return {name: self._images[name].frame() for name in subsets}
-        files = [file for name in subsets for file in self._tables_of(name)]
-        whole = joint_frame(files, self.manifest.roles)
-        bounds = [0, *accumulate(self.manifest.subset_rows[name] for name in subsets)]
-        parts = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
-        return {
-            name: part if any(part.index.names) else part.reset_index(drop=True)
-            for name, part in zip(subsets, parts, strict=True)
-        }
+        partitions = {name: self.files_of(name) for name in subsets}
+        return writer_of(self._location(subsets[0])).load(partitions, self.manifest.roles)
 
     @cached_property
     def _seals(self) -> dict[str, Fingerprint] | None:
         state = self.folder.state()
         return {it.name: it for it in state.seals} if state and state.seals else None
 
-    @cached_property
-    def _images(self) -> dict[str, WrittenImages]:
-        """By subset. Empty for a run of tables."""
-        subsets = self.manifest.subset_rows if IMAGE_SET in self.manifest.partition_rows else ()
-        written = {subset: self._written(subset).get(IMAGE_SET) for subset in subsets}
-        return {subset: it for subset, it in written.items() if isinstance(it, WrittenImages)}
-
-    def _finish_images(self) -> list[str]:
-        """Write what lies beside the subsets, such as data.yaml. Returns the files to seal."""
-        run = Folder(self.folder.url(), self.folder.output.storage_options, is_output=True)
-        samples = {subset: images.samples for subset, images in self._images.items()}
-        beside = next(iter(self._images.values())).layout.files_beside(run, samples)
-        for name, text in beside.items():
-            run.write(name, text.encode())
-        return [*beside, *map(index_name, self._images)]
-
     def _changed(self, subsets: Collection[str], trust_stamps: bool) -> list[str]:
         """These subsets' files, and any beside the subsets, that are no longer as published."""
         seals = self._seals or {}
         beside = [it for it in seals if "/" not in it and it not in (ROW_LEDGER, GROUP_LEDGER)]
-        images = (self._images[subset] for subset in subsets if subset in self._images)
-        changed = self._broken([*_inside(subsets, seals), *beside], trust_stamps)
-        return changed + [name for one in images for name in one.changed_files()]
+        changed = self._broken([*files_inside(subsets, seals), *beside], trust_stamps)
+        folders = map(self._location, subsets)
+        return changed + [name for it in folders for name in writer_of(it).changed_files(it)]
 
-    def _tables_of(self, subset: str) -> list[TableFile]:
-        return [file for file in self.files_of(subset) if isinstance(file, TableFile)]
-
-    def _written(self, subset: str) -> dict[str, TableFile | ImageSet]:
+    def _location(self, subset: str) -> Location:
         options = ReadOptions.of(**self.manifest.sources.reading["load_args"])
-        return find_written(self.folder.url(subset), self.folder.output.storage_options, options)
+        return Location(self.folder.url(subset), self.folder.output.storage_options, options)
+
+    def _by_kind(self, subsets: Iterable[str]) -> dict[InputKind, list[str]]:
+        """A fixed subset may be of another kind than the input."""
+        grouped: dict[InputKind, list[str]] = {}
+        for subset in subsets:
+            grouped.setdefault(writer_of(self._location(subset)), []).append(subset)
+        return grouped
+
+    def _written(self, subset: str) -> dict[str, Partition]:
+        return find_written(self._location(subset))
 
     def _lacking(self, subset: str, written: Collection[str]) -> list[str]:
         return [f"{subset}/{name}" for name in self._names_in(subset) if name not in written]
@@ -227,7 +206,3 @@ def require_published(output: OutputFolder) -> PublishedRun:
         f"No run is published in {output.url}: it has no {CURRENT} file. "
         "Give the output folder of a run that has finished."
     )
-
-
-def _inside(subsets: Collection[str], paths: Collection[str]) -> list[str]:
-    return [path for path in paths if path.partition("/")[0] in subsets]

@@ -4,7 +4,7 @@ import fnmatch
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -43,8 +43,8 @@ class ImageSet(Partition):
     lists: Sequence[str] = ()
     """Files such as train.txt, which may hold the division that the set came with."""
     patterns: tuple[str, ...] | None = None
-    """Those that chose the samples, if these are not all."""
     name: str = IMAGE_SET
+    rows_are_files = True
 
     @cached_property
     def stamp(self) -> str:  # type: ignore[override]
@@ -94,7 +94,6 @@ class ImageSet(Partition):
         return paths
 
     def given_subsets(self) -> dict[str, "ImageSet"]:
-        """The division that the set came with, if any."""
         found = given_subsets(self.folder, self.samples, self.lists)
         return {name: replace(self, samples=samples) for name, samples in found.items()}
 
@@ -122,9 +121,9 @@ class ImageSet(Partition):
             source=[sample.name for sample in self.samples],
         )
 
-    def __call__(self) -> "pd.DataFrame":
-        """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
-        return self.frame()
+    def named_apart(self, subset: str) -> "ImageSet":
+        samples = [sample._replace(name=f"{subset}/{sample.name}") for sample in self.samples]
+        return replace(self, samples=samples)
 
     @cached_property
     def _paths(self) -> dict[str, str]:
@@ -161,7 +160,7 @@ class WrittenImages(ImageSet):
 
     copies: Sequence[Copy] = ()
 
-    def verify(self, are_expected: Callable[[pa.Table], bool]) -> bool:
+    def verify(self, are_expected: Callable[[pa.Table], bool], key: str | None = None) -> bool:
         return not self.changed_files() and super().verify(are_expected)
 
     def changed_files(self) -> list[str]:
@@ -174,16 +173,6 @@ class WrittenImages(ImageSet):
     @cached_property
     def _known_checksums(self) -> dict[tuple[str, str], str]:
         return {(copy.path, copy.stamp): copy.checksum for copy in self.copies}
-
-
-def named_apart(subset: str, partitions: Iterable[Partition]) -> list[Partition]:
-    """Put the subset into the keys of its images, since another folder may use the same names."""
-
-    def renamed(images: ImageSet) -> ImageSet:
-        samples = [sample._replace(name=f"{subset}/{sample.name}") for sample in images.samples]
-        return replace(images, samples=samples)
-
-    return [renamed(it) if isinstance(it, ImageSet) else it for it in partitions]
 
 
 def written_images(run: Folder, subset: str) -> WrittenImages | None:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
@@ -13,8 +14,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError, without_queries
-from evensplit.inputs.partition import HintedTable, Partition
-from evensplit.inputs.storage import StorageOptions, StoredFile, create, describe, locate
+from evensplit.inputs.partition import Columns, HintedTable, Partition
+from evensplit.inputs.storage import StorageOptions, StoredFile, create, describe, locate, suffix_of
 from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.tables.formats import format_of, module_for
 from evensplit.inputs.tables.header import check_names
@@ -34,6 +35,8 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class TableFile(StoredFile, Partition):
+    writes_one_file = True
+
     @classmethod
     def at(
         cls,
@@ -82,6 +85,9 @@ class TableFile(StoredFile, Partition):
             module_for(self).write(self, list(map(Target, streams, positions)))
         return paths
 
+    def verify(self, are_expected: Callable[[pa.Table], bool], key: str | None = None) -> bool:
+        return are_expected(self.read_keys(key))
+
     def read_keys(self, key: str | None) -> pa.Table:
         """At least the column `key`, or else the first. Parquet decodes no other."""
         if format_of(self.name, self.options) == "parquet":
@@ -94,9 +100,14 @@ class TableFile(StoredFile, Partition):
         """The rows with natural types."""
         return joint_frame([self])
 
-    def __call__(self) -> "pd.DataFrame":
-        """Load the partition, as the values of a Kedro `PartitionedDataset` do."""
-        return self.frame()
+    def stored_file(self) -> StoredFile:
+        return self
+
+    def column_reader(self) -> Columns | None:
+        is_uncompressed = self.name.lower().endswith(suffix_of(self.name))
+        is_parquet = format_of(self.name, self.options) == "parquet"
+        is_quick = is_parquet and is_uncompressed and "://" not in self.url
+        return module_for(self).ColumnReader(self) if is_quick else None
 
     def _part(self) -> Part:
         stored, hints = module_for(self).read(self)
@@ -125,5 +136,20 @@ class TableFile(StoredFile, Partition):
 
 def joint_frame(files: Sequence[TableFile], schema: Schema | None = None) -> "pd.DataFrame":
     """The rows of all `files`. If one holds "007", that column stays text in all of them."""
-    parts = run_each(TableFile._part, files) if len(files) > 1 else [files[0]._part()]
-    return natural_frame(parts, schema)
+    return natural_frame(_parts_of(files), schema)
+
+
+def joint_frames(
+    subsets: Sequence[Sequence[TableFile]], schema: Schema | None
+) -> list["pd.DataFrame"]:
+    """A frame for each subset's files, all with the same columns and types."""
+    parts = _parts_of([file for subset in subsets for file in subset])
+    whole = natural_frame(parts, schema)
+    first_rows = [0, *accumulate(len(part.table) for part in parts)]
+    bounds = [first_rows[file] for file in (0, *accumulate(map(len, subsets)))]
+    frames = (whole.iloc[start:stop] for start, stop in pairwise(bounds))
+    return [it if any(it.index.names) else it.reset_index(drop=True) for it in frames]
+
+
+def _parts_of(files: Sequence[TableFile]) -> list[Part]:
+    return run_each(TableFile._part, files) if len(files) > 1 else [files[0]._part()]

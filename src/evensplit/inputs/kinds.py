@@ -1,0 +1,25 @@
+"""Every kind of input, in the order in which they are asked."""
+
+from functools import cache
+from importlib.metadata import entry_points
+
+from evensplit.inputs.images.kind import Images
+from evensplit.inputs.kind import InputKind, Location
+from evensplit.inputs.partition import Partition
+from evensplit.inputs.tables.kind import Tables
+
+
+@cache
+def input_kinds() -> tuple[InputKind, ...]:
+    """Those of other packages come first, and tables take whatever is left."""
+    added = sorted(entry_points(group="evensplit.inputs"), key=lambda point: point.name)
+    return (*(point.load()() for point in added), Images(), Tables())
+
+
+def writer_of(subset: Location) -> InputKind:
+    return next(kind for kind in input_kinds() if kind.wrote(subset))
+
+
+def find_written(subset: Location) -> dict[str, Partition]:
+    """The partitions in a subset's folder, by name."""
+    return {partition.name: partition for partition in writer_of(subset).reopen(subset)}
