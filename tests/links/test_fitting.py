@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,22 +37,56 @@ def test_an_audit_respects_the_choice_of_the_other_one():
     assert set(leaks["severity"]) == {"warning"}
 
 
-def test_only_the_id_that_wrecks_the_sizes_is_set_free():
-    users = np.concatenate([np.full(900, 777), np.arange(100) // 2])
-    result = split(labelled(user_id=users), labels="label")
+def test_only_the_id_that_wrecks_the_sizes_is_set_free_and_the_verdict_opens_with_it():
+    users = np.concatenate([np.full(940, 777), np.arange(60) // 2])
+    table = labelled(user_id=users)
+    result = split(table, labels="label")
     assert result.sizes == {"train": 800, "dev": 100, "val": 100}
     assert n_divided(users, result) == 1
+    verdict = audit(table, result.assignment, labels="label")
+    n_leaking = (result.assignment[users == 777] != "train").sum()
+    assert verdict.passed
+    assert verdict.headline.startswith(f"The split leaks. In 'user_id', {n_leaking} of 200 held")
+    assert "passes" not in repr(verdict)
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_found_groups_never_put_a_size_off_by_more_than_a_tenth(seed):
+@pytest.mark.parametrize("n_patients", range(6, 51))
+def test_patients_stay_whole_whatever_their_number(n_patients):
+    patients = np.arange(n_patients).repeat(100)
+    result = split(labelled(patient_id=patients), labels="label")
+    assert n_divided(patients, result) == 0
+    assert all(5 * n_patients <= result.sizes[it] <= 20 * n_patients for it in ("dev", "val"))
+    assert n_patients != 14 or list(result.sizes.values()) == [1200, 100, 100]
+
+
+SHARES = [(0.8, 0.1, 0.1), (0.5, 0.5), (0.9, 0.07, 0.03), (0.25,) * 4]
+
+
+def can_be_packed(sizes, shares):
+    """By trying every assignment."""
+    ways = np.array(list(product(range(len(shares)), repeat=len(sizes))))
+    filled = np.stack([(ways == subset) @ sizes for subset in range(len(shares))], axis=1)
+    targets = np.array(shares) * sizes.sum()
+    return ((2 * filled >= targets - 1e-6) & (filled <= 2 * targets + 1e-6)).all(axis=1).any()
+
+
+@pytest.mark.parametrize("shares", SHARES)
+def test_groups_fit_just_where_some_assignment_has_from_half_to_twice_each_size(shares):
+    rng = RNG(0)
+    for _ in range(150):
+        sizes = 10 + rng.lognormal(4, rng.uniform(0, 2), rng.integers(2, 7)).astype(int)
+        units = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+        assert (size_miss(units, shares) <= 1) == can_be_packed(sizes, shares), sizes
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_found_groups_leave_each_subset_from_half_to_twice_its_size(seed):
     rng = RNG(seed)
     sizes = np.ceil(rng.lognormal(2.5, rng.uniform(0, 2.5), rng.integers(10, 40))).astype(int)
-    patients = np.repeat(np.arange(len(sizes)), np.minimum(sizes, 3000))
-    shares = [(0.8, 0.1, 0.1), (0.5, 0.5), (0.9, 0.07, 0.03), (0.2,) * 5][seed % 4]
+    patients, shares = np.repeat(np.arange(len(sizes)), np.minimum(sizes, 3000)), SHARES[seed % 4]
     result = split(labelled(patient_id=patients), shares, labels="label")
     for size, share in zip(result.sizes.values(), shares, strict=True):
-        assert abs(size - share * len(patients)) <= max(share * len(patients) / 10, 1) + 1e-6
+        assert 0.5 - 1e-6 <= size / (share * len(patients)) <= 2 + 1e-6
 
 
 def test_a_chain_of_near_copies_is_cut_at_its_weakest_links():
@@ -59,14 +95,24 @@ def test_a_chain_of_near_copies_is_cut_at_its_weakest_links():
     rows = np.concatenate([firsts, firsts + 1])
     chain = LinkSet("near_copy", "text", np.tile(firsts, 2), rows, None, similarity, is_named=False)
     shares = (0.8, 0.1, 0.1)
-    links = fit_links(
-        [chain], shares, lambda one: (), np.arange(1000), lambda units: size_miss(units, shares)
-    )
+    links = fit_links([chain], shares, lambda one: (), 1000, lambda units: size_miss(units, shares))
     assert links.units.tolist() == (np.arange(1000) // 10).tolist()
     assert [(one.is_binding, bool(one.note)) for one in links.sets] == [
         (True, False),
         (False, True),
     ]
+
+
+def test_copies_too_many_for_the_sizes_still_follow_their_pinned_original():
+    table = labelled(
+        x=RNG(0).random(100),
+        y=RNG(2).random(100),
+        text=[f"a note on {it} things" for it in range(100)],
+    )
+    table = table.iloc[[*range(100), *[0] * 3000]].reset_index(drop=True)
+    assert split(table, labels="label").loose_links
+    result = split(table, labels="label", pinned=["train", *[None] * 3099])
+    assert set(result.assignment[100:]) == {"train"}
 
 
 def test_named_groups_are_never_loosened():

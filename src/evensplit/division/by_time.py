@@ -40,7 +40,7 @@ class Past:
     ) -> "Past":
         of_groups = np.full(len(on_rows), FREE, np.int16).view(np.uint16)
         for one in links.sets:
-            if one.is_binding and (claims := on_ids(one)) is not None:
+            if (claims := on_ids(one)) is not None:
                 lowest = np.append(claims[0], np.int16(FREE)).view(np.uint16)
                 np.minimum.at(of_groups, one.holders(), lowest[one.codes])
         return cls(tuple(cuts), on_rows.view(np.uint16), of_groups)

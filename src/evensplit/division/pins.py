@@ -43,7 +43,12 @@ def pin_rows(
     bridge between two known groups does not taint their other rows. `on_ids` gives a claim per id,
     or several lines of them. Found links bind only the rows that have no claim of their own.
     """
-    own, binding = _Span.of(on_rows), [it for it in links.sets if it.is_binding and len(it.codes)]
+    own = _Span.of(on_rows)
+    binding = [
+        one if one.is_binding else _claimed_part(one, own, on_ids(one))
+        for one in links.sets
+        if (one.is_binding or one.note) and len(one.codes)
+    ]
     spans = [_id_span(one, on_ids(one)) for one in binding]
     named = [(one, span) for one, span in zip(binding, spans, strict=True) if one.is_named]
     claims = _spread(own, named)
@@ -60,7 +65,7 @@ def pin_rows(
 
 def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pins:
     """The caller's pins, passed along the links. The engine refuses a divided named group."""
-    if subsets is None or links.units is None:
+    if subsets is None or (links.units is None and not any(one.note for one in links.sets)):
         return Pins(subsets)
     pins = pin_rows(links, [subsets.astype(np.int16)], lambda one: None, names)
     return Pins(subsets) if any(some.reason == BRIDGE for some in pins.set_aside) else pins
@@ -103,6 +108,18 @@ def _id_span(one: LinkSet, per_id: Claims | None) -> _Span:
     if per_id is None:
         return _unclaimed(one.n_ids + 1)
     return _Span.of(np.pad(np.atleast_2d(per_id), [(0, 0), (0, 1)], constant_values=FREE))
+
+
+def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
+    """The ids that one subset alone claims. A link that gave way to the sizes still binds those.
+
+    The ledger claims a group by its id. Copies have none, and are claimed by their placed rows.
+    """
+    span, has_id = _id_span(one, per_id), one.codes >= 0
+    if one.ids is None:
+        span.widen(one.codes[has_id], own.at(one.holders()[has_id]))
+    is_claimed = (span.highest != FREE) & ~span.is_torn()
+    return replace(one.only(is_claimed[one.codes]), is_binding=True)
 
 
 def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[LinkSet, _Span]:

@@ -65,4 +65,4 @@ def _fit(
         return 1, not is_preferred(one), -share_explained(one, table.variables), one.column
 
     sets = [one for find in FINDERS for one in find(table, options)]
-    return fit_links(sets, shares, rank, table.contents[:, 0], miss)
+    return fit_links(sets, shares, rank, table.n_rows, miss)

@@ -32,9 +32,11 @@ class LinkSet:
     is_binding: bool = True
     """The split keeps these rows together. Otherwise they are only audited."""
     note: str = ""
-    """Why found links do not bind, as a sentence."""
+    """Why found links gave way to the sizes, as a sentence. Empty if they did not."""
     subject: str = ""
     """What was compared, if that is less than the kind implies."""
+    exempt: str = ""
+    """The rows that were left out of the search, as in "40 rows whose 'reply' is short"."""
 
     def per_entry(self, per_row: NDArray) -> NDArray:
         return per_row if self.rows is None else per_row[self.rows]

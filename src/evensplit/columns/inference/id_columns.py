@@ -52,7 +52,7 @@ _EMAIL = r"^[^@\s]+@[^@\s]+\.\pL+$"
 _NUMBERED = rf"(?i)^(?:{_ENTITY}[-_ ]?\d+|\pL{{1,12}}[-_]?\d{{3,}})$"
 _MOST = 0.8
 HEAD = 256
-FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 9, 20, 100
+FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 4, 20, 100
 """Up to so many values make a category."""
 
 

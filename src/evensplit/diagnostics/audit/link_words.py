@@ -61,6 +61,7 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
         yield f"groups (none named{'' if table.timeline else ' or found'})"
     if table.repeats_by_chance:
         yield "identical rows (there are some, which chance may explain)"
+    yield from dict.fromkeys(one.exempt for one in sets if one.exempt)
     covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
     covered |= table.sketches.get(IMAGE, {}).keys()
     yield from _unchecked_images(table)

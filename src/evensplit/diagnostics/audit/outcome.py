@@ -52,6 +52,8 @@ class Observation:
     cases: Cases | None = None
     only_warns: bool = False
     """It is too slight, or too far beyond mending, to fail even if its check is in `fail_on`."""
+    leak: str = ""
+    """A leak and its size, as a sentence that opens the verdict even if the gate stays open."""
 
 
 @dataclass(frozen=True)

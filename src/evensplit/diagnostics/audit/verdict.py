@@ -97,7 +97,7 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
     fields: dict[str, Any] = dict(chain(*(outcome.fields.items() for outcome in outcomes)))
     return Audit(
         passed=all(finding.severity != "failure" for finding in findings),
-        headline=_headline(findings, fields["checked"]),
+        headline=_headline(findings, observed, fields["checked"]),
         reference=split.names[split.reference],
         threshold=options.threshold,
         findings=findings,
@@ -119,10 +119,13 @@ def _severity(seen: Observation, options: AuditOptions) -> Severity:
     return "warning" if seen.check in chain(*CHECKS.values()) else "note"
 
 
-def _headline(findings: Sequence[Finding], checked: str) -> str:
+def _headline(findings: Sequence[Finding], observed: Sequence[Observation], checked: str) -> str:
     if failures := [finding for finding in findings if finding.severity == "failure"]:
         more = f" {counted(len(failures) - 1, 'more check fails', 'more checks fail')}."
         return f"The split fails. {failures[0].message}{more if len(failures) > 1 else ''}"
+    if leaks := [seen.leak for seen in observed if seen.leak]:
+        more = f" {counted(len(leaks) - 1, 'more leak follows', 'more leaks follow')}."
+        return f"The split leaks. {leaks[0]}{more if len(leaks) > 1 else ''}"
     if n_warnings := sum(finding.severity == "warning" for finding in findings):
         return f"The split passes, with {counted(n_warnings, 'warning')}. {checked}".rstrip()
     if any(finding.check == "drift" for finding in findings):

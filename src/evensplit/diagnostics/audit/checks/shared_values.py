@@ -54,7 +54,7 @@ def check(audited: AuditedSplit) -> Outcome:
         crossing = find_crossing(one, split.assignment)
         worth = find_worth(crossing, answers(), split) if len(crossing.ids) else Worth()
         measured.append(_Leak(one, crossing, int(affected_rows([crossing], split).sum()), worth))
-    leaks = [leak for leak in measured if leak.n_affected]
+    leaks = sorted((it for it in measured if it.n_affected), key=lambda it: -it.n_affected)
     fields = {
         "exposure": _exposure_table(measured, audited),
         "checked": clean_sentence(sets, [leak.links for leak in leaks]),
@@ -86,16 +86,16 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
     one, cases, n_held_out = leak.links, _cases(leak, audited), _n_held_out(audited)
     place = f"In {quoted(one.column)}, " if one.column else ""
     damage = f"{leak.n_affected:,} of {n_held_out:,} held-out rows"
-    message = (
-        f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {KINDS[one.kind].fault}: "
-        f"{cases.first_few()}.{_worth_sentence(leak.worth, audited)}"
-    )
+    size = f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {KINDS[one.kind].fault}"
+    # Links that the options let part, and the few copies that they tolerate, only warn.
+    is_unwanted = bool(one.note) or (one.is_binding and audited.is_own)
     return Observation(
         KINDS[one.kind].check,
-        message,
+        f"{size}: {cases.first_few()}.{_worth_sentence(leak.worth, audited)}",
         _remedy(one, audited),
         cases,
         only_warns=_only_warns(one, leaks, audited),
+        leak=f"{size}." if is_unwanted else "",
     )
 
 
