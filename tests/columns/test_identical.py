@@ -109,6 +109,14 @@ def test_copies_stay_together(columns, features):
     assert units.tolist() == [*range(n_rows), *range(30)]
 
 
+@pytest.mark.parametrize(("n_copied", "times"), [(2000, 3), (2000, 2), (600, 2)])
+def test_copied_rows_of_a_few_categories_stay_together(n_copied, times):
+    cells = RNG(0).choice(list("uvwxyz"), (2000, 10))
+    originals = np.array([*range(2000), *list(range(n_copied)) * (times - 1)])
+    columns = dict(zip("abcdefghij", cells[originals].T, strict=True)) | {"label": originals % 2}
+    assert compact(columns, labels="label").variables.units.tolist() == originals.tolist()
+
+
 def correlated(n_rows, n_columns, n_values):
     rng = RNG(n_rows)
     shared = rng.integers(n_values, size=n_rows)

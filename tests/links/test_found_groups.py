@@ -151,9 +151,20 @@ def test_a_column_with_a_plus_in_its_name_wins():
     assert table.variables.units.tolist() == [0, 1, 0]
 
 
-@pytest.mark.parametrize("pattern", [r"^(slide\d+)_", r"e(\d+)_(t)", r"slide\d+"])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"^(slide\d+)_",
+        r"e(\d+)_(t)",
+        r"slide\d+",
+        r"(?<s>slide\d+)_t\d",
+        r"\\(slide\d+)_t\d",
+        r"[x(]?slide\d+",
+    ],
+)
 def test_a_pattern_takes_the_group_from_a_name(pattern):
     names = ["slide1_t1.png", "slide12_t1.png", "other.png", "slide1_t2.png", "another.png"]
+    names = [f"\\{name}" if pattern.startswith("\\") else name for name in names]
     table = compact({"file": names}, key="file", group_patterns={"file": pattern})
     assert table.variables.units.tolist() == [0, 1, 2, 0, 3]
 
@@ -171,3 +182,22 @@ def test_the_audit_of_a_random_split_fails_on_a_found_group():
     result = audit(labelled(patient_id=OWNERS), np.where(np.arange(N_ROWS) < 480, "train", "test"))
     assert not result.passed
     assert set(result.leaks["column"]) == {"patient_id"}
+
+
+@pytest.mark.parametrize("names", [("q1", "q2"), ("sender", "receiver")])
+@pytest.mark.parametrize("spell", [int, "q{}".format])
+def test_named_columns_that_share_most_of_their_ids_are_paired(names, spell):
+    ids = 6 * np.arange(60).repeat(8)[:, None] + RNG(0).integers(6, size=(480, 2))
+    table = labelled(**{name: list(map(spell, ids[:, it])) for it, name in enumerate(names)})
+    result = split(table, labels="label", groups=list(names))
+    assert n_divided(components(ids.tolist()), result) == 0
+    by_one = split(table, labels="label", groups=names[0]).assignment
+    leaks = audit(table, by_one, labels="label", groups=list(names)).leaks
+    assert "+".join(sorted(names)) in set(leaks["column"])
+
+
+def test_households_and_members_that_are_both_numbered_from_one_are_not_paired():
+    members = np.arange(N_ROWS) // 2
+    table = labelled(member=members, household=members * 2 // 3)
+    units = compact(table, labels="label", groups=["member", "household"]).variables.units
+    assert units.tolist() == table["household"].tolist()

@@ -1,7 +1,9 @@
 """Finds identical rows, and judges whether chance explains them.
 
 The columns are dealt into two halves. If rows repeat by chance, far more pairs agree in one half
-than in both. Copies agree in both, and hardly any other pair agrees in either.
+than in both. Copies agree in both, and hardly any other pair agrees in either. A few coarse columns
+may depend on each other, which fools that test. There, rows that differ in just one column must be
+rare too: chance makes more of those than of identical rows.
 """
 
 from collections.abc import Sequence
@@ -67,12 +69,24 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
     columns = [(_ranks(it.values), it.is_measured) for it in witnesses if it.values is not None]
     varying = [ranks for ranks, _ in columns if ranks.any()]
     n_fine = sum(measured and ranks.max() >= _many(n_distinct) for ranks, measured in columns)
-    if n_fine < (2 if n_rows > MAX_COPIES * n_distinct else 1) and len(varying) < MANY_COLUMNS:
+    has_many_copies = n_rows > MAX_COPIES * n_distinct
+    is_coarse = n_fine < (2 if has_many_copies else 1) and len(varying) < MANY_COLUMNS
+    if is_coarse and has_many_copies:
         return False
 
-    one, other = _halves([number_label_sets(labels[repeats.sample]), *varying])
-    expected = n_rows * (n_rows - 1) / 2 * _agreement(one) * _agreement(other)
-    return _pairs(repeats.numbers) >= BEYOND_CHANCE * expected
+    varying = [number_label_sets(labels[repeats.sample]), *varying]
+    one, other = _halves(varying)
+    chance = max(_agreement(one) * _agreement(other), _near_misses(varying) if is_coarse else 0)
+    return _pairs(repeats.numbers) >= BEYOND_CHANCE * chance * n_rows * (n_rows - 1) / 2
+
+
+def _near_misses(columns: Sequence[NDArray]) -> float:
+    """The chance that two rows differ in exactly one column. Never 0, as with `_agreement`."""
+    weights = np.random.default_rng(0).integers(2**63, size=(len(columns), 1), dtype=np.uint64)
+    terms = np.array(columns, dtype=np.uint64) * weights
+    rows = terms.sum(axis=0)
+    n_pairs = sum(_pairs(_ranks(rows - term)) for term in terms) - len(terms) * _pairs(_ranks(rows))
+    return max(n_pairs, 1) / max(len(rows) * (len(rows) - 1) // 2, 1)
 
 
 def _typical_copies(repeats: Repeats) -> float:

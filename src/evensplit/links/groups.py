@@ -1,24 +1,66 @@
 """Links the rows that share an id in a group column, whether that was named or found."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array, hstack
 
+from evensplit.columns.inference.id_columns import stem_of
 from evensplit.columns.parsing.group_cells import entries_of
+from evensplit.errors import counted, quoted
 from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.agreement import are_divided
+from evensplit.model.buffers import codes_of, matches
+from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable
 from evensplit.model.variables import MISSING, Variables
 from evensplit.options.columns import ColumnOptions
 
 
 def link_groups(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+    named = []
     for column, group in table.group_ids.items():
         codes, rows, ids = entries_of(group)
         # Release 0.1.0 took a list for one id. There its elements bind new rows only, as if found.
         is_inherited = rows is not None and column in table.schema.kept_groups
         is_named = column in table.schema.named_groups and not is_inherited
-        yield LinkSet("group", column, codes, rows, ids, is_named=is_named)
+        n_blank = group.null_count if rows is None else 0
+        exempt = f"{counted(n_blank, 'row')} with no id in {quoted(column)}" if n_blank else ""
+        yield (one := LinkSet("group", column, codes, rows, ids, is_named=is_named, exempt=exempt))
+        named += [one] if is_named else []
+    for first, second in combinations(named, 2):
+        if (pair := _paired(first, second)) and pair.column not in table.group_ids:
+            yield pair
+
+
+def _paired(first: LinkSet, second: LinkSet) -> LinkSet | None:
+    """The links across two named columns, such as `q1` and `q2`, if they hold one kind of id."""
+    assert first.ids is not None
+    assert second.ids is not None
+    both = pa.concat_arrays([first.ids, second.ids]).dictionary_encode()
+    n_shared = len(both) - len(both.dictionary)
+    if stem_of(first.column) != stem_of(second.column):
+        is_most = 2 * n_shared > max(first.n_ids, second.n_ids)
+        if not is_most or _are_nested_counts(first, second, both.dictionary):
+            return None
+    numbers = np.split(codes_of(both), [first.n_ids])
+    codes = [np.append(own, -1)[it.codes] for own, it in zip(numbers, (first, second), strict=True)]
+    column = "+".join(sorted([first.column, second.column], key=fold))
+    rows = np.concatenate([first.holders(), second.holders()])
+    pair = LinkSet("group", column, np.concatenate(codes, dtype=np.int32), rows, both.dictionary)
+    return replace(pair, is_named=False) if n_shared else None
+
+
+def _are_nested_counts(first: LinkSet, second: LinkSet, ids: pa.Array) -> bool:
+    """Households and their members, each numbered from 1, share their numbers by accident."""
+    if first.rows is not None or second.rows is not None or not matches(ids, r"^\d+$").all():
+        return False
+    has_both = (first.codes >= 0) & (second.codes >= 0)
+    one, other = first.codes[has_both], second.codes[has_both]
+    return not (are_divided(one, other).any() and are_divided(other, one).any())
 
 
 def kept_groups(links: Links) -> list[str]:

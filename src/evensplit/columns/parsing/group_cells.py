@@ -1,6 +1,5 @@
 """Group ids from cells: one a row, a list of them, several columns' worth, or a part of a name."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -36,13 +35,22 @@ def capture(cells: pa.Array, column: str, pattern: str) -> pa.DictionaryArray:
     texts = as_text(cells)
     try:
         is_match = matches(texts, pattern)
-        group = r"\2" if re.search(r"(?<![\\[])\((?!\?)|\(\?P<", pattern) else r"\1"
+        group = r"\2" if _has_capture(pattern) else r"\1"
         found = pc.replace_substring_regex(texts, f"^(?s:.*?)({pattern})(?s:.*)$", group)
     except pa.ArrowInvalid as error:
         raise InputError(
             f"group_patterns: {pattern!r}, for {column!r}, is no pattern in RE2's syntax. {error}"
         ) from None
     return encode_ids(pc.if_else(is_match, found, pa.scalar(None, TEXT)))
+
+
+def _has_capture(pattern: str) -> bool:
+    """RE2 refuses a replacement that names a capture which the pattern lacks."""
+    try:
+        pc.replace_substring_regex(pa.array([""]), pattern, r"\1", max_replacements=1)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def without_placeholders(ids: Texts) -> Texts:
