@@ -16,6 +16,7 @@ CHECKS = {
     "order_in_time": ["future_in_train"],
     "apart_in_place": ["inside_gap"],
     "alike_neighbours": ["alike_neighbours"],
+    "label_giveaway": ["label_giveaway"],
     "lacking_values": ["missing_label", "rare_label", "unseen_category"],
     "shifted_variables": ["shift", "small_shift", "forced_shift"],
     "joint_shift": ["joint_shift"],

@@ -1,0 +1,103 @@
+"""Does one column nearly give the label? No split mends that, but no score can be believed."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
+from evensplit.diagnostics.stats.outcomes import (
+    commonest_labels,
+    feature_places,
+    quantiles,
+    target_places,
+)
+from evensplit.errors import first_few, quoted
+from evensplit.model.variables import MISSING, Variables
+
+_ERRORS_LEFT, _DISTANCE_LEFT = 0.125, 0.08
+"""The part of a blind guess's wrong classes, or of its distance from a number, that a column may
+leave. More would name honest predictors too."""
+_STRAYS_LEFT = 0.02
+"""The same for gaps, which tell the label of only some rows, so they must be surer."""
+_LEAST_ERRORS = 25
+"""A blind guess must make this many, or luck could avoid them in one of many columns."""
+_LEAST_OF_A_CLASS = 0.1
+"""Gaps must pick out this share of a class. Less would name columns that barely lift a score."""
+_SAMPLE_CELLS, _FEWEST_ROWS, _MOST_ROWS = 500_000, 1000, 50_000
+
+
+def check(audited: AuditedSplit) -> Outcome:
+    table = audited.table
+    n_rows = np.clip(
+        _SAMPLE_CELLS // (table.variables.codes.shape[1] + 1), _FEWEST_ROWS, _MOST_ROWS
+    )
+    rows = table.sample_rows(n_rows, np.random.default_rng(audited.split.options.seed))
+    sample = table.variables.take(rows)
+    found: dict[str, str] = {}
+    for label, values in _labels(sample):
+        for column, evidence in _giveaways(sample, values):
+            found.setdefault(column, f"{quoted(column)} ({evidence.format(label)})")
+    if not found:
+        return Outcome([])
+    subject = "One column nearly gives" if len(found) == 1 else "Some columns nearly give"
+    message = f"{subject} the label away: {first_few(found.values(), len(found))}."
+    words = (
+        "Keep a column out of the model unless it is known before the label is; "
+        f"--ignore {shlex.quote(','.join(found))} ends this warning."
+    )
+    return Outcome([Observation("label_giveaway", message, Remedy(words))])
+
+
+def _labels(sample: Variables) -> Iterator[tuple[str, NDArray]]:
+    """Each thing that a model would predict, per row: a class's number, or else a quantile."""
+    for place in target_places(sample):
+        yield quoted(sample.columns[place].name), quantiles(sample, place)
+    counts = sample.labels.counts
+    if counts.nnz and np.diff(counts.indptr).max() == 1:
+        yield "the class", counts.sign() @ np.arange(1, counts.shape[1] + 1)
+    else:
+        names, has = commonest_labels(sample)
+        yield from zip(map(quoted, names), has.T.astype(np.int32), strict=True)
+
+
+def _giveaways(sample: Variables, labels: NDArray) -> Iterator[tuple[str, str]]:
+    """Each column that gives these labels away, with the evidence, where `{}` names the labels."""
+    groups = np.arange(len(labels)) if sample.units is None else sample.units
+    is_number = labels.dtype.kind == "f"
+    # The sample is in random order, so the row before is a blind guess.
+    blind = _guess_errors(labels, groups)
+    if np.count_nonzero(blind) < _LEAST_ERRORS:
+        return
+    allowed = (_DISTANCE_LEFT if is_number else _ERRORS_LEFT) * blind.mean()
+    for place in feature_places(sample):
+        codes, name = sample.codes[:, place], sample.columns[place].name
+        order = np.argsort(codes, kind="stable")
+        errors = _guess_errors(labels[order], groups[order])
+        is_enough = np.count_nonzero(blind) * len(errors) >= _LEAST_ERRORS * len(blind)
+        if is_enough and errors.mean() <= allowed:
+            yield name, "its value predicts {}"
+        elif not is_number and (is_gap := codes == MISSING).any():
+            for side, is_on_side in (("no value", is_gap), ("a value", ~is_gap)):
+                if _is_one_class(labels, groups, is_on_side):
+                    yield name, f"having {side} predicts {{}}"
+
+
+def _guess_errors(labels: NDArray, groups: NDArray) -> NDArray:
+    """The errors of guessing each row's label from the row before, if that is of another group."""
+    steps = np.diff(labels)[np.diff(groups) != 0]
+    return np.abs(steps) if labels.dtype.kind == "f" else steps != 0
+
+
+def _is_one_class(labels: NDArray, groups: NDArray, is_chosen: NDArray) -> bool:
+    """Whether the chosen rows are a good part of one class, and hold next to nothing else."""
+    counts, totals = np.bincount(labels[is_chosen], minlength=1), np.bincount(labels)
+    commonest = counts.argmax()
+    others = 1 - totals[commonest] / len(labels)
+    return bool(
+        counts[commonest] >= _LEAST_OF_A_CLASS * totals[commonest]
+        and counts.sum() - counts[commonest] <= _STRAYS_LEFT * others * counts.sum()
+        and others * len(np.unique(groups[is_chosen])) >= _LEAST_ERRORS
+    )

@@ -1,0 +1,34 @@
+"""Labels and features of a sample as plain numbers, for the small models that diagnostics fit."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.model.variables import MISSING, Variables
+
+_MOST_LABELS = 20
+"""More would be slower, and the rare ones that it adds have too few rows to show anything."""
+
+
+def commonest_labels(variables: Variables) -> tuple[list[str], NDArray[np.bool_]]:
+    """Their names, and rows x labels: whether the row has the label."""
+    has = variables.labels.counts.sign()
+    chosen = np.argsort(-has.sum(axis=0), kind="stable")[:_MOST_LABELS]
+    return [variables.labels.names[label] for label in chosen], has[:, chosen].toarray() > 0
+
+
+def feature_places(variables: Variables) -> list[int]:
+    """The columns that are features, in the order of their names."""
+    places = [place for place, column in enumerate(variables.columns) if not column.is_target]
+    return sorted(places, key=lambda place: variables.columns[place].name)
+
+
+def target_places(variables: Variables) -> list[int]:
+    return [place for place, column in enumerate(variables.columns) if column.is_target]
+
+
+def quantiles(variables: Variables, place: int) -> NDArray[np.float64]:
+    """Each row's quantile in a column of numbers, from 0 to 1. A missing value gets 0.5."""
+    sizes = variables.columns[place].sizes
+    of_code = np.full(MISSING + 1, 0.5)
+    of_code[: len(sizes)] = (np.cumsum(sizes) - sizes / 2) / max(sizes.sum(), 1)
+    return of_code[variables.codes[:, place]]
