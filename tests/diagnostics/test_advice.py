@@ -19,7 +19,7 @@ def advice_for(table, fractions, **options):
 def test_a_split_that_is_too_small_for_any_ratio_is_told_so_and_given_folds():
     sweep = advice_for(people(891), (0.7, 0.15, 0.15))
     assert sweep.advice.startswith("This split is too small")
-    assert "134 rows, of the 245 needed" in sweep.advice
+    assert "134 rows, an accuracy near 80% is known to ± 6.8 points" in sweep.advice
     assert (sweep.is_enough, sweep.recommended) == (False, None)
     assert f"--fractions {sweep.fractions}" in sweep.advice
     assert advice_for(people(891), sweep.fractions).advice.startswith("These 5 folds are enough")

@@ -55,7 +55,7 @@ def test_sizes_count_groups_where_fractions_do():
 
 def test_the_sweep_judges_sizes_in_rows():
     advice = evensplit.sweep(TABLE, fractions="train=rest,test=40", trials=2).advice
-    assert "its smallest hold-out has 40 rows" in advice
+    assert "a hold-out of 40 rows" in advice
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from evensplit.division.dividing import divide
 from evensplit.division.fixed import Fixed
 from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SET_ASIDE
-from evensplit.engine.units import plan_for
+from evensplit.engine.units import count_units, plan_for
 from evensplit.errors import InputError, suggestion
 from evensplit.inputs.frame_types import Frame, as_pandas
 from evensplit.links.finding import find_given_links, find_links
@@ -123,11 +123,12 @@ def sweep(
 
 
 def _in_use(table: CompactTable, links: Links, asked: SplitOptions) -> SplitInUse:
-    if table.timeline is None:
-        return SplitInUse(plan_for(links.join(table).variables, asked))
+    """Single rows get the sizes that were asked for. Otherwise only the real split tells them."""
+    variables = links.join(table).variables
+    if table.timeline is None and not len(asked.names) <= count_units(variables) < table.n_rows:
+        return SplitInUse(plan_for(variables, asked))
     made = divide(table, links, asked, Pins())
-    sizes = np.bincount(made.assignment[made.assignment != SET_ASIDE])
-    return SplitInUse(made.plan, sizes.tolist(), made.assignment)
+    return SplitInUse(made.plan, made.assignment, is_by_time=table.timeline is not None)
 
 
 def _with_fixed(

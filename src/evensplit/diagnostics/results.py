@@ -182,8 +182,10 @@ class Advice:
     limits: pd.DataFrame
     """A row per ratio, by rising training share: how it stands against the three limits.
 
-    ratio, train_fraction, held_out_rows (in the smallest hold-out),
-    worst_variable, worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
+    ratio, train_fraction, held_out_rows and held_out_groups (in the least precise hold-out),
+    effective_rows (the independent rows that would measure a score as precisely),
+    worst_variable (among labels and targets, if there are any),
+    worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
     rarest_label (among those that have a say; empty if none), rarest_examples, label_examples_ok,
     labels_measured, labels_unmeasured (with and without enough held-out examples),
     interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three), in_use.

@@ -1,7 +1,5 @@
 """How much a score measured on a few held-out examples is worth."""
 
-from bisect import bisect_left
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,11 +22,6 @@ def score_interval(examples: NDArray) -> tuple[NDArray, NDArray]:
 def interval_width(examples: float) -> float:
     low, high = score_interval(np.array(examples))
     return float(high - low)
-
-
-def examples_needed(width: float) -> int:
-    """The fewest whose interval is no wider."""
-    return bisect_left(range(2**62), True, key=lambda count: interval_width(count) <= width)
 
 
 def recall_readings(examples: NDArray, unit: str) -> NDArray[np.object_]:

@@ -32,7 +32,10 @@ def advise(
     limits = Limits(supply, options, scores, is_rare)
     rows = {ratio: limits.check(ratio, tested[ratio]) for ratio in ratios}
 
-    own = limits.check(in_use.ratio, in_use.tested) if in_use else None
+    own = None
+    if in_use:
+        own = limits.check(in_use.ratio, in_use.tested, in_use.weakest(supply.hold_outs))
+        rows |= {ratio: own for ratio in ratios if ratio_name(ratio) == own["ratio"]}
     passing = [ratio for ratio in ratios if rows[ratio]["ok"]]
     if in_use and are_folds and in_use.ratio in passing:  # More folds would test no more rows.
         ratios, passing = [in_use.ratio], [in_use.ratio]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from evensplit.diagnostics.results import Limit, ratio_name
-from evensplit.diagnostics.stats.precision import TYPICAL_SCORE, examples_needed
+from evensplit.diagnostics.stats.precision import TYPICAL_SCORE
 from evensplit.diagnostics.sweep.in_use import SplitInUse, fold_fractions
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio
@@ -60,12 +60,14 @@ class Wording:
         return supply.n_units >= _FOLDS and supply.width_on(1) <= self.options.max_interval_width
 
     def _on_this_split(self, own: Row) -> str:
-        rows = f"its smallest hold-out has {counted(own['held_out_rows'], 'row')}"
+        rows = f"on a hold-out of {counted(own['held_out_rows'], 'row')}"
+        if own["held_out_groups"] < own["held_out_rows"]:
+            rows += f" in {counted(own['held_out_groups'], 'group')}"
         if own["ok"]:
-            return f"This split is enough: {rows}, where {_interval(own['interval_width'])}."
+            return f"This split is enough: {rows}, {_interval(own['interval_width'])}."
         reasons = [self._reason(limit, own) for limit in broken_limits(own)]
         if not own["interval_width_ok"]:
-            reasons = [f"{rows}, of the {self._rows_needed():,} needed", *reasons[:-1]]
+            reasons = [f"{rows}, {reasons[-1]}", *reasons[:-1]]
         return f"This split is too small: {'; and '.join(reasons)}."
 
     def _on_ratios(self, own: Row | None, best: Ratio | None, refused: Row | None) -> Iterator[str]:
@@ -100,15 +102,15 @@ class Wording:
 
     def _on_folds(self, in_use: SplitInUse, own: Row, best: Ratio | None) -> Iterator[str]:
         count, supply = len(in_use.plan.shares), self.supply
-        pooled = f"together they test all {supply.n_rows:,} rows"
+        pooled = f"on all {supply.hold_outs.units.n_rows:,} rows together"
         if not own["interval_width_ok"]:
-            needed = self._rows_needed()
-            yield f"These {count} folds are too small: {pooled}, of the {needed:,} needed."
+            reason = self._reason("interval_width", own)
+            yield f"These {count} folds are too small: {pooled}, {reason}."
             yield "No other number of folds tests more, so gather more data."
             return
-        yield f"These {count} folds are enough: {pooled}, where {_interval(own['interval_width'])}."
+        yield f"These {count} folds are enough: {pooled}, {_interval(own['interval_width'])}."
         if (width := supply.width_on(1 / count)) > self.options.max_interval_width:
-            yield f"On one fold alone it is {width:.3g} wide, so pool their predictions."
+            yield f"On one fold alone it is {_points(width)}, so pool their predictions."
         if not own["divergence_ok"]:
             yield f"In a single fold, {self._reason('divergence', own)}."
             if best:
@@ -129,10 +131,6 @@ class Wording:
             f"(under {self.options.min_label_examples:,} held-out {self.supply.unit}){more}."
         )
 
-    def _rows_needed(self) -> int:
-        rows_each = self.supply.n_rows / self.supply.effective_units
-        return math.ceil(examples_needed(self.options.max_interval_width) * rows_each)
-
     def _reasons(self, row: Row) -> str:
         return "; and ".join(self._reason(limit, row) for limit in broken_limits(row))
 
@@ -144,8 +142,8 @@ class Wording:
                 f"{options.min_label_examples:,} {unit} wanted with {quoted(row['rarest_label'])}"
             )
         if limit == "interval_width":
-            allowed = options.max_interval_width
-            return f"{_interval(row['interval_width'])}, where {allowed:g} is allowed"
+            allowed = 50 * options.max_interval_width
+            return f"{_interval(row['interval_width'])}, where ± {allowed:g} is wanted"
         if math.isnan(row["worst_score"]):
             return f"there are too few {unit} to fill every subset"
         return (
@@ -155,4 +153,10 @@ class Wording:
 
 
 def _interval(width: float) -> str:
-    return f"a score of {TYPICAL_SCORE} has a 95% interval {width:.3g} wide"
+    return f"an accuracy near {TYPICAL_SCORE:.0%} is known to {_points(width)}"
+
+
+def _points(width: float) -> str:
+    """Half the interval, in percentage points. Rounded up, so a miss never reads as the limit."""
+    step = 1 if width >= 0.2 else 0.1
+    return f"± {math.ceil(50 * width / step) * step:.3g} points"

@@ -1,10 +1,12 @@
 """The split in use, and the ratios of the same shape that are worth trying beside it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.diagnostics.sweep.hold_outs import HoldOut, HoldOuts
 from evensplit.diagnostics.sweep.ratio_limits import LEAST_TRAIN_FOR_A_LABEL, Limits, Supply
 from evensplit.diagnostics.sweep.trials import Ratio
 from evensplit.options.sizes import named_fractions
@@ -22,10 +24,9 @@ class SplitInUse:
     """With folds, a ratio is one fold against the rest: ten folds are 90/10."""
 
     plan: SplitOptions
-    sizes: Sequence[int] | None = None
-    """The rows that each subset has, if the split is made."""
     assignment: NDArray | None = None
-    """Each row's subset number, or a negative one, if the split is made by time."""
+    """Each row's subset number, or a negative one, if the split is made."""
+    is_by_time: bool = False
 
     @property
     def are_folds(self) -> bool:
@@ -37,18 +38,24 @@ class SplitInUse:
             return _one_fold_of(len(self.plan.shares))
         return tuple(self.plan.shares[place] for place in self._train_first)
 
-    @property
+    @cached_property
     def tested(self) -> float:
         """The share of the rows behind a score. Groups or deletions can leave a hold-out short."""
         if self.are_folds:
             return 1
         planned = min(self.ratio[1:])
-        if self.sizes is None:
+        if self.assignment is None:
             return planned
-        n_rows = sum(self.sizes) if self.assignment is None else len(self.assignment)
-        actual = min(self.sizes[place] for place in self._train_first[1:]) / n_rows
-        is_exact = self.assignment is not None or actual < _PLAINLY_SHORT * planned
-        return actual if is_exact else planned
+        fewest = min(np.count_nonzero(self.assignment == place) for place in self._train_first[1:])
+        actual = fewest / len(self.assignment)
+        return actual if self.is_by_time or actual < _PLAINLY_SHORT * planned else planned
+
+    def weakest(self, hold_outs: HoldOuts) -> HoldOut | None:
+        """The hold-out that measures a score least precisely. Folds are scored together."""
+        if self.are_folds or self.assignment is None:
+            return None
+        real = (hold_outs.real(self.assignment == place) for place in self._train_first[1:])
+        return min(real, key=lambda held: held.worth)
 
     def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:
         """The usual ones, and the two between which the hold-outs become too small."""

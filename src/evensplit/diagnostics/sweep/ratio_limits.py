@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.diagnostics.results import ratio_name
-from evensplit.diagnostics.stats.precision import interval_width
+from evensplit.diagnostics.sweep.hold_outs import HoldOut, HoldOuts
 from evensplit.diagnostics.sweep.trials import Ratio
 from evensplit.options.sweep import SweepOptions
 
@@ -26,18 +26,21 @@ class Supply:
     labels: NDArray[np.object_]
     examples: NDArray[np.int64]
     """Per label: the rows that have it, or with groups the groups."""
-    n_rows: int
-    n_units: int
-    effective_units: float
-    """As many independent rows as the data is worth, if the rows of a group are all alike."""
+    hold_outs: HoldOuts
+    has_say: NDArray[np.bool_]
+    """Per variable: its divergence can rule out a ratio."""
     expects_drift: bool = False
     """Divergence is then shown, and rules out no ratio."""
     after_cuts: Mapping[float, NDArray] = field(default_factory=dict)
     """By time, per share that was tried: each label's rows in the hold-out that has fewest."""
 
     @property
+    def n_units(self) -> int:
+        return self.hold_outs.units.count
+
+    @property
     def unit(self) -> str:
-        return "groups" if self.n_units < self.n_rows else "rows"
+        return "groups" if self.hold_outs.units.are_groups else "rows"
 
     def examples_in(self, share: float) -> NDArray[np.int64]:
         if share in self.after_cuts:
@@ -46,7 +49,7 @@ class Supply:
 
     def width_on(self, share: float) -> float:
         """Of the interval of a score that is measured on this share of the data."""
-        return interval_width(self.effective_units * share)
+        return self.hold_outs.typical(share).interval_width
 
 
 @dataclass(frozen=True)
@@ -58,11 +61,16 @@ class Limits:
     is_rare: NDArray[np.bool_]
     """Per label: it has no say in which ratio will do."""
 
-    def check(self, ratio: Ratio, tested: float) -> dict[str, object]:
-        """A row of `Sweep.limits`, for a model that is scored on the `tested` share of the rows."""
+    def check(self, ratio: Ratio, tested: float, real: HoldOut | None = None) -> dict[str, object]:
+        """A row of `Sweep.limits`, for a model that is scored on the `tested` share of the rows.
+
+        For a split that is already made, `real` is its least precise hold-out.
+        """
         supply, options = self.supply, self.options
         variable, score = self._worst(ratio)
-        examples, width = supply.examples_in(tested), supply.width_on(tested)
+        scored_on = real or supply.hold_outs.typical(tested)
+        held = scored_on if tested < 1 else supply.hold_outs.typical(min(ratio[1:]))
+        examples, width = supply.examples_in(tested), scored_on.interval_width
         is_measured = examples >= options.min_label_examples
         counted = np.flatnonzero(~self.is_rare)
         rarest = counted[np.lexsort([supply.examples[counted], examples[counted]])[:1]]
@@ -73,7 +81,9 @@ class Limits:
         return {
             "ratio": ratio_name(ratio),
             "train_fraction": ratio[0],
-            "held_out_rows": round(supply.n_rows * min(tested, *ratio[1:])),
+            "held_out_rows": held.rows,
+            "held_out_groups": held.groups,
+            "effective_rows": round(scored_on.worth),
             "worst_variable": variable,
             "worst_score": score,
             "divergence_ok": divergence_ok,
@@ -89,7 +99,8 @@ class Limits:
 
     def _worst(self, ratio: Ratio) -> tuple[str, float]:
         variables = self.supply.variables
-        judged = ~pd.Index(variables, dtype=object).isin(self.supply.labels[self.is_rare])
+        is_rare = pd.Index(variables, dtype=object).isin(self.supply.labels[self.is_rare])
+        judged = self.supply.has_say & ~is_rare
         if ratio not in self.scores or not judged.any():
             return "", np.nan
         worst = np.flatnonzero(judged)[self.scores[ratio][judged].argmax()]

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from evensplit.diagnostics.results import Sweep, ratio_name
 from evensplit.diagnostics.stats.bins import Bins, make_bins
 from evensplit.diagnostics.stats.counting import count_all
+from evensplit.diagnostics.stats.likeness import measure_likeness
 from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.diagnostics.sweep import score_tables
 from evensplit.diagnostics.sweep.advice import advise
 from evensplit.diagnostics.sweep.balanced_trials import balanced_trials
 from evensplit.diagnostics.sweep.cut_trials import count_cuts, cut_trials
+from evensplit.diagnostics.sweep.hold_outs import HoldOuts
 from evensplit.diagnostics.sweep.in_use import SplitInUse
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio, Trials, random_trials
@@ -47,7 +49,9 @@ def sweep_ratios(
     bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
     totals = count_all(bins, variables)
     scored = bins.scored(totals)
-    supply = replace(_supply(variables, bins, units, totals), expects_drift=expects_drift)
+    likeness = measure_likeness(variables, units, options.seed) if units.are_groups else 0
+    supply = _supply(variables, bins, HoldOuts(units, likeness), totals)
+    supply = replace(supply, expects_drift=expects_drift)
     ratios = _ratios(in_use, supply, options)
     _require_room(ratios, int(scored.sum()), options)
     possible = [ratio for ratio in ratios if len(ratio) <= units.count]
@@ -118,20 +122,19 @@ def _affordable_trials(ratios: Sequence[Ratio], n_variables: int, options: Sweep
     return int(np.clip(_USUAL_SCORES // per_trial, _FEWEST_TRIALS, USUAL_TRIALS))
 
 
-def _supply(variables: Variables, bins: Bins, units: SamplingUnits, totals: NDArray) -> Supply:
+def _supply(variables: Variables, bins: Bins, hold_outs: HoldOuts, totals: NDArray) -> Supply:
     varies, examples = bins.varies(totals), bins.label_rows(totals)
-    effective_units = float(units.count)
-    if units.are_groups:
+    if hold_outs.units.are_groups:
         examples = np.bincount(unit_labels(variables).indices, minlength=bins.n_labels)
-        effective_units = variables.n_rows**2 / float(units.sizes @ units.sizes)
     labels = np.flatnonzero(varies[: bins.n_labels])
+    # What a feature's chance divergence does to a score is part of the score's interval already.
+    is_feature = bins.roles[bins.scored(totals)] == "feature"
     return Supply(
         variables=bins.names[bins.scored(totals)],
         labels=bins.names[labels],
         examples=examples[labels],
-        n_rows=variables.n_rows,
-        n_units=units.count,
-        effective_units=effective_units,
+        hold_outs=hold_outs,
+        has_say=~is_feature | is_feature.all(),
     )
 
 

@@ -56,11 +56,8 @@ def try_ratios(
     """Score trial splits at several ratios, and recommend one."""
     fixed = Fixed.of(table, links, fixed_subsets(table.partitions))
     (table, links), plan = fixed.cleaned(), placement.options.excluding(fixed.names)
-    in_use = SplitInUse(
-        plan,
-        list(placement.subset_rows.values())[: len(plan.names)],
-        placement.assignment[: fixed.table.n_rows][fixed.is_clean] if placement.cuts else None,
-    )
+    assignment = placement.assignment[: fixed.table.n_rows][fixed.is_clean]
+    in_use = SplitInUse(plan, assignment, is_by_time=bool(placement.cuts))
     return sweep_ratios(
         links.join(table).variables,
         options,

@@ -1,0 +1,85 @@
+"""How alike the rows of one group are, in whether a model gets them right."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.diagnostics.stats.outcomes import (
+    commonest_labels,
+    feature_places,
+    quantiles,
+    target_places,
+)
+from evensplit.diagnostics.stats.precision import TYPICAL_SCORE
+from evensplit.diagnostics.stats.sides import SamplingUnits
+from evensplit.model.variables import Variables
+
+# A larger sample or model is slower, and moves an interval by a few percent of its width.
+_MOST_GROUPS, _MOST_ROWS = 2000, 8000
+_MOST_FEATURES, _MOST_CATEGORIES = 60, 8
+_FOLDS = 3
+_PENALTY = 1.0
+
+
+def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> float:
+    """The correlation between being right on one row of a group and on another, from 0 to 1.
+
+    A ridge model predicts the labels of groups that it was not fitted on, and its best guesses
+    count as right. Without features the labels' own correlation stands in. Without labels nothing
+    can be measured, and the answer is the cautious 1.
+    """
+    rows = _sample_of_groups(units, np.random.default_rng([seed, 3]))
+    sample, groups = variables.take(rows), np.unique(units.of_row[rows], return_inverse=True)[1]
+    targets = [quantiles(sample, place) for place in target_places(sample)]
+    targets = targets or [ranks / max(ranks.max(), 1) for ranks in sample.ranks]
+    outcomes = np.column_stack([commonest_labels(sample)[1], *targets]).astype(float)
+    if groups.max() < _FOLDS or not outcomes.var(axis=0).any():
+        return 1.0
+    if inputs := _inputs(sample):
+        errors = _errors_on_new_groups(np.column_stack(inputs), outcomes, groups)
+        is_right = errors <= np.quantile(errors, TYPICAL_SCORE)
+        outcomes = outcomes if is_right.all() else is_right[:, None].astype(float)
+    return _correlation_within(groups, outcomes)
+
+
+def _sample_of_groups(units: SamplingUnits, generator: np.random.Generator) -> NDArray:
+    """Groups are drawn first, since a sample of rows would seldom hold two of one group."""
+    is_drawn = np.zeros(units.count, dtype=bool)
+    is_drawn[generator.choice(units.count, min(units.count, _MOST_GROUPS), replace=False)] = True
+    rows = units.in_order(is_drawn)
+    return generator.choice(rows, min(len(rows), _MOST_ROWS), replace=False)
+
+
+def _inputs(sample: Variables) -> list[NDArray]:
+    inputs: list[NDArray] = []
+    for place in feature_places(sample)[:_MOST_FEATURES]:
+        column = sample.columns[place]
+        if column.kind == "category":
+            commonest = range(min(len(column.sizes), _MOST_CATEGORIES))
+            inputs += [sample.codes[:, place] == code for code in commonest]
+        else:
+            inputs.append(quantiles(sample, place))
+    return [values - values.mean() for values in inputs if values.min() != values.max()]
+
+
+def _errors_on_new_groups(inputs: NDArray, outcomes: NDArray, groups: NDArray) -> NDArray:
+    inputs = np.column_stack([inputs, np.ones(len(inputs))])
+    errors = np.empty(len(inputs))
+    for fold in range(_FOLDS):
+        is_held = groups % _FOLDS == fold
+        known = inputs[~is_held]
+        gram = known.T @ known + _PENALTY * np.eye(known.shape[1])
+        weights = np.linalg.solve(gram, known.T @ outcomes[~is_held])
+        errors[is_held] = ((outcomes[is_held] - inputs[is_held] @ weights) ** 2).sum(axis=1)
+    return errors.round(9)  # Equal rows get equal errors, in whatever order they were summed.
+
+
+def _correlation_within(groups: NDArray, values: NDArray) -> float:
+    """Over all pairs of rows that share a group, and all columns of `values`."""
+    centred, sizes = values - values.mean(axis=0), np.bincount(groups)
+    sums = np.stack([np.bincount(groups, column) for column in centred.T])
+    squares = (centred**2).sum()
+    # Centring on the sample's own mean hides the part of the variance that its groups moved it by.
+    between = (sums**2).sum() / (1 - sizes @ sizes / len(groups) ** 2)
+    pairs = sizes @ (sizes - 1)
+    # One more pair, fully alike, keeps the answer cautious where the sample has hardly any.
+    return float(np.clip(((between - squares) / squares * len(groups) + 1) / (pairs + 1), 0, 1))
