@@ -64,7 +64,7 @@ compact_table:
 given_split:
   type: evensplit.datasets.RecordDataset
   path: ${globals:run}/${globals:names.CACHE}/given_split
-  model: evensplit.model.compact.CompactTable
+  model: evensplit.history.given_split.GivenSplit
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: compact}}
 

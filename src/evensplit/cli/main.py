@@ -222,7 +222,8 @@ def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
     """Check a split for leaks, lost labels and shifts, and write a report in DIR.
 
     Give a file or folder per subset, one INPUT and --subset-column, or a folder of images that
-    has train and val in it. With none of these, the split that is published in DIR is checked.
+    has train and val in it. An output folder is checked by its published run, and so is DIR if
+    nothing is given.
     """
     pairs = [source.partition("=") for source in sources]
     files = {name: path for name, _, path in pairs if name and path}

@@ -14,6 +14,7 @@ from evensplit.datasets.base import preview_of
 from evensplit.errors import InputError, counted, some_of, without_queries
 from evensplit.history.store.names import CURRENT, LINK, RUNS, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
+from evensplit.history.store.published import PublishedRun, open_published
 from evensplit.inputs.images.copy_index import EarlierRun
 from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.listing import Listed, Listing, find_partitions
@@ -88,6 +89,11 @@ class InputDataset(ReadOnly, TableFilesDataset):
         listed.skipped = listing.skipped
         return listed
 
+    def published(self) -> PublishedRun | None:
+        """The published run, if the path is an output folder."""
+        folder = OutputFolder(self._path, self._credentials)
+        return open_published(folder) if folder.fs.isfile(folder.path(CURRENT)) else None
+
     def _earlier_run(self) -> EarlierRun:
         """Kept from load to load, since it gathers the checksums of new images."""
         if self._output and (run_id := self._output.current_id()):
@@ -105,7 +111,8 @@ class InputDataset(ReadOnly, TableFilesDataset):
 class SubsetFilesDataset(ReadOnly, AbstractDataset):
     """A split made elsewhere: for each subset's name, the partitions in its file or folder.
 
-    A lone path, under any name, is a folder of images that holds its own division.
+    A lone path, under any name, is an output folder, which loads as its published run, or a folder
+    of images that holds its own division.
     """
 
     def __init__(
@@ -117,7 +124,9 @@ class SubsetFilesDataset(ReadOnly, AbstractDataset):
         }
         self.metadata = metadata
 
-    def load(self) -> dict[str, list[Partition]]:
+    def load(self) -> dict[str, list[Partition]] | PublishedRun:
+        if len(self._subsets) == 1 and (run := next(iter(self._subsets.values())).published()):
+            return run
         subsets = {name: list(dataset.load().values()) for name, dataset in self._subsets.items()}
         if len(subsets) == 1:
             return _own_division(*subsets.values())

@@ -1,12 +1,7 @@
 """Audits a published split again, by the rules that its own run was held to."""
 
-import numpy as np
-
-from evensplit.diagnostics.audit.audited_split import Origin
-from evensplit.diagnostics.audit.verdict import audit_split
+from evensplit.diagnostics.audit.own_split import audit_own_split
 from evensplit.diagnostics.results import Audit
-from evensplit.engine.gaps import find_gaps
-from evensplit.engine.units import plan_for
 from evensplit.history.ledger.entries import subset_numbers
 from evensplit.history.store.manifest import Manifest
 from evensplit.links.finding import find_links
@@ -36,30 +31,11 @@ def audit_published(
     workers: WorkerOptions,
 ) -> Audit:
     assert table.given_subsets is not None
-    options = audit_options(manifest, given)
     asked = SplitOptions.of(**manifest.parameters["split"])
-    names = [*asked.names, *asked.fixed]
-    assignment = subset_numbers(table.given_subsets, names)
-    is_drawn = assignment < len(asked.names)
-    drawn = links.yielding_to(assignment).join(table).take(is_drawn)
-    of_drawn = _origin(drawn, assignment[is_drawn], plan_for(drawn.variables, asked), manifest)
-    fixed_rows = {name: manifest.subset_rows[name] for name in asked.fixed}
-    origin = Origin(
-        of_drawn.options.including_fixed(drawn.n_rows, fixed_rows),
-        of_drawn.gaps,
-        None if of_drawn.is_pinned is None else np.ones(table.n_rows, dtype=bool),
-    )
-    return audit_split(table, links, assignment, names, options, origin=origin, workers=workers)
-
-
-def _origin(
-    table: CompactTable, assignment: np.ndarray, plan: SplitOptions, manifest: Manifest
-) -> Origin:
-    """The folder does not say which rows were pinned. If any were, all count: none may move now."""
-    if not table.schema.promises_shares:
-        return Origin(plan)
+    assignment = subset_numbers(table.given_subsets, [*asked.names, *asked.fixed])
     has_grown = manifest.previous_run_id is not None and not manifest.changes.fresh
-    if has_grown or any(column.role == "subset" for column in manifest.roles.columns):
-        gaps = find_gaps(table.variables, assignment, plan, assignment)
-        return Origin(plan, gaps, np.ones(len(assignment), dtype=bool))
-    return Origin(plan, find_gaps(table.variables, assignment, plan))
+    had_pins = has_grown or any(column.role == "subset" for column in manifest.roles.columns)
+    options = audit_options(manifest, given)
+    return audit_own_split(
+        table, links, assignment, asked, options, had_pins=had_pins, workers=workers
+    )

@@ -9,9 +9,6 @@ from evensplit.pipelines.audit.nodes import (
 from evensplit.pipelines.report.nodes import require_passed
 from evensplit.pipelines.report.pipeline import AUDIT_OUTPUTS
 
-_WHAT = ["params:subset_files", "previous_run", "params:columns"]
-_WHAT_AND_HOW = [*_WHAT, "params:audit"]
-
 
 def create_pipeline() -> Pipeline:
     return Pipeline(
@@ -21,6 +18,7 @@ def create_pipeline() -> Pipeline:
                 [
                     "partitions",
                     "subset_files",
+                    "params:subset_files",
                     "previous_run",
                     "params:partitions",
                     "params:columns",
@@ -32,19 +30,19 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 find_links_in_split,
-                ["given_split", *_WHAT],
+                ["given_split", "params:columns"],
                 ["links", "links_table"],
                 name="find_links_in_split",
             ),
             Node(
                 audit_given_split,
-                ["given_split", "links", *_WHAT_AND_HOW, "params:workers", "params:invocation"],
+                ["given_split", "links", "params:audit", "params:workers", "params:invocation"],
                 "audit",
                 name="audit_given_split",
             ),
             Node(
                 write_audit_report,
-                ["audit", "given_split", *_WHAT_AND_HOW, "params:run_id"],
+                ["audit", "given_split", "params:columns", "params:audit", "params:run_id"],
                 AUDIT_OUTPUTS,
                 name="write_audit_report",
             ),
