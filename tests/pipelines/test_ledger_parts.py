@@ -57,7 +57,7 @@ def test_a_ledger_of_format_1_grows_into_parts(tmp_path):
         batch = rows(first, first + 40).assign(patient=f"new{first}")
         batch.to_csv(source / f"new{first}.csv", index=False)
         evensplit("run", source, "--out", out, "--fail-on", "shared_group")
-    assert manifest(out)["format_version"] == 2
+    assert manifest(out)["format_version"] == 3
     assert len(parts_of(out)) > 1
     assert before.items() < subsets_in_ledger(out).items() == subsets_by(out).items()
 

@@ -167,7 +167,7 @@ def damage_ledger(out):
 
 
 def raise_version(out):
-    (published(out) / "manifest.json").write_text(json.dumps(manifest(out) | {"format_version": 3}))
+    (published(out) / "manifest.json").write_text(json.dumps(manifest(out) | {"format_version": 4}))
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,8 @@ class IdColumns:
     ids: dict[str, Texts] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
     """For the columns that are now groups or categories."""
+    id_hashes: NDArray[np.uint64] | None = None
+    """Of the first column that names each row, as in `CompactTable.id_hashes`."""
 
 
 class _Candidate(NamedTuple):
@@ -139,6 +141,8 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
     is_list = holds_lists(values)
     # A file's name stands for content that the table does not show.
     may_be_key = not (is_list or id_columns.are_addresses(values))
+    if found.id_hashes is None and not (counts_rows or is_list) and n_values > NEARLY_ALL * n_rows:
+        found.id_hashes = hashes[:, 0].copy()
     if counts_rows or (may_be_key and n_values > NEARLY_ALL * n_rows):
         _leave_out(found, identity, hashes)
     is_group = was_group or repeats or is_list or (is_paired and not is_serial)

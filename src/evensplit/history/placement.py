@@ -40,6 +40,11 @@ from evensplit.history.ledger.entries import (
 )
 from evensplit.history.ledger.known_groups import group_claims, with_new_groups
 from evensplit.history.ledger.parts import Present
+from evensplit.history.ledger.renamed_groups import (
+    former_names,
+    require_kept_groups,
+    with_former_entries,
+)
 from evensplit.history.rekeying import ledger_under
 from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
 from evensplit.history.store.published import PublishedRun
@@ -168,6 +173,12 @@ def _place_input(
         require_same_settings(previous.manifest, table.schema, columns, options)
     history, binding, is_matched = _recall(table, previous, options, columns, rerun)
     match = _forgetting_subsets(history) if rerun.fresh else history
+    if previous and not rerun.fresh:
+        before = previous.manifest.roles
+        former = former_names(binding.groups, links, match.before["subset"], before, options.names)
+        if not rerun.keep_rows:
+            require_kept_groups(before, table.schema, links, former)
+        binding = replace(binding, groups=with_former_entries(binding.groups, former))
     pins = fixed.added_to(_pins(table, links, binding.groups, match, options.names, cuts))
     bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
     if bridging and not rerun.set_aside_bridges:

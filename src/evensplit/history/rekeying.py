@@ -1,16 +1,12 @@
 """Carries the published rows over to a new key, by reading it from the published subsets."""
 
 import logging
-from dataclasses import replace
-
-import pyarrow as pa
 
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.errors import InputError
 from evensplit.history.given import compact_subsets
 from evensplit.history.ledger.binding_settings import is_same_column
 from evensplit.history.ledger.entries import (
-    GROUPS,
     Ledger,
     identify_rows,
     match_rows,
@@ -21,7 +17,6 @@ from evensplit.history.ledger.parts import Present
 from evensplit.history.store.manifest import Settings
 from evensplit.history.store.published import PublishedRun
 from evensplit.model.buffers import as_flags
-from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -38,7 +33,7 @@ def ledger_under(
     present: Present,
 ) -> Ledger | None:
     """The published ledger, by this run's key. None if a fresh run cannot match the old rows."""
-    ledger = _under_group_names(previous.ledger(present), settings.groups)
+    ledger = previous.ledger(present)
     if is_same_column(previous.manifest.settings.key, settings.key):
         return ledger
     try:
@@ -52,17 +47,6 @@ def ledger_under(
     if deleted := int((~as_flags(ledger.rows["present"])).sum()):
         logger.warning("%d deleted rows have no new key, and count as new if they return.", deleted)
     return rekeyed
-
-
-def _under_group_names(ledger: Ledger, names: list[str]) -> Ledger:
-    """A header that goes from `patient` to `Patient` still names the same groups."""
-    spelling = {fold(name): name for name in names}
-    columns = ledger.groups["column"].combine_chunks()
-    spelt = [
-        it if it in names else spelling.get(fold(it), it) for it in columns.dictionary.to_pylist()
-    ]
-    renamed = pa.array(spelt, pa.string()).dictionary_encode().take(columns.indices)
-    return replace(ledger, groups=ledger.groups.set_column(0, GROUPS.field("column"), renamed))
 
 
 def _rekey(

@@ -88,6 +88,8 @@ class CompactTable:
     """What a row is: a row, or an image."""
     repeats_by_chance: bool = False
     """Some rows are identical, but were not taken for copies."""
+    id_hashes: NDArray[np.uint64] | None = None
+    """With no key: what a column of unique ids adds to the first word of `contents`."""
 
     @property
     def n_rows(self) -> int:
@@ -113,6 +115,7 @@ class CompactTable:
                 for kind, columns in self.sketches.items()
             },
             places=_take(self.places, rows),
+            id_hashes=_take(self.id_hashes, rows),
             **{name: _take(getattr(self, name), rows) for name in per_row},
         )
 

@@ -9,6 +9,10 @@ from evensplit.report import words
 _MOST_SUBSETS = 10
 _MOST_WARNINGS = 6
 _ROLES = {"key": "key", "group": "groups", "subset": "subsets", "feature": "features"}
+_FIRST_RUN = (
+    "No earlier split was found in the output folder, so every row was free to move. "
+    "Keep that folder between runs, or rows that were trained on can be held out."
+)
 
 Line = tuple[str, str | None]
 
@@ -21,6 +25,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("Time:", _note(summary, "periods")),
         ("Place:", _note(summary, "blocks")),
         ("Labels:", _labels_text(summary)),
+        ("History:", _FIRST_RUN if run and not run["previous_id"] else None),
         ("Changes:", run.get("changes_text")),
         ("Drift:", run.get("drift_text")),
         ("Columns:", _columns_text(summary)),

@@ -77,7 +77,12 @@ def _require_no_edits(table: CompactTable, match: Match) -> None:
     gone = match.absent.filter(match.absent["subset"].is_valid())
     if not (is_new.any() and len(gone)):
         return
-    if as_flags(gone["present"]).any() or _may_have_returned(table, match, is_new, gone):
+    is_in_doubt, just_left = is_new.copy(), as_flags(gone["present"])
+    if match.has_steady_ids:  # Only a partition in which no id is known may have had new ids.
+        just_left = just_left & as_flags(gone["id_hash"].is_null())
+        for rows in partition_slices(table.partitions).values():
+            is_in_doubt[rows] = is_new[rows].all()
+    if just_left.any() or _may_have_returned(table, match, is_in_doubt, gone):
         raise InputError(
             f"Published rows have vanished ({len(gone):,}), and others have appeared "
             f"({is_new.sum():,}). They may be edits, which could move training rows into a "

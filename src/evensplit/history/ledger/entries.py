@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of
+from evensplit.history.ledger.found_ids import find_by_id, other_cells
 from evensplit.history.ledger.identities import label_hashes, row_keys
 from evensplit.history.ledger.respelling import (
     UNKNOWN,
@@ -35,6 +36,7 @@ ROWS = pa.schema(
         "labels_hash": pa.uint64(),
         "content_hash": pa.uint64(),
         "partition": _NAME,
+        "id_hash": pa.uint64(),
     }
 )
 GROUPS = pa.schema({"column": _NAME, "id": pa.large_string(), "subset": _NAME})
@@ -79,6 +81,8 @@ class Match:
     """The ledger's entries for rows that the table lacks."""
     rekeyed: int = 0
     """How many rows were found under another key."""
+    has_steady_ids: bool = False
+    """With no key: a column of unique ids tells the edited rows from the new ones."""
 
     def differs(self, column: str) -> NDArray[np.bool_]:
         return as_flags(pc.not_equal(self.now[column], self.before[column]))
@@ -92,6 +96,7 @@ def identify_rows(table: CompactTable) -> pa.Table:
             "labels_hash": label_hashes(table.variables.labels),
             "content_hash": np.ascontiguousarray(table.contents[:, 0]),
             "partition": partition_column(table.partitions, table.n_rows),
+            "id_hash": no_ids(table.n_rows) if table.id_hashes is None else table.id_hashes,
         }
     )
 
@@ -104,21 +109,27 @@ def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
     entries = _without(ledger.rows, [stretch.entries for stretch in standing])
     positions = positions_in(rest["key"], entries["key"])
     new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(entries))
-    rekeyed = 0
-    if table.keys is not None and len(new) and len(absent):
+    rekeyed, has_steady_ids = 0, False
+    if (table.keys is not None or table.id_hashes is not None) and len(new) and len(absent):
         # The standing rows follow, since cells tell a row only if no other at all has them.
         all_rows = pa.concat_tables([rest, *(now[it.rows] for it in standing)])
         all_entries = pa.concat_tables([entries, *(ledger.rows[it.entries] for it in standing)])
-        positions[new] = find_rekeyed(all_rows, all_entries, new, absent)
+        if table.keys is None:
+            positions[new], has_steady_ids = find_by_id(all_rows, all_entries, new, absent)
+        else:
+            positions[new] = find_rekeyed(all_rows, all_entries, new, absent)
         if table.schema.identical_rows_together:  # Then it does not matter which copy is which.
             left, free = new[positions[new] == UNKNOWN], _unused(positions, len(entries))
-            hashes = rest["content_hash"], entries["content_hash"]
-            positions[left] = find_copies_among(*hashes, left, free)
-        rekeyed = int(np.count_nonzero(positions[new] != UNKNOWN))
+            positions[left] = find_copies_among(other_cells(rest), other_cells(entries), left, free)
+        rekeyed = 0 if table.keys is None else int(np.count_nonzero(positions[new] != UNKNOWN))
         absent = _unused(positions, len(entries))
     found = entries.drop_columns("key").take(pa.array(positions, mask=positions == UNKNOWN))
     before = _interleave(found, ledger.rows.drop_columns("key"), standing)
-    return Match(now, before, _take(entries, absent), rekeyed)
+    return Match(now, before, _take(entries, absent), rekeyed, has_steady_ids)
+
+
+def no_ids(length: int) -> pa.ChunkedArray:
+    return _no_entries(length)["id_hash"]
 
 
 def _no_entries(length: int) -> pa.Table:
@@ -224,6 +235,7 @@ def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str
         "labels_hash": match.now["labels_hash"],
         "content_hash": match.now["content_hash"],
         "partition": match.now["partition"],
+        "id_hash": match.now["id_hash"],
     }
     return pa.table(entries, schema=ROWS)
 

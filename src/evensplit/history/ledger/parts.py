@@ -14,7 +14,7 @@ from evensplit.workers import run_each
 
 ONE_FILE_ENTRIES = 1_000_000
 _SHORTEST, _LONGEST = 1 << 16, 1 << 18
-_BULKY = ("key", "labels_hash", "content_hash")
+_BULKY = ("key", "labels_hash", "content_hash", "id_hash")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Present:
     published: Mapping[str, int]
 
     def recognise(self, part: Part) -> Part:
-        """If these rows still stand together, the part gets their place and gives up its copy."""
+        """The part, pointing at these rows' columns if they equal its own, to save the memory."""
         if not len(part.entries) or part.start >= sum(self.published.values()):
             return part
         (name,), (row,) = locate_rows(self.published, np.array([part.start]))

@@ -13,6 +13,7 @@ from evensplit.history.ledger.entries import (
     Ledger,
     Part,
     coded_columns,
+    no_ids,
     partition_column,
 )
 from evensplit.history.ledger.parts import ONE_FILE_ENTRIES, Present
@@ -43,7 +44,8 @@ def ledgers_among(names: Iterable[str]) -> list[str]:
 
 
 def write_entries(entries: pa.Table, file: Any) -> None:
-    coded, packed = coded_columns(entries.schema), set(entries.column_names) - {"content_hash"}
+    coded = coded_columns(entries.schema)
+    packed = set(entries.column_names) - {"content_hash", "id_hash"}
     with for_arrow(file) as sink:
         pq.write_table(
             entries,
@@ -66,6 +68,8 @@ def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> 
         if "partition" not in entries.column_names:  # Of release 0.1.0, so it is not shared.
             places = partition_column(manifest.partition_rows, len(entries))
             entries, url = entries.append_column("partition", places), None
+        if "id_hash" not in entries.column_names:  # Of format 1 or 2.
+            entries, url = entries.append_column("id_hash", no_ids(len(entries))), None
         part = Part(start, entries.select(ROWS.names).cast(ROWS), url)
         return present.recognise(part) if present else part
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from evensplit.model.compact import Schema
 from evensplit.options.sizes import Size
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Covers the manifest, the ledger and the layout of a run's folder."""
 
 

@@ -16,7 +16,7 @@ from evensplit.history.ledger.parts import Present
 from evensplit.history.store.ledger_check import unlike_ledger
 from evensplit.history.store.ledger_files import ledgers_among, read_ledger
 from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manifest
-from evensplit.history.store.names import CURRENT, GROUP_LEDGER, MANIFEST, ROW_LEDGER
+from evensplit.history.store.names import CURRENT, GROUP_LEDGER, MANIFEST, ROW_LEDGER, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, readable, runs_in
 from evensplit.history.store.seals import broken_seals, seal
@@ -55,6 +55,7 @@ class PublishedRun:
             for kind, own in self._by_kind(subsets).items()
             for name in kind.seal(list(map(self._location, own)), files)
         ]
+        sealed += files_inside([SET_ASIDE], files)
         # One waits for the disk, and the other for the processor.
         steps: list[Any] = [self.folder.flush, partial(seal, self.folder, [*sealed, *ledgers])]
         self.folder.publish(run_each(call, steps, WorkerOptions(threads=2))[1])
@@ -64,11 +65,13 @@ class PublishedRun:
         return read_ledger(self.folder, self.manifest, present)
 
     def is_as_published(self) -> bool:
-        """Whether the subsets are known to be unchanged. A damaged ledger is an error."""
-        if self._seals is None:
+        """Whether its files are unchanged, and of today's format. A damaged ledger is an error."""
+        if self._seals is None or self.manifest.format_version < FORMAT_VERSION:
             return False
         self._require_intact_ledgers(trust_stamps=True)
-        if changed := self._changed(self.manifest.subset_rows, trust_stamps=True):
+        changed = self._changed(self.manifest.subset_rows, trust_stamps=True)
+        changed += self._broken(files_inside([SET_ASIDE], self._seals), trust_stamps=True)
+        if changed:
             logger.warning("Changed since publication, so written again: %s", some_of(changed))
         return not changed
 

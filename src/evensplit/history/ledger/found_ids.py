@@ -1,0 +1,36 @@
+"""With no key named, knows an edited row again by a column of unique ids."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.history.ledger.respelling import UNKNOWN, find_cells
+
+MOST_RELABELLED = 0.1
+"""If more of the rows with a known id have other labels, the ids name other rows than before."""
+
+
+def other_cells(entries: pa.Table) -> pa.ChunkedArray:
+    """The row hashes without the ids. A row hash is a sum over its cells."""
+    return pc.subtract(entries["content_hash"], entries["id_hash"].fill_null(0))
+
+
+def find_by_id(
+    now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
+) -> tuple[NDArray[np.int64], bool]:
+    """Each `new` row's entry among the `absent` ones, and whether the ids proved steady.
+
+    Nobody vouched for the ids, which may number the rows afresh in each export. So a row is first
+    sought by its other cells, and by its id only if neither those nor the labels speak against it.
+    """
+    by_cells = find_cells(other_cells(now), other_cells(entries), new, absent)
+    by_id = find_cells(now["id_hash"], entries["id_hash"], new, absent)
+    is_edited = (by_id != UNKNOWN) & (by_cells == UNKNOWN)
+    labels = now["labels_hash"].take(new[is_edited]), entries["labels_hash"].take(by_id[is_edited])
+    n_relabelled = np.count_nonzero(pc.not_equal(*labels))
+    n_known = len(now) - np.count_nonzero(by_id == UNKNOWN)
+    is_renumbered = (by_id != by_cells) & (by_id != UNKNOWN) & (by_cells != UNKNOWN)
+    if is_renumbered.any() or n_relabelled > MOST_RELABELLED * n_known:
+        return by_cells, False
+    return np.where(is_edited & ~np.isin(by_id, by_cells), by_id, by_cells), True

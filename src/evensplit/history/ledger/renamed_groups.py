@@ -1,0 +1,90 @@
+"""Knows a group column again under a new name, by where the ledger has its ids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.engine.units import FREE
+from evensplit.errors import InputError, some_of
+from evensplit.history.ledger.binding_settings import CHOICES
+from evensplit.history.ledger.entries import GROUPS, as_names, subset_numbers
+from evensplit.history.ledger.known_groups import group_claims
+from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.column_names import fold
+from evensplit.model.compact import Schema
+
+LEAST_AGREEMENT = 0.8
+"""Of each subset's published rows, the share whose ids the old column must have in that subset.
+Unrelated ids reach about the subset's fraction. The rest leaves room for corrected ids."""
+
+
+def former_names(
+    groups: pa.Table, links: Links, subsets: pa.ChunkedArray, before: Schema, names: Sequence[str]
+) -> dict[str, list[str]]:
+    """For each group column that the published run did not keep: its other names in the ledger.
+
+    `subsets` has each row's subset in the ledger, or null.
+    """
+    sets = {one.column: one for one in links.sets if one.kind == "group"}
+    unseen = sorted(sets.keys() - {*before.kept_groups, *before.named_groups})
+    if not (unseen and len(groups)):
+        return {}
+    published, recorded = subset_numbers(subsets, names), groups["column"].unique().to_pylist()
+
+    def is_former_name(old: str, one: LinkSet) -> bool:
+        claims = group_claims(_renamed(groups, old, one.column), names, one)
+        shares = _agreement(claims, one, published)
+        # With no published row left to compare, it is safer to take the ids for the same.
+        return shares.min() >= LEAST_AGREEMENT if len(shares) else old not in sets
+
+    return {
+        new: [
+            old
+            for old in recorded
+            if old != new and (fold(old) == fold(new) or is_former_name(old, sets[new]))
+        ]
+        for new in unseen
+    }
+
+
+def with_former_entries(groups: pa.Table, former: dict[str, list[str]]) -> pa.Table:
+    """The ledger with each old name's entries repeated under the new. The old name may return."""
+    more = [_renamed(groups, old, new) for new, olds in former.items() for old in olds]
+    if not more:
+        return groups
+    whole = pa.concat_tables([groups, *more]).unify_dictionaries()
+    return whole.group_by(GROUPS.names, use_threads=False).aggregate([])
+
+
+def require_kept_groups(
+    before: Schema, now: Schema, links: Links, former: dict[str, list[str]]
+) -> None:
+    """Stop if a column of found groups has left the input, and no other has taken its place."""
+    known = {one.column for one in links.sets}.union(*former.values())
+    columns = {fold(it.name) for it in now.columns}
+    gone = [it.name for it in before.columns if it.role == "group" and fold(it.name) not in columns]
+    if gone and set(before.kept_groups) - known:
+        raise InputError(
+            f"The published run kept the groups of {some_of(gone)} whole, and no column has those "
+            "ids now, so new rows of a group in train could be held out. If the column was "
+            f"renamed, give --groups NEW_NAME --keep-rows. Otherwise choose:\n{CHOICES}"
+        )
+
+
+def _renamed(groups: pa.Table, old: str, new: str) -> pa.Table:
+    own = groups.filter(pc.equal(groups["column"], old))
+    return own.set_column(0, GROUPS.field("column"), as_names(np.zeros(len(own), np.int32), [new]))
+
+
+def _agreement(claims: NDArray | None, one: LinkSet, published: NDArray[np.int16]) -> NDArray:
+    """Per subset that has published rows: the share of their ids that the `claims` put there."""
+    assert claims is not None
+    subsets = one.per_entry(published)
+    is_judged = (subsets != FREE) & (one.codes >= 0)
+    subsets, (lowest, highest) = subsets[is_judged], claims[:, one.codes[is_judged]]
+    totals = np.bincount(subsets)
+    agreeing = np.bincount(subsets, weights=(lowest <= subsets) & (subsets <= highest))
+    return agreeing[totals > 0] / totals[totals > 0]
