@@ -5,16 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import SetAside
 from evensplit.errors import InputError
 from evensplit.links.nearness import are_near
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.places import spell_distance
 from evensplit.options.split import TRAIN, SplitOptions
-
-NEAR_HOLD_OUT = "lies in the gap round a hold-out"
-NEAR_TRAIN = "lies in the gap round published train rows"
-NEAR_FIXED = "lies in the gap round a fixed subset"
 
 
 def require_enough_blocks(schema: Schema, n_units: int, n_subsets: int) -> None:
@@ -52,7 +49,7 @@ def rows_in_gap(
         )
     pairs = np.array([f"{train} and {name}" for name in plan.names], dtype=object)
     pairs[plan.train] = f"{train} and a hold-out"
-    reasons = {NEAR_HOLD_OUT: leaves_train, NEAR_TRAIN: leaves_hold_out}
+    reasons = {Reason.NEAR_HOLD_OUT: leaves_train, Reason.NEAR_TRAIN: leaves_hold_out}
     return [
         SetAside(reason, rows, pairs[assignment[rows]].tolist())
         for reason, leaves in reasons.items()
@@ -67,4 +64,4 @@ def rows_near_fixed(table: CompactTable, is_left: NDArray[np.bool_]) -> Iterator
         is_asked = np.pad(is_left, (0, len(places) - len(is_left)))
         is_fixed = np.arange(len(places)) >= len(is_left)
         if len(rows := np.flatnonzero(are_near(places, is_asked, is_fixed, rule.gap))):
-            yield SetAside(NEAR_FIXED, rows, ["a fixed subset"] * len(rows))
+            yield SetAside(Reason.NEAR_FIXED, rows, ["a fixed subset"] * len(rows))

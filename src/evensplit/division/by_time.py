@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import SET_ASIDE, SetAside
 from evensplit.engine.gaps import Gap
 from evensplit.engine.units import FREE
@@ -14,10 +15,6 @@ from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.periods import Cuts, find_cuts, in_gap, least_of_unit, periods_of
 from evensplit.model.timeline import Timeline
 from evensplit.options.split import TRAIN, SplitOptions
-
-IN_GAP = "lies in the gap before a hold-out"
-LINKED = "has its group or a copy before the cut"
-REDATED = "was published in an earlier subset"
 
 
 @dataclass(frozen=True)
@@ -88,15 +85,15 @@ def divide_by_time(
 
 def _exclusions(
     timeline: Timeline, cuts: Cuts, periods: NDArray, units: NDArray | None, past: Past | None
-) -> Iterator[tuple[str, NDArray[np.bool_], NDArray]]:
+) -> Iterator[tuple[Reason, NDArray[np.bool_], NDArray]]:
     """Each reason, the rows that it holds for, and per row the subset that it would leak to."""
     earliest = periods
     if past:
-        yield REDATED, past.of_rows < periods, past.of_rows
+        yield Reason.REDATED, past.of_rows < periods, past.of_rows
         earliest = np.minimum(np.minimum(past.of_rows, past.of_groups), periods)
     earliest = least_of_unit(earliest, units)
-    yield LINKED, earliest < periods, earliest.copy()
-    yield IN_GAP, in_gap(timeline, cuts), periods + 1
+    yield Reason.LINKED_EARLIER, earliest < periods, earliest.copy()
+    yield Reason.BEFORE_HOLD_OUT, in_gap(timeline, cuts), periods + 1
 
 
 def _between(own: NDArray, other: NDArray, plan: SplitOptions) -> Sequence[str]:
@@ -129,8 +126,8 @@ def _empty_subset(timeline: Timeline, cuts: Cuts, names: Sequence[str], subset: 
     is_its_time = (periods_of(timeline.times, cuts) == subset) & ~in_gap(timeline, cuts)
     if is_its_time.any():
         return InputError(
-            f"{names[subset]} would have no rows, since each of its rows {LINKED}. To score the "
-            "future of groups that are known, leave out groups (--groups)."
+            f"{names[subset]} would have no rows, since each of its rows {Reason.LINKED_EARLIER}. "
+            "To score the future of groups that are known, leave out groups (--groups)."
         )
     first, last = map(timeline.spell, timeline.ordered[[0, -1]])
     return InputError(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.division.by_place import rows_near_fixed
 from evensplit.division.pins import Pins
+from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import SetAside, rows_left
 from evensplit.errors import InputError
 from evensplit.links.fixed_links import NONE, ties
@@ -18,12 +19,11 @@ from evensplit.options.split import SplitOptions
 
 _KEY = "key"
 _REASONS = {
-    _KEY: "has its key in a fixed subset",
-    "group": "has its group in a fixed subset",
-    "identical_rows": "has a copy in a fixed subset",
-    "near_copy": "has a near copy in a fixed subset",
+    _KEY: Reason.KEY_IN_FIXED,
+    "group": Reason.GROUP_IN_FIXED,
+    "identical_rows": Reason.COPY_IN_FIXED,
+    "near_copy": Reason.NEAR_COPY_IN_FIXED,
 }
-_OTHER_REASON = "is linked to a fixed subset"
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[Se
     keys = [] if table.equal_keys is None else [LinkSet(_KEY, "", table.equal_keys)]
     found = list(ties(replace(links, sets=[*keys, *links.sets]), n_input, table.n_rows))
     is_clean = np.ones(n_input, dtype=bool)
-    for reason in [*_REASONS.values(), _OTHER_REASON]:
+    for reason in [*_REASONS.values(), Reason.LINKED_TO_FIXED]:
         own = [it for one, it in found if it is not None and _reason(one) == reason]
         partners = np.max(own, axis=0) if own else np.full(n_input, NONE)
         if len(rows := np.flatnonzero(is_clean & (partners != NONE))):
@@ -117,8 +117,8 @@ def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[Se
     yield from rows_near_fixed(table, is_clean)
 
 
-def _reason(one: LinkSet) -> str:
-    return _REASONS.get(one.kind, _OTHER_REASON)
+def _reason(one: LinkSet) -> Reason:
+    return _REASONS.get(one.kind, Reason.LINKED_TO_FIXED)
 
 
 def _only(some: SetAside, is_kept: NDArray[np.bool_]) -> SetAside:

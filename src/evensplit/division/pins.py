@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.division.by_time import Past
+from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import SetAside
 from evensplit.engine.units import FREE
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.union_find import link_rows
 
-BRIDGE = "links groups in different subsets"
-TIE = "has a found group or a copy in each of two subsets"
+BRIDGE = Reason.BRIDGE
 
 Claims = NDArray[np.int16]
 """Subset numbers, with `FREE` for none."""
@@ -53,13 +53,13 @@ def pin_rows(
     named = [(one, span) for one, span in zip(binding, spans, strict=True) if one.is_named]
     claims = _spread(own, named)
     is_bridge = claims.is_torn()
-    set_aside = claims.set_aside(BRIDGE, is_bridge, names)
+    set_aside = claims.set_aside(Reason.BRIDGE, is_bridge, names)
     is_free = (own.highest == FREE) & ~is_bridge
     if len(named) < len(binding) and is_free.any():
         settled = _Span.of([np.where(is_bridge, np.int16(FREE), own.highest)])
         anchored = [_anchor(*pair, settled, is_free) for pair in zip(binding, spans, strict=True)]
         claims = _spread(claims, anchored)
-        set_aside += claims.set_aside(TIE, claims.is_torn() & is_free, names)
+        set_aside += claims.set_aside(Reason.TIE, claims.is_torn() & is_free, names)
     return Pins() if claims.highest.max() == FREE else Pins(claims.highest, set_aside)
 
 
@@ -68,7 +68,7 @@ def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pi
     if subsets is None or (links.units is None and not any(one.note for one in links.sets)):
         return Pins(subsets)
     pins = pin_rows(links, [subsets.astype(np.int16)], lambda one: None, names)
-    return Pins(subsets) if any(some.reason == BRIDGE for some in pins.set_aside) else pins
+    return Pins(subsets) if any(some.reason == Reason.BRIDGE for some in pins.set_aside) else pins
 
 
 class _Span(NamedTuple):
@@ -93,7 +93,7 @@ class _Span(NamedTuple):
     def is_torn(self) -> NDArray[np.bool_]:
         return self.lowest.view(np.int16) != self.highest
 
-    def set_aside(self, reason: str, is_chosen: NDArray, names: Sequence[str]) -> list[SetAside]:
+    def set_aside(self, reason: Reason, is_chosen: NDArray, names: Sequence[str]) -> list[SetAside]:
         rows = np.flatnonzero(is_chosen)
         between = [f"{names[self.lowest[row]]} and {names[self.highest[row]]}" for row in rows]
         return [SetAside(reason, rows, between)] if len(rows) else []

@@ -1,6 +1,5 @@
 """Rows that go to no subset, and why."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evensplit.division.reasons import Reason
 from evensplit.links.link_sets import Links
 from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
@@ -23,7 +23,7 @@ SET_ASIDE = -2
 class SetAside:
     """The rows that are set aside for one reason. A row has only one."""
 
-    reason: str
+    reason: Reason
     rows: NDArray[np.intp]
     """In rising order."""
     subsets: Sequence[str]
@@ -44,7 +44,7 @@ def folder_of(reason: str) -> str:
     >>> folder_of("lies in the gap before a hold-out")
     'lies_in_the_gap_before_a_hold_out'
     """
-    return re.sub(r"\W+", "_", reason).strip("_")
+    return Reason(reason).folder
 
 
 def list_set_aside(
@@ -53,7 +53,7 @@ def list_set_aside(
     """A line per row: where it stands, its groups, and the reason."""
     rows = np.concatenate([np.empty(0, np.intp), *(some.rows for some in set_aside)])
     partitions, numbers = table.locate(rows)
-    reasons = np.array([some.reason for some in set_aside], dtype=object)
+    reasons = np.array([str(some.reason) for some in set_aside], dtype=object)
     columns = {
         "partition": pa.array(partitions, TEXT),
         "row": numbers,
