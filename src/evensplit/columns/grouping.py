@@ -21,6 +21,7 @@ from evensplit.columns.parsing.group_cells import (
     encode_group,
     group_of,
     holds_lists,
+    ids_of_both,
     without_placeholders,
 )
 from evensplit.columns.parsing.hashing import add_column, sort_hashes
@@ -64,7 +65,7 @@ class _Candidate(NamedTuple):
 
 
 def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
-    """By name: a column's own, `a+b` for columns that share their ids, or `column=pattern`."""
+    """By name: a column's own, `a+b` for either id, `a&b` for both, or `column=pattern`."""
     columns = defaultdict(list)
     for identity, request in requests.items():
         if request.role == "group":
@@ -77,7 +78,10 @@ def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.
                     "Correct the pattern (--group-pattern)."
                 )
             columns[f"{request.name}={request.pattern}"].append(captured)
-    return {name: group_of(own) for name, own in columns.items()}
+    return {
+        name: ids_of_both(own).to_arrow() if len(own) > 1 and "+" not in name else group_of(own)
+        for name, own in columns.items()
+    }
 
 
 def read_id_columns(

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.errors import first_few
+from evensplit.model.entities import Entity
 from evensplit.model.places import PlaceRule, Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
@@ -43,6 +44,7 @@ class Schema:
     kept_groups: Sequence[str] = ()
     """The found groups that the published run kept whole. They go first if not all can be."""
     place: PlaceRule | None = None
+    entities: Sequence[Entity] = ()
 
     @property
     def expects_drift(self) -> bool:
@@ -88,6 +90,8 @@ class CompactTable:
     """What a row is: a row, or an image."""
     repeats_by_chance: bool = False
     """Some rows are identical, but were not taken for copies."""
+    input_ids: Mapping[str, pa.DictionaryArray] = field(default_factory=dict)
+    """Ids that train and the hold-outs are meant to share, as in a log or a split by time."""
     id_hashes: NDArray[np.uint64] | None = None
     """With no key: what a column of unique ids adds to the first word of `contents`."""
 
@@ -110,6 +114,7 @@ class CompactTable:
             partitions={name: int(is_kept[place].sum()) for name, place in places.items()},
             key_order=None if order is None else places_left[order[is_kept[order]]],
             group_ids={column: ids.take(rows) for column, ids in self.group_ids.items()},
+            input_ids={column: ids.take(rows) for column, ids in self.input_ids.items()},
             sketches={
                 kind: {column: cells.filter(is_kept) for column, cells in columns.items()}
                 for kind, columns in self.sketches.items()

@@ -36,21 +36,25 @@ class _Finder:
         """Each column that the patterns match, and whether it was named exactly."""
         for part in (part for pattern in patterns for part in self._parts(pattern)):
             found = [] if self.exact(part) is not None else self._glob(part.strip())
-            if parameter == "groups" and "+" in part and self.exact(part) is None:
-                yield from self.many(parameter, part.split("+"))
+            if parameter == "groups" and (sign := self._joining_sign(part)):
+                yield from self.many(parameter, part.split(sign))
             elif found:
                 yield from ((name, False) for name in found)
             else:
                 yield from self.one(parameter, part)
 
     def pools(self, groups: Iterable[str]) -> dict[str, str]:
-        """For each column that is named in a group such as `a+b`, the name of that group."""
+        """For each column that is named in a group such as `a+b` or `a&b`, the group's name."""
         pools: dict[str, str] = {}
         for part in (part for pattern in groups for part in self._parts(pattern)):
-            if "+" in part and self.exact(part) is None:
-                names = [name for name, _ in self.many("groups", part.split("+"))]
-                pools |= dict.fromkeys(names, "+".join(sorted(names, key=fold)))
+            if sign := self._joining_sign(part):
+                names = [name for name, _ in self.many("groups", part.split(sign))]
+                pools |= dict.fromkeys(names, sign.join(sorted(names, key=fold)))
         return pools
+
+    def _joining_sign(self, part: str) -> str | None:
+        is_column = self.exact(part) is not None or self._glob(part.strip())
+        return None if is_column else next((sign for sign in "+&" if sign in part), None)
 
     def _glob(self, pattern: str) -> list[str]:
         found = [name for name in self._names if fnmatchcase(name, pattern)]
@@ -87,8 +91,9 @@ def request_columns(
     roles = _stated_roles(finder, options, axes)
     if options.key is None and defaults.get("key") in names:
         roles.setdefault(defaults["key"], "key")
-    if options.labels is None and defaults.get("labels") in names:
-        roles.setdefault(defaults["labels"], "label")
+    for name in defaults.get("labels", "").split(",") if options.labels is None else ():
+        if name and name in names:
+            roles.setdefault(name, "label")
     kinds = _stated_kinds(finder, options)
     earlier = {finder.exact(column.name): column for column in known.columns} if known else {}
     pools = finder.pools(options.groups or ())

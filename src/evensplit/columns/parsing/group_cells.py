@@ -81,6 +81,12 @@ def group_of(columns: Sequence[Texts]) -> pa.Array:
     return pa.LargeListArray.from_arrays(starts, Texts(ids.distinct, ids.codes[order]).to_arrow())
 
 
+def ids_of_both(columns: Sequence[Texts]) -> Texts:
+    """One id for each combination of the columns' values, and none where one of them has a gap."""
+    cells = [plain(column.to_arrow()) for column in columns]
+    return unify([pc.binary_join_element_wise(*cells, pa.scalar(" & ", TEXT))])
+
+
 def _as_lists(column: Texts) -> pa.Array:
     cells = column.distinct
     if holds_lists(cells):
