@@ -1,7 +1,7 @@
 """The time that it takes to turn input into labels and bin codes, before any splitting.
 
 All data is synthetic. Arrays go through `variables_from_arrays`. Tables are held in memory, and go
-through `reduce_partition` and `merge_partitions` one partition after another. Each figure is the
+through `digest_partition` and `merge_digests` one partition after another. Each figure is the
 best wall time of up to five calls, after a warm-up that loads the compiled code.
 """
 
@@ -16,8 +16,7 @@ from scipy.sparse import csr_array
 
 from benchmarks.harness import best_time, markdown_table
 from evensplit.columns.from_arrays import variables_from_arrays
-from evensplit.columns.merging import merge_partitions
-from evensplit.columns.reduction import reduce_partition
+from evensplit.links.digests import digest_partition, merge_digests
 from evensplit.options.columns import ColumnOptions
 
 OPTIONS = ColumnOptions(key="key", labels="tags")
@@ -57,9 +56,9 @@ def _array_rows() -> Iterator[list[str]]:
 def _table_row(n_partitions: int, *shape: int) -> list[str]:
     tables = {str(number): _partition(number, *shape) for number in range(n_partitions)}
     reducing, digests = best_time(
-        lambda: {name: reduce_partition(table, name, OPTIONS) for name, table in tables.items()}
+        lambda: {name: digest_partition(table, name, OPTIONS) for name, table in tables.items()}
     )
-    merging, _ = best_time(lambda: merge_partitions(dict(digests), OPTIONS))
+    merging, _ = best_time(lambda: merge_digests(dict(digests), OPTIONS))
     return [*(f"{size:,}" for size in (n_partitions, *shape)), f"{reducing:.2f}", f"{merging:.2f}"]
 
 

@@ -13,3 +13,6 @@ from .api.tables import split as split
 from .diagnostics.results import Audit as Audit
 from .diagnostics.results import Sweep as Sweep
 from .errors import InputError as InputError
+from .links.link_kind import LinkKind as LinkKind
+from .links.link_kind import LinkWords as LinkWords
+from .links.link_sets import LinkSet as LinkSet

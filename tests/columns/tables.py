@@ -3,9 +3,8 @@
 import pyarrow as pa
 
 from evensplit.columns.from_frames import compact_frame
-from evensplit.columns.merging import merge_partitions
-from evensplit.columns.reduction import reduce_partition
 from evensplit.inputs.partition import Hints
+from evensplit.links.digests import digest_partition, merge_digests
 from evensplit.links.finding import find_links
 from evensplit.options.columns import ColumnOptions
 
@@ -16,8 +15,8 @@ def compact(*partitions, known=None, **options):
     digests = {}
     for number, table in enumerate(map(pa.table, partitions)):
         hints = {name.decode(): it.decode() for name, it in (table.schema.metadata or {}).items()}
-        digests[f"p{number}"] = reduce_partition(table, f"p{number}", chosen, known, Hints(**hints))
-    table = merge_partitions(digests, chosen, known)
+        digests[f"p{number}"] = digest_partition(table, f"p{number}", chosen, known, Hints(**hints))
+    table = merge_digests(digests, chosen, known)
     return find_links(table, chosen).join(table)
 
 

@@ -1,6 +1,6 @@
 """Merges the digests of all partitions into one compact table, deciding kinds on all the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -33,7 +33,6 @@ from evensplit.columns.parsing.times import read_timeline
 from evensplit.columns.reduction import COORDINATES, TIMES
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.errors import InputError
-from evensplit.links.gathering import gather_sketches
 from evensplit.model.buffers import plain, release_memory
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
 from evensplit.model.places import Places
@@ -59,8 +58,15 @@ def merge_partitions(
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
     deferred: Mapping[str, Readers] | None = None,
+    join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] | None = None,
 ) -> CompactTable:
-    """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
+    """The rows stand in the order of `digests`, which is emptied to free memory along the way.
+
+    For a table that can be linked, call `links.digests.merge_digests`, which joins its sketches.
+    """
+    from evensplit.links.digests import _join_sketches
+
+    join_sketches = join_sketches or _join_sketches
     stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
     if is_wide := len(requested) > MANY_COLUMNS:
@@ -123,7 +129,8 @@ def merge_partitions(
         None if by_chance else repeats.numbers,
         subsets[0] if subsets else None,
         equal_keys,
-        sketches=gather_sketches(stack.sketches, stack.names, roles),
+        sketches=join_sketches(stack, roles),
+        id_hashes=ids.id_hashes if keys is None else None,
         timeline=timeline,
         places=places,
         class_numbers=stack.class_numbers,

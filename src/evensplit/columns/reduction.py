@@ -33,7 +33,6 @@ from evensplit.inputs.text_numbers import (
     plain_numbers,
     read_numbers,
 )
-from evensplit.links.text.choosing import sketch_column
 from evensplit.model.buffers import (
     TEXT,
     any_holds,
@@ -71,13 +70,11 @@ def reduce_partition(
     hints: Hints = NO_HINTS,
 ) -> pa.Table:
     names, has_semicolons, omits_gaps = table.column_names, hints.separator == ";", hints.omits_gaps
-    roles = _hinted_roles(hints, known)
-    may_lack = set(ColumnOptions.model_fields) - {"key"} if omits_gaps else {"ignore", "kinds"}
-    may_lack |= {"labels", "features", "subset_column"} if fixed_subset(name) else set()
-    requests = request_columns(names, options, known, roles, name, may_lack) if names else []
+    by_identity = request_partition(names, name, options, known, hints)
+    requests, roles = list(by_identity.values()), _hinted_roles(hints, known)
     if options.key or all(request.role != "key" for request in requests):
         roles.pop("key", None)
-    columns = dict(zip(identities(names), zip(requests, table.columns, strict=True), strict=True))
+    columns = dict(zip(by_identity, zip(requests, table.columns, strict=True), strict=True))
     unused = sorted(column for column, (request, _) in columns.items() if request.is_ruled_out)
     skipped = set(unused[MAX_WITNESSES:])
 
@@ -100,9 +97,6 @@ def reduce_partition(
             left_out[identity] = "prose" if reduced == "text" and _is_prose(cells) else reduced
         else:
             kept[COLUMN_PREFIX + identity] = reduced
-        if not (request.role == "embeddings" or identity in left_out):
-            cells = kept[COLUMN_PREFIX + identity]
-        kept |= sketch_column(cells, identity, request, options, name)
 
     if names and (time := time_column(names, options, name)):
         kept[TIMES] = _reduce_axis(table, time, "time", has_semicolons)
@@ -126,6 +120,20 @@ def reduce_partition(
         "semicolons": has_semicolons,
     }
     return pa.table(kept, metadata={NOTES: json.dumps(notes)})
+
+
+def request_partition(
+    names: list[str], partition: str, options: ColumnOptions, known: Schema | None, hints: Hints
+) -> dict[str, Request]:
+    """What is asked of each of a partition's columns, by the column's identity."""
+    if not names:
+        return {}
+    may_lack = {"ignore", "kinds"}
+    may_lack |= set(ColumnOptions.model_fields) - {"key"} if hints.omits_gaps else set()
+    may_lack |= {"labels", "features", "subset_column"} if fixed_subset(partition) else set()
+    roles = _hinted_roles(hints, known)
+    requests = request_columns(names, options, known, roles, partition, may_lack)
+    return dict(zip(identities(names), requests, strict=True))
 
 
 def _hinted_roles(hints: Hints, known: Schema | None) -> dict[str, str]:

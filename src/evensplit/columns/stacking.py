@@ -52,7 +52,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     names = _common_names({name: note for name, note in notes.items() if not fixed_subset(name)})
     fixed = FixedColumns.of(notes, names)
     names |= fixed.ignored
-    sketches = fixed.of_shared_columns(_stack_sketches(list(digests.values())), names)
+    sketches = fixed.of_shared_columns(_stack_sketches(list(digests.values())))
 
     pieces: dict[str, list[pa.Array]] = defaultdict(list)
     left_out: dict[str, set[str]] = defaultdict(set)

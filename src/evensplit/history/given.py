@@ -9,11 +9,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS
-from evensplit.columns.merging import merge_partitions
 from evensplit.history.ledger.entries import subset_numbers
 from evensplit.history.sources import Source
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.partition import Partition
+from evensplit.links.digests import merge_digests
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.columns import ColumnOptions
@@ -31,7 +31,7 @@ def compact_partitions(
 ) -> CompactTable:
     tasks = [Reduction(Source(part, part.stamp), columns, known) for part in partitions.values()]
     digests = dict(zip(partitions, run_each(call, tasks, workers, "Reading"), strict=True))
-    return merge_partitions(digests, columns, known, width_bins)
+    return merge_digests(digests, columns, known, width_bins)
 
 
 def compact_subsets(

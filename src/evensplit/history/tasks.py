@@ -8,11 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.reduction import reduce_partition
 from evensplit.division.set_aside import folder_of
 from evensplit.history.sources import Source
 from evensplit.history.store.seals import SealedFile
-from evensplit.links.images.image_columns import Whereabouts, with_image_sketches
+from evensplit.links.digests import digest_partition
 from evensplit.model.compact import Schema, partition_slices
 from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.columns import ColumnOptions
@@ -31,9 +30,9 @@ class Reduction:
     def __call__(self) -> pa.Table:
         with self.source.unchanged() as partition:
             table, hints = partition.read()
-        digest = reduce_partition(table, partition.name, self.options, self.known, hints)
-        where = Whereabouts(partition.name, partition, hints, self.earlier)
-        return with_image_sketches(digest, table, self.options, where)
+        return digest_partition(
+            table, partition.name, self.options, self.known, hints, partition, self.earlier
+        )
 
 
 @dataclass(frozen=True)

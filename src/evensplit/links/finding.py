@@ -6,28 +6,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.links.blocks import link_blocks
 from evensplit.links.fitting import fit_links, size_miss
 from evensplit.links.fixed_links import sparing_the_input
-from evensplit.links.groups import link_groups, share_explained
+from evensplit.links.groups import share_explained
+from evensplit.links.kinds import link_kinds
 from evensplit.links.link_sets import Links, LinkSet
-from evensplit.links.near_copies import link_near_embeddings, link_near_images, link_near_texts
-from evensplit.links.repeated_rows import link_repeated_rows
 from evensplit.model.compact import CompactTable
 from evensplit.model.fixed_subsets import count_fixed
 from evensplit.model.periods import size_miss_in_time
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
-
-FINDERS = (
-    link_groups,
-    link_blocks,
-    link_repeated_rows,
-    link_near_texts,
-    link_near_embeddings,
-    link_near_images,
-)
-"""One for each kind of link. It takes the table and the options, and yields link sets."""
 
 
 def find_links(
@@ -58,11 +46,14 @@ def _fit(
     is_preferred: Callable[[LinkSet], bool],
     miss: Callable[[NDArray], float],
 ) -> Links:
-    def rank(one: LinkSet) -> tuple:
-        """Exact copies bind first, then groups by what they tell of the labels, then the rest."""
-        if one.kind != "group":
-            return (0 if one.kind == "identical_rows" else 2,)
-        return 1, not is_preferred(one), -share_explained(one, table.variables), one.column
+    ranks = {kind.reason: kind.rank for kind in link_kinds()}
 
-    sets = [one for find in FINDERS for one in find(table, options)]
+    def rank(one: LinkSet) -> tuple:
+        """By the kind's rank, and among groups by what they tell of the labels."""
+        if one.kind != "group":
+            return (ranks[one.kind],)
+        explained = share_explained(one, table.variables)
+        return ranks[one.kind], not is_preferred(one), -explained, one.column
+
+    sets = [one for kind in link_kinds() for one in kind.link(table, options)]
     return fit_links(sets, shares, rank, table.n_rows, miss)

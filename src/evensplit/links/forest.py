@@ -16,6 +16,15 @@ class Pairs(NamedTuple):
     second: NDArray[np.int32]
     similarity: NDArray[np.float32]
 
+    @classmethod
+    def none(cls) -> "Pairs":
+        return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
+
+    def among(self, rows: NDArray) -> "Pairs":
+        """The links between rows, where item `i` stands in row `rows[i]`."""
+        one, other = rows[self.first].astype(np.int32), rows[self.second].astype(np.int32)
+        return _ordered(one, other, self.similarity).where(one != other)
+
     def where(self, is_kept: NDArray[np.bool_]) -> "Pairs":
         return Pairs(self.first[is_kept], self.second[is_kept], self.similarity[is_kept])
 

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, hstack
 from evensplit.columns.inference.id_columns import stem_of
 from evensplit.columns.parsing.group_cells import entries_of
 from evensplit.errors import counted, quoted
+from evensplit.links.link_kind import LinkKind, LinkWords
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.agreement import are_divided
 from evensplit.model.buffers import codes_of, matches
@@ -20,7 +21,15 @@ from evensplit.model.variables import MISSING, Variables
 from evensplit.options.columns import ColumnOptions
 
 
-def link_groups(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+class GroupLinks(LinkKind):
+    name, rank = "group", 1
+    words = LinkWords("share a group with another subset", "{column}")
+
+    def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+        return _link_groups(table)
+
+
+def _link_groups(table: CompactTable) -> Iterator[LinkSet]:
     named = []
     for column, group in table.group_ids.items():
         codes, rows, ids = entries_of(group)

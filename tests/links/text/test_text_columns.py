@@ -11,9 +11,9 @@ from scipy.sparse.csgraph import connected_components
 
 import evensplit
 from benchmarks.text_sets import ALPHABETS, edited, exact_pairs, sentences
-from evensplit.columns.merging import merge_partitions
-from evensplit.columns.reduction import reduce_partition
-from evensplit.links.near_copies import link_near_embeddings, link_near_texts
+from evensplit.links.digests import digest_partition, merge_digests
+from evensplit.links.embeddings.kind import EmbeddingLinks
+from evensplit.links.text.kind import TextLinks
 from evensplit.options.columns import ColumnOptions
 
 N_ROWS = 600
@@ -32,11 +32,11 @@ def link_sets(table, cuts=(), **given):
     parts = np.split(np.arange(len(table)), cuts)
     whole = pa.Table.from_pandas(table, preserve_index=False)
     digests = {
-        str(at): reduce_partition(whole.take(rows), str(at), options)
+        str(at): digest_partition(whole.take(rows), str(at), options)
         for at, rows in enumerate(parts)
     }
-    compact = merge_partitions(digests, options)
-    return [*link_near_texts(compact, options), *link_near_embeddings(compact, options)]
+    compact = merge_digests(digests, options)
+    return [*TextLinks().link(compact, options), *EmbeddingLinks().link(compact, options)]
 
 
 def units(table, cuts=(), **given):

@@ -1,14 +1,11 @@
 """How the columns of fixed subsets may differ from the input's."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 import pyarrow as pa
 
-from evensplit.columns.id_cells import IDS
-from evensplit.columns.parsing.prose import join_prose
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
 from evensplit.model.fixed_subsets import fixed_subset
@@ -37,26 +34,22 @@ class FixedColumns:
                 found.ignored.update({it: own[it] for it in note["ignored"] if it not in names})
                 found.extra.update(own.keys() - names.keys() - found.ignored.keys())
                 if not names.keys() & own.keys():
-                    found._refuse(sorted(names), names)
+                    own_names = [names[identity] for identity in sorted(names)]
+                    require_compared(own_names, dict.fromkeys(own_names, subset))
         return found
 
-    def of_shared_columns(self, sketches: Sketches, names: Mapping[str, str]) -> Sketches:
-        """With none of the input's texts or images, a subset would seem to have no copy there."""
-        shared = {(kind, of): it for (kind, of), it in sketches.items() if of not in self.extra}
-        in_doubt = {kind for kind, of in shared if of in self.lacking} - {IDS}
-        linking = defaultdict(list)
-        for (kind, of), pieces in shared.items():
-            if kind in in_doubt and (kind != "text" or join_prose(pieces, names[of])):
-                linking[kind].append(of)
-        for columns in linking.values():
-            if self.lacking.keys() >= set(columns):
-                self._refuse(columns, names)
-        return shared
+    def of_shared_columns(self, sketches: Sketches) -> Sketches:
+        return {(kind, of): it for (kind, of), it in sketches.items() if of not in self.extra}
 
-    def _refuse(self, columns: list[str], names: Mapping[str, str]) -> NoReturn:
+
+def require_compared(columns: Sequence[str], lacking: Mapping[str, str]) -> None:
+    """With none of the input's texts or images, a subset would seem to have no copy there.
+
+    `lacking` gives the name of a fixed subset for each column that one lacks.
+    """
+    if columns and lacking.keys() >= set(columns):
         raise InputError(
-            f"The fixed subset {self.lacking[columns[0]]!r} lacks "
-            f"{some_of([names[identity] for identity in columns])}, so its copies in the input "
-            "cannot be found. Give the columns the same names in both, or name those that do not "
-            "matter under ignore (--ignore)."
+            f"The fixed subset {lacking[columns[0]]!r} lacks {some_of(columns)}, so its copies in "
+            "the input cannot be found. Give the columns the same names in both, or name those "
+            "that do not matter under ignore (--ignore)."
         )

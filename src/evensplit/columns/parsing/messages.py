@@ -42,6 +42,11 @@ def first_questions(cells: pa.Array) -> pa.Array | None:
     return message_text(messages.take(pa.array(firsts, mask=firsts >= offsets[1:])))
 
 
+def question_name(column: str) -> str:
+    """The first questions of a column of chats count as a column of text, under this name."""
+    return f"{column} (first question)"
+
+
 def _text_of_fields(cells: pa.StructArray) -> pa.Array | None:
     # Files may list the same fields in different orders.
     fields = sorted(zip(cells.type.names, cells.flatten(), strict=True), key=lambda pair: pair[0])

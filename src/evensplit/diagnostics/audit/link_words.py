@@ -1,43 +1,19 @@
-"""What each kind of link is called, and what the verdict may claim to have checked."""
+"""What the verdict may claim to have checked, and what it must say that it has not."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.errors import quoted, some_of
-from evensplit.links.images.image_records import IMAGE, fields_of, pixels_were_read
+from evensplit.links.kinds import link_kinds, link_words
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
 
 _MOST_NAMED = 6
 
 
-class Kind(NamedTuple):
-    check: str
-    fault: str
-    """What held-out rows do, as in "3 rows share a key with another subset"."""
-    subject: str
-    """What was checked, as in "No leak in the key"."""
-    are_copies: bool = False
-
-
-KINDS = {
-    "key": Kind("shared_key", "share a key with another subset", "the key"),
-    "group": Kind("shared_group", "share a group with another subset", "{column}"),
-    "block": Kind("shared_group", "share a block with another subset", "blocks of {column}"),
-    "identical_rows": Kind(
-        "identical_rows", "have an identical row in another subset", "identical rows", True
-    ),
-    "near_copy": Kind(
-        "near_copy", "are linked to another subset by near copies", "copies of {column}", True
-    ),
-}
-
-
 def subject_of(one: LinkSet) -> str:
-    return one.subject or KINDS[one.kind].subject.format(column=quoted(one.column))
+    return one.subject or link_words()[one.kind].subject.format(column=quoted(one.column))
 
 
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
@@ -63,23 +39,15 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
         yield "identical rows (there are some, which chance may explain)"
     yield from dict.fromkeys(one.exempt for one in sets if one.exempt)
     covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
-    covered |= table.sketches.get(IMAGE, {}).keys()
-    yield from _unchecked_images(table)
+    for kind in link_kinds():
+        unchecked = kind.unchecked(table)
+        covered |= unchecked.keys()
+        yield from unchecked.values()
     others = [role for role in table.schema.columns if role.name not in covered]
     if texts := [role.name for role in others if role.kind in ("text", "nested")]:
         yield f"copies of {some_of(texts, 3)}"
     if ignored := [role.name for role in others if role.kind == "ignored"]:
         yield f"the ignored {some_of(ignored, 3)}"
-
-
-def _unchecked_images(table: CompactTable) -> Iterator[str]:
-    for column, sketches in table.sketches.get(IMAGE, {}).items():
-        if sketches.type == pa.null():
-            yield f"the images in {quoted(column)} (not at hand; --images also opens URLs)"
-        elif not pixels_were_read(fields_of(sketches)):
-            yield f"edited copies of the images in {quoted(column)} (install evensplit[images])"
-        elif any(len(chunk) and chunk.null_count == len(chunk) for chunk in sketches.chunks):
-            yield f"{sketches.null_count:,} rows with no image at hand in {quoted(column)}"
 
 
 def _listed(words: Sequence[str], conjunction: str) -> str:

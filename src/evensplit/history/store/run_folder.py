@@ -19,6 +19,7 @@ from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
 from evensplit.inputs.storage import create
 from evensplit.links.images.image_sketches import can_read_pixels
+from evensplit.links.kinds import link_kinds
 from evensplit.workers import run_each
 
 _NEXT_STATE = f"{STATE}.new"
@@ -185,6 +186,7 @@ def readable(folder: RunFolder, name: str) -> Iterator[None]:
 def _code_checksum() -> bytes:
     modules = sorted(Path(__file__).parents[2].rglob("*.py"))
     code = [*map(Path.read_bytes, modules), b"pixels" * can_read_pixels()]
+    code += [kind.name.encode() for kind in link_kinds()]
     return hashlib.sha256(b"".join(code)).hexdigest().encode()
 
 

@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel
-from evensplit.links.embeddings.vectors import matrix_of
 from evensplit.links.forest import (
     Forest,
     Pairs,
@@ -20,10 +17,8 @@ from evensplit.links.forest import (
     pairs_of,
     root_of,
 )
-from evensplit.links.link_sets import LinkSet
-from evensplit.links.pair_sets import fit_to_tighten, pair_links
 from evensplit.links.text.grams import ODD, mixed
-from evensplit.options.columns import EMBEDDING_SIMILARITY, ColumnOptions
+from evensplit.options.columns import EMBEDDING_SIMILARITY
 
 MOST_EXACT = 20_000
 """Distinct vectors. Up to here, comparing all pairs takes about as long as building an index."""
@@ -34,12 +29,6 @@ _ROUNDING = 1e-6
 _PRODUCT_ROUNDING = 1e-4
 """Of a float32 matrix product, which varies with the processor and the number of threads."""
 _TRAINING_PER_CELL, _TRAINING_ROUNDS = 32, 4
-
-
-def link_embedding_column(column: str, cells: pa.ChunkedArray, options: ColumnOptions) -> LinkSet:
-    link = partial(link_embeddings, matrix_of(cells.chunks))
-    pairs = fit_to_tighten(link, options.embedding_similarity, len(cells))
-    return pair_links(column, pairs, options)
 
 
 def link_embeddings(

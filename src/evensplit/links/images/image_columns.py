@@ -1,27 +1,23 @@
 """Which of a partition's columns hold images, as paths or as bytes."""
 
 import hashlib
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from evensplit.columns.inference.requests import images_column
-from evensplit.columns.reduction import NOTES
 from evensplit.columns.sketch_columns import sketch_name
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.images.samples import extension_of
-from evensplit.inputs.partition import NO_HINTS, Hints, Partition
 from evensplit.links.images.export_names import export_sources
 from evensplit.links.images.image_files import ImageFiles
 from evensplit.links.images.image_records import EXPORT, IMAGE, fields_of
 from evensplit.links.images.image_sketches import ImageSource, sketch_images
+from evensplit.links.link_kind import PartitionCells
 from evensplit.model.buffers import TEXT, plain
-from evensplit.model.column_names import identities
 from evensplit.model.file_suffixes import IMAGE_SUFFIXES
 from evensplit.options.columns import ColumnOptions
 
@@ -33,49 +29,36 @@ _SIGNATURE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Whereabouts:
-    """Where a table came from, and so where its images are."""
-
-    name: str
-    partition: Partition | None = None
-    hints: Hints = NO_HINTS
-    earlier: Callable[[], pa.Table] | None = None
-    """Loads the digest that the partition had before it changed."""
-
-
-def with_image_sketches(
-    digest: pa.Table, table: pa.Table, options: ColumnOptions, where: Whereabouts
-) -> pa.Table:
-    """The digest of `table`, with sketches of its images. Those not at hand have untyped nulls."""
+def sketch_image_columns(
+    partition: PartitionCells, options: ColumnOptions
+) -> Iterator[tuple[str, str, pa.Array | pa.ChunkedArray]]:
+    """Images that are not at hand have untyped nulls for sketches."""
+    table = partition.table
     if options.near_copies == "apart" or options.images == "" or not len(table):
-        return digest
-    named = images_column(table.column_names, options, where.name)
-    ignored = json.loads(digest.schema.metadata[NOTES])["ignored"]
-    for identity, name in zip(identities(table.column_names), table.column_names, strict=True):
-        is_sought = named is None and identity not in ignored
+        return
+    named = images_column(table.column_names, options, partition.name)
+    for identity, request in partition.requests.items():
+        name, is_sought = request.name, named is None and request.role != "ignored"
         if name == named or (is_sought and _looks_like_images(table[name])):
-            for stored, cells in _sketch_column(table, name, identity, name == named, where):
-                digest = digest.append_column(stored, cells)
-    return digest
+            yield from _sketch_column(partition, name, identity, name == named)
 
 
 def _sketch_column(
-    table: pa.Table, name: str, identity: str, is_named: bool, where: Whereabouts
-) -> Iterator[tuple[str, pa.Array | pa.ChunkedArray]]:
+    where: PartitionCells, name: str, identity: str, is_named: bool
+) -> Iterator[tuple[str, str, pa.Array | pa.ChunkedArray]]:
+    table = where.table
     contents, paths = _contents_and_paths(table[name])
     if (exported := export_sources(plain(paths).cast(TEXT))) is not None:
-        yield sketch_name(EXPORT, identity), exported
+        yield EXPORT, name, exported
     if name == where.hints.images:
         sources = _in_image_set(table, where)
     else:
         sources = _in_cells(contents, paths, name, is_named, where)
-    stored = sketch_name(IMAGE, identity)
-    earlier = _earlier(where, stored) if sources else None
+    earlier = _earlier(where, sketch_name(IMAGE, identity)) if sources else None
     sketches = sketch_images(sources, earlier) if sources else pa.nulls(len(table))
     if is_named and not _has_any_file(sketches) and table[name].null_count < len(table):
         raise _none_found(paths, name, where)
-    yield stored, sketches
+    yield IMAGE, name, sketches
 
 
 def _contents_and_paths(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
@@ -109,22 +92,26 @@ def _spread(cells: pa.ChunkedArray, count: int) -> list:
     return list(filter(None, (cells[row].as_py() for row in rows[:: len(rows) // count + 1])))
 
 
-def _in_image_set(table: pa.Table, where: Whereabouts) -> Sequence[ImageSource | None]:
-    assert where.partition is not None
+def _in_image_set(table: pa.Table, where: PartitionCells) -> Sequence[ImageSource | None]:
+    assert where.source is not None
     cells, checksums = (table[it].to_pylist() for it in (where.hints.images, where.hints.content))
     return [
-        ImageSource(cell, partial(where.partition.image_bytes, cell), checksum)
+        ImageSource(cell, partial(where.source.image_bytes, cell), checksum)
         for cell, checksum in zip(cells, checksums, strict=True)
     ]
 
 
 def _in_cells(
-    contents: pa.ChunkedArray, paths: pa.ChunkedArray, name: str, is_named: bool, where: Whereabouts
+    contents: pa.ChunkedArray,
+    paths: pa.ChunkedArray,
+    name: str,
+    is_named: bool,
+    where: PartitionCells,
 ) -> Sequence[ImageSource | None]:
     """Bytes that are in the table go before a path. Empty if no image is at hand."""
     files = None
     if contents.null_count:
-        files = ImageFiles.beside(where.partition, is_named).holding(_spread(paths, _PROBES))
+        files = ImageFiles.beside(where.source, is_named).holding(_spread(paths, _PROBES))
     if files is None and contents.null_count == len(contents):
         return []
     sources: list[ImageSource | None] = []
@@ -141,7 +128,7 @@ def _in_cells(
     return sources
 
 
-def _earlier(where: Whereabouts, stored: str) -> pa.ChunkedArray | None:
+def _earlier(where: PartitionCells, stored: str) -> pa.ChunkedArray | None:
     digest = where.earlier() if where.earlier else None
     return digest[stored] if digest is not None and stored in digest.column_names else None
 
@@ -150,10 +137,22 @@ def _has_any_file(sketches: pa.Array | pa.ChunkedArray) -> bool:
     return sketches.type != pa.null() and fields_of(sketches)["hash"].null_count < len(sketches)
 
 
-def _none_found(paths: pa.ChunkedArray, name: str, where: Whereabouts) -> InputError:
+def _none_found(paths: pa.ChunkedArray, name: str, where: PartitionCells) -> InputError:
     first = next(iter(_spread(paths, 1)), None)
     fault = f"such as {without_queries(first)!r}" if first else "which holds no paths or bytes"
     return InputError(
         f"images: no image could be opened for the column {name!r} of {where.name}, {fault}. "
         "Give image bytes, URLs, or paths relative to the table's file."
     )
+
+
+Whereabouts = str
+
+
+def with_image_sketches(
+    _: pa.Table, table: pa.Table, options: ColumnOptions, name: str
+) -> pa.Table:
+    """Only until `compact_frame` calls `digest_partition` itself."""
+    from evensplit.links.digests import digest_partition
+
+    return digest_partition(table, name, options)

@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.parsing.messages import question_name
 from evensplit.columns.parsing.prose import SHORT, is_free_text
 from evensplit.links.forest import Pairs, merged
 from evensplit.links.link_sets import LinkSet
 from evensplit.links.pair_sets import fit_to_tighten, pair_links
-from evensplit.links.text.choosing import question_name
 from evensplit.links.text.near_texts import link_texts
-from evensplit.links.text.sketches import SCHEMA
+from evensplit.links.text.sketches import SCHEMA, sketch_folded
 from evensplit.model.agreement import are_divided, number_label_sets
-from evensplit.model.buffers import codes_of
+from evensplit.model.buffers import codes_of, plain
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 
@@ -42,19 +42,39 @@ class _Column(NamedTuple):
 
 def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
     """Columns have sets of their own, so that one that links too much leaves the others whole."""
-    label_sets = number_label_sets(table.variables.labels.counts)
-    read = {name: _read(cells) for name, cells in sorted(table.sketches["text"].items())}
-    columns = {name: one for name, one in read.items() if _may_link(one, label_sets)}
-    n_texts = np.sum([column.is_prose for column in columns.values()], axis=0)
-    columns = {
-        name: _without_stock(column, n_texts == column.is_prose, label_sets)
-        for name, column in columns.items()
-    }
+    columns = _linking_columns(table)
     for name, column in columns.items():
         yield pair_links(name, _link([column], options.similarity), options)
     if len(names := sorted(columns.keys() - set(map(question_name, columns)))) > 1:
         prose = [columns[name]._replace(links=columns[name].is_prose) for name in names]
         yield pair_links("+".join(names), _link(prose, options.similarity), options)
+
+
+def linking_texts(table: CompactTable) -> dict[str, pa.Array]:
+    """By column, each row's folded text, or null where that may link nothing."""
+    return {
+        name: plain(column.sketches["folded"]).take(pa.array(column.places, mask=~column.links))
+        for name, column in _linking_columns(table).items()
+    }
+
+
+def link_kept_texts(table: CompactTable, kept: pa.Array, options: ColumnOptions) -> Pairs:
+    """Links among the rows and some folded texts, which are numbered after them."""
+    columns = list(linking_texts(table).values())
+    rows = [*[np.arange(table.n_rows)] * len(columns), table.n_rows + np.arange(len(kept))]
+    sketches = sketch_folded(pa.concat_arrays([*columns, kept]).fill_null(""))
+    return link_texts(sketches, options.similarity).among(np.concatenate(rows))
+
+
+def _linking_columns(table: CompactTable) -> dict[str, _Column]:
+    label_sets = number_label_sets(table.variables.labels.counts)
+    read = {name: _read(cells) for name, cells in sorted(table.sketches["text"].items())}
+    columns = {name: one for name, one in read.items() if _may_link(one, label_sets)}
+    n_texts = np.sum([column.is_prose for column in columns.values()], axis=0)
+    return {
+        name: _without_stock(column, n_texts == column.is_prose, label_sets)
+        for name, column in columns.items()
+    }
 
 
 def _read(cells: pa.ChunkedArray) -> _Column:
@@ -98,9 +118,7 @@ def _link(columns: list[_Column], similarity: float) -> Pairs:
     if len(columns) > 1:
         column_of = np.repeat(np.arange(len(parts)), [len(rows) for _, rows, _ in parts])
         found = found.where(column_of[found.first] != column_of[found.second])
-    one, other = rows[found.first], rows[found.second]
-    pairs = Pairs(np.minimum(one, other), np.maximum(one, other), found.similarity)
-    return merged(pairs.where(one != other), *([parts[0][2]] if len(columns) == 1 else []))
+    return merged(found.among(rows), *([parts[0][2]] if len(columns) == 1 else []))
 
 
 def _distinct(column: _Column) -> tuple[pa.Table, NDArray[np.int32], Pairs]:

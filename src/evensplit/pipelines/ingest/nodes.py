@@ -3,7 +3,6 @@ from collections import defaultdict
 from operator import call
 from typing import Any
 
-from evensplit.columns.merging import merge_partitions
 from evensplit.datasets.digests import StoredDigest
 from evensplit.errors import some_of
 from evensplit.history.slim_digests import reading_left
@@ -18,6 +17,7 @@ from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.listing import Listed
+from evensplit.links.digests import merge_digests
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -78,7 +78,7 @@ def join_partitions(
     loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
     known = _known_schema(previous, rerun)
     with reading_left(loaded, as_fingerprinted(as_partitions(partitions), sources)) as deferred:
-        table = merge_partitions(loaded, columns, known, width_bins, deferred)
+        table = merge_digests(loaded, columns, known, width_bins, deferred)
     log_roles(table.schema)
     return table
 

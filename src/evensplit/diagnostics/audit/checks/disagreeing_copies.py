@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.exposure import as_groups, number_answers
-from evensplit.diagnostics.audit.link_words import KINDS, name_rows
+from evensplit.diagnostics.audit.link_words import name_rows
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
 from evensplit.errors import counted, first_few, quoted
+from evensplit.links.kinds import link_words
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.variables import MISSING, Variables
 
@@ -22,7 +23,7 @@ _REMEDY = Remedy("Unless the rows differ where it matters, some of these labels 
 def check(audited: AuditedSplit) -> Outcome:
     parts = defaultdict(list)
     for one in audited.links.sets:
-        if KINDS[one.kind].are_copies and len(one.codes):
+        if link_words()[one.kind].are_copies and len(one.codes):
             parts[one.kind, one.column].append(one)
     tables = [_disagreeing(as_groups(it, audited.table.n_rows), audited) for it in parts.values()]
     tables = [table for table in tables if len(table)]

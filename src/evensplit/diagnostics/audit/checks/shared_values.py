@@ -17,7 +17,6 @@ from evensplit.diagnostics.audit.exposure import (
     number_answers,
 )
 from evensplit.diagnostics.audit.link_words import (
-    KINDS,
     clean_sentence,
     name_rows,
     unchecked_sentence,
@@ -26,6 +25,7 @@ from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Rem
 from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.errors import quoted
+from evensplit.links.kinds import link_words
 from evensplit.links.link_sets import LinkSet
 
 _EXPOSURE_TYPES = {
@@ -72,8 +72,11 @@ def _link_sets(audited: AuditedSplit) -> list[LinkSet]:
         for role in table.schema.columns
         if role.role == "key"
     ]
-    sets = sorted([*keys, *audited.links.sets], key=lambda one: list(KINDS).index(one.kind))
-    return [_whole(one, sets, table.n_rows) if KINDS[one.kind].are_copies else one for one in sets]
+    sets = sorted([*keys, *audited.links.sets], key=lambda one: list(link_words()).index(one.kind))
+    return [
+        _whole(one, sets, table.n_rows) if link_words()[one.kind].are_copies else one
+        for one in sets
+    ]
 
 
 def _whole(one: LinkSet, sets: list[LinkSet], n_rows: int) -> LinkSet:
@@ -86,11 +89,13 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
     one, cases, n_held_out = leak.links, _cases(leak, audited), _n_held_out(audited)
     place = f"In {quoted(one.column)}, " if one.column else ""
     damage = f"{leak.n_affected:,} of {n_held_out:,} held-out rows"
-    size = f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {KINDS[one.kind].fault}"
+    size = (
+        f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {link_words()[one.kind].fault}"
+    )
     # Links that the options let part, and the few copies that they tolerate, only warn.
     is_unwanted = bool(one.note) or (one.is_binding and audited.is_own)
     return Observation(
-        KINDS[one.kind].check,
+        link_words()[one.kind].check,
         f"{size}: {cases.first_few()}.{_worth_sentence(leak.worth, audited)}",
         _remedy(one, audited),
         cases,
@@ -105,7 +110,7 @@ def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool
     if one.kind == "block" and not audited.is_own and (rule := audited.table.schema.place):
         # Its maker had other blocks, so where the user named only a gap, that is the test.
         return rule.is_block_chosen and bool(rule.gap)
-    if not KINDS[one.kind].are_copies:
+    if not link_words()[one.kind].are_copies:
         return not one.is_named and (audited.is_own or not one.is_binding)
     if not tolerance:
         return False
@@ -147,7 +152,7 @@ def _cases(leak: _Leak, audited: AuditedSplit) -> Cases:
     rows = crossing.rows[np.lexsort((crossing.subsets, crossing.places))]
     ends = np.cumsum(sizes)[largest]
     values = name_rows(audited.table, rows[ends - sizes[largest]])
-    copies = name_rows(audited.table, rows[ends - 1]) if KINDS[one.kind].are_copies else None
+    copies = name_rows(audited.table, rows[ends - 1]) if link_words()[one.kind].are_copies else None
     return Cases(one.column, values, "in", subsets, sizes[largest], copies)
 
 
@@ -155,7 +160,7 @@ def _exposure_table(measured: list[_Leak], audited: AuditedSplit) -> pd.DataFram
     n_held_out = _n_held_out(audited)
     rows = [
         (
-            KINDS[leak.links.kind].check,
+            link_words()[leak.links.kind].check,
             leak.links.column,
             n_held_out,
             leak.n_affected,

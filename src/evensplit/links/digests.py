@@ -1,0 +1,68 @@
+"""Makes and merges digests, with the sketches of every kind of link in them."""
+
+from collections.abc import Callable, Mapping
+
+import pyarrow as pa
+
+from evensplit.columns.binning import WIDTH_BINS
+from evensplit.columns.deferred import Readers
+from evensplit.columns.inference.fixed_columns import require_compared
+from evensplit.columns.merging import merge_partitions
+from evensplit.columns.reduction import reduce_partition, request_partition
+from evensplit.columns.sketch_columns import end_to_end, sketch_name
+from evensplit.columns.stacking import Stack
+from evensplit.inputs.partition import NO_HINTS, Hints, Partition
+from evensplit.links.kinds import link_kinds
+from evensplit.links.link_kind import PartitionCells, Pieces
+from evensplit.model.compact import ColumnRole, CompactTable, Schema
+from evensplit.options.columns import ColumnOptions
+
+
+def digest_partition(
+    table: pa.Table,
+    name: str,
+    options: ColumnOptions,
+    known: Schema | None = None,
+    hints: Hints = NO_HINTS,
+    source: Partition | None = None,
+    earlier: Callable[[], pa.Table] | None = None,
+) -> pa.Table:
+    """`earlier` loads the digest that the partition had before it changed."""
+    digest = reduce_partition(table, name, options, known, hints)
+    requests = request_partition(table.column_names, name, options, known, hints)
+    partition = PartitionCells(name, table, requests, digest, hints, source, earlier)
+    identity_of = {request.name: identity for identity, request in requests.items()}
+    for kind in link_kinds():
+        for sketch, column, values in kind.sketch(partition, options):
+            digest = digest.append_column(sketch_name(sketch, identity_of[column]), values)
+    return digest
+
+
+def merge_digests(
+    digests: dict[str, pa.Table],
+    options: ColumnOptions,
+    known: Schema | None = None,
+    width_bins: int = WIDTH_BINS,
+    deferred: Mapping[str, Readers] | None = None,
+) -> CompactTable:
+    """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
+    return merge_partitions(digests, options, known, width_bins, deferred, _join_sketches)
+
+
+def _join_sketches(
+    stack: Stack, roles: Mapping[str, ColumnRole]
+) -> dict[str, dict[str, pa.ChunkedArray]]:
+    pieces: Pieces = {}
+    for sketch, identity in list(stack.sketches):
+        column = stack.names[identity]
+        pieces.setdefault(sketch, {})[column] = stack.sketches.pop((sketch, identity))
+    for kind in link_kinds():
+        kind.join(pieces, roles)
+    lacking = {stack.names[identity]: subset for identity, subset in stack.lacking.items()}
+    for columns in pieces.values():
+        require_compared([name for name in columns if name in roles], lacking)
+    return {
+        sketch: {column: end_to_end(own) for column, own in columns.items()}
+        for sketch, columns in pieces.items()
+        if columns
+    }

@@ -1,0 +1,42 @@
+"""The kinds of link: those that are built in, and those that installed packages add."""
+
+import sys
+from functools import cache
+from importlib.metadata import entry_points
+
+from evensplit.errors import InputError
+from evensplit.links.blocks import BlockLinks
+from evensplit.links.embeddings.kind import EmbeddingLinks
+from evensplit.links.groups import GroupLinks
+from evensplit.links.images.kind import ImageLinks
+from evensplit.links.link_kind import LinkKind, LinkWords
+from evensplit.links.repeated_rows import RepeatedRowLinks
+from evensplit.links.text.kind import TextLinks
+
+BUILT_IN = (GroupLinks, BlockLinks, RepeatedRowLinks, TextLinks, EmbeddingLinks, ImageLinks)
+ENTRY_POINT = "evensplit.links"
+_KEY_WORDS = LinkWords("share a key with another subset", "the key", check="shared_key")
+
+
+def link_kinds() -> list[LinkKind]:
+    return _found_on(tuple(sys.path))
+
+
+def link_words() -> dict[str, LinkWords]:
+    """By the `kind` of a link set, in the order in which leaks are reported."""
+    return {"key": _KEY_WORDS} | {kind.reason: kind.words for kind in link_kinds()}
+
+
+@cache
+def _found_on(search_path: tuple[str, ...]) -> list[LinkKind]:
+    """The argument makes the slow search for packages run again only when the path changes."""
+    kinds: list[LinkKind] = [kind() for kind in BUILT_IN]
+    for entry in sorted(entry_points(group=ENTRY_POINT), key=lambda entry: entry.name):
+        kind = entry.load()()
+        if not isinstance(kind, LinkKind) or kind.name in [known.name for known in kinds]:
+            raise InputError(
+                f"The entry point {entry.value} in {ENTRY_POINT} must be a subclass of "
+                "evensplit.LinkKind with a name of its own. Mend or uninstall its package."
+            )
+        kinds.append(kind)
+    return kinds

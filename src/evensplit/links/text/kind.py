@@ -1,0 +1,76 @@
+"""The kind of link between texts. Its kernels are slow to load, so they wait for free text."""
+
+from collections.abc import Iterator, Mapping
+
+import pyarrow as pa
+
+from evensplit.columns.parsing.messages import first_questions, question_name
+from evensplit.links.forest import Pairs
+from evensplit.links.link_kind import NEAR_COPIES, LinkKind, PartitionCells, Pieces
+from evensplit.links.link_sets import LinkSet
+from evensplit.links.text.partition_texts import join_prose, sketch_prose
+from evensplit.model.buffers import is_number, plain
+from evensplit.model.compact import ColumnRole, CompactTable
+from evensplit.options.columns import ColumnOptions
+
+_MAY_BE_TEXT = (None, "feature", "unused", "id", "text")
+_QUESTION = "question"
+
+
+class TextLinks(LinkKind):
+    name, reason, words, rank = "text", "near_copy", NEAR_COPIES, 2
+
+    def sketch(
+        self, partition: PartitionCells, options: ColumnOptions
+    ) -> Iterator[tuple[str, str, pa.Array]]:
+        if options.near_copies == "apart":
+            return
+        reduced = partition.reduced_columns()
+        for identity, request in partition.requests.items():
+            column = reduced.get(identity, partition.table[request.name])
+            if request.role not in _MAY_BE_TEXT or request.is_stated or is_number(column.type):
+                continue
+            cells = column.chunk(0) if identity in reduced and len(column) else plain(column)
+            sketches = {self.name: sketch_prose(cells, request.name)}
+            # Two chats that answer one question differently are not alike as a whole.
+            if (questions := first_questions(cells)) is not None:
+                sketches[_QUESTION] = sketch_prose(questions, question_name(request.name))
+            yield from ((it, request.name, one) for it, one in sketches.items() if one is not None)
+
+    def join(self, pieces: Pieces, roles: Mapping[str, ColumnRole]) -> None:
+        joined = {}
+        for sketch in (_QUESTION, self.name):
+            columns = pieces.pop(sketch, {})
+            for column in list(columns):
+                own, name = columns.pop(column), column
+                if sketch == _QUESTION:
+                    name = question_name(column)
+                elif column in pieces.get("image", ()):  # Paths can read like prose.
+                    continue
+                if roles[column].role in ("feature", "carried") and (own := join_prose(own, name)):
+                    joined[name] = own
+        pieces[self.name] = joined
+
+    def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
+        """A set for each column of free text, and one for texts that recur in another column."""
+        if self.name in table.sketches:
+            from evensplit.links.text.text_columns import link_text_columns
+
+            yield from link_text_columns(table, options)
+
+    def keep(self, table: CompactTable) -> Mapping[str, pa.Array]:
+        """The folded texts. All else that a search needs is made from them."""
+        if self.name not in table.sketches:
+            return {}
+        from evensplit.links.text.text_columns import linking_texts
+
+        return linking_texts(table)
+
+    def link_kept(
+        self, table: CompactTable, kept: pa.ChunkedArray, options: ColumnOptions
+    ) -> Pairs:
+        if self.name not in table.sketches:
+            return Pairs.none()
+        from evensplit.links.text.text_columns import link_kept_texts
+
+        return link_kept_texts(table, plain(kept), options)

@@ -1,0 +1,81 @@
+"""Sketches a partition's column of text, and joins those of all partitions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.parsing.messages import message_text
+from evensplit.columns.parsing.prose import SHORT, forms_of, is_free_text, may_hold_prose
+from evensplit.inputs.text_numbers import are_missing
+from evensplit.model.buffers import TEXT, codes_of, plain, to_numpy
+
+_SURELY_OTHER_SHARE, _FEW_ROWS = 0.05, 1000
+"""A large partition with so little prose keeps only that, and not its millions of names."""
+
+
+def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
+    """A partition's distinct texts, as sketches with their `form`. None if it has no text.
+
+    Where they do not look like free text they stay plain, in case other partitions tip the scale.
+    """
+    is_coded = pa.types.is_dictionary(cells.type)
+    if (texts := cells if is_coded else message_text(cells)) is None:
+        return None
+    is_small = len(texts) <= _FEW_ROWS
+    if not (is_small or may_hold_prose(texts.dictionary if is_coded else texts)):
+        return None
+    encoded = texts.dictionary_encode()
+    forms = forms_of(encoded.dictionary, name)
+    of_rows = _per_row(forms, encoded)
+    if is_free_text(of_rows, int(np.count_nonzero(forms))):
+        return _sketched(encoded, forms)
+    if is_small or np.count_nonzero(of_rows) >= _SURELY_OTHER_SHARE * len(texts):
+        return encoded
+    if not forms.any():
+        return None
+    return pc.if_else(of_rows != SHORT, encoded.dictionary_decode(), None).dictionary_encode()
+
+
+def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray]:
+    """The sketches of a whole column in one piece, or in none if it is surely not free text."""
+    coded = [one.cast(TEXT).dictionary_encode() if one.type == pa.null() else one for one in pieces]
+    forms = [
+        to_numpy(one.dictionary.field("form"))
+        if _is_sketched(one)
+        else forms_of(plain(one.dictionary), name)
+        for one in coded
+    ]
+    most_texts = sum(map(np.count_nonzero, forms))
+    if not is_free_text(np.concatenate(list(map(_per_row, forms, coded))), most_texts):
+        return []
+    coded = list(map(_sketched, coded, forms))
+    if len(coded) == 1:
+        return coded
+    starts = np.cumsum([0, *map(len, forms[:-1])], dtype=np.int32)
+    codes = pa.concat_arrays(list(map(pc.add, (one.indices for one in coded), starts)))
+    sketches = pa.concat_arrays([one.dictionary for one in coded])
+    return [pa.DictionaryArray.from_arrays(codes, sketches)]
+
+
+def _per_row(forms: NDArray[np.int8], encoded: pa.DictionaryArray) -> NDArray[np.int8]:
+    return np.append(forms, np.int8(SHORT))[codes_of(encoded)]
+
+
+def _sketched(encoded: pa.DictionaryArray, forms: NDArray[np.int8]) -> pa.DictionaryArray:
+    from evensplit.links.text.sketches import sketch
+
+    if _is_sketched(encoded):
+        return encoded
+    texts, is_blank = encoded.dictionary, forms == SHORT
+    is_blank[is_blank] = are_missing(texts.filter(is_blank))
+    sketches = sketch(pc.if_else(is_blank, None, texts) if is_blank.any() else texts)
+    fields = {name: plain(sketches[name]) for name in sketches.column_names} | {"form": forms}
+    distinct = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+    return pa.DictionaryArray.from_arrays(encoded.indices.cast(pa.int32()), distinct)
+
+
+def _is_sketched(encoded: pa.DictionaryArray) -> bool:
+    return bool(pa.types.is_struct(encoded.type.value_type))
