@@ -66,7 +66,7 @@ def split_call(given: Dotted, changes: Mapping[str, Any], has_fixed: bool = Fals
     keywords = (
         f"{name.rpartition('.')[2]}={value!r}"
         for name, value in wanted.items()
-        if value is not None
+        if value is not None and "." in name  # Those without a section are for reruns.
     )
     fixed = ["fixed=fixed"] if has_fixed else []
     return f"evensplit.split({', '.join(['table', *keywords, *fixed])})"
