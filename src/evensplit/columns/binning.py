@@ -34,6 +34,10 @@ class Binned(NamedTuple):
     """For a target, as in `Variables`."""
 
 
+def ordered_codes(columns: Sequence[Binned]) -> list[NDArray[np.uint8]]:
+    return [one.codes for one in columns if one.column.kind != "category"]
+
+
 def bin_numbers(
     name: str,
     numbers: NDArray,

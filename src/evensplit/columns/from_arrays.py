@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from evensplit.columns.binning import Binned, bin_flags, bin_numbers
-from evensplit.columns.inference.number_kinds import rank, tally, target_kinds
+from evensplit.columns.binning import Binned, bin_flags, bin_numbers, ordered_codes
+from evensplit.columns.inference.number_kinds import kind_beside, rank, tally, target_kinds
 from evensplit.columns.label_blocks import Encoded, assemble, join_labels, number_target
 from evensplit.columns.matrices import matrix_labels
 from evensplit.errors import InputError
@@ -31,8 +31,8 @@ def variables_from_arrays(
     inputs = [("labels", labels), ("features", features), *(("groups", ids) for ids in id_columns)]
     n_rows = _common_length(inputs, n_rows)
 
-    found, targets = _read_labels(labels, n_rows)
     binned = [_read_feature(*column) for column in _columns(features, "feature")]
+    found, targets = _read_labels(labels, n_rows, ordered_codes(binned))
     units = link_rows([_id_codes(ids) for ids in id_columns], n_rows) if id_columns else None
     return assemble([*targets, *binned], found, units)
 
@@ -130,7 +130,9 @@ def _columns(table: Any, stem: str) -> Iterator[tuple[str, Any]]:
             yield f"{stem}_{place}", cells
 
 
-def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Encoded]]:
+def _read_labels(
+    labels: Any, n_rows: int, features: Sequence[NDArray]
+) -> tuple[Labels, list[Encoded]]:
     if (whole := _as_one_matrix(labels)) is not None:
         return whole, []
     if issparse(labels):
@@ -139,7 +141,10 @@ def _read_labels(labels: Any, n_rows: int) -> tuple[Labels, list[Encoded]]:
     if all(_is_numeric(cells) for _, cells in columns):
         tallies = [tally(numbers) for _, numbers in columns]
         kinds = zip(columns, tallies, target_kinds(tallies, len(columns)), strict=True)
-        targets = [number_target(*column, values, kind) for column, values, kind in kinds]
+        targets = [
+            number_target(name, numbers, values, kind_beside(kind, numbers, values, features))
+            for (name, numbers), values, kind in kinds
+        ]
     else:
         targets = _objects().read_targets(columns)
     return join_labels(targets, n_rows), targets

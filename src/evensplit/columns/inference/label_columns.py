@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.columns.binning import bin_numbers
+from evensplit.columns.binning import Binned, bin_numbers, ordered_codes
 from evensplit.columns.inference.categories import name_categories
 from evensplit.columns.inference.decisions import Decision, Request, find_dates, require_numbers
 from evensplit.columns.inference.number_kinds import (
@@ -17,6 +17,7 @@ from evensplit.columns.inference.number_kinds import (
     are_shares,
     evident_flag_kind,
     is_whole,
+    kind_beside,
     tally,
     target_kinds,
 )
@@ -92,19 +93,21 @@ def settle(columns: Sequence[Decision | Undecided]) -> list[Decision]:
         raise InputError(f"The label {labels[0].name!r} is empty in every row.")
     n_targets = len(left) + len(labels)
     kinds = iter(target_kinds([column.values for column in left], n_targets))
+    contents = [one.content for one in columns if isinstance(one, Decision)]
+    features = [one for one in contents if isinstance(one, Binned)]
     return [
-        _as(column, _checked(column, next(kinds), n_targets))
+        _as(column, _checked(column, next(kinds), n_targets, features))
         if isinstance(column, Undecided)
         else column
         for column in columns
     ]
 
 
-def _checked(column: Undecided, found: str, n_targets: int) -> str:
+def _checked(column: Undecided, found: str, n_targets: int, features: Sequence[Binned]) -> str:
     """Flags may turn out to be soft, and a lone flag to have more classes, as 0 and 1 still fit."""
-    request, _, (values, _) = column
+    request, numbers, (values, _) = column
     if request.kind is None:
-        return found
+        return kind_beside(found, numbers, column.values, ordered_codes(features))
     if request.kind == "flag" and not request.is_stated:
         if are_shares(values):
             return "soft"

@@ -10,11 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.model.limits import MAX_COUNT
+from evensplit.model.variables import MISSING
 
 FEW_CLASSES = 20
 HARD_FROM = 0.5
 """The least soft label that counts as yes."""
 _MOST_STRETCHES = 1000
+_FEW_SINGLES = 4
+"""So many values that occur once may be stray codes, such as 99, among a few classes."""
+_SMOOTH_FEATURE = 0.7
+"""Lower, and the ids of a taxonomy, whose neighbours are somewhat alike, become measurements."""
+_ROWS_TO_JUDGE = 200_000
 
 
 class Tally(NamedTuple):
@@ -171,28 +177,48 @@ def target_kinds(columns: Sequence[Tally], n_targets: int) -> list[str]:
     return kinds
 
 
+def kind_beside(kind: str, numbers: NDArray, column: Tally, features: Sequence[NDArray]) -> str:
+    """Corrects the `kind` that a histogram suggests by the bin codes of the ordered `features`."""
+    is_in_doubt = kind == "category" and len(column.values) > FEW_CLASSES
+    return "number" if is_in_doubt and _vary_smoothly(features, numbers) else kind
+
+
 def _class_or_number(column: Tally) -> str:
     return "category" if is_whole(column.values) and not _are_measurements(column) else "number"
 
 
 def _are_measurements(column: Tally) -> bool:
-    """Whole numbers are classes, unless they seldom repeat or have a smooth histogram."""
+    """Whole numbers are classes, unless they seldom repeat, look smooth, or would be skewed so."""
     values, sizes = column
     n_rows, n_single = sizes.sum(), np.count_nonzero(sizes == 1)
+    has_gaps = len(values) > 0 and int(values[-1]) - int(values[0]) >= len(values)
+    # Measurements that are rare leave gaps between them, so without any the rare ones are classes.
+    if has_gaps and _FEW_SINGLES < n_single < n_rows and _singles_skew(column):
+        return True
     if len(values) <= FEW_CLASSES:
         return bool(n_single > 0.75 * n_rows)
     typical_size = np.dot(sizes, sizes) / n_rows
     if values[0] < -1 or (typical_size < 5 and n_single > n_rows / 10):
         return True
-    has_gaps = int(values[-1]) - int(values[0]) >= len(values)
     if _are_numbered_by_size(column, has_gaps):
         return False
     # Related classes have near ids and somewhat like sizes, so a full range needs more evidence.
-    if _smoothness(sizes) > max(3 / np.sqrt(len(sizes)), 0.1 if has_gaps else 0.6):
-        return True
-    # Class ids count up from the start, or else have a common class that is not a cap.
-    has_head = sizes[1:-1].max() >= n_rows / 50
-    return bool(values[0] > 1 and n_single > n_rows / (2 if has_head else 100))
+    return _smoothness(np.log(sizes)) > max(3 / np.sqrt(len(sizes)), 0.1 if has_gaps else 0.6)
+
+
+def _singles_skew(column: Tally) -> bool:
+    """Whether hold-outs would differ from the whole if the values that occur once went to train.
+
+    That is right for classes and ruinous for prices. The limit, on the mean and on the cumulative
+    distribution, is about a third of what chance does to a hold-out of a tenth.
+    """
+    values, sizes = column.values.astype(np.float64), column.sizes
+    repeated = np.where(sizes > 1, sizes, 0)
+    shares = sizes / sizes.sum()
+    change = repeated / repeated.sum() - shares
+    spread = np.sqrt(shares @ (values - shares @ values) ** 2)
+    skew = max(abs(change @ values) / spread, np.abs(change.cumsum()).max())
+    return bool(skew > 1 / np.sqrt(sizes.sum()))
 
 
 def _are_numbered_by_size(column: Tally, has_gaps: bool) -> bool:
@@ -207,7 +233,20 @@ def _are_numbered_by_size(column: Tally, has_gaps: bool) -> bool:
     return bool(values[0] <= 1 and sizes.argmax() <= 1 and falls_steeply and has_full_tail)
 
 
-def _smoothness(sizes: NDArray[np.int64]) -> float:
-    """The correlation between the sizes of neighbouring values: near 0 for arbitrary ids."""
-    spread = np.log(sizes) - np.log(sizes).mean()
+def _vary_smoothly(features: Sequence[NDArray[np.uint8]], numbers: NDArray) -> bool:
+    """Whether the mean of some feature's bin codes changes little from each value to the next."""
+    step = len(numbers) // _ROWS_TO_JUDGE + 1
+    ranks = rank(numbers[::step], tally(numbers[::step]).values)
+    for codes in features:
+        is_known = (ranks >= 0) & (codes[::step] != MISSING)
+        sizes = np.bincount(ranks[is_known])
+        means = np.bincount(ranks[is_known], codes[::step][is_known])[sizes > 0] / sizes[sizes > 0]
+        if len(means) and _smoothness(means) > max(4 / np.sqrt(len(means)), _SMOOTH_FEATURE):
+            return True
+    return False
+
+
+def _smoothness(series: NDArray[np.float64]) -> float:
+    """The correlation between neighbours: near 0, give or take 1/sqrt(n), for arbitrary ids."""
+    spread = series - series.mean()
     return float(np.dot(spread[1:], spread[:-1]) / max(np.dot(spread, spread), 1e-9))
