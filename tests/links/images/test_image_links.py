@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from benchmarks.pictures import EDITS, encoded, framed, letterboxed, scene, watermarked
 from evensplit.links.images import decoding, image_sketches
@@ -85,3 +87,18 @@ def test_equal_bytes_link_without_the_extra(monkeypatch):
 @pytest.mark.parametrize("count", [0, 1])
 def test_too_few_images_have_no_links(count):
     assert linked(FILES[:count]) == set()
+
+
+def slow_pan(seed, n_frames=100):
+    """Frames of 96 pixels, each one pixel further along a plain, blurry scene."""
+    colours = np.random.default_rng(seed).integers(0, 255, (4, 8, 3), dtype=np.uint8)
+    view = Image.fromarray(colours).resize((98 + n_frames, 96), Image.Resampling.BICUBIC)
+    return [encoded(view.crop((left, 0, left + 96, 96))) for left in range(n_frames)]
+
+
+def test_more_copies_never_weaken_a_link():
+    frames = [frame for seed in range(5) for frame in slow_pan(seed)]
+    first, second, _ = link_images(sketched(frames))
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(500, 500))
+    pans = connected_components(links, directed=False)[1]
+    assert pans.tolist() == np.arange(5).repeat(100).tolist()

@@ -2,7 +2,7 @@
 
 Whole views are matched first, which joins resized and recompressed copies. Spots are then matched
 between the groups so far, which joins crops and rotations. A match only nominates a pair: the
-aligned thumbnails decide.
+aligned thumbnails decide, whatever other images there are.
 """
 
 from functools import partial
@@ -23,8 +23,6 @@ from evensplit.workers import run_each
 DETAIL_PIXELS = (150, 600, 2200)
 LEAST_CORRELATION = (0.99, 0.9, 0.72)
 """At each of `DETAIL_PIXELS`. Tiny or plain pictures agree more easily by chance."""
-CLEARANCE = 2.0
-"""How many times closer a link must be than the nearest refused outsider."""
 MOST_REFUSALS = 3
 """An image stops nominating after this many, which keeps sets of look-alikes cheap."""
 PAIRS_PER_TASK = 256
@@ -62,7 +60,7 @@ def _near_links(sketches: pa.Table, rows: NDArray) -> Pairs:
         compared, groups = _compare(candidates, read_thumbnails(sketches, rows), groups)
         stages.append(compared)
     compared = _Compared(*map(np.concatenate, zip(*stages, strict=True)))
-    linked = _stand_out(compared, groups)
+    linked = compared.mismatches <= 1
     first, second = np.sort(rows[compared.pairs[linked]]).T
     return Pairs(first, second, np.minimum(compared.correlations[linked], 0.999, dtype=np.float32))
 
@@ -93,16 +91,3 @@ def _measure(candidates: Candidates, thumbnails: Thumbnails, chosen: NDArray) ->
     correlations, pixels = compare_pairs(thumbnails, *(field[chosen] for field in candidates))
     allowed = 1 - np.interp(pixels, DETAIL_PIXELS, LEAST_CORRELATION)
     return np.stack([correlations, (1 - correlations) / allowed])
-
-
-def _stand_out(compared: _Compared, groups: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """Whether each pair is much closer than its group is to the nearest outsider.
-
-    Copies stand apart from all else. Look-alikes, such as forms on one template, shade off
-    gradually, so those that happen to pass have near misses all round them.
-    """
-    ends = groups[compared.pairs]
-    refused = (compared.mismatches > 1) & (ends[:, 0] != ends[:, 1])
-    nearest_outsider = np.full(len(groups), CLEARANCE)
-    np.minimum.at(nearest_outsider, ends[refused], compared.mismatches[refused, None])
-    return compared.mismatches * CLEARANCE <= nearest_outsider[ends[:, 0]]
