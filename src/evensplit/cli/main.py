@@ -7,37 +7,7 @@ from typing import Any
 import click
 
 from evensplit.cli.session import run_pipeline
-
-_PARAMETER_OF = {
-    "source": "input",
-    "out": "output",
-    "key": "columns.key",
-    "labels": "columns.labels",
-    "groups": "columns.groups",
-    "group_patterns": "columns.group_patterns",
-    "features": "columns.features",
-    "ignore": "columns.ignore",
-    "kinds": "columns.kinds",
-    "subset_column": "columns.subset_column",
-    "time": "columns.time",
-    "cuts": "columns.cuts",
-    "place": "columns.place",
-    "block": "columns.block",
-    "gap": "columns.gap",
-    "near_copies": "columns.near_copies",
-    "similarity": "columns.similarity",
-    "embeddings": "columns.embeddings",
-    "embedding_similarity": "columns.embedding_similarity",
-    "fixed": "split.fixed",
-    "images": "columns.images",
-    "fractions": "split.fractions",
-    "train_fraction": "split.train_fraction",
-    "method": "split.method",
-    "effort": "split.effort",
-    "fail_on": "audit.fail_on",
-    "scheduler": "workers.scheduler",
-}
-_COLUMN_OPTIONS = [option for option, name in _PARAMETER_OF.items() if name.startswith("columns.")]
+from evensplit.options.parameters import command_flags
 
 
 def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str] | None:
@@ -62,82 +32,18 @@ def _listed(context: Any, option: Any, value: str | None) -> list[str] | None:
     return None if value is None else [part.strip() for part in value.split(",") if part.strip()]
 
 
+_READERS: dict[str, dict[str, Any]] = {
+    "text": {},
+    "int": {"type": int},
+    "float": {"type": float},
+    "list": {"callback": _listed},
+    "pairs": {"multiple": True, "callback": _pairs},
+    "pairs with = in the value": {"multiple": True, "callback": _patterns},
+}
+_OUT = click.option(
+    "--out", "output", required=True, metavar="DIR", help="The output folder, or an s3:// URL."
+)
 _SHARED_OPTIONS = [
-    click.option("--out", required=True, metavar="DIR", help="The output folder, or an s3:// URL."),
-    click.option("--key", metavar="COL", help="The column that names each row."),
-    click.option(
-        "--labels",
-        metavar="COLS",
-        help="What to stratify on. Default: label, target, tags or flags.",
-    ),
-    click.option(
-        "--groups",
-        metavar="COLS",
-        help="Rows that share a value here stay together; a+b share their values. "
-        "Default: id columns that repeat. '' for none.",
-    ),
-    click.option(
-        "--group-pattern",
-        "group_patterns",
-        metavar="COL=REGEX",
-        multiple=True,
-        callback=_patterns,
-        help="Rows stay together if the pattern's first capture is the same.",
-    ),
-    click.option(
-        "--features",
-        metavar="COLS",
-        help="What else to balance. Default: all but ids and free text. '' for none.",
-    ),
-    click.option("--ignore", metavar="COLS", help="Columns to carry along and not look at."),
-    click.option(
-        "--kind",
-        "kinds",
-        metavar="COL=KIND",
-        multiple=True,
-        callback=_pairs,
-        help="Read a column as flag, soft, count, number, date, category or tags.",
-    ),
-    click.option(
-        "--subset-column",
-        metavar="COL",
-        help="The column that names a row's subset: the split to audit, or rows to pin.",
-    ),
-    click.option("--time", metavar="COL", help="Dates or numbers: the subsets follow each other."),
-    click.option("--cuts", metavar="TIMES", help="With --time: where each later subset begins."),
-    click.option("--place", metavar="LAT,LON", help="Coordinates: whole blocks go to one subset."),
-    click.option("--block", metavar="LENGTH", help="With --place: a block's side, as in 5km."),
-    click.option(
-        "--gap", metavar="LENGTH", help="Set aside the rows this near a hold-out, as in 7d or 1km."
-    ),
-    click.option(
-        "--near-copies",
-        metavar="RULE",
-        help="auto links nearly equal texts and images; together at any cost; apart never.",
-    ),
-    click.option(
-        "--similarity", type=float, metavar="X", help="How alike near-copy texts are. Default: 0.7."
-    ),
-    click.option("--embeddings", metavar="COL", help="Rows with close vectors here stay together."),
-    click.option(
-        "--embedding-similarity", type=float, metavar="X", help="Their cosine. Default: 0.95."
-    ),
-    click.option(
-        "--images",
-        metavar="COL",
-        help="Image paths, URLs or bytes, whose copies stay together. Default: those at hand.",
-    ),
-    click.option("--partitions", metavar="NAMES", help="Take only these files of INPUT."),
-    click.option("--seed", type=int, metavar="N", help="Another seed gives another draw."),
-    click.option(
-        "--fail-on",
-        metavar="CHECKS",
-        callback=_listed,
-        help="The checks that fail the gate. '' for none.",
-    ),
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Work on this Dask scheduler, or on 'local'."
-    ),
     click.option(
         "--set",
         "settings",
@@ -157,8 +63,20 @@ _EPILOG = """COLS is a comma-separated list of names or glob patterns.
 Exit status: 0 done, 1 the gate failed, 2 bad input."""
 
 
-def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SHARED_OPTIONS):
+def _with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Those that the parameters declare reach it as keywords such as `split__seed`."""
+    declared = [
+        click.option(
+            str(flag.name),
+            name.replace(".", "__"),
+            help=flag.help,
+            **{"metavar": flag.metavar} | _READERS[flag.reads]
+            if flag.metavar
+            else {"is_flag": True},
+        )
+        for name, flag in command_flags(command.__name__).items()
+    ]
+    for option in reversed([_OUT, *declared, *_SHARED_OPTIONS]):
         command = option(command)
     return command
 
@@ -176,49 +94,22 @@ def main() -> None:
 
 
 @main.command(epilog=_EPILOG)
-@click.argument("source", metavar="[INPUT]", required=False)
-@_with_shared_options
-@click.option(
-    "--fractions",
-    metavar="LIST",
-    help="As 0.8,0.1,0.1 (the default), train=0.9,test=0.1 or, in rows, train=rest,dev=2000.",
-)
-@click.option(
-    "--fixed",
-    metavar="NAME=FILE",
-    multiple=True,
-    callback=_patterns,
-    help="A subset that is given, such as test=test.csv. Rows linked to it are set aside.",
-)
-@click.option("--train-fraction", type=float, metavar="F", help="dev and val share the rest.")
-@click.option("--method", metavar="NAME", help="balanced (the default), random or iterative.")
-@click.option("--effort", type=float, metavar="X", help="Search X times as long for a hard split.")
-@click.option("--fresh", is_flag=True, help="Start over, though published rows may then move.")
-@click.option("--keep-rows", is_flag=True, help="Apply changed settings to new rows only.")
-@click.option(
-    "--set-aside-bridges",
-    is_flag=True,
-    help="Leave out new rows that link groups in different subsets.",
-)
-@click.option("--allow-removals", is_flag=True, help="Go on though most published rows are gone.")
-@click.option(
-    "--trust-new-rows", is_flag=True, help="With no key: no new row is an edit of a deleted one."
-)
-@click.option("--keep-runs", type=int, metavar="N", help="Delete all but the newest N runs.")
-def run(seed: int | None, **options: Any) -> None:
+@click.argument("input", metavar="[INPUT]", required=False)
+@_with_options
+def run(**options: Any) -> None:
     """Split INPUT, audit the split, and publish it in DIR.
 
     INPUT is a CSV, TSV, Parquet, JSON Lines, xlsx or COCO file, a folder of them, or a folder of
     images (class folders, YOLO or Pascal VOC). Without it the example runs. Run it again as the
     data grows: rows that were published never move.
     """
-    _run("__default__", options, {"split.seed": seed})
+    _run("__default__", options)
 
 
 @main.command(epilog=_EPILOG)
 @click.argument("sources", metavar="[NAME=FILE NAME=FILE ... | INPUT]", nargs=-1)
-@_with_shared_options
-def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
+@_with_options
+def audit(sources: tuple[str, ...], **options: Any) -> None:
     """Check a split for leaks, lost labels and shifts, and write a report in DIR.
 
     Give a file or folder per subset, one INPUT and --subset-column, or a folder of images that
@@ -227,9 +118,11 @@ def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
     """
     pairs = [source.partition("=") for source in sources]
     files = {name: path for name, _, path in pairs if name and path}
-    if options["subset_column"] and len(sources) == 1:
-        options["source"], files = sources[0], {}
-    elif not sources and any(options[name] is not None for name in _COLUMN_OPTIONS):
+    if options["columns__subset_column"] and len(sources) == 1:
+        options["input"], files = sources[0], {}
+    elif not sources and any(
+        it is not None for name, it in options.items() if name.startswith("columns__")
+    ):
         raise click.UsageError(
             "The published split is checked by the columns that made it. To choose others, "
             "name its folders, as in train=DIR/current/train val=DIR/current/val."
@@ -241,7 +134,7 @@ def audit(sources: tuple[str, ...], seed: int | None, **options: Any) -> None:
             "Name two or more different subsets, as in train=a.csv val=b.csv, "
             "or give one INPUT and --subset-column."
         )
-    _run("audit", options, {"audit.seed": seed, "subset_files": files or None})
+    _run("audit", options | {"subset_files": files or None})
 
 
 @main.command("compile")
@@ -256,9 +149,9 @@ def compile_kernels() -> None:
     click.echo("Every kernel is compiled.")
 
 
-def _run(pipeline: str, options: dict[str, Any], more: dict[str, Any]) -> None:
+def _run(pipeline: str, options: dict[str, Any]) -> None:
     settings, conf, verbose = (options.pop(name) for name in ("settings", "conf", "verbose"))
-    named = {_PARAMETER_OF.get(name, name): value for name, value in options.items()} | more
+    named = {name.replace("__", "."): value for name, value in options.items()}
     given = {
         name: value for name, value in named.items() if value is not None and value is not False
     }

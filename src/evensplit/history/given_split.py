@@ -7,7 +7,6 @@ from evensplit.history.given import compact_subsets, given_files
 from evensplit.history.store.manifest import Manifest
 from evensplit.history.store.published import PublishedRun
 from evensplit.model.compact import CompactTable
-from evensplit.options.columns import ColumnOptions
 from evensplit.options.workers import WorkerOptions
 
 
@@ -26,8 +25,8 @@ class GivenSplit:
 
     @classmethod
     def of_run(cls, run: PublishedRun, width_bins: int, workers: WorkerOptions) -> "GivenSplit":
-        roles, used = run.manifest.roles, run.manifest.parameters["columns"]
+        roles, used = run.manifest.roles, run.manifest.columns
         # Paths were relative to the input, so here only the images at hand can be asked for.
-        used = used | {"images": None} if used.get("images") else used
-        table = compact_subsets(run.subsets(), ColumnOptions(**used), roles, width_bins, workers)
+        used = used.model_copy(update={"images": None}) if used.images else used
+        table = compact_subsets(run.subsets(), used, roles, width_bins, workers)
         return cls(table, given_files(table, {}), run.manifest)

@@ -8,19 +8,16 @@ from evensplit.links.finding import find_links
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.audit import AuditOptions
-from evensplit.options.columns import ColumnOptions
-from evensplit.options.split import SplitOptions
 from evensplit.options.workers import WorkerOptions
 
 
 def audit_options(manifest: Manifest, given: AuditOptions) -> AuditOptions:
     """The run's own, except for those that the user has `given` now."""
-    return AuditOptions.of(**manifest.parameters["audit"] | given.model_dump(exclude_unset=True))
+    return AuditOptions.of(**manifest.audit.model_dump() | given.model_dump(exclude_unset=True))
 
 
 def find_published_links(table: CompactTable, manifest: Manifest) -> Links:
-    used = manifest.parameters
-    return find_links(table, ColumnOptions.of(**used["columns"]), SplitOptions.of(**used["split"]))
+    return find_links(table, manifest.columns, manifest.split)
 
 
 def audit_published(
@@ -31,7 +28,7 @@ def audit_published(
     workers: WorkerOptions,
 ) -> Audit:
     assert table.given_subsets is not None
-    asked = SplitOptions.of(**manifest.parameters["split"])
+    asked = manifest.split
     assignment = subset_numbers(table.given_subsets, [*asked.names, *asked.fixed])
     has_grown = manifest.previous_run_id is not None and not manifest.changes.fresh
     had_pins = has_grown or any(column.role == "subset" for column in manifest.roles.columns)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
+from evensplit.options.marks import Flag
 from evensplit.options.validated import Options
 
 CHECKS = {
@@ -48,9 +49,16 @@ class ScoringOptions(Options):
 
 
 class AuditOptions(ScoringOptions):
+    seed: Annotated[
+        NonNegativeInt, Flag("Another seed gives another draw.", "N", "int", only="audit")
+    ] = 0
     significance: float = Field(0.05, gt=0, lt=1)
     """The largest share of fair splits in which anything at all is called shifted."""
-    fail_on: Annotated[tuple[Check, ...], BeforeValidator(_as_checks)] = (
+    fail_on: Annotated[
+        tuple[Check, ...],
+        BeforeValidator(_as_checks),
+        Flag("The checks that fail the gate. '' for none.", "CHECKS", "list"),
+    ] = (
         "empty_subset",
         "shared_key",
         "shared_group",
@@ -61,7 +69,7 @@ class AuditOptions(ScoringOptions):
         "missing_label",
         "shift",
     )
-    """The checks that close the gate. The others warn."""
+    """The other checks warn."""
     copy_tolerance: float = Field(0.01, ge=0, le=1)
     """The share of a hold-out that may have copies elsewhere with only a warning."""
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from evensplit.options.lengths import Length
+from evensplit.options.marks import INHERITED, Flag
 from evensplit.options.validated import Options
 
 TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.7, 0.95
@@ -50,52 +51,103 @@ Patterns = Annotated[tuple[str, ...] | None, BeforeValidator(_as_patterns)]
 
 
 class ColumnOptions(Options):
-    key: Name = None
-    """The column that names each row."""
-    labels: Patterns = None
+    key: Annotated[Name, INHERITED, Flag("The column that names each row.", "COL")] = None
+    labels: Annotated[
+        Patterns, Flag("What to stratify on. Default: label, target, tags or flags.", "COLS")
+    ] = None
     """None guesses them from names and flags, and an empty list takes none."""
-    groups: Patterns = None
-    """Rows that share a value in any of these columns stay together. `a+b` share their values.
-
-    None finds id columns whose values repeat, and an empty list takes none.
-    """
-    group_patterns: Annotated[dict[str, str], BeforeValidator(_with_named_keys)] = Field(
-        default_factory=dict
-    )
-    """By column, a regular expression whose first capture is the row's group."""
-    features: Patterns = None
-    """None takes every other column that is not an id or free text, and an empty list none."""
-    ignore: Patterns = None
-    """Columns that are only carried along, whatever a pattern or a default would make of them."""
-    subset_column: Name = None
-    """The column that names each row's subset: the split to audit, or rows to pin."""
-    time: Name = None
-    """A column of dates or numbers. The subsets then follow each other in time."""
-    cuts: Annotated[tuple[str, ...] | None, BeforeValidator(_as_cuts)] = None
-    """The first time of each subset after the first, in place of its fraction."""
-    place: Annotated[tuple[str, ...] | None, BeforeValidator(_as_place)] = None
-    """The columns of latitudes and longitudes. Whole blocks then go to one subset."""
-    block: Length = None
-    """The side of a block. None chooses one."""
-    gap: Length = None
-    """Earlier rows, or by place train rows, that lie this near to a hold-out are set aside."""
-    kinds: Annotated[dict[str, Kind], BeforeValidator(_with_named_keys)] = Field(
-        default_factory=dict
-    )
-    """How to read a column, by name or pattern, where its cells would suggest otherwise."""
+    groups: Annotated[
+        Patterns,
+        INHERITED,
+        Flag(
+            "Rows that share a value here stay together; a+b share their values. "
+            "Default: id columns that repeat. '' for none.",
+            "COLS",
+        ),
+    ] = None
+    group_patterns: Annotated[
+        dict[str, str],
+        BeforeValidator(_with_named_keys),
+        INHERITED,
+        Flag(
+            "Rows stay together if the pattern's first capture is the same.",
+            "COL=REGEX",
+            "pairs with = in the value",
+            name="--group-pattern",
+        ),
+    ] = Field(default_factory=dict)
+    features: Annotated[
+        Patterns,
+        Flag("What else to balance. Default: all but ids and free text. '' for none.", "COLS"),
+    ] = None
+    ignore: Annotated[Patterns, Flag("Columns to carry along and not look at.", "COLS")] = None
+    subset_column: Annotated[
+        Name,
+        INHERITED,
+        Flag("The column that names a row's subset: the split to audit, or rows to pin.", "COL"),
+    ] = None
+    time: Annotated[
+        Name, INHERITED, Flag("Dates or numbers: the subsets follow each other.", "COL")
+    ] = None
+    cuts: Annotated[
+        tuple[str, ...] | None,
+        BeforeValidator(_as_cuts),
+        INHERITED,
+        Flag("With --time: where each later subset begins.", "TIMES"),
+    ] = None
+    place: Annotated[
+        tuple[str, ...] | None,
+        BeforeValidator(_as_place),
+        INHERITED,
+        Flag("Coordinates: whole blocks go to one subset.", "LAT,LON"),
+    ] = None
+    block: Annotated[
+        Length, INHERITED, Flag("With --place: a block's side, as in 5km.", "LENGTH")
+    ] = None
+    """None chooses one."""
+    gap: Annotated[
+        Length,
+        INHERITED,
+        Flag("Set aside the rows this near a hold-out, as in 7d or 1km.", "LENGTH"),
+    ] = None
+    kinds: Annotated[
+        dict[str, Kind],
+        BeforeValidator(_with_named_keys),
+        Flag(
+            "Read a column as flag, soft, count, number, date, category or tags.",
+            "COL=KIND",
+            "pairs",
+            name="--kind",
+        ),
+    ] = Field(default_factory=dict)
     tag_separator: str | None = Field(default=None, min_length=1)
     """What divides the tags in a label cell. None tries bar, semicolon, comma and space."""
     identical_rows: Literal["auto", "together", "apart"] = "auto"
     """`auto` joins rows that are identical but for their key, unless they repeat by chance."""
-    near_copies: Literal["auto", "together", "apart"] = "auto"
-    """`auto` links texts and images that are nearly the same, as far as the sizes allow."""
-    similarity: float = Field(default=TEXT_SIMILARITY, gt=0, le=1)
+    near_copies: Annotated[
+        Literal["auto", "together", "apart"],
+        INHERITED,
+        Flag(
+            "auto links nearly equal texts and images; together at any cost; apart never.", "RULE"
+        ),
+    ] = "auto"
+    similarity: Annotated[
+        float, INHERITED, Flag("How alike near-copy texts are. Default: 0.7.", "X", "float")
+    ] = Field(default=TEXT_SIMILARITY, gt=0, le=1)
     """From this Jaccard index of their character 5-grams, two texts are near copies."""
-    embeddings: Name = None
-    """A column of vectors. Rows whose vectors point nearly the same way stay together."""
-    embedding_similarity: float = Field(default=EMBEDDING_SIMILARITY, gt=0, le=1)
-    """From this cosine, two embeddings are near copies."""
-    images: Name = None
-    """A column of image paths, URLs or bytes. None finds those at hand, and '' takes none."""
+    embeddings: Annotated[
+        Name, INHERITED, Flag("Rows with close vectors here stay together.", "COL")
+    ] = None
+    embedding_similarity: Annotated[
+        float, INHERITED, Flag("Their cosine. Default: 0.95.", "X", "float")
+    ] = Field(default=EMBEDDING_SIMILARITY, gt=0, le=1)
+    images: Annotated[
+        Name,
+        INHERITED,
+        Flag(
+            "Image paths, URLs or bytes, whose copies stay together. Default: those at hand.", "COL"
+        ),
+    ] = None
+    """'' takes none."""
     day_first: bool | None = None
     """Whether 03/04/2024 is in April. None needs a date in the column that settles it."""

@@ -9,18 +9,15 @@ from typing import Any
 
 from evensplit.errors import without_queries
 from evensplit.options.audit import AuditOptions
-from evensplit.options.parameters import SECTIONS, Parameters
+from evensplit.options.parameters import SECTIONS, Parameters, command_flags
 
 Dotted = dict[str, Any]
 """Parameters under the names that `--set` takes, such as `split.seed`."""
 
-_HAVE_OPTIONS = {
-    *(f"columns.{it}" for it in ("key", "labels", "groups", "features", "ignore", "subset_column")),
-    *(f"columns.{it}" for it in ("time", "cuts", "place", "block", "gap")),
-    *(f"split.{it}" for it in ("fractions", "seed", "method", "effort")),
-    *("audit.fail_on", "partitions", "keep_runs", "conf"),
+_OPTIONS = {"conf": "--conf"} | {
+    name: flag.name for name, flag in command_flags("run").items() if "pairs" not in flag.reads
 }
-"""Each has the option that its last word spells. Any other goes through `--set`."""
+"""Any other parameter goes through `--set`."""
 
 
 def given_parameters(parameters: Mapping[str, Any]) -> Dotted:
@@ -106,10 +103,9 @@ def _common_folder(paths: list[str]) -> Dotted:
 
 
 def _option(name: str, value: Any) -> Iterator[str]:
-    option = f"--{name.rpartition('.')[2].replace('_', '-')}"
-    if value is True and "." not in name:
+    if (option := _OPTIONS.get(name)) and value is True:
         yield option
-    elif name in _HAVE_OPTIONS and (text := _as_list(value)) is not None:
+    elif option and (text := _as_list(value)) is not None:
         yield from (option, text)
     else:
         text = json.dumps(value, ensure_ascii=False)

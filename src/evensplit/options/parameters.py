@@ -1,5 +1,6 @@
 """Every parameter of a pipeline run."""
 
+from dataclasses import replace
 from difflib import get_close_matches
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, mode
 from evensplit.errors import InputError
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions, Patterns
+from evensplit.options.marks import Flag, flags_of
 from evensplit.options.reading import ReadOptions
 from evensplit.options.split import SplitOptions
 from evensplit.options.sweep import SweepOptions
@@ -30,18 +32,20 @@ class Example(Options):
 class RerunOptions(Options):
     """What to do about the published run."""
 
-    fresh: bool = False
-    """Start over, so that published rows may change subset."""
-    keep_rows: bool = False
-    """Accept changed settings, and apply them to new rows only."""
-    set_aside_bridges: bool = False
-    """Leave out the rows that link groups in different subsets, instead of stopping."""
-    allow_removals: bool = False
-    """Go on though most of the published rows have left the input."""
-    trust_new_rows: bool = False
-    """With no key, take it that no new row is an edit of one that vanished."""
-    partitions: Patterns = None
-    """Names or glob patterns of the partitions to split. None takes all."""
+    fresh: Annotated[bool, Flag("Start over, though published rows may then move.", only="run")] = (
+        False
+    )
+    keep_rows: Annotated[bool, Flag("Apply changed settings to new rows only.", only="run")] = False
+    set_aside_bridges: Annotated[
+        bool, Flag("Leave out new rows that link groups in different subsets.", only="run")
+    ] = False
+    allow_removals: Annotated[
+        bool, Flag("Go on though most published rows are gone.", only="run")
+    ] = False
+    trust_new_rows: Annotated[
+        bool, Flag("With no key: no new row is an edit of a deleted one.", only="run")
+    ] = False
+    partitions: Annotated[Patterns, Flag("Take only these files of INPUT.", "NAMES")] = None
 
 
 class Parameters(RerunOptions):
@@ -60,8 +64,9 @@ class Parameters(RerunOptions):
     workers: WorkerOptions = Field(default_factory=WorkerOptions)
     run_id: Text | None = None
     """Names the run's folder. Tasks that share an id work on one run."""
-    keep_runs: PositiveInt | None = None
-    """Delete all but this many of the newest runs. None deletes nothing."""
+    keep_runs: Annotated[
+        PositiveInt | None, Flag("Delete all but the newest N runs.", "N", "int", only="run")
+    ] = None
     lock_timeout: NonNegativeFloat = 3600
     """Seconds to wait for another run on the same output folder."""
 
@@ -107,12 +112,26 @@ class Parameters(RerunOptions):
         return self
 
 
+def command_flags(command: str) -> dict[str, Flag]:
+    """The options of `run` or `audit`, by their parameters' dotted names. Audits draw no split."""
+    sections = [it for it in reversed(SECTIONS) if command == "run" or it != "split"]
+    flags = {f"{it}.{name}": flag for it in sections for name, flag in flags_of(_model(it)).items()}
+    return {
+        name: replace(flag, name=flag.name or f"--{name.rpartition('.')[2].replace('_', '-')}")
+        for name, flag in (flags | flags_of(Parameters)).items()
+        if flag.only in (None, command)
+    }
+
+
+def _model(section: str) -> Any:
+    return Parameters.model_fields[section].annotation
+
+
 def mistaken_for(name: str) -> str | None:
     """The parameter that a top-level name nearly spells, as `seed` does `split.seed`."""
-    models: dict[str, Any] = {it: Parameters.model_fields[it].annotation for it in SECTIONS}
     known = {
         field: f"{section}.{field}"
         for section in SECTIONS
-        for field in models[section].model_fields
+        for field in _model(section).model_fields
     } | {field: field for field in Parameters.model_fields}
     return next((known[it] for it in get_close_matches(name.lower(), known, 1, cutoff=0.8)), None)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, field_serializer, model_validator
 
 from evensplit.errors import InputError, some_of, without_queries
+from evensplit.options.marks import INHERITED, Flag
 from evensplit.options.sizes import MAX_SUBSETS as MAX_SUBSETS
 from evensplit.options.sizes import (
     REST,
@@ -76,22 +77,42 @@ def _as_paths(given: Any) -> Any:
 
 
 class SplitOptions(Options):
-    fixed: Annotated[dict[str, str], BeforeValidator(_as_paths)] = Field(
-        default_factory=dict, exclude_if=operator.not_
-    )
-    """Subsets that are given, each with its file or folder. The fractions divide the input."""
-    fractions: Annotated[dict[str, Size], BeforeValidator(named_sizes)] = Field(
-        default_factory=lambda given: _usual_fractions(given.get("fixed", ()))
-    )
+    fixed: Annotated[
+        dict[str, str],
+        BeforeValidator(_as_paths),
+        INHERITED,
+        Flag(
+            "A subset that is given, such as test=test.csv. Rows linked to it are set aside.",
+            "NAME=FILE",
+            "pairs with = in the value",
+        ),
+    ] = Field(default_factory=dict, exclude_if=operator.not_)
+    """The fractions then divide the input."""
+    fractions: Annotated[
+        dict[str, Size],
+        BeforeValidator(named_sizes),
+        INHERITED,
+        Flag(
+            "As 0.8,0.1,0.1 (the default), train=0.9,test=0.1 or, in rows, train=rest,dev=2000.",
+            "LIST",
+        ),
+    ] = Field(default_factory=lambda given: _usual_fractions(given.get("fixed", ())))
     """Each subset's share, number of rows or "rest", by name."""
-    train_fraction: float | None = Field(default=None, exclude=True)
-    """A short way to give `fractions`: dev and val each get half of the rest."""
-    seed: NonNegativeInt = 0
-    method: Method = "balanced"
+    train_fraction: Annotated[float | None, Flag("dev and val share the rest.", "F", "float")] = (
+        Field(default=None, exclude=True)
+    )
+    """A short way to give `fractions`."""
+    seed: Annotated[
+        NonNegativeInt, INHERITED, Flag("Another seed gives another draw.", "N", "int")
+    ] = 0
+    method: Annotated[Method, Flag("balanced (the default), random or iterative.", "NAME")] = (
+        "balanced"
+    )
     order: Literal[1, 2] = 2
     """1 balances labels, and 2 pairs of labels too."""
-    effort: float = Field(default=1, gt=0, le=10_000)
-    """Multiplies the work that the search may do."""
+    effort: Annotated[float, Flag("Search X times as long for a hard split.", "X", "float")] = (
+        Field(default=1, gt=0, le=10_000)
+    )
     cover_rare_labels: Literal["auto"] | bool = "auto"
     """Put a rare label in every subset if it has the rows for it, and else in train.
 

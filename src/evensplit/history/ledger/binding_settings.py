@@ -9,6 +9,7 @@ from evensplit.history.store.manifest import Manifest, Settings
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.marks import inherited
 from evensplit.options.split import SplitOptions
 from evensplit.options.validated import Options
 
@@ -36,26 +37,12 @@ def fill_in_settings(
 ) -> tuple[ColumnOptions, SplitOptions]:
     """The options, with the published run's in place of those left off. '' stands for none."""
     if published:
-        used = ColumnOptions.of(**published.parameters["columns"])
-        columns = _filled(columns, used, "key", "groups", "group_patterns", "subset_column")
-        columns = _filled(
-            columns,
-            used,
-            "near_copies",
-            "similarity",
-            "embeddings",
-            "embedding_similarity",
-            "images",
-        )
-        columns = _filled(columns, used, "time", "cuts", "place", "block", "gap")
+        used = published.columns
+        columns = _filled(columns, used)
         # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
-        used_split = SplitOptions.of(
-            fixed=published.parameters["split"].get("fixed"),
-            **published.settings.model_dump(include={"fractions", "seed"}),
-        )
-        split = _filled(split, used_split, "fixed", "fractions", "seed")
+        split = _filled(split, published.split)
         split.require_distinct_names()
     blank = {name: None for name in _MAY_BE_BLANK if getattr(columns, name) == ""}
     return columns.model_copy(update=blank), named_for_cuts(split, columns.cuts)
@@ -78,7 +65,7 @@ def require_same_settings(
     places = [str(it.place or "none") for it in (published.roles, schema)]
     if not is_same_column(*places):
         differences.append(f"place was {places[0]} and is now {places[1]}")
-    if schema.time and (gap := published.parameters["columns"].get("gap")) != columns.gap:
+    if schema.time and (gap := published.columns.gap) != columns.gap:
         differences.append(f"gap was {gap!r} and is now {columns.gap!r}")
     differences += _label_differences(published.roles, schema, columns)
     if differences:
@@ -108,10 +95,10 @@ def is_same_column(first: str | None, second: str | None) -> bool:
     return (first and fold(first)) == (second and fold(second))
 
 
-def _filled(given: Any, used: Options, *names: str) -> Any:
+def _filled(given: Any, used: Options) -> Any:
     held = {
         name: getattr(used, name)
-        for name in names
+        for name in inherited(type(used))
         if (name not in given.model_fields_set or getattr(given, name) is None)
         and getattr(used, name) != getattr(given, name)
     }

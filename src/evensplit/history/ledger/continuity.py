@@ -35,7 +35,7 @@ def require_same_data(
             f"The input looks like another data set than the published one: {sign}.\n"
             f"Check the input and the output folder, or choose:\n{CHOICES}"
         )
-    is_chosen = rerun.partitions and list(rerun.partitions) != published.parameters["partitions"]
+    is_chosen = rerun.partitions and rerun.partitions != published.partitions
     if not (rerun.allow_removals or is_chosen):
         _require_most_rows(table, match, published)
 

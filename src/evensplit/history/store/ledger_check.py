@@ -25,7 +25,7 @@ def unlike_ledger(
     held = entries.filter(pc.and_(entries["present"], pc.equal(entries["subset"], subset)))
     options = ColumnOptions.of(
         key=manifest.settings.key,
-        subset_column=manifest.parameters["columns"]["subset_column"],
+        subset_column=manifest.columns.subset_column,
         labels=(),
         features=(),
         near_copies="apart",

@@ -7,7 +7,12 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from evensplit.model.compact import Schema
+from evensplit.options.audit import AuditOptions
+from evensplit.options.columns import ColumnOptions
+from evensplit.options.parameters import RerunOptions
+from evensplit.options.reading import ReadOptions
 from evensplit.options.sizes import Size
+from evensplit.options.split import SplitOptions
 
 FORMAT_VERSION = 3
 """Covers the manifest, the ledger and the layout of a run's folder."""
@@ -37,6 +42,10 @@ class Sources(_Record):
     """The input's other files."""
     image_patterns: tuple[str, ...] | None = None
     """What `partitions` chose of a folder of images, which is one partition."""
+
+    @property
+    def load_args(self) -> ReadOptions:
+        return ReadOptions.of(**self.reading["load_args"])
 
     @property
     def checksums(self) -> dict[str, str]:
@@ -86,6 +95,7 @@ class Manifest(_Record):
     previous_run_id: str | None
     created: datetime
     parameters: dict[str, Any]
+    """As the release that made the run wrote them. The properties below give them their types."""
     settings: Settings
     roles: Schema
     sources: Sources
@@ -99,3 +109,20 @@ class Manifest(_Record):
     """Of a split by time: where each later subset begins. Dates are seconds since 1970 in UTC."""
     assignment_checksums: dict[str, str] = Field(default_factory=dict)
     """For each partition, a hash of where its rows went."""
+
+    @property
+    def columns(self) -> ColumnOptions:
+        return ColumnOptions.of(**self.parameters["columns"])
+
+    @property
+    def split(self) -> SplitOptions:
+        return SplitOptions.of(**self.parameters["split"])
+
+    @property
+    def audit(self) -> AuditOptions:
+        return AuditOptions.of(**self.parameters["audit"])
+
+    @property
+    def partitions(self) -> tuple[str, ...] | None:
+        """The patterns that chose the run's partitions."""
+        return RerunOptions.of(partitions=self.parameters["partitions"]).partitions

@@ -25,7 +25,6 @@ from evensplit.inputs.kind import InputKind, Location, files_inside
 from evensplit.inputs.kinds import find_written, writer_of
 from evensplit.inputs.partition import Partition
 from evensplit.model.fixed_subsets import fixed_subsets, partitions_in
-from evensplit.options.reading import ReadOptions
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -142,7 +141,7 @@ class PublishedRun:
         return changed + [name for it in folders for name in writer_of(it).changed_files(it)]
 
     def _location(self, subset: str) -> Location:
-        options = ReadOptions.of(**self.manifest.sources.reading["load_args"])
+        options = self.manifest.sources.load_args
         return Location(self.folder.url(subset), self.folder.output.storage_options, options)
 
     def _by_kind(self, subsets: Iterable[str]) -> dict[InputKind, list[str]]:
