@@ -9,7 +9,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import Binned, bin_categories
-from evensplit.columns.from_frames import to_arrow
 from evensplit.columns.inference import feature_columns as features
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.label_columns import read_label, settle
@@ -19,6 +18,7 @@ from evensplit.columns.parsing.stacked import StackedColumn
 from evensplit.columns.reduction import reduce_column
 from evensplit.errors import InputError
 from evensplit.inputs import frame_types
+from evensplit.inputs.from_pandas import to_arrow
 from evensplit.model.buffers import codes_of, is_number, plain
 
 

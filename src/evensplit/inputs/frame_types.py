@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from evensplit.errors import InputError
 from evensplit.inputs.arrow_views import cast_table, without_views
+from evensplit.inputs.from_pandas import storable_table, to_arrow
 
 Frame: TypeAlias = Any
 """A pandas or Polars DataFrame, an Arrow table or record batch, or a Hugging Face `Dataset`."""
@@ -40,7 +41,7 @@ def as_pandas(frame: Frame, parameter: str = "table") -> pd.DataFrame:
     if not is_frame(frame):
         kind = type(frame).__name__
         raise InputError(f"{parameter} is of type {kind}. {_REMEDIES.get(kind, _ANY_FRAME)}")
-    table = _as_arrow(frame)
+    table = as_arrow(frame)
     columns = (pd.arrays.ArrowExtensionArray(cells) for cells in table.columns)
     return pd.DataFrame(dict(enumerate(columns)), copy=False).set_axis(table.column_names, axis=1)
 
@@ -89,20 +90,34 @@ def _is_of(given: Any, package: str, name: str) -> bool:
     return isinstance(given, getattr(sys.modules.get(package), name, ()))
 
 
-def _as_arrow(frame: Frame) -> pa.Table:
+def as_arrow(frame: Frame) -> pa.Table:
+    """With the notes by which the frame's own library knows its types again."""
+    if isinstance(frame, pd.DataFrame):
+        return storable_table(frame)
     if _is_of(frame, "polars", "DataFrame"):
-        try:
-            return frame.to_arrow()
-        except pa.ArrowInvalid as error:
-            raise InputError(
-                f"Arrow lacks a column's type, such as Int128 ({error}). Cast it to String."
-            ) from None
-    if not _is_of(frame, "datasets", "Dataset"):
-        return without_views(pa.table(frame))
-    table = frame.with_format("arrow")[:]  # In the order shown, with images still encoded.
-    return pa.table(
-        {name: _with_class_names(table[name], frame.features[name]) for name in frame.column_names}
-    )
+        return _polars_as_arrow(frame)
+    if _is_of(frame, "datasets", "Dataset"):
+        # In the order shown, with images still encoded.
+        return with_class_names(frame.with_format("arrow")[:], frame.features)
+    return without_views(pa.table(frame))
+
+
+def _polars_as_arrow(frame: Frame) -> pa.Table:
+    try:
+        table = frame.to_arrow()
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            f"Arrow lacks a column's type, such as Int128 ({error}). Cast it to String."
+        ) from None
+    for place, cells in enumerate(frame.iter_columns()):
+        if cells.dtype.is_object():  # Polars gives Arrow the objects' addresses.
+            table = table.set_column(place, cells.name, to_arrow(pd.Series(cells.to_list())))
+    return table
+
+
+def with_class_names(table: pa.Table, features: Any) -> pa.Table:
+    """A Hugging Face table, with its classes by name."""
+    return pa.table({it: _with_class_names(table[it], features[it]) for it in table.column_names})
 
 
 def _with_class_names(cells: pa.ChunkedArray, feature: Any) -> pa.ChunkedArray | pa.Array:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError
-from evensplit.inputs.frame_types import as_pandas, is_frame
+from evensplit.inputs.frame_types import as_arrow, is_frame
 from evensplit.inputs.partition import HintedTable, Partition
 from evensplit.inputs.storage import StorageOptions, create
 
@@ -42,11 +42,9 @@ class FramePartition(Partition):
         return hashlib.sha256(content.getvalue()).hexdigest()
 
     def read(self) -> HintedTable:
-        frame = as_pandas(self.source() if callable(self.source) else self.source, self.name)
-        is_named = any(name is not None for name in frame.index.names)
+        frame = self.source() if callable(self.source) else self.source
         try:
-            flat = frame.reset_index(drop=not is_named)
-            return HintedTable(pa.Table.from_pandas(flat, preserve_index=False))
+            return HintedTable(as_arrow(frame))
         except (pa.ArrowException, ValueError) as error:
             raise InputError(f"{self.name} cannot be stored as Parquet: {error}") from None
 
