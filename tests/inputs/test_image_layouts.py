@@ -2,10 +2,10 @@ import pytest
 import yaml
 
 from evensplit.errors import InputError
-from evensplit.inputs.images.image_set import ImageSet
 from evensplit.inputs.kind import Location
 from evensplit.inputs.kinds import find_written
 from evensplit.inputs.listing import find_partitions
+from evensplit.inputs.samples.sample_set import SampleSet
 from tests.pipelines.image_sets import class_set, picture, put, voc_xml, yolo_lines, yolo_set
 
 BOX = yolo_lines([1])
@@ -36,6 +36,10 @@ def labels_of(images):
         {"train/train/1.jpg": "train", "train/bus/1.jpg": "bus", "test/1.jpg": None},
         {"cat/train/1.jpg": "cat", "cat/test/1.jpg": "cat", "dog/train/1.jpg": "dog"},
         {"train/07/images/1.jpg": "07", "val/7/images/1.jpg": "7", "new/7/2.jpg": "7"},
+        {f"{it}/{label}/1.jpg": label for it in ("train", "eval") for label in ("cat", "dog")},
+        {f"{it}/{label}/1.jpg": label for it in ("train", "unseen") for label in ("cat", "dog")},
+        {"train/a/images/1.jpg": "a", "train/b/images/2.jpg": "b", "val/images/3.jpg": None},
+        {"images/1.jpg": "images", "masks/x.jpg": None},
     ],
 )
 def test_the_class_is_the_folder_that_tells_images_apart(tmp_path, classes):
@@ -70,13 +74,13 @@ def test_one_subset_of_a_yolo_set_has_its_class_names(tmp_path):
 
 
 def test_backgrounds_are_rows_and_what_is_left_out_is_named(tmp_path):
-    files = {"images/a.jpg": None, "images/b.jpg": None, "masks/a.png": None, "labels/a.txt": BOX}
+    files = {"images/a.jpg": None, "images/b.jpg": None, "plots/c.png": None, "labels/a.txt": BOX}
     listing = find_partitions(folder_of(tmp_path, files | {"labels/gone.txt": BOX}))
     assert labels_of(listing.files[0]) == {"images/a.jpg": [("1", 1)], "images/b.jpg": []}
     orphans, skipped = listing.warnings
     assert "no image" in orphans
     assert "labels/gone.txt" in orphans
-    assert "masks/a.png" in skipped
+    assert "plots/c.png" in skipped
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,8 @@ def test_backgrounds_are_rows_and_what_is_left_out_is_named(tmp_path):
         ({"a.txt": BOX, "b.txt": "1 0.5 0."}, r"b\.txt, line 1"),
         ({"a.txt": BOX, "data.yaml": "names: [a"}, r"data\.yaml"),
         ({"a.txt": BOX, "x.yaml": "names: [a, b]", "y.yaml": "names: [b, a]"}, "in doubt"),
+        ({"a.txt": BOX, "x/obj.names": "cat\ndog", "y/obj.names": "dog\ncat"}, "in doubt"),
+        ({"a.txt": BOX, "b.txt": "1.5 0 0 1 1"}, r"b\.txt, line 1"),
         ({"a.xml": "<annotation><object>"}, r"a\.xml.*truncated"),
         ({"a.xml": '<!DOCTYPE a [<!ENTITY e "x">]>' + voc_xml("a", ["&e;"])}, r"a\.xml.*entities"),
         ({"a.xml": voc_xml("a", [""])}, r"a\.xml.*no <name>"),
@@ -108,8 +114,8 @@ def test_links_are_followed_and_a_dead_one_is_named(tmp_path):
 
 def test_a_stray_table_hides_no_images_but_one_that_lists_them_is_the_input(tmp_path):
     strays = {"README.md": "# Set", "notes.txt": "hello", "results.csv": "epoch,loss\n1,2\n"}
-    assert isinstance(listed(class_set(tmp_path / "a"), strays), ImageSet)
-    assert isinstance(listed(yolo_set(tmp_path / "b"), strays), ImageSet)
+    assert isinstance(listed(class_set(tmp_path / "a"), strays), SampleSet)
+    assert isinstance(listed(yolo_set(tmp_path / "b"), strays), SampleSet)
     index = "file,age\n" + "".join(f"{it.name},1\n" for it in tmp_path.glob("a/*/*/*.JPG"))
     (tmp_path / "a/results.csv").unlink()
     assert listed(tmp_path / "a", {"index.csv": index}).name == "index.csv"
@@ -125,6 +131,79 @@ def test_lists_give_the_division_even_where_it_overlaps(tmp_path):
     subsets = listed(tmp_path, files).given_subsets()
     stems = {name: [it[-5] for it in labels_of(subset)] for name, subset in subsets.items()}
     assert stems == {"train": ["a", "b"], "val": ["b", "c"]}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {"training/x/a.jpg": None, "validation/x/b.jpg": None, "exam/x/a.jpg": None},
+            {"train": "a", "validation": "b", "exam": "a"},
+        ),
+        (
+            {"Main/trainval.txt": "a\nb", "Main/test.txt": "b\nc", "Main/cat_test.txt": "c -1"},
+            {"trainval": "ab", "test": "bc"},
+        ),
+        (
+            {
+                "train.txt": "a",
+                "val.txt": "b",
+                "exam.txt": "a\nc",
+                "all.txt": "a\nb\nc",
+                "x.txt": "y",
+            },
+            {"train": "a", "val": "b", "exam": "ac"},
+        ),
+        (
+            {
+                "one.lst": "a.jpg\nb.jpg",
+                "two.lst": "c.jpg",
+                "obj.data": "train = d/one.lst\nvalid=two.lst",
+            },
+            {"train": "ab", "valid": "c"},
+        ),
+        (
+            {f"images/{it}.jpg": None for it in ("p/a", "q/b", "r/c")}
+            | {f"labels/{it}.txt": BOX for it in ("p/a", "q/b", "r/c")}
+            | {"x.yaml": "train: [/old/images/p, images/q]\nval: ../images/r\ntest: test/images"},
+            {"train": "ab", "val": "c"},
+        ),
+    ],
+)
+def test_subsets_count_whatever_they_are_called(tmp_path, files, expected):
+    has_images = None in files.values()
+    images = listed(
+        tmp_path,
+        files
+        if has_images
+        else files
+        | {f"{it}.jpg": None for it in "abc"}
+        | {f"{it}.xml": voc_xml(it, []) for it in "abc"},
+    )
+    subsets = images.given_subsets()
+    assert {it: "".join(one.name[-5] for one in subsets[it].samples) for it in subsets} == expected
+
+
+def test_an_image_in_no_subset_is_named(tmp_path, caplog):
+    files = {f"{it}.jpg": None for it in "abc"} | {f"{it}.txt": BOX for it in "abc"}
+    listed(tmp_path, files | {"train.txt": "a.jpg", "val.txt": "b.jpg"}).given_subsets()
+    assert "not audited: 'c.jpg'" in caplog.text
+
+
+def test_settings_without_names_are_kept_and_ids_may_be_floats(tmp_path):
+    label = "1.000000000000000000e+01 5e-01 5e-01 1e-01 1e-01"
+    images = listed(
+        tmp_path, {"a.jpg": None, "a.txt": label, "p.yaml": "nc: 12\nkpt_shape: [5, 3]"}
+    )
+    assert labels_of(images) == {"a.jpg": [("10", 1)]}
+    beside = images.layout.files_beside(images.folder, {"train": images.samples})
+    config = yaml.safe_load(beside["data.yaml"])
+    assert (config["nc"], len(config["names"]), config["kpt_shape"]) == (12, 12, [5, 3])
+
+
+def test_difficult_objects_are_no_examples(tmp_path):
+    xml = voc_xml("a", ["cat", "dog"]).replace("dog</name>", "dog</name><difficult>1</difficult>")
+    assert labels_of(listed(tmp_path, {"a.jpg": None, "a.xml": xml})) == {"a.jpg": [("cat", 1)]}
 
 
 def test_two_images_of_one_stem_each_keep_the_label(tmp_path):

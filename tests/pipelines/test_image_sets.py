@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 import evensplit as api
-from evensplit.inputs.images.folder import Folder
+from evensplit.inputs.samples.folder import Folder
 from tests.pipelines.image_sets import (
     CLASSES,
     class_set,

@@ -15,10 +15,10 @@ from evensplit.errors import InputError, counted, some_of, without_queries
 from evensplit.history.store.names import CURRENT, LINK, RUNS, SET_ASIDE
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.published import PublishedRun, open_published
-from evensplit.inputs.images.copy_index import EarlierRun
-from evensplit.inputs.images.folder import Folder
 from evensplit.inputs.listing import Listed, Listing, find_partitions
 from evensplit.inputs.partition import Partition
+from evensplit.inputs.samples.copy_index import EarlierRun
+from evensplit.inputs.samples.folder import Folder
 from evensplit.inputs.storage import locate
 from evensplit.options.reading import ReadOptions
 

@@ -3,20 +3,22 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from fsspec import AbstractFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError, some_of, without_queries
-from evensplit.inputs.images.copy_index import EarlierRun, indexed_subsets
-from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.recognition import are_the_data, find_images
 from evensplit.inputs.kind import Location
 from evensplit.inputs.kinds import input_kinds
 from evensplit.inputs.lakehouses import refuse_lakehouse_tables
 from evensplit.inputs.partition import Partition
+from evensplit.inputs.samples.copy_index import EarlierRun, indexed_subsets
+from evensplit.inputs.samples.folder import Folder
+from evensplit.inputs.samples.recognition import recognise
+from evensplit.inputs.samples.sample_set import SampleSet
+from evensplit.inputs.samples.strays import are_strays, possible_tables
 from evensplit.inputs.storage import StorageOptions, describe, locate, suffix_of
 from evensplit.inputs.tables.formats import (
     ADVICE,
@@ -69,7 +71,7 @@ def find_partitions(
     exclude: Sequence[str | os.PathLike[str]] = (),
     earlier_run: Callable[[], EarlierRun] = EarlierRun,
 ) -> Listing:
-    """The file at `url`, or the tables or images at any depth in it and outside `exclude`."""
+    """The file at `url`, or the tables or samples at any depth in it and outside `exclude`."""
     url, options = os.fspath(url), read_options or ReadOptions()
     for kind in input_kinds():
         if partitions := kind.find(Location(url, storage_options, options)):
@@ -91,32 +93,37 @@ def find_partitions(
         raise InputError(without_queries(f"Cannot list the input {url}: {error}")) from None
     base = url if "://" in url else root
     folder = Folder(base, storage_options)
-    if images := _image_listing(folder, entries, options, earlier_run):
-        return images
+    if samples := _sample_listing(folder, entries, options, earlier_run):
+        return samples
     files = _tables(folder, entries, options)
     skipped = sorted(entries.keys() - {file.name for file in files})
     if not files:
         found = f", only {some_of(skipped)}" if skipped else ""
-        raise InputError(f"The input {shown} holds no table or image{found}. {ADVICE}")
+        raise InputError(f"The input {shown} holds no table, image or recording{found}. {ADVICE}")
     return Listing([file.stamped(entries[file.name]) for file in files], skipped)
 
 
-def _image_listing(
+def _sample_listing(
     folder: Folder, entries: Entries, options: ReadOptions, earlier_run: Callable[[], EarlierRun]
 ) -> Listing | None:
     """None if the tables are the input. Where both could be, a rerun keeps to what is published."""
-    found = find_images(folder, [name for name, it in entries.items() if it["type"] != "other"])
-    if found is None:
+    sizes = {name: it.get("size", 0) for name, it in entries.items() if it["type"] != "other"}
+    if (found := recognise(folder, sizes, options)) is None:
         return None
     earlier = earlier_run()
     # The tables of a published run are its ledgers and reports.
-    if not ((has_images := earlier.has_images) or indexed_subsets(folder)):
-        tables = _tables(folder, {name: entries[name] for name in found.skipped}, options)
-        size = sum(entries[sample.path].get("size", 0) for sample in found.images.samples)
-        are_asked_for = has_images is False or options.format
-        if (tables and are_asked_for) or not are_the_data(found.images, tables, size):
+    if not ((has_samples := earlier.has_samples) or indexed_subsets(folder)):
+        are_asked_for = has_samples is False or options.format
+        if are_asked_for and found.layout.metadata:
             return None
-    return Listing([replace(found.images, earlier=earlier)], found.skipped, found.warnings)
+        if are_asked_for or found.layout.folder_column == "label":
+            tables = _tables(
+                folder, {it: entries[it] for it in possible_tables(found, sizes)}, options
+            )
+            if tables and (are_asked_for or not are_strays(tables, found, sizes)):
+                return None
+    samples = SampleSet(folder, found.layout, found.samples, earlier, found.others)
+    return Listing([samples], found.skipped, found.warnings)
 
 
 def _without_stray_records(files: list[TableFile]) -> list[TableFile]:

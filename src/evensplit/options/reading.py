@@ -62,6 +62,8 @@ class ReadOptions(Options):
     """Column names for a file with no header. With `header`, they replace the file's own."""
     sheet_name: str | NonNegativeInt | None = None
     """A sheet's name, or its position from 0. None takes the only sheet that has cells."""
+    folders: Literal["classes", "samples"] | None = None
+    """What folders are whose images, or recordings, have the same names. None looks at a few."""
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

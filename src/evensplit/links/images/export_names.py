@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evensplit.inputs.images.divisions import subset_named
+from evensplit.inputs.samples.paths import subset_named
 from evensplit.model.buffers import TEXT, any_holds
 
 _EXPORTED = r"^(?P<folder>(?:.*/)?)(?P<source>[^/]+)\.rf\.[0-9A-Za-z]+\.\w+$"

@@ -11,7 +11,7 @@ import pyarrow as pa
 from evensplit.columns.inference.requests import images_column
 from evensplit.columns.sketch_columns import sketch_name
 from evensplit.errors import InputError, without_queries
-from evensplit.inputs.images.samples import extension_of
+from evensplit.inputs.samples.paths import extension_of
 from evensplit.links.images.export_names import export_sources
 from evensplit.links.images.image_files import ImageFiles
 from evensplit.links.images.image_records import EXPORT, IMAGE, fields_of

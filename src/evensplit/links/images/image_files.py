@@ -12,8 +12,8 @@ import fsspec
 
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.fixed_partition import FixedPartition
-from evensplit.inputs.images.divisions import subset_named
 from evensplit.inputs.partition import Partition
+from evensplit.inputs.samples.paths import subset_named
 from evensplit.inputs.storage import StorageOptions, StoredFile, describe, locate, stamp_of
 from evensplit.links.images.image_sketches import ImageSource
 

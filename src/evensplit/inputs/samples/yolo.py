@@ -9,35 +9,34 @@ from typing import Any
 import yaml
 
 from evensplit.errors import InputError, some_of
-from evensplit.inputs.images.divisions import subset_named
-from evensplit.inputs.images.folder import Folder
-from evensplit.inputs.images.pairing import ANNOTATION_FOLDER, lies_in, pair_up
-from evensplit.inputs.images.samples import (
-    AnnotatedLayout,
-    Recognised,
-    Sample,
+from evensplit.inputs.samples.folder import Folder
+from evensplit.inputs.samples.layout import Layout, Sample
+from evensplit.inputs.samples.measures import count_objects
+from evensplit.inputs.samples.paths import (
+    ANNOTATION_FOLDER,
     base_of,
     extension_of,
-    stem_of,
+    lies_in,
+    subset_named,
 )
 from evensplit.options.split import TRAIN
 
 DATA_YAML = "data.yaml"
 
-_OBJECT = re.compile(rb"\s*(\d{1,6})(?:\.0*(?:e\+00)?)?(?:\s+[-+.\deE]+){4,}\s*")
+_OBJECT = re.compile(rb"\s*(\d{1,6}(?:\.\d*)?(?:[eE]\+?0?\d)?)(?:\s+[-+.\deE]+){4,}\s*")
 _NAME_LISTS = re.compile(r"_?classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
 _OLD_PLACES = {"path", "train", "val", "valid", "validation", "test", "minival", "download"}
 _SNIFFED = 20
 
 
-class Yolo(AnnotatedLayout):
-    kind, images, annotations = "YOLO", "images", "labels"
+class Yolo(Layout):
+    kind, fixed_folders = "YOLO", ("images", "labels")
 
     def classes_in(self, name: str, content: bytes) -> list[str]:
         classes = []
         for number, line in enumerate(_lines(content), start=1):
-            if found := _OBJECT.fullmatch(line):
-                classes.append(self._class_name(int(found[1]), f"{name}, line {number}"))
+            if (found := _OBJECT.fullmatch(line)) and (class_id := float(found[1])).is_integer():
+                classes.append(self._class_name(int(class_id), f"{name}, line {number}"))
             elif line.strip():
                 raise InputError(
                     f"{name}, line {number}: a YOLO label is a class id and four or more numbers, "
@@ -45,18 +44,15 @@ class Yolo(AnnotatedLayout):
                 )
         return classes
 
-    def annotation_copy(
-        self, content: bytes, file_name: str, is_renamed: bool
-    ) -> tuple[str, bytes]:
-        return f"{self.annotations}/{stem_of(file_name)}.txt", content
-
     def files_beside(
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
         """With no `path`, trainers look beside the file, so the folder can be moved."""
-        roles = _roles({name: f"{name}/{self.images}" for name, its in subsets.items() if its})
+        roles = _roles({name: f"{name}/images" for name, its in subsets.items() if its})
         names = self._config.get("names") or self._seen_ids(folder, subsets)
-        listed = [names.get(number, str(number)) for number in range(max(names, default=-1) + 1)]
+        stated = 0 if self._names else self._config.get("nc", 0)
+        n_classes = max(max(names, default=-1) + 1, stated)
+        listed = [names.get(number, str(number)) for number in range(n_classes)]
         config = roles | self._config | {"nc": len(listed), "names": listed}
         return {DATA_YAML: yaml.safe_dump(config, sort_keys=False, allow_unicode=True)}
 
@@ -79,26 +75,20 @@ class Yolo(AnnotatedLayout):
         return self._names.get(class_id, str(class_id))
 
     def _seen_ids(self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]) -> dict[int, str]:
-        objects = self.labels(folder, [sample for its in subsets.values() for sample in its])
+        objects = count_objects(self, folder, [it for own in subsets.values() for it in own])
         return {int(name): name for name in objects.keys.unique().to_pylist()}
 
 
-def recognise_yolo(
-    folder: Folder, images: Sequence[str], others: Sequence[str]
-) -> Recognised | None:
-    name_lists = [name for name in others if _NAME_LISTS.fullmatch(base_of(name))]
-    texts = [name for name in others if extension_of(name) == "txt" and name not in name_lists]
-    samples, unpaired = pair_up(images, texts)
-    paired = [sample.annotation for sample in samples if sample.annotation]
-    if not _are_labels(folder, paired):
+def recognise_yolo(folder: Folder, pairs: Mapping[str, str], others: Sequence[str]) -> Yolo | None:
+    if not _are_labels(folder, list(pairs.values())):
         return None
-    configs = [name for name in others if extension_of(name) in ("yaml", "yml")]
-    config = (
-        _config_among(folder, configs) or _listed_names(folder, name_lists) or _config_above(folder)
-    )
-    orphans = [it for it in unpaired if lies_in(it, ANNOTATION_FOLDER) or _are_labels(folder, [it])]
-    layout = Yolo(yaml.safe_dump(config, sort_keys=False))
-    return Recognised(layout, samples, [*configs, *name_lists], orphans)
+    configs = {
+        name: _read_config(folder, name) for name in others if extension_of(name) in ("yaml", "yml")
+    }
+    lists = {it: _listed_names(folder, it) for it in others if _NAME_LISTS.fullmatch(base_of(it))}
+    named = {name: config for name, config in configs.items() if "names" in config}
+    config = _topmost(named) or _topmost(configs) | _topmost(lists) or _config_above(folder)
+    return Yolo(yaml.safe_dump(config, sort_keys=False))
 
 
 def _are_labels(folder: Folder, names: Sequence[str]) -> bool:
@@ -115,17 +105,17 @@ def _lines(content: bytes) -> list[bytes]:
     return content.removeprefix(b"\xef\xbb\xbf").splitlines()
 
 
-def _config_among(folder: Folder, names: Sequence[str]) -> dict[str, Any]:
-    """The settings of the YAML file with `names` that is nearest the top."""
-    ranked = sorted(names, key=lambda name: (name.count("/"), base_of(name) != DATA_YAML, name))
-    found = {name: config for name in ranked if (config := _read_config(folder, name))}
+def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
+    """The settings of the file that is nearest the top, unless one as near has other classes."""
+    ranked = sorted(configs, key=lambda name: (name.count("/"), base_of(name) != DATA_YAML, name))
+    found = {name: configs[name] for name in ranked if configs[name]}
     first = next(iter(found), None)
     if first is None:
         return {}
     rivals = [
         name
         for name, config in found.items()
-        if name.count("/") == first.count("/") and config["names"] != found[first]["names"]
+        if name.count("/") == first.count("/") and config.get("names") != found[first].get("names")
     ]
     if rivals and (first.count("/") or first != DATA_YAML):
         raise InputError(
@@ -145,13 +135,17 @@ def _config_above(folder: Folder) -> dict[str, Any]:
 
 
 def _read_config(folder: Folder, name: str) -> dict[str, Any]:
+    """Empty unless it has the classes' `names`, or at least their number `nc`."""
     content = folder.read(name)
-    if not re.search(rb"names['\"]?\s*:", content):
+    if not re.search(rb"(names|\bnc)['\"]?\s*:", content):
         return {}
     try:
         config = yaml.safe_load(content)
-        if not isinstance(config, dict) or "names" not in config:
+        if not isinstance(config, dict):
             return {}
+        config = {key: it for key, it in config.items() if key not in _OLD_PLACES}
+        if "names" not in config:
+            return config if isinstance(config.get("nc"), int) else {}
         # This loader keeps a class named `no` or `01` as it is spelt.
         names = yaml.load(content, yaml.BaseLoader)["names"]
         pairs = enumerate(names) if isinstance(names, list) else names.items()
@@ -161,14 +155,12 @@ def _read_config(folder: Folder, name: str) -> dict[str, Any]:
             f"{name}: this is not YAML whose `names` are a list, or a mapping from class ids. "
             "Correct the file."
         ) from None
-    return {key: it for key, it in config.items() if key not in _OLD_PLACES} | {"names": numbered}
+    return config | {"names": numbered}
 
 
-def _listed_names(folder: Folder, lists: Sequence[str]) -> dict[str, Any]:
+def _listed_names(folder: Folder, name: str) -> dict[str, Any]:
     """Darknet and labelImg keep a name on each line."""
-    if not lists:
-        return {}
-    text = folder.read(lists[0]).decode("utf-8-sig", "replace")
+    text = folder.read(name).decode("utf-8-sig", "replace")
     return {"names": dict(enumerate(map(str.strip, text.strip().splitlines())))}
 
 

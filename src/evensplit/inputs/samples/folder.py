@@ -77,6 +77,8 @@ class Folder:
                 self._filesystem.pipe_file(self._path(name), content)
                 return
             self._unlink(name)
+            if not os.path.isdir(parent := os.path.dirname(self._path(name))):
+                os.makedirs(parent, exist_ok=True)
             with open(self._path(name), "wb") as file:
                 file.write(content)
 

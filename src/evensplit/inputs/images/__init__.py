@@ -1,1 +1,0 @@
-"""Folders of images: class folders, YOLO and Pascal VOC."""

@@ -1,0 +1,36 @@
+"""Opens an image with Pillow, and turns whatever goes wrong into a sentence that names it."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PIL import Image, UnidentifiedImageError
+
+from evensplit.errors import InputError
+
+PIXEL_LIMIT = 80_000_000
+"""A file of a few kilobytes can declare gigabytes of pixels."""
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM")
+"""Listed because Pillow hands some other formats to outside programs."""
+
+
+@contextmanager
+def open_image(content: bytes, name: str) -> Iterator[Image.Image]:
+    """Pillow decodes on first use, so faults within the `with` block are the file's too."""
+    try:
+        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
+            if image.width * image.height > PIXEL_LIMIT:
+                raise Image.DecompressionBombError
+            yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise InputError(
+            f"{name} has more than {PIXEL_LIMIT:,} pixels, so it was not decoded."
+        ) from None
+    except UnidentifiedImageError:
+        raise InputError(
+            f"{name} is not an image in a known format ({', '.join(FORMATS)})."
+        ) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Each of Pillow's decoders has errors of its own.
+        raise InputError(f"{name} is broken or cut short ({error}).") from None

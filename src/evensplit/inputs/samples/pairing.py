@@ -1,0 +1,173 @@
+"""Decides which files are side files of others.
+
+Names propose the pairs. But cat/1.jpg and dog/1.jpg pair as well as images/1.jpg and masks/1.png
+do, so between two images, or two recordings, the contents decide.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache, partial
+from statistics import median
+
+from evensplit.errors import InputError
+from evensplit.inputs.samples.folder import Folder
+from evensplit.inputs.samples.glances import Glance, count_matches, glance_at, share_of
+from evensplit.inputs.samples.masks import MOSTLY
+from evensplit.inputs.samples.paths import IMAGE_FOLDER, drawn_from, stem_of
+from evensplit.inputs.samples.tracks import Names, Rule, Shelf, Track, best_rules
+
+GLANCES = 16
+"""Pairs that are looked at. Of so many unrelated ones, 6 match by chance once in 2,000 sets."""
+_ALIKE, _IN_DOUBT = 0.5, 6
+_NEARLY_ALL = 0.9
+_FEWEST_MARKED, _FEWEST_JUDGED = 3, 8
+_MANY_FOLDERS = 4
+"""Files that fit so many other folders are in classes: a sample seldom has that many pictures."""
+
+
+class Pairing:
+    """`rows` are files that a table lists, and `reading` is the option `folders`."""
+
+    def __init__(
+        self, folder: Folder, names: Names, rows: Collection[str], reading: str | None
+    ) -> None:
+        self._names, self._rows, self._reading = names, rows, reading
+        self.glance = cache(partial(glance_at, folder))
+        self.tracks: list[Track] = []
+        self._taken: set[str] = set()
+        rules = list(best_rules(names.likely_rules()))
+        of_media = [it for it in rules if names.is_media(it[0].side)]
+        undecided = [
+            (track, n_rivals)
+            for rule, sides, n_rivals in of_media
+            if (track := self._follow(rule, sides, n_rivals))
+            and not self._take(track, self._is_derived(track, n_rivals))
+        ]
+        for rule, sides, _ in (it for it in rules if not names.is_media(it[0].side)):
+            if track := self._follow(rule, sides):
+                self._take(track, True)
+        for track, n_rivals in undecided:
+            self._take(track, self._are_versions(track, n_rivals))
+
+    def _follow(self, rule: Rule, some_sides: Sequence[str], n_rivals: int = 0) -> Track | None:
+        """None if a better rule has most of its side files, so that the rest pair by chance."""
+        if 2 * len(self._taken.intersection(some_sides)) > len(some_sides):
+            return None
+        if n_rivals >= _MANY_FOLDERS and rule.has_marks:
+            return None
+        track = self._names.follow(rule, self._taken)
+        pairs = {
+            main: side
+            for main, side in track.pairs.items()
+            if side not in self._taken and side not in self._rows
+        }
+        fewest = max(len(track.pairs) / 2, _FEWEST_MARKED if rule.has_marks else 1)
+        return track._replace(pairs=pairs) if len(pairs) >= fewest else None
+
+    def _take(self, track: Track, is_chosen: bool) -> bool:
+        if is_chosen:
+            self.tracks.append(track)
+            self._taken.update(track.pairs.values())
+        return is_chosen
+
+    def _is_derived(self, track: Track, n_rivals: int) -> bool:
+        """Whether the side files are masks or depth maps of the others, or lie beside images/."""
+        main, side = track.rule
+        if (self._reading == "classes" and side.folders) or not _are_near(track.rule):
+            return False
+        if _names_images(main) != _names_images(side) and self._share_subsets(track):
+            return _names_images(main) and 2 * len(track.pairs) >= track.n_sides
+        if n_rivals >= _MANY_FOLDERS and not _are_distinctive(track):
+            return False
+        mains, sides = self._glances(track)
+        if not mains or 2 * len(track.pairs) < track.n_sides:
+            return False
+        are_maps = share_of("mask", sides) + share_of("depth", sides) >= MOSTLY
+        if share_of("mask", mains) >= MOSTLY:  # Plain images look like masks too.
+            return are_maps and not (main.prefix or main.mark) and _is_beside(track.rule)
+        # Digits on black are nearly masks, and some classes of them more so than others.
+        are_photos = median(it.extremes for it in mains) < 0.6 or not any(
+            it.n_values > 16 for it in sides
+        )
+        is_other_kind = share_of("mask", sides) >= MOSTLY or not share_of("depth", mains)
+        fit = (abs(a.shape / b.shape - 1) < 0.02 for a, b in zip(mains, sides, strict=True))
+        return are_maps and are_photos and is_other_kind and sum(fit) >= MOSTLY * len(mains)
+
+    def _are_versions(self, track: Track, n_rivals: int) -> bool:
+        """Whether two folders of photos, or of recordings, show the same things."""
+        rule, n_pairs = track.rule, len(track.pairs)
+        is_whole = n_pairs >= _NEARLY_ALL * max(track.n_mains, track.n_sides)
+        is_free = self._taken.isdisjoint([*track.pairs, *track.pairs.values()])
+        is_forward = (len(rule.main.folders), rule.main) < (len(rule.side.folders), rule.side)
+        if self._reading == "classes" or rule.has_marks or not rule.side.folders:
+            return False
+        if not (is_free and is_forward and _are_near(rule) and self._share_subsets(track)):
+            return False
+        if self._reading == "samples":
+            return 2 * n_pairs >= track.n_sides
+        are_distinctive, is_crowded = _are_distinctive(track), n_rivals >= _MANY_FOLDERS
+        if not is_whole or n_pairs < _FEWEST_JUDGED or (is_crowded and not are_distinctive):
+            return False
+        # A/ and B/ that share one folder of masks are parallel, and those with masks each are not.
+        have_sides = [self._have_parallel_sides(it) for it in (track.pairs, track.pairs.values())]
+        if any(have_sides):
+            return not all(have_sides)
+        mains, sides = self._glances(track)
+        n_matches = count_matches(mains, sides) if mains else 0
+        if n_matches >= max(_ALIKE * len(mains), _IN_DOUBT):
+            return True
+        kinds_differ = {it.kind for it in mains}.isdisjoint(it.kind for it in sides)
+        if n_matches >= _IN_DOUBT or are_distinctive or kinds_differ:
+            raise _two_readings(track, were_read=bool(mains))
+        return False
+
+    def _have_parallel_sides(self, files: Collection[str]) -> bool:
+        tracks = (track for track in self.tracks if track.rule.side.folders)
+        return any(not track.pairs.keys().isdisjoint(files) for track in tracks)
+
+    def _share_subsets(self, track: Track) -> bool:
+        """A folder beside train/ that repeats its names is another subset, which may leak."""
+        subset_of = self._names.subset_of
+        return all(subset_of(main) == subset_of(side) for main, side in track.pairs.items())
+
+    def _glances(self, track: Track) -> tuple[list[Glance], list[Glance]]:
+        drawn = drawn_from(track.pairs, GLANCES)
+        both = [(self.glance(main), self.glance(track.pairs[main])) for main in drawn]
+        read = [(main, side) for main, side in both if main and side]
+        return [main for main, _ in read], [side for _, side in read]
+
+
+def _are_near(rule: Rule) -> bool:
+    """A trainer's runs/detect/predict repeats the images' names, but is no parallel folder."""
+    return all(len(shelf.folders) <= 2 for shelf in rule)
+
+
+def _is_beside(rule: Rule) -> bool:
+    return not (rule.main.folders or rule.side.folders) and bool(rule.side.mark)
+
+
+def _names_images(shelf: Shelf) -> bool:
+    words = (*shelf.folders, shelf.prefix, shelf.mark)
+    return any(IMAGE_FOLDER.fullmatch(word.strip("-_ .")) for word in words)
+
+
+def _are_distinctive(track: Track) -> bool:
+    """Whether the names are more than counters, which any two folders may have in common."""
+    for words in zip(*(re.split(r"[-_. ]", stem_of(path)) for path in track.pairs), strict=False):
+        if 2 * len(distinct := set(words)) > len(words):
+            found = (re.fullmatch(r"\D*(\d{1,18})\D*", word) for word in distinct)
+            numbers = {int(it[1]) for it in found if it}
+            if 2 * len(numbers) < len(distinct) or max(numbers) - min(numbers) > 20 * len(numbers):
+                return True
+    return False
+
+
+def _two_readings(track: Track, were_read: bool) -> InputError:
+    main, side = next(iter(track.pairs.items()))
+    why = "do not show" if were_read else "cannot be read (see the extras images and audio) to show"
+    return InputError(
+        f"{main} and {side} share a name, as {len(track.pairs) - 1:,} more pairs do, and their "
+        f"contents {why} whether they belong together. If each pair is one sample, add "
+        "--set load_args.folders=samples. If the folders are classes, add "
+        "--set load_args.folders=classes."
+    )

@@ -1,0 +1,54 @@
+"""Turns the tracks of paired files into named columns."""
+
+from collections.abc import Sequence
+
+from evensplit.inputs.samples.layout import ANNOTATION
+from evensplit.inputs.samples.paths import ANNOTATION_FOLDER, IMAGE_FOLDER
+from evensplit.inputs.samples.tracks import Rule, Shelf, Track
+
+Sides = dict[str, dict[str, str]]
+"""By column, each main file's side file."""
+
+_RESERVED = (ANNOTATION, "image", "audio", "label", "folder", "objects", "source")
+
+
+def annotation_track(tracks: Sequence[Track], extension: str) -> tuple[dict[str, str], list[Track]]:
+    """The pairs that may be the set's annotations, and the tracks that remain.
+
+    Trainers pair by path, so predictions in their runs/ folder must not stand in for labels.
+    """
+    own = [track for track in tracks if track.rule.side.extension == extension]
+    chosen = [track for track in own if _is_usual(track.rule)]
+    chosen = chosen or sorted(own, key=lambda it: (it.rule.distance > 3, -len(it.pairs)))[:1]
+    pairs = {main: side for track in reversed(chosen) for main, side in track.pairs.items()}
+    return pairs, [it for it in tracks if it not in chosen and len(it.rule.side.folders) <= 2]
+
+
+def _is_usual(rule: Rule) -> bool:
+    """Side by side, or with images/ turned into labels/."""
+    main, side = (" ".join(shelf.folders) for shelf in rule)
+    are_parallel = IMAGE_FOLDER.fullmatch(main) and ANNOTATION_FOLDER.fullmatch(side)
+    return not rule.has_marks and bool(are_parallel or not (main or side))
+
+
+def name_columns(tracks: Sequence[Track], known: Sides) -> Sides:
+    """A column is called by its folder, or else its mark, or else its suffix."""
+    main_of = {side: main for track in tracks for main, side in track.pairs.items()}
+    columns = dict(known)
+    for track in tracks:
+        pairs = {}
+        for main, side in track.pairs.items():
+            while main in main_of:  # The mask of B/1.png goes with A/1.png if that image does.
+                main = main_of[main]
+            pairs[main] = side
+        name = _name_of(track.rule.side)
+        while name in _RESERVED or not columns.get(name, {}).keys().isdisjoint(pairs):
+            name += f"_{track.rule.side.extension or 'file'}"
+        columns[name] = columns.get(name, {}) | pairs
+    return columns
+
+
+def _name_of(shelf: Shelf) -> str:
+    marks = (shelf.prefix.strip("-_ ."), shelf.mark.strip("-_ ."))
+    words = "_".join(filter(None, marks)) or "_".join(shelf.folders[-1:])
+    return words or shelf.extension or "file"
