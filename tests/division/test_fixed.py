@@ -123,7 +123,7 @@ def test_a_split_by_time_and_the_sweep_leave_out_the_linked_rows():
     assert parts["dev"]["day"].tolist() == list(range(364, 404))
     assert set(parts.set_aside["id"]) == set(REASONS)
     advice = evensplit.sweep(table, fractions=(0.5, 0.5), trials=2, **options).advice
-    assert "hold-out has 200 rows" in advice
+    assert "hold-out of 200 rows" in advice
 
 
 @pytest.mark.parametrize(
