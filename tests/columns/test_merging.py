@@ -81,9 +81,11 @@ def test_a_digest_survives_parquet_and_serves_a_later_run():
     assert again.partitions == {"a": 4500, "b": 500, "c": 0}
 
 
-def test_a_digest_holds_no_ids_or_long_text():
+def test_a_digest_holds_no_long_text():
     rows = range(5000)
-    table = pa.table({"url": [f"u/{row}" for row in rows], "body": ["x" * 999] * len(rows)})
+    table = pa.table(
+        {"url": [f"{'u' * 200}/{row}" for row in rows], "body": ["x" * 999] * len(rows)}
+    )
     assert reduce_partition(table, "p", ColumnOptions()).nbytes == 16 * len(rows)
 
 

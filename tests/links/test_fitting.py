@@ -11,10 +11,12 @@ from tests.links.test_found_groups import RNG, labelled, n_divided
 
 
 def ratings(decisive):
+    """With a price to learn from. A bare log would be split by rows."""
     rng = RNG(0)
     ids = {"userId": rng.integers(200, size=4000), "movieId": rng.integers(300, size=4000)}
     taste = rng.normal(size=300)[ids[decisive]]
-    return pd.DataFrame(ids | {"rating": (3 + taste + rng.normal(size=4000)).round().clip(1, 5)})
+    rating = (3 + taste + rng.normal(size=4000)).round().clip(1, 5)
+    return pd.DataFrame(ids | {"rating": rating, "price": rng.random(4000)})
 
 
 @pytest.mark.parametrize(("kept", "other"), [("userId", "movieId"), ("movieId", "userId")])

@@ -65,7 +65,7 @@ def test_ids_that_repeat_become_groups(name, cells):
     ("name", "cells"),
     [
         ("site_id", OWNERS % 6),
-        ("author", [f"Writer {owner % 8}" for owner in OWNERS]),
+        ("author", [f"Writer {owner % 4}" for owner in OWNERS]),
         ("subject", [f"on {chr(97 + owner % 26)}{chr(97 + owner // 26)}" for owner in OWNERS]),
         ("category_id", OWNERS),
         ("patient_age", OWNERS),

@@ -15,6 +15,7 @@ from sklearn.model_selection import BaseCrossValidator, BaseShuffleSplit
 from sklearn.utils import _safe_indexing, check_random_state, indexable
 
 from evensplit.api.checked import checked
+from evensplit.api.unnamed_groups import warn_of_unnamed_groups
 from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.columns.label_blocks import in_order_of_appearance
 from evensplit.engine.assignment import assign_rows
@@ -227,6 +228,8 @@ def _length(table: Any) -> int:
 def _variables(X: Any, y: Any, groups: Any, balance_features: bool) -> Variables:
     n_rows = None if X is None else _length(X)
     variables = variables_from_arrays(y, groups, X if balance_features else None, n_rows)
+    if groups is None:
+        warn_of_unnamed_groups(X, y)
     return replace(variables, labels=in_order_of_appearance(variables.labels))
 
 

@@ -32,6 +32,7 @@ from evensplit.inputs.frame_types import (
 )
 from evensplit.links.finding import find_links
 from evensplit.model.compact import ColumnRole, CompactTable
+from evensplit.model.entities import Entity
 from evensplit.model.places import PlaceRule
 from evensplit.options.split import SplitOptions
 
@@ -68,6 +69,8 @@ class Split(Mapping[str, Frame]):
     """The subsets that were given. They are no part of `table` or `assignment`."""
     loose_links: Sequence[str] = ()
     """A sentence for each found link that was tightened or dropped, so that some rows part."""
+    entities: Sequence[Entity] = ()
+    """The ids that were found unasked, each with its evidence and what was made of it."""
 
     def __getitem__(self, name: str) -> Frame:
         if name not in self.sizes:
@@ -116,6 +119,14 @@ class Split(Mapping[str, Frame]):
             f"{role}s: {some_of(names)}"
             for role in ("label", "group", "feature")
             if (names := [column.name for column in self.roles if column.role == role])
+        ]
+        uses = {
+            "kept": "found the group",
+            "likely": "divided the likely group",
+            "input": "split by rows across",
+        }
+        remarks += [
+            f"{uses[it.use]} {it.name!r}: {it.evidence}" for it in self.entities if it.use in uses
         ]
         if self.cuts:
             remarks.append(f"cut in time at {some_of(self.cuts)}")
@@ -229,6 +240,7 @@ def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fi
         set_aside=_with_reasons(table, division),
         cuts=tuple(map(timeline.spell, division.cuts)) if timeline else (),
         place=compact.schema.place,
+        entities=compact.schema.entities,
     )
 
 

@@ -34,9 +34,11 @@ from evensplit.model.agreement import are_divided
 from evensplit.model.buffers import TEXT, codes_of, is_number, plain, to_numpy
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
+from evensplit.model.entities import Entity
 
 NEARLY_ALL = 0.9
 _FEWEST_NUMBERED = 10
+_PIECES_SEEN = 20
 _ROWS_TO_JUDGE = 200_000
 
 
@@ -51,6 +53,17 @@ class IdColumns:
     ids: dict[str, Texts] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
     """For the columns that are now groups or categories."""
+    cells: dict[str, list[pa.Array]] = field(default_factory=dict)
+    """Of the columns with too many values for their digests to hold them as categories."""
+    few: set[str] = field(default_factory=set)
+    """Named like ids, but with as few values as a category."""
+    serial: set[str] = field(default_factory=set)
+    """Named like `id`, and counted afresh in each file or batch."""
+    entities: list[Entity] = field(default_factory=list)
+    derived: dict[str, Texts] = field(default_factory=dict)
+    """By name: the groups that only the data shows, and which are never paired by their names."""
+    inputs: dict[str, Texts] = field(default_factory=dict)
+    """By name, as in `CompactTable.input_ids`."""
     id_hashes: NDArray[np.uint64] | None = None
     """Of the first column that names each row, as in `CompactTable.id_hashes`."""
 
@@ -89,11 +102,16 @@ def read_id_columns(
 ) -> IdColumns:
     found = IdColumns(_without_ignored(stack))
     earlier = {fold(it.name) for it in known.columns if it.role == "group"} if known else set()
-    stems = Counter(
-        id_columns.stem_of(stack.names[it]) for kind, it in stack.sketches if kind == IDS
-    )
+    cells = {it: stack.sketches.pop((IDS, it)) for kind, it in list(stack.sketches) if kind == IDS}
+    found.cells = {it: own for it, own in cells.items() if it in stack.left_out}
+    cells = {
+        it: own
+        for it, own in cells.items()
+        if any(id_columns.may_hold_ids(stack.names[it], piece) for piece in own[:_PIECES_SEEN])
+    }
+    stems = Counter(id_columns.stem_of(stack.names[it]) for it in cells)
     for identity, request in requests.items():
-        pieces = stack.sketches.pop((IDS, identity), None)
+        pieces = cells.get(identity)
         if not request.is_unclaimed or request.role == "label":
             continue
         if pieces:
@@ -151,8 +169,10 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
         _leave_out(found, identity, hashes)
     is_group = was_group or repeats or is_list or (is_paired and not is_serial)
     if not was_group and (counts_rows or not (is_group or id_columns.names_entity(name))):
+        found.serial |= {identity} if is_serial and repeats else set()
         return
     if not was_group and id_columns.are_few(name, n_values, n_rows):
+        found.few.add(identity)
         is_feature = request.role is None and request.may_be_feature and has_id_name(name)
         if is_feature and identity not in stack.left_out and n_values > 2:
             found.requests[identity] = replace(request, kind="category")
@@ -213,14 +233,15 @@ def _are_dense(numbers: NDArray) -> bool:
 
 
 def found_groups(
-    ids: Mapping[str, Texts], labels: csr_array
+    ids: Mapping[str, Texts], derived: Mapping[str, Texts], labels: csr_array
 ) -> tuple[dict[str, pa.Array], list[str]]:
     """The groups by name, and the columns that are none because they restate the labels."""
-    aliases = [name for name, own in ids.items() if _restates(own.codes, labels)]
+    aliases = [name for name, own in {**ids, **derived}.items() if _restates(own.codes, labels)]
     pools = defaultdict(list)
     for name in sorted(ids.keys() - aliases, key=fold):
         pools[id_columns.stem_of(name)].append(name)
     groups = {"+".join(own): group_of([ids[name] for name in own]) for own in pools.values()}
+    groups |= {name: own.to_arrow() for name, own in derived.items() if name not in aliases}
     return groups, aliases
 
 

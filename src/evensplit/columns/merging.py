@@ -18,6 +18,7 @@ from evensplit.columns.binning import (
     for_quantiles,
 )
 from evensplit.columns.deferred import Readers, with_deferred
+from evensplit.columns.entities.keeping import keep_entities
 from evensplit.columns.grouping import found_groups, group_witnesses, named_groups, read_id_columns
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
 from evensplit.columns.inference.decisions import Decision, Request
@@ -86,7 +87,7 @@ def merge_partitions(
     places = _read_places(stack, axes)
 
     requests = guess_labels(stack, requests, is_rerun=known is not None)
-    finds_groups = options.groups is None and not options.time
+    finds_groups = options.groups is None
     ids = read_id_columns(stack, requests, known, finds_groups)
     keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
     repeats, (key_order, equal_keys) = side_by_side(
@@ -94,6 +95,8 @@ def merge_partitions(
         partial(find_repeats, ids.contents),
         lambda: (None, None) if keys is None else order_keys(keys),
     )
+    if finds_groups:
+        keep_entities(stack, requests, ids, keys, key_order, timeline, known)
     samples = _Samples(
         None if repeats.numbers is None else repeats.sample,
         repeats.wider_sample if key_order is None else for_quantiles(key_order),
@@ -102,7 +105,8 @@ def merge_partitions(
         stack, requests | ids.requests, samples, ids.numbering
     )
     labels = variables.labels.counts
-    found, aliases = found_groups({stack.names[it]: own for it, own in ids.ids.items()}, labels)
+    named_ids = {stack.names[it]: own for it, own in ids.ids.items()}
+    found, aliases = found_groups(named_ids, ids.derived, labels)
     roles |= {name: ColumnRole(name, "carried", "id") for name in aliases}
     numbering = {stack.names[identity] for identity in ids.numbering}
     witnesses += group_witnesses(groups | found, numbering, repeats.sample)
@@ -120,6 +124,7 @@ def merge_partitions(
             named_groups=sorted(groups),
             kept_groups=_kept_groups(known),
             place=rule,
+            entities=[it for it in ids.entities if it.name not in aliases],
         ),
         stack.partitions,
         keys,
@@ -136,6 +141,7 @@ def merge_partitions(
         class_numbers=stack.class_numbers,
         row_unit=stack.row_unit,
         repeats_by_chance=by_chance,
+        input_ids={name: own.to_arrow() for name, own in ids.inputs.items()},
     )
 
 

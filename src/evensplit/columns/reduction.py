@@ -88,7 +88,6 @@ def reduce_partition(
             numbers = plain_numbers(cells) if cells.type == TEXT else None
             sums = ignored if request.role == "ignored" else hashes
             add_column(sums, identity, cells, numbers, has_semicolons)
-        kept |= keep_ids(cells, numbers, identity, request)
         if request.role in ("ignored", "embeddings", "time", "place") or identity in skipped:
             left_out[identity] = "unused"
         elif request.name == hints.content and request.role is None:
@@ -97,6 +96,7 @@ def reduce_partition(
             left_out[identity] = "prose" if reduced == "text" and _is_prose(cells) else reduced
         else:
             kept[COLUMN_PREFIX + identity] = reduced
+        kept |= keep_ids(cells, identity, request, left_out.get(identity))
 
     if names and (time := time_column(names, options, name)):
         kept[TIMES] = _reduce_axis(table, time, "time", has_semicolons)

@@ -10,11 +10,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.format_keys import agree_on_key
+from evensplit.columns.id_cells import IDS
 from evensplit.columns.inference.fixed_columns import FixedColumns
 from evensplit.columns.parsing.hashing import hash_words
 from evensplit.columns.reduction import COLUMN_PREFIX, HASHES, NOTES
 from evensplit.columns.sketch_columns import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
+from evensplit.model.buffers import plain
 from evensplit.model.column_names import identities
 from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.model.limits import MAX_ROWS, require_within
@@ -91,15 +93,21 @@ def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Ar
     stored = {name for digest in digests for name in digest.column_names}
     return {
         kind_and_identity(name): [
-            piece
-            for digest in filter(len, digests)
-            for piece in (
-                digest[name].chunks if name in digest.schema.names else [pa.nulls(len(digest))]
-            )
+            piece for digest in filter(len, digests) for piece in _sketch_of(digest, name)
         ]
         for name in sorted(stored)
         if name.startswith(SKETCH_PREFIX)
     }
+
+
+def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
+    """A partition with few values of an id column holds it as a category, with no sketch."""
+    kind, identity = kind_and_identity(name)
+    if name in digest.schema.names:
+        return digest[name].chunks
+    if kind == IDS and COLUMN_PREFIX + identity in digest.schema.names:
+        return [plain(digest[COLUMN_PREFIX + identity])]
+    return [pa.nulls(len(digest))]
 
 
 def _common_names(notes: dict[str, dict[str, Any]]) -> dict[str, str]:

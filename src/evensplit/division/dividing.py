@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from evensplit.division.by_place import require_enough_blocks, rows_in_gap
 from evensplit.division.by_time import divide_by_time
+from evensplit.division.known_ids import with_ids_in_train
 from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SET_ASIDE, SetAside, rows_left
 from evensplit.engine.assignment import assign_rows
@@ -65,8 +66,9 @@ def _balanced(table: CompactTable, links: Links, options: SplitOptions, pins: Pi
     variables = links.yielding_to(pins.subsets).join(table).variables
     plan = plan_for(variables, options)
     require_enough_blocks(table.schema, count_units(variables), len(plan.names))
-    subsets = assign_rows(variables, plan, pins.subsets, table.key_order)
-    gaps = find_gaps(variables, subsets, plan, pins.subsets)
+    pinned = with_ids_in_train(table, plan, pins.subsets)
+    subsets = assign_rows(variables, plan, pinned, table.key_order)
+    gaps = find_gaps(variables, subsets, plan, pinned)
     return Division(subsets.astype(np.int16, copy=False), (), gaps, plan)
 
 

@@ -15,6 +15,7 @@ CHECKS = {
     "pictured_copies": ["unreadable_image"],
     "class_numbers": ["class_numbers"],
     "order_in_time": ["future_in_train"],
+    "unseen_ids": [],
     "apart_in_place": ["inside_gap"],
     "alike_neighbours": ["alike_neighbours"],
     "label_giveaway": ["label_giveaway"],

@@ -81,6 +81,8 @@ class Summary:
     run: RunSummary | None
     audit: AuditRecord | None
     columns: list[ColumnRole]
+    found_groups: dict[str, str]
+    """The evidence for each group that nobody named."""
     set_aside: dict[str, str]
     """Why each column or label was not scored."""
     notes: list[str]
@@ -106,6 +108,9 @@ class Summary:
             run=_run(manifest, content) if manifest else None,
             audit=content.audit_record,
             columns=list(content.roles.columns),
+            found_groups={
+                it.name: it.evidence for it in content.roles.entities if it.use == "kept"
+            },
             set_aside=_mapping(audit.set_aside, "variable", "reason"),
             notes=list(dict.fromkeys([*audit.notes, *(sweep.notes if sweep else ())])),
             parameters=content.parameters,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evensplit.errors import some_of
+from evensplit.errors import quoted, some_of
 from evensplit.report import words
 
 _MOST_SUBSETS = 10
@@ -29,6 +29,8 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("Changes:", run.get("changes_text")),
         ("Drift:", run.get("drift_text")),
         ("Columns:", _columns_text(summary)),
+        ("Groups:", _groups_text(summary)),
+        ("Ids:", _note(summary, "unseen_ids")),
         ("Verdict:", summary["headline"]),
         ("", summary["scope"]),
         *_findings(summary["findings"]),
@@ -80,6 +82,11 @@ def _columns_text(summary: Mapping[str, Any]) -> str:
         for role, title in (_ROLES | {"carried": "carried along"}).items()
         if (names := _named(summary, role))
     )
+
+
+def _groups_text(summary: Mapping[str, Any]) -> str | None:
+    found = [f"{quoted(name)} ({why})" for name, why in summary["found_groups"].items()]
+    return f"Found {'; '.join(found)}. For no groups, give --groups ''." if found else None
 
 
 def _named(summary: Mapping[str, Any], role: str) -> list[str]:

@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from evensplit.columns.inference.categories import ADDRESS
 from evensplit.columns.inference.label_names import suggests_label
@@ -18,12 +17,11 @@ from evensplit.model.buffers import TEXT, matches
 from evensplit.model.column_names import snake_case
 from evensplit.model.sentences import MANY_WORDS
 
-_PEOPLE = "patient|subject|subj|participant|speaker"
-_SOURCES = (
-    "user|author|writer|reviewer|customer|client|person|student|member|player|driver|account|"
-    "individual|respondent|interviewee|volunteer|employee|pupil|"
-    "household|video|recording|slide|lesion|conversation|dialog|dialogue|thread|document|doc"
+_PEOPLE = (
+    "patient|subject|subj|participant|speaker|user|author|writer|reviewer|customer|client|person|"
+    "student|player|individual|respondent|employee"
 )
+_SOURCES = "household|video|recording|slide|lesion|conversation|dialogue|document"
 _AMBIGUOUS = "subject|session|scene|group|case|study|clip"
 """Without a digit in its values, such a column may well hold kinds: a subject such as physics."""
 _ENTITY = f"(?:{_PEOPLE}|{_SOURCES}|{_AMBIGUOUS})"
@@ -31,6 +29,7 @@ _ID = "(?:id|uid|uuid|guid)"
 _SUFFIX = f"(?:{_ID}|idx|index|no|nr|nbr|num|number|name|key|code|hash)"
 
 _ENTITY_NAME = re.compile(rf"{_ENTITY}|(?:.+_)?{_ENTITY}_?{_SUFFIX}|{_ID}_{_ENTITY}")
+_PERSON_NAME = re.compile(rf"(?:.+_)?(?:{_PEOPLE})(?:_?{_SUFFIX})?|{_ID}_(?:{_PEOPLE})")
 _LIST_NAME = re.compile(rf"(?:co_?)?{_ENTITY}(?:s|_ids|_names)")
 _ID_NAME = re.compile(
     rf"(?:.+_)?{_ID}|{_ID}_\D.*|(?:[pqsu]|movie|visit|encounter|item|product|query|image)id"
@@ -39,12 +38,14 @@ _SERIAL_NAME = re.compile(
     r"(?:row|record|sample|example|instance|obs|item|image|img|file)_?(?:id|idx|no|nr|num|number)|id"
 )
 _POSITION_NAME = re.compile(r"|idx|index|row|unnamed_\d+|index_level_\d+|level_0")
+_TIMES = "date|time|timestamp|hour|day|week|month|year|season|frame|step|turn"
 _KINDS = (
     "class|label|target|cat|category|type|kind|status|state|country|region|city|zone|language|lang|"
     "gender|race|genre|topic|tag|colou?r|level|grade|license|fold|split|cluster|code|zip|age|"
-    "date|time|timestamp|hour|day|week|month|year|season|frame|step|turn|token|position"
+    f"token|position|{_TIMES}"
 )
 _KIND_NAME = re.compile(rf"(?:.+_)?(?:{_KINDS})(?:_?{_SUFFIX})?|{_ID}_(?:{_KINDS})")
+_TIME_NAME = re.compile(rf"(?:.+_)?(?:{_TIMES})(?:_?{_SUFFIX}|_of_.+)?")
 _SIDE = re.compile(r"^(?:from|to|src|dst|left|right)_|_(?:[ab]|left|right)(?=_|$)|_[12](?=_|$)")
 
 _RANDOM_ID = r"(?i)^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,})$"
@@ -62,20 +63,26 @@ def stem_of(name: str) -> str:
     return _SIDE.sub("", snake_case(name))
 
 
-def may_hold_ids(name: str, cells: pa.Array, numbers: NDArray | None) -> bool:
-    """Judges a partition by its first cells, so that its digest keeps the column whole."""
-    kind, stem = cells.type, stem_of(name)
-    if suggests_label(name) or _KIND_NAME.fullmatch(stem):
+def may_hold_ids(name: str, cells: pa.Array) -> bool:
+    """By its name, or by the look of a partition's first cells."""
+    if suggests_label(name) or names_kind(name):
         return False
-    is_named = is_named_like_id(name)
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        return is_named
+    kind, is_named = cells.type, is_named_like_id(name)
     if is_flat_list(kind):
         return is_named and names_entity(name)
-    are_numbers = numbers is not None and np.count_nonzero(np.isnan(numbers)) == cells.null_count
-    if kind != TEXT or is_named or are_numbers:
-        return kind == TEXT and is_named
-    return _look_like_ids(cells.drop_null()[:HEAD])
+    if kind != TEXT:
+        return is_named and (pa.types.is_integer(kind) or pa.types.is_floating(kind))
+    head = (cells.drop_null() if cells.null_count else cells)[:HEAD]
+    return is_named or (bool(np.isnan(plain_numbers(head)).any()) and _look_like_ids(head))
+
+
+def names_kind(name: str) -> bool:
+    """`country` or `category_id`, which is a group only if the data shows it."""
+    return bool(_KIND_NAME.fullmatch(stem_of(name)))
+
+
+def names_time(name: str) -> bool:
+    return bool(_TIME_NAME.fullmatch(stem_of(name)))
 
 
 @lru_cache(maxsize=1024)
@@ -128,7 +135,7 @@ def are_few(name: str, n_values: int, n_rows: int) -> bool:
     """Whether the values are a category, which every subset should have its share of."""
     if n_values > 2 and n_values * 4 >= n_rows:
         return False
-    if re.search(_PEOPLE, stem_of(name)):
+    if _PERSON_NAME.fullmatch(stem_of(name)):
         return n_values <= FEW_PEOPLE
     if names_entity(name):
         return n_values <= FEW

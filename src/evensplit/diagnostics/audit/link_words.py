@@ -8,8 +8,9 @@ from evensplit.errors import quoted, some_of
 from evensplit.links.kinds import link_kinds, link_words
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.compact import CompactTable
+from evensplit.model.entities import options_that_keep
 
-_MOST_NAMED = 6
+_MOST_NAMED, _MOST_LIKELY = 6, 2
 
 
 def subject_of(one: LinkSet) -> str:
@@ -26,14 +27,23 @@ def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
     return f"No leak in {_listed(subjects, 'or')}." if subjects else ""
 
 
-def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet]) -> str:
-    subjects = list(_unchecked(table, sets))
+def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet], is_own: bool) -> str:
+    subjects = [*_likely_groups(table, is_own), *_unchecked(table, sets)]
     return f"Not checked: {'; '.join(subjects)}." if subjects else ""
+
+
+def _likely_groups(table: CompactTable, is_own: bool) -> Iterator[str]:
+    """Naming a group turns the search off, so the option lists those that were found too."""
+    entities = () if table.timeline else table.schema.entities
+    kept = [it for it in entities if it.use == "kept"]
+    for entity in [it for it in entities if it.use == "likely"][:_MOST_LIKELY]:
+        options = options_that_keep([*kept, entity]) + " --fresh" * is_own
+        yield f"the likely group {quoted(entity.name)} ({entity.evidence}; to keep it, {options})"
 
 
 def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
     kinds = {one.kind for one in sets}
-    if "group" not in kinds:
+    if "group" not in kinds and not table.input_ids:
         yield f"groups (none named{'' if table.timeline else ' or found'})"
     if table.repeats_by_chance:
         yield "identical rows (there are some, which chance may explain)"

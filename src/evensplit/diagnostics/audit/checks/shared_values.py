@@ -58,7 +58,7 @@ def check(audited: AuditedSplit) -> Outcome:
     fields = {
         "exposure": _exposure_table(measured, audited),
         "checked": clean_sentence(sets, [leak.links for leak in leaks]),
-        "unchecked": unchecked_sentence(audited.table, sets),
+        "unchecked": unchecked_sentence(audited.table, sets, audited.is_own),
     }
     return Outcome([_observe(leak, leaks, audited) for leak in leaks], fields)
 

@@ -1,0 +1,124 @@
+"""Searches a table for entities, from a sample of its rows."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.entities import choosing
+from evensplit.columns.entities.choosing import ENOUGH, Candidate, may_name_entities
+from evensplit.columns.entities.parts import candidate_parts
+from evensplit.columns.entities.sampling import sample_column
+from evensplit.columns.entities.signs import Sample, Sampled
+from evensplit.columns.inference.id_columns import is_named_like_id, names_kind
+from evensplit.model.buffers import TEXT
+from evensplit.model.entities import Entity
+
+_MOST_COUNTERS = _MOST_IDS_WITH_PARTS = 3
+
+
+class Roles(NamedTuple):
+    """What is known of the sampled columns, by name."""
+
+    free: Collection[str]
+    """These may become groups. The others are only witnesses."""
+    labels: Collection[str]
+    key: str | None
+    named: Collection[str]
+    """Groups already, by their names or the look of their values."""
+    few: Collection[str]
+    """Named like ids, but with so few values that they may be categories."""
+    serial: Collection[str]
+    """Named like `id`, and counted afresh in each batch, as rows or the members of a panel are."""
+    earlier: Collection[str]
+    """Entities on the run before, which go first."""
+    has_content: bool
+    """The table has prose, lists or images besides."""
+
+
+def search(
+    cells: Mapping[str, pa.Array], roles: Roles, rows: NDArray, contents: NDArray
+) -> list[Entity]:
+    """`cells` are those of the sampled `rows`, whose hashes are `contents`."""
+    columns = [sample_column(name, own) for name, own in cells.items()]
+    columns = [it for it in columns if it.n_values > 1]
+    labels = [it for it in columns if it.name in roles.labels]
+    witnesses = [it for it in columns if it.n_pairs or it.kind in ("number", "time")]
+    sample = Sample(witnesses, rows, contents)
+    free = [it for it in columns if it.name in roles.free and not _is_label_again(it, labels)]
+    candidates = [
+        Candidate(it, sample.signs(it), _prior(it.name, roles))
+        for it in free
+        if may_name_entities(it)
+    ]
+    candidates = [it for it in candidates if it.is_alike or it.column.name not in roles.serial]
+    if not roles.earlier and (ids := _log_ids(candidates, witnesses, roles)):
+        return [it.entity("input") for it in ids]
+    candidates, replaced = _with_restarting_ids(sample, candidates, free, roles)
+    with_parts = [it for it in columns if it.name == roles.key] + [
+        it for it in free if it.kind == "text" and it.agreement < 0.02
+    ]
+    for column in with_parts[:_MOST_IDS_WITH_PARTS]:
+        if cells[column.name].type == TEXT and column.kind == "text":
+            candidates += candidate_parts(sample, column, cells[column.name], labels)
+    entities = choosing.choose(sample, candidates, roles.named, roles.earlier)
+    return [*_few_ids(free, roles), *entities, *replaced]
+
+
+def _prior(name: str, roles: Roles) -> int:
+    if name in roles.named or name in roles.few or name in roles.serial:
+        return ENOUGH - 1
+    return -1 if names_kind(name) else 0
+
+
+def _is_label_again(column: Sampled, labels: Sequence[Sampled]) -> bool:
+    """Such as a class's number beside its name."""
+    return any(
+        it.kind == "text" and it.n_values == column.n_values and it.lies_within(column)
+        for it in labels
+    )
+
+
+def _log_ids(
+    candidates: Sequence[Candidate], columns: Sequence[Sampled], roles: Roles
+) -> Sequence[Candidate]:
+    """Users and items, if a model has next to nothing to learn from but their ids."""
+    kinds = [it.kind for it in columns if it.name not in roles.labels and it.kind != "time"]
+    if roles.has_content or len(kinds) > 3 or "number" in kinds:
+        return ()
+    return choosing.crossed_ids(candidates, roles.named)
+
+
+def _with_restarting_ids(
+    sample: Sample, candidates: list[Candidate], free: Sequence[Sampled], roles: Roles
+) -> tuple[list[Candidate], list[Entity]]:
+    """An id that starts again in each centre gives way to the pair of both."""
+    if any(it.is_keyed and it.is_alike for it in candidates):
+        return candidates, []
+    measured = {it.column: it for it in candidates}
+    counters = [
+        it
+        for it in free
+        if it.kind not in ("time", "number")
+        and it.n_pairs
+        and it.name not in roles.earlier
+        and not (it in measured and (measured[it].signs.constant or measured[it].is_keyed))
+        and (
+            _prior(it.name, roles) > 0 or (it.kind == "counter" and it.n_values > 4 and it.is_even)
+        )
+    ]
+    counters.sort(key=lambda it: (-_prior(it.name, roles), -it.n_values, it.name))
+    for counter in counters[:_MOST_COUNTERS]:
+        places = [it for it in free if it is not counter and it.kind not in ("number", "time")]
+        if pair := choosing.restarting_id(sample, counter, places):
+            others = [it for it in candidates if it.column is not counter]
+            return [pair, *others], [Entity((counter.name,), None, "position")]
+    return candidates, []
+
+
+def _few_ids(free: Sequence[Sampled], roles: Roles) -> Iterator[Entity]:
+    for column in free:
+        is_named = column.name in roles.few and is_named_like_id(column.name)
+        if is_named and 4 < column.n_values < choosing.FEWEST_VALUES:
+            yield Entity((column.name,), None, "likely", "named like an id")

@@ -1,0 +1,179 @@
+"""Measures the signs that a column names an entity. None of them uses its name.
+
+Two rows with the same value are *mates*. Every other column is a *witness* of whether mates are
+alike. For an age they are, but so are rows of adjacent ages. For an entity they are, and rows of
+adjacent ids are strangers. `python -m benchmarks entities` shows what a change of a constant does.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SURE = 4.0
+"""Standard errors beyond chance. Lower finds entities in smaller tables, and more false ones."""
+PAIRS = 1000
+"""About so many pairs of mates are compared. More sees fainter likeness, and takes longer."""
+_NEARLY_CONSTANT = 0.85
+"""A witness in which two rows agree more often, such as a year's dummy, marks too few values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """A column's cells in the sampled rows."""
+
+    name: str
+    codes: NDArray[np.intp]
+    """Each value's place in sorted order, or -1 for a gap."""
+    kind: Literal["text", "whole", "counter", "number", "time"]
+    """A counter holds whole numbers from 0 or 1 up."""
+    sources: tuple[str, ...] = ()
+    """The columns that it was made from, if it is a pair of them or a part of one."""
+    pattern: str | None = None
+    """What captures that part."""
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes + 1)[1:]
+
+    @cached_property
+    def n_values(self) -> int:
+        return int(np.count_nonzero(self.sizes))
+
+    @cached_property
+    def n_pairs(self) -> int:
+        return int(self.sizes @ (self.sizes - 1)) // 2
+
+    @cached_property
+    def agreement(self) -> float:
+        """The chance that two rows are mates."""
+        n_rows = int(self.sizes.sum())
+        return 2 * self.n_pairs / max(n_rows * (n_rows - 1), 1)
+
+    @cached_property
+    def is_even(self) -> bool:
+        """The values have more equal counts than chance gives."""
+        sizes = self.sizes[self.sizes > 0]
+        return bool(sizes.var() < 0.4 * (sizes.mean() - 1) and sizes.mean() > 1.5)
+
+    def pairs_shared_with(self, other: "Sampled") -> int:
+        """How many pairs of rows are mates in both columns."""
+        both = self.codes * len(other.sizes) + other.codes
+        both = np.sort(both[(self.codes >= 0) & (other.codes >= 0)])
+        sizes = np.diff(np.flatnonzero(np.diff(both, prepend=-1, append=-1)))
+        return int(sizes @ (sizes - 1)) // 2
+
+    def lies_within(self, other: "Sampled") -> bool:
+        """Whether its mates are mates in `other` too, as with pupils in schools."""
+        return self.pairs_shared_with(other) >= 0.97 * self.n_pairs
+
+
+class Signs(NamedTuple):
+    """What a column shows. Each list names witnesses, the strongest first."""
+
+    constant: list[str]
+    """These are the same for all mates, and change from one value to the next."""
+    alike: list[str]
+    """Mates are more alike in these than rows of adjacent values are."""
+    has_trend: bool
+    """Some measurement changes smoothly with the value, as it does with time."""
+    partner: Sampled | None
+    """Mates hardly ever share its value, as with a visit's number: the two make a key."""
+    runs: float
+    """The share of repeats that directly follow a mate."""
+    likeness: NDArray
+    """Per witness: 0 if mates are like random rows, and 1 if they are equal."""
+
+
+class Sample:
+    """Rows in random order, with every column as a witness."""
+
+    def __init__(self, columns: Sequence[Sampled], positions: NDArray, contents: NDArray) -> None:
+        """`positions` are the rows' numbers in the table. Identical rows have equal `contents`."""
+        self.columns, self.positions, self.contents = columns, positions, contents
+        self._table_order = np.argsort(positions)
+        self._is_text = np.array([it.kind == "text" for it in columns], bool)
+        self._n_values = np.array([it.n_values for it in columns])
+        self._agreement = np.array([it.agreement for it in columns])
+        self._spread = 1 - self._agreement  # The mean distance between two random rows.
+        self._places = np.empty((len(positions), len(columns)), np.float32)
+        for number, column in enumerate(columns):
+            places = np.arange(len(column.sizes), dtype=float)
+            if column.kind != "text":  # Distances between numbers are shares of the rows.
+                shares = column.sizes / max(column.sizes.sum(), 1)
+                places = np.cumsum(shares) - shares / 2
+                self._spread[number] = 2 * shares @ (places * (2 * places - 1))
+            self._places[:, number] = np.append(places, np.nan)[column.codes]
+
+    def signs(self, column: Sampled, *silent: str) -> Signs:
+        """The columns that are `silent`, and those that it was made from, are no witnesses."""
+        silent = (*silent, column.name, *column.sources)
+        mates, neighbours, z, n_agreeing, n_pairs = self._distances(column)
+        is_other = np.array([it.name not in silent for it in self.columns], bool)
+        is_alias = self._is_text & (self._n_values == column.n_values)
+        is_heard = is_other & (self._agreement < _NEARLY_CONSTANT) & ~(is_alias & (mates == 0))
+        jump, likeness = neighbours - mates, 1 - mates
+        is_alike = is_heard & (z > SURE) & (jump > np.maximum(likeness / 2, 0.1))
+        is_constant = is_alike & (mates < 0.03)
+        is_fine = ~self._is_text & (self._n_values >= 10)
+        is_trend = (likeness * np.sqrt(n_pairs) > SURE) & (jump < likeness / 4) & (mates > 0.03)
+        may_pair = is_other & (n_agreeing <= n_pairs * self._agreement / 3)
+        ranked = np.argsort(-jump, kind="stable")
+        in_order = column.codes[self._table_order]
+        in_order = in_order[in_order >= 0]
+        return Signs(
+            [self.columns[it].name for it in ranked[is_constant[ranked]]],
+            [self.columns[it].name for it in ranked[(is_alike & ~is_constant)[ranked]]],
+            bool((is_other & is_fine & is_trend).any()),
+            _partner(column, [self.columns[it] for it in np.flatnonzero(may_pair).tolist()]),
+            int(np.count_nonzero(np.diff(in_order) == 0)) / max(len(in_order) - column.n_values, 1),
+            likeness,
+        )
+
+    def _distances(self, column: Sampled) -> tuple[NDArray, ...]:
+        """Per witness: the mean distance to a mate and to a row of an adjacent value, their
+        difference in standard errors, the number of mates that agree, and the number compared."""
+        rows, mates, neighbours = _triples(column)
+        # Copies are alike whatever the column, but rows whose names differ are none.
+        differs = (self.contents[rows] != self.contents[mates]) | bool(column.pattern)
+        own = self._places[rows[differs]]
+        to_mate, to_neighbour = (
+            np.minimum(np.abs(own - self._places[it[differs]]), 1) for it in (mates, neighbours)
+        )
+        is_gap = np.isnan(to_mate + to_neighbour)
+        n_pairs, n_agreeing = len(own) - is_gap.sum(axis=0), ((to_mate == 0) & ~is_gap).sum(axis=0)
+        to_mate[is_gap] = to_neighbour[is_gap] = 0
+        near, far = to_mate.sum(axis=0), to_neighbour.sum(axis=0)
+        z = (far - near) / np.sqrt(np.square(to_neighbour - to_mate).sum(axis=0) + 1e-9)
+        by_chance = np.maximum(n_pairs * self._spread, 1e-9)
+        return near / by_chance, far / by_chance, z, n_agreeing, n_pairs
+
+
+def _triples(column: Sampled) -> tuple[NDArray, NDArray, NDArray]:
+    """Rows, a mate of each, and a row of an adjacent value. No value gives more than its share."""
+    sizes = column.sizes[column.sizes > 0]
+    codes = column.codes.astype(np.int16) if len(column.sizes) < 2**15 else column.codes
+    order = np.argsort(codes, kind="stable")[len(codes) - sizes.sum() :]
+    starts, repeated = np.cumsum(sizes) - sizes, np.flatnonzero(sizes > 1)
+    repeated = repeated[:: len(repeated) // PAIRS + 1]
+    counts = np.minimum(sizes[repeated] - 1, 2 * PAIRS // max(len(repeated), 1))
+    values = np.repeat(repeated, counts)
+    nth = np.arange(len(values)) - np.repeat(np.cumsum(counts) - counts, counts)
+    adjacent = np.abs(values + 1 - nth % 2 * 2)
+    adjacent[adjacent == len(sizes)] -= 2
+    at = starts[values] + nth
+    return order[at + 1], order[at], order[starts[adjacent] + nth % sizes[adjacent]]
+
+
+def _partner(column: Sampled, others: Sequence[Sampled]) -> Sampled | None:
+    for other in sorted(others, key=lambda it: -it.agreement):
+        if column.n_pairs * other.agreement < SURE**2:
+            break
+        filled = np.bincount(column.codes[other.codes >= 0] + 1, minlength=1)[1:]
+        expected = filled @ (filled - 1) / 2 * other.agreement
+        if expected >= SURE**2 and column.pairs_shared_with(other) < expected / 5:
+            return other
+    return None
