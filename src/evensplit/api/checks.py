@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from evensplit.api.checked import checked
 from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
-from evensplit.api.tables import HAS_SET_ASIDE
+from evensplit.api.receipts import Receipt
 from evensplit.columns.from_frames import compact_frame
+from evensplit.diagnostics.audit.own_split import audit_own_split
 from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit, Sweep
@@ -59,11 +60,14 @@ def audit(
     features. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
     of `ColumnOptions`, such as `kinds` and `ignore`. The tables in `fixed` are further subsets,
     which may differ from train but may share nothing with it.
+
+    The `assignment` of a `Split`, with the same table and column options, is judged as a run judges
+    its own split: what `split` could not avoid is reported, and does not fail.
     """
     table, given = as_pandas(table), fixed_frames(fixed)
     names_of_rows = _read_subsets(table, subsets)
     assignment, names = _number_subsets(names_of_rows)
-    if isinstance(subsets, pd.Series) and subsets.attrs.get(HAS_SET_ASIDE):
+    if (receipt := Receipt.on(subsets)) and receipt.has_set_aside:
         assignment[assignment < 0] = SET_ASIDE
     roles = {"key": key, "labels": labels, "groups": groups, "features": features}
     columns, rest = column_options(**roles, **options)
@@ -72,10 +76,18 @@ def audit(
     settings = AuditOptions.of(seed=seed, **rest)
     compact = compact_frame(table, columns, settings.bins, given)
     assignment, names = _with_fixed(assignment, names, given)
-    links = find_given_links(compact, columns, assignment)
-    result = audit_split(compact, links, assignment, names, settings)
-    keywords = given_parameters({"columns": columns.model_dump(mode="json")})
-    return with_commands(result, partial(split_call, keywords, has_fixed=bool(given)))
+    used = {"columns": columns.model_dump(mode="json")}
+    if (
+        receipt
+        and (own := receipt.numbers_if_unchanged(compact, assignment, names, columns)) is not None
+    ):
+        links = find_links(compact, columns, asked := receipt.options)
+        result = audit_own_split(compact, links, own, asked, settings, had_pins=receipt.had_pins)
+        used["split"] = asked.model_dump(mode="json", exclude={"fixed"})
+    else:
+        links = find_given_links(compact, columns, assignment)
+        result = audit_split(compact, links, assignment, names, settings)
+    return with_commands(result, partial(split_call, given_parameters(used), has_fixed=bool(given)))
 
 
 @checked

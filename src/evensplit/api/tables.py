@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evensplit.api.checked import checked
 from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
+from evensplit.api.receipts import Receipt, checksum_of
 from evensplit.columns.from_frames import compact_frame
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.by_time import named_for_cuts
@@ -35,9 +36,6 @@ from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.model.entities import Entity
 from evensplit.model.places import PlaceRule
 from evensplit.options.split import SplitOptions
-
-HAS_SET_ASIDE = "evensplit.has_set_aside"
-"""In the `attrs` of an assignment, it tells `audit` that the missing names are meant."""
 
 _DEFAULTS = SplitOptions.model_fields
 _GAPS_SHOWN = 5
@@ -210,6 +208,12 @@ def split(
         own.table, own.links, settings, own.added_to(pin_given(own.links, pins, settings.names))
     )
     made = _as_split(table, whole, division, own)
+    Receipt(
+        checksum_of(whole, own.after(division.assignment, len(settings.names)), columns),
+        settings.model_dump(mode="json"),
+        had_pins=pins is not None,
+        has_set_aside=bool(division.set_aside),
+    ).attach_to(made.assignment)
     return replace(made, fixed={str(name): snapshot(it) for name, it in (fixed or {}).items()})
 
 
@@ -222,8 +226,6 @@ def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fi
     codes = pd.Categorical.from_codes(np.maximum(division.assignment, -1), pd.Index(drawn))
     index = table.index if isinstance(table, pd.DataFrame) else None
     assignment = pd.Series(codes, index, name="subset")
-    if division.set_aside:
-        assignment.attrs[HAS_SET_ASIDE] = True
     return Split(
         table=snapshot(table),
         assignment=assignment,

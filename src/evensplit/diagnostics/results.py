@@ -44,8 +44,10 @@ class Audit:
 
     passed: bool
     """The gate: no finding is a failure."""
+    has_leak: bool
+    """A link that evensplit found and could not keep is divided. That fails no gate."""
     headline: str
-    """The verdict, with its first failure or else with `checked`."""
+    """The verdict, with its first failure or leak, or else with `checked`."""
     checked: str
     """What was looked at and has no leak, as in "No leak in the key or copies of 'text'."."""
     unchecked: str

@@ -64,6 +64,7 @@ class RunSummary:
 @dataclass(frozen=True)
 class Summary:
     passed: bool
+    has_leak: bool
     headline: str
     """The verdict alone, where the audit's own also quotes its first failure."""
     checked: str
@@ -94,6 +95,7 @@ class Summary:
         worst = audit.variables.head(_WORST_VARIABLES)
         return cls(
             passed=bool(audit.passed),
+            has_leak=audit.has_leak,
             headline=audit.headline if audit.passed else "The split fails.",
             checked=audit.checked,
             unchecked=audit.unchecked,

@@ -97,6 +97,7 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
     fields: dict[str, Any] = dict(chain(*(outcome.fields.items() for outcome in outcomes)))
     return Audit(
         passed=all(finding.severity != "failure" for finding in findings),
+        has_leak=any(seen.leak for seen in observed),
         headline=_headline(findings, observed, fields["checked"]),
         reference=split.names[split.reference],
         threshold=options.threshold,
