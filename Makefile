@@ -35,7 +35,7 @@ install-test: $(VENV)/.with-dev  ## Install from a wheel, and split with it.
 lowest-test: $(VENV)/.with-dev  ## Test with the lowest versions that pyproject.toml allows.
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
 	$(BIN)/uv pip compile --quiet --python .venv-lowest --resolution lowest-direct --no-deps \
-		--extra images --extra viz --extra dask --extra s3 pyproject.toml --output-file .venv-lowest/pins.txt
+		--extra images --extra audio --extra viz --extra dask --extra s3 pyproject.toml --output-file .venv-lowest/pins.txt
 	$(BIN)/uv pip install --quiet --python .venv-lowest -c .venv-lowest/pins.txt --editable ".[dev]"
 	.venv-lowest/bin/pytest --numprocesses 2
 

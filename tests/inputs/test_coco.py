@@ -15,6 +15,7 @@ DOCUMENT = {
         {"id": 2, "image_id": 30, "category_id": 2},
         {"id": 2, "image_id": 10, "category_id": 2},
         {"id": 2**70, "image_id": 10, "category_id": 1},
+        {"id": 5, "image_id": 10, "category_id": 3, "iscrowd": 1},
     ],
     "categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "dog"}, {"id": 3, "name": "owl"}],
     "scenes": [{"image_id": 10, "place": "beach"}, {"image_id": 20, "place": "street"}],
@@ -39,7 +40,7 @@ def test_subsets_are_valid_and_share_out_every_annotation(saved, new_path):
     first, second, empty = (COCO(str(folder / path)) for path in paths)
     assert first.dataset == DOCUMENT | {
         "images": DOCUMENT["images"][1:2],
-        "annotations": [DOCUMENT["annotations"][at] for at in (0, 2, 3)],
+        "annotations": [DOCUMENT["annotations"][at] for at in (0, 2, 3, 4)],
         "scenes": DOCUMENT["scenes"][:1],
     }
     assert second.loadAnns(second.getAnnIds([30, 20])) == DOCUMENT["annotations"][1:2]

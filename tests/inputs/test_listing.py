@@ -77,11 +77,11 @@ def test_outputs_are_never_input(folder):
 def test_a_missing_empty_or_delta_input_is_refused(folder):
     with pytest.raises(InputError, match="does not exist"):
         folder.find()
-    folder.put("song.mp3")
-    with pytest.raises(InputError, match=r"holds no table or image, only 'song\.mp3'"):
+    folder.put("film.mp4")
+    with pytest.raises(InputError, match=r"holds no table, image or recording, only 'film\.mp4'"):
         folder.find()
     with pytest.raises(InputError, match="not a known kind"):
-        find_partitions(f"{folder.url}/song.mp3", folder.options)
+        find_partitions(f"{folder.url}/film.mp4", folder.options)
     folder.put("a.parquet", "_delta_log/0.json")
     with pytest.raises(InputError, match="Delta table"):
         folder.find()

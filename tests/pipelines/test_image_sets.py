@@ -180,7 +180,9 @@ def test_images_are_published_and_grown_on_s3(s3, tmp_path):
         return {s3.filesystem.cat_file(it): name for name in frames for it in frames[name]["image"]}
 
     first = published_images()
-    s3.filesystem.pipe_file(f"{s3.url}/in/train/images/new.jpg", picture(10))
+    s3.filesystem.pipe_file(f"{s3.url}/in/train/images/a::b.jpg", picture(10))
+    published_images()
+    s3.filesystem.pipe_file(f"{s3.url}/in/train/images/new.jpg", picture(11))
     second = published_images()
     assert first.items() < second.items()
-    assert second.keys() == set(map(picture, range(11)))
+    assert second.keys() == set(map(picture, range(12)))

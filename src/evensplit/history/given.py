@@ -14,6 +14,7 @@ from evensplit.history.sources import Source
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.partition import Partition
 from evensplit.links.digests import merge_digests
+from evensplit.links.images.named_files import with_files_told_apart
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.columns import ColumnOptions
@@ -44,7 +45,9 @@ def compact_subsets(
     """The subsets as one table, whose `given_subsets` says where each row came from."""
     files = [(subset, file) for subset, its_files in subsets.items() for file in its_files]
     partitions = {_name_in(subset, file): file for subset, file in files}
-    table = compact_partitions(partitions, columns, known, width_bins, workers)
+    table = with_files_told_apart(
+        compact_partitions(partitions, columns, known, width_bins, workers)
+    )
     number_of = {_name_in(subset, file): list(subsets).index(subset) for subset, file in files}
     numbers = np.array([number_of[name] for name in table.partitions], dtype=np.int32)
     codes = np.repeat(numbers, list(table.partitions.values()))

@@ -115,6 +115,11 @@ def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFi
     if "://" not in url:  # fsspec would take "::" in a plain path for a chain of file systems.
         return _LOCAL, LocalFileSystem._strip_protocol(url)
     try:
+        first = url.partition("::")[0]
+        protocol = first.partition("://")[0] if first != url and "://" in first else "file"
+        if fsspec.get_filesystem_class(protocol).async_impl:  # A store, in which "::" is literal.
+            filesystem = fsspec.url_to_fs(first, **(storage_options or {}))[0]
+            return filesystem, filesystem._strip_protocol(url)
         return fsspec.url_to_fs(url, **(storage_options or {}))
     except (ImportError, ValueError, BadZipFile) as error:
         raise InputError(without_queries(f"Cannot open {url}: {error}")) from None

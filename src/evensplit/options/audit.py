@@ -21,6 +21,7 @@ CHECKS = {
     "label_giveaway": ["label_giveaway"],
     "lacking_values": ["missing_label", "rare_label", "unseen_category"],
     "shifted_variables": ["shift", "small_shift", "forced_shift"],
+    "unlabelled_rows": [],
     "joint_shift": ["joint_shift"],
     "unkept_promises": ["gap"],
 }

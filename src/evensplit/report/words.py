@@ -83,7 +83,9 @@ def counted_in_labels(audit: Audit) -> str:
     """What the counts of labels are counts of."""
     if (audit.labels["count"] == audit.labels["rows"]).all():
         return f"{audit.row_unit}s"
-    return "objects" if audit.row_unit == "image" else "occurrences"
+    if audit.row_unit != "image":
+        return "occurrences"
+    return "pixels" if audit.labels["count"].sum() > 500 * audit.labels["rows"].sum() else "objects"
 
 
 def movement(kind: str, statistic: str, category: str, before: float, after: float) -> str:

@@ -5,7 +5,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from benchmarks.pictures import EDITS, encoded, framed, letterboxed, scene, watermarked
-from evensplit.links.images import decoding, image_sketches
+from evensplit.inputs.samples import opening
+from evensplit.links.images import image_sketches
 from evensplit.links.images.image_records import fields_of, pixels_were_read
 from evensplit.links.images.image_sketches import ImageSource, sketch_image, sketch_images
 from evensplit.links.images.linking import link_images
@@ -71,7 +72,7 @@ def test_a_truncated_file_is_named(kind, share):
 
 
 def test_too_many_pixels_are_refused_from_the_header(monkeypatch):
-    monkeypatch.setattr(decoding, "PIXEL_LIMIT", 1000)
+    monkeypatch.setattr(opening, "PIXEL_LIMIT", 1000)
     fault = sketch_image(encoded(SCENES[0], "PNG")[:100], "big").fault
     assert "big has more than 1,000 pixels" in fault
 

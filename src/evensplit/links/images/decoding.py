@@ -1,21 +1,28 @@
 """From the bytes of an image file to a small, upright picture in grey, and a preview."""
 
 import io
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image
 
-from evensplit.errors import InputError
+from evensplit.inputs.samples.opening import open_image
 
-PIXEL_LIMIT = 80_000_000
-"""A file of a few kilobytes can declare gigabytes of pixels."""
 WORKING_SIDE = 240
 PREVIEW_SIDE = 112
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM")
-"""Listed because Pillow hands some other formats to outside programs."""
 FLAT_RANGE = 0.04
 """A line is flat if it spans at most this share of the picture's range of greys."""
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""By EXIF orientation. Pillow's `exif_transpose` rewrites every tag, and fails on a bad one."""
 
 
 def decode(content: bytes, name: str) -> tuple[NDArray[np.float32], bytes]:
@@ -23,22 +30,10 @@ def decode(content: bytes, name: str) -> tuple[NDArray[np.float32], bytes]:
 
     The greys are reduced if the image is twice `WORKING_SIDE` or more.
     """
-    try:
-        with Image.open(io.BytesIO(content), formats=FORMATS) as image:
-            if image.width * image.height > PIXEL_LIMIT:
-                raise Image.DecompressionBombError
-            grey = _small_and_grey(image)
-            return _without_margins(np.asarray(grey)).astype(np.float32), _preview(image, grey)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(
-            f"{name} has more than {PIXEL_LIMIT:,} pixels, so it was not decoded."
-        ) from None
-    except UnidentifiedImageError:
-        raise InputError(
-            f"{name} is not an image in a known format ({', '.join(FORMATS)})."
-        ) from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(f"{name} is broken or cut short ({error}).") from None
+    with open_image(content, name) as stored:
+        image = _small_and_upright(stored)
+        grey = _grey(image).reduce(_excess(image))
+        return _without_margins(np.asarray(grey)).astype(np.float32), _preview(image, grey)
 
 
 def stretched(pixels: NDArray[np.float32]) -> NDArray[np.uint8]:
@@ -46,13 +41,19 @@ def stretched(pixels: NDArray[np.float32]) -> NDArray[np.uint8]:
     return ((pixels - pixels.min()) * (255 / (np.ptp(pixels) or 1))).round().astype(np.uint8)
 
 
-def _small_and_grey(image: Image.Image) -> Image.Image:
-    excess = max(1, int((image.width * image.height) ** 0.5 / WORKING_SIDE))
-    image.draft("YCbCr", (-(-image.width // excess), -(-image.height // excess)))
-    ImageOps.exif_transpose(image, in_place=True)
-    grey = _grey(image)
-    excess = max(1, int((grey.width * grey.height) ** 0.5 / WORKING_SIDE))
-    return grey.reduce(excess)
+def _excess(image: Image.Image) -> int:
+    return max(1, int((image.width * image.height) ** 0.5 / WORKING_SIDE))
+
+
+def _small_and_upright(image: Image.Image) -> Image.Image:
+    excess = _excess(image)
+    image.draft(None, (-(-image.width // excess), -(-image.height // excess)))
+    image.load()
+    with suppress(
+        Exception
+    ):  # No orientation, or a broken EXIF block: the pixels are whole.
+        return image.transpose(_UPRIGHT[image.getexif()[ExifTags.Base.Orientation]])
+    return image
 
 
 def _preview(image: Image.Image, grey: Image.Image) -> bytes:

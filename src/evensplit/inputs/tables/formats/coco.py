@@ -126,7 +126,8 @@ def _objects_per_class(file: StoredFile, document: Document) -> dict[Any, dict[s
                     f"an annotation has the `category_id` {class_id!r}, which `categories` "
                     "lacks. Add the category."
                 )
-            found[name] = found.get(name, 0) + 1
+            if not item.get("iscrowd"):  # COCO's scores leave crowds out.
+                found[name] = found.get(name, 0) + 1
     return counts
 
 
