@@ -49,9 +49,7 @@ def _small_and_upright(image: Image.Image) -> Image.Image:
     excess = _excess(image)
     image.draft(None, (-(-image.width // excess), -(-image.height // excess)))
     image.load()
-    with suppress(
-        Exception
-    ):  # No orientation, or a broken EXIF block: the pixels are whole.
+    with suppress(Exception):  # No orientation, or a broken EXIF block: the pixels are whole.
         return image.transpose(_UPRIGHT[image.getexif()[ExifTags.Base.Orientation]])
     return image
 
