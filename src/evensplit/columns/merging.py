@@ -84,7 +84,7 @@ def merge_partitions(
     _require_axis(options)
     timeline = _read_times(stack, options)
     axes = place_columns(list(stack.names.values()), options, "the data")
-    places = _read_places(stack, axes)
+    places = _read_places(stack, axes, options.block)
 
     requests = guess_labels(stack, requests, is_rerun=known is not None)
     finds_groups = options.groups is None
@@ -152,11 +152,11 @@ def _read_times(stack: Stack, options: ColumnOptions) -> Timeline | None:
     return None
 
 
-def _read_places(stack: Stack, names: Sequence[str]) -> Places | None:
+def _read_places(stack: Stack, names: Sequence[str], block: str | None) -> Places | None:
     if not names:
         return None
     cells = [StackedColumn(stack.pieces.pop(it), stack.has_semicolons) for it in COORDINATES]
-    return read_places(names, cells, stack.partitions)
+    return read_places(names, cells, stack.partitions, block)
 
 
 def _require_axis(options: ColumnOptions) -> None:

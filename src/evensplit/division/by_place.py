@@ -10,16 +10,16 @@ from evensplit.division.set_aside import SetAside
 from evensplit.errors import InputError
 from evensplit.links.nearness import are_near
 from evensplit.model.compact import CompactTable, Schema
-from evensplit.model.places import spell_distance
 from evensplit.options.split import TRAIN, SplitOptions
 
 
 def require_enough_blocks(schema: Schema, n_units: int, n_subsets: int) -> None:
     if (rule := schema.place) and n_units < n_subsets:
         joined = ", once groups have joined them" if schema.named_groups else ""
+        advice = " For degrees, give one of the units m, km, mi." if rule.is_planar else ""
         raise InputError(
             f"{n_subsets} subsets need as many blocks, but the rows lie in only {n_units} of "
-            f"{spell_distance(rule.block)}{joined}. Choose smaller blocks (--block)."
+            f"{rule.spell(rule.block)}{joined}. Choose smaller blocks (--block).{advice}"
         )
 
 
@@ -44,8 +44,8 @@ def rows_in_gap(
     )
     if is_train.any() and leaves_train[is_train].all():
         raise InputError(
-            f"Every row of {train} lies within {spell_distance(rule.gap)} of a hold-out. Choose a "
-            f"shorter gap, or blocks larger than {spell_distance(rule.block)} (--block)."
+            f"Every row of {train} lies within {rule.spell(rule.gap)} of a hold-out. Choose a "
+            f"shorter gap, or blocks larger than {rule.spell(rule.block)} (--block)."
         )
     pairs = np.array([f"{train} and {name}" for name in plan.names], dtype=object)
     pairs[plan.train] = f"{train} and a hold-out"

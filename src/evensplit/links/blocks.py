@@ -19,5 +19,5 @@ class BlockLinks(LinkKind):
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
         if (rule := table.schema.place) and table.places is not None:
             codes, numbers = pd.factorize(block_numbers(table.places, rule.block))
-            names = block_names(np.asarray(numbers), rule.block)
+            names = block_names(np.asarray(numbers), rule.block, rule.is_planar)
             yield LinkSet("block", rule.columns, codes.astype(np.int32), ids=names)

@@ -1,4 +1,4 @@
-"""Which places lie within a distance of others, along the Earth's surface."""
+"""Which places lie within a distance of others, along the Earth's surface or on a plane."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,21 @@ def are_near(
 ) -> NDArray[np.bool_]:
     """Per place: whether it is asked about, and lies nearer than `distance` to one of the others.
 
-    Most places are far from any border between the two, so a raster rules them out first.
+    Most places are far from any border between the two, so on the globe a raster rules them out.
     """
     from scipy.spatial import KDTree
 
     is_near = np.zeros(len(places), dtype=bool)
     if not (is_asked.any() and is_other.any()):
         return is_near
-    angle = min(distance / EARTH_RADIUS, np.pi)
-    raster = _Raster(places, angle)
-    asked = raster.in_reach(is_asked, of=is_other)
-    others = raster.in_reach(is_other, of=asked)
+    if places.is_planar:
+        asked, others, chord = np.flatnonzero(is_asked), np.flatnonzero(is_other), distance
+    else:
+        angle = min(distance / EARTH_RADIUS, np.pi)
+        raster, chord = _Raster(places, angle), 2 * np.sin(angle / 2)
+        asked = raster.in_reach(is_asked, of=is_other)
+        others = raster.in_reach(is_other, of=asked)
     tree = KDTree(_in_space(places.take(others)), 32, compact_nodes=False, balanced_tree=False)
-    chord = 2 * np.sin(angle / 2)
     found, _ = tree.query(_in_space(places.take(asked)), distance_upper_bound=chord, workers=-1)
     is_near[asked] = np.isfinite(found)
     return is_near
@@ -70,6 +72,8 @@ def _steps(degrees: NDArray[np.float64], count: int) -> tuple[NDArray[np.int32],
 
 
 def _in_space(places: Places) -> NDArray[np.float64]:
+    if places.is_planar:
+        return np.column_stack([places.longitudes, places.latitudes])
     latitudes, longitudes = np.radians(places.latitudes), np.radians(places.longitudes)
     across = np.cos(latitudes)
     parts = across * np.cos(longitudes), across * np.sin(longitudes), np.sin(latitudes)

@@ -39,7 +39,7 @@ def _from_the_end(timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArr
     """
     ordered, cuts, end = timeline.ordered, [], np.inf
     for subset in range(len(sizes) - 1, 0, -1):
-        if (earliest := _earliest_cut(ordered, subset, timeline.gap)) >= end:
+        if (earliest := _earliest_cut(timeline, subset)) >= end:
             raise InputError(
                 f"The times in {timeline.column!r} cannot fill {len(sizes)} subsets, since equal "
                 f"times stay together. Ask for fewer{', or a shorter gap' if timeline.gap else ''}."
@@ -48,7 +48,7 @@ def _from_the_end(timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArr
         if onsets is not None:
             pool = np.sort(onsets[timeline.times < end])
         cuts.append(max(_leaving(pool, sizes[subset]), earliest, *floor[subset - 1 : subset]))
-        end = cuts[-1] - timeline.gap
+        end = timeline.gap_start(cuts[-1])
     return tuple(map(float, reversed(cuts)))
 
 
@@ -60,12 +60,12 @@ def _leaving(ordered: NDArray, size: float) -> float:
     return ordered[min(possible, key=lambda start: abs(len(ordered) - start - size))]
 
 
-def _earliest_cut(ordered: NDArray, n_before: int, gap: float) -> float:
+def _earliest_cut(timeline: Timeline, n_before: int) -> float:
     """The first time that leaves a time, and a gap, for each of the subsets before."""
+    ordered = timeline.ordered
     time = ordered[0]
     for _ in range(n_before):
-        # Subtracting, as `in_gap` does, rounds the same way.
-        place = bisect_right(ordered, time, key=lambda later: later - gap)
+        place = bisect_right(ordered, time, key=timeline.gap_start)
         time = ordered[place] if place < len(ordered) else np.inf
     return time
 
@@ -82,7 +82,7 @@ def in_gap(timeline: Timeline, cuts: Cuts) -> NDArray[np.bool_]:
     """The rows that lie no more than the gap before a cut."""
     is_near = np.zeros(len(timeline.times), dtype=bool)
     for cut in cuts if timeline.gap else ():
-        is_near |= (cut - timeline.gap <= timeline.times) & (timeline.times < cut)
+        is_near |= (timeline.gap_start(cut) <= timeline.times) & (timeline.times < cut)
     return is_near
 
 

@@ -1,4 +1,4 @@
-"""Places on the globe, and the grid of blocks that keeps neighbours together."""
+"""Places on the globe or on a plane, and the grid of blocks that keeps neighbours together."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 EARTH_RADIUS = 6_371_008.8
-"""In metres, like every distance here."""
+"""In metres, like every distance on the globe."""
 SMALLEST_BLOCK = 1.0
 
 _BLOCKS_WANTED, _FEWEST_BLOCKS, _GAPS_PER_BLOCK = 100, 30, 5
 _ROUND_SIZES = [step * 10.0**power for power in range(6, -1, -1) for step in (5, 2, 1)]
 _BAND_BITS = 32
+PLANE_REACH = 1 << (_BAND_BITS - 1)
+"""A planar grid has so many blocks on each side of the origin."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,19 @@ class PlaceRule:
     gap: float = 0
     is_block_chosen: bool = False
     """The user gave no size."""
+    is_planar: bool = False
+    """The two columns hold x and y, and the sizes are in their unit."""
 
     @property
     def columns(self) -> str:
         return f"{self.latitude},{self.longitude}"
 
+    def spell(self, distance: float) -> str:
+        return spell_distance(distance, self.is_planar)
+
     def __str__(self) -> str:
-        gap = f", with a gap of {spell_distance(self.gap)}" if self.gap else ""
-        return f"blocks of {spell_distance(self.block)} in {self.columns!r}{gap}"
+        gap = f", with a gap of {self.spell(self.gap)}" if self.gap else ""
+        return f"blocks of {self.spell(self.block)} in {self.columns!r}{gap}"
 
 
 @dataclass(frozen=True)
@@ -42,20 +49,24 @@ class Places:
 
     latitudes: NDArray[np.float64]
     longitudes: NDArray[np.float64]
+    is_planar: bool = False
+    """The latitudes are then y and the longitudes x, in any unit and range."""
 
     def __len__(self) -> int:
         return len(self.latitudes)
 
     def take(self, rows: NDArray) -> "Places":
-        return Places(self.latitudes[rows], self.longitudes[rows])
+        return Places(self.latitudes[rows], self.longitudes[rows], self.is_planar)
 
 
-def spell_distance(metres: float) -> str:
+def spell_distance(metres: float, is_planar: bool = False) -> str:
     """As the options take it.
 
     >>> spell_distance(500), spell_distance(55_000)
     ('500m', '55km')
     """
+    if is_planar:
+        return f"{metres:.9g}"
     return f"{metres:.9g}m" if metres < 1000 else f"{metres / 1000:.9g}km"
 
 
@@ -64,6 +75,11 @@ def block_numbers(places: Places, size: float) -> NDArray[np.int64]:
 
     Bands of latitude are `size` high, and each is cut into as many blocks as its area holds.
     """
+    if places.is_planar:
+        rows, steps = (
+            np.floor(it / size).astype(np.int64) for it in (places.latitudes, places.longitudes)
+        )
+        return (rows << _BAND_BITS) + steps + PLANE_REACH
     n_bands = _count_bands(size)
     bands = np.minimum(((places.latitudes + 90) * (n_bands / 180)).astype(np.int64), n_bands - 1)
     turns = (places.longitudes + 180) / 360
@@ -71,9 +87,12 @@ def block_numbers(places: Places, size: float) -> NDArray[np.int64]:
     return (bands << _BAND_BITS) + (turns * _blocks_in(bands, size)).astype(np.int64)
 
 
-def block_names(numbers: NDArray[np.int64], size: float) -> pa.Array:
+def block_names(numbers: NDArray[np.int64], size: float, is_planar: bool = False) -> pa.Array:
     """Each block's centre and size, as in `37.34,-122.08 (55km)`. The ledger stores these."""
     bands, steps = np.divmod(numbers, 1 << _BAND_BITS)
+    if is_planar:
+        centres = (np.column_stack([steps - PLANE_REACH, bands]) + 0.5) * size
+        return pa.array([f"{x:.12g},{y:.12g} ({size:.9g})" for x, y in centres], pa.string())
     latitudes = (bands + 0.5) * (180 / _count_bands(size)) - 90
     longitudes = (steps + 0.5) * (360 / _blocks_in(bands, size)) - 180
     # A degree is 111 km at most, so these digits tell neighbouring blocks apart.

@@ -41,6 +41,6 @@ def measure(name: str, length: str | None, units: Mapping[str, float]) -> float:
     assert found
     if float(found[1]) and found[2] not in units:
         named = ", ".join(filter(None, units))
-        wanted = f"one of the units {named}" if named else "no unit, as the times are numbers"
+        wanted = f"one of the units {named}" if named else "a bare number, with no unit"
         raise InputError(f"{name} is {length!r}, but here it takes {wanted}.")
     return float(found[1]) * units.get(found[2], 0)

@@ -1,4 +1,4 @@
-"""Tells separated tags from class names that happen to hold spaces or commas."""
+"""Tells separated tags from class names that happen to hold spaces, commas or semicolons."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool)
     for separator in SEPARATORS:
         if not any_holds(texts, separator):
             continue
-        if surely_tags or separator in "|;" or _recombine(sample, separator, seldom_repeat):
+        if surely_tags or separator == "|" or _recombine(sample, separator, seldom_repeat):
             return separator
         if _TAG_WORDS.intersection(words_of(column)[-1:]) and _any_part_recurs(sample, separator):
             return separator

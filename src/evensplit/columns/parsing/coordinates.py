@@ -10,14 +10,24 @@ from evensplit.errors import InputError, counted, some_of
 from evensplit.inputs.text_numbers import are_words, read_numbers
 from evensplit.model.column_names import fold, words_of
 from evensplit.model.compact import Schema, draw_rows, first_rows
-from evensplit.model.places import SMALLEST_BLOCK, PlaceRule, Places, choose_block_size
+from evensplit.model.places import (
+    PLANE_REACH,
+    SMALLEST_BLOCK,
+    PlaceRule,
+    Places,
+    block_numbers,
+    choose_block_size,
+)
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.lengths import METRES, measure
 
 RANGES = {"latitude": (-90, 90), "longitude": (-180, 360)}
 
 _SPELLINGS = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "long", "longitude")}
-_DEGREES = "Give decimal degrees, such as 48.85 and -2.35."
+_PLANAR = "For planar coordinates, give block as a bare number in their unit (--block 100)."
+_DEGREES = f"Give decimal degrees, such as 48.85 and -2.35. {_PLANAR}"
+_ALONE, _COARSER = 0.95, 100
+"""If this share of places is alone even in blocks so many times as wide, the unit is wrong."""
 _MOST_TRIED = 1000
 _SAMPLE = 20_000
 
@@ -36,12 +46,17 @@ def axis_of(name: str) -> tuple[str, str] | None:
 
 
 def read_places(
-    names: Sequence[str], cells: Sequence[StackedColumn], partitions: Mapping[str, int]
+    names: Sequence[str],
+    cells: Sequence[StackedColumn],
+    partitions: Mapping[str, int],
+    block: str | None,
 ) -> Places:
+    degrees = [_read_degrees(*column, partitions) for column in zip(names, cells, strict=True)]
+    if _is_bare(block) or (block and not _name_degrees(names) and _cannot_be_degrees(*degrees)):
+        return Places(degrees[1], degrees[0], is_planar=True)
     swap = f"The latitude comes first: --place {names[1]},{names[0]}"
     if [(axis_of(name) or [""])[0] for name in names] == ["longitude", "latitude"]:
         raise InputError(f"place: by their names, {some_of(names)} are swapped. {swap}")
-    degrees = [_read_degrees(*column, partitions) for column in zip(names, cells, strict=True)]
     for name, own, (axis, (low, high)) in zip(names, degrees, RANGES.items(), strict=True):
         if len(rows := np.flatnonzero((own < low) | (own > high))):
             seem_swapped = np.abs(degrees[1]).max() <= 90 and 2 * len(rows) > len(own)
@@ -61,14 +76,54 @@ def place_rule(
     known: Schema | None,
 ) -> PlaceRule:
     """Without `block`, the size is that of the run before, or else one that suits the `places`."""
-    gap, block = measure("gap", options.gap, METRES), measure("block", options.block, METRES)
+    units = {"": 1.0} if _is_bare(options.block) else METRES
+    gap, block = measure("gap", options.gap, units), measure("block", options.block, units)
+    if places.is_planar:
+        _require_grid(names, places, block)
+        return PlaceRule(names[0], names[1], block, gap, is_planar=True)
     if options.block and block < SMALLEST_BLOCK:
         raise InputError(f"block is {options.block!r}, but it must be at least 1m.")
     before = known.place if known else None
     if not block and before and fold(before.columns) == fold(",".join(names)):
         return PlaceRule(names[0], names[1], before.block, gap, before.is_block_chosen)
     sample = places.take(draw_rows(len(places), key_order, _SAMPLE, np.random.default_rng(0)))
+    if block and not _name_degrees(names) and _are_alone(sample, block * _COARSER):
+        raise InputError(
+            f"place: as degrees, {some_of(names)} put nearly every place in a block of its own "
+            f"at {options.block}. Choose larger blocks. {_PLANAR}"
+        )
     return PlaceRule(names[0], names[1], block or choose_block_size(sample, gap), gap, not block)
+
+
+def _is_bare(length: str | None) -> bool:
+    return bool(length) and not str(length)[-1].isalpha()
+
+
+def _name_degrees(names: Sequence[str]) -> bool:
+    return all(map(axis_of, names))
+
+
+def _cannot_be_degrees(one: NDArray, other: NDArray) -> bool:
+    """Whether most places are off the globe, whichever of the two columns is the latitude."""
+    low, high = RANGES["longitude"]
+    return all(
+        ((np.abs(north) > 90) | (east < low) | (east > high)).mean() > 0.5
+        for north, east in ((one, other), (other, one))
+    )
+
+
+def _are_alone(sample: Places, block: float) -> bool:
+    n_places = len(np.unique(sample.latitudes + 1j * sample.longitudes))
+    return len(np.unique(block_numbers(sample, block))) > _ALONE * n_places
+
+
+def _require_grid(names: Sequence[str], places: Places, block: float) -> None:
+    farthest = max(np.abs(places.latitudes).max(), np.abs(places.longitudes).max())
+    if not farthest < block * (PLANE_REACH - 1):
+        raise InputError(
+            f"block is {block:g}, which is too small for {some_of(names)}, as they reach "
+            f"{farthest:g}. Choose larger blocks."
+        )
 
 
 def _read_degrees(name: str, cells: StackedColumn, partitions: Mapping[str, int]) -> NDArray:

@@ -23,6 +23,12 @@ _SPELLINGS = (
     rf"{_MONTH}[- ]\d{{4}}",
 )
 _DATE = rf"(?i)^(?:{'|'.join(_SPELLINGS)}){_TIME}$"
+_BEFORE_YEAR = (
+    rf"(?i)^(\d\d?[-/.]\d\d?[-/.]|(?:[a-z]{{3,9}}, )?"
+    rf"(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- /]{_DAY}(?:,? |[-/,])))"
+)
+_CENTURIES = {"19": r"69|[7-9]\d", "20": r"\d\d"}
+"""For years of two digits, as POSIX reads them."""
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]"
 
 
@@ -50,7 +56,7 @@ def read_dates(texts: pa.Array, day_first: bool | None) -> NDArray[np.float64] |
     from pandas.tseries.api import guess_datetime_format
 
     cells = pc.if_else(are_missing(texts), None, pc.utf8_upper(pc.utf8_trim_whitespace(texts)))
-    cells = _with_year_first(cells, day_first)
+    cells = _with_year_first(_with_centuries(cells), day_first)
     if matches(cells, r"^\d{4}\D(?:1[3-9]|[2-9]\d)").any():  # pandas would swap day and month.
         return None
     seconds = np.full(len(cells), np.nan)
@@ -65,16 +71,21 @@ def read_dates(texts: pa.Array, day_first: bool | None) -> NDArray[np.float64] |
     return None if unread.any() else seconds
 
 
+def _with_centuries(cells: pa.Array) -> pa.Array:
+    """pandas would choose by the spelling, and for some spellings by today's date."""
+    for century, years in _CENTURIES.items():
+        pattern, replacement = f"{_BEFORE_YEAR}({years})({_TIME})$", rf"\1{century}\2\3"
+        cells = pc.replace_substring_regex(cells, pattern, replacement, max_replacements=1)
+    return cells
+
+
 def _with_year_first(cells: pa.Array, day_first: bool | None) -> pa.Array:
     """Rewrite dates of three numbers. With dots, the day always comes first."""
     if not matches(cells, r"^\d\d?[-/.]\d").any():
         return cells
     if day_first is None:
         day_first = _shows_day_first(cells)
-    day_and_month = r"^(\d\d?[-/.]\d\d?[-/.])"
     rewrites = (
-        (day_and_month + r"(69|[7-9]\d)(\D|$)", r"\119\2\3"),
-        (day_and_month + r"(\d\d)(\D|$)", r"\120\2\3"),
         (r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1"),
         (r"^(\d\d?)[-/](\d\d?)[-/](\d{4})", r"\3-\2-\1" if day_first else r"\3-\1-\2"),
     )

@@ -5,7 +5,6 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -14,12 +13,17 @@ from evensplit.columns.parsing.text_dates import AmbiguousDatesError, read_dates
 from evensplit.errors import InputError, counted, some_of
 from evensplit.inputs.text_numbers import are_mostly_numbers, read_numbers
 from evensplit.model.buffers import TEXT, matches
+from evensplit.model.column_names import words_of
 from evensplit.model.compact import first_rows
-from evensplit.model.timeline import Timeline
+from evensplit.model.timeline import Timeline, first_shown
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.lengths import SECONDS, measure
 
 _NAMED = 3
+_TIME_WORDS = {"timestamp", "datetime", "date", "unixtime"}
+_UNIX_SECONDS = (1e8, 1e10)
+"""From 1973 to 2286. The ranges of the finer units then do not overlap."""
+_CALENDAR_DIGITS = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _HAS_ZONE = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+][\d:]{2,5})$"
 _DOUBT = (
     "can be read with the day or the month first",
@@ -52,9 +56,28 @@ def read_timeline(
         raise refuse(rows, fault, "Fill them in, or remove those rows.")
 
     zone = next((it.type.tz for it in cells.pieces if getattr(it.type, "tz", None)), None)
-    gap = measure("gap", options.gap, SECONDS if are_dates else {"": 1})
-    cuts = _read_cuts(options, are_dates, zone) if options.cuts else ()
-    return Timeline(name, times.astype(np.float64, copy=False), are_dates, zone, gap, cuts)
+    ticks = None if are_dates else _unix_ticks(name, times, options)
+    units = {unit: seconds * ticks for unit, seconds in SECONDS.items()} if ticks else {}
+    gap = measure("gap", options.gap, SECONDS if are_dates else units | {"": 1})
+    cuts = _read_cuts(options, are_dates, zone, ticks) if options.cuts else ()
+    times = times.astype(np.float64, copy=False)
+    return Timeline(name, times, are_dates or bool(ticks), zone, gap, cuts, ticks or 1)
+
+
+def names_time(name: str) -> bool:
+    return bool(_TIME_WORDS.intersection(words_of(name)[-1:]))
+
+
+def _unix_ticks(name: str, times: NDArray, options: ColumnOptions) -> float | None:
+    """The ticks to a second, if the numbers could be Unix times and the name or options agree."""
+    has_dates = bool(options.cuts) and read_numbers(pa.array(options.cuts, TEXT)) is None
+    if not (names_time(name) or has_dates or (options.gap or "")[-1:].isalpha()):
+        return None
+    some = np.quantile(times, np.linspace(0, 1, 11), method="nearest")
+    if matches(pa.array([f"{time:.0f}" for time in some]), _CALENDAR_DIGITS).all():
+        return None  # Such as 201501311200.
+    low, high = _UNIX_SECONDS
+    return next((ticks for ticks in (1, 1e3, 1e6, 1e9) if low <= some[5] / ticks < high), None)
 
 
 def _strays(texts: pa.Array, day_first: bool | None) -> list[str]:
@@ -85,8 +108,12 @@ def _bisected(texts: pa.Array, fails: Callable[[pa.Array], bool]) -> Iterator[st
         yield from _bisected(texts[len(texts) // 2 :], fails)
 
 
-def _read_cuts(options: ColumnOptions, are_dates: bool, zone: str | None) -> tuple[float, ...]:
+def _read_cuts(
+    options: ColumnOptions, are_dates: bool, zone: str | None, ticks: float | None
+) -> tuple[float, ...]:
+    """Unix times, which have `ticks`, may be cut by numbers or by dates."""
     texts, named = pa.array(options.cuts, TEXT), some_of(options.cuts or ())
+    are_dates = are_dates or (bool(ticks) and read_numbers(texts) is None)
     try:
         cuts = read_dates(texts, options.day_first) if are_dates else read_numbers(texts)
     except AmbiguousDatesError:
@@ -95,13 +122,7 @@ def _read_cuts(options: ColumnOptions, are_dates: bool, zone: str | None) -> tup
         wanted = "dates, such as 2024-07-01" if are_dates else "numbers"
         raise InputError(f"cuts is {named}, but like the times they must be {wanted}.")
     if zone:
-        cuts = np.where(matches(texts, _HAS_ZONE), cuts, [_on_the_clock(it, zone) for it in cuts])
+        cuts = np.where(matches(texts, _HAS_ZONE), cuts, [first_shown(it, zone) for it in cuts])
     if (np.diff(cuts) <= 0).any():
         raise InputError(f"cuts is {named}, but each must be later than the one before.")
-    return tuple(map(float, cuts))
-
-
-def _on_the_clock(seconds: float, zone: str) -> float:
-    """The moment at which the zone's clocks first show what UTC's show at `seconds`."""
-    shown = pd.Timestamp(np.datetime64(round(seconds * 1e6), "us"))
-    return shown.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").timestamp()
+    return tuple(map(float, cuts * ticks if are_dates and ticks else cuts))

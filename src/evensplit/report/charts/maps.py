@@ -14,30 +14,35 @@ def subset_map(audit: Audit) -> style.Chart:
     points, n_rows = audit.places, int(audit.sizes["rows"].sum())
     if points.empty:
         return style.empty_chart(_TITLE, "This is no split by place.")
-    points = points.assign(longitude=_unbroken(points["longitude"]))
+    titles, stretch = ("x", "y"), 1.0
+    if "latitude" in points:
+        points = points.assign(x=_unbroken(points["longitude"]), y=points["latitude"])
+        # Away from the equator a degree of longitude is shorter than one of latitude.
+        middle = np.radians(points["y"].min() + points["y"].max()) / 2
+        titles, stretch = (
+            ("degrees east", "degrees north"),
+            float(min(1 / np.cos(middle), _MOST_STRETCH)),
+        )
     traces = [
         {
             "type": "scatter",
             "mode": "markers",
             "name": shown_names.short(subset),
-            "x": own["longitude"].round(6).tolist(),
-            "y": own["latitude"].round(6).tolist(),
+            "x": own["x"].round(6).tolist(),
+            "y": own["y"].round(6).tolist(),
             "marker": {"color": colour, "size": 4},
             "hoverinfo": "x+y+name",
         }
         for subset, colour in style.subset_colours(audit).items()
         if len(own := points[points["subset"] == subset])
     ]
-    # Away from the equator a degree of longitude is shorter than one of latitude.
-    middle = np.radians(points["latitude"].min() + points["latitude"].max()) / 2
-    stretch = float(min(1 / np.cos(middle), _MOST_STRETCH))
     return style.chart(
         _TITLE + (f" ({len(points):,} of {n_rows:,} rows)" if len(points) < n_rows else ""),
         traces,
         showlegend=True,
         legend={"itemsizing": "constant"},
-        xaxis={"title": {"text": "degrees east"}},
-        yaxis={"title": {"text": "degrees north"}, "scaleanchor": "x", "scaleratio": stretch},
+        xaxis={"title": {"text": titles[0]}},
+        yaxis={"title": {"text": titles[1]}, "scaleanchor": "x", "scaleratio": stretch},
         height=560,
     )
 

@@ -9,18 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from evensplit.columns.parsing.coordinates import RANGES, axis_of
+from evensplit.columns.parsing.times import names_time
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.neighbours import neighbourhoods
 from evensplit.errors import quoted
-from evensplit.model.column_names import words_of
 from evensplit.model.variables import BinnedColumn
 
 LEAST_EFFECT = 0.03
 _MOST_ROWS = 5000
 _MOST_SHUFFLES = 2000
-_TIME_WORDS = {"timestamp", "datetime", "date", "unixtime"}
 _UNSEEN = {"time": "later times", "place": "new places"}
 
 
@@ -49,7 +48,7 @@ def check(audited: AuditedSplit) -> Outcome:
 
 def _times(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
     for place, column in enumerate(columns):
-        is_named = column.kind == "number" and _TIME_WORDS & set(words_of(column.name)[-1:])
+        is_named = column.kind == "number" and names_time(column.name)
         if (column.kind == "date" or is_named) and not column.is_target:
             yield _Candidate("time", [place])
 

@@ -11,7 +11,7 @@ from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Rem
 from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.errors import counted, quoted, some_of
 from evensplit.links.nearness import are_near
-from evensplit.model.places import PlaceRule, Places, spell_distance
+from evensplit.model.places import PlaceRule, Places
 
 _MOST_POINTS = 5000
 _PUBLISHED = Remedy("They were placed before, and never move. Start over.", START_OVER)
@@ -34,7 +34,7 @@ def _in_gap(rule: PlaceRule, places: Places, audited: AuditedSplit) -> Iterator[
         message = (
             f"In {quoted(rule.columns)}, {counted(len(rows), 'row')} of {train} "
             f"({len(rows) / is_train.sum():.1%}) {'lies' if len(rows) == 1 else 'lie'} within "
-            f"{spell_distance(rule.gap)} of a held-out row: {some_of(named, 3)}."
+            f"{rule.spell(rule.gap)} of a held-out row: {some_of(named, 3)}."
         )
         cases = Cases(rule.columns, named, "in", [train] * len(rows), np.ones(len(rows), int))
         remedy = _PUBLISHED if audited.is_own else split_again(audited, "to keep the gap")
@@ -49,11 +49,11 @@ def _blocks(rule: PlaceRule, audited: AuditedSplit, keeps_gap: bool) -> Observat
     chosen = " (a size chosen for this data; block sets another)" if rule.is_block_chosen else ""
     message = (
         f"By {quoted(rule.columns)}: {counted(n_blocks, 'block')} "
-        f"of {spell_distance(rule.block)}{chosen}."
+        f"of {rule.spell(rule.block)}{chosen}."
     )
     if keeps_gap:
         train = audited.split.names[audited.split.reference]
-        message += f" No row of {train} lies within {spell_distance(rule.gap)} of a held-out one."
+        message += f" No row of {train} lies within {rule.spell(rule.gap)} of a held-out one."
     return Observation("blocks", message)
 
 
@@ -63,7 +63,7 @@ def _points(places: Places, audited: AuditedSplit) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "subset": np.array(split.names)[split.assignment[rows]],
-            "latitude": places.latitudes[rows],
-            "longitude": places.longitudes[rows],
+            "y" if places.is_planar else "latitude": places.latitudes[rows],
+            "x" if places.is_planar else "longitude": places.longitudes[rows],
         }
     )

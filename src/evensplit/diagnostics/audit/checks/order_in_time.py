@@ -41,7 +41,7 @@ def _overlaps(
     names, firsts = list(times), [own.min() for own in times.values()]
     for place, name in enumerate(names[:-1]):
         later = place + 1 + int(np.argmin(firsts[place + 1 :]))
-        if len(late := times[name][times[name] >= firsts[later] - timeline.gap]):
+        if len(late := times[name][times[name] >= timeline.gap_start(firsts[later])]):
             fault = "within the gap before it, or later" if timeline.gap else "no earlier"
             message = (
                 f"In {quoted(timeline.column)}, {names[later]} begins at "
@@ -79,7 +79,8 @@ def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:
         )
     table = pd.concat(parts, ignore_index=True)
     for edge in ("start", "end") if timeline.are_dates else ():
-        table[edge] = np.round(table[edge].to_numpy() * 1e6).astype("int64").view("datetime64[us]")
+        microseconds = np.round(table[edge].to_numpy() * (1e6 / timeline.ticks))
+        table[edge] = microseconds.astype("int64").view("datetime64[us]")
     return table
 
 
