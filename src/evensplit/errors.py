@@ -35,6 +35,12 @@ class StoreError(TransientError):
     """A store is busy or out of reach. The request that failed may still take effect."""
 
 
+class OutOfMemoryError(EvensplitError, MemoryError):
+    """The input and the parameters may be sound, but the machine is too small for them."""
+
+    exit_status = 71  # EX_OSERR in sysexits.h.
+
+
 def without_queries(text: str) -> str:
     """`text` without the queries of its web addresses, which may hold a signature."""
     return _QUERY.sub(r"\1", text)

@@ -1,9 +1,9 @@
-"""Tells a busy or unreachable store from a damaged file, whichever library reports it."""
+"""Tells a busy store or a lack of memory from a damaged file, whichever library reports it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from evensplit.errors import StoreError, TransientError, without_queries
+from evensplit.errors import OutOfMemoryError, StoreError, TransientError, without_queries
 
 _BUSY_STATUSES = (408, 409, 429, 500, 502, 503, 504)
 # By name, since the stores' libraries are optional and slow to import.
@@ -20,30 +20,43 @@ _NO_ANSWER = {
 
 @contextmanager
 def naming_store_faults() -> Iterator[None]:
-    """Raise a `StoreError` in place of any error that a store's passing fault led to."""
+    """Raise a `StoreError` in place of any error that a store's passing fault led to.
+
+    Likewise an `OutOfMemoryError`, which Kedro would report as a failure to load or save.
+    """
     try:
         yield
     except Exception as error:
         if fault := store_fault(error):
             raise fault from None
+        if any(isinstance(cause, MemoryError) for cause in _causes(error)):
+            raise OutOfMemoryError(
+                "Memory ran out. Leave out the columns that need no balancing (--ignore), divide "
+                "large files into smaller ones, or run with more memory."
+            ) from None
         raise
 
 
 def store_fault(error: BaseException | None) -> StoreError | None:
     """The passing fault of a store that lies behind `error`, if there is one."""
-    seen = set()
-    while error is not None and id(error) not in seen:
-        if isinstance(error, TransientError):
-            return error if isinstance(error, StoreError) else None
-        if _is_passing(error):
-            detail = without_queries(str(error).partition("\n")[0])
+    for cause in _causes(error):
+        if isinstance(cause, TransientError):
+            return cause if isinstance(cause, StoreError) else None
+        if _is_passing(cause):
+            detail = without_queries(str(cause).partition("\n")[0])
             return StoreError(
-                f"The store is busy or out of reach ({detail or type(error).__name__}). "
+                f"The store is busy or out of reach ({detail or type(cause).__name__}). "
                 "Run again later. If this lasts, check the store's address."
             )
+    return None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        yield error
         seen.add(id(error))
         error = error.__cause__ or error.__context__
-    return None
 
 
 def _is_passing(error: BaseException) -> bool:

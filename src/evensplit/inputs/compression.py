@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
+from zipfile import ZipFile
 
 from evensplit.errors import InputError
 from evensplit.inputs.tables.file_limits import MAX_EXPANSION, UNCHECKED_BYTES
@@ -29,6 +30,22 @@ def through_compression(stored: IO[bytes], name: str, mode: str) -> Iterator[IO[
         yield stored
 
 
+def check_archive(archive: ZipFile, name: str) -> None:
+    """A zip states its members' sizes, so a runaway one is refused before any is read."""
+    members = archive.infolist()
+    n_stored = sum(member.compress_size for member in members)
+    _require_bounded(name, n_stored, sum(member.file_size for member in members))
+
+
+def _require_bounded(name: str, n_stored: int, n_expanded: int) -> None:
+    if n_expanded > max(UNCHECKED_BYTES, MAX_EXPANSION * n_stored):
+        raise InputError(
+            f"{name}: the file expands to over {UNCHECKED_BYTES >> 20} MiB and {MAX_EXPANSION} "
+            "times its size, which is the limit. If that is meant, decompress it first, or save "
+            "a workbook as CSV."
+        )
+
+
 class _Bounded(io.RawIOBase):
     """Decompressed bytes, which stop with a refusal once they far outrun the stored ones."""
 
@@ -45,10 +62,5 @@ class _Bounded(io.RawIOBase):
         return self._expanded.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        if self._expanded.tell() > max(UNCHECKED_BYTES, MAX_EXPANSION * self._stored.tell()):
-            raise InputError(
-                f"{self._name}: the file expands to over {UNCHECKED_BYTES >> 20} MiB and "
-                f"{MAX_EXPANSION} times its size, which is the limit. If that is meant, "
-                "decompress it first."
-            )
+        _require_bounded(self._name, self._stored.tell(), self._expanded.tell())
         return self._expanded.readinto(buffer)

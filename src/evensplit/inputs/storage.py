@@ -19,7 +19,7 @@ import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import EvensplitError, InputError, without_queries
-from evensplit.inputs.compression import COMPRESSIONS, through_compression
+from evensplit.inputs.compression import COMPRESSIONS, check_archive, through_compression
 from evensplit.inputs.urls import file_name
 from evensplit.options.reading import ReadOptions
 
@@ -120,9 +120,12 @@ def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFi
         if fsspec.get_filesystem_class(protocol).async_impl:  # A store, in which "::" is literal.
             filesystem = fsspec.url_to_fs(first, **(storage_options or {}))[0]
             return filesystem, filesystem._strip_protocol(url)
-        return fsspec.url_to_fs(url, **(storage_options or {}))
+        filesystem, path = fsspec.url_to_fs(url, **(storage_options or {}))
     except (ImportError, ValueError, BadZipFile) as error:
         raise InputError(without_queries(f"Cannot open {url}: {error}")) from None
+    if "zip" in filesystem.protocol:
+        check_archive(filesystem.zip, without_queries(url.rpartition("::")[2]))
+    return filesystem, path
 
 
 def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from threading import Lock
 
 from evensplit.inputs.storage import StoredFile, suffix_of
 from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
@@ -12,8 +13,7 @@ from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
 _SEPARATORS = ",;\t|"
 _TWO_CELLS = re.compile(rf"[{_SEPARATORS}] *[^{_SEPARATORS}\s]")
 _SNIFFED_CHARACTERS = 1 << 14
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+_FIELD_LIMIT_LOCK = Lock()
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,11 @@ class Dialect:
     """Spaces follow each separator, and are no part of the cell."""
 
     def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        return csv.reader(
+        return (row for row, _ in self.rows_and_ends(lines))
+
+    def rows_and_ends(self, lines: Iterable[str]) -> list[tuple[list[str], int]]:
+        """Each row's cells, and the number of lines up to its end."""
+        reader = csv.reader(
             lines,
             delimiter=self.separator,
             quotechar=self.quote,
@@ -33,6 +37,12 @@ class Dialect:
             escapechar=self.escape,
             skipinitialspace=self.is_padded,
         )
+        with _FIELD_LIMIT_LOCK:  # The limit is the whole process's, so it is put back.
+            limit = csv.field_size_limit(MAX_ROW_BYTES)
+            try:
+                return [(row, reader.line_num) for row in reader]
+            finally:
+                csv.field_size_limit(limit)
 
     def row_text(self, cells: Sequence[str]) -> str:
         quote = self.quote or ""
@@ -90,7 +100,13 @@ def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
         found = clevercsv.Detector().detect(sample, [separator, *rivals])
         separator = found.delimiter if found and found.delimiter else plain.separator
     is_padded = header.count(separator) == header.count(f"{separator} ") > 0
-    return replace(plain, separator=separator, is_padded=is_padded and separator not in "\t ")
+    if separator == " ":  # Aligned columns have runs of spaces, where others have empty cells.
+        is_padded = "  " in header or len({len(row) for row in plain.rows(table) if row}) > 1
+    return replace(plain, separator=separator, is_padded=is_padded and separator != "\t")
+
+
+def holds_separator(line: str) -> bool:
+    return any(mark in line for mark in _SEPARATORS)
 
 
 def is_ambiguous(file: StoredFile, header: str) -> bool:

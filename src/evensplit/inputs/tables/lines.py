@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import logging
 import lzma
 import re
 import zlib
@@ -26,6 +27,8 @@ STREAM_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 # A few accents cannot tell code pages apart, and partitions must agree, so only one competes.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SAMPLE_SIZE = 1 << 16
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -68,12 +71,19 @@ def encoding_of(file: StoredFile) -> str:
 
     sample = _beyond_ascii(file)
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    # chardet must answer from the list, so it calls Cyrillic or East Asian bytes Western.
-    if codecs.lookup(encoding).name == "cp1252" and re.search(rb"[\xa1-\xff]{4}", sample):
+    if codecs.lookup(encoding).name != "cp1252":
+        return encoding
+    # chardet must answer from the list, so it calls any other code page Western.
+    if re.search(rb"[\xa1-\xff]{4}", sample):
         raise file.refusal(
             "the text is neither Unicode nor Western European. "
             "Name its encoding, as in --set load_args.encoding=cp1251, or save it as UTF-8."
         )
+    logger.warning(
+        "%s is not Unicode, and is read as cp1252 (Western European). If letters come out wrong, "
+        "name its encoding, as in --set load_args.encoding=cp1250 for Central European.",
+        file.name,
+    )
     return encoding
 
 

@@ -24,6 +24,11 @@ from evensplit.inputs.tables.header import (
     rows_to_examine,
 )
 from evensplit.inputs.tables.lines import Lines, check_length, content, copy_lines, read_lines
+from evensplit.inputs.tables.other_layouts import (
+    LINES_TO_JUDGE,
+    refuse_spaced_cells,
+    refuse_token_lines,
+)
 from evensplit.inputs.tables.routing import Target
 from evensplit.inputs.tables.totals import refuse_totals
 
@@ -65,6 +70,9 @@ def _open(file: StoredFile) -> tuple[_Layout, Iterator[Lines]]:
     while len(lines) < n_lines and (block := next(blocks, None)):
         head.append(block)
         lines += block.text[: n_lines - len(lines)].to_pylist()
+    if head:
+        refuse_token_lines(file, head[0].text[:LINES_TO_JUDGE].to_pylist())
+        refuse_spaced_cells(file, lines)
     layout = _find_layout(file, lines or ["\n"])
     return layout, _data_rows(file, layout, chain(head, blocks))
 
@@ -95,11 +103,11 @@ def _first_rows(
     file: StoredFile, dialect: Dialect, lines: list[str]
 ) -> tuple[list[list[str]], list[int]]:
     """The rows in `lines`, and the line offsets between which each lies."""
-    rows, ends, reader = [], [0], dialect.rows(lines)
-    for row in reader:
+    rows, ends = [], [0]
+    for row, end in dialect.rows_and_ends(lines):
         check_width(file, len(row))
         rows.append(row)
-        ends.append(reader.line_num)  # type: ignore[attr-defined]
+        ends.append(end)
     may_be_cut = len(lines) == rows_to_examine(file.options) and len(rows) > 1
     return rows[:-1] if may_be_cut else rows, ends
 
@@ -193,7 +201,7 @@ def _fitted_rows(file: StoredFile, layout: _Layout, rows: Lines) -> Iterator[lis
             raise file.refusal(
                 f"the row has {len(cells)} cells, but there are {named_width} column names. Mend "
                 f"the row, and quote cells that hold {layout.dialect.separator!r}. If the header "
-                "is misread, use --set load_args.skiprows=N or --set \"load_args.sep=';'\".",
+                "is misread, use --set load_args.skiprows=N or name another load_args.sep.",
                 number,
             )
         yield cells[:width] + [""] * (width - len(cells))

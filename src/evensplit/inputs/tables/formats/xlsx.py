@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from evensplit.errors import some_of, suggestion
+from evensplit.inputs.compression import check_archive
 from evensplit.inputs.partition import HintedTable
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.header import check_names, find_header, named_table, rows_to_examine
@@ -58,9 +60,8 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 
 
 def _load(file: StoredFile) -> _Sheet:
-    with file.open() as stream, file.refusing(CalamineError, *STREAM_ERRORS):
-        source = _choose_sheet(file, CalamineWorkbook.from_filelike(io.BytesIO(stream.read())))
-        cells = source.to_python(skip_empty_area=False, preserve_errors=True)
+    with file.open() as stream, file.refusing(CalamineError, BadZipFile, *STREAM_ERRORS):
+        source, cells = _read_sheet(file, io.BytesIO(stream.read()))
     margin = source.start[1] if source.start else 0
     rows = [row[margin:] for row in cells[file.options.skiprows :]]
     n_examined = rows_to_examine(file.options) + (source.start[0] if source.start else 0)
@@ -73,6 +74,22 @@ def _load(file: StoredFile) -> _Sheet:
     _fill_merged(rows[start:], source, top=file.options.skiprows + start, left=margin)
     body = [row for row in rows[start:] if any(map(_is_filled, row))]
     return _Sheet(source.name, header.names, file.options.names or rows[start - 1], body)
+
+
+def _read_sheet(file: StoredFile, content: io.BytesIO) -> tuple[CalamineSheet, list[list[Any]]]:
+    if is_zipfile(content):
+        check_archive(ZipFile(content), file.name)
+    content.seek(0)
+    try:
+        source = _choose_sheet(file, CalamineWorkbook.from_filelike(content))
+        return source, source.to_python(skip_empty_area=False, preserve_errors=True)
+    except CalamineError as error:
+        if "Cell limit" not in str(error):
+            raise
+        raise file.refusal(
+            f"a sheet spans too many cells ({error}). A stray cell may lie far from the table: "
+            "find it with Ctrl+End, and delete its row and column."
+        ) from None
 
 
 def _choose_sheet(file: StoredFile, workbook: CalamineWorkbook) -> CalamineSheet:
