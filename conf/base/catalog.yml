@@ -104,6 +104,13 @@ group_ledger:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}
 
+# What is needed of each text, image and embedding to know its copies after it has left.
+remembered:
+  type: evensplit.datasets.ledger.RememberedDataset
+  path: ${globals:run}/${globals:names.REMEMBERED}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: assignment}}
+
 # PartitionedDatasets with the input's file names, formats and cells.
 train:
   type: evensplit.datasets.SubsetDataset
@@ -138,6 +145,7 @@ other_subsets:
     - dev
     - val
     - ${globals:names.CACHE}
+    - ${globals:names.REMEMBERED}
     - ${globals:names.REPORTS}
     - ${globals:names.ROW_LEDGER}
     - ${globals:names.SET_ASIDE}

@@ -1,5 +1,7 @@
-"""One table of the ledger, as plain Parquet with checksums."""
+"""The tables of the ledger, as plain Parquet with checksums."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +15,33 @@ from evensplit.inputs.storage import share_file
 from evensplit.workers import run_each
 
 
-class LedgerDataset(StoredDataset):
+class _PartsDataset(StoredDataset):
+    def _save_part(self, part: Part, folder: str = "") -> None:
+        name = folder + part_name(part.start)
+        if part.url:
+            share_file(part.url, f"{self._url}/{name}", self._credentials)
+        else:
+            with self._create(name) as file:
+                write_entries(part.entries, file)
+
+
+class RememberedDataset(_PartsDataset):
+    """A folder of parts for each kind of link. It loads a table for each kind."""
+
+    def load(self) -> dict[str, pa.Table]:
+        fs, path = self._locate()
+        kinds = {file.split("/")[-2] for file in fs.find(path)}
+        return {
+            kind: pa.concat_tables([_read(fs, file) for file in files_at(fs, f"{path}/{kind}")])
+            for kind in sorted(kinds)
+        }
+
+    def save(self, data: dict[str, Sequence[Part]]) -> None:
+        for kind, parts in data.items():
+            run_each(partial(self._save_part, folder=f"{kind}/"), parts)
+
+
+class LedgerDataset(_PartsDataset):
     """It saves a table or its parts, and loads a table."""
 
     def load(self) -> pa.Table:
@@ -33,13 +61,6 @@ class LedgerDataset(StoredDataset):
             stored = pq.ParquetFile(file)
             head = next(stored.iter_batches(PREVIEW_ROWS), stored.schema_arrow.empty_table())
         return preview_of(head.to_pandas())
-
-    def _save_part(self, part: Part) -> None:
-        if part.url:
-            share_file(part.url, f"{self._url}/{part_name(part.start)}", self._credentials)
-        else:
-            with self._create(part_name(part.start)) as file:
-                write_entries(part.entries, file)
 
 
 def _read(fs: Any, path: str) -> pa.Table:

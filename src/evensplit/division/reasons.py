@@ -20,6 +20,10 @@ class Reason(StrEnum):
         "has a found group or a copy in each of two subsets",
         "has_a_found_group_or_a_copy_in_each_of_two_subsets",
     )
+    STRAY = (
+        "has a found group or a copy in another subset than its own",
+        "has_a_found_group_or_a_copy_in_another_subset",
+    )
 
     BEFORE_HOLD_OUT = "lies in the gap before a hold-out", "lies_in_the_gap_before_a_hold_out"
     LINKED_EARLIER = (

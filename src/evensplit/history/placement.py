@@ -1,10 +1,8 @@
 """Places a table's rows: known ones where they were, new ones where they restore the balance."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -14,14 +12,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import require_unique_keys
-from evensplit.division.by_time import Past
+from evensplit.diagnostics.audit.audited_split import PastRuns
 from evensplit.division.dividing import divide
 from evensplit.division.fixed import Fixed
-from evensplit.division.pins import BRIDGE, Pins, pin_rows
+from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import list_set_aside
 from evensplit.engine.gaps import Gap
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError
+from evensplit.history.claims import Claims
+from evensplit.history.copies import Copies
 from evensplit.history.ledger.binding_settings import (
     require_same_order,
     require_same_settings,
@@ -38,7 +38,7 @@ from evensplit.history.ledger.entries import (
     subset_numbers,
     with_column,
 )
-from evensplit.history.ledger.known_groups import group_claims, with_new_groups
+from evensplit.history.ledger.known_groups import with_new_groups
 from evensplit.history.ledger.parts import Present
 from evensplit.history.ledger.renamed_groups import (
     former_names,
@@ -55,6 +55,8 @@ from evensplit.model.compact import CompactTable, Schema, partition_slices
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
+
+_TORN = (Reason.BRIDGE, Reason.TIE, Reason.STRAY)
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Placement:
     asked: SplitOptions | None = None
     """The options as they were given, where sizes may count rows."""
     cuts: tuple[float, ...] = ()
+    past: PastRuns = field(default_factory=PastRuns)
 
     @property
     def settings(self) -> Settings:
@@ -125,6 +128,7 @@ class Placement:
             subset_rows=self.subset_rows,
             ledger_rows=self.ledger_rows,
             changes=self.changes,
+            past=self.past,
             gaps=[gap.message for gap in self.gaps],
             cuts=self.cuts,
             assignment_checksums=self.checksums(),
@@ -141,7 +145,7 @@ def place_rows(
 ) -> tuple[Placement, Ledger]:
     """The placement, and the ledger that follows from it. Fixed subsets are no part of that."""
     fixed = Fixed.of(table, links, list(options.fixed))
-    placement, ledger = _place_input(fixed, previous, options, columns, rerun)
+    placement, ledger = _place_input(table, links, fixed, previous, options, columns, rerun)
     return _with_fixed(placement, fixed, table) if fixed.names else placement, ledger
 
 
@@ -158,6 +162,8 @@ def _with_fixed(of_input: Placement, fixed: Fixed, table: CompactTable) -> Place
 
 
 def _place_input(
+    whole: CompactTable,
+    whole_links: Links,
     fixed: Fixed,
     previous: PublishedRun | None,
     options: SplitOptions,
@@ -166,21 +172,25 @@ def _place_input(
 ) -> tuple[Placement, Ledger]:
     table, links = fixed.table, fixed.links
     require_unique_keys(table)
-    cuts = previous.manifest.cuts if previous and not rerun.fresh else ()
-    if previous and not rerun.fresh:
-        require_same_order(previous.manifest, table.schema, options)
-    if previous and not (rerun.fresh or rerun.keep_rows):
-        require_same_settings(previous.manifest, table.schema, columns, options)
+    bound_by = None if rerun.fresh else previous
+    cuts = bound_by.manifest.cuts if bound_by else ()
+    if bound_by:
+        require_same_order(bound_by.manifest, table.schema, options)
+    if bound_by and not rerun.keep_rows:
+        require_same_settings(bound_by.manifest, table.schema, columns, options)
     history, binding, is_matched = _recall(table, previous, options, columns, rerun)
     match = _forgetting_subsets(history) if rerun.fresh else history
-    if previous and not rerun.fresh:
-        before = previous.manifest.roles
-        former = former_names(binding.groups, links, match.before["subset"], before, options.names)
+    published, groups = subset_numbers(match.before["subset"], options.names), binding.groups
+    if bound_by:
+        former = former_names(groups, links, published, bound_by.manifest.roles, options.names)
         if not rerun.keep_rows:
-            require_kept_groups(before, table.schema, links, former)
-        binding = replace(binding, groups=with_former_entries(binding.groups, former))
-    pins = fixed.added_to(_pins(table, links, binding.groups, match, options.names, cuts))
-    bridging = [some for some in pins.set_aside if some.reason == BRIDGE]
+            require_kept_groups(bound_by.manifest.roles, table.schema, links, former)
+        groups = with_former_entries(groups, former)
+    copies = Copies.of(whole, bound_by, match, options.names)
+    on_copies = copies.claims(whole_links, published, columns)
+    claims = Claims.of(whole_links, groups, on_copies, options.names)
+    pins = fixed.added_to(claims.pins(fixed, published, cuts))
+    bridging = [some for some in pins.set_aside if some.reason == Reason.BRIDGE]
     if bridging and not rerun.set_aside_bridges:
         bridges = list_set_aside(bridging, table, links, match.now["key"])
         raise _bridge_error(bridges, has_key=table.keys is not None)
@@ -191,19 +201,24 @@ def _place_input(
     changes = count_changes(
         history, assignment, division.plan.train, rerun.fresh and bool(previous)
     )
-    has_gaps = bool(cuts or (table.schema.place and previous and not rerun.fresh))
+    has_gaps = bool(cuts or (table.schema.place and bound_by))
     if has_gaps:
         changes = with_moves(changes, history, assignment, options.names)
-    if previous and not is_matched:
-        changes = changes.model_copy(update={"held_out_once_in_train": None})
+    trained = claims.fixed_once_in_train(whole, fixed, history)
+    n_trained = (changes.held_out_once_in_train or 0) + sum(trained.values())
+    changes = changes.model_copy(
+        update={"held_out_once_in_train": None if previous and not is_matched else n_trained}
+    )
+    n_torn = sum(len(some.rows) for some in pins.set_aside if some.reason in _TORN)
     absent = with_column(match.absent, "present", False)
     # A block stays on its side even if the gap took all of its rows.
     drawn = assignment if division.before_gap is None else division.before_gap
     ledger = Ledger(
         pa.concat_tables([row_entries(match, assignment, options.names), absent]),
-        with_new_groups(binding.groups, links, drawn, options.names),
+        with_new_groups(groups, links, drawn, options.names),
         table.partitions,
         binding.recognised,
+        copies.to_store(assignment),
     )
     placement = Placement(
         options=division.plan,
@@ -218,6 +233,7 @@ def _place_input(
         ledger_rows=len(ledger.rows),
         is_pinned=None if pins.subsets is None else pins.subsets != FREE,
         cuts=division.cuts,
+        past=PastRuns(trained, n_torn, n_torn + changes.added) if bound_by else PastRuns(),
     )
     return placement, ledger
 
@@ -242,29 +258,6 @@ def _recall(
         history = replace(history, absent=with_column(history.absent, "partition", None))
     binding = past if past and not rerun.fresh else Ledger.empty()
     return history, replace(binding, rows=Ledger.empty().rows), past is not None
-
-
-def _pins(
-    table: CompactTable,
-    links: Links,
-    groups: pa.Table,
-    match: Match,
-    names: Sequence[str],
-    cuts: Sequence[float],
-) -> Pins:
-    """A row is claimed through its own entry, its subset column and its known groups."""
-    named = (match.before["subset"], table.given_subsets)
-    if not (len(groups) or cuts or any(it and it.null_count < len(it) for it in named)):
-        return Pins()
-    on_rows = [subset_numbers(subsets, names) for subsets in named if subsets is not None]
-    on_ids = partial(group_claims, groups, names)
-    if table.timeline is None:
-        is_published = on_rows[0] != FREE if table.schema.place else None
-        return replace(pin_rows(links, on_rows, on_ids, names), is_published=is_published)
-    published, *given = on_rows
-    return Pins(
-        given[0] if given else None, past=Past.of(cuts, published, links, on_ids) if cuts else None
-    )
 
 
 def _bridge_error(bridges: pd.DataFrame, has_key: bool) -> InputError:

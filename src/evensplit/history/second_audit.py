@@ -34,5 +34,12 @@ def audit_published(
     had_pins = has_grown or any(column.role == "subset" for column in manifest.roles.columns)
     options = audit_options(manifest, given)
     return audit_own_split(
-        table, links, assignment, asked, options, had_pins=had_pins, workers=workers
+        table,
+        links,
+        assignment,
+        asked,
+        options,
+        had_pins=had_pins,
+        past=manifest.past,
+        workers=workers,
     )

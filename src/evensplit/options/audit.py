@@ -11,6 +11,7 @@ from evensplit.options.validated import Options
 CHECKS = {
     "subset_counts": ["empty_subset"],
     "shared_values": ["shared_key", "shared_group", "identical_rows", "near_copy"],
+    "earlier_runs": ["once_in_train", "rows_set_aside"],
     "disagreeing_copies": [],
     "pictured_copies": ["unreadable_image"],
     "class_numbers": ["class_numbers"],

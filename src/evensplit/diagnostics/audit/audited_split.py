@@ -1,7 +1,7 @@
 """What every check is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,18 @@ from evensplit.options.split import SplitOptions
 
 
 @dataclass(frozen=True)
+class PastRuns:
+    """What the ledger showed of a run's rows. The manifest stores it, for later audits."""
+
+    fixed_once_in_train: dict[str, int] = field(default_factory=dict)
+    """By fixed subset: the rows that were in train, or whose groups or copies were."""
+    n_torn: int = 0
+    """Rows that are set aside because two subsets claim them."""
+    n_new: int = 0
+    """Those rows, and the ones that this run added."""
+
+
+@dataclass(frozen=True)
 class Origin:
     """How a split was made: what the engine was given, and what it said."""
 
@@ -23,6 +35,7 @@ class Origin:
     gaps: Sequence[Gap] = ()
     is_pinned: NDArray[np.bool_] | None = None
     """Per row. None when no row was."""
+    past: PastRuns = field(default_factory=PastRuns)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.diagnostics.audit.audited_split import Origin
+from evensplit.diagnostics.audit.audited_split import Origin, PastRuns
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import find_gaps
@@ -23,6 +23,7 @@ def audit_own_split(
     options: AuditOptions,
     *,
     had_pins: bool,
+    past: PastRuns | None = None,
     workers: WorkerOptions | None = None,
 ) -> Audit:
     """`assignment` numbers the drawn subsets, then the fixed ones. A row in none is negative.
@@ -39,5 +40,5 @@ def audit_own_split(
         is_pinned = np.ones(table.n_rows, dtype=bool) if had_pins else None
     sizes = np.bincount(assignment, minlength=len(names))[len(asked.names) :].tolist()
     whole = plan.including_fixed(drawn.n_rows, dict(zip(asked.fixed, sizes, strict=True)))
-    origin = Origin(whole, gaps, is_pinned)
+    origin = Origin(whole, gaps, is_pinned, past or PastRuns())
     return audit_split(table, links, assignment, names, options, origin=origin, workers=workers)

@@ -63,6 +63,8 @@ class Ledger:
     """Rows per partition of the table whose entries stand first in `rows`."""
     recognised: Sequence[Part] = ()
     """The parts of the published ledger that have a `new_start`."""
+    remembered: dict[str, Sequence[Part]] = field(default_factory=dict)
+    """By kind of link: the values to store for the next run."""
 
     @classmethod
     def empty(cls) -> "Ledger":

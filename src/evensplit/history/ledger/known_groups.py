@@ -15,18 +15,24 @@ from evensplit.model.buffers import TEXT
 
 
 def group_claims(groups: pa.Table, names: Sequence[str], one: LinkSet) -> NDArray[np.int16] | None:
-    """Two lines: each id's lowest and highest subset number, which differ only for an old leak.
+    """Shape (2, n_ids): the lowest and highest subset number that each id has been in.
 
-    A new id has `FREE`. None if the ledger knows no id of this column.
+    They differ only after a leak. A new id has `FREE`. None if the ledger lacks this column.
     """
     if one.ids is None or not len(known := _in_column(groups, one)):
         return None
     positions = find_ids(one.ids.cast(TEXT), known["id"])
     firsts, subsets = positions_in(known["id"], known["id"]), subset_numbers(known["subset"], names)
-    lowest, highest = np.tile(np.append(subsets, np.int16(FREE)), (2, 1))
-    np.minimum.at(lowest, firsts, subsets)
-    np.maximum.at(highest, firsts, subsets)
-    return np.stack([lowest[positions], highest[positions]])
+    return claim_range(firsts, subsets, len(known) + 1)[:, positions]
+
+
+def claim_range(codes: NDArray, subsets: NDArray[np.int16], n_ids: int) -> NDArray[np.int16]:
+    """Shape (2, n_ids): the lowest and highest of the `subsets` of each code, or `FREE`."""
+    claims = np.full((2, n_ids), FREE, dtype=np.int16)
+    claims[:, codes] = subsets
+    np.minimum.at(claims[0], codes, subsets)
+    np.maximum.at(claims[1], codes, subsets)
+    return claims
 
 
 def with_new_groups(

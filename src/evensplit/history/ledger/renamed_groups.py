@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.binding_settings import CHOICES
-from evensplit.history.ledger.entries import GROUPS, as_names, subset_numbers
+from evensplit.history.ledger.entries import GROUPS, as_names
 from evensplit.history.ledger.known_groups import group_claims
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.column_names import fold
@@ -22,17 +22,21 @@ Unrelated ids reach about the subset's fraction. The rest leaves room for correc
 
 
 def former_names(
-    groups: pa.Table, links: Links, subsets: pa.ChunkedArray, before: Schema, names: Sequence[str]
+    groups: pa.Table,
+    links: Links,
+    published: NDArray[np.int16],
+    before: Schema,
+    names: Sequence[str],
 ) -> dict[str, list[str]]:
     """For each group column that the published run did not keep: its other names in the ledger.
 
-    `subsets` has each row's subset in the ledger, or null.
+    `published` has each row's subset in the ledger, or `FREE`.
     """
     sets = {one.column: one for one in links.sets if one.kind == "group"}
     unseen = sorted(sets.keys() - {*before.kept_groups, *before.named_groups})
     if not (unseen and len(groups)):
         return {}
-    published, recorded = subset_numbers(subsets, names), groups["column"].unique().to_pylist()
+    recorded = groups["column"].unique().to_pylist()
 
     def is_former_name(old: str, one: LinkSet) -> bool:
         claims = group_claims(_renamed(groups, old, one.column), names, one)

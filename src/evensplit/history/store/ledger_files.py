@@ -1,6 +1,7 @@
 """A ledger's table on disk: one Parquet file, or a folder of them under the same name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +18,7 @@ from evensplit.history.ledger.entries import (
     partition_column,
 )
 from evensplit.history.ledger.parts import ONE_FILE_ENTRIES, Present
+from evensplit.history.ledger.remembered import VALUE, Remembered
 from evensplit.history.store.manifest import Manifest
 from evensplit.history.store.names import GROUP_LEDGER, ROW_LEDGER
 from evensplit.history.store.run_folder import RunFolder, readable
@@ -24,6 +26,7 @@ from evensplit.inputs.storage import for_arrow
 from evensplit.workers import run_each
 
 _PART = re.compile(r"/(\d{12})\.parquet$")
+_INDEX = pa.schema({"hash": pa.uint64(), "subset": ROWS.field("subset").type})
 
 
 def part_name(start: int) -> str:
@@ -45,14 +48,14 @@ def ledgers_among(names: Iterable[str]) -> list[str]:
 
 def write_entries(entries: pa.Table, file: Any) -> None:
     coded = coded_columns(entries.schema)
-    packed = set(entries.column_names) - {"content_hash", "id_hash"}
+    packed = set(entries.column_names) - {"content_hash", "id_hash"}  # Hashes do not shrink.
     with for_arrow(file) as sink:
         pq.write_table(
             entries,
             sink,
             store_schema=False,  # So that every reader sees the subsets as plain text.
             use_dictionary=[*coded, "labels_hash"],
-            compression=dict.fromkeys(packed, "zstd"),
+            compression="zstd" if VALUE in entries.column_names else dict.fromkeys(packed, "zstd"),
             write_statistics=False,
             write_page_checksum=True,
         )
@@ -86,9 +89,28 @@ def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> 
     return Ledger(rows, groups, manifest.partition_rows, recognised)
 
 
-def _read_entries(run: RunFolder, path: str, schema: pa.Schema) -> pa.Table:
+def read_remembered(run: RunFolder, names: Iterable[str]) -> dict[str, Remembered]:
+    """From these files of the run, by kind. The values stay on disk until they are asked for."""
+    parts, name_of = defaultdict(list), {}
+    for name in sorted(names):
+        _, kind, file = name.split("/")
+        with readable(run, name):
+            index = _read_entries(run, run.path(name), _INDEX, _INDEX.names).cast(_INDEX)
+        parts[kind].append(Part(int(file.partition(".")[0]), index, run.url(name)))
+        name_of[run.url(name)] = name
+
+    def read_values(part: Part) -> pa.ChunkedArray:
+        with readable(run, name := name_of[str(part.url)]):
+            return _read_entries(run, run.path(name), _INDEX, [VALUE])[VALUE]
+
+    return {kind: Remembered(own, read_values) for kind, own in parts.items()}
+
+
+def _read_entries(
+    run: RunFolder, path: str, schema: pa.Schema, columns: list[str] | None = None
+) -> pa.Table:
     with run.output.fs.open(path) as file, for_arrow(file) as source:
         coded = set(coded_columns(schema)) & set(pq.read_schema(source).names)
         options = {"read_dictionary": list(coded), "page_checksum_verification": True}
         stored = pq.ParquetFile(source, binary_type=pa.large_binary(), pre_buffer=False, **options)
-        return stored.read(use_threads=stored.metadata.num_rows > ONE_FILE_ENTRIES / 2)
+        return stored.read(columns, use_threads=stored.metadata.num_rows > ONE_FILE_ENTRIES / 2)

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from evensplit.diagnostics.audit.audited_split import PastRuns
 from evensplit.model.compact import Schema
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
@@ -103,6 +104,7 @@ class Manifest(_Record):
     subset_rows: dict[str, int]
     ledger_rows: int
     changes: Changes
+    past: PastRuns = Field(default_factory=PastRuns)
     gaps: list[str]
     """The promises that the engine could not keep, in words."""
     cuts: tuple[float, ...] = ()

@@ -14,6 +14,7 @@ STATE = ".run.json"
 MANIFEST = "manifest.json"
 ROW_LEDGER = "assignments.parquet"
 GROUP_LEDGER = "groups.parquet"
+REMEMBERED = "remembered"
 DATASET_CARD = "README.md"
 REPORTS = "reports"
 REPORT = f"{REPORTS}/report.html"
@@ -22,7 +23,16 @@ SET_ASIDE = "set_aside"
 CACHE = "intermediate"
 DIGESTS = f"{CACHE}/digests"
 CACHE_WRITER = f"{CACHE}/code.sha256"
-BESIDE_SUBSETS = (MANIFEST, ROW_LEDGER, GROUP_LEDGER, DATASET_CARD, REPORTS, SET_ASIDE, CACHE)
+BESIDE_SUBSETS = (
+    MANIFEST,
+    ROW_LEDGER,
+    GROUP_LEDGER,
+    REMEMBERED,
+    DATASET_CARD,
+    REPORTS,
+    SET_ASIDE,
+    CACHE,
+)
 
 FOLDER_NAME = r"\w[\w.+-]{0,127}"
 

@@ -13,10 +13,18 @@ import pandas as pd
 from evensplit.errors import EvensplitError, InputError, some_of, suggestion
 from evensplit.history.ledger.entries import Ledger
 from evensplit.history.ledger.parts import Present
+from evensplit.history.ledger.remembered import Remembered
 from evensplit.history.store.ledger_check import unlike_ledger
-from evensplit.history.store.ledger_files import ledgers_among, read_ledger
+from evensplit.history.store.ledger_files import ledgers_among, read_ledger, read_remembered
 from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manifest
-from evensplit.history.store.names import CURRENT, GROUP_LEDGER, MANIFEST, ROW_LEDGER, SET_ASIDE
+from evensplit.history.store.names import (
+    CURRENT,
+    GROUP_LEDGER,
+    MANIFEST,
+    REMEMBERED,
+    ROW_LEDGER,
+    SET_ASIDE,
+)
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, readable, runs_in
 from evensplit.history.store.seals import broken_seals, seal
@@ -54,20 +62,27 @@ class PublishedRun:
             for kind, own in self._by_kind(subsets).items()
             for name in kind.seal(list(map(self._location, own)), files)
         ]
-        sealed += files_inside([SET_ASIDE], files)
+        sealed += files_inside([SET_ASIDE, REMEMBERED], files)
         # One waits for the disk, and the other for the processor.
         steps: list[Any] = [self.folder.flush, partial(seal, self.folder, [*sealed, *ledgers])]
         self.folder.publish(run_each(call, steps, WorkerOptions(threads=2))[1])
 
     def ledger(self, present: Present | None = None) -> Ledger:
-        self._require_intact_ledgers(trust_stamps=False)
+        self._require_unbroken(ledgers_among(self._seals or ()), trust_stamps=False)
         return read_ledger(self.folder, self.manifest, present)
+
+    def remembered(self) -> dict[str, Remembered]:
+        """By kind. These files are large and have checksums inside, so their stamps are trusted."""
+        names = files_inside([REMEMBERED], self._seals or ())
+        self._require_unbroken(names, trust_stamps=True)
+        return read_remembered(self.folder, names)
 
     def is_as_published(self) -> bool:
         """Whether its files are unchanged, and of today's format. A damaged ledger is an error."""
         if self._seals is None or self.manifest.format_version < FORMAT_VERSION:
             return False
-        self._require_intact_ledgers(trust_stamps=True)
+        ledgers = [*ledgers_among(self._seals), *files_inside([REMEMBERED], self._seals)]
+        self._require_unbroken(ledgers, trust_stamps=True)
         changed = self._changed(self.manifest.subset_rows, trust_stamps=True)
         changed += self._broken(files_inside([SET_ASIDE], self._seals), trust_stamps=True)
         if changed:
@@ -171,8 +186,8 @@ class PublishedRun:
         seals = self._seals or {}
         return broken_seals(self.folder, [seals[it] for it in names if it in seals], trust_stamps)
 
-    def _require_intact_ledgers(self, trust_stamps: bool) -> None:
-        for name in self._broken(ledgers_among(self._seals or ()), trust_stamps):
+    def _require_unbroken(self, ledgers: list[str], trust_stamps: bool) -> None:
+        for name in self._broken(ledgers, trust_stamps):
             with readable(self.folder, name):
                 raise ValueError("it is missing, or has changed since it was published")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evensplit.links.embeddings.vectors import matrix_of, read_vectors, require_one_width
 from evensplit.links.forest import Pairs
@@ -43,10 +44,12 @@ class EmbeddingLinks(LinkKind):
     def link_kept(
         self, table: CompactTable, kept: pa.ChunkedArray, options: ColumnOptions
     ) -> Pairs:
-        for column, vectors in self.keep(table).items():  # Only one column can be named.
+        for vectors in self.keep(table).values():  # Only one column can be named.
             from evensplit.links.embeddings.near_vectors import link_embeddings
 
-            pieces = [*vectors.chunks, *kept.chunks]
-            require_one_width(pieces, f"the column {column!r} and the rows that have left it")
+            # Vectors of another length come from another model, and cannot be compared.
+            width = pc.max(pc.list_value_length(vectors))
+            alike = pc.if_else(pc.equal(pc.list_value_length(kept), width), kept, None)
+            pieces = [*vectors.chunks, *alike.chunks]
             return link_embeddings(matrix_of(pieces), options.embedding_similarity)
         return Pairs.none()

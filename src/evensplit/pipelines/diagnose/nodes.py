@@ -40,7 +40,7 @@ def audit_subsets(
         placement.assignment[placed],
         placement.options.names,
         options,
-        origin=Origin(placement.options, placement.gaps, is_pinned),
+        origin=Origin(placement.options, placement.gaps, is_pinned, placement.past),
         workers=workers,
     )
     return with_commands(audit, partial(run_command, given_parameters(invocation | recorded)))

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import TypeVar
 
 import pandas as pd
@@ -44,10 +45,11 @@ def assign_subsets(
     split: SplitOptions,
     columns: ColumnOptions,
     rerun: RerunOptions,
-) -> tuple[Placement, list[Part], pa.Table]:
+) -> tuple[Placement, list[Part], pa.Table, dict[str, Sequence[Part]]]:
     """Keep published rows where they are, and place new ones so as to restore the balance."""
     placement, ledger = place_rows(table, links, previous, split, columns, rerun)
-    return placement, in_parts(ledger.rows, ledger.partitions, ledger.recognised), ledger.groups
+    parts = in_parts(ledger.rows, ledger.partitions, ledger.recognised)
+    return placement, parts, ledger.groups, ledger.remembered
 
 
 def write_subsets(

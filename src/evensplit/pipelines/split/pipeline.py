@@ -30,7 +30,7 @@ def create_pipeline() -> Pipeline:
                     "params:columns",
                     "params:rerun",
                 ],
-                ["placement", "ledger", "group_ledger"],
+                ["placement", "ledger", "group_ledger", "remembered"],
                 name="assign_subsets",
             ),
             Node(

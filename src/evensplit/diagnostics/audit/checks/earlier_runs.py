@@ -1,0 +1,31 @@
+"""What only the ledger can show: fixed rows that were trained on, and rows that it kept out."""
+
+from evensplit.diagnostics.audit.audited_split import AuditedSplit
+from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
+from evensplit.diagnostics.audit.remedies import START_OVER
+from evensplit.errors import quoted
+
+_SHARE_WORTH_A_WARNING = 0.01
+"""Of the new rows. A smaller loss is not worth training again for, so it is only a note."""
+
+
+def check(audited: AuditedSplit) -> Outcome:
+    past, found = audited.origin.past, []
+    sizes = dict(zip(audited.split.names, audited.split.sizes.tolist(), strict=True))
+    for name, count in past.fixed_once_in_train.items():
+        leak = (
+            f"{count:,} of the {sizes[name]:,} rows of the fixed subset {quoted(name)} were "
+            "trained on: an earlier run had them, their groups or copies of them in train."
+        )
+        remedy = Remedy("Score no older model on them. Start over, and train again.", START_OVER)
+        found.append(Observation("once_in_train", leak, remedy, leak=leak))
+    if past.n_torn:
+        share = past.n_torn / past.n_new
+        message = (
+            f"{past.n_torn:,} of the {past.n_new:,} new rows ({share:.0%}) are set aside, since "
+            "their groups or copies tie them to different published subsets."
+        )
+        remedy = Remedy("To use them, start over, and train again.", START_OVER)
+        name = "rows_set_aside" if share >= _SHARE_WORTH_A_WARNING else "few_rows_set_aside"
+        found.append(Observation(name, message, remedy))
+    return Outcome(found)

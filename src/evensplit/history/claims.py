@@ -1,0 +1,108 @@
+"""What the ledger says of a table's rows through their groups and their copies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.division.by_time import Past
+from evensplit.division.fixed import Fixed
+from evensplit.division.pins import Pins, pin_rows
+from evensplit.division.reasons import Reason
+from evensplit.division.set_aside import SetAside
+from evensplit.engine.units import FREE
+from evensplit.history.ledger.entries import Match, subset_numbers
+from evensplit.history.ledger.known_groups import group_claims
+from evensplit.history.ledger.remembered import Claimed
+from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.buffers import as_flags
+from evensplit.model.compact import CompactTable
+from evensplit.model.union_find import link_rows
+from evensplit.options.split import TRAIN
+
+
+@dataclass(frozen=True)
+class Claims:
+    names: Sequence[str]
+    """The subsets that the claims number."""
+    sets: Sequence[LinkSet]
+    """The links of the whole table, and those through the values that the ledger remembers."""
+    on_ids: Mapping[tuple[str, str], NDArray[np.int16] | None]
+    """By a set's kind and column, shape (2, n_ids): each id's lowest and highest subset."""
+
+    @classmethod
+    def of(
+        cls, links: Links, groups: pa.Table, copies: Sequence[Claimed], names: Sequence[str]
+    ) -> "Claims":
+        claimed = [*((one, group_claims(groups, names, one)) for one in links.sets), *copies]
+        on_ids = {(one.kind, one.column): own for one, own in claimed}
+        return cls(names, [one for one, _ in claimed], on_ids)
+
+    def on(self, one: LinkSet) -> NDArray[np.int16] | None:
+        return self.on_ids.get((one.kind, one.column))
+
+    def pins(self, fixed: Fixed, published: NDArray[np.int16], cuts: Sequence[float]) -> Pins:
+        """A row is claimed through its own entry, its subset column, its groups and its copies."""
+        table, links, names = fixed.table, fixed.links, self.names
+        given = [] if table.given_subsets is None else [subset_numbers(table.given_subsets, names)]
+        is_claimed = any(own is not None for own in self.on_ids.values())
+        if not (is_claimed or cuts or any(it.max() != FREE for it in (published, *given))):
+            return Pins()
+        is_input = fixed.padded(np.ones(table.n_rows, dtype=bool), False)
+        copies = [one.take(is_input) for one in self.sets[len(links.sets) :]]
+        links = replace(links, sets=[*links.sets, *copies])
+        if table.timeline:
+            past = Past.of(cuts, published, links, self.on) if cuts else None
+            return Pins(given[0] if given else None, past=past)
+        own = np.max([published, *given], axis=0)
+        rivals = self._rival_subsets(links, own)
+        pins = pin_rows(links, [np.where(rivals == FREE, published, FREE), *given], self.on, names)
+        for some in pins.set_aside:
+            rivals[some.rows] = FREE
+        if len(rows := np.flatnonzero(rivals != FREE)):
+            between = [f"{names[own[row]]} and {names[rivals[row]]}" for row in rows]
+            pins = replace(pins, set_aside=[*pins.set_aside, SetAside(Reason.STRAY, rows, between)])
+        return replace(pins, is_published=published != FREE if table.schema.place else None)
+
+    def fixed_once_in_train(
+        self, table: CompactTable, fixed: Fixed, history: Match
+    ) -> dict[str, int]:
+        """By fixed hold-out: how many of its rows were in train, or their groups or copies."""
+        if not fixed.names or TRAIN not in self.names:
+            return {}
+        n_input, train = fixed.table.n_rows, self.names.index(TRAIN)
+        is_trained = fixed.padded(as_flags(pc.equal(history.before["subset"], TRAIN)), False)
+        present = history.now.filter(is_trained[:n_input])
+        absent = history.absent.filter(pc.equal(history.absent["subset"], TRAIN))
+        own = {} if table.keys is None else {"key": table.keys[n_input:].cast(pa.large_string())}
+        if not table.repeats_by_chance:
+            own["content_hash"] = pa.chunked_array([table.contents[n_input:, 0]])
+        is_tied = is_trained.copy()
+        for column, cells in own.items():
+            for trained in (present, absent):
+                is_tied[n_input:] |= as_flags(pc.is_in(cells, trained[column]))
+        for one in (it for it in self.sets if it.is_binding and len(it.codes)):
+            if (claims := self.on(one)) is not None:
+                is_in_train = np.append((claims[0] <= train) & (train <= claims[1]), False)
+                is_tied[one.holders()[is_in_train[one.codes]]] = True
+            clusters = link_rows([one.codes], table.n_rows, [one.rows])
+            is_tied |= np.isin(clusters, clusters[is_trained])
+        counts = np.bincount(fixed.subsets[is_tied[n_input:]]).tolist()
+        return {name: count for name, count in zip(fixed.names, counts, strict=False) if count}
+
+    def _rival_subsets(self, links: Links, homes: NDArray[np.int16]) -> NDArray[np.int16]:
+        """For each row with a home: another subset that alone has had its group or its copy.
+
+        An edit or a pin brought that about, so it would be a new leak. `FREE` for all other rows.
+        """
+        rivals = np.full(len(homes), FREE, dtype=np.int16)
+        for one in links.sets:
+            if one.is_binding and not one.is_named and (claims := self.on(one)) is not None:
+                own, (lowest, highest) = one.per_entry(homes), claims[:, one.codes]
+                is_claimed = (one.codes >= 0) & (highest != FREE) & (own != FREE)
+                is_stray = is_claimed & ((own < lowest) | (own > highest))
+                rivals[one.holders()[is_stray]] = lowest[is_stray]
+        return rivals

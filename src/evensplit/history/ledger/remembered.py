@@ -1,0 +1,148 @@
+"""The texts, images and embeddings ever published, so that their copies follow them.
+
+Each is stored once, by the run that first places it, and later runs share that file. It cannot wait
+until its row leaves, since by then an image file may be gone or overwritten.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.parsing.hashing import add_column
+from evensplit.engine.units import FREE
+from evensplit.history.ledger.entries import Part, as_names, subset_numbers
+from evensplit.history.ledger.known_groups import claim_range
+from evensplit.links.forest import group_numbers
+from evensplit.links.kinds import link_kinds
+from evensplit.links.link_kind import LinkKind
+from evensplit.links.link_sets import Links, LinkSet
+from evensplit.model.buffers import plain
+from evensplit.model.compact import CompactTable
+from evensplit.options.columns import ColumnOptions
+
+VALUE = "value"
+_PART_BYTES = 1 << 26
+"""A part is read whole if one of its rows has left. Smaller parts mean more files in each run."""
+_ROWS_HASHED_AT_ONCE = 4096
+
+Claimed = tuple[LinkSet, NDArray[np.int16]]
+"""Links, and the lowest and highest subset that the ledger has for each of their ids."""
+
+
+@dataclass(frozen=True)
+class Cells:
+    """What one kind of link keeps of a table: a value for each filled cell of its columns."""
+
+    kind: LinkKind
+    values: pa.ChunkedArray
+    rows: NDArray[np.int32]
+    hashes: NDArray[np.uint64]
+    """0 for a cell with nothing to keep."""
+
+    @classmethod
+    def all_in(cls, table: CompactTable) -> Iterator["Cells"]:
+        for kind in link_kinds():
+            if columns := pa.table(dict(kind.keep(table))).columns:
+                values = pa.chunked_array([chunk for it in columns for chunk in it.chunks])
+                rows = np.tile(np.arange(table.n_rows, dtype=np.int32), len(columns))
+                yield cls(kind, values, rows, _hashes(values))
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """One kind's entries: a `hash`, a `subset` and a `value` for each pair of the first two."""
+
+    parts: Sequence[Part] = ()
+    read_values: Callable[[Part], pa.ChunkedArray] | None = None
+    """For parts that were read without their values."""
+
+    def claims(
+        self,
+        cells: Cells,
+        table: CompactTable,
+        links: Links,
+        published: NDArray[np.int16],
+        names: Sequence[str],
+        options: ColumnOptions,
+    ) -> Iterator[Claimed]:
+        """The clusters of copies that hold a value that has left, or one that an edit brought in.
+
+        `published` has each row's subset in the ledger, or `FREE`. Other copies need no ledger,
+        as the table's own links tie them to their published rows.
+        """
+        if not self.parts:
+            return
+        subsets, own = subset_numbers(self._index["subset"], names), published[cells.rows]
+        entries, pairs = _paired(self._hashes, subsets), _paired(cells.hashes, own)
+        is_gone = ~np.isin(entries, pairs[own != FREE])
+        is_known = np.isin(pairs, entries) & (own != FREE)
+        is_unknown = ~is_known & (cells.hashes != 0)
+        is_edited = is_unknown & (own != FREE)
+        if not (is_unknown.any() and (is_gone.any() or is_edited.any())):
+            return
+
+        gone = self._values(is_gone, cells.values.type)
+        linked = cells.kind.link_kept(table, gone, options)
+        clusters = group_numbers(linked.first, linked.second, table.n_rows + len(gone))
+        of_rows, of_gone = np.split(clusters, [table.n_rows])
+        claims = claim_range(
+            np.append(of_gone, of_rows[cells.rows[is_known]]),
+            np.append(subsets[is_gone], own[is_known]),
+            len(clusters),
+        )
+        matters = np.isin(of_rows, np.append(of_gone, of_rows[cells.rows[is_edited]]))
+        near = LinkSet(cells.kind.name, "near", np.where(matters, of_rows, -1), is_named=False)
+        note = next((it.note for it in links.sets if it.kind == cells.kind.reason and it.note), "")
+        yield replace(near, is_binding=not note, note=note), claims
+        if note:  # A chain that had to be divided has no one subset, but an equal value has.
+            _, codes = np.unique(np.append(cells.hashes, self._hashes), return_inverse=True)
+            of_cells, of_entries = np.split(codes.astype(np.int32), [len(cells.hashes)])
+            equal = replace(near, column="equal", codes=of_cells, rows=cells.rows)
+            yield equal, claim_range(of_entries, subsets, len(codes))
+
+    def grown(self, cells: Cells, placed: NDArray[np.int16], names: Sequence[str]) -> list[Part]:
+        """The parts, and more for values new to their subsets. A row in none is negative."""
+        subsets, known = placed[cells.rows], np.empty(0, np.uint64)
+        if self.parts:
+            known = _paired(self._hashes, subset_numbers(self._index["subset"], names))
+        pairs = _paired(cells.hashes, subsets)
+        new = np.flatnonzero((subsets >= 0) & (cells.hashes != 0) & ~np.isin(pairs, known))
+        is_new = np.zeros(len(pairs), dtype=bool)
+        is_new[new[np.unique(pairs[new], return_index=True)[1]]] = True
+        columns = {"hash": cells.hashes, "subset": as_names(subsets, names), VALUE: cells.values}
+        entries, start = pa.table(columns).filter(is_new), sum(len(it.entries) for it in self.parts)
+        step = len(entries) // (entries.nbytes // _PART_BYTES + 1) + 1
+        more = [Part(start + at, entries[at : at + step]) for at in range(0, len(entries), step)]
+        return [*self.parts, *more]
+
+    @cached_property
+    def _index(self) -> pa.Table:
+        return pa.concat_tables(it.entries.select(["hash", "subset"]) for it in self.parts)
+
+    @property
+    def _hashes(self) -> NDArray[np.uint64]:
+        return self._index["hash"].to_numpy()
+
+    def _values(self, is_wanted: NDArray[np.bool_], kind: pa.DataType) -> pa.ChunkedArray:
+        read = self.read_values or (lambda part: part.entries[VALUE])
+        wanted = ((it, is_wanted[it.start : it.start + len(it.entries)]) for it in self.parts)
+        values = [read(part).filter(own).cast(kind) for part, own in wanted if own.any()]
+        return pa.chunked_array([chunk for it in values for chunk in it.chunks], kind)
+
+
+def _paired(hashes: NDArray[np.uint64], subsets: NDArray[np.int16]) -> NDArray[np.uint64]:
+    """One number for a value in a subset. Hashes lie too far apart for such sums to collide."""
+    return hashes + subsets.astype(np.uint64)
+
+
+def _hashes(values: pa.ChunkedArray) -> NDArray[np.uint64]:
+    """They take no account of a column's name, so that it may change."""
+    hashes = np.zeros((len(values), 2), dtype=np.uint64)
+    for start in range(0, len(values), _ROWS_HASHED_AT_ONCE):
+        rows = slice(start, start + _ROWS_HASHED_AT_ONCE)
+        add_column(hashes[rows], "", plain(values[rows]), None, False)
+    return np.ascontiguousarray(hashes[:, 0])
