@@ -5,7 +5,8 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from evensplit.division.dividing import divide
-from evensplit.division.pins import BRIDGE, pin_rows
+from evensplit.division.pins import pin_rows
+from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import SET_ASIDE, list_set_aside
 from evensplit.engine.units import FREE
 from evensplit.history.ledger.entries import Ledger
@@ -63,7 +64,7 @@ def test_known_ids_pin_their_rows_and_a_bridge_is_set_aside_with_its_reason():
     assert division.assignment[:4].tolist() == [0, 0, 2, SET_ASIDE]
     keys = pa.chunked_array([list("abcdefghijklmnopqrst")])
     assert list_set_aside(division.set_aside, table, links, keys).to_numpy().tolist() == [
-        ["p0", 4, "d", "author=ann, author=bo", "train and val", BRIDGE]
+        ["p0", 4, "d", "author=ann, author=bo", "train and val", Reason.BRIDGE]
     ]
     after = with_new_groups(groups, links, division.assignment, NAMES).to_pydict()
     assert (after["id"], after["subset"]) == (["ann", "bo", "cy"], ["train", "val", "train"])

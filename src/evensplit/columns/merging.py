@@ -140,6 +140,7 @@ def merge_partitions(
         places=places,
         class_numbers=stack.class_numbers,
         row_unit=stack.row_unit,
+        fixed=stack.fixed,
         repeats_by_chance=by_chance,
         input_ids={name: own.to_arrow() for name, own in ids.inputs.items()},
     )

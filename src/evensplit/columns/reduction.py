@@ -6,7 +6,7 @@ not depend on how the rows are partitioned.
 """
 
 import json
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +45,6 @@ from evensplit.model.buffers import (
 )
 from evensplit.model.column_names import identities
 from evensplit.model.compact import Schema
-from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.columns import ColumnOptions
 
 NOTES = b"evensplit.digest"
@@ -118,6 +117,7 @@ def reduce_partition(
         "class_numbers": hints.class_numbers,
         "row_unit": hints.row_unit,
         "semicolons": has_semicolons,
+        "fixed": hints.fixed and astuple(hints.fixed),
     }
     return pa.table(kept, metadata={NOTES: json.dumps(notes)})
 
@@ -130,7 +130,7 @@ def request_partition(
         return {}
     may_lack = {"ignore", "kinds"}
     may_lack |= set(ColumnOptions.model_fields) - {"key"} if hints.omits_gaps else set()
-    may_lack |= {"labels", "features", "subset_column"} if fixed_subset(partition) else set()
+    may_lack |= {"labels", "features", "subset_column"} if hints.fixed else set()
     roles = _hinted_roles(hints, known)
     requests = request_columns(names, options, known, roles, partition, may_lack)
     return dict(zip(identities(names), requests, strict=True))

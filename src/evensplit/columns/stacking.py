@@ -18,7 +18,7 @@ from evensplit.columns.sketch_columns import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import identities
-from evensplit.model.fixed_subsets import fixed_subset
+from evensplit.model.fixed_subsets import FixedFile, FixedFiles
 from evensplit.model.limits import MAX_ROWS, require_within
 
 
@@ -40,6 +40,7 @@ class Stack:
     """The columns that a fixed subset lacks, each with that subset's name."""
     class_numbers: dict[str, dict[str, str]]
     row_unit: str
+    fixed: FixedFiles
 
 
 def stack_digests(digests: dict[str, pa.Table]) -> Stack:
@@ -51,8 +52,9 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     require_within(n_rows, MAX_ROWS, "rows")
     notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
     agree_on_key(digests, notes)
-    names = _common_names({name: note for name, note in notes.items() if not fixed_subset(name)})
-    fixed = FixedColumns.of(notes, names)
+    files = {name: FixedFile(*note["fixed"]) for name, note in notes.items() if note["fixed"]}
+    names = _common_names({name: note for name, note in notes.items() if name not in files})
+    fixed = FixedColumns.of(notes, files, names)
     names |= fixed.ignored
     sketches = fixed.of_shared_columns(_stack_sketches(list(digests.values())))
 
@@ -86,6 +88,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         fixed.lacking,
         {name: own for name, note in notes.items() if (own := note.get("class_numbers"))},
         next(iter(notes.values()))["row_unit"],
+        files,
     )
 
 

@@ -14,7 +14,6 @@ from evensplit.errors import InputError
 from evensplit.links.fixed_links import NONE, ties
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.compact import CompactTable
-from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.split import SplitOptions
 
 _KEY = "key"
@@ -91,7 +90,7 @@ class Fixed:
 
 
 def _fixed_subsets(table: CompactTable, names: Sequence[str]) -> NDArray[np.int16]:
-    pieces = [(it, rows) for name, rows in table.partitions.items() if (it := fixed_subset(name))]
+    pieces = [(file.subset, table.partitions[name]) for name, file in table.fixed.items()]
     if odd := sorted({subset for subset, rows in pieces if rows} ^ set(names)):
         raise InputError(
             f"The fixed subset {odd[0]!r} has no rows. Check fixed (--fixed)."

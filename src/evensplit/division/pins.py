@@ -14,8 +14,6 @@ from evensplit.engine.units import FREE
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.union_find import link_rows
 
-BRIDGE = Reason.BRIDGE
-
 Claims = NDArray[np.int16]
 """Subset numbers, with `FREE` for none."""
 

@@ -38,15 +38,6 @@ def rows_left(set_aside: Sequence[SetAside], n_rows: int) -> NDArray[np.bool_]:
     return is_left
 
 
-def folder_of(reason: str) -> str:
-    """Where the rows that are set aside for this reason are written.
-
-    >>> folder_of("lies in the gap before a hold-out")
-    'lies_in_the_gap_before_a_hold_out'
-    """
-    return Reason(reason).folder
-
-
 def list_set_aside(
     set_aside: Sequence[SetAside], table: CompactTable, links: Links, keys: pa.ChunkedArray
 ) -> pd.DataFrame:

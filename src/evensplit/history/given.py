@@ -16,7 +16,6 @@ from evensplit.inputs.partition import Partition
 from evensplit.links.digests import merge_digests
 from evensplit.links.images.named_files import with_files_told_apart
 from evensplit.model.compact import CompactTable, Schema
-from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import train_first
 from evensplit.options.workers import WorkerOptions
@@ -55,7 +54,7 @@ def compact_subsets(
 
 
 def _name_in(subset: str, file: Partition) -> str:
-    return file.name if fixed_subset(file.name) else f"{subset}/{file.name}"
+    return file.name if file.fixed else f"{subset}/{file.name}"
 
 
 def given_files(table: CompactTable, subset_files: Mapping[str, str]) -> dict[str, int]:

@@ -23,7 +23,9 @@ def unchanged_files(
     return {
         subset: {
             partition: sealed[path]
-            for partition, file in partitions_in(subset, placement.partition_rows).items()
+            for partition, file in partitions_in(
+                subset, placement.partition_rows, before.fixed
+            ).items()
             if partition in same and (path := f"{subset}/{file}") in sealed
         }
         for subset in placement.options.names

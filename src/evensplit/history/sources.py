@@ -1,6 +1,6 @@
 """Which partitions a run reads, and whether they are still what it read."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,7 +11,6 @@ from evensplit.errors import InputError, suggestion
 from evensplit.history.store.manifest import Fingerprint, Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.partition import Partition
-from evensplit.model.fixed_subsets import fixed_subset
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -33,7 +32,7 @@ def choose_partitions(
     if not chosen:
         raise InputError("partitions is an empty list. Name some, or leave it unset to take all.")
     return [
-        partition for name, partition in partitions.items() if name in chosen or fixed_subset(name)
+        partition for name, partition in partitions.items() if name in chosen or partition.fixed
     ]
 
 
@@ -78,15 +77,16 @@ def is_nothing_new(
     )
 
 
-def in_table_order(names: Collection[str], previous: PublishedRun | None) -> list[str]:
+def in_table_order(partitions: Sequence["Source"], previous: PublishedRun | None) -> list[str]:
     """By name. With no key, new partitions go last, so that repeated rows keep their numbers.
 
     Those of fixed subsets follow all others.
     """
     is_keyless = previous and previous.manifest.settings.key is None
     known = previous.manifest.partition_rows if previous and is_keyless else {}
-    ordered = [name for name in known if name in names] + sorted(set(names) - known.keys())
-    return sorted(ordered, key=lambda name: fixed_subset(name) is not None)
+    is_fixed = {source.name: source.partition.fixed is not None for source in partitions}
+    ordered = [name for name in known if name in is_fixed] + sorted(is_fixed.keys() - known.keys())
+    return sorted(ordered, key=is_fixed.__getitem__)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.division.set_aside import folder_of
+from evensplit.division.reasons import Reason
 from evensplit.history.sources import Source
 from evensplit.history.store.seals import SealedFile
 from evensplit.links.digests import digest_partition
@@ -55,6 +55,7 @@ def select_rows(
 ) -> dict[str, Selection]:
     """One subset's share of each partition. `rows` gives their lengths, in the table's order."""
     by_name = {source.name: source for source in sources}
+    fixed = {name: file for name, it in by_name.items() if (file := it.partition.fixed)}
     places = partition_slices(rows)
     return {
         name: Selection(
@@ -62,7 +63,7 @@ def select_rows(
             np.flatnonzero(assignment[places[name]] == number),
             (published or {}).get(name),
         )
-        for name in partitions_in(subset, rows)
+        for name in partitions_in(subset, rows, fixed)
     }
 
 
@@ -70,6 +71,6 @@ def rows_set_aside(listed: pd.DataFrame) -> dict[tuple[str, str], NDArray[np.int
     """The positions of the `listed` rows, by the folder for their reason and their partition."""
     positions = listed["row"].to_numpy(np.intp) - 1
     return {
-        (folder_of(reason), partition): np.sort(positions[lines])
+        (Reason(reason).folder, partition): np.sort(positions[lines])
         for (reason, partition), lines in listed.groupby(["reason", "partition"]).indices.items()
     }

@@ -64,7 +64,7 @@ def verify_subsets(
     expected = {
         f"{name}/{file}": (number, partition)
         for number, name in enumerate(names)
-        for partition, file in partitions_in(name, table.partitions).items()
+        for partition, file in partitions_in(name, table.partitions, table.fixed).items()
     }
     if wrong := sorted(expected.keys() ^ written.keys()):
         state = "was not written" if wrong[0] in expected else "is no part of this run"

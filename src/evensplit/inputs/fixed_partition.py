@@ -1,7 +1,7 @@
 """A file of a fixed subset: read beside the input, and written to that subset alone."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from evensplit.inputs.partition import HintedTable, Partition
 from evensplit.inputs.storage import StorageOptions, StoredFile
-from evensplit.model.fixed_subsets import fixed_name
+from evensplit.model.fixed_subsets import FixedFile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,8 +23,12 @@ class FixedPartition(Partition):
     given: Partition
 
     @property
+    def fixed(self) -> FixedFile:  # type: ignore[override]
+        return FixedFile(self.subset, self.given.name)
+
+    @property
     def name(self) -> str:  # type: ignore[override]
-        return fixed_name(self.subset, self.given.name)
+        return self.fixed.partition
 
     @property
     def stamp(self) -> str:  # type: ignore[override]
@@ -41,7 +45,8 @@ class FixedPartition(Partition):
         return self.given.checksum()
 
     def read(self) -> HintedTable:
-        return self.given.read()
+        table, hints = self.given.read()
+        return HintedTable(table, replace(hints, fixed=self.fixed))
 
     def write(
         self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None

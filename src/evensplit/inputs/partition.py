@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from evensplit.inputs.storage import StorageOptions, StoredFile
+from evensplit.model.fixed_subsets import FixedFile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,8 @@ class Hints:
     """The name of each class, where the file goes by numbers."""
     row_unit: str = "row"
     """What a row is, for the report."""
+    fixed: FixedFile | None = None
+    """No format says this: it is `Partition.fixed`, on its way into the digest."""
 
 
 NO_HINTS = Hints()
@@ -66,6 +69,8 @@ class Partition(ABC):
     """As in a folder of images. The option `partitions` then chooses rows, through `matching`."""
     patterns: tuple[str, ...] | None = None
     """Those that chose its rows, if these are not all."""
+    fixed: FixedFile | None = None
+    """None for a part of the input."""
 
     @abstractmethod
     def current_stamp(self) -> str:

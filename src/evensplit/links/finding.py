@@ -12,7 +12,6 @@ from evensplit.links.groups import share_explained
 from evensplit.links.kinds import link_kinds
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.compact import CompactTable
-from evensplit.model.fixed_subsets import count_fixed
 from evensplit.model.periods import size_miss_in_time
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import SplitOptions
@@ -22,7 +21,7 @@ def find_links(
     table: CompactTable, options: ColumnOptions, split: SplitOptions | None = None
 ) -> Links:
     """Find the rows that must stay together, as far as the sizes of the `split` allow."""
-    n_input = table.n_rows - count_fixed(table.partitions)
+    n_input = table.n_input
     shares = (split or SplitOptions()).for_total(n_input).shares
     kept, miss = table.schema.kept_groups, partial(size_miss, shares=shares)
     if table.timeline:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evensplit.errors import first_few
 from evensplit.model.entities import Entity
+from evensplit.model.fixed_subsets import FixedFiles
 from evensplit.model.places import PlaceRule, Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
@@ -94,10 +95,21 @@ class CompactTable:
     """Ids that train and the hold-outs are meant to share, as in a log or a split by time."""
     id_hashes: NDArray[np.uint64] | None = None
     """With no key: what a column of unique ids adds to the first word of `contents`."""
+    fixed: FixedFiles = field(default_factory=dict)
+    """The partitions of fixed subsets. In a table that is to be divided, they come last."""
 
     @property
     def n_rows(self) -> int:
         return self.variables.n_rows
+
+    @property
+    def n_input(self) -> int:
+        """The rows that are in no fixed subset."""
+        return self.n_rows - sum(self.partitions[name] for name in self.fixed)
+
+    @property
+    def fixed_subsets(self) -> list[str]:
+        return list(dict.fromkeys(file.subset for file in self.fixed.values()))
 
     def take(self, is_kept: NDArray[np.bool_]) -> "CompactTable":
         if is_kept.all():

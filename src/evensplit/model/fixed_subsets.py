@@ -1,31 +1,35 @@
-"""How a table knows the rows of its fixed subsets: by the names of their partitions."""
+"""Subsets that are given whole, beside an input that is to be divided."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 _PREFIX = ".fixed/"  # No partition of an input starts with a dot.
 
 
-def fixed_name(subset: str, name: str) -> str:
-    """The name of the partition that holds a fixed subset's file."""
-    return f"{_PREFIX}{subset}/{name}"
+@dataclass(frozen=True)
+class FixedFile:
+    """What a partition is, if it belongs to a fixed subset."""
+
+    subset: str
+    name: str
+    """Its name in the subset's folder, which a file of the input may have too."""
+
+    @property
+    def partition(self) -> str:
+        """Its name among all partitions. Manifests hold this, so it must not change."""
+        return f"{_PREFIX}{self.subset}/{self.name}"
 
 
-def fixed_subset(partition: str) -> str | None:
-    """None for a partition of the input."""
-    return partition.split("/")[1] if partition.startswith(_PREFIX) else None
+FixedFiles = Mapping[str, FixedFile]
+"""By the name of the partition."""
 
 
-def fixed_subsets(partitions: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(fixed_subset, partitions))))
+def fixed_among(partitions: Iterable[str]) -> dict[str, FixedFile]:
+    """For the records of a run, which have only the partitions' names."""
+    return {it: FixedFile(*it.split("/", 2)[1:]) for it in partitions if it.startswith(_PREFIX)}
 
 
-def count_fixed(partitions: Mapping[str, int]) -> int:
-    """The rows of all fixed subsets. They stand last in a table."""
-    return sum(rows for name, rows in partitions.items() if fixed_subset(name))
-
-
-def partitions_in(subset: str, partitions: Iterable[str]) -> dict[str, str]:
+def partitions_in(subset: str, partitions: Iterable[str], fixed: FixedFiles) -> dict[str, str]:
     """The partitions that a subset has rows of, each with its name in the subset's folder."""
-    names, prefix = list(partitions), fixed_name(subset, "")
-    own = {name: name.removeprefix(prefix) for name in names if name.startswith(prefix)}
-    return own or {name: name for name in names if not fixed_subset(name)}
+    own = {partition: file.name for partition, file in fixed.items() if file.subset == subset}
+    return own or {name: name for name in partitions if name not in fixed}

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
-from evensplit.model.fixed_subsets import fixed_subset
+from evensplit.model.fixed_subsets import FixedFiles
 
 Sketches = dict[tuple[str, str], list[pa.Array]]
 
@@ -25,10 +25,13 @@ class FixedColumns:
     """The others that only a fixed subset has. They are written, but never looked at."""
 
     @classmethod
-    def of(cls, notes: Mapping[str, dict[str, Any]], names: Mapping[str, str]) -> "FixedColumns":
+    def of(
+        cls, notes: Mapping[str, dict[str, Any]], files: FixedFiles, names: Mapping[str, str]
+    ) -> "FixedColumns":
         found = cls()
-        for partition, note in notes.items():
-            if (subset := fixed_subset(partition)) and note["names"]:
+        for partition, file in files.items():
+            subset, note = file.subset, notes[partition]
+            if note["names"]:
                 own = dict(zip(identities(note["names"]), note["names"], strict=True))
                 found.lacking.update(dict.fromkeys(names.keys() - own.keys(), subset))
                 found.ignored.update({it: own[it] for it in note["ignored"] if it not in names})

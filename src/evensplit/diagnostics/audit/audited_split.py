@@ -11,7 +11,6 @@ from evensplit.engine.gaps import Gap
 from evensplit.engine.quotas import Quotas
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
-from evensplit.model.fixed_subsets import fixed_subsets
 from evensplit.options.split import SplitOptions
 
 
@@ -52,6 +51,6 @@ class AuditedSplit:
     @property
     def drifting(self) -> list[str]:
         """The subsets that may differ from train: all, if split by time or place, or the fixed."""
-        fixed = fixed_subsets(self.table.partitions)
+        fixed = self.table.fixed_subsets
         is_any = self.table.schema.expects_drift or self.split.names[self.split.reference] in fixed
         return list(self.split.names) if is_any else fixed

@@ -7,7 +7,6 @@ from typing import Any
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Remedy
 from evensplit.diagnostics.results import Audit
-from evensplit.model.fixed_subsets import fixed_subsets
 
 START_OVER = {"fresh": True, "keep_rows": None}
 
@@ -28,7 +27,7 @@ def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
 
 
 def _same_sizes(audited: AuditedSplit) -> dict[str, Any]:
-    split, fixed = audited.split, fixed_subsets(audited.table.partitions)
+    split, fixed = audited.split, audited.table.fixed_subsets
     rows = dict(zip(split.names, split.sizes.tolist(), strict=True))
     # A size of 1 would be read as a share.
     sizes = {name: max(size, 2) for name, size in rows.items() if name not in fixed}

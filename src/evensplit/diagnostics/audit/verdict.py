@@ -23,7 +23,6 @@ from evensplit.engine.quotas import Quotas, find_quotas
 from evensplit.errors import InputError, counted, some_of
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
-from evensplit.model.fixed_subsets import count_fixed, fixed_subsets
 from evensplit.model.variables import MISSING
 from evensplit.options.audit import CHECKS, AuditOptions
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
@@ -69,7 +68,7 @@ def audit_split(
 
 def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
     """No cut in time, gap or fixed subset promises a label its share, or misses a size."""
-    fixed = fixed_subsets(table.partitions)
+    fixed = table.fixed_subsets
     if table.schema.promises_shares and not fixed:
         return find_quotas(table.variables, plan)
     totals = table.variables.labels.counts.sum(axis=0, dtype=np.int64)
@@ -77,7 +76,7 @@ def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
     none = np.zeros_like(most)
     quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none.copy(), most.copy(), none > 0)
     if table.schema.promises_shares:
-        of_input = table.variables.take(np.arange(table.n_rows - count_fixed(table.partitions)))
+        of_input = table.variables.take(np.arange(table.n_input))
         is_drawn = ~np.isin(plan.names, fixed)
         for whole, own in zip(quotas, find_quotas(of_input, plan.excluding(fixed)), strict=True):
             whole[..., is_drawn] = own

@@ -13,7 +13,6 @@ from evensplit.history.store.manifest import Manifest
 from evensplit.model.buffers import as_flags
 from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, Schema, partition_slices
-from evensplit.model.fixed_subsets import count_fixed
 from evensplit.options.parameters import RerunOptions
 
 MOST_REMOVED = 0.5
@@ -42,7 +41,7 @@ def require_same_data(
 
 def _require_most_rows(table: CompactTable, match: Match, published: Manifest) -> None:
     removed = as_flags(match.absent["present"]).sum()
-    total = sum(published.subset_rows.values()) - count_fixed(published.partition_rows)
+    total = sum(published.drawn_rows.values())
     if removed > MOST_REMOVED * total:
         gone = [name for name in published.partition_rows if name not in table.partitions]
         raise InputError(

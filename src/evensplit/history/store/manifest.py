@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evensplit.diagnostics.audit.audited_split import PastRuns
 from evensplit.model.compact import Schema
+from evensplit.model.fixed_subsets import FixedFiles, fixed_among
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
@@ -111,6 +112,16 @@ class Manifest(_Record):
     """Of a split by time: where each later subset begins. Dates are seconds since 1970 in UTC."""
     assignment_checksums: dict[str, str] = Field(default_factory=dict)
     """For each partition, a hash of where its rows went."""
+
+    @property
+    def fixed(self) -> FixedFiles:
+        return fixed_among(self.partition_rows)
+
+    @property
+    def drawn_rows(self) -> dict[str, int]:
+        """Rows per subset, of those that the input was divided into."""
+        fixed = {file.subset for file in self.fixed.values()}
+        return {name: rows for name, rows in self.subset_rows.items() if name not in fixed}
 
     @property
     def columns(self) -> ColumnOptions:

@@ -32,7 +32,7 @@ from evensplit.inputs.fixed_partition import FixedPartition
 from evensplit.inputs.kind import InputKind, Location, files_inside
 from evensplit.inputs.kinds import find_written, writer_of
 from evensplit.inputs.partition import Partition
-from evensplit.model.fixed_subsets import fixed_subsets, partitions_in
+from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -105,8 +105,7 @@ class PublishedRun:
     @property
     def drawn(self) -> list[str]:
         """The subsets that the input was divided into, as against the fixed ones."""
-        fixed = fixed_subsets(self.manifest.partition_rows)
-        return [subset for subset in self.manifest.subset_rows if subset not in fixed]
+        return list(self.manifest.drawn_rows)
 
     def subsets(self) -> dict[str, list[Partition]]:
         return {
@@ -129,7 +128,7 @@ class PublishedRun:
 
     def frames(self) -> dict[str, pd.DataFrame]:
         """Every subset, with the same columns and types. A fixed one has its own."""
-        fixed = fixed_subsets(self.manifest.partition_rows)
+        fixed = [name for name in self.manifest.subset_rows if name not in self.drawn]
         return self._frames(self.drawn) | {name: self._frames([name])[name] for name in fixed}
 
     def frame_of(self, subset: str) -> pd.DataFrame:
@@ -173,7 +172,7 @@ class PublishedRun:
         return [f"{subset}/{name}" for name in self._names_in(subset) if name not in written]
 
     def _names_in(self, subset: str) -> Iterable[str]:
-        return partitions_in(subset, self.manifest.partition_rows).values()
+        return partitions_in(subset, self.manifest.partition_rows, self.manifest.fixed).values()
 
     def _refuse(self, changed: list[str]) -> None:
         if changed:

@@ -15,7 +15,6 @@ from evensplit.division.fixed import Fixed
 from evensplit.history.placement import Placement
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
-from evensplit.model.fixed_subsets import count_fixed, fixed_subsets
 from evensplit.options.audit import AuditOptions
 from evensplit.options.commands import given_parameters, run_command
 from evensplit.options.sweep import SweepOptions
@@ -54,7 +53,7 @@ def try_ratios(
     workers: WorkerOptions,
 ) -> Sweep:
     """Score trial splits at several ratios, and recommend one."""
-    fixed = Fixed.of(table, links, fixed_subsets(table.partitions))
+    fixed = Fixed.of(table, links, table.fixed_subsets)
     (table, links), plan = fixed.cleaned(), placement.options.excluding(fixed.names)
     assignment = placement.assignment[: fixed.table.n_rows][fixed.is_clean]
     in_use = SplitInUse(plan, assignment, is_by_time=bool(placement.cuts))
@@ -73,6 +72,6 @@ def look_for_drift(
     table: CompactTable, placement: Placement, options: AuditOptions
 ) -> pd.DataFrame:
     """Compare the new rows with those that were published before."""
-    n_input = table.n_rows - count_fixed(table.partitions)
+    n_input = table.n_input
     of_input = table.take(np.arange(table.n_rows) < n_input) if n_input < table.n_rows else table
     return compare_new_rows(of_input.variables, placement.is_new[:n_input], options)

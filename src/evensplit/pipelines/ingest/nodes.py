@@ -74,10 +74,11 @@ def join_partitions(
     width_bins: int,
 ) -> CompactTable:
     """Join the partitions into one table, and decide what each column is used for."""
-    names = in_table_order(digests, None if rerun.fresh else previous)
+    files = as_fingerprinted(as_partitions(partitions), sources)
+    names = in_table_order(files, None if rerun.fresh else previous)
     loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
     known = _known_schema(previous, rerun)
-    with reading_left(loaded, as_fingerprinted(as_partitions(partitions), sources)) as deferred:
+    with reading_left(loaded, files) as deferred:
         table = merge_digests(loaded, columns, known, width_bins, deferred)
     log_roles(table.schema)
     return table
