@@ -28,6 +28,7 @@ from evensplit.model.buffers import (
     to_numpy,
 )
 from evensplit.model.limits import require_within
+from evensplit.workers import run_each
 from evensplit.workers.blocks import in_blocks
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -39,6 +40,8 @@ _YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
 _GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _SPELLED = pa.array([*_YES, *_NO, *_GAPS], TEXT)
 _SPELLED_VALUES = np.repeat([1.0, 0.0, np.nan], [len(_YES), len(_NO), len(_GAPS)])
+_NESTED_BYTES = 1 << 21
+"""Hashed at a time. Each item of a list, such as an embedding, takes some 50 bytes meanwhile."""
 _ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
@@ -62,7 +65,11 @@ def add_column(
         own = None if numbers is None else numbers[rows]
         _add_cells(hashes[rows], name, cells[rows], own, has_semicolons)
 
-    in_blocks(add, len(cells))
+    if pa.types.is_nested(cells.type) and cells.nbytes > _NESTED_BYTES:
+        step = len(cells) * _NESTED_BYTES // cells.nbytes + 1
+        run_each(add, [slice(start, start + step) for start in range(0, len(cells), step)])
+    else:
+        in_blocks(add, len(cells))
 
 
 def _add_cells(

@@ -45,6 +45,8 @@ def matrix_of(pieces: Sequence[pa.Array]) -> NDArray[np.float32]:
     """A row for each of the vectors that `read_vectors` gave, with zeros for a missing one."""
     items = [list_items(piece) for piece in pieces]
     width = max(np.diff(offsets).max(initial=0) for _, offsets in items)
+    if len(items) == 1 and len(items[0][0]) == len(pieces[0]) * width:  # No copy is needed.
+        return to_numpy(items[0][0]).reshape(len(pieces[0]), width)
     matrix, start = np.zeros((sum(map(len, pieces)), width), np.float32), 0
     for numbers, offsets in items:
         rows = start + np.flatnonzero(np.diff(offsets))

@@ -33,16 +33,24 @@ _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 def read(file: StoredFile) -> HintedTable:
     with _reading(file) as stream:
         source = _open(file, stream)
+        if _is_large(file) and any(leaf.max_repetition_level for leaf in source.schema):
+            # Read at once, lists take four times their size.
+            return HintedTable(pa.concat_tables(_batches(file, source, _RangeIndex(source))))
         table = _by_column(source) if _is_wide(source) else source.read(use_threads=_is_large(file))
         return HintedTable(without_views(_RangeIndex(source).stored_in(table, start=0)))
 
 
 def read_column(file: StoredFile, name: str | None) -> pa.Table:
-    """The stored columns of that name, however it is spelt. With no name, the first."""
+    """The stored columns of that name, however it is spelt. With no name, the first flat one."""
     with _reading(file) as stream:
         source = _open(file, stream)
         stored = source.schema_arrow.names
-        names = stored[:1] if name is None else [it for it in stored if fold(it) == fold(name)]
+        flat = [it.name for it in source.schema_arrow if not pa.types.is_nested(it.type)]
+        names = (
+            (flat or stored)[:1]
+            if name is None
+            else [it for it in stored if fold(it) == fold(name)]
+        )
         return without_views(source.read(names, use_threads=False))
 
 
