@@ -12,8 +12,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
@@ -42,7 +40,7 @@ def kernel_step(function: Function) -> Function:
 
 def _jit(function: Function, **flags: Any) -> Any:
     flags |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return numba.njit(pipeline_class=_KernelCompiler, **flags)(function)
+    return numba.njit(**flags)(function)
 
 
 def _compile(function: Function, **flags: bool) -> Function:
@@ -51,19 +49,6 @@ def _compile(function: Function, **flags: bool) -> Function:
         with suppress(RuntimeError):  # Neither the install nor the home folder can hold a cache.
             compiled._cache = _KernelCache(compiled)
     return cast(Function, compiled)
-
-
-class _KernelLibrary(JITCodeLibrary):
-    def _optimize_functions(self, ll_module: Any) -> None:
-        """The passes over the whole module do all of this again."""
-        ll_module.data_layout = self._codegen._data_layout
-
-
-class _KernelCompiler(Compiler):
-    def compile_extra(self, func: Any) -> Any:
-        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), func.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(func)
 
 
 class _KernelCache(FunctionCache):
