@@ -162,3 +162,17 @@ def test_fixed_rows_that_were_never_in_train_raise_no_alarm(tmp_path):
     project.put("feb", with_content(200, range(200, 250)))
 
     assert "No leak" in project.run()
+
+
+@pytest.mark.parametrize("stages", [["__default__"], ["ingest", "split", "diagnose", "report"]])
+def test_a_rerun_does_not_store_the_old_texts_again(tmp_path, stages):
+    project = Project(tmp_path)
+    project.put("old", with_content(0, range(6000)))
+    project.run()
+    project.put("new", with_content(6000, range(6000, 6020)))
+    for stage in stages:
+        project.kedro_run("--pipelines", stage)
+
+    files = [it for it in published(project.out).rglob("*") if "reports" not in it.parts]
+    added = sum(it.stat().st_size for it in files if it.is_file() and it.stat().st_nlink == 1)
+    assert added < (project.input / "old.csv").stat().st_size / 2

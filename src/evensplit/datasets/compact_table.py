@@ -4,6 +4,7 @@ from typing import Any
 
 from evensplit.columns.binning import MANY_COLUMNS
 from evensplit.datasets.records import RecordDataset
+from evensplit.history.store.run_folder import MOST_TABLE_BYTES
 from evensplit.model.compact import CompactTable
 
 ROWS_WORTH_STORING = 500_000
@@ -19,7 +20,8 @@ class CompactTableDataset(RecordDataset):
 
     def save(self, data: CompactTable) -> None:
         is_large = data.n_rows > ROWS_WORTH_STORING or len(data.variables.columns) > MANY_COLUMNS
-        if self.stays_in_process and is_large:
+        sketches = (cells.nbytes for own in data.sketches.values() for cells in own.values())
+        if self.stays_in_process and (is_large or sum(sketches) > MOST_TABLE_BYTES):
             self._saved = data
         else:
             super().save(data)

@@ -9,12 +9,11 @@ from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
 from evensplit.errors import InputError
 from evensplit.history.slim_digests import slimmed
+from evensplit.history.store.names import DIGEST_SUFFIX
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.storage import for_arrow, share_file
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
-
-SUFFIX = ".arrow"
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class DigestsDataset(StoredDataset):
         fs.invalidate_cache()
         names = {path: path[len(root) + 1 :] for path in fs.find(root)}
         return {
-            name.removesuffix(SUFFIX): StoredDigest(fs, path, f"{self._url}/{name}")
+            name.removesuffix(DIGEST_SUFFIX): StoredDigest(fs, path, f"{self._url}/{name}")
             for path, name in names.items()
         }
 
@@ -57,9 +56,9 @@ class DigestsDataset(StoredDataset):
         run_each(self._write, reductions, self._workers, "Reading partitions")
         for name, stored in data.items():
             if isinstance(stored, StoredDigest):
-                share_file(stored.url, f"{self._url}/{name}{SUFFIX}", self._credentials)
+                share_file(stored.url, f"{self._url}/{name}{DIGEST_SUFFIX}", self._credentials)
 
     def _write(self, reduction: Reduction) -> None:
         digest = slimmed(reduction(), reduction.source.partition)
-        with self._create(reduction.source.name + SUFFIX) as file:
+        with self._create(reduction.source.name + DIGEST_SUFFIX) as file:
             write_arrow(digest, file)

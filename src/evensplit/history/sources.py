@@ -8,6 +8,7 @@ from operator import methodcaller
 from typing import Any
 
 from evensplit.errors import InputError, suggestion
+from evensplit.history.named_files import with_changed_files
 from evensplit.history.store.manifest import Fingerprint, Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.partition import Partition
@@ -73,6 +74,7 @@ def is_nothing_new(
         and manifest.partition_rows.keys() == {part.name for part in partitions}
         and fingerprint(partitions, previous, reading, workers).checksums
         == manifest.sources.checksums
+        and not with_changed_files(partitions, previous)
         and previous.is_as_published()
     )
 

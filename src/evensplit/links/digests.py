@@ -1,5 +1,6 @@
 """Makes and merges digests, with the sketches of every kind of link in them."""
 
+import json
 from collections.abc import Callable, Mapping
 
 import pyarrow as pa
@@ -17,6 +18,8 @@ from evensplit.links.link_kind import PartitionCells, Pieces
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 
+_FILES = b"evensplit.named_files"
+
 
 def digest_partition(
     table: pa.Table,
@@ -32,10 +35,25 @@ def digest_partition(
     requests = request_partition(table.column_names, name, options, known, hints)
     partition = PartitionCells(name, table, requests, digest, hints, source, earlier)
     identity_of = {request.name: identity for identity, request in requests.items()}
+    # Stamped before they are read, so that the next run notices a change in between.
+    files = [
+        (kind.name, names, kind.stamp_files(names, source, options))
+        for kind in (link_kinds() if source else ())
+        for names in kind.named_files(partition, options)
+    ]
     for kind in link_kinds():
         for sketch, column, values in kind.sketch(partition, options):
             digest = digest.append_column(sketch_name(sketch, identity_of[column]), values)
-    return digest
+    return digest.replace_schema_metadata(digest.schema.metadata | {_FILES: json.dumps(files)})
+
+
+def has_current_files(digest: pa.Schema, source: Partition, options: ColumnOptions) -> bool:
+    """Whether the files that a partition's cells name are as they were when it was digested."""
+    kinds = {kind.name: kind for kind in link_kinds()}
+    return all(
+        kind in kinds and kinds[kind].stamp_files(names, source, options) == stamp
+        for kind, names, stamp in json.loads(digest.metadata[_FILES])
+    )
 
 
 def merge_digests(

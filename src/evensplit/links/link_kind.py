@@ -88,6 +88,16 @@ class LinkKind(ABC):
         """
         return ()
 
+    def named_files(self, partition: PartitionCells, options: ColumnOptions) -> list[list[str]]:
+        """For each column whose cells name files that `sketch` reads: those names."""
+        return []
+
+    def stamp_files(
+        self, names: list[str], source: Partition | None, options: ColumnOptions
+    ) -> str:
+        """A text that changes with any of these files. The partition is then sketched again."""
+        return ""
+
     def join(self, pieces: Pieces, roles: Mapping[str, ColumnRole]) -> None:
         """Check, replace or remove its own `pieces`, before they are put end to end."""
         return
@@ -101,7 +111,10 @@ class LinkKind(ABC):
         return {}
 
     def keep(self, table: CompactTable) -> Mapping[str, pa.Array | pa.ChunkedArray]:
-        """By column, what to store of each row, or null, to know its copies once it has left."""
+        """By column, what to store of each row, or null, to know its copies once it has left.
+
+        Later releases must still link these values, so prefer a plain form to a tuned one.
+        """
         return {}
 
     def link_kept(

@@ -22,6 +22,8 @@ SUMMARY = f"{REPORTS}/summary.json"
 SET_ASIDE = "set_aside"
 CACHE = "intermediate"
 DIGESTS = f"{CACHE}/digests"
+DIGEST_SUFFIX = ".arrow"
+COMPACT_TABLE = f"{CACHE}/compact_table"
 CACHE_WRITER = f"{CACHE}/code.sha256"
 BESIDE_SUBSETS = (
     MANIFEST,

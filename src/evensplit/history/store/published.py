@@ -46,6 +46,7 @@ class PublishedRun:
 
     def publish(self) -> None:
         """Seal the run's subsets and ledgers, and make it the one that CURRENT names."""
+        self.folder.drop_bulky_table()
         files, subsets = self.folder.files(), self.manifest.subset_rows
         missing = [
             name for subset in subsets for name in self._lacking(subset, self._written(subset))

@@ -15,13 +15,15 @@ from pydantic import BaseModel, Field, ValidationError
 
 from evensplit.errors import InputError
 from evensplit.history.store.manifest import Fingerprint
-from evensplit.history.store.names import CACHE_WRITER, RUNS, STATE
+from evensplit.history.store.names import CACHE_WRITER, COMPACT_TABLE, RUNS, STATE
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
 from evensplit.inputs.storage import create
 from evensplit.links.images.image_sketches import can_read_pixels
 from evensplit.links.kinds import link_kinds
 from evensplit.workers import run_each
 
+MOST_TABLE_BYTES = 1 << 20
+"""A published run keeps no larger compact table. A later stage that needs it makes it again."""
 _NEXT_STATE = f"{STATE}.new"
 
 RunKind = Literal["split", "audit"]
@@ -107,6 +109,12 @@ class RunFolder:
             self.output.fs.rm_file(self.path(name))
         self._remove_empty_folders()
         self._update(files=None)
+
+    def drop_bulky_table(self) -> None:
+        """Every run makes its compact table anew, so keeping them all would fill the disk."""
+        fs, path = self.output.fs, self.path(COMPACT_TABLE)
+        if sum(it["size"] for it in fs.find(path, detail=True).values()) > MOST_TABLE_BYTES:
+            fs.rm(path, recursive=True)
 
     def flush(self) -> None:
         """Else a power cut could leave CURRENT naming files that never reached the disk."""

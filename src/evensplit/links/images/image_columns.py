@@ -11,6 +11,7 @@ import pyarrow as pa
 from evensplit.columns.inference.requests import images_column
 from evensplit.columns.sketch_columns import sketch_name
 from evensplit.errors import InputError, without_queries
+from evensplit.inputs.partition import Partition
 from evensplit.inputs.samples.paths import extension_of
 from evensplit.links.images.export_names import export_sources
 from evensplit.links.images.image_files import ImageFiles
@@ -33,6 +34,31 @@ def sketch_image_columns(
     partition: PartitionCells, options: ColumnOptions
 ) -> Iterator[tuple[str, str, pa.Array | pa.ChunkedArray]]:
     """Images that are not at hand have untyped nulls for sketches."""
+    for identity, name, is_named in _image_columns(partition, options):
+        yield from _sketch_column(partition, name, identity, is_named)
+
+
+def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[list[str]]:
+    """Each column's paths. If none is at hand, only those that were tried, as they may appear."""
+    for _, name, is_named in _image_columns(partition, options):
+        contents, paths = _contents_and_paths(partition.table[name])
+        if name != partition.hints.images and contents.null_count:
+            probes = _spread(paths, _PROBES)
+            is_at_hand = ImageFiles.beside(partition.source, is_named).holding(probes)
+            yield probes + (plain(paths).unique().drop_null().to_pylist() if is_at_hand else [])
+
+
+def stamp_images(paths: list[str], source: Partition | None, options: ColumnOptions) -> str:
+    """`paths` begin with the probes, by which the sketching chose its folders."""
+    files = ImageFiles.beside(source, bool(options.images)).holding(paths[:_PROBES])
+    stamps = (files.source(path).stamp or b"" for path in paths) if files else ()
+    return hashlib.sha256(b"\n".join(stamps)).hexdigest()
+
+
+def _image_columns(
+    partition: PartitionCells, options: ColumnOptions
+) -> Iterator[tuple[str, str, bool]]:
+    """Each one's identity and name, and whether the user named it."""
     table = partition.table
     if options.near_copies == "apart" or options.images == "" or not len(table):
         return
@@ -40,7 +66,7 @@ def sketch_image_columns(
     for identity, request in partition.requests.items():
         name, is_sought = request.name, named is None and request.role != "ignored"
         if name == named or (is_sought and _looks_like_images(table[name])):
-            yield from _sketch_column(partition, name, identity, name == named)
+            yield identity, name, name == named
 
 
 def _sketch_column(

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evensplit.errors import quoted
+from evensplit.inputs.partition import Partition
 from evensplit.links.forest import Pairs
-from evensplit.links.images.image_columns import sketch_image_columns
+from evensplit.links.images.image_columns import image_paths, sketch_image_columns, stamp_images
 from evensplit.links.images.image_records import (
     EXPORT,
     IMAGE,
@@ -32,6 +33,14 @@ class ImageLinks(LinkKind):
         self, partition: PartitionCells, options: ColumnOptions
     ) -> Iterator[tuple[str, str, pa.Array | pa.ChunkedArray]]:
         return sketch_image_columns(partition, options)
+
+    def named_files(self, partition: PartitionCells, options: ColumnOptions) -> list[list[str]]:
+        return list(image_paths(partition, options))
+
+    def stamp_files(
+        self, names: list[str], source: Partition | None, options: ColumnOptions
+    ) -> str:
+        return stamp_images(names, source, options)
 
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
         for column, sketches, sources in _comparable(table):

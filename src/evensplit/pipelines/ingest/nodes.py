@@ -5,6 +5,7 @@ from typing import Any
 
 from evensplit.datasets.digests import StoredDigest
 from evensplit.errors import some_of
+from evensplit.history.named_files import with_changed_files
 from evensplit.history.slim_digests import reading_left
 from evensplit.history.sources import (
     as_fingerprinted,
@@ -51,12 +52,11 @@ def read_partitions(
     """Read each new or changed partition, and keep only the cells that bear on the split."""
     known = _known_schema(previous, rerun)
     same = sources.unchanged_since(previous.manifest.sources) if previous and known else set()
-    reused = {name: stored[name] for name in same & stored.keys()}
-    changed = [
-        source
-        for source in as_fingerprinted(as_partitions(partitions), sources)
-        if source.name not in reused
-    ]
+    files, same = as_fingerprinted(as_partitions(partitions), sources), same & stored.keys()
+    if previous:
+        same -= with_changed_files([it.partition for it in files if it.name in same], previous)
+    reused = {name: stored[name] for name in same}
+    changed = [source for source in files if source.name not in reused]
     logger.info("Partitions: %d to read, %d unchanged", len(changed), len(reused))
     return reused | {
         source.name: Reduction(source, columns, known, stored.get(source.name))
