@@ -1,11 +1,11 @@
 """The key that a file format brings, where the partitions do not all bring the same one."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from evensplit.columns.digest_notes import DigestNotes
 from evensplit.columns.id_cells import IDS
 from evensplit.columns.parsing.hashing import add_column, hash_cells, hash_words
 from evensplit.columns.reduction import COLUMN_PREFIX, HASHES
@@ -15,16 +15,16 @@ from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
 
 
-def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, dict[str, Any]]) -> None:
+def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes]) -> None:
     """Keys that differ, or that each file numbers afresh, become ids like any other, in place."""
     filled = [note for name, note in notes.items() if digests[name].num_rows]
-    differ = len({note["hints"].get("key") for note in filled}) > 1
-    if not (differ or (len(filled) > 1 and all(note.get("key_is_local") for note in filled))):
+    differ = len({note.hinted_roles.get("key") for note in filled}) > 1
+    if not (differ or (len(filled) > 1 and all(note.key_is_local for note in filled))):
         return
     for name, note in notes.items():
-        if key := note["hints"].pop("key", None):
+        if key := note.hinted_roles.pop("key", None):
             digests[name] = _without_key(digests[name], fold(key))
-            note["left_out"][fold(key)] = "id"
+            note.left_out[fold(key)] = "id"
 
 
 def _without_key(digest: pa.Table, identity: str) -> pa.Table:

@@ -5,13 +5,13 @@ text. Text is left out only on grounds that more data cannot undo, so the verdic
 not depend on how the rows are partitioned.
 """
 
-import json
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.digest_notes import DigestNotes
 from evensplit.columns.id_cells import IGNORED, keep_ids
 from evensplit.columns.inference.categories import are_prose
 from evensplit.columns.inference.decisions import Request
@@ -47,8 +47,6 @@ from evensplit.model.column_names import identities
 from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
 
-NOTES = b"evensplit.digest"
-"""The metadata entry with the column names, those left out, and what the file's format says."""
 HASHES = "hashes"
 COLUMN_PREFIX = "column:"
 TIMES = "times "
@@ -106,20 +104,20 @@ def reduce_partition(
         hashes += ignored
         kept |= {sketch_name(IGNORED, str(lane)): pa.array(ignored[:, lane]) for lane in range(2)}
     kept[HASHES] = hash_cells(hashes)
-    notes = {
-        "names": names,
-        "left_out": left_out,
-        "ignored": [name for name, (request, _) in columns.items() if request.role == "ignored"],
-        "with_gaps": [name for name, (_, column) in columns.items() if column.null_count],
-        "omits_gaps": omits_gaps,
-        "hints": roles,
-        "key_is_local": hints.key_is_local and not known,
-        "class_numbers": hints.class_numbers,
-        "row_unit": hints.row_unit,
-        "semicolons": has_semicolons,
-        "fixed": hints.fixed and astuple(hints.fixed),
-    }
-    return pa.table(kept, metadata={NOTES: json.dumps(notes)})
+    notes = DigestNotes(
+        names=names,
+        left_out=left_out,
+        ignored=[name for name, (request, _) in columns.items() if request.role == "ignored"],
+        with_gaps=[name for name, (_, column) in columns.items() if column.null_count],
+        hinted_roles=roles,
+        omits_gaps=omits_gaps,
+        key_is_local=hints.key_is_local and not known,
+        class_numbers=dict(hints.class_numbers),
+        row_unit=hints.row_unit,
+        has_semicolons=has_semicolons,
+        fixed=hints.fixed,
+    )
+    return pa.table(kept, metadata=notes.as_metadata())
 
 
 def request_partition(

@@ -1,24 +1,23 @@
 """Turns the partitions' digests into whole columns, once their columns are seen to agree."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from evensplit.columns.digest_notes import DigestNotes
 from evensplit.columns.format_keys import agree_on_key
 from evensplit.columns.id_cells import IDS
 from evensplit.columns.inference.fixed_columns import FixedColumns
 from evensplit.columns.parsing.hashing import hash_words
-from evensplit.columns.reduction import COLUMN_PREFIX, HASHES, NOTES
+from evensplit.columns.reduction import COLUMN_PREFIX, HASHES
 from evensplit.columns.sketch_columns import SKETCH_PREFIX, kind_and_identity
 from evensplit.errors import InputError, some_of
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import identities
-from evensplit.model.fixed_subsets import FixedFile, FixedFiles
+from evensplit.model.fixed_subsets import FixedFiles
 from evensplit.model.limits import MAX_ROWS, require_within
 
 
@@ -50,9 +49,9 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     if not n_rows:
         raise InputError(f"There are no rows in {some_of(list(partitions)) or 'the input'}.")
     require_within(n_rows, MAX_ROWS, "rows")
-    notes = {name: json.loads(digest.schema.metadata[NOTES]) for name, digest in digests.items()}
+    notes = {name: DigestNotes.of(digest) for name, digest in digests.items()}
     agree_on_key(digests, notes)
-    files = {name: FixedFile(*note["fixed"]) for name, note in notes.items() if note["fixed"]}
+    files = {name: note.fixed for name, note in notes.items() if note.fixed}
     names = _common_names({name: note for name, note in notes.items() if name not in files})
     fixed = FixedColumns.of(notes, files, names)
     names |= fixed.ignored
@@ -65,17 +64,17 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         digest = digests.pop(name)
         if not size:
             continue
-        for identity, reason in notes[name]["left_out"].items():
+        for identity, reason in notes[name].left_out.items():
             left_out[identity].add(reason)
         for stored, column in zip(digest.column_names, digest.columns, strict=True):
             if stored == HASHES:
                 hashes += column.chunks
             elif not stored.startswith(SKETCH_PREFIX):
                 pieces[stored.removeprefix(COLUMN_PREFIX)] += column.chunks
-        for identity in names.keys() - set(identities(notes[name]["names"])):
+        for identity in names.keys() - set(identities(notes[name].names)):
             pieces[identity].append(pa.nulls(size))
-    hints = {hint: column for note in notes.values() for hint, column in note["hints"].items()}
-    has_semicolons = any(note["semicolons"] for note in notes.values())
+    hints = {hint: column for note in notes.values() for hint, column in note.hinted_roles.items()}
+    has_semicolons = any(note.has_semicolons for note in notes.values())
     return Stack(
         partitions,
         names,
@@ -86,7 +85,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         has_semicolons,
         sketches,
         fixed.lacking,
-        {name: own for name, note in notes.items() if (own := note.get("class_numbers"))},
+        {name: own for name, note in notes.items() if (own := note.class_numbers)},
         next(iter(notes.values()))["row_unit"],
         files,
     )
@@ -113,19 +112,19 @@ def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
     return [pa.nulls(len(digest))]
 
 
-def _common_names(notes: dict[str, dict[str, Any]]) -> dict[str, str]:
+def _common_names(notes: dict[str, DigestNotes]) -> dict[str, str]:
     """Each column's name by its identity. Headers may differ in order, spaces and letter case.
 
     Any partition may lack an ignored column. JSON Lines may lack one that has gaps elsewhere.
     """
     layouts = {
-        (tuple(note["names"]), note["omits_gaps"]): partition
+        (tuple(note.names), note.omits_gaps): partition
         for partition, note in sorted(notes.items(), reverse=True)
-        if note["names"]
+        if note.names
     }
     if not layouts:
         raise InputError("The input has no columns.")
-    headers = {partition: notes[partition]["names"] for partition in sorted(layouts.values())}
+    headers = {partition: notes[partition].names for partition in sorted(layouts.values())}
     columns = {
         partition: dict(zip(identities(header), header, strict=True))
         for partition, header in headers.items()
@@ -133,10 +132,10 @@ def _common_names(notes: dict[str, dict[str, Any]]) -> dict[str, str]:
     names: dict[str, str] = {}
     for own in columns.values():
         names |= {identity: name for identity, name in own.items() if identity not in names}
-    needed = names.keys() - {column for note in notes.values() for column in note["ignored"]}
-    filled = needed - {column for note in notes.values() for column in note["with_gaps"]}
+    needed = names.keys() - {column for note in notes.values() for column in note.ignored}
+    filled = needed - {column for note in notes.values() for column in note.with_gaps}
     for partition, own in columns.items():
-        if lacking := (filled if notes[partition]["omits_gaps"] else needed) - own.keys():
+        if lacking := (filled if notes[partition].omits_gaps else needed) - own.keys():
             other = next(other for other in columns if lacking & columns[other].keys())
             raise _disagreement({name: columns[name] for name in sorted((partition, other))})
     return names

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from evensplit.columns.deferred import Readers
-from evensplit.columns.reduction import COLUMN_PREFIX, NOTES
+from evensplit.columns.digest_notes import DigestNotes
+from evensplit.columns.reduction import COLUMN_PREFIX
 from evensplit.history.sources import Source
 from evensplit.inputs.partition import Columns, Partition
 from evensplit.model.buffers import as_flags, is_number, plain
@@ -25,7 +26,7 @@ _ROWS_PER_COLUMN = 200
 
 def slimmed(digest: pa.Table, partition: Partition) -> pa.Table:
     """With bits for flags, and nulls for other columns that are just as the file stores them."""
-    names = json.loads(digest.schema.metadata[NOTES])["names"]
+    names = DigestNotes.of(digest).names
     if len(digest) < max(_FEWEST_ROWS, _ROWS_PER_COLUMN * len(names)):
         return digest
     columns, left = dict(zip(digest.column_names, digest.columns, strict=True)), {}

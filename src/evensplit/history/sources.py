@@ -12,6 +12,7 @@ from evensplit.history.named_files import with_changed_files
 from evensplit.history.store.manifest import Fingerprint, Sources
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.partition import Partition
+from evensplit.inputs.stamps import checksums_of, is_unchanged
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -46,14 +47,16 @@ def fingerprint(
     """Hashes only the partitions that were written to since the published run."""
     before = previous.manifest.sources.partitions if previous else []
     known = {(seen.name, seen.stamp): seen.checksum for seen in before}
-    unseen = [part for part in partitions if (part.name, part.stamp) not in known]
-    checksums = run_each(methodcaller("checksum"), unseen, workers, "Fingerprinting partitions")
-    known |= {
-        (part.name, part.stamp): checksum for part, checksum in zip(unseen, checksums, strict=True)
-    }
+    by_name = {part.name: part for part in partitions}
+
+    def hash_partitions(names: list[str]) -> list[str]:
+        unseen = [by_name[name] for name in names]
+        return run_each(methodcaller("checksum"), unseen, workers, "Fingerprinting partitions")
+
+    stamps = {part.name: part.stamp for part in partitions}
     fingerprints = [
-        Fingerprint(name=part.name, stamp=part.stamp, checksum=known[part.name, part.stamp])
-        for part in partitions
+        Fingerprint(name=name, stamp=stamps[name], checksum=checksum)
+        for name, checksum in checksums_of(stamps, known, hash_partitions).items()
     ]
     patterns = next((part.patterns for part in partitions if part.rows_are_files), None)
     return Sources(partitions=fingerprints, reading=reading, image_patterns=patterns)
@@ -109,9 +112,8 @@ class Source:
         try:
             yield self.partition
         finally:
-            # A hard link or a chmod gives a new stamp too, so the bytes have the last word.
-            stamp = self.partition.current_stamp()
-            if stamp != self.stamp and not (stamp and self.partition.checksum() == self.checksum):
+            stamp, before = self.partition.current_stamp(), (self.stamp, self.checksum or "")
+            if not is_unchanged(stamp, before, self.partition.checksum):
                 raise _changed(self.name)
 
 

@@ -1,6 +1,5 @@
 """What every kind of link provides, whether it is built in or comes from another package."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -8,8 +7,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from evensplit.columns.digest_notes import DigestNotes
 from evensplit.columns.inference.decisions import Request
-from evensplit.columns.reduction import COLUMN_PREFIX, NOTES
+from evensplit.columns.reduction import COLUMN_PREFIX
 from evensplit.inputs.partition import Hints, Partition
 from evensplit.links.forest import Pairs
 from evensplit.links.link_sets import LinkSet
@@ -57,7 +57,7 @@ class PartitionCells:
 
     def reduced_columns(self) -> dict[str, pa.ChunkedArray]:
         """By identity, the columns that the digest keeps: as numbers, dates or coded text."""
-        left_out = json.loads(self.digest.schema.metadata[NOTES])["left_out"]
+        left_out = DigestNotes.of(self.digest).left_out
         return {it: self.digest[COLUMN_PREFIX + it] for it in self.requests if it not in left_out}
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pyarrow as pa
 
+from evensplit.columns.digest_notes import DigestNotes
 from evensplit.errors import InputError, some_of
 from evensplit.model.column_names import identities
 from evensplit.model.fixed_subsets import FixedFiles
@@ -26,15 +26,15 @@ class FixedColumns:
 
     @classmethod
     def of(
-        cls, notes: Mapping[str, dict[str, Any]], files: FixedFiles, names: Mapping[str, str]
+        cls, notes: Mapping[str, DigestNotes], files: FixedFiles, names: Mapping[str, str]
     ) -> "FixedColumns":
         found = cls()
         for partition, file in files.items():
             subset, note = file.subset, notes[partition]
-            if note["names"]:
-                own = dict(zip(identities(note["names"]), note["names"], strict=True))
+            if note.names:
+                own = dict(zip(identities(note.names), note.names, strict=True))
                 found.lacking.update(dict.fromkeys(names.keys() - own.keys(), subset))
-                found.ignored.update({it: own[it] for it in note["ignored"] if it not in names})
+                found.ignored.update({it: own[it] for it in note.ignored if it not in names})
                 found.extra.update(own.keys() - names.keys() - found.ignored.keys())
                 if not names.keys() & own.keys():
                     own_names = [names[identity] for identity in sorted(names)]

@@ -9,6 +9,7 @@ from functools import partial
 from evensplit.errors import TransientError
 from evensplit.history.store.manifest import Fingerprint
 from evensplit.history.store.run_folder import RunFolder
+from evensplit.inputs.stamps import is_unchanged
 from evensplit.inputs.storage import StoredFile, is_same_write, locate, share_file
 from evensplit.options.reading import ReadOptions
 from evensplit.workers import run_each
@@ -23,10 +24,8 @@ class SealedFile:
 
     def is_intact(self, trust_stamp: bool = True) -> bool:
         file = _stored(self.run, self.seal.name)
-        if not (stamp := file.current_stamp()):
-            return False
-        # A copy of the folder has new stamps, so the bytes have the last word.
-        return (trust_stamp and stamp == self.seal.stamp) or file.checksum() == self.seal.checksum
+        before = self.seal.stamp if trust_stamp else "", self.seal.checksum
+        return is_unchanged(file.current_stamp(), before, file.checksum)
 
     def share_with(self, folder: str) -> None:
         """Put it at the same place in another run's `folder`."""

@@ -7,7 +7,7 @@ import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from evensplit.inputs.samples.loading import sample_frame
 from evensplit.inputs.samples.measures import OBJECTS, PIXELS, Measurer, count_objects, measure_key
 from evensplit.inputs.samples.metadata import metadata_columns
 from evensplit.inputs.samples.places import Places
+from evensplit.inputs.stamps import checksums_of
 from evensplit.inputs.storage import StorageOptions
 from evensplit.model.column_names import fold
 from evensplit.workers import run_each
@@ -181,12 +182,8 @@ class SampleSet(Partition):
         return self.folder.stamps(name for sample in self.samples for name in sample.files)
 
     def _checksums(self, stamps: dict[str, str]) -> dict[str, str]:
-        known = self._known_checksums
-        unseen = [file for file in stamps.items() if file not in known]
-        names = [name for name, _ in unseen]
-        checksums = run_each(self.folder.checksum, names, title="Fingerprinting files")
-        known.update(zip(unseen, checksums, strict=True))
-        return {name: known[name, stamp] for name, stamp in stamps.items()}
+        hash_files = partial(run_each, self.folder.checksum, title="Fingerprinting files")
+        return checksums_of(stamps, self._known_checksums, hash_files)
 
     def _hash_with(self, per_file: dict[str, str]) -> str:
         described = [self.layout.kind, asdict(self.layout), self.samples, per_file]
@@ -208,7 +205,6 @@ class WrittenSamples(SampleSet):
     def changed_files(self) -> list[str]:
         """Those that are gone, or no longer as they were written."""
         stamps = self.folder.stamps(copy.path for copy in self.copies)
-        # A copy of the folder has new stamps, so the bytes have the last word.
         checksums = self._checksums({name: stamp for name, stamp in stamps.items() if stamp})
         return [it.path for it in self.copies if checksums.get(it.path) != it.checksum]
 

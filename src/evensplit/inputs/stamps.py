@@ -1,0 +1,24 @@
+"""A file's bytes are hashed only once its stamp has changed.
+
+A new stamp proves no change, since a copy, a hard link or a chmod gives one too.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+Known = dict[tuple[str, str], str]
+"""Checksums, by a file's name and the stamp that it had."""
+
+
+def checksums_of(
+    stamps: Mapping[str, str], known: Known, hash_files: Callable[[list[str]], Sequence[str]]
+) -> dict[str, str]:
+    """Each file's checksum, by name. Those that had to be taken are added to `known`."""
+    unseen = [file for file in stamps.items() if file not in known]
+    if unseen:
+        known.update(zip(unseen, hash_files([name for name, _ in unseen]), strict=True))
+    return {name: known[name, stamp] for name, stamp in stamps.items()}
+
+
+def is_unchanged(stamp: str, before: tuple[str, str], hash_file: Callable[[], str]) -> bool:
+    """`before` is a stamp and a checksum. A file that is gone has an empty `stamp`."""
+    return bool(stamp) and (stamp == before[0] or hash_file() == before[1])
