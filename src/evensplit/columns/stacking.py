@@ -86,7 +86,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         sketches,
         fixed.lacking,
         {name: own for name, note in notes.items() if (own := note.class_numbers)},
-        next(iter(notes.values()))["row_unit"],
+        next(iter(notes.values())).row_unit,
         files,
     )
 
