@@ -13,6 +13,10 @@ _FIRST_RUN = (
     "No earlier split was found in the output folder, so every row was free to move. "
     "Keep that folder between runs, or rows that were trained on can be held out."
 )
+_ULTRALYTICS = (
+    "Ultralytics tunes on the folder val and never reads dev. To train with it, ask for "
+    "--fractions train=0.8,val=0.1,test=0.1 --fresh."
+)
 
 Line = tuple[str, str | None]
 
@@ -35,6 +39,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("", summary["scope"]),
         *_findings(summary["findings"]),
         ("Note:", _note(summary, "drift")),
+        ("Note:", _names_note(summary)),
         ("Advice:", advice.get("text")),
         ("Report:", report_url),
     ]
@@ -54,6 +59,14 @@ def _findings(findings: list[dict[str, Any]]) -> Iterator[Line]:
             yield "To mend:", finding["command"]
     if n_more := len(warnings[_MOST_WARNINGS:]):
         yield "", f"The report has {words.counted(n_more, 'more warning')}."
+
+
+def _names_note(summary: Mapping[str, Any]) -> str | None:
+    """Class folders have no data.yaml, which would tell a trainer what each subset is for."""
+    names = {size["subset"] for size in summary["sizes"]}
+    are_class_folders = _named(summary, "key") == ["image"] and "label" in _named(summary, "label")
+    is_misread = {"dev", "val"} <= names and "sha256" in _named(summary, "carried")
+    return _ULTRALYTICS if summary["run"] and are_class_folders and is_misread else None
 
 
 def _note(summary: Mapping[str, Any], check: str) -> str | None:

@@ -11,6 +11,10 @@ from evensplit.model.compact import CompactTable
 from evensplit.model.entities import options_that_keep
 
 _MOST_NAMED, _MOST_LIKELY = 6, 2
+_BEYOND_COPIES = {
+    "image": "other photos of one object or scene",
+    "recording": "edited copies of the recordings",
+}
 
 
 def subject_of(one: LinkSet) -> str:
@@ -53,6 +57,8 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
         unchecked = kind.unchecked(table)
         covered |= unchecked.keys()
         yield from unchecked.values()
+    if table.row_unit in _BEYOND_COPIES:
+        yield _BEYOND_COPIES[table.row_unit]
     others = [role for role in table.schema.columns if role.name not in covered]
     if texts := [role.name for role in others if role.kind in ("text", "nested")]:
         yield f"copies of {some_of(texts, 3)}"

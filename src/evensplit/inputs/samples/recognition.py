@@ -188,7 +188,7 @@ def _warnings(
         yield "Durations are not balanced. For that, install evensplit[audio]."
     if any(extension in MEDIA["image"] for _, extension in shelves) and not can_glance("image"):
         yield "Masks are not read, and so not balanced. For that, install evensplit[images]."
-    if layout.folder_column == "label" and not any(sample.label for sample in samples):
+    if not (layout.sides or layout.metadata or any(sample.label for sample in samples)):
         yield (
             f"The {main}s have no class folders and no annotations. If those lie elsewhere, "
             "give the folder that holds both."
