@@ -122,7 +122,7 @@ def test_a_few_sources_in_file_names_are_named_with_an_option_that_keeps_them():
     files = table[["label"]].assign(file=["clips/{}_{}_{}.wav".format(*row) for row in rows])
     said = audit(files, split(files, labels="label").assignment, labels="label").unchecked
     assert "likely group" in said
-    _, value = shlex.split(said[said.index("--group-pattern") : said.rindex("')") + 1])
+    _, value = shlex.split(said[said.index("--group-pattern") :].split(" --fresh")[0])
     parts = split(files, labels="label", group_patterns=dict([value.split("=", 1)]))
     assert n_divided(table["who"], parts) == 0
 

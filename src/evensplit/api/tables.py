@@ -119,12 +119,12 @@ class Split(Mapping[str, Frame]):
             if (names := [column.name for column in self.roles if column.role == role])
         ]
         uses = {
-            "kept": "found the group",
-            "likely": "divided the likely group",
-            "input": "split by rows across",
+            "kept": "kept whole",
+            "likely": "divided, though likely a group:",
+            "input": "left free, as a model's input:",
         }
         remarks += [
-            f"{uses[it.use]} {it.name!r}: {it.evidence}" for it in self.entities if it.use in uses
+            f"{uses[it.use]} {it.title} ({it.evidence})" for it in self.entities if it.use in uses
         ]
         if self.cuts:
             remarks.append(f"cut in time at {some_of(self.cuts)}")

@@ -18,11 +18,10 @@ from evensplit.columns.inference.categories import has_id_name
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.number_kinds import is_whole
 from evensplit.columns.parsing.group_cells import (
-    encode_group,
+    found_ids,
     group_of,
     holds_lists,
     ids_of_both,
-    without_placeholders,
 )
 from evensplit.columns.parsing.hashing import add_column, sort_hashes
 from evensplit.columns.parsing.stacked import Texts, unify
@@ -177,7 +176,7 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
         if is_feature and identity not in stack.left_out and n_values > 2:
             found.requests[identity] = replace(request, kind="category")
     elif finds_groups:
-        found.ids[identity] = without_placeholders(unify(list(map(encode_group, pieces))))
+        found.ids[identity] = found_ids(pieces)
         found.requests |= {identity: replace(request, role="group")} if is_group else {}
 
 

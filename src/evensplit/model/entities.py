@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from evensplit.errors import quoted
+
 Use = Literal["kept", "likely", "input", "position"]
 
 
@@ -26,10 +28,15 @@ class Entity:
         """As the options write it: `column`, `centre&id` or `column=pattern`."""
         return "&".join(self.columns) + (f"={self.pattern}" if self.pattern else "")
 
+    @property
+    def title(self) -> str:
+        return f"part of {quoted(self.columns[0])}" if self.pattern else quoted(self.name)
+
 
 def options_that_keep(entities: Sequence[Entity]) -> str:
     """What to paste into a command to make groups of these, and of no others."""
     columns = ",".join(it.name for it in entities if not it.pattern)
     options = [f"--groups {shlex.quote(columns)}"] if columns else []
-    options += [f"--group-pattern {shlex.quote(it.name)}" for it in entities if it.pattern]
+    parts = {it.columns[0]: it.name for it in entities if it.pattern}  # A column takes one.
+    options += [f"--group-pattern {shlex.quote(name)}" for name in parts.values()]
     return " ".join(options)

@@ -31,6 +31,8 @@ class Candidate:
     """Points for its name, or for being part of an id."""
     are_few: bool = False
     """It has too few values to be kept unasked."""
+    example: str = ""
+    """For a part of a name: one of its values."""
 
     @property
     def is_alike(self) -> bool:
@@ -56,6 +58,7 @@ class Candidate:
         # A measurement can have a few favoured values, but nothing is constant or even in it.
         is_code = self.column.kind != "text" and len(signs.constant + signs.alike) > 1
         is_code &= bool(signs.constant or self.column.is_even)
+        points -= self.column.n_values < 2 * FEWEST_VALUES and not (self.is_keyed or self.example)
         return self.prior + points + is_code + (self.column.is_even and points > 0)
 
     @property
@@ -72,6 +75,7 @@ class Candidate:
     def entity(self, use: Use) -> Entity:
         signs = self.signs
         evidence = [
+            self.example and f"such as {quoted(self.example)}",
             self.is_keyed and signs.partner and f"one row per {quoted(signs.partner.name)}",
             signs.constant and f"one {quoted(signs.constant[0])} each",
             signs.alike and f"rows alike in {quoted(signs.alike[0])}",
@@ -79,9 +83,7 @@ class Candidate:
         ]
         words = ", ".join([it for it in evidence if it][:2])
         sources, pattern = self.column.sources or (self.column.name,), self.column.pattern
-        return Entity(
-            sources, pattern, use, words or ("in its names" if pattern else "looks like an id")
-        )
+        return Entity(sources, pattern, use, words or "looks like an id")
 
 
 def may_name_entities(column: Sampled) -> bool:

@@ -14,14 +14,13 @@ from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.id_columns import names_position, stem_of
 from evensplit.columns.parsing.group_cells import (
     capture,
-    encode_group,
+    found_ids,
     holds_lists,
     ids_of_both,
-    without_placeholders,
 )
 from evensplit.columns.parsing.stacked import Texts, unify
 from evensplit.columns.stacking import Stack
-from evensplit.model.buffers import is_number, plain
+from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.model.entities import Entity
@@ -154,13 +153,7 @@ class _Table:
             return unify([capture(plain(it), name, entity.pattern) for it in self.pieces(name)])
         if len(entity.columns) == 1 and identity in self.ids.ids:
             return self.ids.ids[identity]
-        columns = [
-            unify(
-                [encode_group(it if is_number(it.type) else plain(it)) for it in self.pieces(one)]
-            )
-            for one in entity.columns
-        ]
-        columns = list(map(without_placeholders, columns))
+        columns = [found_ids(self.pieces(it)) for it in entity.columns]
         return ids_of_both(columns) if len(columns) > 1 else columns[0]
 
     def apply(self, entity: Entity, cells: Texts | None) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,11 +15,28 @@ from evensplit.inputs.samples.paths import subset_named
 from evensplit.model.buffers import any_holds, matches
 
 _MOST_FOLDERS, _MOST_WORDS = 3, 4
-_FEWEST_NAMED = 3
-"""A part with fewer values, such as left and right, is passed over."""
+_FEWEST_NAMED, _FEWEST_KEPT = 3, 5
+"""A part with under three values, such as left and right, is passed over."""
+_MOST_CLASSES = 20
+"""Where there are no labels, a part with up to so many values may be the class."""
 
 
 def candidate_parts(
+    sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
+) -> list[Candidate]:
+    """Of parts with few values, the one whose rows are most alike is kept, as speakers are.
+
+    Where there are no labels, that takes another part to be the class.
+    """
+    parts = list(_measure_parts(sample, column, texts, labels))
+    few = [it for it in parts if it.are_few and it.is_alike and it.column.n_values >= _FEWEST_KEPT]
+    if not few or not all(it.are_few for it in parts) or not (labels or len(parts) > 1):
+        return parts
+    best = max(few, key=lambda it: it.signs.likeness[it.signs.likeness < 1].max(initial=0))
+    return [replace(it, are_few=False, prior=ENOUGH) if it is best else it for it in parts]
+
+
+def _measure_parts(
     sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
 ) -> Iterator[Candidate]:
     """From the left, past the parts that are constant, a class or a subset.
@@ -36,18 +54,25 @@ def candidate_parts(
         is_class = any(it.kind != "number" and it.n_pairs and it.lies_within(part) for it in labels)
         if part.n_values < _FEWEST_NAMED or is_class or 2 * cells.null_count > len(cells):
             continue
-        if may_name_entities(part):
-            yield Candidate(part, sample.signs(part)._replace(runs=0), prior)
+        distinct = cells.unique().drop_null()
+        if part.agreement < 0.1 and not may_name_entities(part):
+            prior = min(prior, ENOUGH - 1)  # It hardly repeats, so what follows is no source.
+            continue
+        if any(map(subset_named, distinct[:HEAD].to_pylist())):
+            continue
+        may_be_class = are_files and not labels and part.n_values <= _MOST_CLASSES
+        are_few = may_be_class or not may_name_entities(part)
+        is_column = any(_are_one(it, part) for it in sample.columns)
+        if not are_few or (prior >= ENOUGH - 1 and not is_column):
+            signs = sample.signs(part)._replace(runs=0)
+            yield Candidate(part, signs, prior, are_few, pc.min(distinct).as_py())
+        if not are_few:
             return
-        if part.agreement < 0.1:  # It hardly repeats, so what follows it is no source.
-            prior = min(prior, ENOUGH - 1)
-        elif not any(map(subset_named, cells.unique().drop_null()[:HEAD].to_pylist())):
-            is_column = any(
-                it.n_values == part.n_values and it.lies_within(part) for it in sample.columns
-            )
-            if prior >= ENOUGH - 1 and not is_column:
-                yield Candidate(part, sample.signs(part)._replace(runs=0), prior, are_few=True)
-            prior = 1
+        prior = ENOUGH - 1 if may_be_class else 1
+
+
+def _are_one(column: Sampled, part: Sampled) -> bool:
+    return column.n_values == part.n_values and column.lies_within(part)
 
 
 def _patterns(head: pa.Array, are_files: bool) -> Iterator[str]:

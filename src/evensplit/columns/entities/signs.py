@@ -96,6 +96,7 @@ class Sample:
         self.columns, self.positions, self.contents = columns, positions, contents
         self._table_order = np.argsort(positions)
         self._is_text = np.array([it.kind == "text" for it in columns], bool)
+        self._are_codes = np.array([it.kind not in ("number", "time") for it in columns], bool)
         self._n_values = np.array([it.n_values for it in columns])
         self._agreement = np.array([it.agreement for it in columns])
         self._spread = 1 - self._agreement  # The mean distance between two random rows.
@@ -113,7 +114,7 @@ class Sample:
         silent = (*silent, column.name, *column.sources)
         mates, neighbours, z, n_agreeing, n_pairs = self._distances(column)
         is_other = np.array([it.name not in silent for it in self.columns], bool)
-        is_alias = self._is_text & (self._n_values == column.n_values)
+        is_alias = self._are_codes & (self._n_values == column.n_values)
         is_heard = is_other & (self._agreement < _NEARLY_CONSTANT) & ~(is_alias & (mates == 0))
         jump, likeness = neighbours - mates, 1 - mates
         is_alike = is_heard & (z > SURE) & (jump > np.maximum(likeness / 2, 0.1))

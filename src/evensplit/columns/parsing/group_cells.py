@@ -11,7 +11,7 @@ from evensplit.columns.parsing.stacked import Texts, unify
 from evensplit.columns.parsing.tags import are_marked, mark_lists, mark_literals, split_tags
 from evensplit.errors import InputError
 from evensplit.inputs.text_numbers import are_missing
-from evensplit.model.buffers import TEXT, codes_of, matches, plain
+from evensplit.model.buffers import TEXT, codes_of, matches, plain, to_numpy
 
 _LIST_LITERAL = r"(?s)^\[.*\]$"
 _PUNCTUATION_AT_ENDS = r"^[[:punct:]\pP\pZ]+|[[:punct:]\pP\pZ]+$"
@@ -51,6 +51,18 @@ def _has_capture(pattern: str) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
+
+
+def found_ids(pieces: Sequence[pa.Array]) -> Texts:
+    """A column that was found to hold ids, without those that stand for nobody."""
+    if all(pa.types.is_signed_integer(it.type) and not it.null_count for it in pieces):
+        numbers = np.concatenate([to_numpy(it) for it in pieces])
+        if numbers.min() >= 0 and numbers.max() < 4 * len(numbers):  # Quicker than hashing.
+            is_used = np.zeros(int(numbers.max()) + 1, bool)
+            is_used[numbers] = True
+            codes = np.cumsum(is_used, dtype=np.int32) - 1
+            return Texts(pa.array(np.flatnonzero(is_used)).cast(TEXT), codes[numbers])
+    return without_placeholders(unify([encode_group(plain(it)) for it in pieces]))
 
 
 def without_placeholders(ids: Texts) -> Texts:

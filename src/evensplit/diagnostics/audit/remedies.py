@@ -39,8 +39,13 @@ def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
     if audited.table.equal_keys is None:
         return {}
     key = next(role.name for role in audited.table.schema.columns if role.role == "key")
+    schema = audited.table.schema
+    parts = {it.name: it for it in schema.entities if it.pattern and it.use == "kept"}
     groups = [one.column for one in audited.links.sets if one.kind == "group" and one.is_binding]
-    return {"columns.key": None, "columns.groups": list(dict.fromkeys([*groups, key]))}
+    columns = [it for it in dict.fromkeys([*groups, key]) if it not in parts]
+    patterns = {it.columns[0]: it.pattern for it in parts.values()}
+    changes = {"columns.key": None, "columns.groups": columns}
+    return changes | ({"columns.group_patterns": patterns} if patterns else {})
 
 
 def with_commands(audit: Audit, write: Callable[[Mapping[str, Any]], str]) -> Audit:

@@ -33,10 +33,11 @@ def _other_questions(audited: AuditedSplit) -> str:
     table = audited.table
     if table.timeline:
         return ""
-    offers = [f"a new {quoted(it)} with --groups {shlex.quote(it)}" for it in table.input_ids]
+    offers = [f"a new {quoted(it)} (--groups {shlex.quote(it)})" for it in table.input_ids]
     times = [it.name for it in table.schema.columns if it.kind == "date" or names_time(it.name)]
-    offers.append(f"later times with --time {shlex.quote(times[0]) if times else 'COLUMN'}")
+    offers.append(f"later times (--time {shlex.quote(times[0]) if times else 'COLUMN'})")
     return (
         " A model has little but these ids to learn from, so they are no groups. "
-        f"To score it on something else, split again for {', '.join(offers[:-1])}, or {offers[-1]}."
+        f"Split again{' with --fresh' * audited.is_own} to score it on {', '.join(offers[:-1])}, "
+        f"or {offers[-1]}."
     )
