@@ -42,7 +42,7 @@ def _likely_groups(table: CompactTable, is_own: bool) -> Iterator[str]:
     kept = [it for it in entities if it.use == "kept"]
     for entity in [it for it in entities if it.use == "likely"][:_MOST_LIKELY]:
         options = options_that_keep([*kept, entity]) + " --fresh" * is_own
-        yield f"the likely group {quoted(entity.name)} ({entity.evidence}; to keep it, {options})"
+        yield f"{entity.title}, a likely group ({entity.evidence}; to keep it, {options})"
 
 
 def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
