@@ -87,3 +87,13 @@ def test_planar_blocks_stay_whole_and_keep_their_gap(table, block, gap):
 def test_metres_that_could_be_degrees_are_refused():
     with pytest.raises(InputError, match=r"block of its own.*bare number"):
         split(plot(80), labels="label", place="gx,gy", block="10m")
+
+
+@pytest.mark.parametrize("levels", [["time"], ["shop", "time"]])
+def test_levels_of_the_index_can_be_named(levels):
+    flat = labelled(time=DAYS[::-1], shop=np.arange(500) // 5)
+    table, options = flat.set_index(levels), {"labels": "label", "time": "time", "groups": "shop"}
+    parts = split(table, **options)
+    assert parts.assignment.tolist() == split(flat, **options).assignment.tolist()
+    assert parts["val"].index.names == levels
+    assert audit(table, parts.assignment, **options).passed

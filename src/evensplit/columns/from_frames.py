@@ -1,8 +1,10 @@
 """DataFrames as Arrow tables, so that they take the same path as files."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
+import pyarrow as pa
 
 from evensplit.columns.binning import WIDTH_BINS
 from evensplit.inputs.from_pandas import frame_to_table
@@ -21,11 +23,20 @@ def compact_frame(
     width_bins: int = WIDTH_BINS,
     fixed: Mapping[str, pd.DataFrame] | None = None,
 ) -> CompactTable:
-    """Rows are known by position. The index plays no part. The `fixed` subsets' rows come last."""
-    digests = {PARTITION: digest_partition(frame_to_table(frame), PARTITION, options)}
+    """Rows are known by position. The `fixed` subsets' rows come last."""
+    digests = {PARTITION: digest_partition(_as_table(frame, options), PARTITION, options)}
     for subset, own in (fixed or {}).items():
         file = FixedFile(subset, "table")
         digests[file.partition] = digest_partition(
-            frame_to_table(own), file.partition, options, hints=Hints(fixed=file)
+            _as_table(own, options), file.partition, options, hints=Hints(fixed=file)
         )
     return merge_digests(digests, options, width_bins=width_bins)
+
+
+def _as_table(frame: pd.DataFrame, options: ColumnOptions) -> pa.Table:
+    """A level of the index plays a part only if the options name it, and no column has its name."""
+    lists = (options.labels, options.groups, options.features, options.place)
+    named = {options.key, options.time, *(name for names in lists for name in names or ())}
+    named |= {part.strip() for name in named if name for part in re.split("[,+&]", name)}
+    levels = [name for name in frame.index.names if name and name in named and name not in frame]
+    return frame_to_table(frame.reset_index(levels) if levels else frame)

@@ -14,9 +14,6 @@ from evensplit.history.store import names
 from evensplit.options.parameters import Parameters, mistaken_for
 from evensplit.project.paths import ROOT
 
-# Kedro still calls a method that OmegaConf 2.4 has renamed.
-warnings.filterwarnings("ignore", message=".*register_new_resolver")
-
 
 class ConfigLoader(OmegaConfigLoader):
     run_folder = names.LINK
@@ -28,6 +25,8 @@ class ConfigLoader(OmegaConfigLoader):
         self._arguments = defaults | rest
         self._parameters: Parameters | None = None
         self._users_own: dict[str, Any] = {}
+        # Kedro still calls a method that OmegaConf 2.4 has renamed.
+        warnings.filterwarnings("ignore", message=".*register_new_resolver")
         super().__init__(conf_source, **self._arguments)
 
     def __getitem__(self, key: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.links.link_sets import LinkSet
+from evensplit.model.ranks import mid_ranks
 from evensplit.model.union_find import link_rows
 from evensplit.model.variables import MISSING, BinnedColumn, Variables
 
@@ -109,6 +110,6 @@ def number_answers(variables: Variables, rows: NDArray | None = None) -> NDArray
 
 def _tenths(column: BinnedColumn) -> NDArray[np.uint64]:
     tenths = np.full(MISSING + 1, _TENTHS, dtype=np.uint64)
-    middles = (np.cumsum(column.sizes) - column.sizes / 2) / max(column.sizes.sum(), 1)
+    middles = mid_ranks(column.sizes)
     tenths[: len(middles)] = middles * _TENTHS
     return tenths

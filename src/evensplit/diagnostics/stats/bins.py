@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.engine.posing.profiles import as_int32
+from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, BinnedColumn, Labels, Variables
 from evensplit.options.audit import ScoringOptions
 from evensplit.workers.blocks import gather
@@ -207,7 +208,7 @@ def _merge_codes(column: BinnedColumn, options: ScoringOptions) -> NDArray:
     elif len(column.sizes) <= options.bins:
         return np.arange(len(column.sizes))
     else:
-        position = (np.cumsum(column.sizes) - column.sizes / 2) / column.sizes.sum()
+        position = mid_ranks(column.sizes)
     merged = np.minimum((position * options.bins).astype(np.int64), options.bins - 1)
     return np.unique(np.maximum.accumulate(merged), return_inverse=True)[1]
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, Variables
 
 _ROWS_PER_CELL = 10
@@ -91,7 +92,7 @@ def _outcomes(sample: Variables, axes: Sequence[int]) -> csr_array:
 def _ranks(sample: Variables, place: int) -> NDArray[np.float64]:
     """From 0 to 1, with missing values in the middle."""
     sizes, of_code = sample.columns[place].sizes, np.full(MISSING + 1, 0.5)
-    of_code[: len(sizes)] = (np.cumsum(sizes) - sizes / 2) / max(sizes.sum(), 1)
+    of_code[: len(sizes)] = mid_ranks(sizes)
     return of_code[sample.codes[:, place]]
 
 

@@ -114,7 +114,10 @@ class Remembered:
         is_new = np.zeros(len(pairs), dtype=bool)
         is_new[new[np.unique(pairs[new], return_index=True)[1]]] = True
         columns = {"hash": cells.hashes, "subset": as_names(subsets, names), VALUE: cells.values}
-        entries, start = pa.table(columns).filter(is_new), sum(len(it.entries) for it in self.parts)
+        entries, start = (
+            _filtered(pa.table(columns), is_new),
+            sum(len(it.entries) for it in self.parts),
+        )
         step = len(entries) // (entries.nbytes // _PART_BYTES + 1) + 1
         more = [Part(start + at, entries[at : at + step]) for at in range(0, len(entries), step)]
         return [*self.parts, *more]
@@ -137,6 +140,13 @@ class Remembered:
 def _paired(hashes: NDArray[np.uint64], subsets: NDArray[np.int16]) -> NDArray[np.uint64]:
     """One number for a value in a subset. Hashes lie too far apart for such sums to collide."""
     return hashes + subsets.astype(np.uint64)
+
+
+def _filtered(table: pa.Table, is_kept: NDArray[np.bool_]) -> pa.Table:
+    """In pieces, since Arrow takes several times the size of lists to filter them."""
+    step = len(table) * (_PART_BYTES // 8) // (table.nbytes + 1) + 1
+    pieces = ((table[at : at + step], is_kept[at : at + step]) for at in range(0, len(table), step))
+    return pa.concat_tables(piece if own.all() else piece.filter(own) for piece, own in pieces)
 
 
 def _hashes(values: pa.ChunkedArray) -> NDArray[np.uint64]:

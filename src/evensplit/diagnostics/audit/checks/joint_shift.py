@@ -21,6 +21,7 @@ from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.significance import centred_ranks
 from evensplit.diagnostics.stats.tails import log_choose, sum_p_values
 from evensplit.diagnostics.typed_frames import frame_of_rows
+from evensplit.model.ranks import mid_ranks
 
 _FOLDS = Remedy("Scores may depend on the draw. Use larger hold-outs, or folds.")
 _MOST_ROWS = 4000
@@ -136,7 +137,7 @@ def _predict(inputs: NDArray, is_held: NDArray[np.bool_], unseen: NDArray) -> ND
 def _score(predictions: NDArray, is_held: NDArray, units: NDArray) -> tuple[float, float, float]:
     """The area under the ROC curve, its one-sided p-value, and the smallest p-value there is."""
     _, places, ties = np.unique(predictions, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - ties / 2)[places] / len(places) - 0.5
+    ranks = mid_ranks(ties)[places] - 0.5
     surplus = ranks[is_held].sum()
     auc = 0.5 + surplus * len(places) / (is_held.sum() * (~is_held).sum())
 
