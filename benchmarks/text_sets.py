@@ -60,6 +60,27 @@ def edited(texts: list[str], most_edits: int, script: str = "Latin", seed: int =
     return copies
 
 
+def functions(n_texts: int, length: int, seed: int = 0) -> list[str]:
+    """Unrelated source files, with the keywords and layout that all code shares."""
+    shape = (
+        "def {0}_{1}(self, {2}, {3}=None):\n    if {2} is not None and len({3}) > 0:\n"
+        "        return self.{4}[{2}] + {5}({3})\n    raise ValueError('{6} {7}')\n\n"
+    )
+    files = []
+    for text in sentences(n_texts, length // 3, seed=seed):
+        words = text.split()
+        files.append("".join(shape.format(*words[at:]) for at in range(0, len(words) - 7, 8)))
+    return files
+
+
+def planted(quotes: list[str], pages: list[str], seed: int = 0) -> list[str]:
+    """Each page with its quote put in at some place, even in the middle of a word."""
+    places = np.random.default_rng(seed).integers(0, list(map(len, pages))).tolist()
+    return [
+        page[:at] + quote + page[at:] for quote, page, at in zip(quotes, pages, places, strict=True)
+    ]
+
+
 def with_copies(n_texts: int, length: int, script: str = "Latin", seed: int = 0) -> list[str]:
     """A tenth of the texts are edited copies, on both sides of a Jaccard index of 0.7."""
     texts = sentences(n_texts - n_texts // 10, length, script, seed)

@@ -27,7 +27,7 @@ from benchmarks.harness import best_time, markdown_table
 from benchmarks.text_sets import exact_pairs, gram_set, jaccard, public_texts, with_copies
 from evensplit.api.copies import find_copies
 from evensplit.links.forest import group_numbers
-from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.linking import link_texts
 from evensplit.links.text.sketches import sketch
 
 SIMILARITY = 0.7

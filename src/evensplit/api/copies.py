@@ -22,7 +22,7 @@ from evensplit.links.images.image_links import image_pairs
 from evensplit.links.images.image_records import fields_of
 from evensplit.links.images.image_sketches import can_read_pixels, sketch_images
 from evensplit.links.text.folding import fold
-from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.linking import link_texts
 from evensplit.links.text.sketches import sketch_folded
 from evensplit.model.buffers import TEXT, is_number, plain
 from evensplit.options.columns import EMBEDDING_SIMILARITY, TEXT_SIMILARITY

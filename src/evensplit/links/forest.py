@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
         one, other = rows[self.first].astype(np.int32), rows[self.second].astype(np.int32)
         return _ordered(one, other, self.similarity).where(one != other)
 
-    def where(self, is_kept: NDArray[np.bool_]) -> "Pairs":
+    def where(self, is_kept: NDArray) -> "Pairs":
         return Pairs(self.first[is_kept], self.second[is_kept], self.similarity[is_kept])
 
 

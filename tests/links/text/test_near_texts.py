@@ -15,7 +15,7 @@ from benchmarks.text_sets import ALPHABETS, edited, exact_pairs, gram_set, sente
 from evensplit.links.forest import group_numbers
 from evensplit.links.text import near_texts
 from evensplit.links.text.folding import fold
-from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.linking import link_texts
 from evensplit.links.text.sketches import sketch
 
 PROMPTS = sentences(8, 500, seed=9)
@@ -182,8 +182,22 @@ def test_campaigns_that_differ_in_a_number_are_copies():
 
 
 def test_a_passage_that_few_rows_share_is_no_template():
-    questions = [f"{PROMPTS[0]} {text}" for text in sentences(50, 30)]
-    assert groups_of(questions + sentences(950, 60, seed=1))[:50].tolist() == [0] * 50
+    questions = [f"{PROMPTS[0]} {text}" for text in sentences(8, 30)]
+    assert groups_of(questions + sentences(950, 60, seed=1))[:8].tolist() == [0] * 8
+
+
+@pytest.mark.parametrize("script", ALPHABETS)
+@pytest.mark.parametrize("length", [150, 300])
+def test_the_instruction_of_a_small_family_links_nothing_and_hides_no_copy(script, length):
+    instruction = sentences(1, length, script, seed=3)[0]
+    family = [f"{instruction} {text}" for text in sentences(20, 36, script, seed=4)]
+    texts = [*family, *sentences(5000, 80, script), family[0] + "s"]
+    assert groups_of(texts).tolist() == [*range(5020), 0]
+
+
+def test_an_article_under_many_headings_is_one_group():
+    copies = [f"{heading} {sentences(1, 3000)[0]}" for heading in sentences(20, 200, seed=2)]
+    assert groups_of(copies + sentences(950, 60, seed=1))[:20].tolist() == [0] * 20
 
 
 def test_group_numbers_are_connected_components():

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel, kernel_step
@@ -16,19 +17,18 @@ from evensplit.links.text.folding import SPACE, append
 from evensplit.links.text.grams import (
     Utf8,
     arrow_of,
-    gram_buffer,
     gram_table,
     slot_of,
     span,
-    utf8_of,
     write_grams,
 )
+from evensplit.model.buffers import to_numpy
 
 _PHRASE = np.int64(12)
 _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
 _MOST_FAMILIES = 200
 
-_FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
+FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
 """A family has at least so many of the distinct texts."""
 _LARGE_SHARE = 0.15
 """A smaller family whose texts differ only in a word or a number is made of near copies."""
@@ -42,6 +42,9 @@ _TEMPLATE_PHRASES = 13
 """As in 24 characters."""
 _REST_BYTES = 16
 """A shorter rest, such as a word or a number, is alike in unrelated texts, and links nothing."""
+_LONGEST_INSTRUCTION, _LEAST_OWN_SHARE = 1200, 0.04
+"""What only a few texts share is a document that they copy, such as an article under several
+headings, if it has more bytes than that or leaves them less of their own."""
 _IN_PASSAGE, _ALONE = 1, 2
 
 
@@ -53,9 +56,17 @@ class SharedWording(NamedTuple):
     """Cut wherever they stand. The others only in long passages, as a text may use them too."""
 
 
-def find_templates(texts: Utf8, rows: NDArray[np.int32]) -> SharedWording | None:
-    """Judged by the first `rows`, which are distinct texts in random order."""
-    sample = _sample(texts, rows)
+def sample_of(rows: NDArray, lengths: NDArray) -> NDArray[np.int64]:
+    """The first of some distinct texts in random order. `lengths` has the bytes of every row."""
+    rows = rows[:_SAMPLE_TEXTS].astype(np.int64)
+    rows = rows[lengths[rows] <= _LONGEST_SAMPLED]
+    return rows[np.cumsum(lengths[rows]) <= _SAMPLE_BYTES]
+
+
+def find_templates(
+    texts: Utf8, sample: NDArray[np.int64], is_one_family: bool = False
+) -> SharedWording | None:
+    """The `sample` is of a whole column, or else of a few texts picked for being alike."""
     phrases, holders = _frequent_phrases(texts, sample)
     if not len(phrases):
         return None
@@ -65,20 +76,22 @@ def find_templates(texts: Utf8, rows: NDArray[np.int32]) -> SharedWording | None
     for members in _largest_first(sets, n_phrases):
         family = np.unpackbits(members, count=len(sample)).view(bool)
         shares = np.bitwise_count(sets & members).sum(axis=1) / family.sum()
-        if not _is_intact(shares[~is_template], n_phrases[~is_template]):
-            continue
-        wording = _wording(texts, sample[family][0], phrases[(shares == 1)[set_of_phrase]])
-        if family.mean() >= _LARGE_SHARE or _most_have_a_rest(texts, sample[family], wording):
-            is_template, is_templated = is_template | (shares == 1), is_templated | family
-            between_slots.append(wording.between_slots)
+        if _is_intact(shares[~is_template], n_phrases[~is_template]):
+            wording = _wording(texts, sample[family][0], phrases[(shares == 1)[set_of_phrase]])
+            is_large = family.mean() >= _LARGE_SHARE and not is_one_family
+            if is_large or _most_have_a_rest(texts, sample[family], wording, is_one_family):
+                is_template, is_templated = is_template | (shares == 1), is_templated | family
+                between_slots.append(wording.between_slots)
+        if is_one_family and not between_slots:  # Some copies always have a passage intact.
+            return None
     if is_templated.mean() < _TEMPLATED_SHARE:
         return None
     return SharedWording(phrases[is_template[set_of_phrase]], np.concatenate(between_slots))
 
 
-def without_templates(texts: Utf8, rows: NDArray[np.int32], wording: SharedWording) -> pa.Array:
+def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWording) -> pa.Array:
     """What is left of the texts of `rows`."""
-    table, buffer = gram_table(len(wording.phrases)), gram_buffer(texts)
+    table, buffer = gram_table(len(wording.phrases)), _phrase_buffer(texts, rows)
     _fill(table, wording.phrases, _IN_PASSAGE)
     _fill(table, wording.between_slots, _ALONE)
     n_bytes = _lengths(texts, rows).sum() + 1
@@ -98,28 +111,37 @@ def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> SharedWording
     return SharedWording(shared, np.setdiff1d(shared, phrases[is_shared][is_long]))
 
 
-def _lengths(texts: Utf8, rows: NDArray[np.int32]) -> NDArray[np.int64]:
+def _lengths(texts: Utf8, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     return texts.offsets[rows + 1] - texts.offsets[rows]
 
 
-def _most_have_a_rest(texts: Utf8, rows: NDArray[np.int32], wording: SharedWording) -> bool:
-    return bool(np.median(np.diff(utf8_of(without_templates(texts, rows, wording)).offsets)))
+def _phrase_buffer(texts: Utf8, rows: NDArray[np.int64]) -> NDArray[np.uint32]:
+    return np.empty(_lengths(texts, rows).max(initial=0) + 1, np.uint32)
 
 
-def _sample(texts: Utf8, rows: NDArray[np.int32]) -> NDArray[np.int32]:
-    rows = rows[:_SAMPLE_TEXTS]
-    rows = rows[_lengths(texts, rows) <= _LONGEST_SAMPLED]
-    return rows[np.cumsum(_lengths(texts, rows)) <= _SAMPLE_BYTES]
+def _most_have_a_rest(texts: Utf8, rows: NDArray, wording: SharedWording, are_few: bool) -> bool:
+    rests = without_templates(texts, rows, wording)
+    lengths = to_numpy(pc.binary_length(rests))
+    if not are_few:
+        return bool(np.median(lengths))
+    shared = _lengths(texts, rows) - lengths
+    # The messages of a campaign differ in their numbers, and are copies all the same.
+    in_words = to_numpy(pc.binary_length(pc.replace_substring_regex(rests, r"\d+ ?", "")))
+    has_rest = in_words >= np.maximum(_REST_BYTES, _LEAST_OWN_SHARE * shared)
+    is_mostly_shared = (shared >= lengths).any()  # Less would link none of them.
+    return bool(is_mostly_shared and np.median(has_rest & (shared <= _LONGEST_INSTRUCTION)))
 
 
-def _frequent_phrases(texts: Utf8, sample: NDArray[np.int32]) -> tuple[NDArray, NDArray[np.bool_]]:
+def _frequent_phrases(texts: Utf8, sample: NDArray[np.int64]) -> tuple[NDArray, NDArray[np.bool_]]:
     """Phrases that a family could share, and for each the texts of the sample that hold it."""
     entries = np.empty(_lengths(texts, sample).sum(), np.int64)
-    entries = np.sort(entries[: _list_phrases(texts, sample, gram_buffer(texts), entries)])
+    entries = np.sort(
+        entries[: _list_phrases(texts, sample, _phrase_buffer(texts, sample), entries)]
+    )
     phrases, holder = np.divmod(entries[np.diff(entries, prepend=-1) != 0], _SAMPLE_TEXTS)
     starts = np.flatnonzero(np.diff(phrases, prepend=-1))
     counts = np.diff(starts, append=len(phrases))
-    is_frequent = counts >= max(_FAMILY_TEXTS, _FAMILY_SHARE * len(sample))
+    is_frequent = counts >= max(FAMILY_TEXTS, _FAMILY_SHARE * len(sample))
     holders = np.zeros((is_frequent.sum(), len(sample)), bool)
     places = np.repeat(np.arange(len(holders)), counts[is_frequent])
     holders[places, holder[np.repeat(is_frequent, counts)]] = True

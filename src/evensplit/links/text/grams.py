@@ -52,6 +52,15 @@ def mixed(value: np.uint64) -> np.uint64:
     return (value ^ (value >> np.uint64(32))) * ODD
 
 
+@kernel_step
+def eight_bytes(text: NDArray[np.uint8], place: Any) -> np.uint64:
+    """The compiler makes one load of this."""
+    word = np.uint64(0)
+    for step in range(8):
+        word |= np.uint64(text[np.uint64(place + step)]) << np.uint64(8 * step)
+    return word
+
+
 @inner_kernel
 def write_grams(text: NDArray[np.uint8], width: Any, grams: NDArray[np.uint32]) -> int:
     """Fill `grams` with a hash of each `width` characters in turn, and return their number."""

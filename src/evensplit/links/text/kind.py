@@ -58,7 +58,7 @@ class TextLinks(LinkKind):
 
             yield from link_text_columns(table, options)
 
-    def keep(self, table: CompactTable) -> Mapping[str, pa.Array]:
+    def keep(self, table: CompactTable) -> Mapping[str, pa.ChunkedArray]:
         """The folded texts. All else that a search needs is made from them."""
         if self.name not in table.sketches:
             return {}

@@ -22,18 +22,20 @@ from evensplit.links.forest import (
     pairs_of,
     root_of,
 )
-from evensplit.links.text.boilerplate import find_templates, without_templates
+from evensplit.links.text.chunks import gather
 from evensplit.links.text.grams import (
     ODD,
     Utf8,
+    arrow_of,
     gram_buffer,
     gram_table,
     jaccard,
     mixed,
     span,
+    utf8_of,
 )
-from evensplit.links.text.sketches import N_MINIMA, Sketches, sketch_folded, views_of
-from evensplit.options.columns import TEXT_SIMILARITY
+from evensplit.links.text.sketches import N_MINIMA, minima_of
+from evensplit.model.buffers import TEXT, plain
 
 _WANTED_MISSES, _MOST_MISSES = 0.0005, 0.004
 """The chance that a pair right at the threshold shares no bucket."""
@@ -45,6 +47,8 @@ _TIE_MINIMA, _TIE_BITS = 4, 4
 """A bucket is sorted by a few bits of further minima, so that similar texts lie close in it."""
 _LEAST_WINDOW, _WINDOW_BUDGET = 24, 4_000_000
 _PATIENCE_BUDGET = 200_000
+_BYTES_WORTH_TWO_PASSES = 500
+"""Longer texts stay in their partitions, and a first pass picks those that must be compared."""
 
 
 class _Search(NamedTuple):
@@ -67,39 +71,50 @@ class _Search(NamedTuple):
     table: NDArray[np.int64]
 
 
-def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs:
-    """Links between the rows of `sketch` tables. The groups do not depend on the rows' order.
-
-    Texts that are equal once folded are always linked, and empty ones never. Where many texts
-    share a template, similarity is that of the rest. A table of several chunks is copied.
-
-    >>> from evensplit.links.text.sketches import sketch
-    >>> link_texts(sketch(pa.array(["Where is my card?", "Hi", "where is my card"]))).second
-    array([2], dtype=int32)
-    """
-    whole = views_of(sketches)
-    rows, equal = collapse(whole.hashes)
-    templates = find_templates(whole.texts, rows)
-    if templates is None:
-        return merged(equal, _link_distinct(whole, rows, similarity))
-    rows = np.sort(rows)
-    rests = views_of(sketch_folded(without_templates(whole.texts, rows, templates)))
-    distinct, equal_rests = collapse(rests.hashes)
-    found = merged(equal_rests, _link_distinct(rests, distinct, similarity))
-    return merged(equal, Pairs(rows[found.first], rows[found.second], found.similarity))
+def link_near(sketches: pa.Table, places: NDArray, similarity: float) -> Pairs:
+    """Links between positions in `places`, which are rows of `sketches`."""
+    distinct, equal = collapse(sketches["hash"].to_numpy()[places])
+    rows, texts = places[distinct].astype(np.int32), sketches["folded"]
+    minima = minima_of(sketches)
+    if texts.num_chunks > 1 and texts.nbytes > _BYTES_WORTH_TWO_PASSES * len(texts):
+        whole = _texts_worth_comparing(texts, minima, rows, similarity)
+    else:
+        whole = utf8_of(plain(texts))
+    return merged(
+        equal, _link_distinct(whole, minima, rows, similarity, similarity).among(distinct)
+    )
 
 
-def _link_distinct(sketches: Sketches, rows: NDArray[np.int32], similarity: float) -> Pairs:
-    forest, search = new_forest(len(rows)), _new_search(sketches, rows, similarity)
-    item_of_row = np.full(len(sketches.minima), -1, np.int32)
+def _texts_worth_comparing(
+    texts: pa.ChunkedArray, minima: NDArray, rows: NDArray[np.int32], similarity: float
+) -> Utf8:
+    """In one array, in which a text is empty if its minima are like no other's."""
+    blank = utf8_of(pa.nulls(len(texts), TEXT))
+    alike = _link_distinct(blank, minima, rows, similarity, least=0)
+    chosen, lengths = (
+        np.unique(rows[np.append(alike.first, alike.second)]),
+        np.zeros(len(texts) + 1, np.int64),
+    )
+    content, offsets = utf8_of(gather(texts, chosen))
+    lengths[chosen + 1] = np.diff(offsets)
+    return utf8_of(arrow_of(Utf8(content, lengths.cumsum())))
+
+
+def _link_distinct(
+    texts: Utf8, minima: NDArray, rows: NDArray[np.int32], similarity: float, least: float
+) -> Pairs:
+    """Pairs whose minima suggest that `similarity`, and whose texts have the `least`."""
+    search = _new_search(texts, minima, rows, similarity)._replace(similarity=float(least))
+    forest = new_forest(len(rows))
+    item_of_row = np.full(len(minima), -1, np.int32)
     item_of_row[rows] = np.arange(len(rows))
     width, n_bands = _bands(similarity)
-    words, keys = sketches.minima.view(np.uint64), np.empty(len(rows), np.uint64)
+    words, keys = minima.view(np.uint64), np.empty(len(rows), np.uint64)
     for band in range(n_bands):
         _write_keys(words, item_of_row, band * width, width, search.item_bits, keys)
         keys.sort()
         _search_buckets(search, keys, forest)
-    return pairs_of(forest, rows)
+    return pairs_of(forest, np.arange(len(rows), dtype=np.int32))
 
 
 def _bands(similarity: float) -> tuple[int, int]:
@@ -111,12 +126,14 @@ def _bands(similarity: float) -> tuple[int, int]:
     return width, min(len(misses), int(np.sum(misses > _WANTED_MISSES)) + 1)
 
 
-def _new_search(sketches: Sketches, rows: NDArray[np.int32], similarity: float) -> _Search:
-    n_items, grams = max(len(rows), 1), gram_buffer(sketches.texts)
+def _new_search(
+    texts: Utf8, minima: NDArray, rows: NDArray[np.int32], similarity: float
+) -> _Search:
+    n_items, grams = max(len(rows), 1), gram_buffer(texts)
     deviation = math.sqrt(N_MINIMA * similarity * (1 - similarity))
     return _Search(
-        texts=sketches.texts,
-        minima=sketches.minima,
+        texts=texts,
+        minima=minima,
         rows=rows,
         similarity=float(similarity),
         item_bits=n_items.bit_length(),

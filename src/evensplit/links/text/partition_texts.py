@@ -40,7 +40,10 @@ def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
 
 
 def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray]:
-    """The sketches of a whole column in one piece, or in none if it is surely not free text."""
+    """The pieces of a column, all sketched, or none if it is surely not free text.
+
+    It is judged by the partitions that have text in it, as a benchmark's are few among the rest.
+    """
     coded = [one.cast(TEXT).dictionary_encode() if one.type == pa.null() else one for one in pieces]
     forms = [
         to_numpy(one.dictionary.field("form"))
@@ -49,15 +52,10 @@ def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray
         for one in coded
     ]
     most_texts = sum(map(np.count_nonzero, forms))
-    if not is_free_text(np.concatenate(list(map(_per_row, forms, coded))), most_texts):
+    of_rows = [_per_row(*both) for both in zip(forms, coded, strict=True) if len(both[0])]
+    if not (of_rows and is_free_text(np.concatenate(of_rows), most_texts)):
         return []
-    coded = list(map(_sketched, coded, forms))
-    if len(coded) == 1:
-        return coded
-    starts = np.cumsum([0, *map(len, forms[:-1])], dtype=np.int32)
-    codes = pa.concat_arrays(list(map(pc.add, (one.indices for one in coded), starts)))
-    sketches = pa.concat_arrays([one.dictionary for one in coded])
-    return [pa.DictionaryArray.from_arrays(codes, sketches)]
+    return list(map(_sketched, coded, forms))
 
 
 def _per_row(forms: NDArray[np.int8], encoded: pa.DictionaryArray) -> NDArray[np.int8]:
@@ -72,8 +70,8 @@ def _sketched(encoded: pa.DictionaryArray, forms: NDArray[np.int8]) -> pa.Dictio
     texts, is_blank = encoded.dictionary, forms == SHORT
     is_blank[is_blank] = are_missing(texts.filter(is_blank))
     sketches = sketch(pc.if_else(is_blank, None, texts) if is_blank.any() else texts)
-    fields = {name: plain(sketches[name]) for name in sketches.column_names} | {"form": forms}
-    distinct = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+    fields = [*(column.chunk(0) for column in sketches.columns), forms]
+    distinct = pa.StructArray.from_arrays(fields, [*sketches.column_names, "form"])
     return pa.DictionaryArray.from_arrays(encoded.indices.cast(pa.int32()), distinct)
 
 

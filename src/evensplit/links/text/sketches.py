@@ -18,7 +18,7 @@ from evensplit.links.text.grams import (
     utf8_of,
     write_grams,
 )
-from evensplit.model.buffers import TEXT, plain, to_numpy
+from evensplit.model.buffers import TEXT
 
 N_MINIMA = 128
 SCHEMA = pa.schema({"folded": TEXT, "hash": pa.uint64(), "minima": pa.binary(N_MINIMA)})
@@ -56,14 +56,14 @@ def sketch_folded(folded: pa.Array) -> pa.Table:
     return pa.table([folded, hashes, packed], schema=SCHEMA)
 
 
-def views_of(sketches: pa.Table) -> Sketches:
+def minima_of(sketches: pa.Table) -> NDArray[np.uint8]:
     """Copies nothing from a table of one chunk."""
     column = sketches["minima"]
     packed = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     minima = np.frombuffer(packed.buffers()[1] or b"", np.uint8)[packed.offset * N_MINIMA :]
     minima = minima[: len(packed) * N_MINIMA].reshape(-1, N_MINIMA)
     minima.flags.writeable = False
-    return Sketches(utf8_of(plain(sketches["folded"])), to_numpy(plain(sketches["hash"])), minima)
+    return minima
 
 
 @inner_kernel

@@ -1,22 +1,25 @@
 """Links rows by their texts, leaving out the texts that repeat without being copies."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.messages import question_name
-from evensplit.columns.parsing.prose import SHORT, is_free_text
-from evensplit.links.forest import Pairs, merged
+from evensplit.columns.parsing.prose import SENTENCE, SHORT, is_free_text
+from evensplit.errors import counted, quoted
+from evensplit.links.forest import Pairs, union
 from evensplit.links.link_sets import LinkSet
 from evensplit.links.pair_sets import fit_to_tighten, pair_links
-from evensplit.links.text.near_texts import link_texts
+from evensplit.links.text.linking import Wording, find_quotes, own_wording
 from evensplit.links.text.sketches import SCHEMA, sketch_folded
 from evensplit.model.agreement import are_divided, number_label_sets
-from evensplit.model.buffers import codes_of, plain
+from evensplit.model.buffers import TEXT, codes_of
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 
@@ -26,44 +29,89 @@ _STOCK_ROWS, _STOCK_SHARE, _STOCK_SHARE_OF_SHORT = 10, 0.1, 0.02
 
 class _Column(NamedTuple):
     sketches: pa.Table
-    """Of each partition's distinct texts."""
-    places: NDArray[np.int32]
-    """Per row: its place among the sketches."""
+    """Of each partition's distinct texts, a chunk each."""
+    places: NDArray[np.int64]
+    """Per row: its place among the sketches, or -1 if its file has no text in this column."""
     texts: NDArray[np.intp]
     """Per row: a number that equal texts share."""
     forms: NDArray[np.int8]
     links: NDArray[np.bool_]
     """Per row: whether its text may link it."""
+    n_exempt: int = 0
+    """The rows whose text is too short or too common for that."""
 
     @property
     def is_prose(self) -> NDArray[np.bool_]:
         return self.links & (self.forms != SHORT)
 
 
+class _Items(NamedTuple):
+    """The sketches of all columns, end to end. Of a column's equal texts, one stands for all."""
+
+    rows: NDArray[np.int32]
+    """The first row that has the text. -1 if it links nothing, or another stands for it."""
+    columns: NDArray[np.intp]
+    is_prose: NDArray[np.bool_]
+    wording: Wording
+    quotes: Pairs
+    stock: NDArray[np.intp]
+    """The items that too many others quote."""
+
+    def near_copies(self, is_chosen: NDArray[np.bool_], similarity: float) -> Pairs:
+        items = np.flatnonzero(is_chosen & (self.rows >= 0))
+        link = partial(self.wording.near_copies, items)
+        return fit_to_tighten(link, similarity, len(items)).among(items)
+
+
 def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
     """Columns have sets of their own, so that one that links too much leaves the others whole."""
-    columns = _linking_columns(table)
-    for name, column in columns.items():
-        yield pair_links(name, _link([column], options.similarity), options)
-    if len(names := sorted(columns.keys() - set(map(question_name, columns)))) > 1:
-        prose = [columns[name]._replace(links=columns[name].is_prose) for name in names]
-        yield pair_links("+".join(names), _link(prose, options.similarity), options)
+    if not (columns := _linking_columns(table)):
+        return
+    items = _search(table, list(columns.values()), options.similarity)
+    # A chat's first question is no other column than the chat.
+    homes = {name: name for name in columns} | {question_name(name): name for name in columns}
+    home_names, home_of = np.unique([homes[name] for name in columns], return_inverse=True)
+    across = items.quotes
+    if len(home_names) > 1:
+        across = union(items.near_copies(items.is_prose, options.similarity), across)
+    one, other = items.columns[[items.quotes.first, items.quotes.second]]
+    for number, (name, column) in enumerate(columns.items()):
+        is_inside = (one == number) & (other == number)
+        if homes[name] == name:
+            is_inside |= (one != other) & (home_of[[one, other]] == home_of[number]).all(0)
+        near = items.near_copies(items.columns == number, options.similarity)
+        pairs = union(near, items.quotes.where(is_inside)).among(items.rows)
+        links = pair_links(name, union(pairs, _equal_rows(column)), options)
+        yield replace(links, exempt=_exemptions(name, column, items, items.columns == number))
+    if len(home_names) > 1:
+        ends = home_of[items.columns[[across.first, across.second]]]
+        pairs = union(across.where(ends[0] != ends[1]).among(items.rows))
+        yield pair_links("+".join(home_names), pairs, options)
 
 
-def linking_texts(table: CompactTable) -> dict[str, pa.Array]:
+def linking_texts(table: CompactTable) -> dict[str, pa.ChunkedArray]:
     """By column, each row's folded text, or null where that may link nothing."""
-    return {
-        name: plain(column.sketches["folded"]).take(pa.array(column.places, mask=~column.links))
-        for name, column in _linking_columns(table).items()
-    }
+    kept = {}
+    for name, column in _linking_columns(table).items():
+        chunks = table.sketches["text"][name].chunks
+        links = np.split(column.links, np.cumsum(list(map(len, chunks)))[:-1])
+        texts = [
+            one.dictionary.field("folded").take(pc.if_else(own, one.indices, None))
+            for one, own in zip(chunks, links, strict=True)
+        ]
+        kept[name] = pa.chunked_array(texts, TEXT)
+    return kept
 
 
 def link_kept_texts(table: CompactTable, kept: pa.Array, options: ColumnOptions) -> Pairs:
     """Links among the rows and some folded texts, which are numbered after them."""
-    columns = list(linking_texts(table).values())
-    rows = [*[np.arange(table.n_rows)] * len(columns), table.n_rows + np.arange(len(kept))]
-    sketches = sketch_folded(pa.concat_arrays([*columns, kept]).fill_null(""))
-    return link_texts(sketches, options.similarity).among(np.concatenate(rows))
+    sketches = sketch_folded(kept.fill_null(""))
+    places = np.append(np.full(table.n_rows, -1), np.arange(len(kept)))
+    forms = np.full(len(kept), SENTENCE, np.int8)
+    columns = [*_linking_columns(table).values(), _column_of(sketches, places, forms)]
+    items = _search(table, columns, options.similarity)
+    found = union(items.near_copies(items.rows >= 0, options.similarity), items.quotes)
+    return union(found.among(items.rows), *map(_equal_rows, columns))
 
 
 def _linking_columns(table: CompactTable) -> dict[str, _Column]:
@@ -78,13 +126,20 @@ def _linking_columns(table: CompactTable) -> dict[str, _Column]:
 
 
 def _read(cells: pa.ChunkedArray) -> _Column:
-    coded = cells.chunk(0)
-    distinct, codes = coded.dictionary, codes_of(coded)
-    sketches = pa.table([distinct.field(name) for name in SCHEMA.names], schema=SCHEMA)
-    hashes = np.append(distinct.field("hash"), np.uint64(0))
-    forms = np.append(distinct.field("form"), np.int8(SHORT))
+    distinct = pa.chunked_array([one.dictionary for one in cells.chunks], cells.type.value_type)
+    fields = pa.table(distinct.flatten(), names=distinct.type.names)
+    starts = np.cumsum([0, *(len(one.dictionary) for one in cells.chunks)])
+    codes = map(codes_of, cells.chunks)
+    places = [np.where(own < 0, -1, own + start) for own, start in zip(codes, starts, strict=False)]
+    return _column_of(
+        fields.select(SCHEMA.names), np.concatenate(places), fields["form"].to_numpy()
+    )
+
+
+def _column_of(sketches: pa.Table, places: NDArray, forms: NDArray[np.int8]) -> _Column:
+    hashes, forms = np.append(sketches["hash"], np.uint64(0)), np.append(forms, np.int8(SHORT))
     texts = np.unique(hashes, return_inverse=True)[1]
-    return _Column(sketches, codes, texts[codes], forms[codes], hashes[codes] != 0)
+    return _Column(sketches, places, texts[places], forms[places], hashes[places] != 0)
 
 
 def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
@@ -94,7 +149,7 @@ def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
     n_texts = int(np.count_nonzero(np.bincount(texts)))
     if len(texts) > 2 * n_texts and not are_divided(label_sets, texts).any():
         return False
-    return is_free_text(column.forms * is_prose, n_texts)
+    return is_free_text((column.forms * is_prose)[column.places >= 0], n_texts)
 
 
 def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.intp]) -> _Column:
@@ -102,33 +157,52 @@ def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.in
 
     A common one must also be prose and have the same labels throughout, as copies do.
     """
-    is_short, n_rows = column.forms == SHORT, len(column.texts)
+    is_short, n_rows = column.forms == SHORT, np.count_nonzero(column.places >= 0)
     most = np.maximum(_STOCK_ROWS, np.where(is_short, _STOCK_SHARE_OF_SHORT, _STOCK_SHARE) * n_rows)
     is_common = np.bincount(column.texts)[column.texts] > most
     is_copy = is_alone & ~is_short & ~are_divided(column.texts, label_sets)[column.texts]
-    return column._replace(links=column.links & np.where(is_common, is_copy, is_alone | ~is_short))
+    links = column.links & np.where(is_common, is_copy, is_alone | ~is_short)
+    return column._replace(links=links, n_exempt=int(column.links.sum() - links.sum()))
 
 
-def _link(columns: list[_Column], similarity: float) -> Pairs:
-    """Pairs of rows: within one column, or else those that reach from one column to another."""
-    parts = [_distinct(column) for column in columns]
-    sketches = pa.concat_tables([sketches for sketches, _, _ in parts]).combine_chunks()
-    rows = np.concatenate([rows for _, rows, _ in parts])
-    found = fit_to_tighten(partial(link_texts, sketches), similarity, len(rows))
-    if len(columns) > 1:
-        column_of = np.repeat(np.arange(len(parts)), [len(rows) for _, rows, _ in parts])
-        found = found.where(column_of[found.first] != column_of[found.second])
-    return merged(found.among(rows), *([parts[0][2]] if len(columns) == 1 else []))
+def _search(table: CompactTable, columns: list[_Column], similarity: float) -> _Items:
+    sizes = [len(column.sketches) for column in columns]
+    rows, (is_prose, is_fixed) = np.full(sum(sizes), -1, np.int32), np.zeros((2, sum(sizes)), bool)
+    fixed_rows = slice(table.n_input, table.n_rows)
+    for column, start in zip(columns, np.cumsum([0, *sizes]), strict=False):
+        firsts = np.flatnonzero(_first_rows(column) == np.arange(len(column.texts)))
+        items = start + column.places[firsts]
+        rows[items], is_prose[items] = firsts, column.is_prose[firsts]
+        is_fixed[items] = np.isin(column.texts[firsts], column.texts[fixed_rows])
+    hashes = np.concatenate([column.sketches["hash"] for column in columns]) * (rows >= 0)
+    wording, pairs = own_wording([column.sketches for column in columns], hashes)
+    is_fixed = np.isin(hashes, hashes[is_fixed])
+    found = find_quotes(wording, pairs.where(is_prose[pairs.needles]), rows, is_fixed, similarity)
+    return _Items(rows, np.arange(len(sizes)).repeat(sizes), is_prose, wording, *found)
 
 
-def _distinct(column: _Column) -> tuple[pa.Table, NDArray[np.int32], Pairs]:
-    """The sketch and the first row of each text that may link, and links to its other rows."""
-    rows = np.flatnonzero(column.links).astype(np.int32)
+def _first_rows(column: _Column) -> NDArray[np.int32]:
+    """Per row: the first that has its text, or -1 if that links nothing."""
+    rows = np.flatnonzero(column.links)[::-1]
     first_row = np.empty(column.texts.max() + 1, np.int32)
-    first_row[column.texts[rows[::-1]]] = rows[::-1]
-    firsts = first_row[column.texts[rows]]
-    distinct = rows[firsts == rows]
-    is_whole = np.array_equal(column.places[distinct], np.arange(len(column.sketches)))
-    sketches = column.sketches if is_whole else column.sketches.take(column.places[distinct])
-    equal = Pairs(firsts, rows, np.ones(len(rows), np.float32)).where(firsts != rows)
-    return sketches, distinct, equal
+    first_row[column.texts[rows]] = rows
+    return np.where(column.links, first_row[column.texts], -1)
+
+
+def _equal_rows(column: _Column) -> Pairs:
+    firsts = _first_rows(column)
+    rows = np.arange(len(firsts), dtype=np.int32)
+    return Pairs(firsts, rows, np.ones(len(rows), np.float32)).where(
+        column.links & (firsts != rows)
+    )
+
+
+def _exemptions(name: str, column: _Column, items: _Items, is_own: NDArray[np.bool_]) -> str:
+    n_stock, found = int(is_own[items.stock].sum()), []
+    if column.n_exempt:
+        found.append(f"{counted(column.n_exempt, 'row')} whose {quoted(name)} is short or common")
+    if n_stock:
+        found.append(f"quotes of {counted(n_stock, 'text')} in {quoted(name)} that many rows hold")
+    if items.wording.is_cut[is_own].any():
+        found.append(f"wording that many texts in {quoted(name)} share")
+    return "; ".join(found)

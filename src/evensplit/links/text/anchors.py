@@ -1,0 +1,210 @@
+"""Finds the texts that may hold another, in one pass over them.
+
+A *needle* is a text that is looked for, and a *host* is one that is looked in. An *anchor* is 24
+bytes from the start of a word, or of a character in a script without spaces. An index holds up to
+twelve anchors of each needle, so its size follows their number and not their length. Every anchor
+of a host is looked up, and a few hits that line up make a candidate.
+"""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel, kernel, kernel_step
+from evensplit.links.text.chunks import over_blocks
+from evensplit.links.text.folding import SPACE
+from evensplit.links.text.grams import Utf8, eight_bytes, mixed, span
+
+SHORTEST_QUOTE = 60
+"""In folded characters, of which a Chinese, Japanese or Korean one counts three. Shorter texts
+stand in others by chance: the `texts` benchmark's precision on Banking77 would show it."""
+_ANCHOR_BYTES, _MOST_ANCHORS, _BYTES_PER_ANCHOR = 24, 12, 8
+_MOST_NEEDLES = 4
+"""For one anchor: the shortest that have it. This keeps the pass linear if many share a phrase."""
+_FIRST_OF_THREE_BYTES, _FIRST_OF_CJK = 0xE0, 0xE3
+_BATCH = 4096
+_NEEDLE_BITS, _NUMBER_BITS = 32, 4
+"""An entry of the index holds a tag, the anchor's number in its needle, and the needle plus one."""
+_TAG_SHIFT = _NEEDLE_BITS + _NUMBER_BITS
+_MARKS_PER_ENTRY = 16
+
+
+class Candidates(NamedTuple):
+    needles: NDArray[np.int64]
+    """Positions in the list of needles."""
+    hosts: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    """About where in the host's bytes the needle would begin."""
+
+    def where(self, chosen: NDArray) -> "Candidates":
+        return Candidates(self.needles[chosen], self.hosts[chosen], self.starts[chosen])
+
+
+class _Index(NamedTuple):
+    entries: NDArray[np.uint64]
+    marks: NDArray[np.uint8]
+    """A bit for each anchor. It fits in a cache, and rules out most others without a branch."""
+    lengths: NDArray[np.int64]
+    n_anchors: NDArray[np.int8]
+
+
+def find_candidates(
+    texts: pa.ChunkedArray, needles: NDArray, lengths: NDArray, hosts: NDArray, own: NDArray
+) -> Candidates:
+    """`needles` and `hosts` are places in the folded `texts`, with the shortest needle first.
+
+    `lengths` has each needle's bytes, and `own` each host's position among the needles, or -1.
+    """
+    index = _build_index(texts, needles, lengths)
+    own_needles = np.full(len(texts), -2, np.int64)
+    own_needles[hosts] = own
+
+    def scan(places: slice, block: Utf8) -> NDArray[np.int64]:
+        found = _scan(block, own_needles[places], index, np.zeros((len(needles), 3), np.int64))
+        return found + np.array([0, places.start, 0])
+
+    found = over_blocks(scan, texts) if index.n_anchors.any() else []
+    return Candidates(*np.concatenate([np.empty((0, 3), np.int64), *found]).T)
+
+
+def _build_index(texts: pa.ChunkedArray, needles: NDArray, lengths: NDArray) -> _Index:
+    positions = np.full(len(texts), -1, np.int64)
+    positions[needles] = np.arange(len(needles))
+    anchors = np.zeros((len(needles), _MOST_ANCHORS), np.uint64)
+    write = partial(_write_anchors, anchors)
+    over_blocks(lambda places, block: write(block, positions[places]), texts)
+    n_entries = 64 + 3 * np.count_nonzero(anchors) // 2
+    index = _Index(
+        np.zeros(n_entries, np.uint64),
+        np.zeros(n_entries * _MARKS_PER_ENTRY // 8, np.uint8),
+        lengths.astype(np.int64),
+        np.zeros(len(needles), np.int8),
+    )
+    _fill(index, anchors)
+    return index
+
+
+@kernel_step
+def _starts_word(text: NDArray[np.uint8], place: Any) -> bool:
+    at = np.uint64(place)
+    return (text[at - np.uint64(1)] == SPACE) | (text[at] >= _FIRST_OF_THREE_BYTES)
+
+
+@kernel_step
+def _anchor_at(text: NDArray[np.uint8], place: Any) -> np.uint64:
+    state = mixed(mixed(eight_bytes(text, place)) + eight_bytes(text, place + 8))
+    return mixed(state + eight_bytes(text, place + 16))
+
+
+@kernel_step
+def _scaled(anchor: np.uint64, length: int) -> np.uint64:
+    """A place below `length`, from the anchor's highest bits."""
+    return (anchor >> np.uint64(36)) * np.uint64(length) >> np.uint64(28)
+
+
+@kernel_step
+def _next_slot(entries: NDArray[np.uint64], slot: Any) -> Any:
+    return slot + 1 if slot + 1 < len(entries) else 0
+
+
+@kernel_step
+def _tag(anchor: np.uint64) -> np.uint64:
+    return mixed(anchor) >> np.uint64(_TAG_SHIFT)
+
+
+@kernel_step
+def _offset(number: Any, length: Any) -> int:
+    """From where in a needle its anchor of that number is sought."""
+    room = length - _ANCHOR_BYTES
+    return 1 + number * room // min(_MOST_ANCHORS, room // _BYTES_PER_ANCHOR)
+
+
+@inner_kernel
+def _write_anchors(anchors: NDArray[np.uint64], texts: Utf8, positions: NDArray[np.int64]) -> None:
+    for row in range(len(positions)):
+        text, weight = texts.content[span(texts, row)], 0
+        for byte in text[: 4 * SHORTEST_QUOTE * (positions[row] >= 0)]:
+            weight += (byte & 0xC0 != 0x80) + 2 * (byte >= _FIRST_OF_CJK)
+        place, last = 0, len(text) - _ANCHOR_BYTES
+        for number in range(_MOST_ANCHORS if weight >= SHORTEST_QUOTE else 0):
+            place = max(place + 1, _offset(number, len(text)))
+            while place <= last and not _starts_word(text, place):
+                place += 1
+            if place <= last:
+                anchors[positions[row], number] = _anchor_at(text, place)
+
+
+@inner_kernel
+def _fill(index: _Index, anchors: NDArray[np.uint64]) -> None:
+    entries = index.entries
+    for needle in range(len(anchors)):
+        for number in range(_MOST_ANCHORS):
+            anchor = anchors[needle, number]
+            if anchor == 0:
+                continue
+            slot, tag, n_holders = np.int64(_scaled(anchor, len(entries))), _tag(anchor), 0
+            while entries[slot] != 0:
+                is_same = entries[slot] >> np.uint64(_TAG_SHIFT) == tag
+                is_repeat = np.uint32(entries[slot]) == needle + 1
+                n_holders += is_same * (1 + is_repeat * _MOST_NEEDLES)
+                slot = _next_slot(entries, slot)
+            if n_holders < _MOST_NEEDLES:
+                place = np.uint64(number << _NEEDLE_BITS | needle + 1)
+                entries[slot] = tag << np.uint64(_TAG_SHIFT) | place
+                mark = np.int64(_scaled(anchor, 8 * len(index.marks)))
+                index.marks[mark >> 3] |= 1 << (mark & 7)
+                index.n_anchors[needle] += 1
+
+
+@inner_kernel
+def _marked_anchors(
+    text: NDArray[np.uint8], first: int, marks: NDArray[np.uint8], places: NDArray, anchors: NDArray
+) -> int:
+    """Of a batch of the text. Each loop writes every value, and keeps it by counting it."""
+    n_words = n_marked = np.uint64(0)
+    for place in range(first, min(first + _BATCH, len(text) - _ANCHOR_BYTES + 1)):
+        places[n_words] = place
+        n_words += np.uint64(_starts_word(text, place))
+    for place in places[:n_words]:
+        anchor = _anchor_at(text, place)
+        mark = _scaled(anchor, 8 * len(marks))
+        places[n_marked], anchors[n_marked] = place, anchor
+        n_marked += np.uint64(marks[mark >> np.uint64(3)] >> (mark & np.uint64(7))) & np.uint64(1)
+    return int(n_marked)
+
+
+@kernel_step
+def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, place: int) -> bool:
+    """Count a hit, and say whether it is the one that makes a candidate.
+
+    A needle's line of `votes` has its last host plus one, where it would begin there, and its hits.
+    """
+    needle, number = np.uint32(entry) - 1, np.int64(entry) >> _NEEDLE_BITS & 2**_NUMBER_BITS - 1
+    length, n_anchors = index.lengths[needle], index.n_anchors[needle]
+    start = place - _offset(number, length)
+    if votes[needle, 0] != row + 1 or abs(start - votes[needle, 1]) > length // 2:
+        votes[needle, 0], votes[needle, 1], votes[needle, 2] = row + 1, start, 0
+    votes[needle, 2] += 1
+    return votes[needle, 2] == min(n_anchors, max(2, n_anchors // 4))
+
+
+@kernel
+def _scan(texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray) -> NDArray[np.int64]:
+    places, anchors = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.uint64)
+    entries, found = index.entries, [np.int64(it) for it in range(0)]
+    for row in range(len(own_needles)):
+        text = texts.content[span(texts, row)]
+        for first in range(1, len(text) if own_needles[row] >= -1 else 0, _BATCH):
+            for hit in range(_marked_anchors(text, first, index.marks, places, anchors)):
+                slot, tag = np.int64(_scaled(anchors[hit], len(entries))), _tag(anchors[hit])
+                while entries[slot] != 0:
+                    entry = entries[slot]
+                    needle = np.int64(np.uint32(entry)) - 1
+                    is_hit = entry >> np.uint64(_TAG_SHIFT) == tag and needle != own_needles[row]
+                    if is_hit and _vote(index, votes, entry, row, places[hit]):
+                        found.extend((needle, np.int64(row), votes[needle, 1]))
+                    slot = _next_slot(entries, slot)
+    return np.array(found).reshape(-1, 3)

@@ -1,0 +1,192 @@
+"""The one rule for texts: they link by their own wording, as near copies or as quotes.
+
+Wording that many texts share is cut out first. A template of a whole column shows in a sample of
+it, and one of a small family shows where many texts hold most of one of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.links.forest import Pairs, collapse, merged, union
+from evensplit.links.text.anchors import SHORTEST_QUOTE, Candidates, find_candidates
+from evensplit.links.text.boilerplate import (
+    FAMILY_TEXTS,
+    SharedWording,
+    find_templates,
+    sample_of,
+    without_templates,
+)
+from evensplit.links.text.chunks import gather, lengths_of, over_blocks
+from evensplit.links.text.grams import Utf8, utf8_of
+from evensplit.links.text.near_texts import link_near
+from evensplit.links.text.overlap import shares_found
+from evensplit.links.text.sketches import sketch_folded
+from evensplit.options.columns import TEXT_SIMILARITY
+
+_STOCK_SHARE, _STOCK_SHARE_IF_FIXED = 0.02, 0.25
+"""A text that so many of the others quote, and a family at least, is a licence or an instruction.
+A row of a fixed subset was given to be kept out of train, however often that repeats it."""
+_SHORT_HOST = 300
+"""A text of fewer bytes must hold a quote whole, unless it is twice as long. Short texts on one
+subject share most of their phrases, and their Jaccard index judges them better."""
+_FAMILY_OVERLAP, _FAMILY_SAMPLE = 0.5, 48
+"""A family holds that share of one text, and is judged by so many of its members."""
+_BELOW_EQUAL = 0.999
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The texts of some columns, end to end. An *item* is a position among them."""
+
+    sketches: pa.Table
+    """Of the items, and then of what is left of those that had shared wording cut out."""
+    hashes: NDArray[np.uint64]
+    """Per item: the hash of its whole text, or 0 if it may link nothing."""
+    own: NDArray[np.int64]
+    """Per item: the place of its own wording among the sketches."""
+
+    @property
+    def is_cut(self) -> NDArray[np.bool_]:
+        return self.own >= len(self.own)
+
+    def near_copies(self, items: NDArray, similarity: float) -> Pairs:
+        """Links between positions in `items`."""
+        distinct, equal = collapse(self.hashes[items])
+        return merged(
+            equal, link_near(self.sketches, self.own[items[distinct]], similarity).among(distinct)
+        )
+
+
+def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs:
+    """Links between the rows of `sketch` tables. The groups do not depend on the rows' order.
+
+    Texts that are equal once folded are always linked, and empty ones never.
+
+    >>> from evensplit.links.text.sketches import sketch
+    >>> link_texts(sketch(pa.array(["Where is my card?", "Hi", "where is my card"]))).second
+    array([2], dtype=int32)
+    """
+    items = np.arange(len(sketches))
+    wording, candidates = own_wording([sketches], sketches["hash"].to_numpy())
+    quotes, _ = find_quotes(wording, candidates, items, np.zeros(len(items), bool), similarity)
+    return union(wording.near_copies(items, similarity), quotes)
+
+
+def own_wording(columns: Sequence[pa.Table], hashes: NDArray) -> tuple[Wording, Candidates]:
+    """Also the pairs of items in which one may stand inside the other."""
+    wording = Wording(pa.concat_tables(columns), hashes, np.arange(len(hashes)))
+    starts = np.cumsum([0, *map(len, columns)])
+    for column, start, stop in zip(columns, starts, starts[1:], strict=False):
+        rows = sample_of(collapse(hashes[start:stop])[0], lengths_of(column["folded"]))
+        if templates := find_templates(
+            utf8_of(gather(column["folded"], rows)), np.arange(len(rows))
+        ):
+            wording = _cut(wording, start + np.flatnonzero(hashes[start:stop]), templates)
+    distinct = collapse(hashes)[0]
+    candidates = _candidates(wording, distinct)
+    templates, members = _family_templates(wording, candidates)
+    if templates:
+        wording = _cut(wording, members, templates, least_rest=1)
+        candidates = _candidates(wording, distinct)
+    return wording, candidates
+
+
+def find_quotes(
+    wording: Wording, pairs: Candidates, rows: NDArray, is_fixed: NDArray, similarity: float
+) -> tuple[Pairs, NDArray]:
+    """A link for each item that stands in a longer one, and the items that too many quote.
+
+    `rows` has each item's row, and `is_fixed` whether a fixed subset has its text.
+    """
+    texts, needles = wording.sketches["folded"], _needles(wording)
+    # Two texts of one length share this much of each if they have that Jaccard index.
+    least, lengths = 2 * similarity / (1 + similarity), lengths_of(texts)
+    is_shorter = lengths[pairs.needles] < least * lengths[pairs.hosts]
+    is_shorter |= lengths[needles[pairs.needles]] < least * lengths[wording.own[pairs.hosts]]
+    pairs = pairs.where(is_shorter & (rows[pairs.needles] != rows[pairs.hosts]))
+    shares = shares_found(texts, needles, pairs)
+    # What is nearly all template must stand there whole, or the template alone would do.
+    is_strict = (needles != wording.own)[pairs.needles]
+    is_strict |= lengths[pairs.hosts] < np.minimum(_SHORT_HOST, 2 * lengths[needles[pairs.needles]])
+    is_quote = shares >= np.where(is_strict, 1, least)
+    quoted, hosts = pairs.needles[is_quote], pairs.hosts[is_quote]
+    shares = np.minimum(shares[is_quote], _BELOW_EQUAL).astype(np.float32)
+    firsts = np.unique(quoted << 32 | hosts, return_index=True)[1]
+    n_rows = np.count_nonzero(np.bincount(rows[wording.hashes != 0]))
+    most = np.where(is_fixed, _STOCK_SHARE_IF_FIXED, _STOCK_SHARE) * n_rows
+    is_stock = np.bincount(quoted[firsts], minlength=len(rows)) >= np.maximum(most, FAMILY_TEXTS)
+    quotes = Pairs(quoted.astype(np.int32), hosts.astype(np.int32), shares)
+    return quotes.where(firsts[~is_stock[quoted[firsts]]]).among(
+        np.arange(len(rows))
+    ), np.flatnonzero(is_stock)
+
+
+def _needles(wording: Wording) -> NDArray[np.int64]:
+    """Per item, the text that is looked for: its own wording, or all of it if that is too short."""
+    is_long = lengths_of(wording.sketches["folded"])[wording.own] >= SHORTEST_QUOTE
+    return np.where(is_long, wording.own, np.arange(len(wording.own)))
+
+
+def _candidates(wording: Wording, distinct: NDArray) -> Candidates:
+    """Among the `distinct` items, by needle, and then in an order that depends on texts alone."""
+    texts, needles = wording.sketches["folded"], _needles(wording)
+    lengths = lengths_of(texts)[needles]
+    items = distinct[lengths[distinct] >= SHORTEST_QUOTE]
+    items = items[np.argsort(lengths[items], kind="stable")]
+    found = find_candidates(texts, needles[items], lengths[items], items, np.arange(len(items)))
+    ranks = np.empty(len(needles), np.int64)
+    ranks[distinct] = np.arange(len(distinct))
+    found = found.where(np.argsort(found.needles << 32 | ranks[found.hosts], kind="stable"))
+    return found._replace(needles=items[found.needles].astype(np.int64))
+
+
+def _family_templates(wording: Wording, pairs: Candidates) -> tuple[SharedWording | None, NDArray]:
+    """The wording of small families, and the items that may have some of it."""
+    is_new = np.diff(pairs.needles, prepend=-1) != 0
+    pairs = pairs.where(is_new | (np.diff(pairs.hosts, prepend=-1) != 0))
+    starts = np.flatnonzero(np.diff(pairs.needles, prepend=-1))
+    counts = np.diff(starts, append=len(pairs.needles))
+    is_tried = np.arange(counts.sum()) - starts.repeat(counts) < _FAMILY_SAMPLE
+    tried = pairs.where(is_tried & (counts >= FAMILY_TEXTS - 1).repeat(counts))
+    texts = wording.sketches["folded"]
+    tried = tried.where(shares_found(texts, _needles(wording), tried) >= _FAMILY_OVERLAP)
+    items, places = np.unique([tried.needles, tried.hosts], return_inverse=True)
+    sample, is_judged = utf8_of(gather(texts, wording.own[items])), np.zeros(len(items), bool)
+    lengths = np.diff(sample.offsets)
+    found, has_template = [], np.zeros(len(wording.own), bool)
+    for own in np.split(places, np.flatnonzero(np.diff(tried.needles)) + 1, axis=1):
+        family = np.append(own[0, :1], own[1])
+        if len(family) >= FAMILY_TEXTS and not is_judged[family].all():
+            is_judged[family] = True
+            if templates := find_templates(sample, sample_of(family, lengths), is_one_family=True):
+                found.append(templates)
+                has_template[items[family[0]]] = True
+    if not found:
+        return None, items
+    has_template[pairs.hosts[has_template[pairs.needles]]] = True
+    members = np.isin(wording.hashes, wording.hashes[has_template])
+    return SharedWording(*map(np.concatenate, zip(*found, strict=True))), np.flatnonzero(members)
+
+
+def _cut(
+    wording: Wording, items: NDArray, templates: SharedWording, least_rest: int = 0
+) -> Wording:
+    """With the `templates` cut out of these items, where that leaves `least_rest` bytes."""
+    item_at = np.full(len(wording.sketches), -1)
+    item_at[wording.own[items]] = items
+
+    def cut(places: slice, block: Utf8) -> tuple[NDArray, pa.Table]:
+        rows = np.flatnonzero(item_at[places] >= 0)
+        rests = without_templates(block, rows, templates)
+        lengths = np.diff(utf8_of(rests).offsets)
+        is_cut = (lengths < np.diff(block.offsets)[rows]) & (lengths >= least_rest)
+        return item_at[places][rows[is_cut]], sketch_folded(rests.filter(is_cut))
+
+    cut_items, rests = zip(*over_blocks(cut, wording.sketches["folded"]), strict=True)
+    own, cut_items = wording.own.copy(), np.concatenate(cut_items)
+    own[cut_items] = len(wording.sketches) + np.arange(len(cut_items))
+    return replace(wording, sketches=pa.concat_tables([wording.sketches, *rests]), own=own)

@@ -1,0 +1,93 @@
+"""How much of one folded text stands in another, and which parts."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.text.anchors import Candidates
+from evensplit.links.text.chunks import gather, over_blocks
+from evensplit.links.text.grams import Utf8, eight_bytes, mixed, slot_of, span, utf8_of
+
+_PHRASE_BYTES = 12
+"""Shorter phrases would meet by chance in long texts, and longer ones lose more to each edit."""
+
+
+def shares_found(texts: pa.ChunkedArray, needles: NDArray, pairs: Candidates) -> NDArray:
+    """For each pair, the share of the needle that stands at about that place in the host.
+
+    A byte of the needle counts if it lies in a phrase that the host has there too.
+    """
+    order, shares = np.argsort(pairs.hosts), np.zeros(len(pairs.hosts))
+    if not len(order):
+        return shares
+    distinct, numbers = np.unique(pairs.needles[order], return_inverse=True)
+    quoted = utf8_of(gather(texts, needles[distinct]))
+    lengths, hosts, starts = np.diff(quoted.offsets), pairs.hosts[order], pairs.starts[order]
+
+    def measure(places: slice, block: Utf8) -> None:
+        some = slice(*hosts.searchsorted([places.start, places.stop]))
+        own = Candidates(numbers[some], hosts[some] - places.start, starts[some])
+        longest, found = lengths[own.needles].max(initial=0), np.empty(len(own.hosts))
+        _measure(
+            quoted, block, own, np.empty(8 * longest, np.int64), np.empty(longest, bool), found
+        )
+        shares[order[some]] = found
+
+    over_blocks(measure, texts)
+    return shares
+
+
+def shared_parts(text: str, other: str) -> list[tuple[int, int]]:
+    """Where `text` has wording that `other` has too, as starts and ends. Both are folded.
+
+    >>> shared_parts("q how many eggs are left a nine", "how many eggs are left")
+    [(2, 24)]
+    """
+    one, two = (np.frombuffer(it.encode(), np.uint8) for it in (text, other))
+    is_shared = np.full(len(one), text == other)
+    if text != other:
+        _mark_shared(one, two, np.empty(4 * len(two) + 8, np.int64), is_shared)
+    firsts = np.flatnonzero(one & 0xC0 != 0x80)
+    is_whole = np.logical_and.reduceat(is_shared, firsts)
+    edges = np.flatnonzero(np.diff(is_whole, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+@kernel_step
+def _phrase_at(text: NDArray[np.uint8], place: int) -> int:
+    state = mixed(eight_bytes(text, place)) + eight_bytes(text, place + _PHRASE_BYTES - 8)
+    return np.int64(mixed(state) >> np.uint64(32))  # type: ignore[return-value]
+
+
+@inner_kernel
+def _mark_shared(text: NDArray, other: NDArray, room: NDArray, is_shared: NDArray) -> int:
+    """Returns how many bytes are marked, less one if they do not all stand there in one piece.
+
+    `room` has four slots for each byte of `other`.
+    """
+    size = 8
+    while size < 2 * len(other):
+        size *= 2
+    table, end, n_shared, n_phrases = room[:size], 0, 0, 0
+    table[:] = 0
+    for place in range(len(other) - _PHRASE_BYTES + 1):
+        phrase = _phrase_at(other, place)
+        table[slot_of(table, phrase)] = phrase << 2 | 1
+    for place in range(len(text)):
+        if place <= len(text) - _PHRASE_BYTES and table[slot_of(table, _phrase_at(text, place))]:
+            end, n_phrases = place + _PHRASE_BYTES, n_phrases + 1
+        is_shared[place] = place < end
+        n_shared += place < end
+    return n_shared - (n_phrases <= len(text) - _PHRASE_BYTES)
+
+
+@inner_kernel
+def _measure(
+    needles: Utf8, hosts: Utf8, pairs: Candidates, room: NDArray, marks: NDArray, shares: NDArray
+) -> None:
+    for pair in range(len(shares)):
+        needle = needles.content[span(needles, pairs.needles[pair])]
+        host, slack = hosts.content[span(hosts, pairs.hosts[pair])], len(needle) // 2
+        start, stop = pairs.starts[pair] - slack, pairs.starts[pair] + len(needle) + slack
+        shares[pair] = _mark_shared(needle, host[max(start, 0) : stop], room, marks) / len(needle)
