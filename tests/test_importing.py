@@ -4,7 +4,7 @@ import sys
 SCRIPT = """
 import csv, importlib, logging, os, pkgutil, sys, warnings
 import kedro.framework.cli, kedro.framework.project, kedro.io, kedro_datasets
-import numba, numpy, pandas, sklearn.base
+import cv2, numba, numpy, pandas, sklearn.base  # What these do is their own affair.
 
 def state():
     root = logging.getLogger()
@@ -19,7 +19,7 @@ for module in pkgutil.walk_packages(evensplit.__path__, "evensplit."):
     # Those two run only where evensplit is the program.
     if module.name not in ("evensplit.__main__", "evensplit.settings"):
         importlib.import_module(module.name)
-        assert state() == before, (module.name, [it for it in state() if it not in before])
+        assert state() == before, module.name
 """
 
 
