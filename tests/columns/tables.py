@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from evensplit.columns.from_frames import compact_frame
+from evensplit.api.frame_tables import compact_frame
 from evensplit.inputs.partition import Hints
 from evensplit.links.digests import digest_partition, merge_digests
 from evensplit.links.finding import find_links

@@ -8,8 +8,8 @@ import pytest
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from evensplit.api.frame_tables import compact_frame
 from evensplit.columns.from_arrays import variables_from_arrays
-from evensplit.columns.from_frames import compact_frame
 from evensplit.errors import InputError
 from evensplit.model.union_find import link_rows
 from evensplit.options.columns import ColumnOptions

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evensplit.columns.from_frames import compact_frame
+from evensplit.api.frame_tables import compact_frame
 from evensplit.errors import InputError
 from evensplit.options.columns import ColumnOptions
 from tests.columns.tables import compact, feature_values, roles

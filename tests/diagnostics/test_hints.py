@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evensplit
-from evensplit.columns.from_frames import compact_frame
+from evensplit.api.frame_tables import compact_frame
 from evensplit.columns.parsing.coordinates import axis_of
 from evensplit.diagnostics.stats.neighbours import neighbourhoods
 from evensplit.options.columns import ColumnOptions

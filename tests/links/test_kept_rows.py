@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from evensplit.columns.from_frames import compact_frame
+from evensplit.api.frame_tables import compact_frame
 from evensplit.links.forest import group_numbers
 from evensplit.links.kinds import link_kinds
 from evensplit.options.columns import ColumnOptions

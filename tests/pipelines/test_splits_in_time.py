@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evensplit.columns.from_frames import compact_frame
+from evensplit.api.frame_tables import compact_frame
 from evensplit.history.placement import place_rows
 from evensplit.history.store.manifest import Sources
 from evensplit.links.finding import find_links

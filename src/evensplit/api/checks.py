@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
+from evensplit.api.frame_tables import compact_frame
 from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
 from evensplit.api.receipts import Receipt
-from evensplit.columns.from_frames import compact_frame
 from evensplit.diagnostics.audit.own_split import audit_own_split
 from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split

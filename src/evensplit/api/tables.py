@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.api.checked import checked
+from evensplit.api.frame_tables import compact_frame
 from evensplit.api.keywords import GIVEN, Columns, column_options, fixed_frames
 from evensplit.api.per_row import by_position
 from evensplit.api.receipts import Receipt, checksum_of
-from evensplit.columns.from_frames import compact_frame
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.by_time import named_for_cuts
 from evensplit.division.dividing import Division, divide

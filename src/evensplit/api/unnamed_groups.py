@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evensplit.api.frame_tables import compact_frame
 from evensplit.columns.entities.keeping import MOST_COLUMNS
 from evensplit.columns.entities.sampling import sample_size
-from evensplit.columns.from_frames import compact_frame
 from evensplit.errors import InputError, quoted
 from evensplit.inputs.frame_types import as_pandas, is_frame, take_rows
 from evensplit.model.entities import Entity

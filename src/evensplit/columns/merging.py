@@ -59,15 +59,12 @@ def merge_partitions(
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
     deferred: Mapping[str, Readers] | None = None,
-    join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] | None = None,
+    join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] = lambda stack, roles: {},
 ) -> CompactTable:
     """The rows stand in the order of `digests`, which is emptied to free memory along the way.
 
     For a table that can be linked, call `links.digests.merge_digests`, which joins its sketches.
     """
-    from evensplit.links.digests import _join_sketches
-
-    join_sketches = join_sketches or _join_sketches
     stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
     if is_wide := len(requested) > MANY_COLUMNS:

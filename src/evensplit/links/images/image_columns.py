@@ -170,15 +170,3 @@ def _none_found(paths: pa.ChunkedArray, name: str, where: PartitionCells) -> Inp
         f"images: no image could be opened for the column {name!r} of {where.name}, {fault}. "
         "Give image bytes, URLs, or paths relative to the table's file."
     )
-
-
-Whereabouts = str
-
-
-def with_image_sketches(
-    _: pa.Table, table: pa.Table, options: ColumnOptions, name: str
-) -> pa.Table:
-    """Only until `compact_frame` calls `digest_partition` itself."""
-    from evensplit.links.digests import digest_partition
-
-    return digest_partition(table, name, options)
