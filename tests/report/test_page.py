@@ -301,7 +301,7 @@ def test_a_rerun_names_new_partitions_where_their_rows_went_and_what_moved(tmp_p
     ]
     told = report.part("changes").inner_text()
     assert f"New: 'feb.csv'. New rows by subset: train {went[0]}, dev {went[1]}" in told
-    means = re.search(r"'size' \(mean up from (\S+) to (\S+)\)", told).groups()
+    means = re.search(r"'size' \(mean up from about (\S+) to (\S+)\)", told).groups()
     assert list(map(float, means)) == pytest.approx(
         [old["size"].mean(), new["size"].mean()], abs=0.02
     )
@@ -348,7 +348,7 @@ def test_a_finding_links_to_its_own_cases(photos, roles, open_report):
     assert "of 198, out of 199" in report.part("leaks").locator("output").inner_text()
     findings.filter(has_text="'width' in val").get_by_role("link").click()
     assert "cat" not in [row[0] for row in report.rows("variables")]
-    assert report.rows("variables")[0][-1] == "mean up from 400.5 to 900.5"
+    assert report.rows("variables")[0][-1] == "mean up from about 400.5 to 900.5"
 
 
 @pytest.mark.thorough

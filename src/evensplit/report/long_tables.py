@@ -141,12 +141,8 @@ def _partitions(partitions: pd.DataFrame) -> list[Column]:
 
 
 def _plain(table: pd.DataFrame, *names: str) -> list[Column]:
-    return [
-        _count(name.capitalize(), table[name])
-        if table[name].dtype.kind == "i"
-        else Column(name.capitalize(), table[name].fillna(""))
-        for name in names
-    ]
+    """As text, even a row's number, so that it can be searched for."""
+    return [Column(name.capitalize(), table[name].fillna("")) for name in names]
 
 
 def _count(title: str, values: pd.Series) -> Column:

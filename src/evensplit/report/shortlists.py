@@ -43,8 +43,13 @@ def telling_labels(labels: pd.DataFrame, limit: int) -> pd.DataFrame:
 
 
 def worst_comparisons(variables: pd.DataFrame, limit: int) -> pd.DataFrame:
-    """The worst row of `Audit.variables` for each of the `limit` worst variables."""
-    return variables.drop_duplicates("variable").head(limit)
+    """The worst row of `Audit.variables` for each of the `limit` worst variables.
+
+    A variable is ok only if it is ok in every hold-out.
+    """
+    gravity = variables["verdict"].map({"shifted": 0, "too_small": 1, "ok": 2})
+    worst = variables.iloc[np.argsort(gravity, kind="stable")].drop_duplicates("variable")
+    return worst.sort_index().head(limit)
 
 
 def rows_by(table: pd.DataFrame, column: str) -> dict[str, list]:

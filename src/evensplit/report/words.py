@@ -89,14 +89,15 @@ def counted_in_labels(audit: Audit) -> str:
 
 
 def movement(kind: str, statistic: str, category: str, before: float, after: float) -> str:
-    """As in `mean up from 3.1 to 4.2`."""
+    """As in `mean up from about 3.1 to 4.2`. Means are estimates, as they come from bins."""
     subject = {"deviation": "standard deviation"}.get(statistic, statistic)
     subject = f"share of {quoted(category)}" if category else subject
     start, end = (_statistic(kind, statistic, value) for value in (before, after))
+    about = "about " if statistic in ("mean", "deviation") else ""
     if start == end:
-        return f"{subject} the same at {start}"
+        return f"{subject} the same at {about}{start}"
     way = "up " if after > before else "down " if after < before else ""
-    return f"{subject} {way}from {start} to {end}"
+    return f"{subject} {way}from {about}{start} to {end}"
 
 
 def _statistic(kind: str, statistic: str, value: float) -> str:

@@ -1,6 +1,7 @@
 """With a column of times: is each subset earlier than the next, and what period does it cover?"""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -59,9 +60,18 @@ def _periods(timeline: Timeline, times: dict[str, NDArray]) -> Observation:
         f"{name} from {timeline.spell(own.min())} to {timeline.spell(own.max())}"
         for name, own in times.items()
     )
-    return Observation(
-        "periods", f"By {quoted(timeline.column)}: {first_few(spans, len(times), 5)}."
-    )
+    message = f"By {quoted(timeline.column)}: {first_few(spans, len(times), 5)}."
+    if timeline.cuts:
+        message += f" Cut at {first_few(map(timeline.spell, timeline.cuts), len(timeline.cuts))}."
+    if timeline.gap:
+        message += f" The gap before each cut is {_length(timeline, timeline.gap)}."
+    return Observation("periods", message)
+
+
+def _length(timeline: Timeline, ticks: float) -> str:
+    if not timeline.are_dates:
+        return timeline.spell(ticks)
+    return str(timedelta(seconds=ticks / timeline.ticks)).removesuffix(", 0:00:00")
 
 
 def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:
