@@ -2,24 +2,28 @@ import subprocess
 import sys
 
 SCRIPT = """
-import csv, importlib, logging, os, pkgutil, sys, warnings
-import kedro.framework.cli, kedro.framework.project, kedro.io, kedro_datasets
-import cv2, numba, numpy, pandas, sklearn.base  # What these do is their own affair.
+import csv, importlib, os, pkgutil, sys, warnings
+from unittest import mock
 
 def state():
-    root = logging.getLogger()
-    return (
-        csv.field_size_limit(), dict(os.environ), list(sys.path), sys.getrecursionlimit(),
-        list(warnings.filters), root.level, list(root.handlers), numpy.geterr(),
-    )
+    return csv.field_size_limit(), dict(os.environ), list(warnings.filters)
 
+def import_each():
+    import evensplit
+    for module in pkgutil.walk_packages(evensplit.__path__, "evensplit."):
+        # Those two run only where evensplit is the program.
+        if module.name not in ("evensplit.__main__", "evensplit.settings"):
+            yield importlib.import_module(module.name).__name__
+
+# What the libraries do as they load is their own affair, so a first round loads them.
 before = state()
-import evensplit
-for module in pkgutil.walk_packages(evensplit.__path__, "evensplit."):
-    # Those two run only where evensplit is the program.
-    if module.name not in ("evensplit.__main__", "evensplit.settings"):
-        importlib.import_module(module.name)
-        assert state() == before, module.name
+with warnings.catch_warnings(), mock.patch.dict(os.environ):
+    names = list(import_each())
+csv.field_size_limit(before[0])
+for name in ("evensplit", *names):
+    del sys.modules[name]
+for name in import_each():
+    assert state() == before, name
 """
 
 

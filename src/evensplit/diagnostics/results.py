@@ -152,7 +152,7 @@ class Audit:
     subset, start, end (dates in UTC, or numbers), rows.
     """
     places: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """With `place`, a sample of the rows for a map: subset, latitude, longitude. Else empty."""
+    """With `place`, a sample of the rows for a map: subset, latitude, longitude (or y, x)."""
 
     @property
     def scope(self) -> str:

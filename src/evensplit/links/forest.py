@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import kernel_step
-from evensplit.model.union_find import link_rows
+from evensplit.model.union_find import link_rows, unite
 
 
 class Pairs(NamedTuple):
@@ -90,17 +90,7 @@ def _ordered(one: NDArray, other: NDArray, similarity: NDArray[np.float32]) -> P
 
 
 @kernel_step
-def root_of(parent: NDArray[np.int32], item: int) -> int:
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
-
-
-@kernel_step
 def join(forest: Forest, one: int, other: int, similarity: float) -> None:
-    roots = root_of(forest.parent, one), root_of(forest.parent, other)
-    low, high = min(roots), max(roots)
-    if low != high:
-        forest.parent[high] = low
+    high = unite(forest.parent, one, other)
+    if high >= 0:
         forest.one[high], forest.other[high], forest.similarity[high] = one, other, similarity

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.compiled import kernel
+from evensplit.compiled import kernel, kernel_step, wide
 
 
 def link_rows(
@@ -42,17 +42,24 @@ def _join(earlier: NDArray, codes: NDArray, rows: NDArray, seen: NDArray) -> Non
         if seen[code] < 0:
             seen[code] = row
             continue
-        one, other = row, seen[code]
-        while earlier[one] != one:
-            earlier[one] = earlier[earlier[one]]
-            one = earlier[one]
-        while earlier[other] != other:
-            earlier[other] = earlier[earlier[other]]
-            other = earlier[other]
-        if one < other:
-            earlier[other] = one
-        else:
-            earlier[one] = other
+        unite(earlier, wide(row), wide(seen[code]))
+
+
+@kernel_step
+def root_of(earlier: NDArray[np.int32], item: int) -> int:
+    while earlier[item] != item:
+        earlier[item] = earlier[earlier[item]]
+        item = earlier[item]
+    return item
+
+
+@kernel_step
+def unite(earlier: NDArray[np.int32], one: int, other: int) -> int:
+    """Joins the clusters of two items. Returns the root that stops being one, or else -1."""
+    roots = root_of(earlier, one), root_of(earlier, other)
+    low, high = min(roots), max(roots)
+    earlier[high] = low
+    return high if low != high else -1
 
 
 @kernel

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, Variables
 
 _MOST_LABELS = 20
@@ -31,5 +32,5 @@ def quantiles(variables: Variables, place: int) -> NDArray[np.float64]:
     """Each row's quantile in a column of numbers, from 0 to 1. A missing value gets 0.5."""
     sizes = variables.columns[place].sizes
     of_code = np.full(MISSING + 1, 0.5)
-    of_code[: len(sizes)] = (np.cumsum(sizes) - sizes / 2) / max(sizes.sum(), 1)
+    of_code[: len(sizes)] = mid_ranks(sizes)
     return of_code[variables.codes[:, place]]

@@ -15,9 +15,9 @@ from evensplit.links.forest import (
     merged,
     new_forest,
     pairs_of,
-    root_of,
 )
 from evensplit.links.text.grams import ODD, mixed
+from evensplit.model.union_find import root_of
 from evensplit.options.columns import EMBEDDING_SIMILARITY
 
 MOST_EXACT = 20_000

@@ -20,7 +20,6 @@ from evensplit.links.forest import (
     merged,
     new_forest,
     pairs_of,
-    root_of,
 )
 from evensplit.links.text.chunks import gather
 from evensplit.links.text.grams import (
@@ -36,6 +35,7 @@ from evensplit.links.text.grams import (
 )
 from evensplit.links.text.sketches import N_MINIMA, minima_of
 from evensplit.model.buffers import TEXT, plain
+from evensplit.model.union_find import root_of
 
 _WANTED_MISSES, _MOST_MISSES = 0.0005, 0.004
 """The chance that a pair right at the threshold shares no bucket."""
