@@ -59,15 +59,14 @@ def test_files_get_the_groups_of_their_frame(project, name, spell, n_units, cut)
 
 
 def test_a_group_is_found_on_its_second_day_and_stays_when_the_evidence_leaves(project):
-    days = CUTS["one a day"](daily())
+    days = CUTS["one a day"](daily().assign(row=range(320)))
     project.put("p0", days[0])
-    run(project)
+    run(project, "--key", "row")
     before = subsets_by(project.out, "a")
     project.put("p1", days[1])
     run(project)
     assert subsets_by(project.out, "a") == before
-    project.put("p0", days[0][:9])
-    project.put("p1", days[1][:9])
+    (project.input / "p1.csv").unlink()
     run(project, "--allow-removals")
     assert found(project) == {"a": "kept"}
     project.put("p2", days[2])

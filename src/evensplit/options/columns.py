@@ -61,7 +61,7 @@ class ColumnOptions(Options):
         INHERITED,
         Flag(
             "Rows that share a value here stay together; a+b share their values. "
-            "Default: id columns that repeat. '' for none.",
+            "Default: those that the data shows. '' for none.",
             "COLS",
         ),
     ] = None

@@ -64,7 +64,9 @@ class Candidate:
     @property
     def points(self) -> int:
         runs = (self.signs.runs > 0.7) + (self.signs.runs > 0.95)
-        return self.points_in_any_order + (runs if self.is_alike else runs // 2)
+        # A table may just be sorted by a measurement, which is seldom even or counted from 1.
+        may_be_sorted = not (self.is_alike or self.column.is_even or self.column.kind == "counter")
+        return self.points_in_any_order + (runs // 2 if may_be_sorted else runs)
 
     def rank(self) -> tuple:
         """The best first. A column goes before a part of a name that says the same."""

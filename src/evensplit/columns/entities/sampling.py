@@ -70,7 +70,8 @@ def sample_column(name: str, cells: pa.Array) -> Sampled:
         return Sampled(name, codes, "time")
     if not (len(values) and is_whole(values)):
         return Sampled(name, codes, "number")
-    return Sampled(name, codes, "counter" if values[0] in (0, 1) else "whole")
+    is_counter = values[0] in (0, 1) and values[-1] <= 1.2 * len(values)
+    return Sampled(name, codes, "counter" if is_counter else "whole")
 
 
 def sample_texts(

@@ -29,7 +29,7 @@ class Sampled:
     codes: NDArray[np.intp]
     """Each value's place in sorted order, or -1 for a gap."""
     kind: Literal["text", "whole", "counter", "number", "time"]
-    """A counter holds whole numbers from 0 or 1 up."""
+    """A counter holds whole numbers from 0 or 1 up, and skips few."""
     sources: tuple[str, ...] = ()
     """The columns that it was made from, if it is a pair of them or a part of one."""
     pattern: str | None = None
