@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from evensplit.columns.sketch_columns import SKETCH_PREFIX
 from evensplit.datasets.base import StoredDataset
 from evensplit.datasets.records import write_arrow
 from evensplit.errors import InputError
@@ -14,6 +15,10 @@ from evensplit.history.tasks import Reduction
 from evensplit.inputs.storage import for_arrow, share_file
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
+
+_BYTES_WORTH_MAPPING, _LONG_SKETCH_BYTES = 1 << 20, 500
+"""A digest of long texts is not compressed, and is mapped rather than read. That takes about half
+as much disk again, and the texts need not fit in memory."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,9 @@ class StoredDigest:
     def __call__(self) -> pa.Table:
         with self.fs.open(self.path, "rb") as file, for_arrow(file) as native:
             try:
+                if isinstance(native, pa.OSFile) and native.size() >= _BYTES_WORTH_MAPPING:
+                    with pa.memory_map(self.path) as mapped:
+                        return pa.ipc.open_stream(mapped).read_all()
                 return pa.ipc.open_stream(native).read_all()
             except (OSError, pa.ArrowInvalid) as error:
                 raise InputError(
@@ -61,4 +69,10 @@ class DigestsDataset(StoredDataset):
     def _write(self, reduction: Reduction) -> None:
         digest = slimmed(reduction(), reduction.source.partition)
         with self._create(reduction.source.name + DIGEST_SUFFIX) as file:
-            write_arrow(digest, file)
+            write_arrow(digest, file, None if _has_long_sketches(digest) else "lz4")
+
+
+def _has_long_sketches(digest: pa.Table) -> bool:
+    sketches = [name for name in digest.column_names if name.startswith(SKETCH_PREFIX)]
+    n_bytes = digest.select(sketches).nbytes
+    return bool(n_bytes >= max(_BYTES_WORTH_MAPPING, _LONG_SKETCH_BYTES * len(digest)))

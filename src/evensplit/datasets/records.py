@@ -169,7 +169,7 @@ class RecordDataset(StoredDataset):
         return values if chunked else values.combine_chunks()
 
 
-def write_arrow(table: pa.Table, file: Any, compression: str = "lz4") -> None:
+def write_arrow(table: pa.Table, file: Any, compression: str | None = "lz4") -> None:
     is_long = len(table) > _ROWS_WORTH_THREADS
     options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=is_long)
     with pa.ipc.new_stream(file, table.schema, options=options) as writer:

@@ -118,7 +118,7 @@ class Remembered:
             _filtered(pa.table(columns), is_new),
             sum(len(it.entries) for it in self.parts),
         )
-        step = len(entries) // (entries.nbytes // _PART_BYTES + 1) + 1
+        step = len(entries) // (entries.get_total_buffer_size() // _PART_BYTES + 1) + 1
         more = [Part(start + at, entries[at : at + step]) for at in range(0, len(entries), step)]
         return [*self.parts, *more]
 
@@ -131,6 +131,7 @@ class Remembered:
         return self._index["hash"].to_numpy()
 
     def _values(self, is_wanted: NDArray[np.bool_], kind: pa.DataType) -> pa.ChunkedArray:
+        kind = kind.value_type if pa.types.is_dictionary(kind) else kind
         read = self.read_values or (lambda part: part.entries[VALUE])
         wanted = ((it, is_wanted[it.start : it.start + len(it.entries)]) for it in self.parts)
         values = [read(part).filter(own).cast(kind) for part, own in wanted if own.any()]

@@ -23,6 +23,7 @@ from evensplit.history.store.manifest import Manifest
 from evensplit.history.store.names import GROUP_LEDGER, ROW_LEDGER
 from evensplit.history.store.run_folder import RunFolder, readable
 from evensplit.inputs.storage import for_arrow
+from evensplit.model.buffers import plain
 from evensplit.workers import run_each
 
 _PART = re.compile(r"/(\d{12})\.parquet$")
@@ -47,6 +48,8 @@ def ledgers_among(names: Iterable[str]) -> list[str]:
 
 
 def write_entries(entries: pa.Table, file: Any) -> None:
+    if VALUE in entries.column_names and pa.types.is_dictionary(entries[VALUE].type):
+        entries = entries.drop_columns(VALUE).append_column(VALUE, plain(entries[VALUE]))
     coded = coded_columns(entries.schema)
     packed = set(entries.column_names) - {"content_hash", "id_hash"}  # Hashes do not shrink.
     with for_arrow(file) as sink:

@@ -90,16 +90,18 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
 
 
 def linking_texts(table: CompactTable) -> dict[str, pa.ChunkedArray]:
-    """By column, each row's folded text, or null where that may link nothing."""
+    """By column, each row's folded text, or null where that may link nothing. None is copied."""
     kept = {}
     for name, column in _linking_columns(table).items():
         chunks = table.sketches["text"][name].chunks
         links = np.split(column.links, np.cumsum(list(map(len, chunks)))[:-1])
         texts = [
-            one.dictionary.field("folded").take(pc.if_else(own, one.indices, None))
+            pa.DictionaryArray.from_arrays(
+                pc.if_else(own, one.indices, None), one.dictionary.field("folded")
+            )
             for one, own in zip(chunks, links, strict=True)
         ]
-        kept[name] = pa.chunked_array(texts, TEXT)
+        kept[name] = pa.chunked_array(texts, pa.dictionary(pa.int32(), TEXT))
     return kept
 
 
