@@ -91,6 +91,14 @@ placement:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}
 
+# How much of each fixed subset the input has copies of, and some texts that two subsets share.
+overlap:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/${globals:names.CACHE}/overlap
+  model: evensplit.diagnostics.overlap.Overlap
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: assignment}}
+
 # One file, or a folder of parts once it is long. A rerun shares the parts that have not changed.
 ledger:
   type: evensplit.datasets.LedgerDataset

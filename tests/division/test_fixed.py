@@ -107,6 +107,15 @@ def test_a_column_of_its_own_can_be_ignored_so_that_copies_are_found():
     assert len(evensplit.split(table, fixed=fixed, ignore="number").set_aside) == 9
 
 
+def test_a_column_of_its_own_hides_no_copy_or_the_verdict_says_so():
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(100, 3)))
+    fixed = {"test": table[:9].assign(weight=np.arange(9) / 7, usage="public")}
+    assert len(evensplit.split(table, fixed=fixed).set_aside) == 9
+    fixed = {"test": table[:9].assign(boxes=[[1, 2]] * 9)}
+    verdict = evensplit.audit(table, ["train"] * 100, fixed=fixed)
+    assert "identical rows in 'test'" in verdict.unchecked
+
+
 def test_each_table_keeps_its_type():
     table, test = leaking()
     parts = evensplit.split(pl.from_pandas(table), key="id", fixed={"test": test})
@@ -131,8 +140,9 @@ def test_a_split_by_time_and_the_sweep_leave_out_the_linked_rows():
     [
         (rows(1000, 1050), {"fractions": "train=0.8,test=0.2"}, "'test' is fixed"),
         (rows(1000, 1050)[:0], {}, "has no rows"),
-        (rows(1000, 1050).rename(columns={"text": "sentence"}), {}, "lacks 'text'"),
+        (rows(1000, 1050).drop(columns="text"), {}, "lacks 'text'"),
         (rows(1000, 1050).drop(columns="patient_id"), {"groups": "patient_id"}, "no column"),
+        (pd.DataFrame({"other": range(50)}), {}, "nothing to compare"),
         ("test.csv", {}, "of type str"),
     ],
 )

@@ -35,7 +35,7 @@ from evensplit.columns.reduction import COORDINATES, TIMES
 from evensplit.columns.stacking import Stack, stack_digests
 from evensplit.errors import InputError
 from evensplit.model.buffers import plain, release_memory
-from evensplit.model.compact import ColumnRole, CompactTable, Schema
+from evensplit.model.compact import ColumnRole, CompactTable, Schema, locate_rows
 from evensplit.model.places import Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
@@ -86,7 +86,7 @@ def merge_partitions(
     requests = guess_labels(stack, requests, is_rerun=known is not None)
     finds_groups = options.groups is None
     ids = read_id_columns(stack, requests, known, finds_groups)
-    keys = None if key is None else pa.chunked_array([plain(piece) for piece in key])
+    keys = None if key is None else _join_keys(key, stack)
     repeats, (key_order, equal_keys) = side_by_side(
         len(stack.contents),
         partial(find_repeats, ids.contents),
@@ -121,6 +121,7 @@ def merge_partitions(
             named_groups=sorted(groups),
             kept_groups=_kept_groups(known),
             place=rule,
+            other_columns=stack.fixed_columns.others,
             entities=[it for it in ids.entities if it.name not in aliases],
         ),
         stack.partitions,
@@ -141,6 +142,19 @@ def merge_partitions(
         repeats_by_chance=by_chance,
         input_ids={name: own.to_arrow() for name, own in ids.inputs.items()},
     )
+
+
+def _join_keys(pieces: Sequence[pa.Array], stack: Stack) -> pa.ChunkedArray:
+    """The rows of a fixed subset that lacks the key are named by where they stand."""
+    joined, start = [], 0
+    for piece in pieces:
+        if piece.type == pa.null():
+            (partition,), _ = locate_rows(stack.partitions, np.array([start]))
+            file = stack.fixed[partition]
+            piece = pa.array([f"{file.subset}/{file.name}, row {n + 1}" for n in range(len(piece))])
+        joined.append(plain(piece))
+        start += len(piece)
+    return pa.chunked_array(joined)
 
 
 def _read_times(stack: Stack, options: ColumnOptions) -> Timeline | None:

@@ -128,7 +128,7 @@ def request_partition(
         return {}
     may_lack = {"ignore", "kinds"}
     may_lack |= set(ColumnOptions.model_fields) - {"key"} if hints.omits_gaps else set()
-    may_lack |= {"labels", "features", "subset_column"} if hints.fixed else set()
+    may_lack |= set(ColumnOptions.model_fields) if hints.fixed else set()
     roles = _hinted_roles(hints, known)
     requests = request_columns(names, options, known, roles, partition, may_lack)
     return dict(zip(identities(names), requests, strict=True))

@@ -36,10 +36,13 @@ class Stack:
     sketches: dict[tuple[str, str], list[pa.Array]]
     """By kind and identity. A partition that has none gives nulls."""
     lacking: dict[str, str]
-    """The columns that a fixed subset lacks, each with that subset's name."""
+    """The columns that a fixed subset lacks, and in which identical rows need not agree."""
     class_numbers: dict[str, dict[str, str]]
     row_unit: str
     fixed: FixedFiles
+    fixed_columns: FixedColumns
+    fixed_sketches: dict[tuple[str, str], list[pa.Array]]
+    """Like `sketches`, for the columns that only fixed subsets have."""
 
 
 def stack_digests(digests: dict[str, pa.Table]) -> Stack:
@@ -53,9 +56,10 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
     agree_on_key(digests, notes)
     files = {name: note.fixed for name, note in notes.items() if note.fixed}
     names = _common_names({name: note for name, note in notes.items() if name not in files})
-    fixed = FixedColumns.of(notes, files, names)
+    fixed = FixedColumns.of(digests, notes, names)
     names |= fixed.ignored
-    sketches = fixed.of_shared_columns(_stack_sketches(list(digests.values())))
+    sketches = _stack_sketches(list(digests.values()))
+    own_sketches = {it: sketches.pop(it) for it in list(sketches) if it[1] in fixed.own}
 
     pieces: dict[str, list[pa.Array]] = defaultdict(list)
     left_out: dict[str, set[str]] = defaultdict(set)
@@ -88,6 +92,8 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         {name: own for name, note in notes.items() if (own := note.class_numbers)},
         next(iter(notes.values())).row_unit,
         files,
+        fixed,
+        own_sketches,
     )
 
 

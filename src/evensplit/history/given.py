@@ -16,8 +16,9 @@ from evensplit.inputs.partition import Partition
 from evensplit.links.digests import merge_digests
 from evensplit.links.images.named_files import with_files_told_apart
 from evensplit.model.compact import CompactTable, Schema
+from evensplit.model.fixed_subsets import FixedFile, FixedFiles
 from evensplit.options.columns import ColumnOptions
-from evensplit.options.split import train_first
+from evensplit.options.split import TRAIN, train_first
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
@@ -28,8 +29,12 @@ def compact_partitions(
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
+    fixed: FixedFiles | None = None,
 ) -> CompactTable:
-    tasks = [Reduction(Source(part, part.stamp), columns, known) for part in partitions.values()]
+    tasks = [
+        Reduction(Source(part, part.stamp), columns, known, fixed=(fixed or {}).get(name))
+        for name, part in partitions.items()
+    ]
     digests = dict(zip(partitions, run_each(call, tasks, workers, "Reading"), strict=True))
     return merge_digests(digests, columns, known, width_bins)
 
@@ -41,16 +46,37 @@ def compact_subsets(
     width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
-    """The subsets as one table, whose `given_subsets` says where each row came from."""
-    files = [(subset, file) for subset, its_files in subsets.items() for file in its_files]
-    partitions = {_name_in(subset, file): file for subset, file in files}
-    table = with_files_told_apart(
-        compact_partitions(partitions, columns, known, width_bins, workers)
-    )
-    number_of = {_name_in(subset, file): list(subsets).index(subset) for subset, file in files}
+    """The subsets as one table, whose `given_subsets` says where each row came from.
+
+    In a split made elsewhere, a subset that lacks some of train's columns counts as fixed.
+    """
+    first = TRAIN if TRAIN in subsets else next(iter(subsets))
+    others = {
+        _name_in(subset, file): FixedFile(subset, file.name)
+        for subset, files in subsets.items()
+        for file in files
+        if subset != first and not known
+    }
+    table = compact_partitions(files_by_name(subsets), columns, known, width_bins, workers, others)
+    if others:
+        unlike = {it.subset for it in table.schema.other_columns if it.lacking}
+        table = replace(
+            table, fixed={name: it for name, it in others.items() if it.subset in unlike}
+        )
+    table = with_files_told_apart(table)
+    number_of = {
+        _name_in(subset, file): number
+        for number, (subset, files) in enumerate(subsets.items())
+        for file in files
+    }
     numbers = np.array([number_of[name] for name in table.partitions], dtype=np.int32)
     codes = np.repeat(numbers, list(table.partitions.values()))
     return replace(table, given_subsets=pa.DictionaryArray.from_arrays(codes, list(subsets)))
+
+
+def files_by_name(subsets: Mapping[str, Sequence[Partition]]) -> dict[str, Partition]:
+    """Under the names that they have as partitions of one table."""
+    return {_name_in(subset, file): file for subset, files in subsets.items() for file in files}
 
 
 def _name_in(subset: str, file: Partition) -> str:

@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from evensplit.history.given import compact_subsets, given_files
+from evensplit.diagnostics.overlap import Overlap, find_overlap
+from evensplit.history.given import given_assignment
+from evensplit.history.second_audit import find_published_links
 from evensplit.history.store.manifest import Manifest
-from evensplit.history.store.published import PublishedRun
+from evensplit.inputs.partition import Partition
+from evensplit.links.finding import find_given_links
+from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
-from evensplit.options.workers import WorkerOptions
+from evensplit.options.columns import ColumnOptions
 
 
 @dataclass(frozen=True)
@@ -19,14 +23,11 @@ class GivenSplit:
     manifest: Manifest | None = None
     """Of the run that published it. None for a split made elsewhere."""
 
-    @classmethod
-    def of(cls, table: CompactTable, paths: Mapping[str, str]) -> "GivenSplit":
-        return cls(table, given_files(table, paths))
+    def find_links(self, columns: ColumnOptions) -> Links:
+        if self.manifest:
+            return find_published_links(self.table, self.manifest)
+        return find_given_links(self.table, columns, given_assignment(self.table)[0])
 
-    @classmethod
-    def of_run(cls, run: PublishedRun, width_bins: int, workers: WorkerOptions) -> "GivenSplit":
-        roles, used = run.manifest.roles, run.manifest.columns
-        # Paths were relative to the input, so here only the images at hand can be asked for.
-        used = used.model_copy(update={"images": None}) if used.images else used
-        table = compact_subsets(run.subsets(), used, roles, width_bins, workers)
-        return cls(table, given_files(table, {}), run.manifest)
+    def find_overlap(self, links: Links, files: Mapping[str, Partition]) -> Overlap:
+        assignment, names = given_assignment(self.table)
+        return find_overlap(self.table, links, assignment, names, lambda it: files[it].read().table)

@@ -1,7 +1,7 @@
 """The work on one partition, as values that travel to a thread or a Dask worker."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from evensplit.history.sources import Source
 from evensplit.history.store.seals import SealedFile
 from evensplit.links.digests import digest_partition
 from evensplit.model.compact import Schema, partition_slices
-from evensplit.model.fixed_subsets import partitions_in
+from evensplit.model.fixed_subsets import FixedFile, partitions_in
 from evensplit.options.columns import ColumnOptions
 
 
@@ -26,10 +26,13 @@ class Reduction:
     known: Schema | None
     earlier: Callable[[], pa.Table] | None = None
     """Loads the digest from before the partition changed, whose images need no second look."""
+    fixed: FixedFile | None = None
+    """Read it as a file of a fixed subset, whose columns may differ from the others'."""
 
     def __call__(self) -> pa.Table:
         with self.source.unchanged() as partition:
             table, hints = partition.read()
+        hints = replace(hints, fixed=self.fixed or hints.fixed)
         return digest_partition(
             table, partition.name, self.options, self.known, hints, partition, self.earlier
         )

@@ -75,7 +75,9 @@ def verify_subsets(
             continue
         rows = places[partition]
         keys = None if table.keys is None else table.keys[rows]
-        shares.append(_Share(path, written[path], placement.assignment[rows] == number, key, keys))
+        # A fixed file is written whole, and may have no key.
+        own = None if partition in table.fixed else key
+        shares.append(_Share(path, written[path], placement.assignment[rows] == number, own, keys))
     run_each(_Share.verify, shares, workers, "Checking the subsets")
 
 

@@ -18,6 +18,8 @@ from evensplit.links.link_kind import PartitionCells, Pieces
 from evensplit.model.compact import ColumnRole, CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 
+_ACROSS_COLUMNS = ("text", "question")
+"""The sketches that are compared with those of other columns, and not just within their own."""
 _FILES = b"evensplit.named_files"
 
 
@@ -74,11 +76,15 @@ def _join_sketches(
     for sketch, identity in list(stack.sketches):
         column = stack.names[identity]
         pieces.setdefault(sketch, {})[column] = stack.sketches.pop((sketch, identity))
+    own = stack.fixed_columns.own
+    for (sketch, identity), cells in stack.fixed_sketches.items():
+        if sketch in _ACROSS_COLUMNS:
+            pieces.setdefault(sketch, {})[own[identity]] = cells
+    carried = {name: ColumnRole(name, "carried", "text") for name in own.values()}
     for kind in link_kinds():
-        kind.join(pieces, roles)
-    lacking = {stack.names[identity]: subset for identity, subset in stack.lacking.items()}
-    for columns in pieces.values():
-        require_compared([name for name in columns if name in roles], lacking)
+        kind.join(pieces, carried | dict(roles))
+    for other in stack.fixed_columns.others:
+        require_compared(other, {name: it.role for name, it in roles.items()}, pieces)
     return {
         sketch: {column: end_to_end(own) for column, own in columns.items()}
         for sketch, columns in pieces.items()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evensplit.errors import first_few
 from evensplit.model.entities import Entity
-from evensplit.model.fixed_subsets import FixedFiles
+from evensplit.model.fixed_subsets import FixedFiles, OtherColumns
 from evensplit.model.places import PlaceRule, Places
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
@@ -46,6 +46,7 @@ class Schema:
     """The found groups that the published run kept whole. They go first if not all can be."""
     place: PlaceRule | None = None
     entities: Sequence[Entity] = ()
+    other_columns: Sequence[OtherColumns] = ()
 
     @property
     def expects_drift(self) -> bool:
@@ -110,6 +111,12 @@ class CompactTable:
     @property
     def fixed_subsets(self) -> list[str]:
         return list(dict.fromkeys(file.subset for file in self.fixed.values()))
+
+    def fixed_places(self) -> NDArray[np.int16]:
+        """Per row: its subset's place in `fixed_subsets`, or -1 for a row of the input."""
+        subsets, files = self.fixed_subsets, map(self.fixed.get, self.partitions)
+        places = [subsets.index(file.subset) if file else -1 for file in files]
+        return np.repeat(np.array(places, dtype=np.int16), list(self.partitions.values()))
 
     def take(self, is_kept: NDArray[np.bool_]) -> "CompactTable":
         if is_kept.all():

@@ -1,6 +1,6 @@
 """Subsets that are given whole, beside an input that is to be divided."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 _PREFIX = ".fixed/"  # No partition of an input starts with a dot.
@@ -18,6 +18,17 @@ class FixedFile:
     def partition(self) -> str:
         """Its name among all partitions. Manifests hold this, so it must not change."""
         return f"{_PREFIX}{self.subset}/{self.name}"
+
+
+@dataclass(frozen=True)
+class OtherColumns:
+    """How the columns of a fixed subset differ from the input's."""
+
+    subset: str
+    lacking: Sequence[str]
+    own: Sequence[str]
+    compares_rows: bool
+    """Its rows are alike enough to the input's for identical ones to be looked for."""
 
 
 FixedFiles = Mapping[str, FixedFile]

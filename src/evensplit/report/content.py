@@ -1,11 +1,12 @@
 """Everything that a report shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
+from evensplit.diagnostics.overlap import Overlap
 from evensplit.diagnostics.results import Audit, Sweep
 from evensplit.history.store.manifest import Manifest
 from evensplit.model.compact import Schema
@@ -24,7 +25,7 @@ class AuditRecord:
 
 @dataclass(frozen=True, eq=False)
 class Content:
-    """An audit of a split made elsewhere has only the first three, and the last."""
+    """An audit of a split made elsewhere has only the first three, and the last two."""
 
     audit: Audit
     roles: Schema
@@ -38,3 +39,4 @@ class Content:
     partitions: pd.DataFrame | None = None
     """As `partition_changes` gives them."""
     audit_record: AuditRecord | None = None
+    overlap: Overlap = field(default_factory=Overlap)

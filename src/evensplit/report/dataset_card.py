@@ -8,15 +8,22 @@ from evensplit.history.store.manifest import Manifest
 
 
 def dataset_card(manifest: Manifest) -> str:
-    """Without it, `load_dataset` goes by folder names, and takes dev and val for one split."""
+    """Without it, `load_dataset` goes by folder names, and takes dev and val for one split.
+
+    The splits of a config have the same columns, so a subset with others is a config of its own.
+    """
     sizes = {name: rows for name, rows in manifest.subset_rows.items() if rows}
-    config = {
-        "config_name": "default",
-        # `datasets` caches by these settings, so without the id it would serve an earlier run.
-        "description": f"evensplit run {manifest.run_id} of {manifest.created.isoformat()}",
-        "data_files": [{"split": _split_name(name), "path": f"{name}/**"} for name in sizes],
-    }
-    front_matter = yaml.safe_dump({"configs": [config]}, sort_keys=False, allow_unicode=True)
+    apart = {it.subset: [it.subset] for it in manifest.roles.other_columns}
+    configs = [
+        {
+            "config_name": config,
+            # `datasets` caches by these settings, so without the id it would serve an earlier run.
+            "description": f"evensplit run {manifest.run_id} of {manifest.created.isoformat()}",
+            "data_files": [{"split": _split_name(name), "path": f"{name}/**"} for name in names],
+        }
+        for config, names in ({"default": [it for it in sizes if it not in apart]} | apart).items()
+    ]
+    front_matter = yaml.safe_dump({"configs": configs}, sort_keys=False, allow_unicode=True)
     listed = "".join(f"- `{name}/`: {rows:,} rows\n" for name, rows in sizes.items())
     return f"---\n{front_matter}---\n\n# Run {manifest.run_id}\n\nSplit by evensplit.\n\n{listed}"
 

@@ -1,6 +1,7 @@
 """A run in short: what the page's first screen, summary.json and the terminal show."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import pandas as pd
 from pydantic_core import to_json
 
+from evensplit.diagnostics.overlap import Found
 from evensplit.diagnostics.results import Audit, Finding, Limit, Sweep
 from evensplit.errors import first_few, quoted, some_of
 from evensplit.history.store.manifest import Changes, Manifest
@@ -73,6 +75,9 @@ class Summary:
     """What those two add to the headline."""
     findings: tuple[Finding, ...]
     exposure: list[dict]
+    found: list[Found]
+    """For each fixed subset, how many of its rows have a copy in the input."""
+    found_text: str
     rows: int
     sizes: list[dict]
     """The main columns of `Audit.sizes`, as `worst_variables` has those of `Audit.variables`."""
@@ -102,6 +107,8 @@ class Summary:
             scope=audit.scope,
             findings=audit.findings,
             exposure=audit.exposure.to_dict("records"),
+            found=list(content.overlap.found),
+            found_text=_found_text(content.overlap.found),
             rows=int(audit.sizes["rows"].sum()),
             sizes=audit.sizes[_SIZE].to_dict("records"),
             counts=_counts(audit),
@@ -122,6 +129,15 @@ class Summary:
 def summarize(content: Content) -> dict[str, Any]:
     """The summary as strict JSON values: a number that is not finite becomes None."""
     return json.loads(to_json(Summary.of(content), inf_nan_mode="null"))
+
+
+def _found_text(found: Sequence[Found]) -> str:
+    shares = "; ".join(
+        f"{it.found_rows:,} of the {words.counted(it.rows, 'row')} of {it.subset} "
+        f"({words.percent(it.share)})"
+        for it in found
+    )
+    return shares and f"The input has a copy or a quote of {shares}."
 
 
 def _mapping(table: pd.DataFrame, keys: str, values: str) -> dict[str, Any]:

@@ -35,6 +35,7 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         ("Columns:", _columns_text(summary)),
         ("Groups:", _groups_text(summary)),
         ("Ids:", _note(summary, "unseen_ids")),
+        ("Found:", summary["found_text"]),
         ("Verdict:", summary["headline"]),
         ("", summary["scope"]),
         *_findings(summary["findings"]),

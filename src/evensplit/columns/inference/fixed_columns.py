@@ -1,58 +1,100 @@
-"""How the columns of fixed subsets may differ from the input's."""
+"""Fixed subsets may have other columns than the input. Their own are compared only as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
 from evensplit.columns.digest_notes import DigestNotes
+from evensplit.columns.id_cells import IDS
+from evensplit.columns.parsing.hashing import add_column, hash_cells, hash_words
+from evensplit.columns.reduction import COLUMN_PREFIX, HASHES
+from evensplit.columns.sketch_columns import sketch_name
 from evensplit.errors import InputError, some_of
+from evensplit.inputs.text_numbers import plain_numbers
+from evensplit.model.buffers import TEXT, plain
 from evensplit.model.column_names import identities
-from evensplit.model.fixed_subsets import FixedFiles
-
-Sketches = dict[tuple[str, str], list[pa.Array]]
+from evensplit.model.fixed_subsets import OtherColumns
 
 
 @dataclass(frozen=True)
 class FixedColumns:
-    """Each column is under its identity."""
+    """Each column's name is under its identity."""
 
-    lacking: dict[str, str] = field(default_factory=dict)
-    """The input's columns that a fixed subset lacks, each with that subset's name."""
+    others: list[OtherColumns] = field(default_factory=list)
+    own: dict[str, str] = field(default_factory=dict)
+    """Those that only a fixed subset has."""
     ignored: dict[str, str] = field(default_factory=dict)
-    """The names of those that only a fixed subset has, and that the user ignores."""
-    extra: set[str] = field(default_factory=set)
-    """The others that only a fixed subset has. They are written, but never looked at."""
+    """Likewise, but the user ignores them."""
+    lacking: dict[str, str] = field(default_factory=dict)
+    """Those in which identical rows need not agree, since a subset that is compared lacks them."""
 
     @classmethod
     def of(
-        cls, notes: Mapping[str, DigestNotes], files: FixedFiles, names: Mapping[str, str]
+        cls, digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes], names: dict[str, str]
     ) -> "FixedColumns":
+        """Takes a subset's own columns out of the row hashes in its `digests`, where it can."""
         found = cls()
-        for partition, file in files.items():
-            subset, note = file.subset, notes[partition]
-            if note.names:
-                own = dict(zip(identities(note.names), note.names, strict=True))
-                found.lacking.update(dict.fromkeys(names.keys() - own.keys(), subset))
-                found.ignored.update({it: own[it] for it in note.ignored if it not in names})
-                found.extra.update(own.keys() - names.keys() - found.ignored.keys())
-                if not names.keys() & own.keys():
-                    own_names = [names[identity] for identity in sorted(names)]
-                    require_compared(own_names, dict.fromkeys(own_names, subset))
+        ignored = {it for note in notes.values() for it in note.ignored}
+        with_gaps = {it for note in notes.values() for it in note.with_gaps}
+        for partition, note in notes.items():
+            if not (note.fixed and note.names):
+                continue
+            has = dict(zip(identities(note.names), note.names, strict=True))
+            needed = names.keys() - ignored - (with_gaps if note.omits_gaps else set())
+            own = {it: has[it] for it in has if it not in names and it not in ignored}
+            lacking = {it: names[it] for it in names if it in needed and it not in has}
+            found.ignored.update({it: has[it] for it in note.ignored if it not in names})
+            found.own.update(own)
+            is_alike = not own or len(has.keys() & names.keys()) > len(own) + len(lacking)
+            alike = _without(digests[partition], own, note) if is_alike else None
+            if alike is not None:
+                digests[partition] = alike
+                found.lacking.update(lacking)
+            if own or lacking:
+                differences = list(lacking.values()), list(own.values()), alike is not None
+                found.others.append(OtherColumns(note.fixed.subset, *differences))
         return found
 
-    def of_shared_columns(self, sketches: Sketches) -> Sketches:
-        return {(kind, of): it for (kind, of), it in sketches.items() if of not in self.extra}
+
+def _without(digest: pa.Table, columns: Collection[str], note: DigestNotes) -> pa.Table | None:
+    """With these columns taken out of its row hashes. None unless it holds all their cells."""
+    hashes = np.zeros((len(digest), 2), dtype=np.uint64)
+    for identity in columns:
+        stored = {COLUMN_PREFIX + identity, sketch_name(IDS, identity)} & set(digest.column_names)
+        # Nulls and bits stand for the columns that a long digest does not store in full.
+        if not stored or (cells := plain(digest[min(stored)])).type in (pa.null(), pa.bool_()):
+            return None
+        numbers = plain_numbers(cells) if cells.type == TEXT else None
+        add_column(hashes, identity, cells, numbers, note.has_semicolons)
+    rest = hash_cells(hash_words(digest[HASHES]) - hashes)
+    return digest.set_column(digest.column_names.index(HASHES), HASHES, rest)
 
 
-def require_compared(columns: Sequence[str], lacking: Mapping[str, str]) -> None:
-    """With none of the input's texts or images, a subset would seem to have no copy there.
+def require_compared(
+    other: OtherColumns, roles: Mapping[str, str], sketched: Mapping[str, Collection[str]]
+) -> None:
+    """Refuse a subset that would seem to share nothing only because of the columns that it lacks.
 
-    `lacking` gives the name of a fixed subset for each column that one lacks.
+    `roles` has those of the input's columns, and `sketched` the columns that have each sketch.
     """
-    if columns and lacking.keys() >= set(columns):
-        raise InputError(
-            f"The fixed subset {lacking[columns[0]]!r} lacks {some_of(columns)}, so its copies in "
-            "the input cannot be found. Give the columns the same names in both, or name those "
-            "that do not matter under ignore (--ignore)."
-        )
+    lacking, texts = set(other.lacking), set(sketched.get("text", ()))
+    for columns in sketched.values():
+        of_input = [name for name in columns if name in roles]
+        if of_input and lacking >= set(of_input) and set(other.own).isdisjoint(columns):
+            raise _refusal(other, of_input)
+    if other.own and texts & roles.keys():  # A table of another kind, known by its texts alone.
+        return
+    if groups := [name for name in other.lacking if roles[name] == "group"]:
+        raise InputError(f"groups: the subset {other.subset!r} has no column {groups[0]!r}.")
+    if lacking >= roles.keys():
+        raise _refusal(other, other.lacking)
+
+
+def _refusal(other: OtherColumns, columns: Sequence[str]) -> InputError:
+    return InputError(
+        f"The subset {other.subset!r} lacks {some_of(columns)}, and has nothing to compare in "
+        "their place, so its copies cannot be found. Give the columns the same names in both, or "
+        "name those that do not matter under ignore (--ignore)."
+    )

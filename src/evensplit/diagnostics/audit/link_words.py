@@ -51,6 +51,8 @@ def _unchecked(table: CompactTable, sets: Sequence[LinkSet]) -> Iterator[str]:
         yield f"groups (none named{'' if table.timeline else ' or found'})"
     if table.repeats_by_chance:
         yield "identical rows (there are some, which chance may explain)"
+    if apart := {it.subset: it for it in table.schema.other_columns if not it.compares_rows}:
+        yield f"identical rows in {some_of(list(apart), 3)}, whose columns differ"
     yield from dict.fromkeys(one.exempt for one in sets if one.exempt)
     covered = {name for one in sets for name in (one.column, *one.column.split("+"))}
     for kind in link_kinds():
@@ -75,4 +77,6 @@ def name_rows(table: CompactTable, rows: NDArray) -> list[str]:
         return table.keys.take(rows).to_pylist()
     if len(table.partitions) < 2:
         return [f"row {row + 1}" for row in rows.tolist()]
-    return [f"{name}, row {number}" for name, number in zip(*table.locate(rows), strict=True)]
+    shown = {name: f"{file.subset}/{file.name}" for name, file in table.fixed.items()}
+    places = zip(*table.locate(rows), strict=True)
+    return [f"{shown.get(name, name)}, row {number}" for name, number in places]

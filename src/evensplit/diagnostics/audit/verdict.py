@@ -76,7 +76,7 @@ def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
     none = np.zeros_like(most)
     quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none.copy(), most.copy(), none > 0)
     if table.schema.promises_shares:
-        of_input = table.variables.take(np.arange(table.n_input))
+        of_input = table.variables.take(np.flatnonzero(table.fixed_places() < 0))
         is_drawn = ~np.isin(plan.names, fixed)
         for whole, own in zip(quotas, find_quotas(of_input, plan.excluding(fixed)), strict=True):
             whole[..., is_drawn] = own

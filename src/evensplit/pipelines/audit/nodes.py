@@ -7,20 +7,22 @@ import pyarrow as pa
 
 from evensplit.diagnostics.audit.remedies import with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
+from evensplit.diagnostics.overlap import Overlap
 from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
 from evensplit.history.given import (
     compact_partitions,
     compact_subsets,
+    files_by_name,
     given_assignment,
+    given_files,
 )
 from evensplit.history.given_split import GivenSplit
-from evensplit.history.second_audit import audit_options, audit_published, find_published_links
+from evensplit.history.second_audit import audit_options, audit_published
 from evensplit.history.sources import choose_partitions
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.partition import Partition
-from evensplit.links.finding import find_given_links
 from evensplit.links.link_sets import Links
 from evensplit.links.link_table import list_links
 from evensplit.options.audit import AuditOptions
@@ -42,35 +44,28 @@ def read_given_split(
     columns: ColumnOptions,
     width_bins: int,
     workers: WorkerOptions,
-) -> GivenSplit:
-    """Read the split to audit: named files, the input's subset column, or a published run."""
+) -> tuple[GivenSplit, Links, pa.Table, Overlap]:
+    """Read the split to audit, and find its links. It is in named files, a column or a run."""
+    run, known = None if subsets or columns.subset_column else published, None
     if isinstance(subsets, PublishedRun):
-        if columns != ColumnOptions():
-            raise InputError(
-                "A published split is checked by the columns that made it. To choose others, "
-                "name its folders, as in train=DIR/current/train val=DIR/current/val."
-            )
-        given = GivenSplit.of_run(subsets, width_bins, workers)
-    elif subsets:
-        given = GivenSplit.of(compact_subsets(subsets, columns, None, width_bins, workers), paths)
+        _require_no_columns(columns)
+        run, subsets, paths = subsets, {}, {}
+    if run:
+        subsets, known, columns = run.subsets(), run.manifest.roles, run.manifest.columns
+        # Paths were relative to the input, so here only the images at hand can be asked for.
+        columns = columns.model_copy(update={"images": None}) if columns.images else columns
+    if subsets:
+        files = files_by_name(subsets)
+        table = compact_subsets(subsets, columns, known, width_bins, workers)
     elif columns.subset_column:
-        chosen = {it.name: it for it in choose_partitions(as_partitions(partitions), patterns)}
-        given = GivenSplit.of(compact_partitions(chosen, columns, None, width_bins, workers), {})
-    elif published:
-        given = GivenSplit.of_run(published, width_bins, workers)
+        files = {it.name: it for it in choose_partitions(as_partitions(partitions), patterns)}
+        table = compact_partitions(files, columns, None, width_bins, workers)
     else:
         raise InputError("There is no split to audit. Set subset_files or columns.subset_column.")
-    log_roles(given.table.schema)
-    return given
-
-
-def find_links_in_split(given: GivenSplit, columns: ColumnOptions) -> tuple[Links, pa.Table]:
-    """Find the rows that belong on one side, such as groups and copies, and list each link."""
-    if given.manifest:
-        links = find_published_links(given.table, given.manifest)
-    else:
-        links = find_given_links(given.table, columns, given_assignment(given.table)[0])
-    return links, list_links(given.table, links)
+    log_roles(table.schema)
+    given = GivenSplit(table, given_files(table, paths), run.manifest if run else None)
+    links = given.find_links(columns)
+    return given, links, list_links(table, links), given.find_overlap(links, files)
 
 
 def audit_given_split(
@@ -88,11 +83,19 @@ def audit_given_split(
         return with_commands(audit, partial(run_command, given_parameters(invocation | run)))
     assignment, names = given_assignment(given.table)
     audit = audit_split(given.table, links, assignment, names, options, workers=workers)
-    return with_commands(audit, partial(pooling_command, given_parameters(invocation)))
+    paths = dict(invocation["subset_files"])
+    fixed = {name: paths.pop(name) for name in given.table.fixed_subsets if name in paths}
+    used = given_parameters(invocation | {"subset_files": paths})
+    return with_commands(audit, partial(pooling_command, used | {"split.fixed": fixed or None}))
 
 
 def write_audit_report(
-    audit: Audit, given: GivenSplit, columns: ColumnOptions, options: AuditOptions, run_id: str
+    audit: Audit,
+    given: GivenSplit,
+    overlap: Overlap,
+    columns: ColumnOptions,
+    options: AuditOptions,
+    run_id: str,
 ) -> list[Any]:
     """Show what the audit found: a report page, a summary, tables and charts."""
     applied: dict[str, Options] = {"columns": columns, "audit": options}
@@ -101,4 +104,14 @@ def write_audit_report(
         applied = {"audit": audit_options(given.manifest, options)}
     parameters = {name: values.model_dump(mode="json") for name, values in applied.items()}
     record = AuditRecord(run_id, datetime.now(UTC), version("evensplit"), given.files)
-    return show_audit(Content(audit, given.table.schema, parameters, audit_record=record))
+    return show_audit(
+        Content(audit, given.table.schema, parameters, audit_record=record, overlap=overlap)
+    )
+
+
+def _require_no_columns(columns: ColumnOptions) -> None:
+    if columns != ColumnOptions():
+        raise InputError(
+            "A published split is checked by the columns that made it. To choose others, "
+            "name its folders, as in train=DIR/current/train val=DIR/current/val."
+        )

@@ -2,7 +2,6 @@ from kedro.pipeline import Node, Pipeline
 
 from evensplit.pipelines.audit.nodes import (
     audit_given_split,
-    find_links_in_split,
     read_given_split,
     write_audit_report,
 )
@@ -25,14 +24,8 @@ def create_pipeline() -> Pipeline:
                     "params:width_bins",
                     "params:workers",
                 ],
-                "given_split",
+                ["given_split", "links", "links_table", "overlap"],
                 name="read_given_split",
-            ),
-            Node(
-                find_links_in_split,
-                ["given_split", "params:columns"],
-                ["links", "links_table"],
-                name="find_links_in_split",
             ),
             Node(
                 audit_given_split,
@@ -42,7 +35,14 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 write_audit_report,
-                ["audit", "given_split", "params:columns", "params:audit", "params:run_id"],
+                [
+                    "audit",
+                    "given_split",
+                    "overlap",
+                    "params:columns",
+                    "params:audit",
+                    "params:run_id",
+                ],
                 AUDIT_OUTPUTS,
                 name="write_audit_report",
             ),

@@ -4,6 +4,7 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow as pa
 
+from evensplit.diagnostics.overlap import Overlap, find_overlap
 from evensplit.history.ledger.entries import Part
 from evensplit.history.ledger.parts import in_parts
 from evensplit.history.placement import Placement, place_rows
@@ -53,9 +54,14 @@ def assign_subsets(
 
 
 def write_subsets(
-    partitions: Input, sources: Sources, placement: Placement, previous: PublishedRun | None
-) -> list[dict[str, Selection]]:
-    """Copy each row of the input into its subset, in the format that it came in."""
+    partitions: Input,
+    sources: Sources,
+    table: CompactTable,
+    links: Links,
+    placement: Placement,
+    previous: PublishedRun | None,
+) -> list[dict[str, Selection] | Overlap]:
+    """Copy each row of the input into its subset, as it came, and quote some copies to report."""
     files = as_fingerprinted(as_partitions(partitions), sources)
     rows, published = placement.partition_rows, unchanged_files(previous, sources, placement)
     subsets = {
@@ -67,8 +73,15 @@ def write_subsets(
         f"{reason}/{name}": Selection(by_name[name], rows)
         for (reason, name), rows in rows_set_aside(placement.set_aside).items()
     }
+    overlap = find_overlap(
+        table,
+        links,
+        placement.assignment,
+        placement.options.names,
+        lambda it: by_name[it].partition.read().table,
+    )
     # One dataset saves all subsets, so that it reads each partition once. The others only load.
-    return [*({} for _ in USUAL_SUBSETS), _by_path(subsets), set_aside]
+    return [*({} for _ in USUAL_SUBSETS), _by_path(subsets), set_aside, overlap]
 
 
 def check_subsets(

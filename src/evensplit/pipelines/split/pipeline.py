@@ -35,8 +35,15 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 write_subsets,
-                ["partitions", "fingerprints", "placement", "previous_run"],
-                SUBSETS,
+                [
+                    "partitions",
+                    "fingerprints",
+                    "compact_table",
+                    "links",
+                    "placement",
+                    "previous_run",
+                ],
+                [*SUBSETS, "overlap"],
                 name="write_subsets",
             ),
             Node(

@@ -1,0 +1,132 @@
+"""How much of each benchmark has a copy among the other rows, and some of the texts that do."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product, zip_longest
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.parsing.messages import message_text
+from evensplit.diagnostics.audit.exposure import as_groups
+from evensplit.diagnostics.audit.link_words import name_rows
+from evensplit.diagnostics.shared_words import excerpt, shared_spans
+from evensplit.division.set_aside import SET_ASIDE
+from evensplit.links.kinds import link_words
+from evensplit.links.link_sets import Links
+from evensplit.model.column_names import fold
+from evensplit.model.compact import CompactTable
+
+_MOST_PAIRS, _MOST_PARTITIONS = 12, 6
+"""To show a text, its whole partition is read again."""
+
+
+@dataclass(frozen=True)
+class Found:
+    subset: str
+    rows: int
+    found_rows: int
+    """Those with a copy, a near copy or a quote outside the fixed subsets."""
+    share: float
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    subset: str
+    row: str
+    column: str
+    parts: Sequence[str]
+    """In turn, text that the other row lacks and text that it has."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    found: Sequence[Found] = ()
+    """For each fixed subset."""
+    pairs: Sequence[Sequence[Excerpt]] = ()
+    """Copies on two sides of the split."""
+
+
+def find_overlap(
+    table: CompactTable,
+    links: Links,
+    assignment: NDArray,
+    names: Sequence[str],
+    read: Callable[[str], pa.Table],
+) -> Overlap:
+    """`table` still has the rows that are set aside. `read` gives a partition's cells."""
+    subset_of, read = dict(enumerate(names)) | {SET_ASIDE: "set aside"}, cache(read)
+    pairs, opened = list[list[Excerpt]](), set[str]()
+    for rows in _divided_pairs(table, links, assignment):
+        partitions, numbers = table.locate(rows)
+        if len(opened | set(partitions)) > _MOST_PARTITIONS:
+            continue
+        opened.update(partitions)
+        texts = [_texts(read(it), n - 1, table) for it, n in zip(partitions, numbers, strict=True)]
+        sides = zip(assignment[rows].tolist(), name_rows(table, rows), _best(*texts), strict=False)
+        if pair := [Excerpt(subset_of[subset], row, *shown) for subset, row, shown in sides]:
+            pairs.append(pair)
+        if len(pairs) == _MOST_PAIRS:
+            break
+    return Overlap(count_found(table, links), pairs)
+
+
+def count_found(table: CompactTable, links: Links) -> list[Found]:
+    """A copy of a copy counts, as it does when rows are set aside."""
+    if not table.fixed:
+        return []
+    homes, is_found = table.fixed_places(), np.zeros(table.n_rows, dtype=bool)
+    copies = [one for one in links.sets if link_words()[one.kind].are_copies and len(one.codes)]
+    for source in {(one.kind, one.column) for one in copies}:
+        groups = as_groups([it for it in copies if (it.kind, it.column) == source], table.n_rows)
+        is_found |= np.isin(groups.codes, groups.codes[homes < 0]) & (groups.codes >= 0)
+    counts = [(homes == place, name) for place, name in enumerate(table.fixed_subsets)]
+    return [
+        Found(name, int(own.sum()), int(is_found[own].sum()), float(is_found[own].mean()))
+        for own, name in counts
+        if own.any()
+    ]
+
+
+def _divided_pairs(table: CompactTable, links: Links, assignment: NDArray) -> Iterator[NDArray]:
+    """Two rows each, the one in the later subset first. Those subsets take turns."""
+    found = [np.empty((0, 2), dtype=np.int32)]
+    for one in links.sets:
+        if one.kind == "near_copy" and len(one.codes) and table.sketches.get("text"):
+            codes, rows = one.codes[one.codes >= 0], one.holders()[one.codes >= 0]
+            order = np.lexsort([assignment[rows], codes])
+            ends = np.flatnonzero(np.diff(codes[order], append=-1))
+            found.append(rows[order][np.column_stack([ends, np.append(0, ends + 1)[:-1]])])
+    pairs = np.concatenate(found)
+    later, earlier = assignment[pairs].T
+    # A row that is set aside leaks nothing, but it shows what a benchmark was found in.
+    pairs = pairs[(later != earlier) & ((earlier != SET_ASIDE) | (pairs[:, 0] >= table.n_input))]
+    pairs = pairs[np.unique(pairs[:, 0], return_index=True)[1]]
+    turns = [pairs[assignment[pairs[:, 0]] == it] for it in np.unique(assignment[pairs[:, 0]])]
+    for turn in zip_longest(*(own[: 10 * _MOST_PAIRS] for own in turns)):
+        yield from (pair for pair in turn if pair is not None)
+
+
+def _texts(cells: pa.Table, row: int, table: CompactTable) -> dict[str, str]:
+    compared = set(map(fold, table.sketches["text"]))
+    own = {
+        it: message_text(cells[it][row : row + 1])
+        for it in cells.column_names
+        if fold(it) in compared
+    }
+    return {name: texts[0].as_py() or "" for name, texts in own.items() if texts is not None}
+
+
+def _best(first: dict[str, str], second: dict[str, str]) -> list[tuple[str, list[str]]]:
+    """The column of each row that shares most with the other's, and an excerpt of its text."""
+    spans = {pair: shared_spans(first[pair[0]], second[pair[1]]) for pair in product(first, second)}
+    best = max(spans, key=lambda pair: sum(end - start for start, end in spans[pair]), default=None)
+    if best is None or not spans[best]:
+        return []
+    one, other = first[best[0]], second[best[1]]
+    return [
+        (best[0], excerpt(one, spans[best])),
+        (best[1], excerpt(other, shared_spans(other, one))),
+    ]
