@@ -123,6 +123,32 @@ def test_class_folders_that_number_their_files_alike_are_classes(tmp_path, files
     assert {sample.path: sample.label for sample in samples.samples} == expected
 
 
+def test_of_many_masks_those_that_differ_from_image_to_image_are_the_labels(tmp_path):
+    files = {"eye/{}_a.jpg": photo, "view/{}_view.png": saved(Image.fromarray(classes(0) > 0))}
+    files |= {
+        f"by{n}/{{}}_by{n}.png": lambda it: saved(Image.fromarray(classes(it) > 0))
+        for n in range(4)
+    }
+    samples, listing = listed(fill(tmp_path, files))
+    assert not listing.skipped
+    assert samples.samples[0].sides["mask"].startswith("by")
+
+
+def test_parts_of_a_set_may_keep_their_masks_in_different_ways(tmp_path):
+    files = {"old/image/{}.jpg": photo, "old/label/{}.png": mask}
+    files |= {"new/n{}.jpg": other(photo, 50), "new/n{}_gt.png": other(mask, 50)}
+    samples, _ = listed(fill(tmp_path, files))
+    assert [list(sample.sides) for sample in samples.samples] == [["mask"]] * 40
+
+
+def test_a_class_that_needs_no_masks_is_kept(tmp_path):
+    files = {"ill/{}.jpg": photo, "ill/{}_mask.png": mask, "well/{}.jpg": other(photo, 50)}
+    table = listed(fill(tmp_path, files))[0].read().table.to_pylist()
+    assert [(row["folder"], bool(row["pixels"])) for row in table] == [("ill", True)] * 20 + [
+        ("well", False)
+    ] * 20
+
+
 def test_side_files_follow_their_own_class(tmp_path):
     files = {f"x/{it}/{{}}.jpg": other(photo, n) for it, n in (("cat", 0), ("dog", 50))}
     files |= {f"y/{it}/{{}}.json": "{}" for it in ("cat", "dog")}

@@ -12,6 +12,11 @@ from evensplit.errors import InputError
 from evensplit.inputs.samples.folder import Folder
 from evensplit.inputs.samples.paths import medium_of
 
+GLANCES = 16
+"""Files of each kind that are looked at. More would be surer, and slow every run."""
+MOSTLY = 0.75
+"""The share of them that decides what all are."""
+
 _MOST_CLASSES = 40
 """A picture with more distinct values is no mask, unless nearly all are black or white."""
 _VALUES_SIDE, _PATTERN_SIDE = 64, 24

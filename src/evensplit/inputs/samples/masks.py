@@ -1,27 +1,54 @@
 """Masks as labels: the pixels of each class."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from statistics import mean, median
 
 import numpy as np
 
-from evensplit.inputs.samples.glances import Glance, share_of
+from evensplit.inputs.samples.glances import GLANCES, MOSTLY, Glance, share_of
+from evensplit.inputs.samples.layout import MASK
+from evensplit.inputs.samples.paths import drawn_from
+from evensplit.inputs.samples.side_columns import Sides
 
 BY_VALUE, BY_COLOUR, ROUNDED = "values", "colours", "rounded"
 """A palette's indexes are the classes, unless the files' palettes differ. Masks that JPEG or a
 resize has blurred are rounded to black or white."""
 
-MOSTLY = 0.75
+_LEAST_SHARE = 0.05
+"""Masks for fewer of the images are not the set's labels. VOC has them for a sixth."""
 
 
-def choose_masks(glances: Mapping[str, Sequence[Glance]]) -> str | None:
-    """Of several columns of masks, that with the fewest values has classes rather than objects."""
-    masks = [column for column, own in glances.items() if share_of("mask", own) >= MOSTLY]
-    return min(masks, key=lambda it: mean(one.n_values for one in glances[it]), default=None)
+def with_masks(
+    sides: Sides, glance_at: Callable[[str], Glance | None], n_samples: int
+) -> tuple[Sides, str]:
+    """`sides` with the masks that are the labels in the column `mask`, and how those are read."""
+    glances = {
+        column: list(filter(None, (glance_at(pairs[it]) for it in drawn_from(pairs, GLANCES))))
+        for column, pairs in sides.items()
+    }
+    masks = [column for column in sides if share_of("mask", glances[column]) >= MOSTLY]
+    most = max((len(sides[column]) for column in masks), default=0)
+    if most < max(_LEAST_SHARE * n_samples, 1):
+        return sides, ""
+    chosen, pairs = [], dict[str, str]()
+    # Parts of a set may each keep their masks in a way of their own.
+    for column in sorted(masks, key=lambda it: (2 * len(sides[it]) < most, _rank(glances[it]))):
+        if pairs.keys().isdisjoint(sides[column]):
+            chosen.append(column)
+            pairs |= sides[column]
+    rest = {f"other_{it}" if it == MASK else it: sides[it] for it in sides if it not in chosen}
+    styles = [_style_of(glances[column]) for column in chosen]
+    return {MASK: pairs} | rest, ROUNDED if ROUNDED in styles else styles[0]
 
 
-def style_of(glances: Sequence[Glance]) -> str:
+def _rank(glances: Sequence[Glance]) -> tuple[int, float]:
+    """Masks of objects have more values than those of classes. A field of view never changes."""
+    sameness = np.linalg.norm(np.mean([it.pattern for it in glances], axis=0))
+    return round(2 * mean(it.n_values for it in glances)), round(float(sameness), 1)
+
+
+def _style_of(glances: Sequence[Glance]) -> str:
     is_blurred = (it.is_lossy or (it.extremes > 0.9 and it.n_values > 16) for it in glances)
     if median(is_blurred) > 0.5:
         return ROUNDED

@@ -11,14 +11,19 @@ from statistics import median
 
 from evensplit.errors import InputError
 from evensplit.inputs.samples.folder import Folder
-from evensplit.inputs.samples.glances import Glance, count_matches, glance_at, share_of
-from evensplit.inputs.samples.masks import MOSTLY
-from evensplit.inputs.samples.paths import IMAGE_FOLDER, drawn_from, stem_of
+from evensplit.inputs.samples.glances import (
+    GLANCES,
+    MOSTLY,
+    Glance,
+    count_matches,
+    glance_at,
+    share_of,
+)
+from evensplit.inputs.samples.paths import IMAGE_FOLDER, drawn_from, medium_of, stem_of
 from evensplit.inputs.samples.tracks import Names, Rule, Shelf, Track, best_rules
 
-GLANCES = 16
-"""Pairs that are looked at. Of so many unrelated ones, 6 match by chance once in 2,000 sets."""
 _ALIKE, _IN_DOUBT = 0.5, 6
+"""Of `GLANCES` unrelated pairs, 6 match by chance once in 2,000 sets."""
 _NEARLY_ALL = 0.9
 _FEWEST_MARKED, _FEWEST_JUDGED = 3, 8
 _MANY_FOLDERS = 4
@@ -40,7 +45,7 @@ class Pairing:
         undecided = [
             (track, n_rivals)
             for rule, sides, n_rivals in of_media
-            if (track := self._follow(rule, sides, n_rivals))
+            if (track := self._follow(rule, sides))
             and not self._take(track, self._is_derived(track, n_rivals))
         ]
         for rule, sides, _ in (it for it in rules if not names.is_media(it[0].side)):
@@ -49,11 +54,9 @@ class Pairing:
         for track, n_rivals in undecided:
             self._take(track, self._are_versions(track, n_rivals))
 
-    def _follow(self, rule: Rule, some_sides: Sequence[str], n_rivals: int = 0) -> Track | None:
+    def _follow(self, rule: Rule, some_sides: Sequence[str]) -> Track | None:
         """None if a better rule has most of its side files, so that the rest pair by chance."""
         if 2 * len(self._taken.intersection(some_sides)) > len(some_sides):
-            return None
-        if n_rivals >= _MANY_FOLDERS and rule.has_marks:
             return None
         track = self._names.follow(rule, self._taken)
         pairs = {
@@ -75,12 +78,16 @@ class Pairing:
         main, side = track.rule
         if (self._reading == "classes" and side.folders) or not _are_near(track.rule):
             return False
-        if _names_images(main) != _names_images(side) and self._share_subsets(track):
-            return _names_images(main) and 2 * len(track.pairs) >= track.n_sides
-        if n_rivals >= _MANY_FOLDERS and not _are_distinctive(track):
+        if _names_images(side) and not _names_images(main):
+            return False
+        if _is_named_parallel(track.rule) and self._share_subsets(track):
+            return 2 * len(track.pairs) >= track.n_sides
+        is_crowded = n_rivals >= _MANY_FOLDERS and not (side.mark or _are_distinctive(track))
+        is_audio = medium_of(next(iter(track.pairs))) == "audio"
+        if is_crowded or is_audio or 2 * len(track.pairs) < track.n_sides:
             return False
         mains, sides = self._glances(track)
-        if not mains or 2 * len(track.pairs) < track.n_sides:
+        if not mains:
             return False
         are_maps = share_of("mask", sides) + share_of("depth", sides) >= MOSTLY
         if share_of("mask", mains) >= MOSTLY:  # Plain images look like masks too.
@@ -144,6 +151,13 @@ def _are_near(rule: Rule) -> bool:
 
 def _is_beside(rule: Rule) -> bool:
     return not (rule.main.folders or rule.side.folders) and bool(rule.side.mark)
+
+
+def _is_named_parallel(rule: Rule) -> bool:
+    """As images/1.jpg and depth/1.jpg are, or img_1.jpg and depth_1.jpg."""
+    main, side = rule
+    is_plain = _names_images(main._replace(folders=())) or not rule.has_marks
+    return is_plain and len(main.folders) <= 1 and _names_images(main) and not _names_images(side)
 
 
 def _names_images(shelf: Shelf) -> bool:

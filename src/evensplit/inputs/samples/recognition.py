@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from evensplit.errors import some_of
@@ -12,13 +13,12 @@ from evensplit.inputs.samples.divisions import describing_files
 from evensplit.inputs.samples.folder import Folder
 from evensplit.inputs.samples.glances import can_glance
 from evensplit.inputs.samples.layout import ANNOTATION, MASK, Layout, Sample
-from evensplit.inputs.samples.masks import choose_masks, style_of
+from evensplit.inputs.samples.masks import with_masks
 from evensplit.inputs.samples.metadata import FILE_NAME, Metadata, read_metadata
-from evensplit.inputs.samples.pairing import GLANCES, Pairing
+from evensplit.inputs.samples.pairing import Pairing
 from evensplit.inputs.samples.paths import (
     IMAGE_FOLDER,
     MEDIA,
-    drawn_from,
     extension_of,
     folders_of,
     medium_of,
@@ -71,7 +71,9 @@ def recognise(folder: Folder, names: Collection[str], options: ReadOptions) -> R
             break
     paired = {side for track in pairing.tracks for side in track.pairs.values()}
     mains = [name for name in media if name not in paired]
-    sides, mask_style = _with_masks(name_columns(tracks, sides), pairing, medium)
+    sides, mask_style = name_columns(tracks, sides), ""
+    if medium == "image":
+        sides, mask_style = with_masks(sides, pairing.glance, len(mains))
     layout = replace(layout, medium=medium, mask_style=mask_style)
     if metadata:
         layout = replace(layout, metadata=metadata.name, file_columns=metadata.file_columns)
@@ -99,20 +101,6 @@ def _files_in(sides: Sides) -> set[str]:
     return {side for pairs in sides.values() for side in pairs.values()}
 
 
-def _with_masks(sides: Sides, pairing: Pairing, medium: str) -> tuple[Sides, str]:
-    """With the column that holds the masks renamed, and how those are read."""
-    most = max(map(len, sides.values()), default=0)
-    glances = {
-        column: list(filter(None, (pairing.glance(pairs[it]) for it in drawn_from(pairs, GLANCES))))
-        for column, pairs in sorted(sides.items(), key=lambda item: -len(item[1]))
-        if medium == "image" and (ANNOTATION in sides or 2 * len(pairs) >= most)
-    }
-    if (masks := choose_masks(glances)) is None:
-        return sides, ""
-    names = {MASK: f"other_{MASK}", masks: MASK}
-    return {names.get(column, column): it for column, it in sides.items()}, style_of(glances[masks])
-
-
 def _samples(
     layout: Layout,
     mains: list[str],
@@ -123,8 +111,12 @@ def _samples(
     records = metadata.records if metadata else {}
     labelled = {*sides.get(ANNOTATION, ()), *(sides[MASK] if layout.mask_style else ())}
     if labelled:
-        homes = {_home(folder) for folder in set(map(parent_of, labelled))}
-        mains = [it for it in mains if it in records or _home(parent_of(it)) in homes]
+        # Beside tumour/, whose images have masks next to them, healthy/ needs none.
+        masks = {} if layout.fixed_folders else sides[MASK]
+        are_classes = any(parent_of(main) == parent_of(mask) for main, mask in masks.items())
+        home = cache(partial(_home, are_classes=are_classes))
+        homes = {home(parent_of(name)) for name in labelled}
+        mains = [it for it in mains if it in records or home(parent_of(it)) in homes]
     elif records:
         mains = [name for name in mains if name in records]
     classes = {} if layout.fixed_folders else find_classes(mains)
@@ -145,7 +137,7 @@ def _samples(
     ]
 
 
-def _home(folder: str) -> tuple[str, ...]:
+def _home(folder: str, are_classes: bool) -> tuple[str, ...]:
     """An image with no labels is a background if others in its home have some, as in images/train.
 
     A home with no labels at all is an unlabelled test set, or a folder of plots.
@@ -154,7 +146,7 @@ def _home(folder: str) -> tuple[str, ...]:
     ends = [
         n + 1 for n, part in enumerate(parts) if IMAGE_FOLDER.fullmatch(part) or subset_named(part)
     ]
-    return parts[: max(ends, default=len(parts))]
+    return parts[: max(ends, default=0 if are_classes else len(parts))]
 
 
 def _with_leftovers(

@@ -26,6 +26,8 @@ def check(audited: AuditedSplit) -> Outcome:
 def _shifts(audited: AuditedSplit) -> Iterator[Observation]:
     split, counts = audited.split, audited.split.variables.labels.counts
     is_bare = np.diff(counts.indptr) == 0
+    if (unknown := split.variables.labels.unknown) is not None:  # Other checks compare those.
+        is_bare &= np.diff(unknown.indptr) == 0
     if counts.shape[1] < 2 or not is_bare.any() or is_bare.all():
         return
     column, codes, _ = bin_categories("no label", is_bare.astype(np.int32), ["no", "yes"])
