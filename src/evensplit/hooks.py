@@ -1,9 +1,15 @@
-"""Gives each Kedro run a folder of its own, and the turn to publish it."""
+"""Gives each Kedro run a folder of its own, and the turn to publish it.
+
+Kedro imports this in every project that has evensplit installed, so all else is imported on use.
+"""
 
 import threading
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 from kedro.framework.hooks import hook_impl
+from kedro.framework.project import pipelines, settings
 from kedro.pipeline import Node, Pipeline
 
 from evensplit.project.viewer import is_asked_by_viz
@@ -15,45 +21,55 @@ if TYPE_CHECKING:
 class RunHooks:
     """For the project itself, or with a `namespace` for the pipeline inside another project.
 
-    >>> HOOKS = (RunHooks("splits"),)  # In that project's settings.py.
+    Such a project needs them in its settings.py only if it turns the plugin's hooks off:
+
+    >>> HOOKS = (RunHooks("splits"),)
     """
 
     def __init__(self, namespace: str | None = None) -> None:
-        self._namespace = namespace
-        self._job_by_thread: dict[int, Job] = {}
+        self.namespace = namespace
+        self._jobs_by_thread: dict[int, list[Job]] = {}
 
-    @hook_impl
+    # Last, since a project's registry may depend on what its own hooks have set up.
+    @hook_impl(trylast=True)
     def after_context_created(self, context: Any) -> None:
-        if self._namespace:
+        for namespace in filter(None, self._namespaces()):
             from evensplit.project.embedding import add_configuration
+            from evensplit.project.host_output import in_kedros_words
 
-            add_configuration(context.config_loader, self._namespace)
+            with in_kedros_words(namespace):
+                add_configuration(context.config_loader, namespace)
+            context._validated_params_cache = None  # In case an earlier hook has read `params`.
 
     @hook_impl
     def after_catalog_created(self, catalog: Any) -> None:
-        if self._namespace and is_asked_by_viz():
-            from evensplit.project.viewer.catalog_view import CatalogView
+        for namespace in filter(None, self._namespaces()):
+            from evensplit.project.embedding import read_files_in_place
 
-            CatalogView(catalog, f"{self._namespace}.").show()
+            read_files_in_place(catalog, namespace)
+            if is_asked_by_viz():
+                from evensplit.project.viewer.catalog_view import CatalogView
+
+                CatalogView(catalog, f"{namespace}.").show()
 
     @hook_impl
     def before_pipeline_run(
         self, run_params: dict[str, Any], pipeline: Pipeline, catalog: Any
     ) -> None:
-        # Imported here, so that commands that run nothing start quickly.
-        from evensplit.project.job import Job
-        from evensplit.project.scope import scope_of
-
-        if unfinished := self._take_job():  # Kedro calls no hook after SystemExit and the like.
+        for unfinished in self._take_jobs():  # Kedro calls no hook after SystemExit and the like.
             unfinished.release()
-        if scope := scope_of(pipeline, self._namespace):
-            job = Job(scope, catalog)
-            try:
-                job.begin(run_params)
-            except BaseException as error:
-                job.fail(error)
-                raise
-            self._job_by_thread[threading.get_ident()] = job
+        jobs = self._jobs_by_thread[threading.get_ident()] = []
+        try:
+            for namespace in self._namespaces():
+                from evensplit.project.job import Job
+                from evensplit.project.scope import scope_of
+
+                if scope := scope_of(pipeline, namespace):
+                    jobs.append(Job(scope, catalog))
+                    jobs[-1].begin(run_params)
+        except BaseException as error:
+            self.on_pipeline_error(error)
+            raise
 
     @hook_impl
     def before_dataset_loaded(self, node: Node) -> None:
@@ -61,7 +77,7 @@ class RunHooks:
 
     @hook_impl
     def before_node_run(self) -> None:
-        if self._job_by_thread:
+        if self._running():
             from evensplit.model.buffers import release_memory
 
             release_memory()
@@ -71,24 +87,59 @@ class RunHooks:
         self._mark(node)
 
     @hook_impl
-    def after_dataset_saved(self, node: Node) -> None:
+    def after_dataset_saved(self, dataset_name: str, node: Node) -> None:
         self._mark(node)
+        for job in self._running():
+            job.note_saved(dataset_name)
 
     @hook_impl
     def after_pipeline_run(self) -> None:
-        if job := self._take_job():
-            job.finish()
+        with ExitStack() as endings:
+            for job in self._take_jobs():
+                endings.callback(job.finish)
 
     @hook_impl(trylast=True)
-    def on_pipeline_error(self, error: Exception) -> None:
-        if job := self._take_job():
-            job.fail(error)
+    def on_pipeline_error(self, error: BaseException) -> None:
+        with ExitStack() as endings:
+            for job in self._take_jobs():
+                endings.callback(job.fail, error)
+
+    def _namespaces(self) -> Iterable[str | None]:
+        return [self.namespace]
+
+    def _running(self) -> list["Job"]:
+        """A runner's own threads belong to no run, so they get the jobs of all."""
+        own = self._jobs_by_thread.get(threading.get_ident())
+        return own or [job for jobs in list(self._jobs_by_thread.values()) for job in jobs]
 
     def _mark(self, node: Node) -> None:
-        """A runner's own threads belong to no job, so they tell every one."""
-        own = self._job_by_thread.get(threading.get_ident())
-        for job in [own] if own else list(self._job_by_thread.values()):
+        for job in self._running():
             job.stopwatch.mark(node)
 
-    def _take_job(self) -> "Job | None":
-        return self._job_by_thread.pop(threading.get_ident(), None)
+    def _take_jobs(self) -> list["Job"]:
+        return self._jobs_by_thread.pop(threading.get_ident(), [])
+
+
+class _PluginHooks(RunHooks):
+    """For each namespace of evensplit's nodes in the registry that has no hooks in settings.py."""
+
+    _thread = threading.local()
+
+    def _namespaces(self) -> list[str]:
+        found: set[str | None] = set()
+        # A registry may load a context of its own. A faulty one is for Kedro to report.
+        if not getattr(self._thread, "is_looking", False):
+            self._thread.is_looking = True
+            with suppress(Exception):
+                nodes = (node for pipeline in pipelines.values() for node in pipeline.nodes)
+                found = {node.namespace for node in nodes if _is_ours(node)}
+            self._thread.is_looking = False
+        served = {hooks.namespace for hooks in settings.HOOKS if isinstance(hooks, RunHooks)}
+        return sorted(filter(None, found - served))
+
+
+def _is_ours(node: Node) -> bool:
+    return str(getattr(node.func, "__module__", "")).startswith("evensplit.pipelines.")
+
+
+plugin_hooks = _PluginHooks()

@@ -1,14 +1,15 @@
 """The pipelines by name, and the whole job for use in another project."""
 
-from functools import partial, update_wrapper
+from typing import Literal
 
-from kedro.pipeline import Node, Pipeline
+from kedro.pipeline import Pipeline
 
+from evensplit.errors import InputError
 from evensplit.pipelines.audit import pipeline as audit
 from evensplit.pipelines.diagnose import pipeline as diagnose
+from evensplit.pipelines.hosted.pipeline import export_steps, source_step, subsets_step
 from evensplit.pipelines.ingest import pipeline as ingest
 from evensplit.pipelines.report import pipeline as report
-from evensplit.pipelines.report.nodes import read_subset
 from evensplit.pipelines.split import pipeline as split
 from evensplit.pipelines.steps import described
 
@@ -26,23 +27,24 @@ def register_pipelines() -> dict[str, Pipeline]:
 
 
 def namespaced_pipeline(
-    namespace: str, source: str | None = None, subsets: dict[str, str] | None = None
+    namespace: str,
+    source: str | None = None,
+    subsets: dict[str, str] | None = None,
+    pipeline: Literal["__default__", "audit"] = "__default__",
 ) -> Pipeline:
-    """The whole job under `namespace`. It needs `RunHooks(namespace)` among the project's hooks.
+    """The whole job, or the audit alone, for another project's registry.
 
-    `source` is the project's dataset to split. `subsets` maps subset names to the project's
-    datasets, each of which gets that subset as a DataFrame once the run is published.
+    Args:
+        namespace: Goes before the job's datasets, and is the key of its parameters.
+        source: The project's dataset to split, or to audit by its `columns.subset_column`.
+        subsets: The project's dataset for each subset's name. A split saves its subsets to them
+            once it is published, as the kind of table that `source` gave. An audit reads them.
+        pipeline: `audit` for the audit alone.
+
+    >>> job = namespaced_pipeline("splits", "reviews", {"train": "training_rows"})
     """
-    inputs = {"partitions": source} if source else None
-    job = Pipeline(register_pipelines()["__default__"], namespace=namespace, inputs=inputs)
-    exports = [
-        Node(
-            update_wrapper(partial(read_subset, name), read_subset),
-            f"{namespace}.published_run",
-            dataset,
-            name=f"export_{name}",
-            namespace=namespace,
-        )
-        for name, dataset in (subsets or {}).items()
-    ]
-    return job + Pipeline(exports)
+    if pipeline not in ("__default__", "audit"):
+        raise InputError(f"pipeline is {pipeline!r}. Give 'audit', or leave it out to split.")
+    job = Pipeline(register_pipelines()[pipeline], namespace=namespace)
+    joining = subsets_step if pipeline == "audit" else export_steps
+    return job + described(source_step(namespace, source) + joining(namespace, subsets or {}))

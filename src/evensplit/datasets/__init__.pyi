@@ -5,7 +5,10 @@ from .partitions import InputDataset as InputDataset
 from .partitions import SubsetFilesDataset as SubsetFilesDataset
 from .publication import PublicationDataset as PublicationDataset
 from .publication import PublishedSubsetDataset as PublishedSubsetDataset
+from .publication import RunIdDataset as RunIdDataset
 from .records import ModelDataset as ModelDataset
 from .records import RecordDataset as RecordDataset
 from .report_table import ReportTableDataset as ReportTableDataset
+from .source_copy import SourceCopyDataset as SourceCopyDataset
+from .source_copy import SubsetCopiesDataset as SubsetCopiesDataset
 from .subsets import SubsetDataset as SubsetDataset

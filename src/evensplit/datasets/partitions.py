@@ -89,6 +89,11 @@ class InputDataset(ReadOnly, TableFilesDataset):
         listed.skipped = listing.skipped
         return listed
 
+    def save(self, data: Any) -> None:
+        """A listing is passed on, where this stands in for the copy of a project's source."""
+        if not isinstance(data, Listed):
+            super().save(data)
+
     def published(self) -> PublishedRun | None:
         """The published run, if the path is an output folder."""
         folder = OutputFolder(self._path, self._credentials)

@@ -46,6 +46,16 @@ class PublicationDataset(StoredDataset):
         return False
 
 
+class RunIdDataset(StoredDataset):
+    """The id of the run that is published in `path`."""
+
+    def load(self) -> str:
+        return require_published(OutputFolder(self._url, self._credentials)).folder.id
+
+    def save(self, data: str) -> None:
+        """Publishing has stored it. It is an output only so that its readers wait for that."""
+
+
 class PublishedSubsetDataset(ReadOnly, StoredDataset):
     """For downstream projects: one subset of the run published in `path`, as a DataFrame."""
 

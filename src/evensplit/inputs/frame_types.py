@@ -29,8 +29,8 @@ _ANY_FRAME = "Give a pandas or Polars DataFrame, an Arrow table or a Hugging Fac
 def is_frame(given: Any) -> bool:
     return (
         isinstance(given, pd.DataFrame | pa.Table | pa.RecordBatch)
-        or _is_of(given, "polars", "DataFrame")
-        or _is_of(given, "datasets", "Dataset")
+        or is_of(given, "polars", "DataFrame")
+        or is_of(given, "datasets", "Dataset")
     )
 
 
@@ -49,7 +49,7 @@ def as_pandas(frame: Frame, parameter: str = "table") -> pd.DataFrame:
 def column_names(frame: Frame) -> list[Any]:
     return list(
         frame.columns
-        if isinstance(frame, pd.DataFrame) or _is_of(frame, "polars", "DataFrame")
+        if isinstance(frame, pd.DataFrame) or is_of(frame, "polars", "DataFrame")
         else frame.column_names
     )
 
@@ -58,16 +58,16 @@ def snapshot(frame: Frame) -> Frame:
     """A copy that shares the cells, and that later edits of the frame do not reach."""
     if isinstance(frame, pd.DataFrame):
         return frame.copy(deep=False)
-    return frame.clone() if _is_of(frame, "polars", "DataFrame") else frame
+    return frame.clone() if is_of(frame, "polars", "DataFrame") else frame
 
 
 def take_rows(frame: Frame, rows: NDArray) -> Frame:
-    if _is_of(frame, "datasets", "Dataset"):
+    if is_of(frame, "datasets", "Dataset"):
         return frame.select(rows)
     if isinstance(frame, pa.Table | pa.RecordBatch):
         taken = cast_table(without_views(pa.table(frame)).take(rows), frame.schema)
         return taken if isinstance(frame, pa.Table) else _as_batch(taken)
-    return frame[rows] if _is_of(frame, "polars", "DataFrame") else frame.take(rows)
+    return frame[rows] if is_of(frame, "polars", "DataFrame") else frame.take(rows)
 
 
 def with_texts(frame: Frame, name: str, texts: list[str]) -> Frame:
@@ -75,9 +75,9 @@ def with_texts(frame: Frame, name: str, texts: list[str]) -> Frame:
     cells = pa.array(texts, pa.string())
     if isinstance(frame, pd.DataFrame):
         return frame.assign(**{name: pd.array(texts, "str")})
-    if _is_of(frame, "polars", "DataFrame"):
+    if is_of(frame, "polars", "DataFrame"):
         return frame.with_columns(sys.modules["polars"].Series(name, cells))
-    if _is_of(frame, "datasets", "Dataset"):
+    if is_of(frame, "datasets", "Dataset"):
         return frame.add_column(name, cells)
     return frame.append_column(name, cells)
 
@@ -86,7 +86,7 @@ def _as_batch(table: pa.Table) -> pa.RecordBatch:
     return pa.record_batch([cells.combine_chunks() for cells in table.columns], schema=table.schema)
 
 
-def _is_of(given: Any, package: str, name: str) -> bool:
+def is_of(given: Any, package: str, name: str) -> bool:
     return isinstance(given, getattr(sys.modules.get(package), name, ()))
 
 
@@ -94,9 +94,9 @@ def as_arrow(frame: Frame) -> pa.Table:
     """With the notes by which the frame's own library knows its types again."""
     if isinstance(frame, pd.DataFrame):
         return storable_table(frame)
-    if _is_of(frame, "polars", "DataFrame"):
+    if is_of(frame, "polars", "DataFrame"):
         return _polars_as_arrow(frame)
-    if _is_of(frame, "datasets", "Dataset"):
+    if is_of(frame, "datasets", "Dataset"):
         # In the order shown, with images still encoded.
         return with_class_names(frame.with_format("arrow")[:], frame.features)
     return without_views(pa.table(frame))
@@ -122,9 +122,9 @@ def with_class_names(table: pa.Table, features: Any) -> pa.Table:
 
 def _with_class_names(cells: pa.ChunkedArray, feature: Any) -> pa.ChunkedArray | pa.Array:
     """A `ClassLabel` stores its classes as numbers, and -1 for a row that has none."""
-    if _is_of(feature, "datasets", "ClassLabel"):
+    if is_of(feature, "datasets", "ClassLabel"):
         return pa.array(feature.names, pa.string()).take(pc.if_else(pc.less(cells, 0), None, cells))
-    if not _is_of(element := getattr(feature, "feature", None), "datasets", "ClassLabel"):
+    if not is_of(element := getattr(feature, "feature", None), "datasets", "ClassLabel"):
         return cells
     lists = cells.cast(pa.large_list(pa.int64())).combine_chunks()
     names = _with_class_names(lists.values, element)

@@ -13,12 +13,14 @@ import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError
-from evensplit.inputs.frame_types import as_arrow, is_frame
+from evensplit.inputs.frame_libraries import arrow_batches, is_lazy
 from evensplit.inputs.partition import HintedTable, Partition
 from evensplit.inputs.storage import StorageOptions, create
 
 Input: TypeAlias = Mapping[str, Any] | pd.DataFrame
 """Partitions, DataFrames or their loaders by name, or one DataFrame."""
+LONE_NAME = "data"
+"""Of the partition that a single table becomes."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,9 @@ class FramePartition(Partition):
 
     def read(self) -> HintedTable:
         frame = self.source() if callable(self.source) else self.source
-        try:
-            return HintedTable(as_arrow(frame))
-        except (pa.ArrowException, ValueError) as error:
-            raise InputError(f"{self.name} cannot be stored as Parquet: {error}") from None
+        if is_lazy(frame, self.name):  # Each read could give its rows in another order.
+            raise InputError(f"{self.name} is lazy. Give it as the source of namespaced_pipeline.")
+        return HintedTable(next(arrow_batches(frame, self.name)))
 
     def write(
         self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
@@ -58,12 +59,14 @@ class FramePartition(Partition):
         return paths
 
 
+def parquet_name(name: object) -> str:
+    return f"{str(name).removesuffix('.parquet')}.parquet"
+
+
 def as_partitions(loaded: Input) -> dict[str, Partition]:
-    sources = {"data": loaded} if is_frame(loaded) else loaded
+    sources = loaded if isinstance(loaded, Mapping) else {LONE_NAME: loaded}
     partitions = [
-        source
-        if isinstance(source, Partition)
-        else FramePartition(f"{name.removesuffix('.parquet')}.parquet", source)
+        source if isinstance(source, Partition) else FramePartition(parquet_name(name), source)
         for name, source in sources.items()
     ]
     return {partition.name: partition for partition in partitions}

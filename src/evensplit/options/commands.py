@@ -9,6 +9,7 @@ from typing import Any
 
 from evensplit.errors import without_queries
 from evensplit.options.audit import AuditOptions
+from evensplit.options.kedro_words import kedro_command
 from evensplit.options.parameters import SECTIONS, Parameters, command_flags
 
 Dotted = dict[str, Any]
@@ -37,8 +38,7 @@ def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
     "evensplit run 'my data.csv' --out out --fresh"
     """
     if namespace := given.get("namespace"):
-        settings = ",".join(f"{namespace}.{name}={it}" for name, it in changes.items())
-        return shlex.join(["kedro", "run", "--params", settings])
+        return kedro_command(changes, namespace)
     wanted = {name: value for name, value in (given | dict(changes)).items() if value is not None}
     source, out = wanted.pop("input"), wanted.pop("output")
     options = [word for name, value in wanted.items() for word in _option(name, value)]
@@ -48,6 +48,8 @@ def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
 
 def pooling_command(given: Dotted, changes: Mapping[str, Any]) -> str:
     """The command that pools a split made elsewhere, and splits it afresh inside its output."""
+    if "namespace" in given:
+        return ""  # The project needs a pipeline that splits.
     pooled: Dotted = _unsplit(given) | {"output": f"{given['output'].rstrip('/')}/split"}
     paths = list(pooled.pop("subset_files", {}).values())
     if len({path.rpartition("://")[0] for path in paths}) > 1:

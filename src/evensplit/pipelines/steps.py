@@ -18,4 +18,7 @@ def described(pipeline: Pipeline) -> Pipeline:
 def _described(node: Node) -> Node:
     outputs = node.outputs[0] if len(node.outputs) == 1 else node.outputs or None
     sentence = partial(TextPreview, content=inspect.getdoc(node.func) or "")
-    return Node(node.func, node.inputs, outputs, name=node.name, preview_fn=sentence)
+    name = node.name.rpartition(".")[2]
+    return Node(
+        node.func, node.inputs, outputs, name=name, namespace=node.namespace, preview_fn=sentence
+    )

@@ -3,7 +3,9 @@
 import logging
 import signal
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
 from kedro.io import DatasetError
@@ -18,6 +20,8 @@ from evensplit.history.store.published import PublishedRun, open_published
 from evensplit.history.store.run_folder import RunFolder
 from evensplit.inputs.frames import as_partitions
 from evensplit.inputs.storage import writing_to
+from evensplit.options.kedro_words import for_kedro
+from evensplit.project.host_output import in_kedros_words, quiet_steps
 from evensplit.project.job_catalog import JobCatalog
 from evensplit.project.scope import Scope
 from evensplit.project.stopwatch import Stopwatch
@@ -37,11 +41,15 @@ class Job:
         self._run: RunFolder | None = None
         self._up_to_date: RunFolder | None = None
         self._is_own_draft = False
+        self._namespace = scope.prefix.removesuffix(".")
+        self._once_source_is_saved: Callable[[], None] | None = None
 
     def begin(self, run_params: dict[str, Any]) -> None:
         """Point the catalog at a folder to write to, or skip the nodes if nothing is new."""
         if self._parameter("workers").scheduler:
             connect(self._parameter("workers"))
+        if self._namespace:
+            self._held.enter_context(quiet_steps(self._scope.own_names()))
         self._output.prepare()
         self._held.enter_context(self._output.wait_for_turn(self._parameter("lock_timeout")))
         self._release_on_interrupt()
@@ -51,7 +59,22 @@ class Job:
             self._catalog.keep_settings_of(binding.manifest if binding else None)
         if run_id := self._parameter("run_id"):
             run_id = unpublished_id(self._output, run_id)
-        if previous and self._may_skip(run_params, run_id) and self._is_nothing_new(previous):
+        may_skip = self._may_skip(run_params, run_id)
+        if self._scope.source not in self._scope.others.all_outputs():
+            self._choose_run(previous, run_id, may_skip)
+        elif may_skip and _tells_of_each_save(run_params):
+            self._once_source_is_saved = partial(self._choose_run, previous, run_id, may_skip)
+        else:
+            self._choose_run(previous, run_id, may_skip=False)
+
+    def note_saved(self, dataset: str) -> None:
+        if dataset == self._scope.source and self._once_source_is_saved:
+            self._once_source_is_saved()
+
+    def _choose_run(
+        self, previous: PublishedRun | None, run_id: str | None, may_skip: bool
+    ) -> None:
+        if previous and may_skip and self._is_nothing_new(previous):
             self._stay_with(previous.folder)
         else:
             self._open_draft(previous, run_id)
@@ -70,6 +93,11 @@ class Job:
             self._prune()
 
     def fail(self, error: BaseException) -> None:
+        with in_kedros_words(self._namespace):
+            self._clear_up(error)
+            self._raise_own_cause(error)
+
+    def _clear_up(self, error: BaseException) -> None:
         with self._held:
             if fault := store_fault(error):
                 # A commit that got no answer may still publish the run, so its folder has to stay.
@@ -81,7 +109,6 @@ class Job:
                 elif self._is_own_draft and isinstance(error, Exception):
                     with suppress(OSError):
                         self._run.delete(self._run.files())
-        self._raise_own_cause(error)
 
     def release(self) -> None:
         self._held.close()
@@ -109,7 +136,6 @@ class Job:
         return bool(
             scope.kind == "split"
             and (is_whole or (run_id and run_params["node_names"]))
-            and scope.source not in scope.others.all_outputs()
             and not self._parameter("fresh")
             and not (run_id and RunFolder(self._output, run_id).exists())
         )
@@ -168,14 +194,15 @@ class Job:
     def _show_verdict(self, run: RunFolder) -> None:
         if run.id != self._output.current_id():
             run.end()
-        print(closing_lines(self._catalog.summary(), run.url(REPORT)))
+        lines = closing_lines(self._catalog.summary(), run.url(REPORT))
+        print(for_kedro(lines, self._namespace) if self._namespace else lines)
 
     def _raise_own_cause(self, error: BaseException) -> None:
         """Kedro wraps what a dataset raises, which buries a message that says it all."""
         cause: BaseException | None = error
         while isinstance(cause, DatasetError):
             cause = cause.__cause__
-        if cause is not error and isinstance(cause, EvensplitError):
+        if isinstance(cause, EvensplitError) and (cause is not error or self._namespace):
             raise cause from None
         if cause is not error and isinstance(cause, OSError):
             place = self._catalog.location(str(error).partition(":")[0], self._run)
@@ -183,3 +210,10 @@ class Job:
                 if "while saving" in str(error):
                     raise cause
             raise EvensplitError(f"Cannot read or write {place}: {cause}") from cause
+
+
+def _tells_of_each_save(run_params: dict[str, Any]) -> bool:
+    """Whether every node runs, and in this process. A session's default runner is named None."""
+    runners = ("None", "SequentialRunner", "ThreadRunner")
+    is_here = any(name in str(run_params.get("runner")) for name in runners)
+    return is_here and not run_params.get("only_missing_outputs")

@@ -97,7 +97,7 @@ class JobCatalog:
         source = self._scope.source
         if not isinstance(self._catalog[source], InputDataset):
             raise InputError(
-                f"split.fixed names files, so the dataset {source!r} must be an InputDataset. "
+                "split.fixed names files, so the source must be an InputDataset. "
                 "For DataFrames, call evensplit.split(table, fixed=...) in a node."
             )
         entry = {name: value for name, value in self._entries[source].items() if name != "type"}

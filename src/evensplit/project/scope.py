@@ -34,6 +34,10 @@ class Scope:
     def to_end(self) -> bool:
         return self.whole.nodes[-1] in self.nodes.nodes
 
+    def own_names(self) -> set[str]:
+        """Of these nodes and their datasets."""
+        return self.nodes.datasets() | _names(self.nodes)
+
     def following(self, nodes: Pipeline) -> Pipeline:
         """These nodes, and all that depend on them."""
         return self.whole.from_nodes(*_names(nodes))

@@ -65,11 +65,6 @@ def require_passed(summary: dict[str, Any]) -> None:
         raise GateError("The split failed its audit. The findings above say how to mend it.")
 
 
-def read_subset(subset: str, published: PublishedRun) -> pd.DataFrame:
-    """Hand one published subset to the project as a DataFrame."""
-    return published.frame_of(subset)
-
-
 def show_audit(content: Content) -> list[Any]:
     audit = content.audit
     tables = map(as_text_cells, [audit.labels, audit.variables, audit.leaks, audit.disagreements])

@@ -1,0 +1,1 @@
+"""The nodes that join the job to another project's datasets."""

@@ -1,0 +1,55 @@
+"""Keeps the job's part of another project's log, and its errors, short."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from evensplit.errors import EvensplitError, without_queries
+from evensplit.options.kedro_words import for_kedro
+
+_LOGGERS = (
+    "kedro.io.data_catalog",
+    "kedro.pipeline.node",
+    *(f"kedro.runner.{runner}_runner" for runner in ("sequential", "thread", "parallel")),
+)
+
+
+@contextmanager
+def quiet_steps(names: set[str]) -> Iterator[None]:
+    """Drop Kedro's lines about these nodes and datasets, of which a run has over 200."""
+    was_ours = False
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        nonlocal was_ours
+        subject = record.args[0] if isinstance(record.args, tuple) and record.args else None
+        if not isinstance(subject, int):  # "Completed 3 out of 9" belongs to the line before it.
+            # A node is spelt as `name: function([inputs]) -> [outputs]`.
+            was_ours = str(subject).rpartition("[")[2].rstrip("]").split(";")[0] in names
+        return not was_ours
+
+    loggers = list(map(logging.getLogger, _LOGGERS))
+    for logger in loggers:
+        logger.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_wanted)
+
+
+@contextmanager
+def in_kedros_words(namespace: str | None) -> Iterator[None]:
+    """Errors name parameters in place of options, and under `kedro run` show no traceback."""
+    try:
+        yield
+    except EvensplitError as error:
+        if not namespace:
+            raise
+        error.args = (for_kedro(without_queries(str(error)), namespace),)
+        if click.get_current_context(silent=True) is None:
+            raise
+        short = click.ClickException(str(error))
+        short.exit_code = error.exit_status  # type: ignore[misc]
+        raise short from None
