@@ -13,6 +13,7 @@ partitions:
   output:
     path: ${globals:output}
     credentials: ${globals:output_credentials}
+    fresh: ${globals:fresh}
   credentials: ${globals:input_credentials}
   metadata: {kedro-viz: {layer: input}}
 
@@ -114,7 +115,7 @@ group_ledger:
 
 # What is needed of each text, image and embedding to know its copies after it has left.
 remembered:
-  type: evensplit.datasets.ledger.RememberedDataset
+  type: evensplit.datasets.RememberedDataset
   path: ${globals:run}/${globals:names.REMEMBERED}
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: assignment}}

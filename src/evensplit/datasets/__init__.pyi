@@ -1,6 +1,7 @@
 from .compact_table import CompactTableDataset as CompactTableDataset
 from .digests import DigestsDataset as DigestsDataset
 from .ledger import LedgerDataset as LedgerDataset
+from .ledger import RememberedDataset as RememberedDataset
 from .partitions import InputDataset as InputDataset
 from .partitions import SubsetFilesDataset as SubsetFilesDataset
 from .publication import PublicationDataset as PublicationDataset

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,7 @@ class InputDataset(ReadOnly, TableFilesDataset):
         )
         self._runs = f"{folder}/{RUNS}" if folder else None
         self._output = output and OutputFolder(output["path"], output.get("credentials") or {})
-        self._earlier = EarlierRun()
+        self._earlier = EarlierRun(binds=not (output and output.get("fresh")))
         self._has_warned = False
 
     def load(self) -> dict[str, Any]:
@@ -105,7 +106,7 @@ class InputDataset(ReadOnly, TableFilesDataset):
             url = self._output.url_of(RUNS, run_id)
             folder = Folder(url, self._output.storage_options, is_output=True)
             if folder != self._earlier.folder:
-                self._earlier = EarlierRun(folder, places=("", f"{SET_ASIDE}/"))
+                self._earlier = replace(self._earlier, folder=folder, places=("", f"{SET_ASIDE}/"))
         return self._earlier
 
     def _exists(self) -> bool:

@@ -82,6 +82,7 @@ def catalog_globals(parameters: Parameters, run_folder: str = names.LINK) -> dic
     values = parameters.model_dump(mode="json", include=shared) | {
         "input": os.path.expanduser(parameters.input),
         "output": output,
+        "fresh": parameters.fresh,
         "run": f"{output}/{run_folder}",
         "names": {name: it for name, it in vars(names).items() if name.isupper()},
     }

@@ -82,11 +82,13 @@ class EarlierRun:
     folder: Folder | None = None
     places: tuple[str, ...] = ("",)
     """The prefixes under which it has subsets."""
+    binds: bool = True
+    """Its kind of input settles a doubt about this one. Not so on a fresh start."""
 
     @property
     def has_samples(self) -> bool | None:
-        """None if nothing is published."""
-        return None if self.folder is None else bool(indexed_subsets(self.folder))
+        """None if no published run binds."""
+        return bool(indexed_subsets(self.folder)) if self.folder and self.binds else None
 
     @cached_property
     def copies(self) -> list[Copy]:
