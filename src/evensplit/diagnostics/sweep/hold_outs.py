@@ -37,7 +37,7 @@ class HoldOuts:
         if not self.units.are_groups or not rows:
             return HoldOut(rows, rows, rows)
         sizes = np.bincount(self.units.of_row[is_held])
-        return self._discounted(rows, int(np.count_nonzero(sizes)), sizes @ sizes / rows)
+        return self._discounted(rows, int(np.count_nonzero(sizes)), float(sizes @ sizes) / rows)
 
     def typical(self, share: float) -> HoldOut:
         """Groups too large for this share would stay in train, so they have no say."""
