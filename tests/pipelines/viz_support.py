@@ -1,6 +1,7 @@
 """A real Kedro-Viz server on loopback, and a checkout for it to show."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from unittest import mock
 
 from tests.pipelines.support import PROJECT
 
@@ -15,6 +17,8 @@ from tests.pipelines.support import PROJECT
 SERVE = """
 import os, sys, kedro_viz, kedro_viz.integrations.pypi as index, packaging.version
 index.get_latest_version = lambda: packaging.version.parse(kedro_viz.__version__)
+from kedro.framework.cli.hooks import get_cli_hook_manager
+get_cli_hook_manager().hook.before_command_run(project_metadata=None, command_args=['viz', 'run'])
 from kedro_viz.server import run_server
 run_server(port=int(sys.argv[1]), project_path=os.getcwd(), include_hooks="hooks" in sys.argv)
 """
@@ -86,4 +90,5 @@ def loaded_by_viz(project):
     """The catalog as Kedro-Viz takes it, without the cost of a server."""
     from kedro_viz.integrations.kedro.data_loader import load_data
 
-    return load_data(project, package_name="evensplit")[0]
+    with mock.patch.dict(os.environ, EVENSPLIT_VIEW="1"):
+        return load_data(project, package_name="evensplit")[0]
