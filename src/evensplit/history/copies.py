@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evensplit.columns.binning import WIDTH_BINS
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError
-from evensplit.history.given_split import GivenSplit
+from evensplit.history.given import compact_run
 from evensplit.history.ledger.entries import Match, Part, positions_among
 from evensplit.history.ledger.remembered import Cells, Claimed, Remembered
 from evensplit.history.store.published import PublishedRun
@@ -75,7 +75,7 @@ class Copies:
 def _read_from_subsets(previous: PublishedRun, names: Sequence[str]) -> dict[str, Remembered]:
     """For a run of an older format, which stored no values but still has its rows."""
     try:
-        table = GivenSplit.of_run(previous, WIDTH_BINS, WorkerOptions()).table
+        table = compact_run(previous, WIDTH_BINS, WorkerOptions())
     except InputError as error:
         logger.warning("Copies of the rows that have left cannot be known. %s", error)
         return {}

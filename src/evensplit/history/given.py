@@ -1,68 +1,113 @@
 """Reads a split that already exists, in one step."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from operator import call
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.binning import WIDTH_BINS
+from evensplit.errors import InputError
 from evensplit.history.ledger.entries import subset_numbers
-from evensplit.history.sources import Source
+from evensplit.history.sources import Source, subset_or_input
+from evensplit.history.store.manifest import Sources
+from evensplit.history.store.published import PublishedRun
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.partition import Partition
 from evensplit.links.digests import merge_digests
 from evensplit.links.images.named_files import with_files_told_apart
 from evensplit.model.compact import CompactTable, Schema
-from evensplit.model.fixed_subsets import FixedFile, FixedFiles
+from evensplit.model.fixed_subsets import FixedFile
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.split import TRAIN, train_first
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
+Subsets = Mapping[str, Sequence[Partition]]
+
 
 def compact_partitions(
     partitions: Mapping[str, Partition],
     columns: ColumnOptions,
-    known: Schema | None = None,
-    width_bins: int = WIDTH_BINS,
-    workers: WorkerOptions | None = None,
-    fixed: FixedFiles | None = None,
+    width_bins: int,
+    workers: WorkerOptions,
 ) -> CompactTable:
-    tasks = [
-        Reduction(Source(part, part.stamp), columns, known, fixed=(fixed or {}).get(name))
-        for name, part in partitions.items()
-    ]
-    digests = dict(zip(partitions, run_each(call, tasks, workers, "Reading"), strict=True))
-    return merge_digests(digests, columns, known, width_bins)
+    tasks = {name: _reduction(file, columns, None) for name, file in partitions.items()}
+    return _compact(tasks, width_bins, workers)
 
 
 def compact_subsets(
-    subsets: Mapping[str, Sequence[Partition]],
+    subsets: Subsets,
     columns: ColumnOptions,
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
-    """The subsets as one table, whose `given_subsets` says where each row came from.
-
-    In a split made elsewhere, a subset that lacks some of train's columns counts as fixed.
-    """
+    """The subsets as one table. One that lacks some of train's columns counts as fixed."""
     first = TRAIN if TRAIN in subsets else next(iter(subsets))
-    others = {
-        _name_in(subset, file): FixedFile(subset, file.name)
+    tasks = {
+        _name_in(subset, file): replace(
+            _reduction(file, columns, known),
+            fixed=None if known or subset == first else FixedFile(subset, file.name),
+        )
         for subset, files in subsets.items()
         for file in files
-        if subset != first and not known
     }
-    table = compact_partitions(files_by_name(subsets), columns, known, width_bins, workers, others)
-    if others:
-        unlike = {it.subset for it in table.schema.other_columns if it.lacking}
-        table = replace(
-            table, fixed={name: it for name, it in others.items() if it.subset in unlike}
-        )
+    table = _compact(tasks, width_bins, workers)
+    unlike = {it.subset for it in table.schema.other_columns if it.lacking}
+    fixed = {name: file for name, file in table.fixed.items() if file.subset in unlike}
+    return _with_subsets(replace(table, fixed=fixed), subsets)
+
+
+def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> CompactTable:
+    """A published split, by its own columns. Its images are looked up where its input lay."""
+    subsets, manifest = run.subsets(), run.manifest
+
+    def read(columns: ColumnOptions) -> CompactTable:
+        tasks = {
+            _name_in(subset, file): replace(
+                _reduction(file, columns, manifest.roles), origin=_origin(file, manifest.sources)
+            )
+            for subset, files in subsets.items()
+            for file in files
+        }
+        return _with_subsets(_compact(tasks, width_bins, workers), subsets)
+
+    if not (columns := manifest.columns).images:
+        return read(columns)
+    if manifest.sources.folders:
+        with suppress(InputError):
+            return read(columns)
+    # Naming a column insists on its images. Unnamed, the verdict says that they are not at hand.
+    return read(columns.model_copy(update={"images": None}))
+
+
+def _origin(written: Partition, sources: Sources) -> Partition | None:
+    """The file that the rows of a written one came from, as far as its place goes."""
+    file, folder = written.stored_file(), sources.folders.get(subset_or_input(written))
+    return cast(Partition, replace(file, url=folder + file.name)) if file and folder else None
+
+
+def _reduction(file: Partition, columns: ColumnOptions, known: Schema | None) -> Reduction:
+    return Reduction(Source(file, file.stamp), columns, known)
+
+
+def _compact(
+    tasks: dict[str, Reduction], width_bins: int, workers: WorkerOptions | None
+) -> CompactTable:
+    digests = dict(
+        zip(tasks, run_each(call, list(tasks.values()), workers, "Reading"), strict=True)
+    )
+    first = next(iter(tasks.values()))
+    return merge_digests(digests, first.options, first.known, width_bins)
+
+
+def _with_subsets(table: CompactTable, subsets: Subsets) -> CompactTable:
+    """With `given_subsets` that say where each row came from."""
     table = with_files_told_apart(table)
     number_of = {
         _name_in(subset, file): number
@@ -74,7 +119,7 @@ def compact_subsets(
     return replace(table, given_subsets=pa.DictionaryArray.from_arrays(codes, list(subsets)))
 
 
-def files_by_name(subsets: Mapping[str, Sequence[Partition]]) -> dict[str, Partition]:
+def files_by_name(subsets: Subsets) -> dict[str, Partition]:
     """Under the names that they have as partitions of one table."""
     return {_name_in(subset, file): file for subset, files in subsets.items() for file in files}
 

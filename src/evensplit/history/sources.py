@@ -59,7 +59,19 @@ def fingerprint(
         for name, checksum in checksums_of(stamps, known, hash_partitions).items()
     ]
     patterns = next((part.patterns for part in partitions if part.rows_are_files), None)
-    return Sources(partitions=fingerprints, reading=reading, image_patterns=patterns)
+    folders = {
+        subset_or_input(part): path.removesuffix(file.name)
+        for part in partitions
+        if (file := part.stored_file()) and "://" not in (path := file.url.removeprefix("file://"))
+    }
+    return Sources(
+        partitions=fingerprints, reading=reading, image_patterns=patterns, folders=folders
+    )
+
+
+def subset_or_input(partition: Partition) -> str:
+    """Its entry in `Sources.folders`."""
+    return partition.fixed.subset if partition.fixed else ""
 
 
 def is_nothing_new(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from evensplit.division.reasons import Reason
 from evensplit.history.sources import Source
 from evensplit.history.store.seals import SealedFile
+from evensplit.inputs.partition import Partition
 from evensplit.links.digests import digest_partition
 from evensplit.model.compact import Schema, partition_slices
 from evensplit.model.fixed_subsets import FixedFile, partitions_in
@@ -28,13 +29,21 @@ class Reduction:
     """Loads the digest from before the partition changed, whose images need no second look."""
     fixed: FixedFile | None = None
     """Read it as a file of a fixed subset, whose columns may differ from the others'."""
+    origin: Partition | None = None
+    """For a written subset: the input's file, beside which the files that it names lie."""
 
     def __call__(self) -> pa.Table:
         with self.source.unchanged() as partition:
             table, hints = partition.read()
         hints = replace(hints, fixed=self.fixed or hints.fixed)
         return digest_partition(
-            table, partition.name, self.options, self.known, hints, partition, self.earlier
+            table,
+            partition.name,
+            self.options,
+            self.known,
+            hints,
+            self.origin or partition,
+            self.earlier,
         )
 
 

@@ -44,6 +44,8 @@ class Sources(_Record):
     """The input's other files."""
     image_patterns: tuple[str, ...] | None = None
     """What `partitions` chose of a folder of images, which is one partition."""
+    folders: dict[str, str] = Field(default_factory=dict)
+    """Where local tables lay: under "" for the input, and else the fixed subset's name."""
 
     @property
     def load_args(self) -> ReadOptions:

@@ -12,6 +12,7 @@ from evensplit.diagnostics.results import Audit
 from evensplit.errors import InputError
 from evensplit.history.given import (
     compact_partitions,
+    compact_run,
     compact_subsets,
     files_by_name,
     given_assignment,
@@ -46,20 +47,18 @@ def read_given_split(
     workers: WorkerOptions,
 ) -> tuple[GivenSplit, Links, pa.Table, Overlap]:
     """Read the split to audit, and find its links. It is in named files, a column or a run."""
-    run, known = None if subsets or columns.subset_column else published, None
+    run = None if subsets or columns.subset_column else published
     if isinstance(subsets, PublishedRun):
         _require_no_columns(columns)
         run, subsets, paths = subsets, {}, {}
     if run:
-        subsets, known, columns = run.subsets(), run.manifest.roles, run.manifest.columns
-        # Paths were relative to the input, so here only the images at hand can be asked for.
-        columns = columns.model_copy(update={"images": None}) if columns.images else columns
-    if subsets:
+        files, table = files_by_name(run.subsets()), compact_run(run, width_bins, workers)
+    elif subsets:
         files = files_by_name(subsets)
-        table = compact_subsets(subsets, columns, known, width_bins, workers)
+        table = compact_subsets(subsets, columns, None, width_bins, workers)
     elif columns.subset_column:
         files = {it.name: it for it in choose_partitions(as_partitions(partitions), patterns)}
-        table = compact_partitions(files, columns, None, width_bins, workers)
+        table = compact_partitions(files, columns, width_bins, workers)
     else:
         raise InputError("There is no split to audit. Set subset_files or columns.subset_column.")
     log_roles(table.schema)
@@ -79,7 +78,11 @@ def audit_given_split(
     if given.manifest:
         audit = audit_published(given.table, links, given.manifest, options, workers)
         folder = next(iter(invocation["subset_files"].values()), invocation["output"])
-        run = given.manifest.parameters | {"input": "INPUT", "output": folder, "subset_files": {}}
+        run: dict[str, Any] = given.manifest.parameters | {
+            "input": "INPUT",
+            "output": folder,
+            "subset_files": {},
+        }
         return with_commands(audit, partial(run_command, given_parameters(invocation | run)))
     assignment, names = given_assignment(given.table)
     audit = audit_split(given.table, links, assignment, names, options, workers=workers)

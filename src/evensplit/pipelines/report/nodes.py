@@ -4,6 +4,7 @@ from typing import Any
 import pandas as pd
 from plotly.graph_objects import Figure
 
+from evensplit.diagnostics.overlap import Overlap
 from evensplit.diagnostics.results import Audit, Sweep, ratio_name
 from evensplit.errors import GateError
 from evensplit.history.partition_changes import partition_changes
@@ -29,6 +30,7 @@ def write_report(
     audit: Audit,
     sweep: Sweep,
     drift: pd.DataFrame,
+    overlap: Overlap,
     previous: PublishedRun | None,
     run_id: str,
     parameters: dict[str, Any],
@@ -48,6 +50,7 @@ def write_report(
         drift,
         placement.set_aside,
         partitions,
+        overlap=overlap,
     )
     changes = map(as_text_cells, [drift, placement.set_aside])
     return [manifest, dataset_card(manifest), *show_audit(content), *_show_sweep(sweep), *changes]

@@ -26,6 +26,7 @@ def create_pipeline() -> Pipeline:
                     "audit",
                     "sweep",
                     "drift",
+                    "overlap",
                     "previous_run",
                     "params:run_id",
                     "params:recorded",
