@@ -23,12 +23,9 @@ LONE_NAME = "data"
 """Of the partition that a single table becomes."""
 
 
-@dataclass(frozen=True)
-class FramePartition(Partition):
+class ArrowPartition(Partition):
     """With no file to look at, its checksum is its stamp. Its subsets are written as Parquet."""
 
-    name: str
-    source: Callable[[], pd.DataFrame] | pd.DataFrame
     writes_one_file = True
 
     @cached_property
@@ -37,6 +34,21 @@ class FramePartition(Partition):
 
     def current_stamp(self) -> str:
         return self.checksum()
+
+    def write(
+        self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
+    ) -> list[str]:
+        table, paths = self.read().table, [f"{subset}/{self.name}" for subset in subsets]
+        for path, rows in zip(paths, subsets.values(), strict=True):
+            with create(f"{folder}/{path}", storage_options) as file:
+                pq.write_table(table.take(np.asarray(rows, np.int64)), file)
+        return paths
+
+
+@dataclass(frozen=True)
+class FramePartition(ArrowPartition):
+    name: str
+    source: Callable[[], pd.DataFrame] | pd.DataFrame
 
     def checksum(self) -> str:
         content = pa.BufferOutputStream()
@@ -48,15 +60,6 @@ class FramePartition(Partition):
         if is_lazy(frame, self.name):  # Each read could give its rows in another order.
             raise InputError(f"{self.name} is lazy. Give it as the source of namespaced_pipeline.")
         return HintedTable(next(arrow_batches(frame, self.name)))
-
-    def write(
-        self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
-    ) -> list[str]:
-        table, paths = self.read().table, [f"{subset}/{self.name}" for subset in subsets]
-        for path, rows in zip(paths, subsets.values(), strict=True):
-            with create(f"{folder}/{path}", storage_options) as file:
-                pq.write_table(table.take(np.asarray(rows, np.int64)), file)
-        return paths
 
 
 def parquet_name(name: object) -> str:

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import entry_points
 
+from evensplit.inputs.delta import DeltaTables
 from evensplit.inputs.kind import InputKind, Location
 from evensplit.inputs.partition import Partition
 from evensplit.inputs.samples.kind import Samples
@@ -13,7 +14,7 @@ from evensplit.inputs.tables.kind import Tables
 def input_kinds() -> tuple[InputKind, ...]:
     """Those of other packages come first, and tables take whatever is left."""
     added = sorted(entry_points(group="evensplit.inputs"), key=lambda point: point.name)
-    return (*(point.load()() for point in added), Samples(), Tables())
+    return (*(point.load()() for point in added), DeltaTables(), Samples(), Tables())
 
 
 def writer_of(subset: Location) -> InputKind:

@@ -23,9 +23,9 @@ def refuse_lakehouse_tables(
     paths = "\n".join([*names, *_beside_data(filesystem, root)])
     for table, sign in _SIGNS.items():
         if re.search(f"(?m)(^|/){sign}", paths):
+            remedy = "Give its own folder" if table == "a Delta" else "Export it to Parquet"
             raise InputError(
-                f"{root} holds {table} table, whose files include deleted rows. "
-                "Export it to Parquet."
+                f"{root} holds {table} table, whose files include deleted rows. {remedy}."
             )
 
 
