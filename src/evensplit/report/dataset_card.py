@@ -10,10 +10,15 @@ from evensplit.history.store.manifest import Manifest
 def dataset_card(manifest: Manifest) -> str:
     """Without it, `load_dataset` goes by folder names, and takes dev and val for one split.
 
-    The splits of a config have the same columns, so a subset with others is a config of its own.
+    The splits of a config have the same columns, so a subset with its own is another config. All
+    configs have one format, so a subset in another is left to be loaded by its folder.
     """
     sizes = {name: rows for name, rows in manifest.subset_rows.items() if rows}
-    apart = {it.subset: [it.subset] for it in manifest.roles.other_columns}
+    formats = {_format(name) for name in manifest.partition_rows if name not in manifest.fixed}
+    by_folder = {it.subset for it in manifest.fixed.values() if _format(it.name) not in formats}
+    with_own = {it.subset for it in manifest.roles.other_columns if it.own}
+    default = [name for name in sizes if name not in with_own | by_folder]
+    apart = {name: [name] for name in sizes if name in with_own - by_folder}
     configs = [
         {
             "config_name": config,
@@ -21,11 +26,15 @@ def dataset_card(manifest: Manifest) -> str:
             "description": f"evensplit run {manifest.run_id} of {manifest.created.isoformat()}",
             "data_files": [{"split": _split_name(name), "path": f"{name}/**"} for name in names],
         }
-        for config, names in ({"default": [it for it in sizes if it not in apart]} | apart).items()
+        for config, names in ({"default": default} | apart).items()
     ]
     front_matter = yaml.safe_dump({"configs": configs}, sort_keys=False, allow_unicode=True)
     listed = "".join(f"- `{name}/`: {rows:,} rows\n" for name, rows in sizes.items())
     return f"---\n{front_matter}---\n\n# Run {manifest.run_id}\n\nSplit by evensplit.\n\n{listed}"
+
+
+def _format(file: str) -> str:
+    return file.lower().removesuffix(".gz").rpartition(".")[2].replace("jsonl", "json")
 
 
 def _split_name(subset: str) -> str:
