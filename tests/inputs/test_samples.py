@@ -63,6 +63,13 @@ def written(samples, folder):
             ["mask"],
             ["train_x/7.jpg", "train_y/7_mask.png"],
         ),
+        ({"x/c_{}_0000.png": photo, "y/c_{}.png": mask}, ["mask"], None),
+        (
+            {"plain/{}.png": saved(Image.new("RGB", (9, 9), "red")), "y/{}.png": mask},
+            ["mask"],
+            None,
+        ),
+        ({"rgb/{}.jpg": photo, "ir/{}.png": lambda n: saved(scene(n).convert("L"))}, ["ir"], None),
         ({"{}.jpg": photo, "{}_mask.png": mask}, ["mask"], None),
         ({"{}.jpg": photo, "{}.png": mask}, ["mask"], None),
         ({"img{}.jpg": photo, "seg{}.png": mask}, ["mask"], None),
@@ -170,6 +177,12 @@ def test_folders_that_could_be_either_are_refused_until_the_user_says(tmp_path, 
         listed(tmp_path)
     assert len(listed(tmp_path, folders="samples")[0].samples) == 20
     assert len(listed(tmp_path, folders="classes")[0].samples) == 40
+
+
+def test_masks_whose_names_do_not_pair_are_no_class(tmp_path):
+    fill(tmp_path, {"x/{}.jpg": photo, "y/10{}.png": mask})
+    with pytest.raises(InputError, match=r"y/100.png look like masks .* x/0.jpg"):
+        listed(tmp_path)
 
 
 def test_without_the_extras_samples_stay_whole(tmp_path, monkeypatch):

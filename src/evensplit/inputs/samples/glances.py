@@ -35,6 +35,8 @@ class Glance(NamedTuple):
     """The share of its pixels that are nearly black or white."""
     is_lossy: bool = False
     palette: bytes = b""
+    has_indexes: bool = False
+    """Its greys are small numbers, as no picture for the eye has, and perhaps 255 for void."""
 
 
 def can_glance(medium: str) -> bool:
@@ -87,7 +89,9 @@ def _at_image(content: bytes, name: str) -> Glance:
     small = full.convert("F").resize((_PATTERN_SIDE, _PATTERN_SIDE), Image.Resampling.BOX)
     edges = np.hypot(*np.gradient(np.nan_to_num(np.asarray(small), posinf=0, neginf=0)))
     kind = "mask" if is_mask else tone
-    return Glance(kind, shape, _unit(edges), n_values, extremes, is_lossy, palette)
+    others = pixels[pixels != 255]
+    has_indexes = is_mask and not is_lossy and 0 < float(others.max(initial=0)) < _MOST_CLASSES
+    return Glance(kind, shape, _unit(edges), n_values, extremes, is_lossy, palette, has_indexes)
 
 
 def _at_audio(content: bytes, name: str) -> Glance:

@@ -5,9 +5,11 @@ do, so between two images, or two recordings, the contents decide.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
-from statistics import median
+from itertools import permutations
+from statistics import mean, median
 
 from evensplit.errors import InputError
 from evensplit.inputs.samples.folder import Folder
@@ -52,7 +54,24 @@ class Pairing:
             if track := self._follow(rule, sides):
                 self._take(track, True)
         for track, n_rivals in undecided:
-            self._take(track, self._are_versions(track, n_rivals))
+            self._take(track, self._are_versions(track, n_rivals) and self._is_forward(track))
+
+    def refuse_unpaired_masks(self, classes: Mapping[str, str]) -> None:
+        """A class of masks that is as large as a class of photos has lost its pairs' names."""
+        members = defaultdict(list)
+        for path, label in classes.items():
+            members[label].append(path)
+        for mains, sides in permutations(members.values() if len(members) <= 3 else (), 2):
+            if len(mains) == len(sides) >= _FEWEST_JUDGED and medium_of(mains[0]) == "image":
+                glances = self._glances(dict(zip(mains[:4], sides, strict=False)))
+                if any(it.n_values > 1 for it in glances[1]) and _are_maps(
+                    *glances, is_added=False
+                ):
+                    raise InputError(
+                        f"Files such as {sides[0]} look like masks of those such as {mains[0]}, "
+                        "but their names do not pair. Give each mask its image's name. If the "
+                        "folders are classes, add --set load_args.folders=classes."
+                    )
 
     def _follow(self, rule: Rule, some_sides: Sequence[str]) -> Track | None:
         """None if a better rule has most of its side files, so that the rest pair by chance."""
@@ -86,29 +105,25 @@ class Pairing:
         is_audio = medium_of(next(iter(track.pairs))) == "audio"
         if is_crowded or is_audio or 2 * len(track.pairs) < track.n_sides:
             return False
-        mains, sides = self._glances(track)
-        if not mains:
-            return False
-        are_maps = share_of("mask", sides) + share_of("depth", sides) >= MOSTLY
-        if share_of("mask", mains) >= MOSTLY:  # Plain images look like masks too.
-            return are_maps and not (main.prefix or main.mark) and _is_beside(track.rule)
-        # Digits on black are nearly masks, and some classes of them more so than others.
-        are_photos = median(it.extremes for it in mains) < 0.6 or not any(
-            it.n_values > 16 for it in sides
+        mains, sides = self._glances(track.pairs)
+        return bool(mains) and _are_maps(mains, sides, is_added=main == Shelf((), "", ""))
+
+    def _is_forward(self, track: Track) -> bool:
+        """Of two versions, the one in colour is the main file, or else the first by name."""
+        main, side = (
+            (-round(share_of("colour", own)), len(shelf.folders), shelf)
+            for own, shelf in zip(self._glances(track.pairs), track.rule, strict=True)
         )
-        is_other_kind = share_of("mask", sides) >= MOSTLY or not share_of("depth", mains)
-        fit = (abs(a.shape / b.shape - 1) < 0.02 for a, b in zip(mains, sides, strict=True))
-        return are_maps and are_photos and is_other_kind and sum(fit) >= MOSTLY * len(mains)
+        return main < side
 
     def _are_versions(self, track: Track, n_rivals: int) -> bool:
         """Whether two folders of photos, or of recordings, show the same things."""
         rule, n_pairs = track.rule, len(track.pairs)
         is_whole = n_pairs >= _NEARLY_ALL * max(track.n_mains, track.n_sides)
         is_free = self._taken.isdisjoint([*track.pairs, *track.pairs.values()])
-        is_forward = (len(rule.main.folders), rule.main) < (len(rule.side.folders), rule.side)
         if self._reading == "classes" or rule.has_marks or not rule.side.folders:
             return False
-        if not (is_free and is_forward and _are_near(rule) and self._share_subsets(track)):
+        if not (is_free and _are_near(rule) and self._share_subsets(track)):
             return False
         if self._reading == "samples":
             return 2 * n_pairs >= track.n_sides
@@ -119,7 +134,7 @@ class Pairing:
         have_sides = [self._have_parallel_sides(it) for it in (track.pairs, track.pairs.values())]
         if any(have_sides):
             return not all(have_sides)
-        mains, sides = self._glances(track)
+        mains, sides = self._glances(track.pairs)
         n_matches = count_matches(mains, sides) if mains else 0
         if n_matches >= max(_ALIKE * len(mains), _IN_DOUBT):
             return True
@@ -137,9 +152,9 @@ class Pairing:
         subset_of = self._names.subset_of
         return all(subset_of(main) == subset_of(side) for main, side in track.pairs.items())
 
-    def _glances(self, track: Track) -> tuple[list[Glance], list[Glance]]:
-        drawn = drawn_from(track.pairs, GLANCES)
-        both = [(self.glance(main), self.glance(track.pairs[main])) for main in drawn]
+    def _glances(self, pairs: Mapping[str, str]) -> tuple[list[Glance], list[Glance]]:
+        drawn = drawn_from(pairs, GLANCES)
+        both = [(self.glance(main), self.glance(pairs[main])) for main in drawn]
         read = [(main, side) for main, side in both if main and side]
         return [main for main, _ in read], [side for _, side in read]
 
@@ -149,8 +164,16 @@ def _are_near(rule: Rule) -> bool:
     return all(len(shelf.folders) <= 2 for shelf in rule)
 
 
-def _is_beside(rule: Rule) -> bool:
-    return not (rule.main.folders or rule.side.folders) and bool(rule.side.mark)
+def _are_maps(mains: Sequence[Glance], sides: Sequence[Glance], is_added: bool) -> bool:
+    """Whether `sides` are masks or depth maps. `is_added` if their paths extend the others'."""
+    if mean(it.has_indexes for it in sides) > 0.5 and not any(it.has_indexes for it in mains):
+        return True
+    fit = mean(abs(a.shape / b.shape - 1) < 0.02 for a, b in zip(mains, sides, strict=True))
+    if fit < MOSTLY or share_of("mask", sides) < MOSTLY:
+        return fit >= MOSTLY and share_of("depth", sides) >= MOSTLY > share_of("depth", mains)
+    # Plain images look like masks too. So do digits on black, and some classes more than others.
+    is_clear = median(it.extremes for it in mains) < 0.6 or all(it.n_values <= 16 for it in sides)
+    return is_added or (is_clear and share_of("mask", mains) < MOSTLY)
 
 
 def _is_named_parallel(rule: Rule) -> bool:

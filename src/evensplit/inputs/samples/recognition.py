@@ -78,6 +78,8 @@ def recognise(folder: Folder, names: Collection[str], options: ReadOptions) -> R
     if metadata:
         layout = replace(layout, metadata=metadata.name, file_columns=metadata.file_columns)
 
+    if not (sides or metadata or options.folders):
+        pairing.refuse_unpaired_masks(find_classes(mains))
     samples = _samples(layout, mains, sides, metadata, options)
     columns = {column for sample in samples for column in sample.sides}
     layout = replace(layout, sides=[column for column in sides if column in columns])

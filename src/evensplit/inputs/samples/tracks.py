@@ -20,7 +20,7 @@ _MOST_COMPARISONS = 50_000
 """Per suffix. It bounds the work where thousands of folders number their files alike."""
 _MOST_RULES = 48
 _SMALL_FOLDER = 8
-_MARK = re.compile(r"[-_. ](?=[^\W\d_])")
+_MARK = re.compile(r"[-_. ](?=[^\W\d_]|0+$)")
 _PREFIX = re.compile(r"[^\W\d_]+[-_. ]?")
 
 
