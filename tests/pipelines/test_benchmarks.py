@@ -43,7 +43,8 @@ def test_a_failed_audit_opens_with_the_leak_and_shows_both_texts_as_plain_text(t
     test[3] = f"{MARKUP} {train[7].upper()}"
     given = {"train": train, "test": test}
     files = [f"{name}={write(tmp_path / f'{name}.jsonl', text=it)}" for name, it in given.items()]
-    evensplit("audit", *files, "--out", tmp_path / "out", status=1)
+    output = evensplit("audit", *files, "--out", tmp_path / "out", status=1)
+    assert "1 of the 20 rows of test (5.0%)" in output
     (page,) = (tmp_path / "out").rglob("report.html")
     assert shown_pairs(page) == [[(test[3], [train[7][:-1].upper()]), (train[7], [train[7][:-1]])]]
     assert MARKUP not in page.read_text()
@@ -120,5 +121,29 @@ def test_an_audit_takes_files_with_other_columns_and_its_command_cleans_train(co
     ]
     output = evensplit("audit", *files, "--out", corpus / "out", *ROLES, status=1)
     assert FOUND in output
+    assert "'messages" not in output.partition("No leak in")[2].partition("Not checked")[0]
+    assert "different from train" not in output
     command = shlex.split(output.partition("To mend:")[2].splitlines()[0])
     assert "train 387" in evensplit(*command[1:], *QUICK)
+
+
+def test_from_python_a_benchmark_hides_no_group_of_the_input(corpus):
+    chats = pd.read_json(corpus / "chats.jsonl", lines=True).rename(columns={"user": "user_id"})
+    maths = pd.concat(
+        [pd.read_csv(corpus / "maths.csv"), pd.DataFrame({"question": sentences(960, 9)})]
+    )
+    parts = api.split(chats, labels="topic", fixed={"maths": maths})
+    assert parts.found == {"maths": 0.01}
+    assert parts.set_aside.index.tolist() == list(range(10))
+    assert parts.assignment.groupby(chats["user_id"]).nunique().max() == 1
+
+
+def test_a_first_question_that_is_in_every_subset_is_named_as_not_checked():
+    asked = [it if row % 4 else "What is up?" for row, it in enumerate(sentences(200, 1))]
+    chats = [
+        [{"role": "user", "content": ask}, {"role": "assistant", "content": reply}]
+        for ask, reply in zip(asked, sentences(200, 0), strict=True)
+    ]
+    table = pd.DataFrame({"messages": chats, "label": [*"ab"] * 100})
+    verdict = api.audit(table, ["train"] * 160 + ["test"] * 40, labels="label")
+    assert "50 rows whose 'messages (first question)' is short or common" in verdict.unchecked

@@ -67,6 +67,8 @@ class Split(Mapping[str, Frame]):
     """The subsets that were given. They are no part of `table` or `assignment`."""
     loose_links: Sequence[str] = ()
     """A sentence for each found link that was tightened or dropped, so that some rows part."""
+    found: Mapping[str, float] = field(default_factory=dict)
+    """For each fixed subset, the share of its rows that have a copy or a quote in `table`."""
     entities: Sequence[Entity] = ()
     """The ids that were found unasked, each with its evidence and what was made of it."""
 
@@ -132,6 +134,7 @@ class Split(Mapping[str, Frame]):
             remarks.append(f"by {self.place}")
         reasons = as_pandas(self.set_aside).iloc[:, -1].value_counts().items()
         remarks += [f"{rows:,} set aside: each {reason}" for reason, rows in reasons]
+        remarks += [f"{share:.1%} of {name} was found here" for name, share in self.found.items()]
         remarks += self.loose_links
         remarks += [gap.message for gap in self.gaps[:_GAPS_SHOWN]]
         if len(self.gaps) > _GAPS_SHOWN:
@@ -197,7 +200,7 @@ def split(
     )
     settings = named_for_cuts(settings, columns.cuts)
     whole = compact_frame(frame, columns, fixed=given)
-    own = Fixed.of(whole, find_links(whole, columns, settings), list(given))
+    own = Fixed.of(whole, links := find_links(whole, columns, settings), list(given))
     require_unique_keys(own.table)
     pins = _pins(pinned if is_per_row else own.table.given_subsets, settings.names)
     if pins is not None and len(pins) != len(frame):
@@ -214,7 +217,12 @@ def split(
         had_pins=pins is not None,
         has_set_aside=bool(division.set_aside),
     ).attach_to(made.assignment)
-    return replace(made, fixed={str(name): snapshot(it) for name, it in (fixed or {}).items()})
+    if not fixed:
+        return made
+    from evensplit.diagnostics.overlap import count_found_in_input  # Slow to import.
+
+    found = {it.subset: it.share for it in count_found_in_input(whole, links)}
+    return replace(made, fixed={str(name): snapshot(it) for name, it in fixed.items()}, found=found)
 
 
 def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fixed) -> Split:

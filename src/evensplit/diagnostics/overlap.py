@@ -28,7 +28,7 @@ class Found:
     subset: str
     rows: int
     found_rows: int
-    """Those with a copy, a near copy or a quote outside the fixed subsets."""
+    """Those with a copy, a near copy or a quote in the input, or in an audit's train."""
     share: float
 
 
@@ -44,7 +44,7 @@ class Excerpt:
 @dataclass(frozen=True)
 class Overlap:
     found: Sequence[Found] = ()
-    """For each fixed subset."""
+    """For each fixed subset, and each audited one that has a copy."""
     pairs: Sequence[Sequence[Excerpt]] = ()
     """Copies on two sides of the split."""
 
@@ -70,24 +70,33 @@ def find_overlap(
             pairs.append(pair)
         if len(pairs) == _MOST_PAIRS:
             break
-    return Overlap(count_found(table, links), pairs)
+    return Overlap(count_found_in_input(table, links), pairs)
 
 
-def count_found(table: CompactTable, links: Links) -> list[Found]:
-    """A copy of a copy counts, as it does when rows are set aside."""
-    if not table.fixed:
-        return []
-    homes, is_found = table.fixed_places(), np.zeros(table.n_rows, dtype=bool)
+def count_found(
+    table: CompactTable, links: Links, homes: NDArray, names: Sequence[str]
+) -> list[Found]:
+    """`homes` has each row's place in `names`, or -1 for the rows in which copies are sought.
+
+    A copy of a copy counts, as it does when rows are set aside.
+    """
+    is_found = np.zeros(table.n_rows, dtype=bool)
     copies = [one for one in links.sets if link_words()[one.kind].are_copies and len(one.codes)]
     for source in {(one.kind, one.column) for one in copies}:
         groups = as_groups([it for it in copies if (it.kind, it.column) == source], table.n_rows)
         is_found |= np.isin(groups.codes, groups.codes[homes < 0]) & (groups.codes >= 0)
-    counts = [(homes == place, name) for place, name in enumerate(table.fixed_subsets)]
+    rows, found = (np.bincount(it + 1, minlength=len(names) + 1) for it in (homes, homes[is_found]))
+    counts = zip(names, rows[1:].tolist(), found[1:].tolist(), strict=True)
     return [
-        Found(name, int(own.sum()), int(is_found[own].sum()), float(is_found[own].mean()))
-        for own, name in counts
-        if own.any()
+        Found(name, n_rows, n_found, n_found / max(n_rows, 1)) for name, n_rows, n_found in counts
     ]
+
+
+def count_found_in_input(table: CompactTable, links: Links) -> list[Found]:
+    """For each fixed subset."""
+    return (
+        count_found(table, links, table.fixed_places(), table.fixed_subsets) if table.fixed else []
+    )
 
 
 def _divided_pairs(table: CompactTable, links: Links, assignment: NDArray) -> Iterator[NDArray]:
@@ -116,7 +125,9 @@ def _texts(cells: pa.Table, row: int, table: CompactTable) -> dict[str, str]:
         for it in cells.column_names
         if fold(it) in compared
     }
-    return {name: texts[0].as_py() or "" for name, texts in own.items() if texts is not None}
+    return {
+        name: (texts[0].as_py() or "").strip() for name, texts in own.items() if texts is not None
+    }
 
 
 def _best(first: dict[str, str], second: dict[str, str]) -> list[tuple[str, list[str]]]:

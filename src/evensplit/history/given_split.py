@@ -1,9 +1,9 @@
 """What an audit is about: a split made elsewhere, or a published run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from evensplit.diagnostics.overlap import Overlap, find_overlap
+from evensplit.diagnostics.overlap import Overlap, count_found, find_overlap
 from evensplit.history.given import given_assignment
 from evensplit.history.second_audit import find_published_links
 from evensplit.history.store.manifest import Manifest
@@ -12,6 +12,7 @@ from evensplit.links.finding import find_given_links
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
+from evensplit.options.split import TRAIN
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,10 @@ class GivenSplit:
 
     def find_overlap(self, links: Links, files: Mapping[str, Partition]) -> Overlap:
         assignment, names = given_assignment(self.table)
-        return find_overlap(self.table, links, assignment, names, lambda it: files[it].read().table)
+        table = self.table
+        overlap = find_overlap(table, links, assignment, names, lambda it: files[it].read().table)
+        if self.manifest or names[:1] != [TRAIN] or assignment.min() < 0:
+            return overlap
+        found = count_found(table, links, assignment - 1, names[1:])
+        shown = [it for it in found if it.found_rows or it.subset in table.fixed_subsets]
+        return replace(overlap, found=shown)

@@ -76,7 +76,6 @@ class Summary:
     findings: tuple[Finding, ...]
     exposure: list[dict]
     found: list[Found]
-    """For each fixed subset, how many of its rows have a copy in the input."""
     found_text: str
     rows: int
     sizes: list[dict]
@@ -137,7 +136,7 @@ def _found_text(found: Sequence[Found]) -> str:
         f"({words.percent(it.share)})"
         for it in found
     )
-    return shares and f"The input has a copy or a quote of {shares}."
+    return shares and f"Copies or quotes of {shares}."
 
 
 def _mapping(table: pd.DataFrame, keys: str, values: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from numpy.typing import NDArray
 
+from evensplit.columns.parsing.messages import question_name
 from evensplit.errors import quoted, some_of
 from evensplit.links.kinds import link_kinds, link_words
 from evensplit.links.link_sets import LinkSet
@@ -22,7 +23,11 @@ def subject_of(one: LinkSet) -> str:
 
 
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
-    faulty = set(map(subject_of, leaking))
+    """A leak from one column to another, as in `q1+q2`, is a leak in each."""
+    columns = {(one.kind, name) for one in leaking for name in one.column.split("+")}
+    columns |= {(kind, question_name(name)) for kind, name in columns}
+    faulty = {subject_of(one) for one in sets if (one.kind, one.column) in columns}
+    faulty.update(map(subject_of, leaking))
     subjects = [
         subject for subject in dict.fromkeys(map(subject_of, sets)) if subject not in faulty
     ]

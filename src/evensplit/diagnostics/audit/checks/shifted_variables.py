@@ -42,7 +42,13 @@ _FAULTS = {
 def check(audited: AuditedSplit) -> Outcome:
     split = audited.split
     variables = compare_variables(split, audited.threads)
-    shifted = variables[variables["verdict"] == "shifted"]
+    # A benchmark with other columns differs in everything, which tells nothing.
+    unlike = [
+        it.subset
+        for it in audited.table.schema.other_columns
+        if it.lacking and not it.compares_rows
+    ]
+    shifted = variables[(variables["verdict"] == "shifted") & ~variables["subset"].isin(unlike)]
     is_drift = shifted["subset"].isin(audited.drifting)
     drift, shifted = shifted[is_drift], shifted[~is_drift]
     drifted = _of_variables(drift, np.full(len(drift), "drift"), audited)
