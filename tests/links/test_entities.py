@@ -82,6 +82,12 @@ def test_an_id_is_not_paired_with_something_that_changes_within_it():
     assert uses(table) == {"user_id": "kept"}
 
 
+def test_the_data_outranks_a_name():
+    table = panel(40, 60).rename(columns={"t": "student"})
+    table["x"] = RNG(1).normal(size=40).repeat(60) + RNG(2).normal(0, 0.5, 2400)
+    assert uses(table) == {"a": "kept", "student": "likely"}
+
+
 @pytest.mark.parametrize(("n_schools", "use"), [(40, "kept"), (12, "likely")])
 def test_a_level_above_the_entity_is_kept_if_it_has_many_values(n_schools, use):
     table = panel(480, 3)

@@ -19,8 +19,8 @@ class Entity:
     """What captures the part."""
     use: Use
     """`kept` is a group, and `likely` is only named in the verdict. An `input` is an id that a
-    model is meant to see in train, as in a log of ratings. A `position` looks like an id, but only
-    counts within another entity."""
+    model is meant to see in train, as in a log of ratings. A `position` is an id that starts
+    again in each centre, and so gave way to the pair of both."""
     evidence: str = ""
 
     @property

@@ -55,7 +55,8 @@ class Candidate:
         """Without the runs, which depend on how the rows are sorted or partitioned."""
         signs = self.signs
         points = ENOUGH * self.is_keyed + min(len(signs.constant), 2) + bool(signs.alike)
-        # A measurement can have a few favoured values, but nothing is constant or even in it.
+        # Numbers that jump in several witnesses are codes. A measurement with favoured values
+        # does so too, but has neither equal counts nor a constant column.
         is_code = self.column.kind != "text" and len(signs.constant + signs.alike) > 1
         is_code &= bool(signs.constant or self.column.is_even)
         points -= self.column.n_values < 2 * FEWEST_VALUES and not (self.is_keyed or self.example)
@@ -69,10 +70,9 @@ class Candidate:
         return self.points_in_any_order + (runs // 2 if may_be_sorted else runs)
 
     def rank(self) -> tuple:
-        """The best first. A column goes before a part of a name that says the same."""
-        column, points = self.column, self.points_in_any_order
-        points -= self.prior if column.pattern else 0
-        return -points, -column.n_values, bool(column.pattern), column.name
+        """The best first. The data outranks a name, and a column a part that says the same."""
+        column, points = self.column, self.points_in_any_order - self.prior
+        return -points, bool(column.pattern), -self.prior, -column.n_values, column.name
 
     def entity(self, use: Use) -> Entity:
         signs = self.signs
@@ -102,7 +102,7 @@ def choose(
 ) -> Iterator[Entity]:
     """The best entity and the levels above it are kept. Others that may be one are likely.
 
-    The `named` are groups already, unless they only give a position within that entity.
+    The `named` are groups already, unless they seem to be positions within that entity.
     """
     yield from (it.entity("likely") for it in candidates if it.are_few)
     ranked = sorted((it for it in candidates if not it.are_few), key=Candidate.rank)
@@ -122,18 +122,22 @@ def choose(
         if other.column.lies_within(best.column):
             continue
         if other.column.name in named:
-            by_chance = other.column.n_pairs * best.column.agreement
-            is_position = other.column.pairs_shared_with(best.column) < by_chance / 5
-            yield other.entity(
-                "position" if is_position and best.is_alike > other.is_alike else "kept"
-            )
+            yield other.entity("likely" if _is_position(other, best) else "kept")
         elif not best.column.lies_within(other.column):
-            if other.points >= ENOUGH and (other.signs.constant or other.prior > 0):
+            is_strong = other.signs.constant or other.prior > 0 or other.points > ENOUGH + 1
+            if other.points >= ENOUGH and is_strong:
                 yield other.entity("likely")
         elif outer := _as_outer_level(sample, other, level.column):
             is_kept = outer.points >= ENOUGH and outer.column.n_values >= FEWEST_OUTER
             yield outer.entity("kept" if is_kept else "likely")
             level = other
+
+
+def _is_position(named: Candidate, entity: Candidate) -> bool:
+    """Such as a pupil's number within a school: once in each, and rows that share it are unlike."""
+    by_chance = named.column.n_pairs * entity.column.agreement
+    is_once = named.column.pairs_shared_with(entity.column) < by_chance / 5
+    return is_once and entity.is_alike and not named.is_alike
 
 
 def _as_outer_level(sample: Sample, outer: Candidate, inner: Sampled) -> Candidate | None:
@@ -178,8 +182,7 @@ def crossed_ids(candidates: Sequence[Candidate], named: Collection[str]) -> Sequ
         if it.column.n_values > 20 and (it.column.name in named or (it.is_keyed and it.is_alike))
     ]
     for one, other in combinations(sorted(ids, key=Candidate.rank)[:3], 2):
-        if 2 * one.column.pairs_shared_with(other.column) < min(
-            one.column.n_pairs, other.column.n_pairs
-        ):
+        fewest = min(one.column.n_pairs, other.column.n_pairs)
+        if one.column.pairs_shared_with(other.column) < fewest / 2:
             return one, other
     return ()

@@ -160,8 +160,8 @@ class _Table:
         ids, identity = self.ids, self.identities[entity.columns[-1]]
         request = self.requests[identity]
         ids.entities.append(entity)
-        if entity.use in ("input", "position") and entity.name == request.name:
-            ids.ids.pop(identity, None)
+        if entity.use != "kept" and entity.name == request.name and identity in ids.ids:
+            del ids.ids[identity]
             ids.requests.pop(identity, None)
         if cells is None:
             return
