@@ -2,8 +2,8 @@
 
 The synthetic sets have 3,000 groups and 30 long-tailed labels. A group's rows all share its labels
 (constant), or draw theirs at rates of the group's own (Dirichlet). Some labels of the Zipf sets lie
-mostly in one group, so that no split has them exact. The distance sums, over labels and
-subsets, the rows by which a count differs from its unrounded share.
+mostly in one group, so that no split has them exact. The distance is the chi-square of
+[the next section](#the-nearest-split).
 
 A growing set arrives, in its own order, as one half and then ten equal batches. Each call pins all
 earlier rows.
@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from benchmarks import peers
 from benchmarks.harness import best_time, markdown_table
 from benchmarks.label_sets import MIXTURES, SIZES, grouped_sets, label_sets, unequal_groups
-from benchmarks.scoring import count_labels, score
+from benchmarks.scoring import distance, score
 from evensplit import assign
 
 FRACTIONS = (0.8, 0.1, 0.1)
@@ -51,9 +51,8 @@ def _compare(labels: Any, groups: NDArray) -> list[str]:
     cells = [f"{len(groups):,}"]
     for splitter in (assign, peers.splitkit):
         seconds, subsets = best_time(partial(splitter, labels, FRACTIONS, groups=groups), repeats=1)
-        counts = count_labels(labels, subsets, len(FRACTIONS))
-        distance = np.abs(counts - np.outer(FRACTIONS, counts.sum(axis=0))).sum()
-        cells.append(f"{_brief(labels, subsets)}, distance {distance:,.0f}, {seconds:.2g} s")
+        far = distance(labels, subsets, FRACTIONS).chi_square
+        cells.append(f"{_brief(labels, subsets)}, distance {far:,.1f}, {seconds:.2g} s")
     return cells
 
 

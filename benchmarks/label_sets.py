@@ -44,6 +44,31 @@ def unequal_groups(
     return sparse.csr_array(flags, dtype=np.int8), groups
 
 
+def long_tailed_groups(n_groups: int, n_classes: int, mean_size: float, seed: int = 0) -> Grouped:
+    """Groups of lognormal size, each with a few favourites among classes of Zipf frequencies."""
+    generator = np.random.default_rng(seed)
+    lengths = np.ceil(mean_size * generator.lognormal(-0.5, 1, n_groups)).astype(int)
+    tastes = generator.dirichlet(10 * _zipf(n_classes) ** 1.2, n_groups)
+    drawn = zip(lengths, tastes, strict=True)
+    classes = np.concatenate([generator.choice(n_classes, n, p=taste) for n, taste in drawn])
+    return _flags(np.arange(len(classes)), classes), np.repeat(np.arange(n_groups), lengths)
+
+
+def sets_with_groups(data: Path | None) -> dict[str, Grouped]:
+    """The files in `data/grouped`: a `row` and a `label` for each flag, and each row's `group`."""
+    sets = {}
+    for path in sorted(data.glob("grouped/*.npz")) if data else []:
+        with np.load(path) as file:
+            groups = np.unique(file["group"], return_inverse=True)[1]
+            sets[path.stem] = _flags(file["row"], file["label"]), groups
+    return sets
+
+
+def _flags(rows: NDArray, labels: NDArray) -> sparse.csr_array:
+    columns = np.unique(labels, return_inverse=True)[1]
+    return sparse.csr_array((np.ones(len(rows), np.int8), (rows, columns)))
+
+
 def label_sets(data: Path | None) -> dict[str, sparse.csr_array]:
     """The matrices in `data` or `data/labels`, and two synthetic ones, smallest first."""
     sets = {path.stem: sparse.csr_array(sparse.load_npz(path)) for path in _files(data, "*.npz")}

@@ -34,7 +34,9 @@ def scikit_multilearn(flags: Any, fractions: Sequence[float]) -> NDArray:
     return subsets
 
 
-def splitkit(labels: Any, fractions: Sequence[float], groups: NDArray | None = None) -> NDArray:
+def splitkit(
+    labels: Any, fractions: Sequence[float], groups: NDArray | None = None, seed: int = 0
+) -> NDArray:
     """On its defaults. Without groups, each row is a group."""
     import splitkit
 
@@ -43,7 +45,28 @@ def splitkit(labels: Any, fractions: Sequence[float], groups: NDArray | None = N
     counts = (members @ sparse.csr_array(labels)).toarray()
     dataset = splitkit.GroupedDataset.from_counts(counts, group_sizes=np.bincount(groups))
     with warnings.catch_warnings(action="ignore"):
-        return splitkit.split(dataset, fractions, seed=0).assignment[groups]
+        return splitkit.split(dataset, fractions, seed=seed).assignment[groups]
+
+
+def stratified_group_k_fold(
+    labels: Any, fractions: Sequence[float], groups: NDArray, seed: int = 0
+) -> NDArray:
+    """Ten folds, joined into subsets. It takes one class for each row, so that is its rarest."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    classes = sparse.csr_array(labels / labels.sum(axis=0)).argmax(axis=1)
+    splitter = StratifiedGroupKFold(10, shuffle=True, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):
+        folds = fold_numbers(splitter.split(classes, classes, groups))
+    return np.searchsorted(np.cumsum(fractions), (folds + 0.5) / 10)
+
+
+def random_groups(labels: Any, fractions: Sequence[float], groups: NDArray, seed: int) -> NDArray:
+    """Shuffles the groups, and cuts where the rows come nearest to the fractions."""
+    order = np.random.default_rng(seed).permutation(groups.max() + 1)
+    sizes = np.bincount(groups)[order]
+    subsets = np.searchsorted(np.cumsum(fractions), (np.cumsum(sizes) - sizes / 2) / len(groups))
+    return subsets[np.argsort(order)][groups]
 
 
 def optisplit(labels: Any, n_folds: int) -> NDArray:

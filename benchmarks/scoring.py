@@ -38,6 +38,30 @@ def score(labels: Any, assignment: NDArray, fractions: Sequence[float]) -> Score
     )
 
 
+class Distance(NamedTuple):
+    """How far off a split is, where none is exact."""
+
+    chi_square: float
+    """Over labels and subsets: the squared rows beyond the rounded share, over that share or 1."""
+    untrained: int
+    """Labels that the first subset lacks."""
+    starved: int
+    """Labels on ten rows or more, of which the first subset has under half."""
+
+    def __str__(self) -> str:
+        digits = 0 if self.chi_square >= 10 else 1
+        return f"{self.chi_square:,.{digits}f}/{self.untrained:.0f}/{self.starved:.0f}"
+
+
+def distance(labels: Any, assignment: NDArray, fractions: Sequence[float]) -> Distance:
+    counts = count_labels(sparse.csr_array(labels, dtype=np.int64), assignment, len(fractions))
+    counts = counts[:, counts.any(axis=0)]
+    totals = counts.sum(axis=0)
+    squares = _beyond_shares(counts, fractions) ** 2 / np.outer(fractions, totals).clip(min=1)
+    is_starved = (totals >= 10) & (counts[0] < totals / 2)
+    return Distance(float(squares.sum()), int((counts[0] == 0).sum()), int(is_starved.sum()))
+
+
 def count_labels(labels: Any, assignment: NDArray, n_subsets: int) -> NDArray[np.int64]:
     """Subsets x labels."""
     return np.array([(assignment == k).astype(np.int64) @ labels for k in range(n_subsets)])

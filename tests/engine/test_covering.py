@@ -25,36 +25,37 @@ def counts_of(labels, fractions=THREE, **keywords):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_large_classes_give_up_a_twentieth_in_proportion(seed):
+def test_large_classes_give_up_at_most_a_twentieth(seed):
     counts = counts_of(flags_of(two_large_classes()), seed=seed)
-    assert counts[1:, :2].tolist() == [[37, 28]] * 2
-    assert np.count_nonzero(counts[:, 2:], axis=1).tolist() == [100, 35, 35]
+    assert counts[1:, :2].tolist() == [[38, 29]] * 2
+    assert np.count_nonzero(counts[:, 2:], axis=1).tolist() == [100, 33, 33]
 
 
 def test_covering_can_be_forced_or_dropped():
     labels = flags_of(two_large_classes())
-    assert counts_of(labels, cover_rare_labels=True)[:, 2:].all()
+    assert counts_of(labels, cover_rare_labels=True).max(axis=1).tolist() == [398, 1, 1]
+    assert counts_of(flags_of(two_large_classes(80)), cover_rare_labels=True).all()
     assert counts_of(labels, cover_rare_labels=False)[1:, :2].tolist() == [[40, 30]] * 2
     with pytest.raises(InputError, match="cover_rare_labels"):
         assign(labels, THREE, cover_rare_labels="sometimes")
 
 
-def test_a_small_hold_out_may_give_up_three_rows():
+def test_a_small_hold_out_may_give_up_more_than_a_twentieth():
     counts = counts_of(flags_of(np.repeat(np.arange(11), [170] + [3] * 10)))
-    assert counts[1:, 0].tolist() == [14, 14]
+    assert counts[1:, 0].tolist() == [15, 15]
 
 
-def test_rounding_up_is_free_and_keeps_rare_labels_on_their_shares():
+def test_covering_keeps_rare_labels_on_their_shares():
     labels = flags_of(two_large_classes(rows=5))
     subsets = assign(labels, THREE)
-    assert count_labels(labels, subsets, 3)[1:, 2:].sum(axis=1).tolist() == [56, 56]
+    assert count_labels(labels, subsets, 3)[1:, 2:].sum(axis=1).tolist() == [53, 53]
     assert score(labels[:, 2:], subsets, THREE).labels_off == 0
 
 
 def test_the_seed_chooses_which_labels_are_covered():
     labels = flags_of(two_large_classes())
     rates = np.mean([counts_of(labels, seed=seed)[1, 2:] for seed in range(60)], axis=0)
-    assert rates == pytest.approx(0.35, abs=0.25)  # Four standard errors.
+    assert rates == pytest.approx(0.33, abs=0.25)  # Four standard errors.
 
 
 def test_rare_tags_on_rows_of_common_ones_are_all_covered():
@@ -76,7 +77,8 @@ def test_rare_groups_are_limited():
     groups = np.concatenate([np.arange(700) // 2, 350 + np.arange(600) // 5])
     counts = counts_of(labels, groups=groups)
     assert (counts[1:, :2].sum(axis=1) >= 70 - 0.05 * 130).all()
-    assert (np.count_nonzero(counts[:, 2:], axis=1) >= [40, 12, 12]).all()
+    assert (counts[0, 2:] >= 10).all()
+    assert counts[1:, 2:].any(axis=1).all()
 
 
 def test_growth_does_not_spend_the_allowance_twice():
@@ -88,9 +90,16 @@ def test_growth_does_not_spend_the_allowance_twice():
 
 
 def test_lone_labels_stay_in_train_at_the_cost_of_all_classes_alike():
-    counts = counts_of(flags_of(two_large_classes(300, rows=1)))
+    counts = counts_of(flags_of(two_large_classes(100, rows=1)))
     assert counts[0, 2:].all()
-    assert counts[1:, :2] == pytest.approx(np.array([[57, 43]] * 2), abs=1)
+    assert counts[1:, :2].tolist() == [[46, 34]] * 2
+
+
+def test_lone_labels_leave_train_before_a_class_is_further_off_than_chance():
+    counts = counts_of(flags_of(two_large_classes(300, rows=1)))
+    by_chance = 2 * np.sqrt(np.array([400, 300]) * 0.8 * 0.2)
+    assert ([320, 240] - counts[0, :2] <= by_chance + 1).all()
+    assert counts[0, 2:].sum() >= 265  # By chance it would have 240.
 
 
 def test_uncovered_labels_are_listed():
@@ -99,7 +108,7 @@ def test_uncovered_labels_are_listed():
     lacking = (pd.crosstab(frame["kind"], split.assignment) == 0).any(axis=1)
     listed = {gap.label.rpartition("=")[2] for gap in split.gaps if gap.promise == "coverage"}
     assert listed == set(lacking.index[lacking])
-    assert all(gap.proven for gap in split.gaps)
+    assert not any(gap.proven or gap.effort_may_help for gap in split.gaps)
 
 
 def drawn_classes(seed):

@@ -20,11 +20,12 @@ from evensplit.engine.posing.problem import pose_problem
 from evensplit.engine.posing.profiles import find_profiles
 from evensplit.engine.posing.strata import build_strata
 from evensplit.engine.proofs import out_of_reach
-from evensplit.engine.search.board import SOFT_ERROR
+from evensplit.engine.search.annealing import anneal
 from evensplit.engine.search.greedy import place_greedily
-from evensplit.engine.search.local_search import Search, Style
+from evensplit.engine.search.local_search import Style, mend
 from evensplit.engine.stream import new_stream
 from evensplit.options.split import SplitOptions
+from tests.engine.test_nearest import costs_of
 
 # The hash and the generator wrap round on purpose, which plain NumPy warns of.
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered:RuntimeWarning")
@@ -79,17 +80,16 @@ def test_the_search_keeps_true_books(generator, grouped):
     options, stream = SplitOptions(fractions=THREE), new_stream(generator)
     problem = pose_problem(build_strata(variables, options, SALT), None, options)
     start = place_greedily(problem, stream)
-    search = Search(problem, start, len(problem.weights), stream)
-    search.run(50_000, Style(depth=4, samples=8))
+    mended = mend(problem, start, problem.weights, Style(4, 8, 1, 0.5, 1), 20_000, stream)
+    annealed = anneal(problem, start, 10, 20_000, stream)
 
-    counts = search.board.cells["count"]
-    distances = np.abs(counts - counts.clip(problem.low, problem.high))
-    soft = slice(problem.n_hard, None)
-    assert not np.array_equal(search.best, start)
-    assert np.array_equal(search.best.sum(axis=0), problem.copies)
-    assert np.array_equal(counts, search._mover.placed @ problem.amounts.toarray())
-    assert search.board.n_broken.sum() == np.count_nonzero(distances)
-    assert search.board.faults[SOFT_ERROR] == (distances * problem.weights)[:, soft].sum()
+    for best in (mended, annealed):
+        assert np.array_equal(best.placed.sum(axis=0), problem.copies)
+        assert best.cost == pytest.approx(costs_of(problem, problem.counts(best.placed)), abs=1e-6)
+        assert best.cost < costs_of(problem, problem.counts(start))
+    counts = problem.counts(mended.placed)
+    misses = np.abs(counts - counts.clip(problem.low, problem.high)) * problem.weights
+    assert mended.scores[1] == misses[:, problem.n_hard :].sum()
 
 
 def test_trades_keep_the_field_true(generator):

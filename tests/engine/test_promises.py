@@ -13,7 +13,8 @@ from benchmarks.scoring import allowed_counts, count_labels, score
 from evensplit import assign
 from evensplit.columns.from_arrays import variables_from_arrays
 from evensplit.engine.gaps import find_gaps
-from evensplit.engine.search.local_search import Search
+from evensplit.engine.search import phases
+from evensplit.engine.search.best import new_best
 from evensplit.options.split import SplitOptions
 
 FRACTIONS = [(0.8, 0.2), (0.5, 0.5), (0.8, 0.1, 0.1), (0.6, 0.2, 0.2), (0.25,) * 4]
@@ -75,9 +76,13 @@ def test_exact_where_a_perfect_split_is_a_needle_in_a_haystack(seed):
     assert needle_score(seed) == (0, 0, 0)
 
 
+def greedy_start(problem, stream):
+    return new_best(phases.place_greedily(problem, stream))
+
+
 @pytest.mark.parametrize("seed", NEEDLES)
 def test_it_is_the_search_that_finds_the_needle(seed, monkeypatch):
-    monkeypatch.setattr(Search, "run", lambda *_: True)
+    monkeypatch.setattr(phases, "_search", lambda problem, _, stream: greedy_start(problem, stream))
     assert any(needle_score(seed))
 
 
@@ -131,23 +136,20 @@ def test_a_lone_ordered_column_leaves_the_choice_to_the_seed(role):
 
 
 @pytest.mark.parametrize("common", [27, 97])
-def test_a_class_that_makes_way_for_a_rare_one_is_a_proven_gap(common):
+def test_a_class_that_makes_way_for_a_rare_one_is_a_gap(common):
     classes, options = ["a"] * common + ["b"] * 3, SplitOptions(fractions=(0.8, 0.1, 0.1))
     gaps = find_gaps(variables_from_arrays(classes), assign(classes, options.shares), options)
-    assert [(gap.promise, gap.label, gap.proven) for gap in gaps] == [("share", "a", True)]
+    assert [(gap.promise, gap.label, gap.proven) for gap in gaps] == [("share", "a", False)]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_covering_at_any_cost_takes_from_the_commonest_class(seed):
+def test_covering_at_any_cost_takes_from_the_common_classes_alike(seed):
     classes = np.random.default_rng(seed).zipf(1.5, 1000) % 100
-    fractions = (0.8, 0.1, 0.1)
-    labels, subsets = (
-        np.eye(100, dtype=int)[classes],
-        assign(classes, fractions, cover_rare_labels=True),
-    )
-    assert score(labels, subsets, fractions)[:3] == (0, 1, 0)
-    others = np.delete(labels, labels.sum(axis=0).argmax(), axis=1)
-    assert score(others, subsets, fractions).labels_off == 0
+    labels, fractions = np.eye(100, dtype=int)[classes], (0.8, 0.1, 0.1)
+    subsets = assign(labels, fractions, cover_rare_labels=True)
+    result, counts = score(labels, subsets, fractions), count_labels(labels, subsets, 3)
+    assert (result.size_error, result.empty_cells) == (0, 0)
+    assert np.ptp(counts[1:, 1:3].sum(axis=0) / counts[:, 1:3].sum(axis=0)) < 0.02
 
 
 def test_the_largest_group_is_held_out_only_sometimes():

@@ -67,18 +67,18 @@ def test_sizes_that_groups_forbid_are_a_proven_gap():
     assert result.sizes["test"] in (14, 21)
 
 
-def test_a_hold_out_too_small_for_every_class_is_a_proven_gap():
+def test_a_hold_out_too_small_for_every_class_proves_nothing_of_any_one():
     table = pd.DataFrame({"id": range(50), "kind": list("abcdefghij") * 5})
     result = split(table, (0.9, 0.1), key="id", labels="kind")
     assert result.sizes["test"] == 5
-    assert [(gap.promise, gap.proven) for gap in result.gaps] == [("coverage", True)] * 5
+    assert [(gap.promise, gap.proven) for gap in result.gaps] == [("coverage", False)] * 5
 
 
-def test_a_gap_without_a_proof_says_that_the_search_ran_out():
+def test_a_gap_without_a_proof_claims_none():
     triangle = pd.DataFrame([[1, 1, 0], [0, 1, 1], [1, 0, 1], [0, 0, 0]])
     gaps = split(triangle, (0.5, 0.5)).gaps
     assert gaps
-    assert all(not gap.proven and "ran out" in gap.message for gap in gaps)
+    assert all(not gap.proven and "no split" not in gap.message for gap in gaps)
 
 
 @pytest.mark.parametrize("values", [["val"] * 3 + [None] * 97, [2] * 3 + [-1] * 97])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.engine.covering import without_harmful_covering
 from evensplit.engine.deal import deal
 from evensplit.engine.features.flattery import feature_strength, without_features
 from evensplit.engine.features.ordered import follow_order, has_lone_order, without_order
@@ -12,7 +13,7 @@ from evensplit.engine.features.trades import balance_features
 from evensplit.engine.iterative import stratify_iteratively
 from evensplit.engine.posing.problem import pose_problem
 from evensplit.engine.posing.strata import build_strata
-from evensplit.engine.search.compromises import solve
+from evensplit.engine.search.phases import solve
 from evensplit.engine.stream import new_stream
 from evensplit.engine.units import (
     FREE,
@@ -42,6 +43,7 @@ def assign_rows(
     which way the subsets' sizes are rounded.
     """
     _check_enough_units(variables, options)
+    options = without_harmful_covering(variables, options)
     generator = np.random.default_rng(options.seed)
     order = unit_order(variables, row_order)
     pins = pin_giants(variables, unit_pins(variables, pinned, options), order, options, generator)

@@ -1,38 +1,36 @@
-"""The promises that a split did not keep, and whether any split could have."""
+"""The promises that a split did not keep, by how much, and whether any split could have."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.engine.covering import must_appear
+from evensplit.engine.covering import must_appear, without_harmful_covering
+from evensplit.engine.distance import distances, random_distance
 from evensplit.engine.proofs import out_of_reach
 from evensplit.engine.quotas import Quotas, quotas_of
 from evensplit.engine.units import FREE, label_counts, unit_labels, unit_pins, unit_sizes
-from evensplit.errors import quoted, some_of
+from evensplit.errors import counted, quoted, some_of
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
+
+_NEARLY_EXACT = 0.01
+"""Of a random split's distance. Further off, more effort takes only a few percent off it."""
 
 
 @dataclass(frozen=True)
 class Gap:
     promise: Literal["size", "coverage", "share"]
     label: str | None
-    """None for a size."""
+    """None for the sizes, and for the shares of several labels taken together."""
     proven: bool
-    """True when no split could keep the promise; False when the search ran out."""
+    """True only when it is certain that no split could keep the promise."""
     message: str
-
-
-class _Units(NamedTuple):
-    sizes: NDArray[np.int64]
-    labels: csr_array
-    subsets: NDArray
-    pins: NDArray
+    effort_may_help: bool = False
 
 
 class _Stratum(NamedTuple):
@@ -46,179 +44,150 @@ class _Stratum(NamedTuple):
     """What each free unit adds to it."""
 
 
-class _Setting(NamedTuple):
+class _Split(NamedTuple):
+    """The arrays have an entry per unit."""
+
+    sizes: NDArray[np.int64]
+    labels: csr_array
+    subsets: NDArray
+    pins: NDArray | None
     options: SplitOptions
     unit: str
-    obstacles: str
-    """What may stand in the way of an exact count."""
-    room: NDArray[np.int64]
-    """Per subset, the size that pinned rows leave."""
+
+    def stratum(self, units: NDArray | slice, amounts: NDArray, *ranges: NDArray) -> _Stratum:
+        low, high = ranges
+        counts, pinned = bincount(self.subsets[units], amounts, len(low)), np.zeros_like(low)
+        if self.pins is not None:
+            pins = self.pins[units]
+            pinned, amounts = bincount(pins + 1, amounts, len(low) + 1)[1:], amounts[pins == FREE]
+        return _Stratum(counts, low, high, pinned, amounts.astype(np.int64, copy=False))
 
 
 def find_gaps(
     variables: Variables, assignment: NDArray, options: SplitOptions, pinned: NDArray | None = None
 ) -> list[Gap]:
-    """Sizes first, then labels that a subset lacks, then labels off their share."""
-    units = _units(
-        variables, np.asarray(assignment), unit_pins(variables, pinned, options), options
-    )
-    quotas = quotas_of(units.sizes, units.labels, options)
-    size = _stratum(units.sizes, units.subsets, units.pins, quotas.size_low, quotas.size_high)
-    setting = _setting(variables, options, size)
-    gaps = [
-        *_size_gaps(size, setting),
-        *_label_gaps(variables.labels.names, units, quotas, setting),
-    ]
-    return sorted(gaps, key=lambda gap: ("size", "coverage", "share").index(gap.promise))
-
-
-def _units(
-    variables: Variables, assignment: NDArray, pins: NDArray | None, options: SplitOptions
-) -> _Units:
-    sizes, subsets = unit_sizes(variables, options), assignment
+    """Sizes first, then the labels taken together, then each label, the furthest off first."""
+    sizes, subsets = unit_sizes(variables, options), np.asarray(assignment)
     if variables.units is not None:
         subsets = np.empty(len(sizes), np.int32)
         subsets[variables.units] = assignment
-    pins = np.full(len(sizes), FREE, np.int32) if pins is None else pins
-    return _Units(sizes, unit_labels(variables), subsets, pins)
+    split = _Split(
+        sizes=sizes,
+        labels=unit_labels(variables),
+        subsets=subsets,
+        pins=unit_pins(variables, pinned, options),
+        options=without_harmful_covering(variables, options),
+        unit="row" if variables.units is None else "group",
+    )
+    quotas = quotas_of(variables, sizes, split.labels, split.options)
+    size = split.stratum(slice(None), sizes, quotas.size_low, quotas.size_high)
+    counts = label_counts(split.labels, subsets, len(options.shares))
+    gaps = list(_label_gaps(variables.labels.names, counts, quotas, size.high - size.pinned, split))
+    return [*_size_gaps(size, split), *_taken_together(gaps, counts, split), *gaps]
+
+
+def _size_gaps(size: _Stratum, split: _Split) -> Iterator[Gap]:
+    if misses := _misses(size, (size.counts < size.low) | (size.counts > size.high), split):
+        proven = out_of_reach(size.free, size.low - size.pinned, size.high - size.pinned)
+        message = f"Sizes in {split.options.fractions_count}: {misses}.{_why(proven, split)}"
+        gap = Gap("size", None, proven, message)
+        yield _with_advice(gap, split) if not proven and split.options.effort <= 1 else gap
 
 
 def _label_gaps(
-    names: Sequence[str], units: _Units, quotas: Quotas, setting: _Setting
+    names: Sequence[str], counts: NDArray, quotas: Quotas, room: NDArray, split: _Split
 ) -> Iterator[Gap]:
-    options, low, high = setting.options, quotas.label_low, quotas.label_high
-    counts = label_counts(units.labels, units.subsets, len(options.shares))
-    holders = bincount(units.labels.indices, None, len(counts))
-    required = must_appear(holders, options) & ~quotas.contested
-    is_rare = (holders > 0) & (holders < len(options.shares)) & bool(options.cover_rare_labels)
-    is_bare = (required & (counts == 0)).any(axis=1)
-    is_left_out = (quotas.contested & (counts == 0)).any(axis=1)
-    is_allowed = (quotas.allowed_low <= counts) & (counts <= quotas.allowed_high)
-    crowded = _crowded_subsets(units, required, quotas.size_high) if is_bare.any() else False
-    suspects = np.flatnonzero(
-        is_rare | is_left_out | ((counts < low) | (counts > high)).any(axis=1)
-    )
+    """`room` is the size that pinned rows leave in each subset."""
+    options, low, high = split.options, quotas.label_low, quotas.label_high
+    holders = bincount(split.labels.indices, None, len(counts))
+    is_lacking = must_appear(holders, options) & (counts == 0)
+    is_too_rare = (holders > 0) & (holders < len(room)) & bool(options.cover_rare_labels)
+    # A lone example that is lacking is a gap in coverage, and is told once.
+    is_off = (counts > high) | ((counts < low) & ~(is_lacking & (low == 1)))
+    suspects = np.flatnonzero(is_too_rare | (is_lacking | is_off).any(axis=1))
     if not len(suspects):
         return
-    spare = _spare_rows(units, required, quotas.size_high)
-    columns = units.labels[:, suspects].tocsc()
+    suspects = suspects[np.argsort(-distances(counts[suspects], options.shares), kind="stable")]
+    columns = split.labels[:, suspects].tocsc()
     for place, label in enumerate(suspects.tolist()):
-        entries = slice(*columns.indptr[place : place + 2])
-        own, amounts = columns.indices[entries], columns.data[entries]
-        stratum = _stratum(amounts, units.subsets[own], units.pins[own], low[label], high[label])
-        if is_rare[label]:
-            yield _too_rare(names[label], len(own), stratum, setting)
-        elif is_bare[label]:
-            yield _uncovered(names[label], stratum, crowded, setting)
-        elif is_left_out[label]:
-            yield _left_out(names[label], stratum, setting)
-        most = spare + required[label]
-        yield from _share_gaps(names[label], stratum, most, bool(is_allowed[label].all()), setting)
+        name, entries = names[label], slice(*columns.indptr[place : place + 2])
+        own = split.stratum(
+            columns.indices[entries], columns.data[entries], low[label], high[label]
+        )
+        if misses := _misses(own, is_off[label], split):
+            can_take = np.minimum(own.high - own.pinned, room.clip(0) * own.free.max(initial=0))
+            proven = out_of_reach(own.free, own.low - own.pinned, can_take)
+            yield Gap(
+                "share", name, proven, f"Label {quoted(name)}: {misses}.{_why(proven, split)}"
+            )
+        if is_too_rare[label]:
+            yield _too_rare(name, int(holders[label]), own, split)
+        elif is_lacking[label].any():
+            yield _uncovered(name, own, room, split)
 
 
-def _stratum(
-    amounts: NDArray, subsets: NDArray, pins: NDArray, low: NDArray, high: NDArray
-) -> _Stratum:
-    counts, pinned = bincount(subsets, amounts, len(low)), np.zeros(len(low), np.int64)
-    if pins.max(initial=FREE) != FREE:
-        pinned, amounts = bincount(pins + 1, amounts, len(low) + 1)[1:], amounts[pins == FREE]
-    return _Stratum(counts, low, high, pinned, amounts.astype(np.int64, copy=False))
-
-
-def _setting(variables: Variables, options: SplitOptions, size: _Stratum) -> _Setting:
-    unit = "row" if variables.units is None else "group"
-    obstacles = f"whole {unit}s" + (" and pinned rows" if size.pinned.any() else "")
-    return _Setting(options, unit, obstacles, size.high - size.pinned)
-
-
-def _crowded_subsets(units: _Units, required: NDArray, largest: NDArray) -> NDArray[np.bool_]:
-    """The subsets that are too small for all their labels, even with the richest units."""
-    richness = np.diff(units.labels.indptr)
-    order = np.argsort(-richness / units.sizes)
-    rows, labels = (np.append(0, np.cumsum(part[order])) for part in (units.sizes, richness))
-    return np.interp(largest, rows, labels) + 1e-9 < required.sum(axis=0)
-
-
-def _spare_rows(units: _Units, required: NDArray, largest: NDArray) -> NDArray:
-    """Per subset, the size left once each class has its one row. No limit if rows share labels."""
-    spare = largest - required.sum(axis=0)
-    may_be_classes = units.labels.data.sum() <= units.sizes.sum()  # Spares a sum for each row.
-    are_classes = may_be_classes and (units.labels.sum(axis=1) <= units.sizes).all()
-    return np.where(are_classes & (spare >= 0), spare, np.inf)
-
-
-def _size_gaps(size: _Stratum, setting: _Setting) -> Iterator[Gap]:
-    if misses := _misses(size, (size.counts < size.low) | (size.counts > size.high), setting):
-        proven = out_of_reach(size.free, size.low - size.pinned, size.high - size.pinned)
-        counted = setting.options.fractions_count
-        yield Gap("size", None, proven, f"Sizes in {counted}: {misses}. {_why(proven, setting)}")
-
-
-def _too_rare(name: str, holders: int, stratum: _Stratum, setting: _Setting) -> Gap:
-    units = f"{holders} {setting.unit}{'s' if holders > 1 else ''}"
+def _taken_together(gaps: list[Gap], counts: NDArray, split: _Split) -> Iterator[Gap]:
+    missed = [gap for gap in gaps if gap.promise == "share"]
+    if len(missed) < 2:
+        return
+    distance = distances(counts, split.options.shares).sum()
+    by_chance = random_distance(split.labels, split.sizes, split.options.shares)
     message = (
-        f"Label {quoted(name)} has only {units}, too few for {len(stratum.counts)} subsets. "
-        f"It is not evaluable: it is missing from {_names(stratum.counts == 0, setting)}."
+        f"{len(missed):,} of {len(counts):,} labels miss their exact shares. The split's distance "
+        f"from exact (chi-square) is {_figure(distance)}, and that of a random split of the same "
+        f"{split.unit}s is about {_figure(by_chance)}."
+    )
+    gap = Gap("share", None, any(one.proven for one in missed), message)
+    is_near = not gap.proven and distance < _NEARLY_EXACT * by_chance
+    yield _with_advice(gap, split) if is_near or split.options.effort < 1 else gap
+
+
+def _with_advice(gap: Gap, split: _Split) -> Gap:
+    if split.options.method != "balanced" or split.pins is not None:
+        return gap
+    return replace(gap, message=f"{gap.message} A higher effort may help.", effort_may_help=True)
+
+
+def _too_rare(name: str, holders: int, stratum: _Stratum, split: _Split) -> Gap:
+    message = (
+        f"Label {quoted(name)} has only {counted(holders, split.unit)}, too few for "
+        f"{len(stratum.counts)} subsets. It is not evaluable: it is missing from "
+        f"{_names(stratum.counts == 0, split)}."
     )
     return Gap("coverage", name, True, message)
 
 
-def _uncovered(name: str, stratum: _Stratum, crowded: NDArray | bool, setting: _Setting) -> Gap:
-    empty, needy = stratum.counts == 0, stratum.pinned == 0
-    proven = bool(len(stratum.free) < needy.sum() or (setting.room[needy] <= 0).any())
-    why = _why(proven, setting)
-    if not proven and (empty & crowded).any():
-        proven, why = (
-            True,
-            f"There is no room for every label in {_names(empty & crowded, setting)}.",
-        )
-    message = f"Label {quoted(name)} is missing from {_names(empty, setting)}. {why}"
+def _uncovered(name: str, stratum: _Stratum, room: NDArray, split: _Split) -> Gap:
+    needy = stratum.pinned == 0
+    proven = bool(len(stratum.free) < needy.sum() or (room[needy] <= 0).any())
+    why = _why(proven, split)
+    if not why and split.options.cover_rare_labels == "auto":
+        why = " Sizes and shares came first; with cover_rare_labels true, shares give way."
+    message = f"Label {quoted(name)} is missing from {_names(stratum.counts == 0, split)}.{why}"
     return Gap("coverage", name, proven, message)
 
 
-def _left_out(name: str, stratum: _Stratum, setting: _Setting) -> Gap:
-    message = (
-        f"Label {quoted(name)} is missing from {_names(stratum.counts == 0, setting)}. "
-        "Covering every rare label would take too many rows from the others, "
-        "unless cover_rare_labels is true."
-    )
-    return Gap("coverage", name, True, message)
-
-
-def _share_gaps(
-    name: str, stratum: _Stratum, most: NDArray, made_way: bool, setting: _Setting
-) -> Iterator[Gap]:
-    counts, low, high = stratum.counts, stratum.low, stratum.high
-    # A lone example that is lacking is a gap in coverage, and is told once.
-    lacking = (counts < low) & ((low > 1) | (not setting.options.cover_rare_labels))
-    if misses := _misses(stratum, lacking | (counts > high), setting):
-        reach = np.maximum(setting.room, 0) * stratum.free.max(initial=0)
-        can_take = np.minimum(high - stratum.pinned, reach)
-        proven = out_of_reach(stratum.free, low - stratum.pinned, can_take)
-        why = _why(proven, setting)
-        is_squeezed = (most < low).any() or np.minimum(most, high).sum() < counts.sum()
-        is_auto = setting.options.cover_rare_labels == "auto"
-        if not proven and (made_way if is_auto else is_squeezed):
-            proven, why = True, "Rarer labels need its rows' places, so no split can meet this."
-        yield Gap("share", name, proven, f"Label {quoted(name)}: {misses}. {why}")
-
-
-def _misses(stratum: _Stratum, off: NDArray[np.bool_], setting: _Setting) -> str:
+def _misses(stratum: _Stratum, off: NDArray[np.bool_], split: _Split) -> str:
     told = []
     for subset in np.flatnonzero(off)[:3]:
         low, high = stratum.low[subset], stratum.high[subset]
         wanted = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-        told.append(f"{setting.options.names[subset]} has {stratum.counts[subset]:,}, not {wanted}")
+        told.append(f"{split.options.names[subset]} has {stratum.counts[subset]:,}, not {wanted}")
     return "; ".join(told)
 
 
-def _names(subsets: NDArray[np.bool_], setting: _Setting) -> str:
-    return some_of([setting.options.names[subset] for subset in np.flatnonzero(subsets)])
+def _names(subsets: NDArray[np.bool_], split: _Split) -> str:
+    return some_of([split.options.names[subset] for subset in np.flatnonzero(subsets)])
 
 
-def _why(proven: bool, setting: _Setting) -> str:
+def _figure(distance: float) -> str:
+    return f"{distance:,.0f}" if distance >= 10 else f"{distance:.2g}"
+
+
+def _why(proven: bool, split: _Split) -> str:
     if proven:
-        return f"With {setting.obstacles}, no split can meet this."
-    if setting.options.method != "balanced":
-        return f"The {setting.options.method} method does not promise this."
-    return "The search ran out; a higher effort may help."
+        pins = "" if split.pins is None else " and pinned rows"
+        return f" With whole {split.unit}s{pins}, no split can meet this."
+    if split.options.method != "balanced":
+        return f" The {split.options.method} method does not promise this."
+    return ""

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.engine.covering import Holders, may_conflict, must_appear, plan_cover
-from evensplit.engine.rounding import rounded
+from evensplit.engine.covering import must_appear, without_harmful_covering
+from evensplit.engine.rounding import MEASURED_FROM, TOLERANCE, rounded
 from evensplit.engine.units import unit_labels, unit_sizes
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
+
+_UNLIKELY = 0.001
 
 
 class Quotas(NamedTuple):
@@ -19,39 +21,50 @@ class Quotas(NamedTuple):
     """Per subset, in rows, or in groups where the fractions count groups."""
     size_high: NDArray[np.int64]
     label_low: NDArray[np.int64]
-    """Labels x subsets. At least 1 wherever the label is promised to appear."""
+    """Labels x subsets, like the fields below."""
     label_high: NDArray[np.int64]
-    allowed_low: NDArray[np.int64]
-    """The same ranges, widened by what covering rare labels may take or add."""
-    allowed_high: NDArray[np.int64]
-    contested: NDArray[np.bool_]
-    """The rare labels of each subset that cannot afford them all. None of them is promised."""
+    promised: NDArray[np.bool_]
+    """Where a label should appear, and that plainly costs the others next to nothing."""
 
 
 def find_quotas(variables: Variables, options: SplitOptions) -> Quotas:
-    return quotas_of(unit_sizes(variables, options), unit_labels(variables), options)
+    options = without_harmful_covering(variables, options)
+    return quotas_of(variables, unit_sizes(variables, options), unit_labels(variables), options)
 
 
-def quotas_of(sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions) -> Quotas:
+def quotas_of(
+    variables: Variables, sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions
+) -> Quotas:
     """The quotas, from each unit's size and label counts."""
     shares = np.array(options.shares)
-    exact_sizes = sizes.sum() * shares
-    size_low, size_high = rounded(exact_sizes[None], np.ones((1, len(shares)), bool))
+    size_low, size_high = rounded(sizes.sum() * shares[None], np.ones((1, len(shares)), bool))
     n_holders = totals = bincount(labels.indices, None, labels.shape[1])
     if labels.data.max(initial=1) > 1:
         totals = bincount(labels.indices, labels.data, labels.shape[1])
     exact: NDArray = np.outer(totals, shares)
-    wanted, cover = must_appear(n_holders, options), None
-    allowed_low, allowed_high = low, high = rounded(exact, wanted)
-    if may_conflict(exact, n_holders, wanted, options):
-        holders = Holders(labels, sizes, np.ones_like(sizes))
-        cover = plan_cover(holders, exact, wanted, np.zeros(exact.shape), exact_sizes, options)
-    contested = np.zeros(exact.shape, bool) if cover is None else cover.contested
-    if cover is not None:
-        low = np.where(contested, 0, low)
-        # Equal labels lose their odd rows in no set order.
-        odd = (cover.low < low).any() * (low > 1)
-        allowed_low = np.minimum(low, np.maximum(cover.low - odd, low > 0))
-        allowed_high = np.maximum(high, cover.high + odd)
-    ranges = size_low[0], size_high[0], low, high, allowed_low, allowed_high
-    return Quotas._make([*(part.astype(np.int64) for part in ranges), contested])
+    promised = must_appear(n_holders, options)
+    low, high = rounded(exact, promised)
+    if (of_rows := variables.labels.counts).data.max(initial=1) >= MEASURED_FROM:
+        per_row = totals[:, None] // bincount(of_rows.indices, None, len(totals)).clip(1)[:, None]
+        leeway = per_row * (per_row >= MEASURED_FROM)  # As near as rounding brings a flag.
+        low, high = np.maximum(low - leeway, promised), high + leeway
+    is_rare = promised & ((1 - shares) ** n_holders[:, None] > _UNLIKELY)
+    if options.cover_rare_labels == "auto" and is_rare.any():
+        promised &= ~(is_rare & _may_cost_much(sizes, labels, exact, promised, options.train))
+        low = np.where(promised, low, np.minimum(low, np.floor(exact + TOLERANCE)))
+    ranges = size_low[0], size_high[0], low, high
+    return Quotas._make([*(part.astype(np.int64) for part in ranges), promised])
+
+
+def _may_cost_much(
+    sizes: NDArray, labels: csr_array, exact: NDArray, wanted: NDArray[np.bool_], train: int | None
+) -> NDArray[np.bool_]:
+    """Labels x subsets: rounding down leaves too little room, or its groups bring other labels."""
+    excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0)
+    is_plain = (sizes == 1) | (labels.sum(axis=1) == 1)
+    is_costly = (excess > TOLERANCE) | (is_plain.astype(np.int64) @ labels.sign() < exact.shape[1])[
+        :, None
+    ]
+    if train is not None:  # It gives way only to what chance would do to the hold-outs.
+        is_costly[:, train] = excess[train] ** 2 > exact.sum() - exact[:, train].sum()
+    return is_costly

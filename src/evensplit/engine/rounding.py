@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 TOLERANCE = 1e-9  # 0.1 x 30 is 3, whatever floating point says.
+MEASURED_FROM = 50
+"""A label with this count on a typical row, as of pixels, is measured: no split has it exact."""
 
 
 def rounded(exact: NDArray[np.float64], required: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:

@@ -116,7 +116,7 @@ class SplitOptions(Options):
     cover_rare_labels: Literal["auto"] | bool = "auto"
     """Put a rare label in every subset if it has the rows for it, and else in train.
 
-    With "auto" that takes at most 5% of a hold-out, or three rows, from the other labels.
+    With "auto", other labels give up about 5% of their shares for it at most, or three rows.
     """
     fractions_count: Literal["rows", "groups"] = "rows"
 

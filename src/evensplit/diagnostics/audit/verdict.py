@@ -74,7 +74,7 @@ def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
     totals = table.variables.labels.counts.sum(axis=0, dtype=np.int64)
     most = np.repeat(totals[:, None], len(sizes), axis=1)
     none = np.zeros_like(most)
-    quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none.copy(), most.copy(), none > 0)
+    quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none > 0)
     if table.schema.promises_shares:
         of_input = table.variables.take(np.flatnonzero(table.fixed_places() < 0))
         is_drawn = ~np.isin(plan.names, fixed)

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.engine.features.trades import bin_marks, mid_ranks
+from evensplit.engine.features.trades import bin_marks
 from evensplit.engine.units import count_units
+from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, Variables
 
 _HARMLESS_UNITS = 10_000
@@ -73,6 +74,6 @@ def _outcomes(variables: Variables) -> NDArray[np.float64]:
     outcomes = [counts[:, commonest].toarray(), *variables.ranks]
     for column, codes in zip(variables.columns, variables.codes.T, strict=True):
         if column.is_target:
-            outcomes.append(np.append(mid_ranks(column), 0.5).take(codes, mode="clip"))
+            outcomes.append(np.append(mid_ranks(column.sizes), 0.5).take(codes, mode="clip"))
     stacked = np.column_stack(outcomes).astype(float)
     return stacked - stacked.mean(axis=0)

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from evensplit.compiled import inner_kernel, kernel_step, wide
 from evensplit.engine.stream import Stream, uniform
 from evensplit.engine.units import count_units
+from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, BinnedColumn, Variables
 from evensplit.workers.blocks import bincount, sum_of_blocks
 
@@ -71,11 +72,6 @@ class _Trade(NamedTuple):
     """Columns x codes: how much like this has gone from the source to the target so far."""
 
 
-def mid_ranks(column: BinnedColumn) -> NDArray[np.float64]:
-    """Per code, the share of the column's values below its middle."""
-    return (np.cumsum(column.sizes) - column.sizes / 2) / max(column.sizes.sum(), 1)
-
-
 def bin_marks(
     variables: Variables,
     columns: list[int],
@@ -92,7 +88,7 @@ def bin_marks(
         if column.kind == "category":
             bins = np.minimum(np.arange(len(column.sizes)), missing - 1)
         else:
-            bins = (mid_ranks(column) * n_bins).astype(np.int32)
+            bins = (mid_ranks(column.sizes) * n_bins).astype(np.int32)
         bin_of_code[place, : len(bins)] = bins
         bin_of_code[place] += place * (missing + 1)
     marks = bin_of_code[np.arange(len(columns)), variables.codes[:, columns][rows]].ravel()
@@ -192,7 +188,7 @@ def _geometry(columns: Sequence[BinnedColumn], smallest_subset: float) -> tuple[
         if column.kind == "category":
             weights[number] = 1 / max(len(column.sizes), 1)
         else:
-            ranks = mid_ranks(column)
+            ranks = mid_ranks(column.sizes)
             positions[number, : len(ranks)] = _blur(ranks, smallest_subset) if is_lone else ranks
     return positions, weights
 

@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from evensplit.engine.covering import Cover, Holders, may_conflict, must_appear, plan_cover
+from evensplit.engine.cost import SIZE, Aims, set_terms
+from evensplit.engine.covering import must_appear
 from evensplit.engine.posing.profiles import as_int32
-from evensplit.engine.posing.strata import SIZE, Strata
+from evensplit.engine.posing.strata import Strata
 from evensplit.engine.rounding import attainable_shares, rounded
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
+
+_TARGET_LEEWAY = 0.1
+"""Of a typical group's amount, what a target's count may miss. The rest is left to the features."""
 
 
 class Incidence(NamedTuple):
@@ -38,12 +42,11 @@ class Problem(NamedTuple):
     sizes: NDArray[np.float64]
     """Per free profile, the size of a unit."""
     weights: NDArray[np.float64]
-    """Per stratum, like the next two fields."""
-    n_holders: NDArray[np.int64]
-    """The free units that hold it. Soft strata have 0."""
+    """Per stratum, like the next field."""
     typical: NDArray[np.float64]
-    """Their mean amount."""
-    n_hard: int
+    """The mean amount of the free units that hold a label."""
+    terms: NDArray
+    """Hard strata x subsets: the terms of the cost."""
     has_counts: bool
     """Whether some row has a label more than once."""
     all_ones: bool
@@ -57,23 +60,30 @@ class Problem(NamedTuple):
     high: NDArray[np.float64]
     required: NDArray[np.bool_]
     """The cells that must not stay empty."""
-    cover: Cover | None
-    """What to settle for, if exact shares leave no room for every rare label."""
 
     @property
-    def labels(self) -> slice:
-        return slice(SIZE + 1, self.n_hard)
+    def n_hard(self) -> int:
+        return len(self.terms)
 
-    @property
-    def has_soft_strata(self) -> bool:
-        return len(self.weights) > self.n_hard
+    def ends(self, n_strata: int) -> NDArray[np.int32]:
+        """Per profile, where its entries in the first `n_strata` strata end."""
+        incidence = self.incidence
+        if n_strata == len(self.weights):
+            return incidence.starts[1:]
+        held = incidence.holders[: incidence.holder_starts[n_strata]]
+        return incidence.starts[:-1] + as_int32(np.bincount(held))
+
+    def with_leeway(self, leeway: NDArray[np.float64]) -> "Problem":
+        """The problem in which each cell may miss its exact share by this much at no cost."""
+        low = np.minimum(self.low, np.maximum(np.ceil(self.exact - leeway), self.required))
+        high, terms = np.maximum(self.high, np.floor(self.exact + leeway)), self.terms.copy()
+        terms["low"] = np.minimum(terms["low"], low.T[: self.n_hard])
+        terms["high"] = high.T[: self.n_hard]
+        return self._replace(low=low, high=high, terms=terms)
 
     def counts(self, placed: NDArray[np.int32]) -> NDArray[np.float64]:
         """Subsets x strata, from the units of each free profile in each subset."""
         return self.pinned + placed @ self.amounts
-
-    def widened(self, low: NDArray[np.float64], high: NDArray[np.float64]) -> "Problem":
-        return self._replace(low=np.minimum(self.low, low), high=np.maximum(self.high, high))
 
 
 def pose_problem(
@@ -84,8 +94,10 @@ def pose_problem(
 ) -> Problem:
     """`pins` has a subset number for each unit that stays put, and -1 for the others."""
     amounts, copies = strata.amounts, strata.copies
-    n_holders = all_holders = _count_holders(amounts, copies, strata.n_hard)
-    required = must_appear(n_holders, options)
+    hard = slice(strata.n_hard)
+    n_holders, squares = (_sum_of_powers(amounts, copies, strata.n_hard, power) for power in (0, 2))
+    required = np.zeros((len(strata.weights), len(options.shares)), bool)
+    required[: 1 + strata.n_labels] = must_appear(n_holders[: 1 + strata.n_labels], options)
     required[SIZE] = True
     pinned = np.zeros(required.shape)
     if pins is not None:
@@ -95,14 +107,19 @@ def pose_problem(
     profiles = np.flatnonzero(copies)
     copies = copies[profiles]
     if pins is not None:
-        n_holders = _count_holders(amounts, copies, strata.n_hard)
+        n_holders = _sum_of_powers(amounts, copies, strata.n_hard, 0)
 
     free_totals = copies @ amounts
     exact, required = _aims(free_totals + pinned.sum(axis=1), pinned, required, options)
     if sizes is not None and pins is None:
         exact[SIZE] = sizes
     low, high = rounded(exact, required)
-    incidence = incidence_of(amounts)
+    if strata.n_hard > 1 + strata.n_labels:
+        targets = slice(1 + strata.n_labels, strata.n_hard)
+        leeway = (_TARGET_LEEWAY * squares // np.maximum(exact.sum(axis=1), 1))[targets, None]
+        low[targets], high[targets] = low[targets] - leeway, high[targets] + leeway
+    aims = Aims(exact[hard], low[hard], high[hard], required[hard])
+    incidence = _incidence(amounts)
     unit_sizes = incidence.amounts[incidence.starts[:-1]]
     return Problem(
         incidence=incidence,
@@ -111,9 +128,8 @@ def pose_problem(
         copies=copies,
         sizes=unit_sizes,
         weights=strata.weights,
-        n_holders=n_holders,
         typical=np.maximum(free_totals, 1) / np.maximum(n_holders, 1),
-        n_hard=strata.n_hard,
+        terms=set_terms(aims, squares[hard], strata.weights[hard], len(strata.of_unit), options),
         has_counts=strata.has_counts,
         all_ones=bool(incidence.amounts.max() == 1),
         equal_sizes=bool(unit_sizes.max() == 1),
@@ -122,42 +138,14 @@ def pose_problem(
         low=low.T,
         high=high.T,
         required=required.T,
-        cover=_cover(strata, all_holders, exact, required, pinned, options),
     )
 
 
-def make_room(problem: Problem, cover: Cover) -> Problem:
-    """The problem with only the affordable rare labels, and with others making way for them."""
-    labels = problem.labels
-    low, high = problem.low.copy(order="K"), problem.high.copy(order="K")
-    required = problem.required.copy(order="K")
-    low[:, labels], high[:, labels] = cover.low.T, cover.high.T
-    required[:, labels] = cover.required.T
-    return problem._replace(low=low, high=high, required=required, cover=None)
-
-
-def _cover(
-    strata: Strata,
-    n_holders: NDArray[np.int64],
-    exact: NDArray[np.float64],
-    wanted: NDArray[np.bool_],
-    pinned: NDArray,
-    options: SplitOptions,
-) -> Cover | None:
-    labels = slice(SIZE + 1, strata.n_hard)
-    if not may_conflict(exact[labels], n_holders[labels], wanted[labels], options):
-        return None
-    sizes = strata.amounts.data[: len(strata.copies)]
-    holders = Holders(strata.amounts[:, labels], sizes, strata.copies)
-    return plan_cover(holders, exact[labels], wanted[labels], pinned[labels], exact[SIZE], options)
-
-
-def _count_holders(amounts: csc_array, copies: NDArray[np.int64], n_hard: int) -> NDArray[np.int64]:
-    starts = amounts.indptr[: n_hard + 1]
-    running = np.concatenate([[0], np.cumsum(copies[amounts.indices[: starts[-1]]])])
-    n_holders = np.zeros(amounts.shape[1], np.int64)
-    n_holders[:n_hard] = np.diff(running[starts])
-    return n_holders
+def _sum_of_powers(amounts: csc_array, copies: NDArray, n_hard: int, power: int) -> NDArray:
+    """Per stratum, over the units that hold it. Soft strata get 0."""
+    starts = np.minimum(amounts.indptr, amounts.indptr[n_hard])
+    terms = copies[amounts.indices[: starts[-1]]] * amounts.data[: starts[-1]] ** power
+    return np.diff(np.concatenate([[0], np.cumsum(terms)])[starts])
 
 
 def _pinned_per_profile(strata: Strata, pins: NDArray[np.int32], n_subsets: int) -> NDArray:
@@ -179,7 +167,7 @@ def _aims(
     return attainable_shares(totals, shares, pinned, closed), required & (~closed | (pinned > 0))
 
 
-def incidence_of(amounts: csc_array) -> Incidence:
+def _incidence(amounts: csc_array) -> Incidence:
     by_profile = amounts.tocsr()
     return Incidence(
         as_int32(by_profile.indptr),

@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array, hstack
+from scipy.sparse import block_diag, csc_array, csr_array, hstack
 
 from evensplit.engine.features.trades import bin_marks
 from evensplit.engine.posing.pairs import label_pairs
 from evensplit.engine.posing.profiles import Profiles, find_profiles
+from evensplit.engine.rounding import MEASURED_FROM
 from evensplit.model.variables import MISSING, Variables
 from evensplit.options.split import SplitOptions
-
-SIZE = 0
-"""The stratum that counts rows. Labels follow it, and then the soft strata."""
 
 _HOLDER_WEIGHT = 2.0
 _PAIR_WEIGHT = 0.5
@@ -22,6 +20,8 @@ _FEATURE_WEIGHT = 0.5
 _TARGET_BINS = 10
 _RANK_BINS = 20
 _HEAVY_TIE = 0.01
+_LARGE_LABEL = 0.02
+"""Of all pixels. To balance the quantiles of smaller classes would cost their shares too much."""
 _FEATURE_BINS = (12, 32)
 _FEW_UNITS = 4
 _MAX_FEATURE_MARKS = 2_000_000
@@ -37,14 +37,17 @@ class Strata(NamedTuple):
     """Profiles x strata: what one unit adds to each."""
     weights: NDArray[np.float64]
     """Per stratum, the cost of being off by one."""
+    n_labels: int
     n_hard: int
-    """Size and labels, which carry promises."""
+    """The size, the labels and the targets come first. The cost counts these, and the other strata
+    are soft: they only settle ties."""
     has_counts: bool
     """Whether some row has a label more than once. The rows with that label are a stratum too."""
 
 
 def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -> Strata:
-    marks = _marks(variables)
+    hard, soft = _hard_marks(variables), _soft_marks(variables)
+    marks = hard[0] if len(hard + soft) == 1 else hstack(hard + soft, format="csr")
     rows, units = _profiles(marks, variables.units, salt)
     n_marks = marks.shape[1]
     if (coarse := _coarse_features(variables, units)) is not None:
@@ -73,8 +76,8 @@ def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -
         amounts = (units.matrix @ amounts.tocsr()).tocsc()
         if options.fractions_count == "groups":
             amounts.data[: len(units.copies)] = 1
-    all_weights = np.concatenate(weights)
-    return Strata(units.of_row, units.copies, amounts, all_weights, 1 + n_labels, has_counts)
+    all_weights, n_hard = np.concatenate(weights), 1 + sum(block.shape[1] for block in hard)
+    return Strata(units.of_row, units.copies, amounts, all_weights, n_labels, n_hard, has_counts)
 
 
 def _holders_of_counts(labels: csc_array) -> csc_array:
@@ -92,20 +95,55 @@ def _profiles(
     return rows, find_profiles(csr_array((np.ones_like(units), (units, rows.of_row))), salt)
 
 
-def _marks(variables: Variables) -> csr_array:
-    """Rows x marks: the labels, their unknown cells, and the quantiles and ties of targets."""
-    blocks = [variables.labels.counts]
-    if variables.labels.unknown is not None:
-        blocks.append(variables.labels.unknown)
-    targets = [number for number, column in enumerate(variables.columns) if column.is_target]
-    if targets:
-        blocks.append(bin_marks(variables, targets, _TARGET_BINS))
-    blocks += [_heavy_ties(variables, number) for number in targets]
-    if variables.labels.names and len(variables.ranks) > len(targets):
+def _hard_marks(variables: Variables) -> list[csr_array]:
+    """Blocks of rows x marks: the labels, and the tails and ties of each target."""
+    blocks = [counts := variables.labels.counts]
+    if counts.data.max(initial=1) >= MEASURED_FROM and (bins := _measured_bins(counts.tocsc())).nnz:
+        blocks.append(_tails(bins, _RANK_BINS))
+    for number, column in enumerate(variables.columns):
+        if column.is_target:
+            blocks += [
+                _tails(bin_marks(variables, [number], _TARGET_BINS), _TARGET_BINS),
+                _heavy_ties(variables, number),
+            ]
+    return blocks
+
+
+def _soft_marks(variables: Variables) -> list[csr_array]:
+    """The labels' unknown cells, and the fine order of whole numbers and of a lone target."""
+    blocks = [] if variables.labels.unknown is None else [variables.labels.unknown]
+    n_targets = sum(column.is_target for column in variables.columns)
+    if variables.labels.names and len(variables.ranks) > n_targets:
         blocks += [_rank_bins(ranks) for ranks in variables.ranks]
     elif len(variables.ranks) == 1 and variables.units is None and not variables.labels.names:
         blocks += [_rank_bins(variables.ranks[0]), _one_hot(variables.ranks[0] + 1).tocsr()]
-    return blocks[0] if len(blocks) == 1 else hstack(blocks, format="csr")
+    return blocks
+
+
+def _measured_bins(labels: csc_array) -> csr_array:
+    """The quantiles of each large measured label, among the rows that hold it.
+
+    A subset could have its share of a class's pixels in a few images, or in many with a speck.
+    """
+    totals = labels.sum(axis=0, dtype=np.float64)
+    least = np.maximum(MEASURED_FROM * np.diff(labels.indptr), _LARGE_LABEL * totals.sum())
+    labels = labels[:, np.flatnonzero(totals >= least)]
+    label = np.arange(labels.shape[1]).repeat(lengths := np.diff(labels.indptr))
+    keys = label << 32 | labels.data
+    below = np.sort(keys).searchsorted(keys) - labels.indptr[label]
+    bins = label * (_RANK_BINS + 1) + below * _RANK_BINS // lengths[label]
+    shape = labels.shape[0], labels.shape[1] * (_RANK_BINS + 1)
+    return csr_array((np.ones(len(bins), np.int32), (labels.indices, bins)), shape)
+
+
+def _tails(bins: csr_array, n_bins: int) -> csr_array:
+    """Turns each column's bins into its lowest and highest 10%, 20%, ... 50%, and its gaps.
+
+    Separate bins would not tell a near miss from a subset that has only the highest values.
+    """
+    half = np.tri(n_bins // 2, dtype=np.int32)
+    tails = block_diag([half.T, half, [[1]]] * (bins.shape[1] // (n_bins + 1)), "csr")
+    return (bins @ csr_array(tails)).sorted_indices()
 
 
 def _rank_bins(ranks: NDArray[np.int32]) -> csr_array:

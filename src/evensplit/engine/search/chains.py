@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import kernel_step, wide
+from evensplit.engine.cost import SIZE
 from evensplit.engine.posing.problem import Incidence
-from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.search.board import Board, cost, distance, price
 from evensplit.engine.stream import Stream, uniform
 
@@ -42,8 +42,6 @@ class Mover(NamedTuple):
     """Room for the longest chain of moves."""
     samples: int
     """Profiles to compare for each move."""
-    temperature: float
-    """Above 0, a chain starts from any profile, and may stay although it raises the cost."""
 
 
 @kernel_step
@@ -56,8 +54,6 @@ def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[in
     stride = need ** uniform(mover.stream) if need > 3 and mover.keeps_sizes else 1.0
     size_error = _size_error(board, subset, partner)
     change, to_beat, n_made, n_kept = 0.0, TIE, wide(0), wide(0)
-    if mover.temperature > 0:
-        to_beat, stratum = -mover.temperature * np.log(1 - uniform(mover.stream)), SIZE
     while n_made < len(mover.chain) and stratum >= 0:
         move = mover.chain[n_made]
         move["source"], move["target"] = source, target
@@ -117,8 +113,7 @@ def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> flo
         if n_holders > _SCAN_LIMIT * mover.samples:
             spot += _GOLDEN - (spot >= 1 - _GOLDEN)
             # Small profiles stand last. They disturb least, so they get more than their turn.
-            from_end = spot if mover.temperature > 0 else spot * spot * spot
-            place = n_holders - 1 - int(from_end * (n_holders - 1e-3))
+            place = n_holders - 1 - int(spot * spot * spot * (n_holders - 1e-3))
         else:
             place = place + 1 if place + 1 < n_holders else 0
         profile = incidence.holders[first + place]

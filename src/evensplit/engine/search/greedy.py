@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel, kernel_step, wide
+from evensplit.engine.cost import SIZE
 from evensplit.engine.posing.problem import Incidence, Problem
-from evensplit.engine.posing.strata import SIZE
 from evensplit.engine.stream import Stream, uniform
 
 _FREEDOM = 2.0

@@ -1,110 +1,136 @@
-"""The phases of the search, in order. Each starts from the best split of those before it."""
-
-from collections.abc import Callable, Sequence
+"""The search from start to end. Each phase starts from the best split so far, and never raises
+its cost. Work is counted in entries visited, a few nanoseconds each, and never in seconds.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evensplit.engine.posing.strata import SIZE
-from evensplit.engine.search.like_groups import are_alike, fine_tune_like_groups, swap_like_groups
-from evensplit.engine.search.local_search import Style
-from evensplit.engine.search.priorities import label_search, profiles_per_label, rare_first
-from evensplit.engine.search.progress import Progress, budget
-from evensplit.engine.search.unequal_units import mend_unequal_units
+from evensplit.engine.cost import SIZE
+from evensplit.engine.posing.problem import Problem
+from evensplit.engine.search.annealing import anneal
+from evensplit.engine.search.best import EQUAL, Best
+from evensplit.engine.search.greedy import place_greedily
+from evensplit.engine.search.local_search import Style, mend
+from evensplit.engine.stream import Stream
 
-Phase = Callable[[Progress], Progress]
+_ALL_STRATA = Style(depth=4, samples=24, pressure=1, decay=0.4, rounds=8)
+_FLAGS = Style(depth=2, samples=32, pressure=0.1, decay=0.2, rounds=300, cover=3.5, jump=0.75)
+_AMOUNTS = Style(depth=8, samples=24, pressure=5, decay=0.5, rounds=8, jump=3)
+_TURNS = (1 / 64, 1 / 8, 1)
+"""The parts of its budget that a phase gets in turn, so that an easy problem ends early."""
+_LEAST_WORK = 1e6
+_FAIR_TRIAL, _LEAST_GAIN = 1e7, 0.01
+"""A phase that takes less than this part off the cost in this much work gets no further turn."""
+_FIRMNESS = 10
+"""While soft strata are mended, how much more the hard ones weigh, so that chains keep them."""
 
-FEW_PROFILES = 200
-_LABEL_STYLE = Style(depth=2, samples=32, pressure=0.1, decay=0.2)
-_OFF_AT_ALL = 0.75
-"""The distance that a label is charged for being off, so that many exact labels beat near ones."""
-
-
-def settle_sizes(progress: Progress) -> Progress:
-    """With groups: get the sizes as near as they allow, and ask no more of them from then on."""
-    problem = progress.problem
-    if problem.equal_sizes:
-        return progress
-    search, style = progress.search(SIZE + 1), Style(depth=8, samples=2, temperature=0.01)
-    search.run_rounds(progress.effort * 2e6, 1e5, style)
-    sizes = problem.counts(search.best)[:, SIZE]
-    low, high = problem.low.copy(order="K"), problem.high.copy(order="K")
-    low[:, SIZE] = np.maximum(np.minimum(low[:, SIZE], sizes), problem.required[:, SIZE])
-    high[:, SIZE] = np.maximum(high[:, SIZE], sizes)
-    return progress._replace(problem=problem._replace(low=low, high=high), placed=search.best)
+_LARGE_GROUP, _FEW_GROUPS, _MANY_GROUPS = 15, 20, 500
+_LEEWAY = 0.1
+"""Of its share, what a size may miss so that a few large groups have more than one split."""
+_LIKE_SIZES = 0.4
+"""The largest coefficient of variation of sizes that count as alike."""
 
 
-def balance_all_strata(progress: Progress) -> Progress:
-    """Mend labels, pairs and bins together. Most splits end here."""
-    problem = progress.problem
-    if not problem.has_soft_strata and are_alike(problem):
-        return progress
-    search = progress.search(len(problem.weights))
-    work = budget(150 * len(problem.incidence.strata), least=3e5, most=1e8)
-    search.run_rounds(progress.effort * work, work / 8, Style(depth=4, samples=24, decay=0.4))
-    return progress.after(search)
+def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
+    """Subsets x free profiles: how many units of each profile go to each subset."""
+    if effort > 1 or not _has_few_large_groups(problem):
+        return _search(problem, effort, stream).placed
+    # Every seed would find the same best split, so the first that is near enough will do.
+    leeway, is_size = _LEEWAY * problem.exact, np.arange(len(problem.weights)) == SIZE
+    problem = problem.with_leeway(leeway * is_size)
+    lenient = problem.with_leeway(np.minimum(leeway, np.sqrt(problem.exact)))
+    start, work = place_greedily(problem, stream), effort * _LEAST_WORK
+    near = anneal(lenient, start, problem.n_hard, work, stream)
+    if near.cost < EQUAL:
+        return _mend_soft_strata(lenient, near, work, stream).placed
+    return _search(problem, effort, stream).placed
 
 
-def mend_flags(progress: Progress) -> Progress:
-    """On single rows with flags: get as many labels exact as can be, rarest first."""
-    problem, labels = progress.problem, progress.problem.labels
-    if not problem.all_ones:
-        return progress
-    search, _ = label_search(progress)
+def _search(problem: Problem, effort: float, stream: Stream) -> Best:
+    """Most splits end with the first chains, which mend labels, pairs and bins together."""
+    has_soft_strata = len(problem.weights) > problem.n_hard
+    per_entry = 150 if has_soft_strata or problem.all_ones else 25
+    work = effort * min(3e5 + per_entry * len(problem.incidence.strata), 1e8)
+    start = place_greedily(problem, stream)
+    best = mend(problem, start, problem.weights, _ALL_STRATA, work, stream)
+    is_finished = best.cost < EQUAL or (effort <= 1 and _is_near_enough(problem, best))
+    if not is_finished:
+        best = _take_turns(problem, best, effort, stream)
+    if has_soft_strata and (problem.has_counts or not (is_finished or problem.all_ones)):
+        best = _mend_soft_strata(problem, best, work, stream)
+    return best
+
+
+def _has_few_large_groups(problem: Problem) -> bool:
+    """Not for folds, which hold out every group anyway."""
+    is_few = problem.typical[SIZE] >= _LARGE_GROUP and problem.copies.sum() < _FEW_GROUPS
+    return bool(is_few and np.ptp(problem.exact[:, SIZE]) > 1 and not problem.pinned.any())
+
+
+def _is_near_enough(problem: Problem, best: Best) -> bool:
+    """Many large groups of like size have no small one to fine-tune with, so the last few rows
+    would take a hundred times the work. The cost must be hardly more than the fees for missing."""
+    mean_size = problem.typical[SIZE]
+    if mean_size < _LARGE_GROUP or problem.copies.sum() < _MANY_GROUPS:
+        return False
+    are_alike = problem.sizes.std() < _LIKE_SIZES * mean_size
+    return bool(are_alike and best.cost < 2 * problem.terms["inexact"].sum())
+
+
+def _take_turns(problem: Problem, best: Best, effort: float, stream: Stream) -> Best:
+    """Annealing finds the nearest split, and chains find exact ones, so each has its turns."""
+    n_entries, n_profiles = (
+        int(problem.incidence.holder_starts[problem.n_hard]),
+        len(problem.copies),
+    )
+    # Single rows of one class each are easy, as every move mends or breaks a single count.
+    hardness = 1000 * n_profiles * max(n_entries - 2 * n_profiles * problem.all_ones, 0)
+    budgets = {"anneal": 5e7, "chains": 8e8 if problem.all_ones else 1.5e8}
+    if not problem.terms["inexact"].any():
+        del budgets["chains"]
+    for part in _TURNS:
+        for phase, most in list(budgets.items()):
+            # A split that is all but exact is worth a longer look for the one that is.
+            budget = (
+                _LEAST_WORK + 100 * n_entries + min(hardness * (10 if best.cost < 1 else 1), most)
+            )
+            before, work = best.cost, effort * part * budget
+            if phase == "anneal":
+                best = anneal(problem, best.placed, before, work, stream)
+            else:
+                best = _make_exact(problem, best, work, stream)
+            if best.cost < EQUAL:
+                return best
+            if work > effort * _FAIR_TRIAL and best.cost > (1 - _LEAST_GAIN) * before:
+                del budgets[phase]
+    return best
+
+
+def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
+    """Rare labels weigh most: a common one can be mended later by units that touch no other."""
+    counts, hard = problem.counts(best.placed), slice(problem.n_hard)
+    n_off = ((counts < problem.low) | (counts > problem.high))[:, hard].any(axis=0).sum()
     # Where thousands of rare labels compete, the rarest are no easier than the rest.
-    weights = rare_first(problem, 1.1, head_start=np.count_nonzero(search.distances()) / 200)
+    n_holders = np.maximum(np.diff(problem.incidence.holder_starts)[hard], 1) + n_off / 200
+    rarity = n_holders[SIZE] / n_holders
+    if not problem.all_ones:
+        return mend(
+            problem, best.placed, problem.weights[hard] * rarity**1.5, _AMOUNTS, work, stream
+        )
     # A label whose shares may be rounded either way is easier to get right.
-    weights[labels] *= np.maximum((problem.high > problem.low)[:, labels].sum(axis=0), 1)
-    search.weigh(weights, cover=3.5)
-    search.board.cells["jump"][:, labels] = _OFF_AT_ALL
-    # Dense labels are the hard case, and they need far more than their share of work.
-    work = budget(5 * float(profiles_per_label(problem).sum()) ** 2, least=3e6, most=9e8)
-    search.run_rounds(progress.effort * work, work / 300 + 1e5, _LABEL_STYLE)
-    return progress.after(search)
+    ease = np.maximum((problem.high > problem.low)[:, hard].sum(axis=0), 1)
+    ease[SIZE] = 1
+    return mend(problem, best.placed, ease * rarity**1.1, _FLAGS, work, stream)
 
 
-def wander(progress: Progress) -> Progress:
-    """On a small problem: a nearly random walk finds exact sums where careful steps circle."""
-    n_profiles = len(progress.problem.copies)
-    if n_profiles > FEW_PROFILES:
-        return progress
-    search, _ = label_search(progress)
-    # With very few unknowns the walk can find a perfect split even if there is only one.
-    work = min(2e6 * n_profiles, 9e7 if progress.placed.size <= FEW_PROFILES else 3e7)
-    search.run_rounds(progress.effort * work, 2e5, Style(depth=8, samples=2, decay=1))
-    return progress.after(search)
-
-
-def cover_before_shares(progress: Progress) -> Progress:
-    """For classes, or where each label can have a row: fill empty cells whatever the shares lose.
-
-    The phases before would sooner leave a rare label out than put a common one off its share.
-    """
-    problem, labels = progress.problem, progress.problem.labels
-    are_classes = profiles_per_label(problem)[labels].sum() <= len(problem.copies)
-    has_room = problem.required[:, labels].sum(axis=1) <= problem.high[:, SIZE]
-    is_bare = problem.required & (problem.counts(progress.placed) == 0)
-    if not (problem.equal_sizes and (are_classes or is_bare[has_room, labels].any())):
-        return progress
-    # The commonest label should make way, as it misses a few rows least.
-    rarity = 1 / np.maximum(problem.n_holders, 1)
-    problem = problem._replace(weights=problem.weights * rarity**0.1)
-    search = progress._replace(problem=problem).search(problem.n_hard)
-    weights = problem.weights * np.sqrt(rarity * problem.n_holders[SIZE])
-    search.weigh(weights[: problem.n_hard], cover=1000)
-    search.board.cells["jump"][:, labels] = _OFF_AT_ALL
-    work = budget(2e4 * problem.n_hard, least=1e6, most=3e7)
-    search.run_rounds(progress.effort * work, work / 20, _LABEL_STYLE)
-    return progress.after(search)
-
-
-QUICK_PHASES = (swap_like_groups, settle_sizes, balance_all_strata, fine_tune_like_groups)
-PHASES = (*QUICK_PHASES, mend_flags, mend_unequal_units, wander, cover_before_shares)
-
-
-def improve(progress: Progress, phases: Sequence[Phase] = PHASES) -> Progress:
-    """Run the phases until every promise is kept. A phase that does not apply changes nothing."""
-    for phase in phases:
-        progress = phase(progress)
-        if progress.is_finished:
-            break
-    return progress
+def _mend_soft_strata(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
+    """Balance the pairs, the features and the rows that hold counted labels, at no higher cost."""
+    counts, is_hard = problem.counts(best.placed), np.arange(len(problem.weights)) < problem.n_hard
+    is_off = ((counts < problem.low) | (counts > problem.high)) & is_hard
+    settled = problem._replace(
+        low=np.where(is_off, counts, problem.low),
+        high=np.where(is_off, counts, problem.high),
+        required=problem.required & (counts > 0),
+    )
+    weights = problem.weights * np.where(is_hard, _FIRMNESS, 1)
+    return mend(settled, best.placed, weights, _ALL_STRATA, work, stream)

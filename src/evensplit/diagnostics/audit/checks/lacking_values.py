@@ -56,7 +56,7 @@ def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
     lacking &= rows.any(axis=0) | ~np.isin(split.names, audited.drifting)
     in_gaps = {gap.label for gap in origin.gaps}
     is_gap = np.array([name in in_gaps for name in split.variables.labels.names], dtype=bool)
-    avoidable = lacking & (audited.quotas.label_low > 0) & ~is_gap[:, None]
+    avoidable = lacking & audited.quotas.promised & ~is_gap[:, None]
     avoidable &= ~np.isin(split.names, audited.drifting)
     if avoidable.any():
         avoidable &= _could_hold(split, origin.options)
