@@ -1,9 +1,10 @@
-"""Near copies of text at a Jaccard index of 0.7, from a list of strings to groups, on one thread.
+"""Near copies of text at a Jaccard index of 0.7, from a list of strings to groups.
 
 Texts that are equal once folded are collapsed before accuracy is measured. Recall is the share of
 an exact join's pairs that end in one group. Precision is the share of a tool's direct links that
-the join has. datasketch runs on its defaults, with no check of its candidates. rensa has 128
-minima in 32 bands, and then an exact check. The peers' times include making 5-grams in Python.
+the join has. evensplit's other links, in brackets, are [quotes](#quoted-benchmarks), which such a
+join does not look for. datasketch runs on its defaults, with no check of its candidates. rensa has
+128 minima in 32 bands, and then an exact check. The peers' times include making 5-grams in Python.
 
 Memory is the growth of the process's peak beyond the list of strings (Linux only). The sets other
 than SMS and Banking77 are synthetic.
@@ -95,8 +96,9 @@ def _accuracy(texts: list[str]) -> list[str]:
         links = tool(texts)
         groups = group_numbers(*links.T, len(texts))
         recall = np.mean(groups[truth[:, 0]] == groups[truth[:, 1]])
-        precision = np.mean([tuple(link) in true_pairs for link in links.tolist()])
-        cells.append(f"{recall:.3f} / {precision:.3f}")
+        are_true = [tuple(link) in true_pairs for link in links.tolist()]
+        others = f" ({are_true.count(False)})" * (tool is _evensplit)
+        cells.append(f"{recall:.3f} / {np.mean(are_true):.3f}{others}")
     return cells
 
 

@@ -24,7 +24,7 @@ from evensplit.links.images.image_sketches import can_read_pixels, sketch_images
 from evensplit.links.text.folding import fold
 from evensplit.links.text.linking import link_texts
 from evensplit.links.text.sketches import sketch_folded
-from evensplit.model.buffers import TEXT, is_number, plain
+from evensplit.model.buffers import TEXT, is_number, plain, release_memory
 from evensplit.options.columns import EMBEDDING_SIMILARITY, TEXT_SIMILARITY
 
 _EXPECTED = (
@@ -35,6 +35,7 @@ _EXPECTED = (
 def find_copies(items: Any, similarity: float | None = None) -> NDArray[np.int32]:
     """A group number for each item, the same for copies and near copies. Pass it as `groups`.
 
+    A text of 60 characters or more is also a copy of a longer one that quotes it, whole or nearly.
     Groups are numbered by first appearance. An empty or missing item has a group to itself.
 
     Args:
@@ -54,6 +55,7 @@ def find_copies(items: Any, similarity: float | None = None) -> NDArray[np.int32
     if _are_paths(items):
         return _group_images(list(items), similarity or 0)
     content = _vectors_or_folded_texts(items)
+    release_memory()
     if isinstance(content, np.ndarray):
         pairs = link_embeddings(content, float(similarity or EMBEDDING_SIMILARITY))
     else:
@@ -114,9 +116,7 @@ def _column(items: Any) -> pa.Array:
     if isinstance(items, str | bytes | Mapping | Set) or not isinstance(items, Iterable):
         raise InputError(f"{_EXPECTED}, but it is of type {type(items).__name__}.")
     items = items if hasattr(items, "__len__") else list(items)
-    # Unlike Arrow's own pool, the system's lets later steps reuse the memory of this copy.
-    pool = pa.system_memory_pool()
     try:
-        return plain(pa.array(items, from_pandas=True, memory_pool=pool))
+        return plain(pa.array(items, from_pandas=True))
     except (pa.ArrowException, UnicodeError, OverflowError) as error:
         raise InputError(f"{_EXPECTED}, all of one kind: {error}.") from error

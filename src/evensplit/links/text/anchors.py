@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.compiled import inner_kernel, kernel, kernel_step
+from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.links.text.chunks import over_blocks
 from evensplit.links.text.folding import SPACE
 from evensplit.links.text.grams import Utf8, eight_bytes, mixed, span
@@ -63,8 +63,12 @@ def find_candidates(
     own_needles[hosts] = own
 
     def scan(places: slice, block: Utf8) -> NDArray[np.int64]:
-        found = _scan(block, own_needles[places], index, np.zeros((len(needles), 3), np.int64))
-        return found + np.array([0, places.start, 0])
+        room, n_found = -1, 16 * len(block.offsets) + len(needles)
+        while n_found > room:  # Twice, if the first pass found more than it had room for.
+            room, votes = n_found, np.zeros((len(needles), 3), np.int64)
+            found, batch = np.empty((room, 3), np.int64), np.empty((2, _BATCH), np.uint64)
+            n_found = _scan(block, own_needles[places], index, votes, batch, found)
+        return found[:n_found] + np.array([0, places.start, 0])
 
     found = over_blocks(scan, texts) if index.n_anchors.any() else []
     return Candidates(*np.concatenate([np.empty((0, 3), np.int64), *found]).T)
@@ -169,7 +173,7 @@ def _marked_anchors(
         places[n_words] = place
         n_words += np.uint64(_starts_word(text, place))
     for place in places[:n_words]:
-        anchor = _anchor_at(text, place)
+        anchor = _anchor_at(text, np.int64(place))
         mark = _scaled(anchor, 8 * len(marks))
         places[n_marked], anchors[n_marked] = place, anchor
         n_marked += np.uint64(marks[mark >> np.uint64(3)] >> (mark & np.uint64(7))) & np.uint64(1)
@@ -177,7 +181,7 @@ def _marked_anchors(
 
 
 @kernel_step
-def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, place: int) -> bool:
+def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, place: Any) -> bool:
     """Count a hit, and say whether it is the one that makes a candidate.
 
     A needle's line of `votes` has its last host plus one, where it would begin there, and its hits.
@@ -191,20 +195,23 @@ def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, p
     return votes[needle, 2] == min(n_anchors, max(2, n_anchors // 4))
 
 
-@kernel
-def _scan(texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray) -> NDArray[np.int64]:
-    places, anchors = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.uint64)
-    entries, found = index.entries, [np.int64(it) for it in range(0)]
+@inner_kernel
+def _scan(
+    texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray, batch: NDArray, found: NDArray
+) -> int:
+    """Returns the number of candidates. `own_needles` is below -1 for a text that is no host."""
+    entries, places, anchors, n_found = index.entries, batch[0], batch[1], 0
     for row in range(len(own_needles)):
         text = texts.content[span(texts, row)]
         for first in range(1, len(text) if own_needles[row] >= -1 else 0, _BATCH):
             for hit in range(_marked_anchors(text, first, index.marks, places, anchors)):
                 slot, tag = np.int64(_scaled(anchors[hit], len(entries))), _tag(anchors[hit])
                 while entries[slot] != 0:
-                    entry = entries[slot]
+                    entry, slot = entries[slot], _next_slot(entries, slot)
                     needle = np.int64(np.uint32(entry)) - 1
                     is_hit = entry >> np.uint64(_TAG_SHIFT) == tag and needle != own_needles[row]
-                    if is_hit and _vote(index, votes, entry, row, places[hit]):
-                        found.extend((needle, np.int64(row), votes[needle, 1]))
-                    slot = _next_slot(entries, slot)
-    return np.array(found).reshape(-1, 3)
+                    if is_hit and _vote(index, votes, entry, row, np.int64(places[hit])):
+                        line = found[min(n_found, len(found) - 1)]
+                        line[0], line[1], line[2] = needle, row, votes[needle, 1]
+                        n_found += 1
+    return n_found

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.errors import InputError
-from evensplit.links.text.grams import Utf8, arrow_of, span, utf8_of
+from evensplit.links.text.grams import HIGH_BITS, Utf8, arrow_of, eight_bytes, span, utf8_of
 from evensplit.model.buffers import TEXT, plain
 
 SPACE = ord(" ")
@@ -91,12 +91,19 @@ def _decode(text: NDArray[np.uint8], place: int) -> tuple[int, int]:
     return code, place + width
 
 
+@kernel_step
+def _has_eight_ascii(text: NDArray[np.uint8], place: int) -> bool:
+    return place + 8 <= len(text) and eight_bytes(text, place) & HIGH_BITS == 0
+
+
 @inner_kernel
 def _count_wide(content: NDArray[np.uint8], counts: NDArray[np.int64]) -> int:
     """Returns the highest code point."""
     place = highest = 0
     while place < len(content):
-        if content[np.uint64(place)] < _N_ASCII:
+        if _has_eight_ascii(content, place):
+            place += 8
+        elif content[np.uint64(place)] < _N_ASCII:
             place += 1
         else:
             code, place = _decode(content, place)
@@ -119,7 +126,12 @@ def _fold_all(source: Utf8, folds: Utf8, fold_of_code: NDArray[np.int32], folded
         place, end, last = 0, start, SPACE
         while place < len(text):
             byte = text[np.uint64(place)]
-            if byte < _N_ASCII:
+            if _has_eight_ascii(text, place):
+                for step in range(8):
+                    byte = text[np.uint64(place + step)]
+                    end, last = append(folded.content, end, last, folds.content[byte])
+                place += 8
+            elif byte < _N_ASCII:
                 end, last = append(folded.content, end, last, folds.content[byte])
                 place += 1
             else:

@@ -12,6 +12,7 @@ from evensplit.model.buffers import TEXT, bytes_and_offsets
 GRAM = np.int64(5)
 """Not a Python int, for each of which numba would compile `write_grams` again."""
 ODD = np.uint64(0x9E3779B97F4A7C15)
+HIGH_BITS = np.uint64(0x8080808080808080)
 _BASE = np.uint64(0xBF58476D1CE4E5B9)
 _IN_ONE, _IN_OTHER = 1, 2
 
@@ -64,8 +65,12 @@ def eight_bytes(text: NDArray[np.uint8], place: Any) -> np.uint64:
 @inner_kernel
 def write_grams(text: NDArray[np.uint8], width: Any, grams: NDArray[np.uint32]) -> int:
     """Fill `grams` with a hash of each `width` characters in turn, and return their number."""
-    n_characters, character = 0, 0
-    for place in range(len(text)):
+    character = 0
+    for place in range(len(text)):  # As if all were ASCII, which a processor does many at a time.
+        grams[np.uint64(place)] = text[np.uint64(place)]
+        character |= text[np.uint64(place)]
+    n_characters = len(text) if character < 0x80 else 0
+    for place in range(len(text) - n_characters):
         continues = text[place] & 0xC0 == 0x80
         character = (character << 8 if continues else 0) | text[place]
         n_characters += not continues

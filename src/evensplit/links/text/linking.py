@@ -35,6 +35,8 @@ _SHORT_HOST = 300
 subject share most of their phrases, and their Jaccard index judges them better."""
 _FAMILY_OVERLAP, _FAMILY_SAMPLE = 0.5, 48
 """A family holds that share of one text, and is judged by so many of its members."""
+_MOST_LEFT = 0.95
+"""Cutting less than the rest of a text would change little, and hold a copy of it in memory."""
 _BELOW_EQUAL = 0.999
 
 
@@ -183,7 +185,7 @@ def _cut(
         rows = np.flatnonzero(item_at[places] >= 0)
         rests = without_templates(block, rows, templates)
         lengths = np.diff(utf8_of(rests).offsets)
-        is_cut = (lengths < np.diff(block.offsets)[rows]) & (lengths >= least_rest)
+        is_cut = (lengths < _MOST_LEFT * np.diff(block.offsets)[rows]) & (lengths >= least_rest)
         return item_at[places][rows[is_cut]], sketch_folded(rests.filter(is_cut))
 
     cut_items, rests = zip(*over_blocks(cut, wording.sketches["folded"]), strict=True)

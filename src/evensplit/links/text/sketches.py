@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.compiled import inner_kernel, kernel_step
+from evensplit.links.text.chunks import over_blocks
 from evensplit.links.text.folding import fold
 from evensplit.links.text.grams import (
     GRAM,
@@ -15,12 +16,12 @@ from evensplit.links.text.grams import (
     gram_buffer,
     mixed,
     span,
-    utf8_of,
     write_grams,
 )
 from evensplit.model.buffers import TEXT
 
 N_MINIMA = 128
+_EMPTY = np.uint32(0xFFFFFFFF)
 SCHEMA = pa.schema({"folded": TEXT, "hash": pa.uint64(), "minima": pa.binary(N_MINIMA)})
 
 # Stored sketches hold minima under these, so they are spelt out rather than drawn by a library.
@@ -49,9 +50,13 @@ def sketch(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
 
 
 def sketch_folded(folded: pa.Array) -> pa.Table:
-    texts = utf8_of(folded)
     hashes, minima = np.empty(len(folded), np.uint64), np.empty((len(folded), N_MINIMA), np.uint8)
-    _sketch_all(Sketches(texts, hashes, minima), gram_buffer(texts), np.empty(N_MINIMA, np.uint32))
+
+    def sketch_block(rows: slice, texts: Utf8) -> None:
+        lowest = np.empty(2 * N_MINIMA, np.uint32)
+        _sketch_all(Sketches(texts, hashes[rows], minima[rows]), gram_buffer(texts), lowest)
+
+    over_blocks(sketch_block, pa.chunked_array([folded]))
     packed = pa.Array.from_buffers(pa.binary(N_MINIMA), len(folded), [None, pa.py_buffer(minima)])
     return pa.table([folded, hashes, packed], schema=SCHEMA)
 
@@ -68,32 +73,51 @@ def minima_of(sketches: pa.Table) -> NDArray[np.uint8]:
 
 @inner_kernel
 def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
+    """Each gram falls in one of 128 bins, and a minimum is the lowest gram of its bin.
+
+    For an empty bin it is the lowest of all grams, in that bin's own order. Two texts then agree
+    in a minimum as often as their Jaccard index says, and a long text takes one pass, not 128.
+    """
+    binned, fallback = lowest[:N_MINIMA], lowest[N_MINIMA:]
     for row in range(len(sketches.hashes)):
         text = sketches.texts.content[span(sketches.texts, row)]
-        n_grams = write_grams(text, GRAM, grams)
-        sketches.hashes[row] = _hash(text, grams[:n_grams])
+        n_grams, state = write_grams(text, GRAM, grams), np.uint64(len(text))
         if n_grams == 0:  # Too short for a gram, so the whole text stands for one.
-            grams[0], n_grams = sketches.hashes[row] >> np.uint64(32), 1
-        _find_lowest(grams[:n_grams], lowest)
+            for byte in text:
+                state = mixed(state * ODD + np.uint64(byte))
+            grams[0], n_grams = state >> np.uint64(32), 1
+        binned[:] = _EMPTY
+        for gram in grams[:n_grams]:
+            state = state * ODD + np.uint64(gram)
+            place = np.uint64(gram) % np.uint64(N_MINIMA)
+            binned[place] = min(binned[place], gram)
+        sketches.hashes[row] = mixed(state)
+        _fill_empty(grams[:n_grams], binned, fallback)
         for place in range(N_MINIMA):
             # One byte of each minimum is enough: unequal ones then agree once in 256 times.
-            sketches.minima[row, place] = np.uint32(lowest[place] * _MULTIPLIERS[0]) >> 24
+            sketches.minima[row, place] = np.uint32(binned[place] * _MULTIPLIERS[0]) >> 24
 
 
 @kernel_step
-def _hash(text: NDArray[np.uint8], grams: NDArray[np.uint32]) -> np.uint64:
-    state = np.uint64(len(text))
-    for byte in text[: 0 if len(grams) else len(text)]:
-        state = mixed(state * ODD + np.uint64(byte))
-    for gram in grams:
-        state = mixed(state + np.uint64(gram))
-    return mixed(state)
+def _fill_empty(grams: NDArray, binned: NDArray[np.uint32], fallback: NDArray[np.uint32]) -> None:
+    """Both ways give the same values. The first is quicker where most bins are empty."""
+    if len(grams) < N_MINIMA:
+        _find_lowest(grams, fallback)
+        for place in range(N_MINIMA):
+            binned[place] = fallback[place] if binned[place] == _EMPTY else binned[place]
+        return
+    for place in range(N_MINIMA):
+        if binned[place] == _EMPTY:
+            low, factor = _EMPTY, _MULTIPLIERS[place]
+            for at in range(len(grams)):
+                low = min(low, np.uint32(grams[np.uint64(at)] * factor))
+            binned[place] = low
 
 
 @inner_kernel
 def _find_lowest(grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
     """Four grams a pass, since loading and storing the minima costs more than the products."""
-    lowest[:] = 0xFFFFFFFF
+    lowest[:] = _EMPTY
     last = len(grams) - 1
     for start in range(0, len(grams), 4):
         first, second = grams[start], grams[min(start + 1, last)]
