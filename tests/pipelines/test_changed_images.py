@@ -28,7 +28,8 @@ def gallery(tmp_path):
     return project
 
 
-@pytest.mark.parametrize("also", ["nothing", "a new partition", "no cache"])
+@pytest.mark.parametrize("also", ["a new partition", "nothing", "no cache"])
+@pytest.mark.first_case_is_enough
 def test_held_out_images_that_are_overwritten_with_train_ones_are_set_aside(gallery, also):
     gallery.run()
     before = subsets_by(gallery.out)
@@ -46,6 +47,7 @@ def test_held_out_images_that_are_overwritten_with_train_ones_are_set_aside(gall
     assert before.keys() - subsets_by(gallery.out).keys() == {f"r{row}" for row in val[:3]}
 
 
+@pytest.mark.thorough
 def test_only_the_changed_images_are_read_again(gallery, monkeypatch):
     gallery.run()
     assert "Nothing new" in gallery.run()
@@ -59,6 +61,7 @@ def test_only_the_changed_images_are_read_again(gallery, monkeypatch):
     assert read == ["images/7.jpg"]
 
 
+@pytest.mark.thorough
 def test_images_that_arrive_after_their_table_are_compared(gallery):
     away = shutil.move(gallery.input / "images", gallery.input.parent / "away")
     assert "not at hand" in gallery.run()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.pipelines.image_sets import put, yolo_lines, yolo_set
 from tests.pipelines.support import Project, manifest, published_rows, rows, subsets_by
 
 
@@ -43,6 +44,7 @@ def test_patients_return_to_their_subsets_under_each_new_name_of_their_column(cl
     assert subsets_by(clinic.out, "patient_id") == clinic.homes
 
 
+@pytest.mark.thorough
 def test_a_new_name_is_followed_though_no_published_row_is_left(clinic):
     clinic.put("feb", visits(2000, range(60), "subject_id"))
     clinic.run("--allow-removals")
@@ -60,6 +62,7 @@ def test_other_ids_in_place_of_the_groups_stop_the_run(clinic):
     assert subsets_by(clinic.out).items() <= before.items()
 
 
+@pytest.mark.thorough
 def test_a_named_group_column_may_be_renamed(tmp_path):
     project = Project(tmp_path)
     project.put("jan", visits(0, range(100), "p"))
@@ -88,6 +91,7 @@ def test_with_no_key_a_unique_id_knows_rows_that_are_edited_removed_and_back(pro
     assert before.items() < subsets_by(project.out).items()
 
 
+@pytest.mark.thorough
 def test_with_no_key_rows_that_are_numbered_again_are_known_by_their_cells(project):
     project.run(key=None)
     before = subsets_by(project.out, "size")
@@ -98,6 +102,7 @@ def test_with_no_key_rows_that_are_numbered_again_are_known_by_their_cells(proje
 
 
 @pytest.mark.parametrize("ids", [rows(0, 400)["id"][::-1], rows(400, 800)["id"]])
+@pytest.mark.first_case_is_enough
 def test_with_no_key_ids_that_changed_along_with_the_cells_stop_the_run(project, ids):
     project.run(key=None)
     before = published_rows(project.out)
@@ -105,3 +110,14 @@ def test_with_no_key_ids_that_changed_along_with_the_cells_stop_the_run(project,
 
     assert "may be edits" in project.run("--allow-removals", key=None, status=2)
     assert published_rows(project.out) == before
+
+
+@pytest.mark.thorough
+def test_an_image_whose_label_file_is_edited_counts_as_relabelled(tmp_path):
+    project = Project(tmp_path)
+    yolo_set(project.input)
+    project.run(key=None)
+    put(project.input, "valid/labels/é 0.txt", yolo_lines([2, 2, 2]))
+    project.run("--fail-on", "", key=None)
+
+    assert changes(project) == {"relabelled": 1}

@@ -99,10 +99,15 @@ def test_a_key_under_a_header_in_other_letters_is_the_same_key(project):
     assert subsets_by(project.out, "ID") == before
 
 
+def without_ids(start, stop):
+    return rows(start, stop).drop(columns="id")
+
+
 @pytest.fixture
 def keyless(project):
-    """With no key, and with a partition that was away for the last run."""
-    project.put("feb", rows(400, 700))
+    """With no key or id, and with a partition that was away for the last run."""
+    project.put("jan", without_ids(0, 400))
+    project.put("feb", without_ids(400, 700))
     project.run(key=None)
     (project.input / "feb.csv").unlink()
     project.run(key=None)
@@ -119,20 +124,20 @@ def keyless(project):
 )
 @pytest.mark.first_case_is_enough
 def test_a_keyless_partition_that_returns_edited_stops_the_run(keyless, name, edit):
-    keyless.put(name, edit(rows(400, 700)))
+    keyless.put(name, edit(without_ids(400, 700)))
     assert "may be edits" in stop(keyless, key=None)
 
 
 def test_another_keyless_partition_may_follow_one_that_left(keyless):
-    keyless.put("mar", rows(700, 1000))
+    keyless.put("mar", without_ids(700, 1000))
     keyless.run(key=None)
     assert changes(keyless) == {"added": 300}
 
 
 def test_new_keyless_rows_need_vouching_for_only_once(keyless):
-    frame = keyless.put("feb", rows(700, 800))
+    frame = keyless.put("feb", without_ids(700, 800))
     keyless.run("--trust-new-rows", key=None)
-    keyless.put("feb", pd.concat([frame, rows(800, 900)]))
+    keyless.put("feb", pd.concat([frame, without_ids(800, 900)]))
     keyless.run(key=None)
     assert changes(keyless) == {"added": 100}
 

@@ -34,6 +34,7 @@ def published_days(folder, make=text, *options):
 
 
 @pytest.mark.parametrize(("make", "options"), [(text, ()), (embedding, ("--embeddings", "body"))])
+@pytest.mark.first_case_is_enough
 def test_copies_of_rows_that_left_return_to_their_subsets(tmp_path, make, options):
     project = published_days(tmp_path, make, *options)
     (project.input / "day0.csv").unlink()
@@ -45,6 +46,7 @@ def test_copies_of_rows_that_left_return_to_their_subsets(tmp_path, make, option
     assert by_number(project, 300, 100) == project.homes[:100]
 
 
+@pytest.mark.thorough
 def test_copies_are_known_under_another_column_name(tmp_path):
     project = published_days(tmp_path)
     for path in project.input.iterdir():
@@ -92,6 +94,7 @@ def test_images_that_return_in_another_format_go_to_their_subsets(tmp_path):
     assert [now[f"again{it}.png"] for it in range(25)] == [homes[f"{it}.jpg"] for it in range(25)]
 
 
+@pytest.mark.thorough
 def test_in_a_split_by_time_copies_of_train_rows_that_left_are_set_aside(tmp_path):
     project = Project(tmp_path)
     project.put("old", with_content(0, range(50)).assign(day=range(50)))
@@ -105,6 +108,7 @@ def test_in_a_split_by_time_copies_of_train_rows_that_left_are_set_aside(tmp_pat
     assert [it is None for it in by_number(project, 200, 20)] == [True] * 5 + [False] * 15
 
 
+@pytest.mark.thorough
 def test_a_held_out_row_that_is_edited_into_a_copy_of_train_is_set_aside(tmp_path):
     project = published_days(tmp_path)
     numbers, row = list(range(100)), project.homes.index("val")
@@ -115,6 +119,7 @@ def test_a_held_out_row_that_is_edited_into_a_copy_of_train_is_set_aside(tmp_pat
     assert by_number(project, 0, 300) == [*project.homes[:row], None, *project.homes[row + 1 :]]
 
 
+@pytest.mark.thorough
 def test_a_value_is_stored_once(tmp_path):
     project = published_days(tmp_path)
     for day in range(2):
@@ -128,6 +133,7 @@ def test_a_value_is_stored_once(tmp_path):
     assert sorted(len(pd.read_parquet(path)) for path in files.values()) == [10, 10, 300]
 
 
+@pytest.mark.thorough
 def test_a_lost_part_stops_every_run_but_a_fresh_start(tmp_path):
     project = published_days(tmp_path)
     shutil.rmtree(published(project.out) / "remembered")
@@ -138,6 +144,7 @@ def test_a_lost_part_stops_every_run_but_a_fresh_start(tmp_path):
 
 @pytest.mark.parametrize("has_left", [False, True])
 @pytest.mark.parametrize("guise", ["as it was", "a copy"])
+@pytest.mark.first_case_is_enough
 def test_fixed_rows_that_were_in_train_are_said_to_be(tmp_path, guise, has_left):
     project = published_days(tmp_path)
     test = with_content(0, range(100))[:40]
@@ -154,6 +161,7 @@ def test_fixed_rows_that_were_in_train_are_said_to_be(tmp_path, guise, has_left)
     assert verdict in evensplit("audit", "--out", project.out)
 
 
+@pytest.mark.thorough
 def test_fixed_rows_that_were_never_in_train_raise_no_alarm(tmp_path):
     project = Project(tmp_path)
     project.put("jan", with_content(0, range(200)))
@@ -165,6 +173,7 @@ def test_fixed_rows_that_were_never_in_train_raise_no_alarm(tmp_path):
 
 
 @pytest.mark.parametrize("stages", [["__default__"], ["ingest", "split", "diagnose", "report"]])
+@pytest.mark.first_case_is_enough
 def test_a_rerun_does_not_store_the_old_texts_again(tmp_path, stages):
     project = Project(tmp_path)
     project.put("old", with_content(0, range(6000)))

@@ -196,14 +196,16 @@ def test_repeated_rows_with_no_key_keep_their_subsets(project):
 
 
 def test_possible_edits_with_no_key_stop_the_run_until_a_key_is_named(project):
+    """A row's position is never taken for its id unasked."""
+    frame = project.put("jan", rows(0, 400).drop(columns="id").reset_index())
     project.run(key=None)
-    before, frame = subsets_by(project.out), rows(0, 400)
+    before = subsets_by(project.out, "index")
     frame.loc[0, "size"] = 9
     project.put("jan", frame)
 
     assert "--key" in project.run(key=None, status=2)
-    project.run("--keep-rows")
-    assert subsets_by(project.out) == before
+    project.run("--keep-rows", key="index")
+    assert subsets_by(project.out, "index") == before
 
 
 @pytest.mark.parametrize(

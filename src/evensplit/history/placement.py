@@ -199,7 +199,11 @@ def _place_input(
     division = divide(table, links, options, pins)
     assignment = division.assignment
     changes = count_changes(
-        history, assignment, division.plan.train, rerun.fresh and bool(previous)
+        history,
+        assignment,
+        division.plan.train,
+        rerun.fresh and bool(previous),
+        table.row_unit != "row",
     )
     has_gaps = bool(cuts or (table.schema.place and bound_by))
     if has_gaps:

@@ -124,8 +124,7 @@ class Source:
         try:
             yield self.partition
         finally:
-            stamp, before = self.partition.current_stamp(), (self.stamp, self.checksum or "")
-            if not is_unchanged(stamp, before, self.partition.checksum):
+            if not is_unchanged(self.partition, self.stamp, self.checksum):
                 raise _changed(self.name)
 
 

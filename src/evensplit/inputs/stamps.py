@@ -4,9 +4,16 @@ A new stamp proves no change, since a copy, a hard link or a chmod gives one too
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
 Known = dict[tuple[str, str], str]
 """Checksums, by a file's name and the stamp that it had."""
+
+
+class Stamped(Protocol):
+    def current_stamp(self) -> str: ...
+
+    def checksum(self) -> str: ...
 
 
 def checksums_of(
@@ -19,6 +26,7 @@ def checksums_of(
     return {name: known[name, stamp] for name, stamp in stamps.items()}
 
 
-def is_unchanged(stamp: str, before: tuple[str, str], hash_file: Callable[[], str]) -> bool:
-    """`before` is a stamp and a checksum. A file that is gone has an empty `stamp`."""
-    return bool(stamp) and (stamp == before[0] or hash_file() == before[1])
+def is_unchanged(file: Stamped, stamp: str, checksum: str | None) -> bool:
+    """Whether the file is still as it was when these were taken. One that is gone has no stamp."""
+    now = file.current_stamp()
+    return bool(now) and (now == stamp or file.checksum() == checksum)

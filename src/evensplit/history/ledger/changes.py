@@ -12,13 +12,14 @@ from evensplit.model.buffers import as_flags
 
 
 def count_changes(
-    match: Match, assignment: NDArray[np.int16], train: int | None, fresh: bool
+    match: Match, assignment: NDArray[np.int16], train: int | None, fresh: bool, are_files: bool
 ) -> Changes:
+    """Where the rows `are_files`, their hashes leave out their labels."""
     placed = assignment != SET_ASIDE
     was_placed = as_flags(match.before["subset"].is_valid())
     changed = match.differs("content_hash") & was_placed
     # Other options may read other labels from the same cells, and that relabels no row.
-    relabelled = changed & match.differs("labels_hash")
+    relabelled = (was_placed if are_files else changed) & match.differs("labels_hash")
     held_out = placed & (assignment != train)
     return Changes(
         added=_count(placed & ~was_placed),

@@ -23,9 +23,8 @@ class SealedFile:
     seal: Fingerprint
 
     def is_intact(self, trust_stamp: bool = True) -> bool:
-        file = _stored(self.run, self.seal.name)
-        before = self.seal.stamp if trust_stamp else "", self.seal.checksum
-        return is_unchanged(file.current_stamp(), before, file.checksum)
+        stamp = self.seal.stamp if trust_stamp else ""
+        return is_unchanged(_stored(self.run, self.seal.name), stamp, self.seal.checksum)
 
     def share_with(self, folder: str) -> None:
         """Put it at the same place in another run's `folder`."""
