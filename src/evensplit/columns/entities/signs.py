@@ -13,6 +13,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.model.ranks import mid_ranks
+
 SURE = 4.0
 """Standard errors beyond chance. Lower finds entities in smaller tables, and more false ones."""
 PAIRS = 1000
@@ -105,7 +107,7 @@ class Sample:
             places = np.arange(len(column.sizes), dtype=float)
             if column.kind != "text":  # Distances between numbers are shares of the rows.
                 shares = column.sizes / max(column.sizes.sum(), 1)
-                places = np.cumsum(shares) - shares / 2
+                places = mid_ranks(column.sizes)
                 self._spread[number] = 2 * shares @ (places * (2 * places - 1))
             self._places[:, number] = np.append(places, np.nan)[column.codes]
 
