@@ -23,7 +23,7 @@ from evensplit.inputs.storage import create, for_arrow, locate, share_file
 from evensplit.model.buffers import release_memory
 from evensplit.workers import run_each
 
-_PART_BYTES = 64 << 20
+_PART_BYTES = 8 << 20
 """Of a lazy table in memory. Larger parts cost memory, and smaller ones time (suite `sources`)."""
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _NOTE = b"evensplit.source"
 """In a table's metadata, which its subsets keep: the library that it came from."""
-_BATCH_ROWS = 1 << 17
+_BATCH_ROWS = 1 << 15
 _MEDIA_BATCH_ROWS = 1000
 """For Hugging Face, whose rows often hold images or audio."""
 
