@@ -1,5 +1,6 @@
 """What the plugin does, and leaves alone, in another Kedro project."""
 
+import json
 import re
 import shlex
 
@@ -66,6 +67,8 @@ def test_a_mixed_column_a_short_log_and_a_remedy_that_works(tmp_path):
     assert set(load(host.out)["train"]["postcode"]) == {"10115", "SW1A"}
     assert len(re.findall(r"\bINFO\b", said)) < 35
     assert "splits.ledger" not in said
+    advice = json.loads((published(host.out) / "reports/summary.json").read_text())["advice"]
+    assert "splits.split.fractions" in advice["text"]
 
     table[:100].to_pickle(tmp_path / "data/table.pkl")
     remedy = re.search(r"give (--params \S+),", host.run(status=2))[1]

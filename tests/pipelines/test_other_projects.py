@@ -1,4 +1,4 @@
-"""Another Kedro project, made from the examples in the manual."""
+"""Another Kedro project: as release 0.2.0 documented it, and one that only reads a split."""
 
 import re
 
@@ -7,39 +7,25 @@ import pytest
 import yaml
 from kedro.io import DataCatalog
 
+from tests.pipelines.host_support import Host
 from tests.pipelines.support import PROJECT, kedro, rows, subsets_by
 
-PYPROJECT = """
-[tool.kedro]
-package_name = "my_project"
-project_name = "my_project"
-kedro_init_version = "1.7.0"
-"""
 
-
-def project_from_manual(folder, heading):
-    """Writes each code block under the heading to the file that its first line names."""
-    page = (PROJECT / "docs/scheduling.md").read_text()
-    section = page.partition(f"## {heading}\n")[2].partition("\n## ")[0]
-    files = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", section, re.DOTALL))
-    assert files
-    skeleton = {
-        "pyproject.toml": PYPROJECT,
-        ".telemetry": "consent: false",
-        "conf/local/.gitkeep": "",
-        "conf/base/parameters.yml": "unused: 1",
-        "src/my_project/__init__.py": "",
-        "src/my_project/settings.py": "",
+def project_with_hooks_in_its_settings(folder):
+    images = {"type": "partitions.PartitionedDataset", "path": "data/images"}
+    catalog = {
+        "images": images | {"dataset": "pandas.CSVDataset", "filename_suffix": ".csv"},
+        "training_rows": {"type": "pandas.ParquetDataset", "filepath": "data/train.parquet"},
     }
-    for name, text in (skeleton | files).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
+    job = 'namespaced_pipeline("splits", source="images", subsets={"train": "training_rows"})'
+    parameters = {"splits": {"columns": {"key": "id"}, "split": {"train_fraction": 0.7}}}
+    settings = "from evensplit.hooks import RunHooks\nHOOKS = (RunHooks('splits'),)"
+    return Host(folder, catalog, job, parameters, {"src/my_project/settings.py": settings}).folder
 
 
 @pytest.mark.thorough
 def test_the_job_runs_under_a_namespace_on_the_projects_own_datasets(tmp_path):
-    host = project_from_manual(tmp_path, "Inside another Kedro project")
+    host = project_with_hooks_in_its_settings(tmp_path)
     (host / "data/images").mkdir(parents=True)
     out, exported = host / "data/splits", host / "data/train.parquet"
     rows(0, 400).to_csv(host / "data/images/jan.csv", index=False)
@@ -58,11 +44,10 @@ def test_the_job_runs_under_a_namespace_on_the_projects_own_datasets(tmp_path):
     assert len(list((out / "runs").iterdir())) == 2
 
 
-def test_a_downstream_catalog_reads_the_published_subset(project, tmp_path):
-
+def test_a_downstream_catalog_reads_the_published_subset(project):
     project.run()
-    host = project_from_manual(tmp_path / "host", "Reading the published split")
-    entry = yaml.safe_load((host / "conf/base/catalog.yml").read_text())["train"]
+    page = (PROJECT / "docs/scheduling.md").read_text()
+    entry = yaml.safe_load(re.search(r"# conf/base/catalog.yml\n(.*?)```", page, re.S)[1])["train"]
     train = DataCatalog.from_config({"train": entry | {"path": str(project.out)}}).load("train")
 
     assert set(train["id"]) == {

@@ -23,7 +23,7 @@ from tests.pipelines.support import (
     published,
     rows,
 )
-from tests.pipelines.test_other_projects import project_from_manual
+from tests.pipelines.test_other_projects import project_with_hooks_in_its_settings
 from tests.pipelines.viz_support import loaded_by_viz, make_checkout, open_viz, serving
 from tests.report.conftest import browser  # noqa: F401
 
@@ -245,7 +245,7 @@ def test_an_output_on_s3_has_previews(s3, project, tmp_path):
 
 @pytest.mark.thorough
 def test_a_namespace_in_another_project_has_previews(tmp_path):
-    host = project_from_manual(tmp_path, "Inside another Kedro project")
+    host = project_with_hooks_in_its_settings(tmp_path)
     (host / "data/images").mkdir(parents=True)
     rows(0, 400).to_csv(host / "data/images/jan.csv", index=False)
     kedro("run", "--params", "splits.split.seed=3", cwd=host)

@@ -99,6 +99,7 @@ def write_audit_report(
     columns: ColumnOptions,
     options: AuditOptions,
     run_id: str,
+    invocation: dict[str, Any],
 ) -> list[Any]:
     """Show what the audit found: a report page, a summary, tables and charts."""
     applied: dict[str, Options] = {"columns": columns, "audit": options}
@@ -107,9 +108,8 @@ def write_audit_report(
         applied = {"audit": audit_options(given.manifest, options)}
     parameters = {name: values.model_dump(mode="json") for name, values in applied.items()}
     record = AuditRecord(run_id, datetime.now(UTC), version("evensplit"), given.files)
-    return show_audit(
-        Content(audit, given.table.schema, parameters, audit_record=record, overlap=overlap)
-    )
+    content = Content(audit, given.table.schema, parameters, audit_record=record, overlap=overlap)
+    return show_audit(content, invocation)
 
 
 def _require_no_columns(columns: ColumnOptions) -> None:

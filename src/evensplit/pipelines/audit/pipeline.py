@@ -42,6 +42,7 @@ def create_pipeline() -> Pipeline:
                     "params:columns",
                     "params:audit",
                     "params:run_id",
+                    "params:invocation",
                 ],
                 AUDIT_OUTPUTS,
                 name="write_audit_report",

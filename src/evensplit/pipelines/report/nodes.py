@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from evensplit.history.partition_changes import partition_changes
 from evensplit.history.placement import Placement
 from evensplit.history.store.manifest import Manifest, Sources
 from evensplit.history.store.published import PublishedRun
+from evensplit.options.kedro_words import for_kedro
 from evensplit.report import charts
 from evensplit.report.content import Content
 from evensplit.report.dataset_card import dataset_card
@@ -34,6 +36,7 @@ def write_report(
     previous: PublishedRun | None,
     run_id: str,
     parameters: dict[str, Any],
+    invocation: dict[str, Any],
 ) -> list[Any]:
     """Record what the run did and found: its manifest, report page, tables and charts."""
     _log_counts(label_counts, placement.subset_rows)
@@ -53,7 +56,8 @@ def write_report(
         overlap=overlap,
     )
     changes = map(as_text_cells, [drift, placement.set_aside])
-    return [manifest, dataset_card(manifest), *show_audit(content), *_show_sweep(sweep), *changes]
+    shown = show_audit(content, invocation)
+    return [manifest, dataset_card(manifest), *shown, *_show_sweep(sweep), *changes]
 
 
 def publish(manifest: Manifest, summary: dict[str, Any]) -> Manifest:
@@ -68,11 +72,25 @@ def require_passed(summary: dict[str, Any]) -> None:
         raise GateError("The split failed its audit. The findings above say how to mend it.")
 
 
-def show_audit(content: Content) -> list[Any]:
+def show_audit(content: Content, invocation: dict[str, Any]) -> list[Any]:
+    if namespace := invocation.get("namespace"):
+        content = _in_kedros_words(content, namespace)
     audit = content.audit
     tables = map(as_text_cells, [audit.labels, audit.variables, audit.leaks, audit.disagreements])
     figures = charts.label_balance(audit), charts.worst_variables(audit)
     return [render_page(content), summarize(content), *tables, *figures]
+
+
+def _in_kedros_words(content: Content, namespace: str) -> Content:
+    findings = tuple(
+        replace(
+            it, message=for_kedro(it.message, namespace), remedy=for_kedro(it.remedy, namespace)
+        )
+        for it in content.audit.findings
+    )
+    sweep = content.sweep
+    sweep = sweep and replace(sweep, advice=for_kedro(sweep.advice, namespace))
+    return replace(content, audit=replace(content.audit, findings=findings), sweep=sweep)
 
 
 def _show_sweep(sweep: Sweep) -> list[pd.DataFrame | Figure]:

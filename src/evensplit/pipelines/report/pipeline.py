@@ -30,6 +30,7 @@ def create_pipeline() -> Pipeline:
                     "previous_run",
                     "params:run_id",
                     "params:recorded",
+                    "params:invocation",
                 ],
                 [
                     "manifest",
