@@ -65,7 +65,7 @@ def find_candidates(
     def scan(places: slice, block: Utf8) -> NDArray[np.int64]:
         room, n_found = -1, 16 * len(block.offsets) + len(needles)
         while n_found > room:  # Twice, if the first pass found more than it had room for.
-            room, votes = n_found, np.zeros((len(needles), 3), np.int64)
+            room, votes = n_found, np.zeros((len(needles), 4), np.int64)
             found, batch = np.empty((room, 3), np.int64), np.empty((2, _BATCH), np.uint64)
             n_found = _scan(block, own_needles[places], index, votes, batch, found)
         return found[:n_found] + np.array([0, places.start, 0])
@@ -184,14 +184,23 @@ def _marked_anchors(
 def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, place: Any) -> bool:
     """Count a hit, and say whether it is the one that makes a candidate.
 
-    A needle's line of `votes` has its last host plus one, where it would begin there, and its hits.
+    A needle's line of `votes` has its last host plus one, where it would begin there, how many of
+    its anchors were hit there, and a bit for each of those.
     """
     needle, number = np.uint32(entry) - 1, np.int64(entry) >> _NEEDLE_BITS & 2**_NUMBER_BITS - 1
     length, n_anchors = index.lengths[needle], index.n_anchors[needle]
     start = place - _offset(number, length)
     if votes[needle, 0] != row + 1 or abs(start - votes[needle, 1]) > length // 2:
-        votes[needle, 0], votes[needle, 1], votes[needle, 2] = row + 1, start, 0
+        votes[needle, 0], votes[needle, 1], votes[needle, 2], votes[needle, 3] = (
+            row + 1,
+            start,
+            0,
+            0,
+        )
+    if votes[needle, 3] >> number & 1:
+        return False
     votes[needle, 2] += 1
+    votes[needle, 3] |= 1 << number
     return votes[needle, 2] == min(n_anchors, max(2, n_anchors // 4))
 
 

@@ -205,6 +205,6 @@ def _exemptions(name: str, column: _Column, items: _Items, is_own: NDArray[np.bo
         found.append(f"{counted(column.n_exempt, 'row')} whose {quoted(name)} is short or common")
     if n_stock:
         found.append(f"quotes of {counted(n_stock, 'text')} in {quoted(name)} that many rows hold")
-    if items.wording.is_cut[is_own].any():
+    if items.wording.is_cut[is_own].any() and not name.endswith(question_name("")):
         found.append(f"wording that many texts in {quoted(name)} share")
     return "; ".join(found)
