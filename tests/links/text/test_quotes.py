@@ -14,7 +14,7 @@ from evensplit.links.text.folding import fold
 from evensplit.links.text.linking import link_texts
 from evensplit.links.text.overlap import shared_parts
 from evensplit.links.text.sketches import sketch
-from tests.pipelines.support import Project
+from tests.pipelines.support import Project, subsets_by
 from tests.pipelines.support import evensplit as command
 
 QUESTIONS = sentences(100, 150, seed=1)
@@ -140,6 +140,33 @@ def test_a_run_keeps_quotes_together_and_says_what_it_left_out(tmp_path):
     subset_of = {int(it): name for name, rows in loaded.items() for it in rows["id"]}
     assert all(subset_of[row] == subset_of[300 + row] for row in range(100))
     assert "No leak" in command("audit", "--out", project.out)
+
+
+def test_a_page_follows_the_question_that_it_quotes_after_that_has_left(tmp_path):
+    project = Project(tmp_path)
+    project.put("questions", labelled(id=range(100), text=QUESTIONS))
+    project.run()
+    before = subsets_by(project.out)
+    (project.input / "questions.csv").unlink()
+    project.put(
+        "pages", labelled(id=range(100, 400), text=planted(QUESTIONS, PAGES[:100]) + PAGES[100:])
+    )
+    project.run("--allow-removals")
+    after = subsets_by(project.out)
+    assert all(after[str(100 + row)] == before[str(row)] for row in range(100))
+
+
+def test_a_run_on_mapped_digests_finds_a_table_of_questions_in_chats(tmp_path):
+    project, pages = Project(tmp_path), sentences(600, 4000, seed=8)
+    pages[::6] = planted(QUESTIONS, pages[::6])
+    chats = labelled(id=range(600), messages=[[{"role": "user", "content": it}] for it in pages])
+    for name, rows in (("a", chats[:300]), ("b", chats[300:])):
+        rows.to_json(project.input / f"{name}.jsonl", orient="records", lines=True)
+    pd.DataFrame({"question": QUESTIONS}).to_csv(tmp_path / "test.csv", index=False)
+    project.run("--fixed", f"test={tmp_path / 'test.csv'}")
+    loaded = evensplit.load(project.out)
+    kept = {int(it) for name in ("train", "dev") for it in loaded[name]["id"]}
+    assert kept == set(range(600)) - set(range(0, 600, 6))
 
 
 @pytest.mark.parametrize(
