@@ -46,7 +46,9 @@ def place(frame, columns, previous):
     placement, ledger = place_rows(table, links, previous, split, columns, rerun)
     sources = Sources(partitions=[], reading={"columns": columns.model_dump(mode="json")})
     record = placement.manifest("run", None, sources, {"partitions": None})
-    return placement, SimpleNamespace(manifest=record, ledger=lambda present: ledger)
+    return placement, SimpleNamespace(
+        manifest=record, ledger=lambda present: ledger, remembered=dict
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))

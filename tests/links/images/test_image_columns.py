@@ -141,3 +141,7 @@ def test_find_copies_takes_paths(folder):
     assert evensplit.find_copies(pd.Series(paths), similarity=1).tolist() == [*range(11), 5]
     with pytest.raises(InputError, match=r"gone\.jpg was not found"):
         evensplit.find_copies([*paths, Path("gone.jpg")])
+
+
+def test_rows_with_no_image_are_no_copies_of_each_other(folder):
+    assert not leaks(audited([*NAMES[:7], *[None] * 5]))
