@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from evensplit.columns.amounts import amounts_per_row
 from evensplit.columns.binning import WIDTH_BINS, Binned, bin_numbers, stack_codes
 from evensplit.columns.inference.number_kinds import (
     FEW_CLASSES,
@@ -93,9 +92,6 @@ def assemble(
 ) -> Variables:
     """The `labels` of these columns, with their bin codes and ranks."""
     binned = [one for one in contents if isinstance(one, Binned)]
-    for one in contents:
-        if isinstance(one, ManyLabels):
-            binned += amounts_per_row(one.column, one.counts, one.names)
     ranks = [one.ranks for one in contents if not isinstance(one, OneLabel)]
     codes = stack_codes(binned, labels.counts.shape[0])
     columns = [one.column for one in binned]

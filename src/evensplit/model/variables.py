@@ -42,8 +42,6 @@ class BinnedColumn:
     """The mean of the finite values under each code."""
     categories: Sequence[str] = ()
     """Each code's category, commonest first. The last pools the rest when there are too many."""
-    restates_label: bool = False
-    """It is how much of a label each row has, such as a class's pixels, and no model's input."""
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ def commonest_labels(variables: Variables) -> tuple[list[str], NDArray[np.bool_]
 
 def feature_places(variables: Variables) -> list[int]:
     """The columns that are features, in the order of their names."""
-    columns = enumerate(variables.columns)
-    places = [place for place, it in columns if not (it.is_target or it.restates_label)]
+    places = [place for place, column in enumerate(variables.columns) if not column.is_target]
     return sorted(places, key=lambda place: variables.columns[place].name)
 
 
