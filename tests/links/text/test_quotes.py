@@ -12,7 +12,6 @@ from evensplit.links.text import chunks
 from evensplit.links.text.anchors import SHORTEST_QUOTE
 from evensplit.links.text.folding import fold
 from evensplit.links.text.linking import link_texts
-from evensplit.links.text.overlap import shared_parts
 from evensplit.links.text.sketches import sketch
 from tests.pipelines.support import Project, subsets_by
 from tests.pipelines.support import evensplit as command
@@ -159,8 +158,8 @@ def test_a_page_follows_the_question_that_it_quotes_after_that_has_left(tmp_path
 def test_a_run_on_mapped_digests_finds_a_table_of_questions_in_chats(tmp_path):
     project, pages = Project(tmp_path), sentences(600, 4000, seed=8)
     pages[::6] = planted(QUESTIONS, pages[::6])
-    chats = labelled(id=range(600), messages=[[{"role": "user", "content": it}] for it in pages])
-    for name, rows in (("a", chats[:300]), ("b", chats[300:])):
+    table = labelled(id=range(600), messages=[[{"role": "user", "content": it}] for it in pages])
+    for name, rows in (("a", table[:300]), ("b", table[300:])):
         rows.to_json(project.input / f"{name}.jsonl", orient="records", lines=True)
     pd.DataFrame({"question": QUESTIONS}).to_csv(tmp_path / "test.csv", index=False)
     project.run("--fixed", f"test={tmp_path / 'test.csv'}")
@@ -169,16 +168,24 @@ def test_a_run_on_mapped_digests_finds_a_table_of_questions_in_chats(tmp_path):
     assert kept == set(range(600)) - set(range(0, 600, 6))
 
 
-@pytest.mark.parametrize(
-    ("text", "other", "parts"),
-    [
-        ("问 今天天气很好我们去公园 答", "今天天气很好我们去公园", ["今天天气很好我们去公园"]),
-        ("how many eggs did the brown hen lay today", "many eggs did x hen lay today", None),
-        ("ok", "ok", ["ok"]),
-        ("nothing in common here", "quite another sentence", []),
-        ("", "anything", []),
-    ],
-)
-def test_shared_parts(text, other, parts):
-    expected = ["many eggs did ", " hen lay today"] if parts is None else parts
-    assert [text[start:stop] for start, stop in shared_parts(text, other)] == expected
+def chats(system, user):
+    roles = ("system", "user")
+    return [
+        [{"role": role, "content": it} for role, it in zip(roles, both, strict=True)]
+        for both in zip(system, user, strict=True)
+    ]
+
+
+QUOTING, OTHERS = planted(QUESTIONS[:20], PAGES[:20]) * 2, sentences(300, 200, seed=9)
+PLACES = {
+    "repeated rows": {"text": QUOTING + PAGES[40:]},
+    "a nested field": {"doc": [{"meta": {"parts": ["x", it]}} for it in QUOTING + PAGES[40:]]},
+    "a column that few rows fill": {"text": OTHERS, "context": QUOTING + [None] * 260},
+    "system messages": {"chat": chats(QUOTING + [LICENCE] * 260, OTHERS)},
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_benchmark_with_other_columns_is_found_in(place):
+    benchmark = pd.DataFrame({"question": QUESTIONS})
+    assert set_aside(labelled(**PLACES[place]), benchmark) == list(range(40))

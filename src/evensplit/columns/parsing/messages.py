@@ -32,14 +32,25 @@ def message_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | None:
 
 def first_questions(cells: pa.Array) -> pa.Array | None:
     """The text of each chat's first message from its user. None if the cells are not chats."""
+    messages = _first_messages(cells, _USERS)
+    return None if messages is None else message_text(messages)
+
+
+def system_prompts(cells: pa.Array) -> pa.Array | None:
+    """The text of each chat's first system message. None if there is none."""
+    messages = _first_messages(cells, _SYSTEM)
+    return None if messages is None or messages.null_count == len(cells) else _joined(messages)
+
+
+def _first_messages(cells: pa.Array, wanted: pa.Array) -> pa.StructArray | None:
     if not pa.types.is_struct(getattr(cells.type, "value_type", pa.null())):
         return None
     messages, offsets = list_items(cells)
     if (speakers := _speakers(messages)) is None:
         return None
-    questions = np.flatnonzero(to_numpy(pc.is_in(speakers, _USERS)))
-    firsts = np.append(questions, len(messages))[questions.searchsorted(offsets[:-1])]
-    return message_text(messages.take(pa.array(firsts, mask=firsts >= offsets[1:])))
+    places = np.flatnonzero(to_numpy(pc.is_in(speakers, wanted)))
+    firsts = np.append(places, len(messages))[places.searchsorted(offsets[:-1])]
+    return messages.take(pa.array(firsts, mask=firsts >= offsets[1:]))
 
 
 def question_name(column: str) -> str:
@@ -48,14 +59,18 @@ def question_name(column: str) -> str:
 
 
 def _text_of_fields(cells: pa.StructArray) -> pa.Array | None:
+    joined, speakers = _joined(cells), _speakers(cells)
+    if joined is None or speakers is None:
+        return joined
+    return pc.if_else(pc.is_in(speakers, _SYSTEM), "", joined)
+
+
+def _joined(cells: pa.StructArray) -> pa.Array | None:
     # Files may list the same fields in different orders.
     fields = sorted(zip(cells.type.names, cells.flatten(), strict=True), key=lambda pair: pair[0])
     found = [message_text(field) for name, field in fields if name.lower() not in _NOT_WORDING]
     texts = [text for text in found if text is not None]
-    if not texts:
-        return None
-    joined, speakers = pc.binary_join_element_wise(*texts, _BREAK), _speakers(cells)
-    return joined if speakers is None else pc.if_else(pc.is_in(speakers, _SYSTEM), "", joined)
+    return pc.binary_join_element_wise(*texts, _BREAK) if texts else None
 
 
 def _speakers(messages: pa.StructArray) -> pa.Array | None:

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
-from evensplit.columns.parsing.messages import first_questions, question_name
+from evensplit.columns.parsing.messages import first_questions, question_name, system_prompts
 from evensplit.links.forest import Pairs
 from evensplit.links.link_kind import NEAR_COPIES, LinkKind, PartitionCells, Pieces
 from evensplit.links.link_sets import LinkSet
-from evensplit.links.text.partition_texts import join_prose, sketch_prose
+from evensplit.links.text.partition_texts import HOSTS, join_prose, sketch_prose
 from evensplit.model.buffers import is_number, plain
 from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.options.columns import ColumnOptions
 
 _MAY_BE_TEXT = (None, "feature", "unused", "id", "text")
-_QUESTION = "question"
+_QUESTION, _SYSTEM = "question", "system"
 
 
 class TextLinks(LinkKind):
@@ -35,21 +35,28 @@ class TextLinks(LinkKind):
             # Two chats that answer one question differently are not alike as a whole.
             if (questions := first_questions(cells)) is not None:
                 sketches[_QUESTION] = sketch_prose(questions, question_name(request.name))
+            if (prompts := system_prompts(cells)) is not None:
+                sketches[_SYSTEM] = sketch_prose(prompts, request.name)
             yield from ((it, request.name, one) for it, one in sketches.items() if one is not None)
 
     def join(self, pieces: Pieces, roles: Mapping[str, ColumnRole]) -> None:
-        joined = {}
-        for sketch in (_QUESTION, self.name):
-            columns = pieces.pop(sketch, {})
-            for column in list(columns):
-                own, name = columns.pop(column), column
-                if sketch == _QUESTION:
-                    name = question_name(column)
-                elif column in pieces.get("image", ()):  # Paths can read like prose.
+        joined, others = {}, {}
+        for sketch in (_QUESTION, self.name, _SYSTEM):
+            for column, own in pieces.pop(sketch, {}).items():
+                is_path = sketch == self.name and column in pieces.get("image", ())
+                if is_path or roles[column].role not in ("feature", "carried"):
                     continue
-                if roles[column].role in ("feature", "carried") and (own := join_prose(own, name)):
-                    joined[name] = own
+                name = question_name(column) if sketch == _QUESTION else column
+                if sketch != _SYSTEM and (free := join_prose(own, name)):
+                    joined[name] = free
+                elif sketch != _QUESTION:
+                    others[column, sketch] = own
         pieces[self.name] = joined
+        pieces[HOSTS] = {
+            f"{column} ({sketch})": sketched
+            for (column, sketch), own in others.items()
+            if joined and (sketched := join_prose(own, column, if_any_sentence=True))
+        }
 
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
         """A set for each column of free text, and one for texts that recur in another column."""

@@ -1,4 +1,4 @@
-"""How much of one folded text stands in another, and which parts."""
+"""How much of one folded text stands in another."""
 
 import numpy as np
 import pyarrow as pa
@@ -29,29 +29,11 @@ def shares_found(texts: pa.ChunkedArray, needles: NDArray, pairs: Candidates) ->
         some = slice(*hosts.searchsorted([places.start, places.stop]))
         own = Candidates(numbers[some], hosts[some] - places.start, starts[some])
         longest, found = lengths[own.needles].max(initial=0), np.empty(len(own.hosts))
-        _measure(
-            quoted, block, own, np.empty(8 * longest, np.int64), np.empty(longest, bool), found
-        )
+        _measure(quoted, block, own, np.empty(8 * longest, np.int64), found)
         shares[order[some]] = found
 
     over_blocks(measure, texts)
     return shares
-
-
-def shared_parts(text: str, other: str) -> list[tuple[int, int]]:
-    """Where `text` has wording that `other` has too, as starts and ends. Both are folded.
-
-    >>> shared_parts("q how many eggs are left a nine", "how many eggs are left")
-    [(2, 24)]
-    """
-    one, two = (np.frombuffer(it.encode(), np.uint8) for it in (text, other))
-    is_shared = np.full(len(one), text == other)
-    if text != other:
-        _mark_shared(one, two, np.empty(4 * len(two) + 8, np.int64), is_shared)
-    firsts = np.flatnonzero(one & 0xC0 != 0x80)
-    is_whole = np.logical_and.reduceat(is_shared, firsts)
-    edges = np.flatnonzero(np.diff(is_whole, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 @kernel_step
@@ -61,8 +43,8 @@ def _phrase_at(text: NDArray[np.uint8], place: int) -> int:
 
 
 @inner_kernel
-def _mark_shared(text: NDArray, other: NDArray, room: NDArray, is_shared: NDArray) -> int:
-    """Returns how many bytes are marked, less one if they do not all stand there in one piece.
+def _count_shared(text: NDArray, other: NDArray, room: NDArray) -> int:
+    """The bytes of `text` in phrases of `other`, less one if any of its phrases is missing.
 
     `room` has four slots for each byte of `other`.
     """
@@ -77,17 +59,14 @@ def _mark_shared(text: NDArray, other: NDArray, room: NDArray, is_shared: NDArra
     for place in range(len(text)):
         if place <= len(text) - _PHRASE_BYTES and table[slot_of(table, _phrase_at(text, place))]:
             end, n_phrases = place + _PHRASE_BYTES, n_phrases + 1
-        is_shared[place] = place < end
         n_shared += place < end
     return n_shared - (n_phrases <= len(text) - _PHRASE_BYTES)
 
 
 @inner_kernel
-def _measure(
-    needles: Utf8, hosts: Utf8, pairs: Candidates, room: NDArray, marks: NDArray, shares: NDArray
-) -> None:
+def _measure(needles: Utf8, hosts: Utf8, pairs: Candidates, room: NDArray, shares: NDArray) -> None:
     for pair in range(len(shares)):
         needle = needles.content[span(needles, pairs.needles[pair])]
         host, slack = hosts.content[span(hosts, pairs.hosts[pair])], len(needle) // 2
         start, stop = pairs.starts[pair] - slack, pairs.starts[pair] + len(needle) + slack
-        shares[pair] = _mark_shared(needle, host[max(start, 0) : stop], room, marks) / len(needle)
+        shares[pair] = _count_shared(needle, host[max(start, 0) : stop], room) / len(needle)

@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.messages import message_text
-from evensplit.columns.parsing.prose import SHORT, forms_of, is_free_text, may_hold_prose
+from evensplit.columns.parsing.prose import SENTENCE, SHORT, forms_of, is_free_text, may_hold_prose
 from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import TEXT, codes_of, plain, to_numpy
 
 _SURELY_OTHER_SHARE, _FEW_ROWS = 0.05, 1000
 """A large partition with so little prose keeps only that, and not its millions of names."""
+HOSTS = "hosts"
+"""The sketches of texts that link a row only by what they quote, such as system messages."""
 
 
 def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
@@ -39,7 +41,9 @@ def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
     return pc.if_else(of_rows != SHORT, encoded.dictionary_decode(), None).dictionary_encode()
 
 
-def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray]:
+def join_prose(
+    pieces: Sequence[pa.Array], name: str, if_any_sentence: bool = False
+) -> list[pa.DictionaryArray]:
     """The pieces of a column, all sketched, or none if it is surely not free text.
 
     It is judged by the partitions that have text in it, as a benchmark's are few among the rest.
@@ -53,9 +57,10 @@ def join_prose(pieces: Sequence[pa.Array], name: str) -> list[pa.DictionaryArray
     ]
     most_texts = sum(map(np.count_nonzero, forms))
     of_rows = [_per_row(*both) for both in zip(forms, coded, strict=True) if len(both[0])]
-    if not (of_rows and is_free_text(np.concatenate(of_rows), most_texts)):
-        return []
-    return list(map(_sketched, coded, forms))
+    is_wanted = if_any_sentence and any((own == SENTENCE).any() for own in forms)
+    if is_wanted or (of_rows and is_free_text(np.concatenate(of_rows), most_texts)):
+        return list(map(_sketched, coded, forms))
+    return []
 
 
 def _per_row(forms: NDArray[np.int8], encoded: pa.DictionaryArray) -> NDArray[np.int8]:

@@ -89,8 +89,8 @@ def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[n
         binned[:] = _EMPTY
         for gram in grams[:n_grams]:
             state = state * ODD + np.uint64(gram)
-            place = np.uint64(gram) % np.uint64(N_MINIMA)
-            binned[place] = min(binned[place], gram)
+            own = np.uint64(gram) % np.uint64(N_MINIMA)
+            binned[own] = min(binned[own], gram)
         sketches.hashes[row] = mixed(state)
         _fill_empty(grams[:n_grams], binned, fallback)
         for place in range(N_MINIMA):

@@ -17,6 +17,7 @@ from evensplit.links.forest import Pairs, union
 from evensplit.links.link_sets import LinkSet
 from evensplit.links.pair_sets import fit_to_tighten, pair_links
 from evensplit.links.text.linking import Wording, find_quotes, own_wording
+from evensplit.links.text.partition_texts import HOSTS
 from evensplit.links.text.sketches import SCHEMA, sketch_folded
 from evensplit.model.agreement import are_divided, number_label_sets
 from evensplit.model.buffers import TEXT, codes_of
@@ -25,6 +26,7 @@ from evensplit.options.columns import ColumnOptions
 
 _STOCK_ROWS, _STOCK_SHARE, _STOCK_SHARE_OF_SHORT = 10, 0.1, 0.02
 """A text in more rows than both, such as a system prompt or a placeholder, is stock wording."""
+_ACROSS = -1
 
 
 class _Column(NamedTuple):
@@ -67,26 +69,37 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
     """Columns have sets of their own, so that one that links too much leaves the others whole."""
     if not (columns := _linking_columns(table)):
         return
-    items = _search(table, list(columns.values()), options.similarity)
+    searched = [*columns.values(), *_host_columns(table)]
+    items = _search(table, searched, options.similarity)
     # A chat's first question is no other column than the chat.
     homes = {name: name for name in columns} | {question_name(name): name for name in columns}
-    home_names, home_of = np.unique([homes[name] for name in columns], return_inverse=True)
-    across = items.quotes
-    if len(home_names) > 1:
-        across = union(items.near_copies(items.is_prose, options.similarity), across)
+    home_of = np.array([list(columns).index(homes[name]) for name in columns])
+    # Host columns come last, and their quotes go with the column that is quoted.
     one, other = items.columns[[items.quotes.first, items.quotes.second]]
+    other = np.where(other < len(columns), other, one)
+    owners = np.where(home_of[one] == home_of[other], home_of[one], _ACROSS)
+    owners = np.where(one == other, one, owners)
+    equal = list(map(_equal_rows, searched))
+
+    def among_rows(pairs: Pairs, *more: Pairs) -> Pairs:
+        """With every row that has one of these texts."""
+        ends = np.append(pairs.first, pairs.second)
+        repeats = [
+            own.where(np.isin(own.first, items.rows[ends[items.columns[ends] == number]]))
+            for number, own in enumerate(equal)
+        ]
+        return union(*more, *repeats, pairs.among(items.rows))
+
     for number, (name, column) in enumerate(columns.items()):
-        is_inside = (one == number) & (other == number)
-        if homes[name] == name:
-            is_inside |= (one != other) & (home_of[[one, other]] == home_of[number]).all(0)
         near = items.near_copies(items.columns == number, options.similarity)
-        pairs = union(near, items.quotes.where(is_inside)).among(items.rows)
-        links = pair_links(name, union(pairs, _equal_rows(column)), options)
-        yield replace(links, exempt=_exemptions(name, column, items, items.columns == number))
-    if len(home_names) > 1:
-        ends = home_of[items.columns[[across.first, across.second]]]
-        pairs = union(across.where(ends[0] != ends[1]).among(items.rows))
-        yield pair_links("+".join(home_names), pairs, options)
+        pairs = among_rows(union(near, items.quotes.where(owners == number)), equal[number])
+        exempt = _exemptions(name, column, items, items.columns == number)
+        yield replace(pair_links(name, pairs, options), exempt=exempt)
+    if len(names := sorted({homes[name] for name in columns})) > 1:
+        near = items.near_copies(items.is_prose, options.similarity)
+        ends = home_of[items.columns[[near.first, near.second]]]
+        pairs = union(near.where(ends[0] != ends[1]), items.quotes.where(owners == _ACROSS))
+        yield pair_links("+".join(names), among_rows(pairs), options)
 
 
 def linking_texts(table: CompactTable) -> dict[str, pa.ChunkedArray]:
@@ -125,6 +138,16 @@ def _linking_columns(table: CompactTable) -> dict[str, _Column]:
         name: _without_stock(column, n_texts == column.is_prose, label_sets)
         for name, column in columns.items()
     }
+
+
+def _host_columns(table: CompactTable) -> Iterator[_Column]:
+    """Their texts count as short, so they are never looked for. Common ones link nothing."""
+    for column in map(_read, table.sketches.get(HOSTS, {}).values()):
+        n_rows = np.bincount(column.texts)[column.texts]
+        is_rare = n_rows <= max(_STOCK_ROWS, _STOCK_SHARE * len(n_rows))
+        yield column._replace(
+            links=column.is_prose & is_rare, forms=np.full_like(column.forms, SHORT)
+        )
 
 
 def _read(cells: pa.ChunkedArray) -> _Column:
