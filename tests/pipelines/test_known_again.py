@@ -30,6 +30,7 @@ def clinic(tmp_path):
     return project
 
 
+@pytest.mark.thorough
 def test_patients_return_to_their_subsets_under_each_new_name_of_their_column(clinic):
     for step, column in enumerate(["subject_id", "patient_id"]):
         clinic.put("feb", visits(1000, range(40, 100), column))

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pytest
 
 from tests.pipelines.support import PROJECT, Project, evensplit, rows, subsets_by
 
@@ -40,6 +41,7 @@ def test_the_share_of_new_rows_that_is_set_aside_comes_with_a_remedy(tmp_path):
     assert len(subsets_by(project.out)) == 500
 
 
+@pytest.mark.thorough
 def test_so_it_does_for_a_folder_of_format_1_whose_patients_were_not_named(tmp_path):
     fixture = PROJECT / "tests/pipelines/format_1"
     source = shutil.copytree(fixture / "input", tmp_path / "input")

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.pipelines.image_sets import class_set
 from tests.pipelines.support import Project, contents, manifest, published, rows
 
@@ -23,6 +25,7 @@ def test_rows_that_were_set_aside_are_written_again_once_deleted(project, tmp_pa
     assert "Nothing new" in project.run()
 
 
+@pytest.mark.thorough
 def test_a_fresh_start_reads_images_as_an_empty_folder_would(tmp_path):
     project = Project(tmp_path)
     project.put("jan", rows(0, 100))

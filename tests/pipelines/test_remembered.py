@@ -34,7 +34,7 @@ def published_days(folder, make=text, *options):
 
 
 @pytest.mark.parametrize(("make", "options"), [(text, ()), (embedding, ("--embeddings", "body"))])
-@pytest.mark.first_case_is_enough
+@pytest.mark.thorough
 def test_copies_of_rows_that_left_return_to_their_subsets(tmp_path, make, options):
     project = published_days(tmp_path, make, *options)
     (project.input / "day0.csv").unlink()
@@ -74,6 +74,7 @@ def test_a_folder_of_format_2_remembers_what_leaves_in_its_next_run(tmp_path):
     assert by_number(project, 300, 100) == project.homes[:100]
 
 
+@pytest.mark.thorough
 def test_images_that_return_in_another_format_go_to_their_subsets(tmp_path):
     def subsets():
         frames = package.load(project.out).items()
@@ -173,7 +174,7 @@ def test_fixed_rows_that_were_never_in_train_raise_no_alarm(tmp_path):
 
 
 @pytest.mark.parametrize("stages", [["__default__"], ["ingest", "split", "diagnose", "report"]])
-@pytest.mark.first_case_is_enough
+@pytest.mark.thorough
 def test_a_rerun_does_not_store_the_old_texts_again(tmp_path, stages):
     project = Project(tmp_path)
     project.put("old", with_content(0, range(6000)))

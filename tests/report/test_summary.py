@@ -42,6 +42,8 @@ def test_a_first_run_ends_with_a_few_lines(first_run):
     assert lines_of(first_run) == [
         "Sizes:   1,000 rows: train 800 (80.0%), dev 100 (10.0%), val 100 (10.0%)",
         f"Labels:  {some_of(labels)}",
+        "History: No earlier split was found in the output folder, so every row was free to move. "
+        "Keep that folder between runs, or rows that were trained on can be held out.",
         "Columns: key 'id'; features 'width'; carried along 'clip'",
         f"Verdict: {first_run.audit.headline}",
         "         Not checked: groups (none named or found).",

@@ -12,7 +12,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import require_unique_keys
-from evensplit.diagnostics.audit.audited_split import PastRuns
 from evensplit.division.dividing import divide
 from evensplit.division.fixed import Fixed
 from evensplit.division.reasons import Reason
@@ -52,6 +51,7 @@ from evensplit.links.groups import kept_groups
 from evensplit.links.link_sets import Links
 from evensplit.model.buffers import as_flags, release_memory
 from evensplit.model.compact import CompactTable, Schema, partition_slices
+from evensplit.model.past_runs import PastRuns
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions

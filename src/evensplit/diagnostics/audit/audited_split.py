@@ -11,19 +11,8 @@ from evensplit.engine.gaps import Gap
 from evensplit.engine.quotas import Quotas
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
+from evensplit.model.past_runs import PastRuns
 from evensplit.options.split import SplitOptions
-
-
-@dataclass(frozen=True)
-class PastRuns:
-    """What the ledger showed of a run's rows. The manifest stores it, for later audits."""
-
-    fixed_once_in_train: dict[str, int] = field(default_factory=dict)
-    """By fixed subset: the rows that were in train, or whose groups or copies were."""
-    n_torn: int = 0
-    """Rows that are set aside because two subsets claim them."""
-    n_new: int = 0
-    """Those rows, and the ones that this run added."""
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.diagnostics.audit.audited_split import Origin, PastRuns
+from evensplit.diagnostics.audit.audited_split import Origin
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.results import Audit
 from evensplit.engine.gaps import find_gaps
 from evensplit.engine.units import plan_for
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
+from evensplit.model.past_runs import PastRuns
 from evensplit.options.audit import AuditOptions
 from evensplit.options.split import SplitOptions
 from evensplit.options.workers import WorkerOptions

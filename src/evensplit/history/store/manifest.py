@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from evensplit.diagnostics.audit.audited_split import PastRuns
 from evensplit.model.compact import Schema
 from evensplit.model.fixed_subsets import FixedFiles, fixed_among
+from evensplit.model.past_runs import PastRuns
 from evensplit.options.audit import AuditOptions
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
