@@ -152,8 +152,8 @@ def _filtered(table: pa.Table, is_kept: NDArray[np.bool_]) -> pa.Table:
 
 def _hashes(values: pa.ChunkedArray) -> NDArray[np.uint64]:
     """They take no account of a column's name, so that it may change."""
-    hashes = np.zeros((len(values), 2), dtype=np.uint64)
-    for start in range(0, len(values), _ROWS_HASHED_AT_ONCE):
-        rows = slice(start, start + _ROWS_HASHED_AT_ONCE)
-        add_column(hashes[rows], "", plain(values[rows]), None, False)
+    hashes, start = np.zeros((len(values), 2), dtype=np.uint64), 0
+    for batch in pa.table({VALUE: values}).to_batches(_ROWS_HASHED_AT_ONCE):  # Of one partition.
+        add_column(hashes[start : start + len(batch)], "", plain(batch[VALUE]), None, False)
+        start += len(batch)
     return np.ascontiguousarray(hashes[:, 0])
