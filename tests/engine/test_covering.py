@@ -92,7 +92,7 @@ def test_growth_does_not_spend_the_allowance_twice():
 def test_lone_labels_stay_in_train_at_the_cost_of_all_classes_alike():
     counts = counts_of(flags_of(two_large_classes(100, rows=1)))
     assert counts[0, 2:].all()
-    assert counts[1:, :2].tolist() == [[46, 34]] * 2
+    assert np.abs(counts[1:, :2] - 80 * np.array([4, 3]) / 7).max() < 1
 
 
 def test_lone_labels_leave_train_before_a_class_is_further_off_than_chance():

@@ -164,3 +164,12 @@ def test_gaps_give_the_distance_beside_that_of_chance_and_offer_no_vain_effort()
     assert not any(gap.effort_may_help or "effort" in gap.message for gap in gaps)
     assert {gap.proven for gap in gaps} == {False, True}
     assert all(gap.proven for gap in gaps if "no split can" in gap.message)
+
+
+def test_more_effort_is_offered_where_it_makes_a_near_split_exact():
+    generator = np.random.default_rng(0)
+    classes, groups = generator.integers(0, 6, 30_000), generator.integers(0, 1000, 30_000)
+    variables, options = variables_from_arrays(classes, groups), SplitOptions(fractions=(0.8, 0.2))
+    quick, patient = (assign(classes, (0.8, 0.2), groups=groups, effort=it) for it in (1, 4))
+    assert find_gaps(variables, quick, options)[0].effort_may_help
+    assert not find_gaps(variables, patient, options)

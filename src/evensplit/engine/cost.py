@@ -49,13 +49,16 @@ TERMS = np.dtype(
 
 
 class Aims(NamedTuple):
-    """Strata x subsets."""
-
     exact: NDArray[np.float64]
+    """Strata x subsets, like the next three fields."""
     low: NDArray[np.float64]
     high: NDArray[np.float64]
     required: NDArray[np.bool_]
     """The cells that should not stay empty."""
+    squares: NDArray[np.float64]
+    """Per stratum, the sum of the units' squared amounts."""
+    by_size: NDArray[np.float64]
+    """Per stratum, the sum of each unit's amount times its size."""
 
 
 @kernel_step
@@ -69,15 +72,12 @@ def cell_cost(terms: np.void, count: float) -> float:
     return cost + terms["inexact"] * (miss > 0) + terms["lacking"] * (count < terms["least"])
 
 
-def set_terms(
-    aims: Aims, squares: NDArray, weights: NDArray, n_units: int, options: SplitOptions
-) -> NDArray:
+def set_terms(aims: Aims, weights: NDArray, n_units: int, options: SplitOptions) -> NDArray:
     """Strata x subsets: the terms of each cell's cost.
 
-    Per stratum, `squares` sums the squared amounts of the units, and `weights` make a row's worth
-    of objects or pixels count as one flag does.
+    The `weights` make a row's worth of objects or pixels count as one flag does.
     """
-    exact, shares = aims.exact, np.array(options.shares)
+    exact = aims.exact
     totals, sizes = exact.sum(axis=1), np.maximum(exact[SIZE], 1)
     # A row that moves shifts each of its labels, so every fee grows with the labels on a row.
     density = max(totals[1:] @ weights[1:] / totals[SIZE], 1)
@@ -91,7 +91,7 @@ def set_terms(
     curves = weights * np.where(is_measured, _MEASURED_WEIGHT, 1)
     terms["curve"] = curves[:, None] / np.maximum(exact, 1)
     terms["inexact"] = 0 if is_measured.any() else _INEXACT * 2 * density * ALLOWANCE
-    terms["chance"] = _CHANCE * np.sqrt(np.outer(squares, shares * (1 - shares)))
+    terms["chance"] = _misses_by_chance(aims, np.array(options.shares))
     terms["slope"] = 2 * _UNTRAINED * density * weights[:, None]
     terms["least"], terms["lacking"] = aims.required, uncovered
     if (train := options.train) is not None:
@@ -108,3 +108,10 @@ def set_terms(
     size["chance"], size["slope"] = 0, 4 * _UNTRAINED * density * firmness * sizes.min() / sizes
     size["least"], size["lacking"] = aims.required[SIZE], 4 * size["slope"].max() * totals[SIZE]
     return terms
+
+
+def _misses_by_chance(aims: Aims, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What random splits miss by at the right sizes, and by missing those by about one unit."""
+    variances = np.maximum(aims.squares - aims.by_size**2 / aims.squares[SIZE], 0)
+    per_unit = aims.by_size / aims.exact[SIZE].sum()
+    return _CHANCE * np.sqrt(np.outer(variances, shares * (1 - shares))) + per_unit[:, None]

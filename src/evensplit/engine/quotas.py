@@ -50,21 +50,29 @@ def quotas_of(
         low, high = np.maximum(low - leeway, promised), high + leeway
     is_rare = promised & ((1 - shares) ** n_holders[:, None] > _UNLIKELY)
     if options.cover_rare_labels == "auto" and is_rare.any():
-        promised &= ~(is_rare & _may_cost_much(sizes, labels, exact, promised, options.train))
+        costly = _may_cost_much(sizes, labels, exact, promised, n_holders, options)
+        promised &= ~(is_rare & costly)
         low = np.where(promised, low, np.minimum(low, np.floor(exact + TOLERANCE)))
     ranges = size_low[0], size_high[0], low, high
     return Quotas._make([*(part.astype(np.int64) for part in ranges), promised])
 
 
 def _may_cost_much(
-    sizes: NDArray, labels: csr_array, exact: NDArray, wanted: NDArray[np.bool_], train: int | None
+    sizes: NDArray,
+    labels: csr_array,
+    exact: NDArray[np.float64],
+    wanted: NDArray[np.bool_],
+    n_holders: NDArray,
+    options: SplitOptions,
 ) -> NDArray[np.bool_]:
-    """Labels x subsets: rounding down leaves too little room, or its groups bring other labels."""
-    excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0)
-    is_plain = (sizes == 1) | (labels.sum(axis=1) == 1)
-    is_costly = (excess > TOLERANCE) | (is_plain.astype(np.int64) @ labels.sign() < exact.shape[1])[
-        :, None
-    ]
-    if train is not None:  # It gives way only to what chance would do to the hold-outs.
-        is_costly[:, train] = excess[train] ** 2 > exact.sum() - exact[:, train].sum()
+    """Labels x subsets: rounding down leaves too little room, or its groups bring more with it."""
+    unlabelled = sizes[np.diff(labels.indptr) == 0].sum() * np.array(options.shares)
+    excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0) - unlabelled
+    is_scarce = n_holders * min(options.shares) < 1
+    is_simple = (labels @ is_scarce.astype(np.int64) == 1) & (np.diff(labels.indptr) <= 2)
+    plain = labels[(sizes == 1) | is_simple]
+    n_plain = bincount(plain.indices[plain.data == 1], None, len(exact))
+    is_costly = (excess > TOLERANCE) | (n_plain < len(excess))[:, None]
+    if (train := options.train) is not None:  # It gives way only beyond what chance would do.
+        is_costly[:, train] = excess[train] > np.sqrt(np.delete(exact, train, axis=1).sum())
     return is_costly

@@ -47,6 +47,7 @@ class Problem(NamedTuple):
     """The mean amount of the free units that hold a label."""
     terms: NDArray
     """Hard strata x subsets: the terms of the cost."""
+    n_labels: int
     has_counts: bool
     """Whether some row has a label more than once."""
     all_ones: bool
@@ -96,6 +97,7 @@ def pose_problem(
     amounts, copies = strata.amounts, strata.copies
     hard = slice(strata.n_hard)
     n_holders, squares = (_sum_of_powers(amounts, copies, strata.n_hard, power) for power in (0, 2))
+    by_size = _sum_of_powers(amounts, copies * amounts.data[: len(copies)], strata.n_hard, 1)
     required = np.zeros((len(strata.weights), len(options.shares)), bool)
     required[: 1 + strata.n_labels] = must_appear(n_holders[: 1 + strata.n_labels], options)
     required[SIZE] = True
@@ -118,7 +120,7 @@ def pose_problem(
         targets = slice(1 + strata.n_labels, strata.n_hard)
         leeway = (_TARGET_LEEWAY * squares // np.maximum(exact.sum(axis=1), 1))[targets, None]
         low[targets], high[targets] = low[targets] - leeway, high[targets] + leeway
-    aims = Aims(exact[hard], low[hard], high[hard], required[hard])
+    aims = Aims(exact[hard], low[hard], high[hard], required[hard], squares[hard], by_size[hard])
     incidence = _incidence(amounts)
     unit_sizes = incidence.amounts[incidence.starts[:-1]]
     return Problem(
@@ -129,7 +131,8 @@ def pose_problem(
         sizes=unit_sizes,
         weights=strata.weights,
         typical=np.maximum(free_totals, 1) / np.maximum(n_holders, 1),
-        terms=set_terms(aims, squares[hard], strata.weights[hard], len(strata.of_unit), options),
+        terms=set_terms(aims, strata.weights[hard], len(strata.of_unit), options),
+        n_labels=strata.n_labels,
         has_counts=strata.has_counts,
         all_ones=bool(incidence.amounts.max() == 1),
         equal_sizes=bool(unit_sizes.max() == 1),

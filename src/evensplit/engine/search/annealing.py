@@ -172,7 +172,9 @@ def _change(
 
 
 @kernel_step
-def _change_in_stratum(walk: _Walk, stratum: int, source: int, target: int, amount: float) -> float:
+def _change_in_stratum(
+    walk: _Walk, stratum: np.uint32, source: int, target: int, amount: float
+) -> float:
     giver, taker = np.uint32(source), np.uint32(target)
     after = cell_cost(walk.terms[stratum, giver], walk.counts[stratum, giver] - amount)
     after += cell_cost(walk.terms[stratum, taker], walk.counts[stratum, taker] + amount)

@@ -16,9 +16,15 @@ from evensplit.engine.stream import Stream
 _ALL_STRATA = Style(depth=4, samples=24, pressure=1, decay=0.4, rounds=8)
 _FLAGS = Style(depth=2, samples=32, pressure=0.1, decay=0.2, rounds=300, cover=3.5, jump=0.75)
 _AMOUNTS = Style(depth=8, samples=24, pressure=5, decay=0.5, rounds=8, jump=3)
+_WANDER = Style(depth=8, samples=2, pressure=1, decay=1, rounds=300)
+_FEW_PROFILES = 50
+"""Among so few, a nearly random walk finds exact sums where careful steps go round in circles."""
+_FEW_OFF = 3
 _TURNS = (1 / 64, 1 / 8, 1)
 """The parts of its budget that a phase gets in turn, so that an easy problem ends early."""
 _LEAST_WORK = 1e6
+_MOST_WORK, _MOST_WORK_ON_FLAGS = (5e7, 1.5e8), (1e7, 8e8)
+"""For annealing, and for chains. They trade time for the `nearest` and `labels` benchmarks."""
 _FAIR_TRIAL, _LEAST_GAIN = 1e7, 0.01
 """A phase that takes less than this part off the cost in this much work gets no further turn."""
 _FIRMNESS = 10
@@ -79,44 +85,51 @@ def _is_near_enough(problem: Problem, best: Best) -> bool:
 
 def _take_turns(problem: Problem, best: Best, effort: float, stream: Stream) -> Best:
     """Annealing finds the nearest split, and chains find exact ones, so each has its turns."""
-    n_entries, n_profiles = (
-        int(problem.incidence.holder_starts[problem.n_hard]),
-        len(problem.copies),
-    )
-    # Single rows of one class each are easy, as every move mends or breaks a single count.
-    hardness = 1000 * n_profiles * max(n_entries - 2 * n_profiles * problem.all_ones, 0)
-    budgets = {"anneal": 5e7, "chains": 8e8 if problem.all_ones else 1.5e8}
+    most_work = _MOST_WORK_ON_FLAGS if problem.all_ones else _MOST_WORK
+    phases = dict(zip((_anneal, _make_exact), most_work, strict=True))
     if not problem.terms["inexact"].any():
-        del budgets["chains"]
+        del phases[_make_exact]
     for part in _TURNS:
-        for phase, most in list(budgets.items()):
-            # A split that is all but exact is worth a longer look for the one that is.
-            budget = (
-                _LEAST_WORK + 100 * n_entries + min(hardness * (10 if best.cost < 1 else 1), most)
-            )
-            before, work = best.cost, effort * part * budget
-            if phase == "anneal":
-                best = anneal(problem, best.placed, before, work, stream)
-            else:
-                best = _make_exact(problem, best, work, stream)
-            if best.cost < EQUAL:
+        for phase, most in list(phases.items()):
+            before, work = best.cost, effort * part * _budget(problem, best, most)
+            if (best := phase(problem, best, work, stream)).cost < EQUAL:
                 return best
             if work > effort * _FAIR_TRIAL and best.cost > (1 - _LEAST_GAIN) * before:
-                del budgets[phase]
+                del phases[phase]
     return best
+
+
+def _budget(problem: Problem, best: Best, most: float) -> float:
+    starts, n_profiles = problem.incidence.holder_starts, len(problem.copies)
+    # Single rows of one class each are easy, as every move mends or breaks a single count.
+    tangle = max(int(starts[1 + problem.n_labels]) - 2 * n_profiles * problem.all_ones, 0)
+    # A split that is all but exact is worth a longer look for the one that is.
+    patience = 10_000 if 0 < _count_labels_off(problem, best) <= _FEW_OFF else 1000
+    least = _LEAST_WORK + 100 * int(starts[problem.n_hard])
+    return least + min(patience * n_profiles * tangle, most)
+
+
+def _count_labels_off(problem: Problem, best: Best) -> int:
+    counts = problem.counts(best.placed)
+    is_off = ((counts < problem.low) | (counts > problem.high)).any(axis=0)
+    return int(is_off[1 : 1 + problem.n_labels].sum())
+
+
+def _anneal(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
+    return anneal(problem, best.placed, best.cost, work, stream)
 
 
 def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
     """Rare labels weigh most: a common one can be mended later by units that touch no other."""
-    counts, hard = problem.counts(best.placed), slice(problem.n_hard)
-    n_off = ((counts < problem.low) | (counts > problem.high))[:, hard].any(axis=0).sum()
+    hard = slice(problem.n_hard)
+    weights, n_holders = problem.weights[hard], np.diff(problem.incidence.holder_starts)[hard]
+    if len(problem.copies) <= _FEW_PROFILES:
+        return mend(problem, best.placed, weights, _WANDER, work, stream)
     # Where thousands of rare labels compete, the rarest are no easier than the rest.
-    n_holders = np.maximum(np.diff(problem.incidence.holder_starts)[hard], 1) + n_off / 200
+    n_holders = np.maximum(n_holders, 1) + _count_labels_off(problem, best) / 200
     rarity = n_holders[SIZE] / n_holders
     if not problem.all_ones:
-        return mend(
-            problem, best.placed, problem.weights[hard] * rarity**1.5, _AMOUNTS, work, stream
-        )
+        return mend(problem, best.placed, weights * rarity**1.5, _AMOUNTS, work, stream)
     # A label whose shares may be rounded either way is easier to get right.
     ease = np.maximum((problem.high > problem.low)[:, hard].sum(axis=0), 1)
     ease[SIZE] = 1
