@@ -31,13 +31,13 @@ def assign(
     seed: int | np.integer = _DEFAULTS["seed"].default,
     **options: Any,
 ) -> NDArray[np.int32]:
-    """Each row's subset number, counted from 0 in the order of `fractions`.
+    """Assign each row to a subset, so that the labels are balanced across the subsets.
 
     Args:
         labels: A vector of classes or numbers, a dense or sparse matrix of flags or counts, a
             list of tag lists, a DataFrame, or None.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
-            Beside "rest", whole numbers count rows.
+            If one is "rest", whole numbers are numbers of rows.
         groups: Ids of rows that must stay together: one vector, or a table of several.
         features: A 2-D array or a DataFrame, balanced column by column after the labels.
         pinned: A subset number for each row that must stay put, and -1 or a mask for the rest.
@@ -45,6 +45,16 @@ def assign(
         method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
         seed: The same data and seed give the same split.
         **options: Further fields of `SplitOptions`, such as `effort` and `cover_rare_labels`.
+
+    Returns:
+        Each row's subset number, counted from 0 in the order of `fractions`.
+
+    Examples:
+        >>> import numpy as np
+        >>> y = np.array([0] * 90 + [1] * 10)
+        >>> subsets = assign(y, (0.8, 0.1, 0.1))
+        >>> np.bincount(subsets).tolist(), np.bincount(subsets[y == 1]).tolist()
+        ([80, 10, 10], [8, 1, 1])
     """
     fractions = list(fractions) if isinstance(fractions, Iterator) else fractions
     settings = SplitOptions.of(
@@ -63,7 +73,7 @@ def assign(
 
 
 def _renumbered(pins: NDArray | None, places: list[int]) -> NDArray | None:
-    """The engine numbers only the subsets whose fraction is not zero."""
+    """Convert the caller's subset numbers to the engine's, which skip fractions of zero."""
     if pins is None:
         return None
     if not np.isin(pins, [FREE, *places]).all():

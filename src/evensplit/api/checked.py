@@ -17,6 +17,7 @@ class InputTypeError(TypeCheckError, InputError):
 
 
 def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Decorate a function so that an argument of the wrong type raises `InputTypeError`."""
     guarded = typechecked(function)
 
     @wraps(function)

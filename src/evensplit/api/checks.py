@@ -52,17 +52,34 @@ def audit(
     seed: SupportsIndex = 0,
     **options: Any,
 ) -> Audit:
-    """Check a split, made by anyone, for leaks, missing labels and shifts beyond chance.
+    """Check a split, made by any tool, for leaks, missing labels and distribution shift.
 
-    `subsets` is the name of a column, or one name per row in the table's order. Each subset is
-    compared with the one named train, or else with the largest. `key`, `labels`, `groups` and
-    `features` name columns; by default labels are guessed as in `split`, and the rest are
-    features. Further options are those of `AuditOptions`, such as `threshold` and `fail_on`, and
-    of `ColumnOptions`, such as `kinds` and `ignore`. The tables in `fixed` are further subsets,
-    which may differ from train but may share nothing with it.
+    Each subset is compared with the one named train, or else with the largest. If `subsets` is the
+    unchanged `assignment` of a `Split`, faults that `split` could not avoid are reported but do not
+    fail the audit.
 
-    The `assignment` of a `Split`, with the same table and column options, is judged as a run judges
-    its own split: what `split` could not avoid is reported, and does not fail.
+    Args:
+        table: A pandas or Polars DataFrame, an Arrow table or a Hugging Face `Dataset`.
+        subsets: The column that names each row's subset, or one name per row, in the table's order.
+        key: The column that identifies each row.
+        labels: Column names or glob patterns. By default they are guessed, as in `split`.
+        groups: Columns whose values must not occur in more than one subset.
+        features: Columns to test for shift. By default every other usable column.
+        fixed: Further subsets by name, such as an official test set. They may be distributed
+            differently from train, but must not leak into it.
+        seed: Seeds the sampling that the checks use.
+        **options: Further fields of `AuditOptions`, such as `threshold` and `fail_on`, and of
+            `ColumnOptions`, such as `kinds` and `ignore`.
+
+    Returns:
+        An `Audit`, with the verdict, the findings and the tables behind them.
+
+    Examples:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"patient": [n // 4 for n in range(100)], "label": [0, 1] * 50})
+        >>> result = audit(table, ["train"] * 78 + ["test"] * 22, groups="patient")
+        >>> result.passed, result.findings[0].check
+        (False, 'shared_group')
     """
     table, given = as_pandas(table), fixed_frames(fixed)
     names_of_rows = _read_subsets(table, subsets)
@@ -105,14 +122,33 @@ def sweep(
     seed: SupportsIndex = 0,
     **options: Any,
 ) -> Sweep:
-    """Score random and balanced splits at each ratio, and recommend one.
+    """Score random and balanced splits at several train/test ratios, and recommend a ratio.
 
-    A ratio lists shares with train first, such as `(0.8, 0.2)` or `(0.8, 0.1, 0.1)`. By default
-    they are 50/50, 70/30, 80/20 and 90/10. Give the `fractions` that you use, as to `split`, to
-    learn whether they are enough, and to try ratios of their shape. Columns are named as in
-    `audit`. Further options are those of `SweepOptions`, such as `measure` and
-    `min_label_examples`, and of `ColumnOptions`, such as `key`. With `fixed` subsets, only the
-    rows that `split` would divide are swept.
+    Args:
+        table: A pandas or Polars DataFrame, an Arrow table or a Hugging Face `Dataset`.
+        ratios: The ratios to try, each with train first, such as `(0.8, 0.2)` or
+            `(0.8, 0.1, 0.1)`. By default 50/50, 70/30, 80/20 and 90/10.
+        fractions: The fractions that you give to `split`. The result then says whether they hold
+            out enough, and the default ratios have as many subsets as they do.
+        labels: Column names or glob patterns. By default they are guessed, as in `split`.
+        groups: Rows that share a value in any of these columns stay together.
+        features: Further columns to score. By default every other usable column.
+        fixed: Subsets that are given, by name. Rows of `table` that would leak into them are left
+            out, as `split` would leave them out.
+        trials: The number of random splits per ratio.
+        threshold: A divergence under this counts as low.
+        seed: The same data and seed give the same result.
+        **options: Further fields of `SweepOptions`, such as `measure` and `min_label_examples`,
+            and of `ColumnOptions`, such as `key`.
+
+    Returns:
+        A `Sweep`, with the recommended ratio and the scores of every trial.
+
+    Examples:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"label": [0, 1] * 1000})
+        >>> sweep(table, [(0.7, 0.3), (0.8, 0.2), (0.9, 0.1)], trials=5).recommended
+        (0.8, 0.2)
     """
     columns, rest = column_options(labels=labels, groups=groups, features=features, **options)
     settings = SweepOptions.of(ratios=ratios, trials=trials, threshold=threshold, seed=seed, **rest)
@@ -135,7 +171,10 @@ def sweep(
 
 
 def _in_use(table: CompactTable, links: Links, asked: SplitOptions) -> SplitInUse:
-    """Single rows get the sizes that were asked for. Otherwise only the real split tells them."""
+    """Describe the caller's own split to the sweep.
+
+    With groups or a time column, the sizes may miss their targets, so the split is really made.
+    """
     variables = links.join(table).variables
     if table.timeline is None and not len(asked.names) <= count_units(variables) < table.n_rows:
         return SplitInUse(plan_for(variables, asked))
@@ -170,7 +209,7 @@ def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:
 
 
 def _column_of_names(table: pd.DataFrame, names: pd.Series, roles: ColumnOptions) -> str | None:
-    """The column that holds the subset names. Left among the features, it would be shifted."""
+    """Find the column that holds the subset names, so that it is not tested as a feature."""
     taken = {roles.key, *(roles.labels or ()), *(roles.groups or ()), *(roles.features or ())}
     same = [str(name) for name, cells in table.items() if _are_same(cells, names)]
     preferred = sorted(same, key=lambda name: name != str(names.name))
@@ -184,12 +223,12 @@ def _are_same(cells: pd.Series, names: pd.Series) -> bool:
 
     try:
         return agree(slice(100)) and agree(slice(None))
-    except UnicodeError:  # Bytes that are no text, such as images, name no subset.
+    except UnicodeError:  # Binary cells, such as images, cannot be subset names.
         return False
 
 
 def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:
-    """Train first, and the others by name. A row with no name gets -1."""
+    """Each row's subset number (-1 if it has no name), and the names: train, then sorted."""
     numbers, found = pd.factorize(names_of_rows)
     texts = [str(name).strip() for name in found]
     names = train_first(set(texts) - {""})

@@ -27,10 +27,28 @@ def evaluate_split_divergence(
     *,
     seed: SupportsIndex = 0,
 ) -> dict[str, dict[str, float]]:
-    """For each `(train, test)` ratio and each column, the percentage of low-divergence splits.
+    """Measure how often a random split leaves each column alike in train and test.
 
-    A random split's divergence is low if the Jensen-Shannon distance between the column's two
-    histograms is under the threshold. `y` is ignored. `sweep` says more, and on better bins.
+    A split is low-divergence for a column if the Jensen-Shannon distance between the column's two
+    histograms is under the threshold. `sweep` also takes labels, groups and categories.
+
+    Args:
+        X: A numeric array, sparse matrix or DataFrame, with a row per sample.
+        y: Ignored.
+        split_ratios: The `(train, test)` pairs to try.
+        num_trials: The number of random splits per ratio.
+        divergence_threshold: A distance under this counts as low.
+        seed: The same data and seed give the same result.
+
+    Returns:
+        For each ratio and each column, the percentage of splits that were low-divergence.
+
+    Examples:
+        >>> import numpy as np
+        >>> X = np.random.default_rng(0).normal(size=(10_000, 2))
+        >>> result = evaluate_split_divergence(X, None, [(0.8, 0.2)])
+        >>> list(result["Train:0.8, Test:0.2"].values())
+        [100.0, 100.0]
     """
     ratios = [_as_pair(ratio) for ratio in split_ratios]
     options = SweepOptions.of(

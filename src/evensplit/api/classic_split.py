@@ -21,10 +21,23 @@ def stratify_shuffle_split_subsets(
     output_partition_name: str,
     train_fraction: SupportsFloat,
 ) -> tuple[pd.DataFrame, dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
-    """Split the named partition into `(train, {name: dev}, {name: val})`.
+    """Split one partition of a table of images into train, dev and val.
 
-    Its `img_url` column is the key, and its other columns are labels. dev and val each get half
-    of the rows that `train_fraction` leaves.
+    Args:
+        full_dataset: DataFrames, or functions that load them, by partition name. The `img_url`
+            column identifies each row, and all other columns are labels.
+        output_partition_name: The partition to split.
+        train_fraction: The share of the rows for train. dev and val each get half of the rest.
+
+    Returns:
+        `(train, {name: dev}, {name: val})`, where `name` is `output_partition_name`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"img_url": [f"{n}.jpg" for n in range(100)], "cat": [0, 1] * 50})
+        >>> train, dev, val = stratify_shuffle_split_subsets({"may": table}, "may", 0.8)
+        >>> len(train), len(dev["may"]), len(val["may"])
+        (80, 10, 10)
     """
     if output_partition_name not in full_dataset:
         hint = suggestion(output_partition_name, full_dataset)

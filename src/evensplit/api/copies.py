@@ -33,21 +33,25 @@ _EXPECTED = (
 
 
 def find_copies(items: Any, similarity: float | None = None) -> NDArray[np.int32]:
-    """A group number for each item, the same for copies and near copies. Pass it as `groups`.
+    """Group the texts, images or embeddings that are copies or near copies of each other.
 
     A text of 60 characters or more is also a copy of a longer one that quotes it, whole or nearly.
-    Groups are numbered by first appearance. An empty or missing item has a group to itself.
 
     Args:
         items: Strings or chats (lists of messages) in a list, a Series or an Arrow array. Or
             embeddings, as a 2-D array or a column of lists. Or images, as `pathlib.Path`s.
-        similarity: Above 0 and at most 1. For text, the Jaccard index of character 5-grams after
-            folding case, punctuation and spaces, and leaving out a template that many texts
-            share: 0.7 by default. For embeddings, the cosine: 0.95 by default. For images, the
-            correlation of their aligned detail, which by default depends on how much they have.
+        similarity: Above 0 and at most 1. For text, the Jaccard index of character 5-grams,
+            ignoring case, punctuation, spaces and any template that many texts share: 0.7 by
+            default. For embeddings, the cosine: 0.95 by default. For images, the correlation of
+            their fine detail once aligned, with a default that depends on how detailed they are.
 
-    >>> find_copies(["Where is my new card?", "Top up failed", "where is my new card now"])
-    array([0, 1, 0], dtype=int32)
+    Returns:
+        A group number per item, in order of first appearance, to pass to a splitter as `groups`.
+        An empty or missing item has a group to itself.
+
+    Examples:
+        >>> find_copies(["Where is my new card?", "Top up failed", "where is my new card now"])
+        array([0, 1, 0], dtype=int32)
     """
     if similarity is not None and not (isinstance(similarity, Real) and 0 < similarity <= 1):
         raise InputError(f"`similarity` is {similarity!r}. Give a number above 0 and at most 1.")

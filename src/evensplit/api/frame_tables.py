@@ -1,4 +1,4 @@
-"""DataFrames as Arrow tables, so that they take the same path as files."""
+"""Converts DataFrames to Arrow tables, so that the same code handles them and files."""
 
 import re
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ def compact_frame(
     width_bins: int = WIDTH_BINS,
     fixed: Mapping[str, pd.DataFrame] | None = None,
 ) -> CompactTable:
-    """Rows are known by position. The `fixed` subsets' rows come last."""
+    """Build the `CompactTable` of a DataFrame, with the rows of any `fixed` subsets appended."""
     digests = {PARTITION: digest_partition(_as_table(frame, options), PARTITION, options)}
     for subset, own in (fixed or {}).items():
         file = FixedFile(subset, "table")
@@ -34,7 +34,7 @@ def compact_frame(
 
 
 def _as_table(frame: pd.DataFrame, options: ColumnOptions) -> pa.Table:
-    """A level of the index plays a part only if the options name it, and no column has its name."""
+    """Convert to Arrow. An index level is kept only if an option names it and no column does."""
     lists = (options.labels, options.groups, options.features, options.place)
     named = {options.key, options.time, *(name for names in lists for name in names or ())}
     named |= {part.strip() for name in named if name for part in re.split("[,+&]", name)}

@@ -1,4 +1,4 @@
-"""The keywords that the table functions share."""
+"""Validates the keyword arguments that `split`, `audit` and `sweep` share."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from evensplit.inputs.frame_types import Frame, as_pandas
 from evensplit.options.columns import ColumnOptions
 
 GIVEN = "a table"
-"""What the options have for a fixed subset, in place of its file."""
+"""Stands in for the file path in `SplitOptions.fixed` when a fixed subset is a DataFrame."""
 
 Columns = Hashable | Iterable[Hashable] | None
 
@@ -26,6 +26,6 @@ def fixed_frames(fixed: Mapping[Any, Frame] | None) -> dict[str, pd.DataFrame]:
 
 
 def column_options(**given: Any) -> tuple[ColumnOptions, dict[str, Any]]:
-    """The keywords that are about columns, validated, and the others as they came."""
+    """Separate keyword arguments into validated `ColumnOptions` and a dict of the others."""
     own = {name: given.pop(name) for name in ColumnOptions.model_fields if name in given}
     return ColumnOptions.of(**own), given

@@ -8,13 +8,14 @@ from evensplit.errors import InputError
 
 
 def by_position(parameter: str, values: Any, *tables: Any, masked: Any = None) -> Any:
-    """`values`, with `masked` for any masked ones.
+    """Return `values` ready to be matched to rows by position, with masked ones set to `masked`.
 
-    A Series with a table's index in another order could be meant by index or by position.
+    Refuses a Series whose index is a table's in another order, since the caller may have meant to
+    match by index.
     """
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), masked, values.data)
-    if hasattr(values, "to_pandas"):  # Arrow's and Polars' columns have no index to heed.
+    if hasattr(values, "to_pandas"):  # Arrow and Polars columns have no index to compare.
         return values.to_pandas().to_numpy()
     if any(_is_reordered(values, table) for table in tables):
         raise InputError(

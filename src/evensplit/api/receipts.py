@@ -1,4 +1,4 @@
-"""How `audit` knows a split that `split` made: by a receipt in the `attrs` of its assignment."""
+"""Lets `audit` recognise a split that `split` made, by a record in the assignment's `attrs`."""
 
 import hashlib
 from typing import Any, NamedTuple
@@ -15,15 +15,18 @@ _RECEIPT = "evensplit.receipt"
 
 
 class Receipt(NamedTuple):
-    """Plain values, since pandas copies `attrs` and writes them to Parquet as JSON."""
+    """How `split` made an assignment.
+
+    The fields are plain values, since pandas copies `attrs` and writes them to Parquet as JSON.
+    """
 
     checksum: str
-    """Of the rows, their subsets and the options that say what the columns are."""
+    """A hash of the rows, their subsets and the column options."""
     split: dict[str, Any]
     """The fields of `SplitOptions`."""
     had_pins: bool
     has_set_aside: bool
-    """The missing subset names are meant."""
+    """Some rows were set aside, so a missing subset name is deliberate."""
 
     def attach_to(self, assignment: pd.Series) -> None:
         assignment.attrs[_RECEIPT] = self._asdict()
@@ -40,7 +43,7 @@ class Receipt(NamedTuple):
     def numbers_if_unchanged(
         self, table: CompactTable, assignment: NDArray, names: list[str], columns: ColumnOptions
     ) -> NDArray | None:
-        """The assignment as `split` numbered it. None if it, the table or the columns differ."""
+        """The assignment in `split`'s numbering, or None if anything has changed since."""
         if not names:
             return None
         own = pd.Index([*self.options.names, *self.options.fixed]).get_indexer(pd.Index(names))
@@ -50,7 +53,7 @@ class Receipt(NamedTuple):
 
 
 def checksum_of(table: CompactTable, assignment: NDArray, columns: ColumnOptions) -> str:
-    """The order of the rows plays no part. Any negative subset number stands for none."""
+    """Hash the rows, their subsets and the column options, ignoring the order of the rows."""
     weighed = table.contents[:, 0] @ (np.maximum(assignment, -1) + 2).astype(np.uint64)
     roles = columns.model_dump_json(exclude={"subset_column"})
     return hashlib.sha256(f"{weighed} {roles}".encode()).hexdigest()

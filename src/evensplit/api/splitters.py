@@ -34,10 +34,24 @@ _CELLS_SEEN = 100
 
 
 class BalancedKFold(BaseCrossValidator):
-    """K folds that are balanced on `y`, of any kind, and that never divide a group.
+    """K-fold cross-validation that stratifies on any kind of `y` and keeps groups whole.
 
-    The folds are always a random draw. They are the same on every call, unless `shuffle` is set
-    and `random_state` is no number. `balance_features` balances the columns of `X` too.
+    `y` may be classes, numbers, a multi-label matrix or lists of tags. The folds are always drawn
+    at random, never as consecutive rows.
+
+    Args:
+        n_splits: The number of folds, from 2 to 100.
+        shuffle: Draw new folds on every call, unless `random_state` is an integer.
+        random_state: An integer or a NumPy generator that seeds the draw.
+        balance_features: Also balance the columns of `X`.
+        order: 1 balances labels, and 2 pairs of labels too.
+        effort: Search this many times as long for a hard split.
+
+    Examples:
+        >>> import numpy as np
+        >>> X, y = np.zeros((100, 2)), np.array([0] * 90 + [1] * 10)
+        >>> [int(y[test].sum()) for train, test in BalancedKFold(5).split(X, y)]
+        [2, 2, 2, 2, 2]
     """
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012
@@ -61,7 +75,8 @@ class BalancedKFold(BaseCrossValidator):
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Indices]:
         """The train and test indices of each fold in turn."""
-        # Drawing from a copy leaves a generator as it was, so the next call draws the same.
+        # Copy the generator, so that the caller's is not advanced and every call gives the same
+        # folds.
         state = self.random_state if self.shuffle else copy.deepcopy(self.random_state or 0)
         options = SplitOptions.of(
             fractions=[1 / self.n_splits] * self.n_splits,
@@ -80,11 +95,26 @@ class BalancedKFold(BaseCrossValidator):
 
 
 class BalancedShuffleSplit(BaseShuffleSplit):
-    """Random hold-outs that are balanced on `y`, of any kind, and that never divide a group.
+    """Repeated random train/test splits that stratify on any kind of `y` and keep groups whole.
 
-    A size is a fraction, or a whole number of rows; it counts rows also when there are groups.
-    Where a few groups would repeat an earlier hold-out, sizes may miss by a quarter to avoid that.
-    `balance_features` balances the columns of `X` too.
+    With few groups, a size may miss its target by up to a quarter, to avoid repeating a split.
+
+    Args:
+        n_splits: The number of splits.
+        test_size: A fraction, or a whole number of rows (rows, even with groups). By default what
+            `train_size` leaves, or else 0.1.
+        train_size: Likewise. By default what `test_size` leaves.
+        random_state: An integer or a NumPy generator that seeds the draws.
+        balance_features: Also balance the columns of `X`.
+        order: 1 balances labels, and 2 pairs of labels too.
+        effort: Search this many times as long for a hard split.
+
+    Examples:
+        >>> import numpy as np
+        >>> X, y = np.zeros((100, 2)), np.array([0] * 90 + [1] * 10)
+        >>> splitter = BalancedShuffleSplit(3, test_size=0.2, random_state=0)
+        >>> [(len(test), int(y[test].sum())) for train, test in splitter.split(X, y)]
+        [(20, 2), (20, 2), (20, 2)]
     """
 
     __metadata_request__split = {"groups": True}  # noqa: RUF012
@@ -141,12 +171,31 @@ def train_test_split(
     order: int | np.integer = _ORDER,
     effort: SupportsFloat = _EFFORT,
 ) -> list[Any]:
-    """The train part and the test part of each array, a quarter held out by default.
+    """Split arrays into train and test, as scikit-learn does, but stratified by default.
 
-    `stratify` takes labels in any form that `assign` does. By default they are the second array,
-    as in `train_test_split(X, y)`; None balances no labels. `balance_features` balances the
-    columns of the first array. With `shuffle=False` the rows stay in order, the last are held
-    out, and nothing is balanced.
+    Args:
+        *arrays: Arrays, lists, sparse matrices or tables, all of one length.
+        test_size: A fraction, or a whole number of rows. By default what `train_size` leaves, or
+            else 0.25.
+        train_size: Likewise. By default what `test_size` leaves.
+        random_state: An integer or a NumPy generator that seeds the draw.
+        shuffle: If False, the rows stay in order, the last are held out, and nothing is balanced.
+        stratify: Labels, in any form that `assign` takes. By default the second array, as in
+            `train_test_split(X, y)`. None balances no labels.
+        groups: Ids of rows that must stay together.
+        balance_features: Also balance the columns of the first array.
+        order: 1 balances labels, and 2 pairs of labels too.
+        effort: Search this many times as long for a hard split.
+
+    Returns:
+        A list with the train part and then the test part of each array.
+
+    Examples:
+        >>> import numpy as np
+        >>> X, y = np.zeros((100, 2)), np.array([0] * 90 + [1] * 10)
+        >>> X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
+        >>> len(y_test), int(y_test.sum())
+        (20, 2)
     """
     if not arrays:
         raise InputError("Give at least one array to split.")
@@ -192,7 +241,7 @@ def _is_auto(stratify: Any) -> bool:
 
 
 def _is_structured(targets: Any) -> bool:
-    """Whether the rows hold masks, boxes or records, and so no labels that could be counted."""
+    """Whether the targets are masks, boxes or records, which cannot be stratified on."""
     if is_frame(targets):
         return False
     if hasattr(targets, "to_pandas"):

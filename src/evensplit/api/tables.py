@@ -44,7 +44,18 @@ _LABELS_SHOWN = 20
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Split(Mapping[str, Frame]):
-    """A table's subsets by name, each with the table's type, columns, index and order of rows."""
+    """The result of `split`: a mapping from subset name to that subset's rows.
+
+    Each subset keeps the table's type, columns, index and order of rows.
+
+    Examples:
+        >>> import pandas as pd
+        >>> subsets = split(pd.DataFrame({"label": ["cat"] * 90 + ["dog"] * 10}))
+        >>> len(subsets["train"])
+        80
+        >>> subsets.label_counts["dev"].tolist()
+        [9, 1]
+    """
 
     table: Frame
     assignment: pd.Series
@@ -52,25 +63,25 @@ class Split(Mapping[str, Frame]):
     sizes: dict[str, int]
     """Rows per subset."""
     label_counts: pd.DataFrame
-    """A row per label and a column per subset."""
+    """The count of each label (rows) in each subset (columns)."""
     gaps: list[Gap]
-    """The promises that this split does not keep, and whether any could."""
+    """The size and label targets that were missed, and whether each miss was unavoidable."""
     roles: Sequence[ColumnRole]
-    """What each column was taken for."""
+    """How each column was used: as the key, a label, a group or a feature, or not at all."""
     set_aside: Frame
     """The rows that are in no subset, with a `reason` column."""
     cuts: tuple[str, ...] = ()
-    """For a split by time: where each subset after the first begins, as the option takes them."""
+    """For a split by time: when each subset after the first begins, in the form `cuts=` takes."""
     place: PlaceRule | None = None
     """For a split by place: its columns, and its `block` and `gap` in metres."""
     fixed: Mapping[str, Frame] = field(default_factory=dict)
-    """The subsets that were given. They are no part of `table` or `assignment`."""
+    """The subsets passed as `fixed`. Their rows are not in `table` or `assignment`."""
     loose_links: Sequence[str] = ()
-    """A sentence for each found link that was tightened or dropped, so that some rows part."""
+    """A sentence for each detected group or kind of copy that could not be kept wholly together."""
     found: Mapping[str, float] = field(default_factory=dict)
     """For each fixed subset, the share of its rows that have a copy or a quote in `table`."""
     entities: Sequence[Entity] = ()
-    """The ids that were found unasked, each with its evidence and what was made of it."""
+    """The id columns that were detected, each with its evidence and how it was used."""
 
     def __getitem__(self, name: str) -> Frame:
         if name not in self.sizes:
@@ -160,27 +171,42 @@ def split(
     seed: int | np.integer = _DEFAULTS["seed"].default,
     **options: Any,
 ) -> Split:
-    """Divide a table's rows so that each subset looks like the whole.
+    """Split a table into train, dev and val, so that each subset looks like the whole.
+
+    Labels are stratified, and groups and copies found in the data stay in one subset.
 
     Args:
-        table: A pandas or Polars DataFrame, an Arrow table or a Hugging Face `Dataset`. It is left
-            as it is, and its index plays no part.
+        table: A pandas or Polars DataFrame, an Arrow table or a Hugging Face `Dataset`. It is not
+            modified, and its index does not affect the split.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
-            Beside "rest", whole numbers count rows.
-        key: The column that names each row. With it, the order of the rows does not matter.
+            If one is "rest", whole numbers are numbers of rows.
+        key: The column that identifies each row. With it, the order of the rows does not matter.
         labels: Column names or glob patterns. By default a column with a name such as `label`
-            or `target`, or else the flag columns.
-        groups: Rows that share a value in any of these columns stay together.
+            or `target`, or else the yes/no columns.
+        groups: Rows that share a value in any of these columns stay together. By default they are
+            detected from the data; `[]` for none.
         features: Balanced after the labels. By default every other usable column; `[]` for none.
         pinned: A column's name, or one value per row: the subset (by name or number) in which
             the row must stay, or else a missing value or -1.
         fixed: Tables by subset name, such as an official test set. They stay as they are, and
-            the rows of `table` that are linked to them are set aside.
+            the rows of `table` that would leak into them are set aside.
         order: 1 balances labels, and 2 pairs of labels too.
         method: `balanced`, `random`, or `iterative` (scikit-multilearn's).
         seed: The same data and seed give the same split.
         **options: Further fields of `SplitOptions`, such as `effort` and `train_fraction`, and
             of `ColumnOptions`, such as `kinds`, `time`, `cuts`, `place`, `block` and `gap`.
+
+    Returns:
+        A `Split`, which maps each subset's name to its rows.
+
+    Examples:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"patient": [n // 2 for n in range(100)], "label": [0, 1] * 50})
+        >>> subsets = split(table, labels="label", groups="patient")
+        >>> subsets.sizes
+        {'train': 80, 'dev': 10, 'val': 10}
+        >>> set(subsets["train"]["patient"]) & set(subsets["val"]["patient"])
+        set()
     """
     frame, given = as_pandas(table), fixed_frames(fixed)
     pinned = by_position("pinned", pinned, table)

@@ -17,7 +17,10 @@ from evensplit.options.columns import ColumnOptions
 
 
 def warn_of_unnamed_groups(X: Any, y: Any) -> None:
-    """The splitters follow scikit-learn's, so they never keep rows together unasked."""
+    """Warn if a column of `X` looks like a group id.
+
+    Like scikit-learn's, the splitters keep rows together only when given `groups`.
+    """
     if not is_frame(X) or not len(X):
         return
     n_rows = len(X)
@@ -28,7 +31,7 @@ def warn_of_unnamed_groups(X: Any, y: Any) -> None:
     if getattr(y, "ndim", 0) == 1 and len(y) == n_rows and "y" not in frame:
         frame = frame.assign(y=np.asarray(y)[rows])
     options = ColumnOptions.of(labels=[], near_copies="apart")
-    with suppress(InputError):  # What `split` would refuse is no concern of a splitter.
+    with suppress(InputError):  # A frame that `split` would refuse is still valid here.
         entities = compact_frame(frame, options).schema.entities
         if kept := [it for it in entities if it.use == "kept" and it.name != "y"]:
             warnings.warn(

@@ -1,1 +1,1 @@
-"""Divides a linked table: which rows are pinned, which are set aside, and where the rest go."""
+"""Assigns rows to subsets: pins some, sets aside those that would leak, and balances the rest."""

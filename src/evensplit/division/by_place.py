@@ -1,4 +1,4 @@
-"""What a split by place needs beyond its blocks: enough of them, and the gap."""
+"""For a split by place: checks that there are enough blocks, and clears the gap between subsets."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,11 @@ def rows_in_gap(
     plan: SplitOptions,
     is_settled: NDArray[np.bool_] | None,
 ) -> list[SetAside]:
-    """Train gives way, but a row that `is_settled` never moves: then the held-out row does."""
+    """The rows to set aside so that train is at least the gap away from every hold-out.
+
+    The train row is the one removed, unless it is already published (`is_settled`). Then the
+    held-out row is removed instead.
+    """
     rule, places = table.schema.place, table.places
     if not (rule and rule.gap) or places is None or TRAIN in plan.fixed:
         return []
@@ -58,7 +62,7 @@ def rows_in_gap(
 
 
 def rows_near_fixed(table: CompactTable, is_left: NDArray[np.bool_]) -> Iterator[SetAside]:
-    """`is_left` marks the input rows that are still to be divided. The fixed rows follow them."""
+    """Yield the input rows, among those marked `is_left`, within the gap of a fixed subset."""
     rule, places = table.schema.place, table.places
     if rule and rule.gap and places is not None:
         is_asked = np.pad(is_left, (0, len(places) - len(is_left)))

@@ -1,4 +1,4 @@
-"""Divides a table at cuts in time. A row goes by its time, or else to no subset."""
+"""Splits a table by time. Each row goes to the subset of its period, or is set aside."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,10 @@ from evensplit.options.split import TRAIN, SplitOptions
 
 @dataclass(frozen=True)
 class Past:
-    """What earlier runs settled. Subset numbers are unsigned, so that `FREE` is never the least."""
+    """The cuts and subsets of earlier runs.
+
+    Subset numbers are unsigned, so that a minimum over them ignores `FREE` (-1).
+    """
 
     cuts: Cuts
     of_rows: NDArray[np.uint16]
@@ -48,6 +51,8 @@ class Past:
 
 @dataclass(frozen=True)
 class Periods:
+    """The result of a split by time."""
+
     assignment: NDArray[np.int16]
     sizes: NDArray[np.int64]
     set_aside: list[SetAside]
@@ -56,7 +61,10 @@ class Periods:
 
 
 def named_for_cuts(options: SplitOptions, cuts: Sequence[str] | None) -> SplitOptions:
-    """With no fractions given, one cut makes train and test, and three or more number the tests."""
+    """Name the subsets to fit the cuts, if no fractions were given.
+
+    One cut gives train and test. Three or more give train, test_1, test_2 and so on.
+    """
     if not cuts or len(cuts) == len(options.names) - 1 or "fractions" in options.model_fields_set:
         return options
     tests = [f"test_{number + 1}" for number in range(len(cuts))] if cuts[1:] else ["test"]
@@ -86,7 +94,7 @@ def divide_by_time(
 def _exclusions(
     timeline: Timeline, cuts: Cuts, periods: NDArray, units: NDArray | None, past: Past | None
 ) -> Iterator[tuple[Reason, NDArray[np.bool_], NDArray]]:
-    """Each reason, the rows that it holds for, and per row the subset that it would leak to."""
+    """Yield each reason to set rows aside, a mask of them, and the subset each would leak to."""
     earliest = periods
     if past:
         yield Reason.REDATED, past.of_rows < periods, past.of_rows

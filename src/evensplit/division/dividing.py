@@ -1,4 +1,4 @@
-"""The one way from a table, its links and its pins to a split, for Python and for pipelines."""
+"""Splits a table, given its links and pinned rows. The API and the pipelines both use this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +23,8 @@ from evensplit.options.split import SplitOptions
 
 @dataclass(frozen=True)
 class Division:
+    """The result of a split: each row's subset, the rows set aside and the targets missed."""
+
     assignment: NDArray[np.int16]
     """Each row's subset number, or `SET_ASIDE`."""
     set_aside: Sequence[SetAside]
@@ -31,11 +33,15 @@ class Division:
     """The options as they were applied: each subset has a share, and not a number of rows."""
     cuts: Cuts = ()
     before_gap: NDArray[np.int16] | None = None
-    """The assignment as it was drawn, if a gap in place then took rows out of it."""
+    """For a split by place: the assignment before the rows in the gap were set aside."""
 
 
 def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
-    """A gap in place is taken last, so the hold-outs keep their sizes and train pays for it."""
+    """Assign every row to a subset, or set it aside.
+
+    In a split by place, the gap is cleared last, so the hold-outs keep their sizes and train
+    shrinks.
+    """
     drawn = _draw(table, links, options, pins)
     if not (in_gap := rows_in_gap(table, drawn.assignment, drawn.plan, pins.is_published)):
         return drawn
@@ -46,7 +52,7 @@ def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins)
 
 
 def _draw(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
-    """Rows that are set aside count towards no share, and link no others."""
+    """Split the rows that are not already set aside, as if the others did not exist."""
     method = _by_time if table.timeline else _balanced
     if not pins.set_aside:
         return method(table, links, options, pins)

@@ -1,4 +1,4 @@
-"""Fixed subsets stay as they came, and the input is divided round them."""
+"""Separates the fixed (ready-made) subsets from the input, and finds rows that leak into them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,16 +27,16 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Fixed:
-    """A table seen as its input, which comes first, and the fixed subsets that follow."""
+    """A table separated into the input rows, which come first, and the rows of fixed subsets."""
 
     names: Sequence[str]
     subsets: NDArray[np.int16]
-    """Per fixed row: its subset's place among `names`."""
+    """For each fixed row, the index of its subset in `names`."""
     table: CompactTable
-    """The input alone, as are the `links`."""
+    """The input rows only. `links` also covers only those."""
     links: Links
     set_aside: Sequence[SetAside]
-    """The input rows that are tied to a fixed one."""
+    """The input rows that would leak into a fixed subset."""
 
     @classmethod
     def of(cls, table: CompactTable, links: Links, names: Sequence[str]) -> "Fixed":
@@ -57,16 +57,19 @@ class Fixed:
 
     @property
     def is_clean(self) -> NDArray[np.bool_]:
-        """Per input row: it is tied to no fixed one."""
+        """For each input row, whether it is free of links to any fixed subset."""
         return rows_left(self.set_aside, self.table.n_rows)
 
     def cleaned(self) -> tuple[CompactTable, Links]:
-        """The rows that are left to divide."""
+        """The table and links of the input rows that do not leak into a fixed subset."""
         is_clean = self.is_clean
         return self.table.take(is_clean), self.links.take(is_clean)
 
     def added_to(self, pins: Pins) -> Pins:
-        """A tie to a fixed subset comes before any other reason, and before any pin."""
+        """Add the rows that leak into a fixed subset to `pins`.
+
+        This overrides any pin or other reason.
+        """
         if not self.set_aside:
             return pins
         is_clean = self.is_clean
@@ -74,7 +77,9 @@ class Fixed:
         return replace(pins, set_aside=[*self.set_aside, *(it for it in others if len(it.rows))])
 
     def after(self, assignment: NDArray, n_subsets: int) -> NDArray:
-        """The whole table's assignment. The fixed subsets follow the input's `n_subsets`."""
+        """Append the fixed rows to the input's assignment, numbering their subsets from
+        `n_subsets`.
+        """
         return np.concatenate([assignment, self.subsets + n_subsets]) if self.names else assignment
 
     def padded(self, of_input: NDArray[np.bool_], value: bool) -> NDArray[np.bool_]:
@@ -102,7 +107,9 @@ def _fixed_subsets(table: CompactTable, names: Sequence[str]) -> NDArray[np.int1
 
 
 def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[SetAside]:
-    """`homes` has each fixed row's subset. A row gets the first of `_REASONS` that holds."""
+    """Yield the input rows that are linked to a fixed row, each under the first reason that
+    applies. `homes` holds the subset name of each fixed row.
+    """
     n_input = table.n_rows - len(homes)
     keys = [] if table.equal_keys is None else [LinkSet(_KEY, "", table.equal_keys)]
     found = list(ties(replace(links, sets=[*keys, *links.sets]), n_input, table.n_rows))

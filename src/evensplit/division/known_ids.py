@@ -9,13 +9,16 @@ from evensplit.model.compact import CompactTable
 from evensplit.options.split import TRAIN, SplitOptions
 
 _MOST_OF_TRAIN = 0.9
-"""The rest of train stays free, for the engine to balance the labels with."""
+"""The largest share of train that may be pinned.
+
+More covers more ids, but balances labels worse.
+"""
 
 
 def with_ids_in_train(
     table: CompactTable, plan: SplitOptions, pinned: NDArray | None
 ) -> NDArray | None:
-    """The pins, and one more for each id that train lacks. Commoner ids go first."""
+    """Extend `pinned` so that train has a row of every user and item, commonest ids first."""
     if not table.input_ids:
         return pinned
     train = plan.names.index(TRAIN) if TRAIN in plan.names else int(np.argmax(plan.shares))

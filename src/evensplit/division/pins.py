@@ -1,4 +1,7 @@
-"""Where rows must go, once the subsets' claims on them have passed along the links."""
+"""Works out which rows must go to a given subset, because they are linked to rows already there.
+
+A subset "claims" a row or an id that an earlier run, or the user, put in it.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -20,13 +23,15 @@ Claims = NDArray[np.int16]
 
 @dataclass(frozen=True)
 class Pins:
+    """The rows whose subset is decided before balancing, and the rows that are set aside."""
+
     subsets: NDArray | None = None
     """Each row's subset number, or `FREE`. None when all are free."""
     set_aside: Sequence[SetAside] = ()
     past: Past | None = None
-    """For a split by time, which pins no row."""
+    """What earlier runs decided. A split by time uses this in place of `subsets`."""
     is_published: NDArray[np.bool_] | None = None
-    """For a split by place, whose gap must leave these rows where they are."""
+    """For a split by place: the rows already published, which the gap must not remove."""
 
 
 def pin_rows(
@@ -35,11 +40,12 @@ def pin_rows(
     on_ids: Callable[[LinkSet], Claims | None],
     names: Sequence[str],
 ) -> Pins:
-    """Pin each row to the subset that claims it. A row that two claim is set aside.
+    """Pin each row to the subset that claims it, and set aside rows that two subsets claim.
 
-    Rows that share an unclaimed id share their claims. A claimed id passes on only its own, so a
-    bridge between two known groups does not taint their other rows. `on_ids` gives a claim per id,
-    or several lines of them. Found links bind only the rows that have no claim of their own.
+    Claims spread between rows that share an unclaimed id. A claimed id passes on only its own
+    claim, so a row that joins two known groups does not affect their other rows. `on_ids` gives one
+    or more arrays with a claim per id. Detected links, unlike those that the user named, only pin
+    rows that have no claim of their own.
     """
     own = _Span.of(on_rows)
     binding = [
@@ -62,7 +68,10 @@ def pin_rows(
 
 
 def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pins:
-    """The caller's pins, passed along the links. The engine refuses a divided named group."""
+    """Extend the caller's pins to linked rows.
+
+    If they divide a named group, they are returned unchanged, for the engine to refuse.
+    """
     if subsets is None or (links.units is None and not any(one.note for one in links.sets)):
         return Pins(subsets)
     pins = pin_rows(links, [subsets.astype(np.int16)], lambda one: None, names)
@@ -102,16 +111,17 @@ def _unclaimed(length: int) -> _Span:
 
 
 def _id_span(one: LinkSet, per_id: Claims | None) -> _Span:
-    """It has a last place, never claimed, for the entries without an id."""
+    """The claims on each id, plus a last, unclaimed entry that the code -1 (no id) indexes."""
     if per_id is None:
         return _unclaimed(one.n_ids + 1)
     return _Span.of(np.pad(np.atleast_2d(per_id), [(0, 0), (0, 1)], constant_values=FREE))
 
 
 def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
-    """The ids that one subset alone claims. A link that gave way to the sizes still binds those.
+    """Reduce a link set that was dropped to meet the sizes to the ids that one subset claims.
 
-    The ledger claims a group by its id. Copies have none, and are claimed by their placed rows.
+    Those ids still pin their rows. A group's claim comes from the ledger, by its id. Copies have no
+    id, so their claim comes from their rows that are already placed.
     """
     span, has_id = _id_span(one, per_id), one.codes >= 0
     if one.ids is None:
@@ -121,9 +131,9 @@ def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
 
 
 def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[LinkSet, _Span]:
-    """The links of the free rows, and the ids' claims with those of their other rows added."""
+    """Restrict a link set to the free rows, and give each id the claims of its placed rows."""
     if one.similarity is not None:
-        # A finder lists only enough pairs to join a cluster, so any of its rows may be a near copy.
+        # Only enough pairs to connect a cluster are listed, so treat the whole cluster as one id.
         clusters = link_rows([one.codes], len(is_free), [one.rows])
         one = replace(one, codes=clusters, rows=None, ids=None)
         span = _id_span(one, None)

@@ -5,10 +5,10 @@ from typing import Self
 
 
 class Reason(StrEnum):
-    """As text, it says what the row does. Its `folder` is part of the stored format."""
+    """Why a row is set aside, as a phrase that completes "each row ..."."""
 
     folder: str
-    """Where such rows are written, under `set_aside/`. It stays when the words change."""
+    """The folder for such rows, under `set_aside/`. It is stored, so it must never change."""
 
     def __new__(cls, words: str, folder: str = "") -> Self:
         reason = str.__new__(cls, words)

@@ -16,7 +16,7 @@ from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
 
 SET_ASIDE = -2
-"""Such a row's place in an assignment. A row that is yet to be placed is `FREE`."""
+"""The subset number of a row that is set aside. A row that is yet to be placed has `FREE`."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class SetAside:
 
     reason: Reason
     rows: NDArray[np.intp]
-    """In rising order."""
+    """The row indices, in rising order."""
     subsets: Sequence[str]
     """Per row: the subsets that it would have leaked between, in words."""
 
 
 def rows_left(set_aside: Sequence[SetAside], n_rows: int) -> NDArray[np.bool_]:
-    """Per row: it is not set aside."""
+    """A mask of the rows that are not set aside."""
     is_left = np.ones(n_rows, dtype=bool)
     for some in set_aside:
         is_left[some.rows] = False
@@ -41,14 +41,14 @@ def rows_left(set_aside: Sequence[SetAside], n_rows: int) -> NDArray[np.bool_]:
 def list_set_aside(
     set_aside: Sequence[SetAside], table: CompactTable, links: Links, keys: pa.ChunkedArray
 ) -> pd.DataFrame:
-    """A line per row: where it stands, its groups, and the reason."""
+    """A table of the rows set aside, with each one's file, row number, key, groups and reason."""
     rows = np.concatenate([np.empty(0, np.intp), *(some.rows for some in set_aside)])
     partitions, numbers = table.locate(rows)
     reasons = np.array([str(some.reason) for some in set_aside], dtype=object)
     columns = {
         "partition": pa.array(partitions, TEXT),
         "row": numbers,
-        "key": keys.take(rows) if len(rows) else keys[:0],  # Taking joins all the chunks first.
+        "key": keys.take(rows) if len(rows) else keys[:0],  # `take` concatenates all chunks.
         "groups": _name_groups(rows, links, table.n_rows),
         "subsets": pa.array(chain(*(some.subsets for some in set_aside)), TEXT),
         "reason": pa.array(reasons.repeat([len(some.rows) for some in set_aside]), TEXT),

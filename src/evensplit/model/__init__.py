@@ -1,1 +1,1 @@
-"""What the layers hand each other: variables, the schema and the compact table."""
+"""The data types that the other packages pass to each other, such as the compact table."""

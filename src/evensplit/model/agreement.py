@@ -1,4 +1,4 @@
-"""Which rows agree: in their labels, or with the other rows of their group."""
+"""Finds the rows that have the same labels, and the groups whose rows differ."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,13 +6,13 @@ from scipy.sparse import csr_array
 
 
 def number_label_sets(labels: csr_array) -> NDArray[np.intp]:
-    """Per row: a number that the rows with the same labels share."""
+    """Give each row a number, the same for rows with exactly the same labels."""
     weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
     return np.unique(labels.astype(np.uint64) @ weights, return_inverse=True)[1]
 
 
 def are_divided(groups: NDArray, values: NDArray) -> NDArray[np.bool_]:
-    """Per group, up to the last that has a row: whether its rows have more than one value."""
+    """For each group number, whether the group's rows have more than one distinct value."""
     some_value = np.zeros(int(groups.max(initial=-1)) + 1, dtype=values.dtype)
     some_value[groups] = values
     return np.bincount(groups, some_value[groups] != values) > 0

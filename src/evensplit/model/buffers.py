@@ -1,4 +1,4 @@
-"""Arrow arrays in the few plain forms that the rest of this package works on."""
+"""Helpers that normalise Arrow arrays and convert them to NumPy."""
 
 import ctypes
 import gc
@@ -13,7 +13,7 @@ TEXT = pa.large_string()
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One array, with no dictionary or extension type, and all text of one type."""
+    """Convert a column to one contiguous array: no dictionary or extension type, text as `TEXT`."""
     kind = column.type
     if isinstance(kind, pa.UuidType):
         return pa.array([cell and str(cell) for cell in column.to_pylist()], TEXT)
@@ -35,9 +35,9 @@ def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def release_memory(thoroughly: bool = False) -> None:
-    """Arrow keeps what it has freed, and NumPy cannot reuse that.
+    """Return Arrow's freed memory to the system, so that NumPy can use it.
 
-    A wide table also leaves footers in cycles and a heap full of holes, which take longer to clear.
+    `thoroughly` also collects garbage and trims the C heap: slower, but needed after a wide table.
     """
     if thoroughly:
         gc.collect()
@@ -55,7 +55,10 @@ def is_date(kind: pa.DataType) -> bool:
 
 
 def bytes_and_offsets(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """Views for a kernel, in which a null is empty. Always read-only, so it compiles once."""
+    """The UTF-8 bytes and row offsets of `texts`, for a numba kernel. A null is an empty text.
+
+    Both are always read-only, since numba would compile a second version for writable arrays.
+    """
     if texts.null_count:
         texts = texts.fill_null(pa.scalar("", texts.type))
     _, offsets, data = texts.buffers()
@@ -66,19 +69,19 @@ def bytes_and_offsets(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.in
 
 
 def to_numpy(array: pa.Array) -> NDArray:
-    """Numbers with nulls come as floats with NaN."""
+    """Convert to NumPy. A numeric array with nulls becomes floats with NaN."""
     return array.to_numpy(zero_copy_only=False)
 
 
 def as_flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:
-    """Booleans, with null as False. Arrow unpacks bits several times slower than NumPy."""
+    """Convert booleans to NumPy, with null as False. Several times faster than Arrow's own way."""
     bits = plain(column.fill_null(False) if column.null_count else column)
     cells = np.unpackbits(np.frombuffer(bits.buffers()[1] or b"", np.uint8), bitorder="little")
     return cells[bits.offset :][: len(bits)].view(bool)
 
 
 def codes_of(encoded: pa.DictionaryArray) -> NDArray:
-    """Each row's place in the dictionary, or -1."""
+    """Each row's index into the dictionary, or -1 for a null."""
     indices = encoded.indices
     return to_numpy(indices.fill_null(-1) if indices.null_count else indices)
 
@@ -94,14 +97,14 @@ def any_holds(texts: pa.Array, part: str) -> bool:
 
 def try_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
     try:
-        texts[:64].cast(kind)  # A cast that fails is slow on many cells.
+        texts[:64].cast(kind)  # Try a few cells first: a failing cast is slow on many.
         return texts.cast(kind)
     except pa.ArrowInvalid:
         return None
 
 
 def list_items(lists: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
-    """The items of all lists or maps, and where each row's begin. A null has none."""
+    """The flattened items of a list or map column, and each row's offset into them."""
     if pa.types.is_map(lists.type):
         entry = pa.struct([lists.type.key_field, lists.type.item_field])
         lists = lists.view(pa.list_(pa.field("entries", entry, nullable=False)))

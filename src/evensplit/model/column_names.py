@@ -1,4 +1,4 @@
-"""Column names as partitions share them, whatever their letter case and spacing."""
+"""Compares column names regardless of case and spacing, and breaks them into words."""
 
 import re
 import unicodedata
@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _SHAPES = {"Lu": "A", "Ll": "a", "Nd": "0"} | dict.fromkeys(("Lo", "Lm", "Mn", "Mc"), "o")
-"""By Unicode category: a capital, a small letter, a digit, or a letter that has no case."""
+"""A symbol per Unicode category: capital, small letter, digit, or letter without case."""
 _WORD = re.compile(r"AA+s(?![as])|A?[as]+|A+(?![as])|0+|o+|[#%]")
-"""A word's shape. An s keeps its own, for plurals such as IDs. The signs # and % are words."""
+"""Matches one word in a string of those symbols. An s stands for itself, for plurals like IDs."""
 
 
 def fold(name: str) -> str:
@@ -31,12 +31,15 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 def snake_case(name: str) -> str:
-    """`Finding Labels` and `findingLabels` as `finding_labels`."""
+    """Convert a name such as `Finding Labels` or `findingLabels` to `finding_labels`."""
     return "_".join(words_of(name))
 
 
 def identities(names: Sequence[str]) -> list[str]:
-    """What each column is known by in every partition: its folded name, unless two share that."""
+    """The names by which columns are matched across files, ignoring case and spacing.
+
+    Names that would then collide are kept as they are.
+    """
     folded = [fold(name) for name in names]
     uses = Counter(folded)
     return [short if uses[short] == 1 else name for name, short in zip(names, folded, strict=True)]

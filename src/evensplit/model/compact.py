@@ -1,4 +1,4 @@
-"""The compact form of a data set: all that the engine, the ledger and the diagnostics see."""
+"""The compact table: a data set reduced to the arrays needed to split and audit it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,80 +24,86 @@ class ColumnRole:
     name: str
     role: Literal["key", "group", "label", "feature", "subset", "carried"]
     kind: str
-    """One of `options.columns.Kind`, or for a carried column why it is set aside: constant, id,
-    text, empty, nested, unused, ignored, time or place."""
+    """One of `options.columns.Kind`.
+
+    For a carried (unused) column, why it is not used: constant, id, text, empty, nested, unused,
+    ignored, time or place.
+    """
     separator: str | None = None
     """What divides the tags in a cell."""
     is_stated: bool = False
-    """The user gave the kind, so later cells that suggest another raise no doubt."""
+    """The user gave the kind, so it is not questioned if later data looks different."""
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The decisions taken about a data set. A later run is given them, and keeps them."""
+    """How a data set's columns are used. Later runs reuse it, so that they decide alike."""
 
     columns: Sequence[ColumnRole]
     identical_rows_together: bool
     time: str | None = None
-    """The column by which the subsets follow each other. It may have a role besides."""
+    """The column to split by time on. It may also have a role in `columns`."""
     named_groups: Sequence[str] = ()
-    """As in `CompactTable.group_ids`. The groups that are not among them were found."""
+    """The groups that the user named, as keys of `CompactTable.group_ids`. Others were detected."""
     kept_groups: Sequence[str] = ()
-    """The found groups that the published run kept whole. They go first if not all can be."""
+    """The detected groups that the published run kept whole. They have priority in this run."""
     place: PlaceRule | None = None
     entities: Sequence[Entity] = ()
     other_columns: Sequence[OtherColumns] = ()
 
     @property
     def expects_drift(self) -> bool:
-        """The hold-outs are meant to differ from train, so their differences are no fault."""
+        """Whether hold-outs are expected to differ from train, as in a split by time or place."""
         return self.time is not None or self.place is not None
 
     @property
     def promises_shares(self) -> bool:
-        """Neither a cut in time nor a gap round the hold-outs takes rows whatever their labels."""
+        """Whether label shares are guaranteed: not in a split by time, or by place with a gap."""
         return self.time is None and not (self.place and self.place.gap)
 
 
 @dataclass(frozen=True)
 class CompactTable:
+    """All rows of all partitions, reduced to label counts, bin codes, ids and hashes."""
+
     variables: Variables
-    """It has no units until `Links.join` gives it some."""
+    """The labels and binned features. Their `units` are None until `Links.join` sets them."""
     schema: Schema
     partitions: Mapping[str, int]
-    """Rows per partition, in the order in which their rows stand here."""
+    """The number of rows in each partition, in the order of the table's rows."""
     keys: pa.ChunkedArray | None
     """The key column as text, none missing."""
     key_order: NDArray[np.int32] | None
-    """The rows in an order that depends on their keys alone."""
+    """Row indices in an order set by the keys alone, so that shuffling the input changes nothing.
+    """
     group_ids: Mapping[str, pa.Array]
-    """Each row's id as dictionary-coded text, or a list of such. Null where it has none."""
+    """By group column: each row's id, or list of ids, as dictionary-encoded text. Null for none."""
     contents: NDArray[np.uint64]
-    """Rows x 2: a 128-bit hash of every cell but the key and the subset column."""
+    """Shape (n_rows, 2): a 128-bit hash of each row, without its key and subset column."""
     identical: NDArray[np.int32] | None
-    """Rows with one number are copies, whatever their keys. None if there are no copies."""
+    """A number per row, shared by rows that are identical but for their key. None if none are."""
     given_subsets: pa.DictionaryArray | None = None
-    """The column that names each row's subset, if the options name one. Null leaves a row free."""
+    """The subset that the user's `subset_column` gives each row. Null leaves a row unassigned."""
     equal_keys: NDArray[np.int32] | None = None
-    """Rows with one number have exactly the same key. None when no key is repeated."""
+    """A number per row, shared by rows with the same key. None when no key is repeated."""
     sketches: Mapping[str, Mapping[str, pa.ChunkedArray]] = field(default_factory=dict)
-    """By kind, such as `text`, and by column: what near copies are found by. Null for none."""
+    """The per-row signatures used to find near copies, by kind (such as `text`) and column."""
     timeline: Timeline | None = None
     """Only for a split by time."""
     places: Places | None = None
     """Only for a split by place."""
     class_numbers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """For each partition that goes by numbers: the name of each class."""
+    """For each partition whose annotations number their classes: the class name of each number."""
     row_unit: str = "row"
-    """What a row is: a row, or an image."""
+    """The word for a row in messages, such as "row" or "image"."""
     repeats_by_chance: bool = False
-    """Some rows are identical, but were not taken for copies."""
+    """Some rows are identical, but this was judged to be coincidence, so they are not linked."""
     input_ids: Mapping[str, pa.DictionaryArray] = field(default_factory=dict)
     """Ids that train and the hold-outs are meant to share, as in a log or a split by time."""
     id_hashes: NDArray[np.uint64] | None = None
-    """With no key: what a column of unique ids adds to the first word of `contents`."""
+    """Without a key: the part of `contents[:, 0]` that comes from a column of unique ids."""
     fixed: FixedFiles = field(default_factory=dict)
-    """The partitions of fixed subsets. In a table that is to be divided, they come last."""
+    """The partitions that belong to fixed subsets. When splitting, their rows come last."""
 
     @property
     def n_rows(self) -> int:
@@ -105,7 +111,7 @@ class CompactTable:
 
     @property
     def n_input(self) -> int:
-        """The rows that are in no fixed subset."""
+        """The number of rows that are in no fixed subset."""
         return self.n_rows - sum(self.partitions[name] for name in self.fixed)
 
     @property
@@ -113,7 +119,7 @@ class CompactTable:
         return list(dict.fromkeys(file.subset for file in self.fixed.values()))
 
     def fixed_places(self) -> NDArray[np.int16]:
-        """Per row: its subset's place in `fixed_subsets`, or -1 for a row of the input."""
+        """For each row, the index of its subset in `fixed_subsets`, or -1 if it is in none."""
         subsets, files = self.fixed_subsets, map(self.fixed.get, self.partitions)
         places = [subsets.index(file.subset) if file else -1 for file in files]
         return np.repeat(np.array(places, dtype=np.int16), list(self.partitions.values()))
@@ -154,13 +160,13 @@ class CompactTable:
 def draw_rows(
     n_rows: int, key_order: NDArray | None, most: int, generator: np.random.Generator
 ) -> NDArray[np.int64]:
-    """A sample in random order. With keys, it does not depend on where the rows stand."""
+    """Sample up to `most` row indices. With keys, shuffling the table gives the same rows."""
     drawn = generator.choice(n_rows, min(most, n_rows), replace=False)
     return drawn if key_order is None else key_order[drawn]
 
 
 def first_rows(partitions: Mapping[str, int], rows: NDArray) -> str:
-    """For an error, as in `row 7 of a.csv, row 9 of a.csv, row 2 of b.csv and 4 more`."""
+    """Name the first few rows for a message: `row 7 of a.csv, row 2 of b.csv and 4 more`."""
     places = zip(*locate_rows(partitions, rows[:3]), strict=True)
     return first_few((f"row {row:,} of {partition}" for partition, row in places), len(rows), 3)
 
@@ -178,6 +184,6 @@ def _take(values: Any, rows: NDArray) -> Any:
 
 
 def partition_slices(partitions: Mapping[str, int]) -> dict[str, slice]:
-    """Where each partition's rows stand in the whole table, from their numbers of rows."""
+    """Each partition's slice of the whole table, given the partitions' numbers of rows."""
     bounds = pairwise(accumulate(partitions.values(), initial=0))
     return {name: slice(*ends) for name, ends in zip(partitions, bounds, strict=True)}

@@ -1,4 +1,4 @@
-"""What the search for entities concluded."""
+"""Id columns that were detected in the data, such as a patient or a user, and how each is used."""
 
 import shlex
 from collections.abc import Sequence
@@ -16,11 +16,16 @@ class Entity:
 
     columns: Sequence[str]
     pattern: str | None
-    """What captures the part."""
+    """A regex whose capture is the id, if that is only a part of the column's text."""
     use: Use
-    """`kept` is a group, and `likely` is only named in the verdict. An `input` is an id that a
-    model is meant to see in train, as in a log of ratings. A `position` is an id that starts
-    again in each centre, and so gave way to the pair of both."""
+    """How the id is used.
+
+    kept: as a group, so its rows stay together.
+    likely: not used, but named in the verdict as a possible leak.
+    input: a model should see it in train, as with the users in a log of ratings.
+    position: its numbering restarts within another id (patient 1 of each centre), so the pair of
+    both columns is used instead.
+    """
     evidence: str = ""
 
     @property
@@ -34,9 +39,9 @@ class Entity:
 
 
 def options_that_keep(entities: Sequence[Entity]) -> str:
-    """What to paste into a command to make groups of these, and of no others."""
+    """The command-line options that make exactly these ids the groups."""
     columns = ",".join(it.name for it in entities if not it.pattern)
     options = [f"--groups {shlex.quote(columns)}"] if columns else []
-    parts = {it.columns[0]: it.name for it in entities if it.pattern}  # A column takes one.
+    parts = {it.columns[0]: it.name for it in entities if it.pattern}  # One pattern per column.
     options += [f"--group-pattern {shlex.quote(name)}" for name in parts.values()]
     return " ".join(options)

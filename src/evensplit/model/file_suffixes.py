@@ -1,4 +1,4 @@
-"""The suffixes by which a file, or a cell that names one, is known. All are in lower case."""
+"""File extensions, in lower case, that identify images, audio and other sample files."""
 
 IMAGE_SUFFIXES = frozenset(
     {"jpg", "jpeg", "jpe", "jfif", "jp2", "mpo", "png", "bmp", "gif", "webp", "tif", "tiff"}
@@ -11,4 +11,4 @@ _DOCUMENTS = {"txt", "pdf", "docx", "html", "xml", "json", "csv", "svg"}
 
 _ALL = sorted(IMAGE_SUFFIXES | AUDIO_SUFFIXES | _VIDEO | _ARRAYS | _DOCUMENTS)
 FILE_SUFFIX = rf"(?i:\.(?:{'|'.join(_ALL)})(?:\.gz)?)$"
-"""The end of the name of a file that holds one sample, as a pattern for RE2 and for `re`."""
+"""A regex, for RE2 and `re`, that matches the extension of a file that holds one sample."""

@@ -1,22 +1,22 @@
-"""Subsets that are given whole, beside an input that is to be divided."""
+"""Fixed subsets: those that the user supplies ready-made, such as an official test set."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-_PREFIX = ".fixed/"  # No partition of an input starts with a dot.
+_PREFIX = ".fixed/"  # Cannot collide: no input partition's name starts with a dot.
 
 
 @dataclass(frozen=True)
 class FixedFile:
-    """What a partition is, if it belongs to a fixed subset."""
+    """A file that belongs to a fixed subset."""
 
     subset: str
     name: str
-    """Its name in the subset's folder, which a file of the input may have too."""
+    """The file's name within the subset. An input file may have the same name."""
 
     @property
     def partition(self) -> str:
-        """Its name among all partitions. Manifests hold this, so it must not change."""
+        """The file's unique partition name. Manifests store it, so its form must not change."""
         return f"{_PREFIX}{self.subset}/{self.name}"
 
 
@@ -28,19 +28,19 @@ class OtherColumns:
     lacking: Sequence[str]
     own: Sequence[str]
     compares_rows: bool
-    """Its rows are alike enough to the input's for identical ones to be looked for."""
+    """Whether it shares enough columns with the input to be searched for identical rows."""
 
 
 FixedFiles = Mapping[str, FixedFile]
-"""By the name of the partition."""
+"""The files of all fixed subsets, by partition name."""
 
 
 def fixed_among(partitions: Iterable[str]) -> dict[str, FixedFile]:
-    """For the records of a run, which have only the partitions' names."""
+    """Pick out the files of fixed subsets from partition names, as a manifest stores them."""
     return {it: FixedFile(*it.split("/", 2)[1:]) for it in partitions if it.startswith(_PREFIX)}
 
 
 def partitions_in(subset: str, partitions: Iterable[str], fixed: FixedFiles) -> dict[str, str]:
-    """The partitions that a subset has rows of, each with its name in the subset's folder."""
+    """Map each partition that supplies rows to `subset` to its file name in that subset."""
     own = {partition: file.name for partition, file in fixed.items() if file.subset == subset}
     return own or {name: name for name in partitions if name not in fixed}

@@ -1,15 +1,16 @@
-"""What earlier runs mean for the verdict on this one."""
+"""Counts from earlier runs that the audit of this run needs."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class PastRuns:
-    """What the ledger showed of a run's rows. The manifest stores it, for later audits."""
+    """Leaks between this run and earlier ones. The manifest stores them for later audits."""
 
     fixed_once_in_train: dict[str, int] = field(default_factory=dict)
-    """By fixed subset: the rows that were in train, or whose groups or copies were."""
+    """For each fixed subset, how many of its rows were once in train, or had a group or copy there.
+    """
     n_torn: int = 0
-    """Rows that are set aside because two subsets claim them."""
+    """The number of rows set aside because they are linked to two different subsets."""
     n_new: int = 0
-    """Those rows, and the ones that this run added."""
+    """The number of rows that this run added, plus `n_torn`."""

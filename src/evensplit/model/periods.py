@@ -1,4 +1,4 @@
-"""Subsets that follow each other in time: where the cuts fall, and which rows come too late."""
+"""Splitting by time: where the cuts fall, and which rows must be left out."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -10,16 +10,16 @@ from evensplit.errors import InputError
 from evensplit.model.timeline import Timeline
 
 Cuts = tuple[float, ...]
-"""The first time of each subset after the first."""
+"""The start time of each subset after the first."""
 
 
 def find_cuts(
     timeline: Timeline, shares: Sequence[float], units: NDArray | None = None, floor: Cuts = ()
 ) -> Cuts:
-    """The user's cuts, or else those that give the hold-outs their shares, none before its `floor`.
+    """The user's cuts, or else cuts that give each hold-out its share, none earlier than `floor`.
 
-    A unit's rows beyond its first subset are lost. The cuts go back to make up for that, unless
-    it would take more than twice the rows.
+    A unit (a set of linked rows) that spans a cut loses its later rows. The cuts move earlier to
+    make up for that, unless the hold-outs would then span more than twice as many rows.
     """
     if timeline.cuts:
         return timeline.cuts
@@ -33,9 +33,9 @@ def find_cuts(
 
 
 def _from_the_end(timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArray | None) -> Cuts:
-    """Hold-outs keep their sizes, so the first subset pays for the gaps.
+    """Place the cuts from last to first, so that rows lost to gaps come out of the first subset.
 
-    With `onsets`, a row counts only if its unit begins after the cut.
+    With `onsets` (the first time of each row's unit), only units that begin after a cut count.
     """
     ordered, cuts, end = timeline.ordered, [], np.inf
     for subset in range(len(sizes) - 1, 0, -1):
@@ -53,7 +53,7 @@ def _from_the_end(timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArr
 
 
 def _leaving(ordered: NDArray, size: float) -> float:
-    """The time from which on the number of rows is nearest to `size`."""
+    """The cut that leaves as close to `size` rows as possible at or after it."""
     time = ordered[np.clip(len(ordered) - round(size), 0, len(ordered) - 1)]
     starts = [ordered.searchsorted(time), ordered.searchsorted(time, "right")]
     possible = (start for start in starts if start < len(ordered))
@@ -61,7 +61,7 @@ def _leaving(ordered: NDArray, size: float) -> float:
 
 
 def _earliest_cut(timeline: Timeline, n_before: int) -> float:
-    """The first time that leaves a time, and a gap, for each of the subsets before."""
+    """The earliest cut that leaves room for `n_before` non-empty subsets and their gaps."""
     ordered = timeline.ordered
     time = ordered[0]
     for _ in range(n_before):
@@ -87,7 +87,7 @@ def in_gap(timeline: Timeline, cuts: Cuts) -> NDArray[np.bool_]:
 
 
 def least_of_unit(values: NDArray, units: NDArray | None) -> NDArray:
-    """Per row: the least value in its unit."""
+    """For each row, the minimum of `values` over its unit (its set of linked rows)."""
     if units is None:
         return values
     least = np.full(units.max() + 1, values.max())
@@ -96,14 +96,14 @@ def least_of_unit(values: NDArray, units: NDArray | None) -> NDArray:
 
 
 def subsets_at(timeline: Timeline, cuts: Cuts, units: NDArray | None) -> NDArray[np.int16]:
-    """Each row's subset on a first run. A row that is in none has the number after the last."""
+    """Each row's subset number on a first run. Rows that are left out get `len(cuts) + 1`."""
     periods = periods_of(timeline.times, cuts)
     periods[in_gap(timeline, cuts) | (least_of_unit(periods, units) < periods)] = len(cuts) + 1
     return periods
 
 
 def size_miss_in_time(timeline: Timeline, shares: Sequence[float], units: NDArray) -> float:
-    """How much of a hold-out the units cost, where 1 is half of it."""
+    """The largest share of a hold-out that is lost by keeping units whole, times two."""
     whole, kept = (
         np.bincount(subsets_at(timeline, cuts, linked), minlength=len(cuts) + 2)[1:-1]
         for linked in (None, units)

@@ -1,4 +1,4 @@
-"""Places on the globe or on a plane, and the grid of blocks that keeps neighbours together."""
+"""Coordinates, and the grid of spatial blocks that keeps nearby rows in one subset."""
 
 from dataclasses import dataclass
 
@@ -15,19 +15,19 @@ _BLOCKS_WANTED, _FEWEST_BLOCKS, _GAPS_PER_BLOCK = 100, 30, 5
 _ROUND_SIZES = [step * 10.0**power for power in range(6, -1, -1) for step in (5, 2, 1)]
 _BAND_BITS = 32
 PLANE_REACH = 1 << (_BAND_BITS - 1)
-"""A planar grid has so many blocks on each side of the origin."""
+"""The number of blocks on each side of the origin in a planar grid."""
 
 
 @dataclass(frozen=True)
 class PlaceRule:
-    """How a split by place is made. Later runs keep to it."""
+    """The settings of a split by place. Later runs reuse them."""
 
     latitude: str
     longitude: str
     block: float
     gap: float = 0
     is_block_chosen: bool = False
-    """The user gave no size."""
+    """The block size was chosen automatically."""
     is_planar: bool = False
     """The two columns hold x and y, and the sizes are in their unit."""
 
@@ -45,12 +45,12 @@ class PlaceRule:
 
 @dataclass(frozen=True)
 class Places:
-    """In degrees. Longitudes run from -180 to just under 180."""
+    """Each row's coordinates in degrees. Longitudes run from -180 to just under 180."""
 
     latitudes: NDArray[np.float64]
     longitudes: NDArray[np.float64]
     is_planar: bool = False
-    """The latitudes are then y and the longitudes x, in any unit and range."""
+    """If set, `latitudes` hold y and `longitudes` hold x, in any unit and range."""
 
     def __len__(self) -> int:
         return len(self.latitudes)
@@ -71,9 +71,9 @@ def spell_distance(metres: float, is_planar: bool = False) -> str:
 
 
 def block_numbers(places: Places, size: float) -> NDArray[np.int64]:
-    """Each place's block, in a grid that depends on `size` alone and so outlasts new data.
+    """The grid block of each place. The grid depends only on `size`, so new data never moves it.
 
-    Bands of latitude are `size` high, and each is cut into as many blocks as its area holds.
+    Bands of latitude are `size` high, and each is cut into blocks of area about `size` squared.
     """
     if places.is_planar:
         rows, steps = (
@@ -83,7 +83,7 @@ def block_numbers(places: Places, size: float) -> NDArray[np.int64]:
     n_bands = _count_bands(size)
     bands = np.minimum(((places.latitudes + 90) * (n_bands / 180)).astype(np.int64), n_bands - 1)
     turns = (places.longitudes + 180) / 360
-    turns[(np.abs(places.latitudes) == 90) | (turns >= 1)] = 0  # A pole is one place.
+    turns[(np.abs(places.latitudes) == 90) | (turns >= 1)] = 0  # A pole is a single point.
     return (bands << _BAND_BITS) + (turns * _blocks_in(bands, size)).astype(np.int64)
 
 
@@ -103,9 +103,10 @@ def block_names(numbers: NDArray[np.int64], size: float, is_planar: bool = False
 
 
 def choose_block_size(sample: Places, gap: float) -> float:
-    """The largest round size that gives a hold-out of a tenth about ten blocks, if the places can.
+    """Choose the largest round block size that gives about 100 blocks, if the places allow it.
 
-    A wide gap would take most of train from between small blocks, so it gets fewer and larger.
+    A 10% hold-out then has about ten blocks. With a wide gap the blocks are made larger, since the
+    gaps between small ones would remove most of train.
     """
     counts = {size: _effective_blocks(sample, size) for size in _ROUND_SIZES}
     wanted = min(_BLOCKS_WANTED, counts[SMALLEST_BLOCK] / 2)
@@ -128,6 +129,6 @@ def _blocks_in(bands: NDArray[np.int64], size: float) -> NDArray[np.float64]:
 
 
 def _effective_blocks(places: Places, size: float) -> float:
-    """A crowded block counts for more than its one, since it is that much harder to fit."""
+    """The effective number of blocks (Kish's formula): lower when a few hold most of the rows."""
     rows = np.unique(block_numbers(places, size), return_counts=True)[1]
     return float(rows.sum() ** 2 / (rows @ rows))

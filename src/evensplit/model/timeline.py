@@ -12,17 +12,19 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Timeline:
+    """The time of every row, with the user's gap and cuts."""
+
     column: str
     times: NDArray[np.float64]
-    """Per row, all finite. Dates are ticks since 1970 in UTC, here and below."""
+    """Each row's time, always finite. Dates count `ticks` since 1970 in UTC."""
     are_dates: bool = False
     zone: str | None = None
-    """That of the column's type, in which dates are shown."""
+    """The column's time zone, in which dates are shown."""
     gap: float = 0
     cuts: tuple[float, ...] = ()
-    """Those that the user gave, in rising order."""
+    """The cuts that the user gave, in rising order."""
     ticks: float = 1
-    """To a second. Unix times keep their own unit, as the published cuts are in it."""
+    """Units of `times` per second. Unix times keep their own unit, as published cuts use it."""
 
     @cached_property
     def ordered(self) -> NDArray[np.float64]:
@@ -32,7 +34,7 @@ class Timeline:
         return replace(self, times=self.times[rows])
 
     def gap_start(self, cut: float) -> float:
-        """The first time in the gap before `cut`. A day of 25 hours counts as one day."""
+        """When the gap before `cut` starts. Daylight saving never shortens a gap of whole days."""
         if not (self.zone and self.gap and self.gap % _DAY == 0 and np.isfinite(cut)):
             return cut - self.gap
         on_the_clock = self._moment(cut).tz_localize(None).timestamp() - self.gap
@@ -50,7 +52,7 @@ class Timeline:
 
 
 def first_shown(seconds: float, zone: str) -> float:
-    """The moment at which the zone's clocks first show what UTC's show at `seconds`."""
+    """Convert a wall-clock time in `zone` to Unix time, taking the earlier if it is ambiguous."""
     shown = _timestamp(seconds)
     return shown.tz_localize(zone, ambiguous=True, nonexistent="shift_forward").timestamp()
 

@@ -1,4 +1,4 @@
-"""What the engine balances and the diagnostics compare: plain arrays, with no table behind them."""
+"""The labels and binned features that are balanced and compared, as plain arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,15 +19,15 @@ class Labels:
     """Flags, tags, classes and counts, one column per label."""
 
     counts: csr_array
-    """Rows x labels: positive int32 values, int32 indices, sorted within a row and not repeated."""
+    """Shape (n_rows, n_labels), in canonical CSR form, with positive int32 values and indices."""
     names: Sequence[str]
     unknown: csr_array | None = None
-    """Rows x labels, in the same layout: the flag cells that are neither yes nor no."""
+    """Marks the yes/no labels whose value is missing, in the same layout as `counts`."""
 
 
 @dataclass(frozen=True)
 class BinnedColumn:
-    """What the codes of one feature, or of one continuous target, stand for."""
+    """Describes the bins of one feature or continuous target. A code is a bin's number."""
 
     name: str
     kind: Literal["number", "date", "category"]
@@ -46,15 +46,22 @@ class BinnedColumn:
 
 @dataclass(frozen=True)
 class Variables:
+    """Each row's labels, the bin codes of its features, and which rows must stay together."""
+
     labels: Labels
     columns: Sequence[BinnedColumn]
     codes: NDArray[np.uint8]
-    """Rows x columns, C-contiguous."""
+    """Shape (n_rows, n_columns), C-contiguous: the bin of each value, or `MISSING`."""
     units: NDArray[np.int32] | None = None
-    """Rows with one number stay together. Numbers run from 0 with no gap. None joins no rows."""
+    """Each row's unit, from 0 with no gaps.
+
+    A unit's rows stay together. None if no rows are linked.
+    """
     ranks: Sequence[NDArray[np.int32]] = ()
-    """Per label column of many numbers, be they classes or measurements: each row's place in their
-    order, or -1 where it is missing. Measurements that seldom repeat share places."""
+    """For each label column with many numeric values: each row's rank, or -1 if it is missing.
+
+    Neighbouring values of a continuous target may share a rank.
+    """
 
     @property
     def n_rows(self) -> int:

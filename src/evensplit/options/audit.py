@@ -1,4 +1,4 @@
-"""How a split is judged."""
+"""The options of the audit, and the names of its checks."""
 
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -26,8 +26,10 @@ CHECKS = {
     "joint_shift": ["joint_shift"],
     "unkept_promises": ["gap"],
 }
-"""The modules of `diagnostics/audit/checks/` in the order in which they run, each with the checks
-that it makes. The list is here so that a slip in `fail_on` is refused before any work is done."""
+"""The check names of each module in `diagnostics/audit/checks/`, in the order the modules run.
+
+They are listed here so that a typo in `fail_on` is refused before any work is done.
+"""
 
 if TYPE_CHECKING:
     Check = str
@@ -40,7 +42,7 @@ def _as_checks(value: Any) -> Any:
 
 
 class ScoringOptions(Options):
-    """What the audit and the sweep share."""
+    """The options that the audit and the sweep share."""
 
     threshold: float = Field(0.1, gt=0, allow_inf_nan=False)
     """The score at which a divergence starts to matter."""
@@ -56,7 +58,7 @@ class AuditOptions(ScoringOptions):
         NonNegativeInt, Flag("Another seed gives another draw.", "N", "int", only="audit")
     ] = 0
     significance: float = Field(0.05, gt=0, lt=1)
-    """The largest share of fair splits in which anything at all is called shifted."""
+    """The false-alarm rate: the largest share of random splits in which any shift is reported."""
     fail_on: Annotated[
         tuple[Check, ...],
         BeforeValidator(_as_checks),
@@ -72,13 +74,13 @@ class AuditOptions(ScoringOptions):
         "missing_label",
         "shift",
     )
-    """The other checks warn."""
+    """The checks that fail the audit. The others only warn."""
     copy_tolerance: float = Field(0.01, ge=0, le=1)
     """The share of a hold-out that may have copies elsewhere with only a warning."""
 
     @model_validator(mode="before")
     @classmethod
     def _hold_to_named_checks(cls, values: Any) -> Any:
-        """Whoever names the checks that fail means any case of them."""
+        """Default `copy_tolerance` to 0 when `fail_on` is given, so that any copy then fails."""
         is_named = isinstance(values, dict) and "fail_on" in values
         return {"copy_tolerance": 0} | values if is_named else values

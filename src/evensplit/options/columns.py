@@ -1,4 +1,4 @@
-"""Which columns play which part, and how their cells are read."""
+"""The options that say what each column is for, and how its cells are read."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -15,7 +15,7 @@ Kind = Literal["flag", "soft", "count", "number", "date", "category", "tags"]
 
 
 def _as_name(value: Any) -> Any:
-    """Columns are known by their names as text, so a DataFrame's column 0 is "0"."""
+    """Convert a column name to text, so that a DataFrame's column 0 is "0"."""
     return value if value is None else str(value)
 
 
@@ -28,14 +28,14 @@ def _as_patterns(value: Any) -> Any:
 
 
 def _as_cuts(value: Any) -> Any:
-    """Commas divide them, but for those inside a date such as `Jan 5, 2024`."""
+    """Split a string of cuts at its commas, except inside a date such as `Jan 5, 2024`."""
     if isinstance(value, str):
         value = re.findall(r"(?:[^,;]*[A-Za-z]{3}\.? \d\d?[a-z]*,)?[^,;]+", value)
     return (cuts := _as_patterns(value)) and tuple(cut.strip() for cut in cuts)
 
 
 def _as_place(value: Any) -> Any:
-    """Kedro's --params takes commas for itself, so there a semicolon divides the two."""
+    """Accept `lat;lon` too, since a value in Kedro's --params cannot contain a comma."""
     return _as_patterns(value.split(";") if isinstance(value, str) and value else value)
 
 
@@ -47,7 +47,7 @@ def _with_named_keys(value: Any) -> Any:
 
 Name = Annotated[str | None, BeforeValidator(_as_name)]
 Patterns = Annotated[tuple[str, ...] | None, BeforeValidator(_as_patterns)]
-"""Names or glob patterns. One that is no column's name may list several, between commas."""
+"""Column names or glob patterns. A string that names no column may be a comma-separated list."""
 
 
 class ColumnOptions(Options):
@@ -55,7 +55,10 @@ class ColumnOptions(Options):
     labels: Annotated[
         Patterns, Flag("What to stratify on. Default: label, target, tags or flags.", "COLS")
     ] = None
-    """None guesses them from names and flags, and an empty list takes none."""
+    """None guesses the labels from column names and yes/no columns.
+
+    An empty list means no labels.
+    """
     groups: Annotated[
         Patterns,
         INHERITED,
@@ -104,7 +107,7 @@ class ColumnOptions(Options):
     block: Annotated[
         Length, INHERITED, Flag("With --place: a block's side, as in 5km.", "LENGTH")
     ] = None
-    """None chooses one."""
+    """None chooses the block size from the data."""
     gap: Annotated[
         Length,
         INHERITED,
@@ -134,7 +137,8 @@ class ColumnOptions(Options):
     similarity: Annotated[
         float, INHERITED, Flag("How alike near-copy texts are. Default: 0.7.", "X", "float")
     ] = Field(default=TEXT_SIMILARITY, gt=0, le=1)
-    """From this Jaccard index of their character 5-grams, two texts are near copies."""
+    """Two texts are near copies if the Jaccard index of their character 5-grams is at least this.
+    """
     embeddings: Annotated[
         Name, INHERITED, Flag("Rows with close vectors here stay together.", "COL")
     ] = None
@@ -148,6 +152,6 @@ class ColumnOptions(Options):
             "Image paths, URLs or bytes, whose copies stay together. Default: those at hand.", "COL"
         ),
     ] = None
-    """'' takes none."""
+    """The column of images to compare. None detects it, and '' compares no images."""
     day_first: bool | None = None
-    """Whether 03/04/2024 is in April. None needs a date in the column that settles it."""
+    """Whether 03/04/2024 is in April. None infers it from an unambiguous date in the column."""

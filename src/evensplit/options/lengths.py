@@ -32,7 +32,7 @@ Length = Annotated[str | None, BeforeValidator(_as_length)]
 
 
 def measure(name: str, length: str | None, units: Mapping[str, float]) -> float:
-    """The value of the parameter `name`, by the sizes of the `units`. None and '' are 0.
+    """Convert a length such as `2h` to a number, given each unit's size. None and '' give 0.
 
     >>> measure("gap", "2h", SECONDS), measure("gap", "3", {"": 1})
     (7200.0, 3.0)

@@ -1,4 +1,4 @@
-"""What a parameter's annotation may say of it, so that it is declared in one place."""
+"""Markers for a parameter's `Annotated` type: its command-line option, and if reruns keep it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,21 +6,21 @@ from typing import Literal
 from evensplit.options.validated import Options
 
 INHERITED = object()
-"""A rerun that leaves the parameter off takes the published run's value."""
+"""Marks a parameter that, when not given on a rerun, keeps the published run's value."""
 
 
 @dataclass(frozen=True)
 class Flag:
-    """The parameter has an option on the command line. With no `metavar`, that takes no value."""
+    """A parameter's command-line option. Without a `metavar`, it is an on/off switch."""
 
     help: str
     metavar: str | None = None
     reads: Literal["text", "int", "float", "list", "pairs", "pairs with = in the value"] = "text"
-    """Pairs are given as NAME=VALUE, with the option repeated for each."""
+    """How the value is parsed. Pairs are NAME=VALUE, with the option repeated for each."""
     name: str | None = None
-    """None spells the parameter's name with dashes."""
+    """The option's name. By default it is the parameter's name, with dashes."""
     only: Literal["run", "audit"] | None = None
-    """The one command that has the option."""
+    """The only command that has the option. None gives it to both."""
 
 
 def flags_of(model: type[Options]) -> dict[str, Flag]:

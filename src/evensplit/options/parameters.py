@@ -21,7 +21,7 @@ from evensplit.options.workers import WorkerOptions
 SECTIONS = ("workers", "load_args", "sweep", "audit", "split", "columns")
 
 Text = Annotated[str, Field(min_length=1), BeforeValidator(str)]
-"""YAML reads a folder named 2027 as a number, and a shell's unset variable gives an empty name."""
+"""A non-empty string. Numbers are converted, since YAML reads a folder named 2027 as one."""
 
 
 class Example(Options):
@@ -30,7 +30,7 @@ class Example(Options):
 
 
 class RerunOptions(Options):
-    """What to do about the published run."""
+    """The options that say how a rerun treats the split that is already published."""
 
     fresh: Annotated[bool, Flag("Start over, though published rows may then move.", only="run")] = (
         False
@@ -87,12 +87,12 @@ class Parameters(RerunOptions):
         return self.model_dump(mode="json", include=shaping)
 
     def reading(self) -> dict[str, Any]:
-        """What a partition's compact form depends on, besides the file."""
+        """The parameters that affect how a partition is read, and so when its cache is stale."""
         settings = self.model_dump(mode="json", include={"columns", "load_args"})
         return settings | {"package_version": version("evensplit")}
 
     def for_nodes(self) -> dict[str, Any]:
-        """Each parameter by name, and the bundles of them that nodes take."""
+        """The parameters as Kedro nodes take them: each by name, plus a few bundles."""
         rerun = RerunOptions.of(**self.model_dump(include=set(RerunOptions.model_fields)))
         bundles = {"rerun": rerun, "recorded": self.recorded(), "reading": self.reading()}
         bundles["invocation"] = self.model_dump(mode="json", exclude={"run_id"})
@@ -113,7 +113,7 @@ class Parameters(RerunOptions):
 
 
 def command_flags(command: str) -> dict[str, Flag]:
-    """The options of `run` or `audit`, by their parameters' dotted names. Audits draw no split."""
+    """The command-line options of `run` or `audit`, by their parameters' dotted names."""
     sections = [it for it in reversed(SECTIONS) if command == "run" or it != "split"]
     flags = {f"{it}.{name}": flag for it in sections for name, flag in flags_of(_model(it)).items()}
     return {
@@ -128,7 +128,7 @@ def _model(section: str) -> Any:
 
 
 def mistaken_for(name: str) -> str | None:
-    """The parameter that a top-level name nearly spells, as `seed` does `split.seed`."""
+    """The parameter that a misplaced or misspelt name may mean, such as `split.seed` for `seed`."""
     known = {
         field: f"{section}.{field}"
         for section in SECTIONS

@@ -76,12 +76,12 @@ def shares_of(sizes: Mapping[str, Size], total: int, unit: str) -> dict[str, flo
 
 
 def as_printed(number: Any) -> float:
-    """A float32 prints as the 0.8 that was meant, and would convert to 0.800000012."""
+    """Convert to float through text, so that a float32 0.8 does not become 0.800000012."""
     return float(str(number)) if hasattr(number, "dtype") else float(number)
 
 
 def places_above_zero(given: Any) -> list[int]:
-    """Where the subsets that are not left out stand among all that are `given`."""
+    """The positions of the fractions that are not zero."""
     return [place for place, value in enumerate(values_of(given)) if _size(value)]
 
 

@@ -29,12 +29,12 @@ Method = Literal["balanced", "random", "iterative"]
 
 
 def train_first(names: Iterable[str]) -> list[str]:
-    """The order of subsets that come with none: train, and then the others by name."""
+    """Sort subset names, with train first."""
     return sorted(names, key=lambda name: (name != TRAIN, name))
 
 
 def are_folds(names: Iterable[str], sizes: Sequence[float]) -> bool:
-    """No subset is named train, and none is more than a tenth larger than another."""
+    """Whether the subsets look like folds: none is named train, and sizes are within 10%."""
     return TRAIN not in names and max(sizes) <= 1.1 * min(sizes)
 
 
@@ -46,7 +46,7 @@ def _with_hold_outs(train_fraction: Any, n_hold_outs: int) -> list[float]:
 
 
 def _usual_fractions(fixed: Iterable[str]) -> dict[str, Size]:
-    """Each hold-out has a tenth, and one that is fixed takes the place of one that is drawn."""
+    """The default fractions: 10% for each hold-out that is not fixed, and the rest for train."""
     names = _beside(fixed)
     return named_sizes(
         {name: REST if name == TRAIN or TRAIN not in names else 0.1 for name in names}
@@ -54,13 +54,13 @@ def _usual_fractions(fixed: Iterable[str]) -> dict[str, Size]:
 
 
 def _beside(fixed: Iterable[str]) -> list[str]:
-    """Of train, dev and val, those left to draw. A fixed test, or the like, stands for val."""
+    """Which of train, dev and val are not fixed. A fixed subset of any other name replaces val."""
     taken = {name if name in (TRAIN, "dev") else "val" for name in fixed}
     return [name for name in (TRAIN, "dev", "val") if name not in taken] or ["other"]
 
 
 def _named_beside(fractions: Any, fixed: Iterable[str]) -> Any:
-    """Two bare fractions are train and dev if there is a fixed test."""
+    """Name unnamed fractions after the subsets that are not fixed, such as train and dev."""
     if has_names(fractions):
         return fractions
     values, names = values_of(fractions), _beside(fixed)
@@ -87,7 +87,7 @@ class SplitOptions(Options):
             "pairs with = in the value",
         ),
     ] = Field(default_factory=dict, exclude_if=operator.not_)
-    """The fractions then divide the input."""
+    """The path of each ready-made subset, by name. The fractions apply only to the input."""
     fractions: Annotated[
         dict[str, Size],
         BeforeValidator(named_sizes),
@@ -114,9 +114,9 @@ class SplitOptions(Options):
         Field(default=1, gt=0, le=10_000)
     )
     cover_rare_labels: Literal["auto"] | bool = "auto"
-    """Put a rare label in every subset if it has the rows for it, and else in train.
+    """Put a rare label in every subset if it has enough rows, and otherwise in train.
 
-    With "auto", other labels give up about 5% of their shares for it at most, or three rows.
+    With "auto", this may move other labels off their targets by about 5%, or three rows, at most.
     """
     fractions_count: Literal["rows", "groups"] = "rows"
 
@@ -131,7 +131,10 @@ class SplitOptions(Options):
 
     @property
     def train(self) -> int | None:
-        """The subset named train, or else the largest. Equal folds have none."""
+        """The index of the subset named train, or else of the largest.
+
+        None if several are largest.
+        """
         if TRAIN in self.fractions:
             return self.names.index(TRAIN)
         largest = max(self.shares)
@@ -145,7 +148,7 @@ class SplitOptions(Options):
         return self.model_copy(update={"fractions": shares})
 
     def including_fixed(self, n_divided: int, fixed_rows: Mapping[str, int]) -> Self:
-        """The plan of a whole split, in which each fixed subset has the share that it came with."""
+        """These options with the fixed subsets added to the fractions, by their numbers of rows."""
         if not fixed_rows:
             return self
         sizes = {
@@ -154,7 +157,9 @@ class SplitOptions(Options):
         return self._in_proportion(sizes | dict(fixed_rows))
 
     def excluding(self, fixed: Sequence[str]) -> Self:
-        """The reverse: the plan by which the input was divided."""
+        """These options with the fixed subsets taken out of the fractions: undoes
+        `including_fixed`.
+        """
         sizes = dict(zip(self.names, self.shares, strict=True))
         return (
             self._in_proportion({name: sizes[name] for name in sizes if name not in fixed})

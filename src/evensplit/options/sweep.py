@@ -18,7 +18,7 @@ def _train_first(ratio: Any) -> tuple[float, ...]:
 
 
 def _as_ratios(given: Any) -> Any:
-    """Takes `70/30 80/20` for a list, and numbers that add up to 1 for a single ratio."""
+    """Convert to a list of ratios: `70/30 80/20` is two, and numbers that sum to 1 are one."""
     if isinstance(given, str):
         return given.replace(",", " ").split() if "/" in given else [given]
     if isinstance(given, Mapping | Real):
@@ -40,7 +40,7 @@ USUAL_TRIALS = 30
 
 class SweepOptions(ScoringOptions):
     ratios: Ratios | None = None
-    """None tries ratios shaped like the split in use, or without one the two-way ratios."""
+    """None tries ratios with as many subsets as the split in use, or else `TWO_WAY_RATIOS`."""
     trials: int = Field(USUAL_TRIALS, ge=1, le=100_000)
     """Random splits per ratio."""
     balanced_trials: int = Field(3, ge=0, le=1000)
@@ -49,4 +49,4 @@ class SweepOptions(ScoringOptions):
     min_label_examples: NonNegativeInt = 5
     """Examples of each label that every hold-out must get."""
     max_interval_width: float = Field(0.1, gt=0, le=1)
-    """The widest 95% interval allowed for a score of 0.8 on the smallest hold-out."""
+    """How precisely the smallest hold-out must measure an accuracy near 80%: 0.1 is ± 5 points."""

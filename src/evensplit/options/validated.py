@@ -1,4 +1,4 @@
-"""What all option models share."""
+"""The base class of all option models."""
 
 from typing import Annotated, Any, Self
 

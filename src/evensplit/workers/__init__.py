@@ -23,9 +23,10 @@ def run_each(
     workers: WorkerOptions | None = None,
     title: str | None = None,
 ) -> list[Result]:
-    """`function` of each item, in order. A `title` shows progress when the work is long.
+    """Call `function` on each item in parallel, and return the results in order.
 
-    Bind what all items share with `functools.partial`: it travels to the cluster once.
+    A `title` shows progress when the work is long. Bind what all items share with
+    `functools.partial`, so that it is sent to the cluster only once.
     """
     if workers and workers.scheduler:
         finished = run_on_cluster(function, items, workers)
@@ -42,7 +43,7 @@ def run_each(
 def _run_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> Generator[tuple[int, Result]]:
-    """In batches, since a task costs more than a small file does."""
+    """Yield each item's position and result. Items run in batches, to cut the overhead per task."""
     n_threads, is_over = threads or _usable_cores(), Event()
     size = min(len(items) // (_BATCHES_PER_THREAD * n_threads) + 1, _LONGEST_BATCH)
 
@@ -55,7 +56,7 @@ def _run_on_threads(
         for batch in as_completed([pool.submit(work, it) for it in range(0, len(items), size)]):
             yield from batch.result()
     except Exception:
-        # Nothing may still be writing while the caller clears up.
+        # Wait for running tasks, so that none is still writing while the caller cleans up.
         is_over.set()
         pool.shutdown(cancel_futures=True)
         raise

@@ -16,7 +16,9 @@ BLOCK_ROWS = 1 << 19
 
 
 def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) -> list[Result]:
-    """`function` of each run of rows, in order. The runs do not depend on the number of cores."""
+    """Call `function` on consecutive slices of the rows in parallel, and return the results in
+    order. The slices do not depend on the number of cores, so neither do the results.
+    """
     length = max(BLOCK_ROWS, least)
     if n_rows <= length:
         return [function(slice(0, n_rows))]
@@ -30,7 +32,10 @@ def sum_of_blocks(count: Callable[[slice], NDArray], n_rows: int, least: int) ->
 
 
 def bincount(numbers: NDArray, weights: NDArray | None, length: int) -> NDArray[np.int64]:
-    """For whole weights, and numbers below `length`. NumPy's own first copies both to 64 bits."""
+    """`np.bincount` in parallel blocks, which avoids NumPy's 64-bit copy of the whole input.
+
+    The weights must be whole, and the numbers below `length`.
+    """
 
     def count(rows: slice) -> NDArray:
         own = None if weights is None else weights[rows]
@@ -40,7 +45,7 @@ def bincount(numbers: NDArray, weights: NDArray | None, length: int) -> NDArray[
 
 
 def gather(values: NDArray, places: NDArray | slice) -> NDArray:
-    """`values[places]`, which for scattered places is all waiting for memory."""
+    """`values[places]` in parallel, since random access is limited by memory latency."""
     if isinstance(places, slice):
         return values[places]
     found = np.empty(len(places), dtype=values.dtype)
@@ -49,7 +54,7 @@ def gather(values: NDArray, places: NDArray | slice) -> NDArray:
 
 
 def scatter(into: NDArray, places: NDArray | slice, values: NDArray) -> NDArray:
-    """`into[places] = values`, for places that differ."""
+    """`into[places] = values` in parallel. `places` must have no repeats."""
     if isinstance(places, slice):
         into[places] = values
     else:
@@ -58,5 +63,5 @@ def scatter(into: NDArray, places: NDArray | slice, values: NDArray) -> NDArray:
 
 
 def side_by_side(n_rows: int, *passes: Callable[[], Any]) -> list[Any]:
-    """The results of independent passes over so many rows."""
+    """Call each of `passes` and return their results, in parallel if `n_rows` is large."""
     return run_each(call, passes) if n_rows > BLOCK_ROWS else [one() for one in passes]

@@ -1,4 +1,4 @@
-"""The connection to Dask, and tasks on it."""
+"""Connects to a Dask cluster and runs tasks on it."""
 
 import atexit
 import functools
@@ -18,7 +18,7 @@ from evensplit.store_faults import naming_store_faults
 
 LOCAL_CLUSTER = "local"
 SECONDS_WITHOUT_WORKERS = 30
-"""Long enough for a lost worker to be started again."""
+"""How long to wait for a worker: long enough for a lost one to restart."""
 
 _connecting = threading.Lock()
 
@@ -26,7 +26,7 @@ _connecting = threading.Lock()
 def run_on_cluster(
     function: Callable[[Any], Any], items: Sequence[Any], workers: WorkerOptions
 ) -> Generator[tuple[int, Any]]:
-    """Each item's position and result, as they finish."""
+    """Run `function` on Dask, and yield each item's position and result as it finishes."""
     # Dask rewrites the containers that it finds in arguments, so they travel as bytes.
     packed = pickle.dumps(function), [pickle.dumps(item) for item in items]
     with closing(_outcomes(connect(workers), *packed)) as outcomes:
@@ -43,7 +43,10 @@ def connect(workers: WorkerOptions) -> Any:
 
 
 def _outcomes(client: Any, function: bytes, items: list[bytes]) -> Generator[tuple[int, Any]]:
-    """Tasks return their errors, so whatever is raised here is a failure of the cluster."""
+    """Yield each task's position and its result or exception.
+
+    Tasks return their exceptions, so anything raised here is a failure of the cluster.
+    """
     try:
         # The function is a task, not scattered data, so that it survives the loss of any worker.
         shared = client.submit(pickle.loads, function, pure=False)
@@ -69,7 +72,7 @@ def _outcomes(client: Any, function: bytes, items: list[bytes]) -> Generator[tup
 
 
 def _while_staffed(client: Any, wait: Callable[..., Any]) -> Any:
-    """Dask itself would wait for ever once the last worker is gone."""
+    """Wait for a result, but time out if no worker is left, where Dask would wait for ever."""
     while True:
         with suppress(Empty, TimeoutError):
             return wait(timeout=SECONDS_WITHOUT_WORKERS)
@@ -78,7 +81,7 @@ def _while_staffed(client: Any, wait: Callable[..., Any]) -> Any:
 
 def _call(item: bytes, function: Callable[[Any], Any]) -> Any:
     try:
-        with naming_store_faults():  # An error's causes do not travel with it.
+        with naming_store_faults():  # Done here, since pickling drops an error's causes.
             return function(pickle.loads(item))
     except Exception as error:
         error.add_note(f"On a Dask worker:\n{traceback.format_exc()}")
@@ -87,7 +90,7 @@ def _call(item: bytes, function: Callable[[Any], Any]) -> Any:
 
 @functools.cache
 def _client(workers: WorkerOptions, process_id: int) -> Any:
-    """A forked process cannot use its parent's client, hence the id among the cache's keys."""
+    """Create a Dask client, cached per process because a fork cannot use its parent's."""
     try:
         import dask
         from distributed import Client
@@ -97,7 +100,7 @@ def _client(workers: WorkerOptions, process_id: int) -> Any:
         ) from None
 
     logging.getLogger("distributed").setLevel(logging.ERROR)
-    # It would log a lost scheduler with a traceback, before the run says so in one line.
+    # Dask would log a traceback for a lost scheduler, which the run reports in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
     address = _local_cluster() if workers.scheduler == LOCAL_CLUSTER else workers.scheduler

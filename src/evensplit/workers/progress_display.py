@@ -31,7 +31,7 @@ def progress(title: str | None, total: int) -> Iterator[Callable[[], None]]:
 
 
 def _bar(title: str, total: int) -> Iterator[Callable[[], None]]:
-    """A step inside another, or beside it, gets a line of the same display."""
+    """Show a progress bar. Nested and concurrent steps each get a line of one shared display."""
     from rich.markup import escape
 
     with _terminal:
