@@ -111,8 +111,8 @@ def _budget(problem: Problem, best: Best, most: float) -> float:
 
 def _count_labels_off(problem: Problem, best: Best) -> int:
     counts = problem.counts(best.placed)
-    is_off = ((counts < problem.low) | (counts > problem.high)).any(axis=0)
-    return int(is_off[1 : 1 + problem.n_labels].sum())
+    is_off = (counts < problem.low) | (counts > problem.high)
+    return int(is_off[:, 1 : 1 + problem.n_labels].any(axis=0).sum())
 
 
 def _anneal(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
