@@ -1,4 +1,4 @@
-"""Columns that are read only when the merge gets to them, so that few are in memory at once."""
+"""Lazy columns, read only when the merge needs them, so that few are in memory at once."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -9,12 +9,14 @@ import pyarrow as pa
 from evensplit.columns.stacking import Stack
 
 Readers = Mapping[str, Callable[..., pa.Array]]
-"""For one partition, by identity: the columns that its digest does not hold in full. Given a
-number, a reader gives only so many of the first cells."""
+"""A loader for each column that a partition's digest does not hold in full, by column identity.
+
+Called with a number n, a loader reads only the first n cells.
+"""
 
 
 class _Pieces(dict[str, list[Any]]):
-    """Among a column's pieces, a function stands for the piece that it reads."""
+    """A dict of each column's pieces, which calls any lazy piece's loader on access."""
 
     def __getitem__(self, identity: str) -> list[pa.Array]:
         return _read(super().get(identity, []))
@@ -27,7 +29,9 @@ class _Pieces(dict[str, list[Any]]):
 
 
 def with_deferred(stack: Stack, deferred: Mapping[str, Readers]) -> Stack:
-    """`deferred` is by partition. Each that has rows gave one piece of every column."""
+    """Replace the placeholder pieces in `stack` with the loaders in `deferred`, given by
+    partition.
+    """
     if not any(deferred.values()):
         return stack
     filled = [name for name, n_rows in stack.partitions.items() if n_rows]

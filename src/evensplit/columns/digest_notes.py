@@ -1,4 +1,4 @@
-"""What a digest says of its partition, besides its columns."""
+"""The metadata of a digest, which is the reduced table that is kept of one input file."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -12,15 +12,18 @@ _ENTRY = b"evensplit.digest"
 
 @dataclass(frozen=True)
 class DigestNotes:
-    """Columns are under their identities, but for `names`. The last six fields are `Hints`."""
+    """A digest's metadata. The fields from `omits_gaps` on are copied from the reader's `Hints`.
+
+    `names` holds the columns' original names. The other fields refer to them by identity.
+    """
 
     names: list[str]
     left_out: dict[str, str]
-    """Why the digest does not hold a column."""
+    """For each column that the digest does not hold, the reason."""
     ignored: list[str]
     with_gaps: list[str]
     hinted_roles: dict[str, str]
-    """The `key` and the `labels` that the file's format brings."""
+    """The `key` and `labels` columns that the file's format implies."""
     omits_gaps: bool
     key_is_local: bool
     class_numbers: dict[str, str]

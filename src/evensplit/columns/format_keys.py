@@ -1,4 +1,4 @@
-"""The key that a file format brings, where the partitions do not all bring the same one."""
+"""Handles a key that the file format supplies, when it is not valid across all partitions."""
 
 from collections.abc import Mapping
 
@@ -16,7 +16,9 @@ from evensplit.model.column_names import fold
 
 
 def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes]) -> None:
-    """Keys that differ, or that each file numbers afresh, become ids like any other, in place."""
+    """Demote the format's key to an ordinary id column, in place, if the partitions have different
+    keys or each numbers its rows afresh.
+    """
     filled = [note for name, note in notes.items() if digests[name].num_rows]
     differ = len({note.hinted_roles.get("key") for note in filled}) > 1
     if not (differ or (len(filled) > 1 and all(note.key_is_local for note in filled))):

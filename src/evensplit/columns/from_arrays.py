@@ -1,6 +1,6 @@
-"""Arrays, sparse matrices, lists and DataFrames, as variables to balance.
+"""Converts arrays, sparse matrices, lists and DataFrames to `Variables`.
 
-Numbers need neither pandas nor Arrow, so the module that reads other objects loads on demand.
+Numeric input needs neither pandas nor Arrow, so the module for other input is imported lazily.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -46,7 +46,7 @@ def _is_numeric(cells: Any) -> bool:
 
 
 def _as_array(parameter: str, given: Any) -> Any:
-    """None, or an array, sparse matrix, Series or DataFrame of one or two dimensions."""
+    """Convert an argument to a 1-D or 2-D array, sparse matrix, Series or DataFrame. None stays."""
     if given is None or hasattr(given, "iloc"):
         return given
     if isinstance(given, np.ma.MaskedArray):
@@ -73,7 +73,7 @@ def _from_sequence(cells: Sequence, may_hold_tags: bool) -> NDArray:
             array = np.asarray(cells)
         except ValueError:  # Lists of unequal length.
             array = np.empty(0, dtype=object)
-        # Beside a NaN, long ids would be rounded.
+        # A NaN in the list would turn long integer ids into rounded floats.
         is_exact = _is_numeric(array) and (is_nested or not isinstance(first, int) or first < 2**53)
         if is_exact and not (may_hold_tags and _are_numeric_tags(array)):
             return array
@@ -83,14 +83,14 @@ def _from_sequence(cells: Sequence, may_hold_tags: bool) -> NDArray:
 
 
 def _are_numeric_tags(rows: NDArray) -> bool:
-    """Lists of equal length are a matrix, unless they are ids of which no row repeats one."""
+    """Whether equal-length lists of integers are tag ids, not a matrix: no row repeats a value."""
     if rows.ndim != 2 or rows.shape[1] < 2 or rows.dtype.kind not in "iu" or rows.max() <= 1:
         return False
     return bool(np.diff(np.sort(rows, axis=1), axis=1).all())
 
 
 def _id_columns(groups: Any, n_rows: int | None) -> list[Any]:
-    """One vector of ids, a table of them, or a list of such vectors."""
+    """Convert `groups` (a vector of ids, a table, or a list of vectors) to a list of vectors."""
     if isinstance(groups, list | tuple) and groups and np.ndim(groups[0]) == 1:
         lists_columns = len(groups[0]) == n_rows if n_rows else len(groups[0]) > len(groups)
         if lists_columns and len(groups) != n_rows:
@@ -151,7 +151,7 @@ def _read_labels(
 
 
 def _as_one_matrix(labels: Any) -> Labels | None:
-    """None if the columns must be looked at one by one."""
+    """Read all label columns at once as a matrix. None if they must be read one by one."""
     if labels is None or labels.ndim != 2 or labels.shape[1] < 2:
         return None
     if not hasattr(labels, "iloc"):

@@ -1,4 +1,4 @@
-"""The arguments of `assign` that are not plain numbers, read by the same rules as a table."""
+"""Reads the non-numeric arguments of `assign`, by the same rules as a table's columns."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ from evensplit.model.buffers import codes_of, is_number, plain
 
 
 def as_pandas(parameter: str, given: Any) -> Any:
-    """Anything else that holds one or more columns, as a Series, DataFrame or NumPy array."""
+    """Convert any other array-like or table to a Series, a DataFrame or a NumPy array."""
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return given.to_frame() if isinstance(given, pd.MultiIndex) else pd.Series(given)
     if frame_types.is_frame(given):
@@ -43,7 +43,7 @@ def as_pandas(parameter: str, given: Any) -> Any:
 
 
 def _with_numpy_numbers(frame: pd.DataFrame) -> pd.DataFrame:
-    """So that a table of flags takes the fast path, as one from pandas does."""
+    """Convert Arrow-backed numeric columns to NumPy, so that they take the fast path."""
     for place, (_, cells) in enumerate(frame.items()):
         if is_number(cells.dtype.pyarrow_dtype) and not cells.hasnans:
             frame.isetitem(place, cells.to_numpy())

@@ -1,4 +1,4 @@
-"""The groups of a whole table, named and found, and the columns that only number its rows."""
+"""Finds a table's group columns, named or detected, and the columns that only number its rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -43,28 +43,28 @@ _ROWS_TO_JUDGE = 200_000
 
 @dataclass
 class IdColumns:
-    """What the columns that nobody named turned out to be, each under its identity."""
+    """What was detected about the columns that the user gave no role, mostly by column identity."""
 
     contents: NDArray[np.uint64]
     """The row hashes, without the ignored columns and those in `numbering`."""
     numbering: set[str] = field(default_factory=set)
-    """Row numbers, and keys that were not named."""
+    """The columns left out of the row hashes, such as row numbers and undeclared keys."""
     ids: dict[str, Texts] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
-    """For the columns that are now groups or categories."""
+    """Updated requests for the columns that turned out to be groups or categories."""
     cells: dict[str, list[pa.Array]] = field(default_factory=dict)
-    """Of the columns with too many values for their digests to hold them as categories."""
+    """The cells of columns with too many distinct values to be stored as categories."""
     few: set[str] = field(default_factory=set)
-    """Named like ids, but with as few values as a category."""
+    """Columns named like ids, but with as few distinct values as a category."""
     serial: set[str] = field(default_factory=set)
-    """Named like `id`, and counted afresh in each file or batch."""
+    """Columns with a name like `id` whose numbering restarts in each file or batch."""
     entities: list[Entity] = field(default_factory=list)
     derived: dict[str, Texts] = field(default_factory=dict)
-    """By name: the groups that only the data shows, and which are never paired by their names."""
+    """Groups detected from the data alone, by name. They are never pooled with another column."""
     inputs: dict[str, Texts] = field(default_factory=dict)
-    """By name, as in `CompactTable.input_ids`."""
+    """Ids that the subsets are meant to share, by name. See `CompactTable.input_ids`."""
     id_hashes: NDArray[np.uint64] | None = None
-    """Of the first column that names each row, as in `CompactTable.id_hashes`."""
+    """The hashes of the first column of unique ids. See `CompactTable.id_hashes`."""
 
 
 class _Candidate(NamedTuple):
@@ -77,7 +77,9 @@ class _Candidate(NamedTuple):
 
 
 def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
-    """By name: a column's own, `a+b` for either id, `a&b` for both, or `column=pattern`."""
+    """The ids of each group that the user named, by its name: `column`, `a+b` (either id), `a&b`
+    (both) or `column=pattern`.
+    """
     columns = defaultdict(list)
     for identity, request in requests.items():
         if request.role == "group":
@@ -126,7 +128,9 @@ def read_id_columns(
 
 
 def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
-    """A row of a fixed subset that has no labels is a copy of one that is the same but for them."""
+    """Leave out of the row hashes the columns that a fixed subset lacks, such as its labels, so
+    that its rows can still match their copies.
+    """
     for identity in stack.lacking.keys() - found.numbering - stack.left_out.keys():
         if pieces := stack.pieces.get(identity):
             _leave_out(found, identity, _hashes(identity, list(map(plain, pieces)), stack))
@@ -160,7 +164,7 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
     is_serial = id_columns.names_serial(name)
     counts_rows = id_columns.names_position(name) or (is_serial and _start_afresh(pieces))
     is_list = holds_lists(values)
-    # A file's name stands for content that the table does not show.
+    # A file name is never left out of the hash: it stands for content that the table lacks.
     may_be_key = not (is_list or id_columns.are_addresses(values))
     if found.id_hashes is None and not (counts_rows or is_list) and n_values > NEARLY_ALL * n_rows:
         found.id_hashes = hashes[:, 0].copy()
@@ -181,7 +185,7 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
 
 
 def _hashes(identity: str, pieces: Sequence[pa.Array], stack: Stack) -> NDArray[np.uint64]:
-    """What a column adds to the row hashes, which are sums."""
+    """One column's contribution to the row hashes, which are sums over the columns."""
     hashes, start = np.zeros(stack.contents.shape, np.uint64), 0
     for cells in pieces:
         numbers = plain_numbers(cells) if cells.type == TEXT else None
@@ -222,7 +226,7 @@ def _start_afresh(pieces: Sequence[pa.Array]) -> bool:
 
 
 def _are_dense(numbers: NDArray) -> bool:
-    """Each occurs once, and they fill at least half of their range."""
+    """Whether the numbers are distinct integers that fill at least half of their range."""
     if not len(numbers):
         return True
     low, high = float(numbers.min()), float(numbers.max())
@@ -234,7 +238,7 @@ def _are_dense(numbers: NDArray) -> bool:
 def found_groups(
     ids: Mapping[str, Texts], derived: Mapping[str, Texts], labels: csr_array
 ) -> tuple[dict[str, pa.Array], list[str]]:
-    """The groups by name, and the columns that are none because they restate the labels."""
+    """The detected groups by name, and the columns rejected because they restate the labels."""
     aliases = [name for name, own in {**ids, **derived}.items() if _restates(own.codes, labels)]
     pools = defaultdict(list)
     for name in sorted(ids.keys() - aliases, key=fold):

@@ -1,4 +1,4 @@
-"""What a digest keeps for finding groups and identical rows."""
+"""The extra columns that a partition's digest keeps, for finding groups and identical rows."""
 
 import pyarrow as pa
 
@@ -10,14 +10,17 @@ from evensplit.columns.sketch_columns import sketch_name
 from evensplit.model.buffers import TEXT
 
 IDS, CAPTURES, IGNORED = "ids", "captures", "ignored"
-"""Kinds of sketch: a column that may hold ids, as it came; what a pattern takes from a column; and
-the two words that the ignored columns add to the row hash."""
+"""The kinds of extra column: the raw cells of a possible id column; what a group pattern captures;
+and the ignored columns' contribution to the row hash.
+"""
 
 
 def keep_ids(
     cells: pa.Array, identity: str, request: Request, why_left_out: str | None
 ) -> dict[str, pa.Array]:
-    """Short text with too many values for a category is kept too, since it may name entities."""
+    """The extra digest columns for one input column: pattern captures, and cells that may
+    be ids.
+    """
     kept = {}
     if request.pattern is not None:
         kept[sketch_name(CAPTURES, identity)] = capture(cells, request.name, request.pattern)

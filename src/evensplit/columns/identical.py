@@ -1,9 +1,9 @@
-"""Finds identical rows, and judges whether chance explains them.
+"""Finds identical rows, and judges whether they are copies or coincidence.
 
-The columns are dealt into two halves. If rows repeat by chance, far more pairs agree in one half
-than in both. Copies agree in both, and hardly any other pair agrees in either. A few coarse columns
-may depend on each other, which fools that test. There, rows that differ in just one column must be
-rare too: chance makes more of those than of identical rows.
+The columns are divided into two halves. If rows repeat by chance, far more pairs agree in one half
+than in both. Copies agree in both, and hardly any other pair agrees in either. A few correlated
+columns with few values can fool that test. In such a table, rows that differ in just one column
+must be rare too, since chance makes more of those than of identical rows.
 """
 
 from collections.abc import Sequence
@@ -20,30 +20,36 @@ from evensplit.model.union_find import link_rows
 
 SAMPLE = 2**14
 BEYOND_CHANCE = 20
-"""How many times more identical pairs there must be than chance would give."""
+"""Identical pairs are copies if there are this many times more than chance would give.
+
+Lower links more rows that only coincide, and higher misses copies in tables with few distinct
+values.
+"""
 MANY_VALUES = 20
 MANY_COLUMNS = 12
 MAX_COPIES, MAX_COPIES_OF_TEXT = 25, 4
-"""Copies of a row, above which a table with one measurement, or with codes, is simply coarse."""
+"""If rows repeat more often than this, the table is taken to have too few distinct values to tell
+copies by. The second limit is for a table with ids or text.
+"""
 
 
 class Repeats(NamedTuple):
     numbers: NDArray[np.int32] | None
     """Identical rows share a number. None when all rows differ."""
     sample: NDArray[np.int64]
-    """Rows to judge by, chosen by their content alone."""
+    """The rows on which to judge copies, chosen by hash so that row order does not matter."""
     wider_sample: NDArray[np.int64] | None
-    """Likewise, to take quantiles from. None if there are few enough rows to sort."""
+    """A larger sample, for quantiles. None if the table is short enough to sort."""
 
 
 class Witness(NamedTuple):
-    """What one column, other than a class, flag or tag, shows of the sampled rows."""
+    """One column's values in the sampled rows, used to judge whether identical rows are copies."""
 
     values: NDArray | None
     """None for an id or free text."""
     is_measured: bool = False
     is_prose: bool = False
-    """Many different sentences, which nobody writes twice by chance."""
+    """The column holds many different sentences, which are not repeated by chance."""
 
 
 def find_repeats(contents: NDArray[np.uint64]) -> Repeats:
@@ -81,7 +87,7 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
 
 
 def _near_misses(columns: Sequence[NDArray]) -> float:
-    """The chance that two rows differ in exactly one column. Never 0, as with `_agreement`."""
+    """The probability that two rows differ in exactly one column, counting at least one pair."""
     weights = np.random.default_rng(0).integers(2**63, size=(len(columns), 1), dtype=np.uint64)
     terms = np.array(columns, dtype=np.uint64) * weights
     rows = terms.sum(axis=0)
@@ -90,7 +96,7 @@ def _near_misses(columns: Sequence[NDArray]) -> float:
 
 
 def _typical_copies(repeats: Repeats) -> float:
-    """How often the median row occurs. Tags have many rare combinations, but common ones too."""
+    """How many times the median row occurs."""
     numbers = repeats.numbers
     return 1 if numbers is None else float(np.median(np.bincount(numbers)[numbers[repeats.sample]]))
 
@@ -100,7 +106,7 @@ def _many(n_distinct: int) -> int:
 
 
 def _halves(columns: Sequence[NDArray]) -> list[NDArray]:
-    """Deal the columns, finest first, each to the half in which more rows still agree."""
+    """Divide the columns into two halves of similar detail, and number the rows' values in each."""
     halves = [np.zeros_like(columns[0]), np.zeros_like(columns[0])]
     for ranks in sorted(columns, key=_agreement)[: 8 * MANY_COLUMNS]:
         coarser = int(_agreement(halves[1]) > _agreement(halves[0]))
@@ -118,5 +124,5 @@ def _pairs(numbers: NDArray) -> int:
 
 
 def _agreement(ranks: NDArray) -> float:
-    """The chance that two rows agree. Never 0, since a sample cannot show that."""
+    """The probability that two rows agree, counting at least one pair since this is a sample."""
     return max(_pairs(ranks), 1) / max(len(ranks) * (len(ranks) - 1) // 2, 1)

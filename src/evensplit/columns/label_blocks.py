@@ -41,7 +41,7 @@ class ManyLabels(NamedTuple):
     counts: csr_array
     names: Sequence[str]
     ranks: NDArray[np.int32] | None = None
-    """For classes that may be measurements, as in `Variables`."""
+    """Only for numeric classes that may really be measurements. See `Variables.ranks`."""
 
 
 Encoded = OneLabel | ManyLabels | Binned
@@ -90,7 +90,7 @@ def class_labels(column: str, codes: NDArray[np.int32], names: Sequence[str]) ->
 def assemble(
     contents: Sequence[Encoded], labels: Labels, units: NDArray | None = None
 ) -> Variables:
-    """The `labels` of these columns, with their bin codes and ranks."""
+    """Build `Variables` from `labels` and the encoded columns' bin codes and ranks."""
     binned = [one for one in contents if isinstance(one, Binned)]
     ranks = [one.ranks for one in contents if not isinstance(one, OneLabel)]
     codes = stack_codes(binned, labels.counts.shape[0])
@@ -122,7 +122,7 @@ def join_labels(targets: Sequence[Encoded], n_rows: int, by_name: bool = False) 
 
 
 def _two_classes(flag: OneLabel, n_rows: int) -> Labels:
-    """A lone flag's no is a class too, and may be the rare one."""
+    """Turn a single yes/no label into two classes, since "no" may be the rare one."""
     codes = np.zeros(n_rows, dtype=np.int32)
     codes[flag.rows], codes[flag.unknown_rows] = 1, -1
     names = [f"{flag.column}=0", f"{flag.column}=1"]
@@ -155,7 +155,7 @@ def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int
 
 
 def in_order_of_appearance(labels: Labels) -> Labels:
-    """A few classes in the order in which rows show them, so that their names decide nothing."""
+    """Order a few classes by first appearance, so that renaming them does not change the split."""
     n_labels, held = len(labels.names), labels.counts.indices
     if not 1 < n_labels <= FEW_CLASSES or len(held) > labels.counts.shape[0]:
         return labels
@@ -168,7 +168,7 @@ def in_order_of_appearance(labels: Labels) -> Labels:
 
 
 def _in_order(labels: Labels, order: list[int]) -> Labels:
-    """An empty `order` leaves the labels as they are."""
+    """Reorder the label columns. An empty `order` leaves them as they are."""
     if order == list(range(len(order))):
         return labels
     place = np.argsort(order).astype(np.int32)

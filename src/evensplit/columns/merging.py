@@ -61,9 +61,9 @@ def merge_partitions(
     deferred: Mapping[str, Readers] | None = None,
     join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] = lambda stack, roles: {},
 ) -> CompactTable:
-    """The rows stand in the order of `digests`, which is emptied to free memory along the way.
+    """Merge the partitions' digests, in order, into a `CompactTable`. Empties `digests` as it goes.
 
-    For a table that can be linked, call `links.digests.merge_digests`, which joins its sketches.
+    To find near copies in the result, call `links.digests.merge_digests`, which adds the sketches.
     """
     stack = with_deferred(stack_digests(digests), deferred or {})
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
@@ -145,7 +145,7 @@ def merge_partitions(
 
 
 def _join_keys(pieces: Sequence[pa.Array], stack: Stack) -> pa.ChunkedArray:
-    """The rows of a fixed subset that lacks the key are named by where they stand."""
+    """Concatenate the keys. Rows of a fixed subset with no key get their file and row number."""
     joined, start = [], 0
     for piece in pieces:
         if piece.type == pa.null():
@@ -192,14 +192,14 @@ def _take(stack: Stack, requests: dict[str, Request], role: str) -> dict[str, li
 
 
 def _kept_groups(known: Schema | None) -> Sequence[str]:
-    """Release 0.1.0 listed no groups apart from the columns' roles."""
+    """The detected groups that the previous run kept whole. 0.1.0 stored them only as roles."""
     if known is None or known.kept_groups or known.named_groups:
         return known.kept_groups if known else ()
     return [column.name for column in known.columns if column.role == "group"]
 
 
 def _keeps_together(options: ColumnOptions, known: Schema | None, are_copies: bool) -> bool:
-    """Once identical rows have proved to be copies, they stay so."""
+    """Whether to keep identical rows together. Once a run finds them to be copies, all later do."""
     if options.identical_rows != "auto":
         return options.identical_rows == "together"
     return are_copies or bool(known and known.identical_rows_together)
@@ -208,9 +208,12 @@ def _keeps_together(options: ColumnOptions, known: Schema | None, are_copies: bo
 def _read_columns(
     stack: Stack, requests: dict[str, Request], samples: _Samples, silent: set[str]
 ) -> tuple[Variables, dict[str, ColumnRole], list[Witness]]:
-    """The `silent` columns are no witnesses, as they play no part in being identical."""
+    """Read every column as a label, a feature or neither.
+
+    The `silent` columns are not in the row hashes, so they are not used to judge identical rows.
+    """
     read = partial(_read_column, stack, samples)
-    # Labels take the most room, so they wait until the other columns have given theirs back.
+    # Labels need the most memory, so they are read after the other columns are freed.
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
     is_long = len(stack.contents) >= ROWS_WORTH_THREADS
     readings = run_each(read, items) if is_long else [read(item) for item in items]

@@ -1,8 +1,8 @@
-"""Reduces one partition to its digest: what the merge needs of it, and no more.
+"""Reduces one partition (input file) to its digest: a small table of what splitting needs.
 
-A digest holds the row hashes, the key, and for each other column numbers, dates or dictionary-coded
-text. Text is left out only on grounds that more data cannot undo, so the verdict on a column does
-not depend on how the rows are partitioned.
+A digest holds the row hashes, the key, and each other column as numbers, dates or
+dictionary-encoded text. Text is dropped only for reasons that more data cannot reverse, so the
+decision on a column does not depend on how the rows are partitioned.
 """
 
 from dataclasses import replace
@@ -50,11 +50,14 @@ from evensplit.options.columns import ColumnOptions
 HASHES = "hashes"
 COLUMN_PREFIX = "column:"
 TIMES = "times "
-"""The digest's column for a split by time, apart from any other use of the same cells."""
+"""The name of the digest's own copy of the time column, for a split by time."""
 COORDINATES = ("latitudes ", "longitudes ")
-"""Likewise for a split by place."""
+"""The names of the digest's own copies of the coordinates, for a split by place."""
 MAX_WITNESSES = 12
-"""Unused columns that are kept all the same, to judge whether identical rows are chance."""
+"""How many unused columns are kept anyway, to judge whether identical rows are coincidence.
+
+More gives better evidence, and larger digests.
+"""
 
 _HEAD = 4 * MAX_CATEGORIES
 
@@ -123,7 +126,7 @@ def reduce_partition(
 def request_partition(
     names: list[str], partition: str, options: ColumnOptions, known: Schema | None, hints: Hints
 ) -> dict[str, Request]:
-    """What is asked of each of a partition's columns, by the column's identity."""
+    """The `Request` for each of a partition's columns, by column identity."""
     if not names:
         return {}
     may_lack = {"ignore", "kinds"}
@@ -135,7 +138,7 @@ def request_partition(
 
 
 def _hinted_roles(hints: Hints, known: Schema | None) -> dict[str, str]:
-    """Which key a format offers may depend on the file's rows, so a published choice holds."""
+    """The key and labels that the file format implies. A published key overrides the format's."""
     key = hints.key
     if key and known:
         key = next((column.name for column in known.columns if column.role == "key"), None)
@@ -169,7 +172,7 @@ def _reduce_axis(table: pa.Table, name: str, option: str, has_semicolons: bool) 
 def reduce_column(
     cells: pa.Array, request: Request, numbers: NDArray | None = None, has_semicolons: bool = False
 ) -> pa.Array | str:
-    """A possible label or feature in its compact form, or else why it is left out."""
+    """Reduce a possible label or feature to a compact array, or return why it is dropped."""
     kind = cells.type
     if cells.null_count == len(cells):
         return pa.nulls(len(cells))
@@ -219,7 +222,7 @@ def _reduce_text(
 
 
 def _are_just_numbers(texts: pa.Array, numbers: NDArray[np.float64], is_label: bool) -> bool:
-    """Whether nothing is lost with the text. A label's NA or 1.10 may be the name of a class."""
+    """Whether the text converts to numbers without loss. A label's NA or 1.10 may name a class."""
     is_other = np.isnan(numbers)
     if np.count_nonzero(is_other) == texts.null_count:
         return not is_label or is_whole(present(numbers))
@@ -230,7 +233,7 @@ def _are_just_numbers(texts: pa.Array, numbers: NDArray[np.float64], is_label: b
 
 
 def _narrowed(numbers: NDArray[np.float64]) -> pa.Array:
-    """Flags and small counts take one byte."""
+    """Store the numbers as int8 if they all fit."""
     known = present(numbers)
     if not is_whole(known) or np.abs(known).max() > 127:
         return pa.array(numbers)

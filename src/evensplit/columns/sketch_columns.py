@@ -1,4 +1,4 @@
-"""How sketches travel: as further columns of a digest, with a value for each row."""
+"""Names and joins the digest columns that hold sketches: per-row data for finding links."""
 
 from collections.abc import Sequence
 

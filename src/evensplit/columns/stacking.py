@@ -1,4 +1,4 @@
-"""Turns the partitions' digests into whole columns, once their columns are seen to agree."""
+"""Checks that the partitions have the same columns, and gathers each column's pieces."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -23,20 +23,20 @@ from evensplit.model.limits import MAX_ROWS, require_within
 
 @dataclass(frozen=True)
 class Stack:
-    """The columns of all partitions, each under its identity."""
+    """The columns of all partitions, as lists of arrays keyed by column identity."""
 
     partitions: dict[str, int]
     names: dict[str, str]
     pieces: dict[str, list[pa.Array]]
     left_out: dict[str, set[str]]
-    """Why some partition did not keep a column."""
+    """For each column that some partition dropped, the reasons."""
     contents: NDArray[np.uint64]
     hints: dict[str, str]
     has_semicolons: bool
     sketches: dict[tuple[str, str], list[pa.Array]]
-    """By kind and identity. A partition that has none gives nulls."""
+    """Each sketch's arrays, by its kind and column identity. Nulls where a partition has none."""
     lacking: dict[str, str]
-    """The columns that a fixed subset lacks, and in which identical rows need not agree."""
+    """The columns that a fixed subset lacks, which are left out when looking for identical rows."""
     class_numbers: dict[str, dict[str, str]]
     row_unit: str
     fixed: FixedFiles
@@ -46,7 +46,7 @@ class Stack:
 
 
 def stack_digests(digests: dict[str, pa.Table]) -> Stack:
-    """Empties `digests`, so that each column's memory is freed as soon as it has been read."""
+    """Gather the digests' columns. Empties `digests`, so that memory is freed as they are read."""
     partitions = {name: digest.num_rows for name, digest in digests.items()}
     n_rows = sum(partitions.values())
     if not n_rows:
@@ -109,7 +109,7 @@ def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Ar
 
 
 def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
-    """A partition with few values of an id column holds it as a category, with no sketch."""
+    """A digest's arrays for one sketch. An id column stored as a category stands in for its own."""
     kind, identity = kind_and_identity(name)
     if name in digest.schema.names:
         return digest[name].chunks

@@ -1,1 +1,3 @@
-"""Finds entities, such as patients or videos: what several rows describe and a model memorises."""
+"""Detects entities: things such as patients that span several rows, so a model can
+memorise them.
+"""

@@ -1,4 +1,4 @@
-"""Weighs the signs of each column, and chooses the entities among them."""
+"""Scores each column on the evidence that it identifies an entity, and chooses the groups."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,26 +13,32 @@ from evensplit.model.column_names import fold
 from evensplit.model.entities import Entity, Use
 
 ENOUGH = 3
-"""Points that make an entity. With one fewer it is likely, and the verdict names it."""
+"""The score at which a column becomes a group.
+
+With one point less, the verdict only names it. Lower misses fewer leaks, but groups by more
+ordinary categories.
+"""
 FEWEST_VALUES = 10
-"""With fewer, a column is a category, of which every subset should have its share."""
+"""A column with fewer distinct values is a category to balance, not a group."""
 FEWEST_OUTER = 30
-"""Likewise for a level above an entity, as schools are above pupils."""
+"""The fewest distinct values for grouping by a level above the entity, such as pupils' schools."""
 _MOST_PAIRS_TRIED = 12
 _CALENDAR = (12, 24, 31, 52, 53, 365, 366)
-"""A counter of this length may be a month, an hour, a day or a week, under any name."""
+"""A counter with this many values may be a month, an hour, a day or a week, whatever its name."""
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A column that may identify an entity, with the evidence measured for it."""
+
     column: Sampled
     signs: Signs
     prior: int = 0
-    """Points for its name, or for being part of an id."""
+    """Points given in advance, for the column's name or for being part of an id."""
     are_few: bool = False
-    """It has too few values to be kept unasked."""
+    """It has too few distinct values to become a group automatically."""
     example: str = ""
-    """For a part of a name: one of its values."""
+    """If it is a part of an id or a path: one of its values, to show to the user."""
 
     @property
     def is_alike(self) -> bool:
@@ -40,7 +46,7 @@ class Candidate:
 
     @cached_property
     def is_keyed(self) -> bool:
-        """Of two columns that make a key, one is the entity, and the other its time or position."""
+        """Whether it is the entity in a two-column key, such as the patient in (patient, visit)."""
         signs, column = self.signs, self.column
         if signs.partner is None or (signs.has_trend and not self.is_alike):
             return False
@@ -52,11 +58,12 @@ class Candidate:
 
     @cached_property
     def points_in_any_order(self) -> int:
-        """Without the runs, which depend on how the rows are sorted or partitioned."""
+        """The score without the evidence from row order, which sorting or partitioning changes."""
         signs = self.signs
         points = ENOUGH * self.is_keyed + min(len(signs.constant), 2) + bool(signs.alike)
-        # Numbers that jump in several witnesses are codes. A measurement with favoured values
-        # does so too, but has neither equal counts nor a constant column.
+        # A numeric column is an id if several other columns jump between its adjacent values. A
+        # measurement with popular values does that too, but it has neither equal counts per value
+        # nor a column that is constant within each value.
         is_code = self.column.kind != "text" and len(signs.constant + signs.alike) > 1
         is_code &= bool(signs.constant or self.column.is_even)
         points -= self.column.n_values < 2 * FEWEST_VALUES and not (self.is_keyed or self.example)
@@ -65,12 +72,12 @@ class Candidate:
     @property
     def points(self) -> int:
         runs = (self.signs.runs > 0.7) + (self.signs.runs > 0.95)
-        # A table may just be sorted by a measurement, which is seldom even or counted from 1.
+        # Consecutive equal values count for less if the table may just be sorted by a measurement.
         may_be_sorted = not (self.is_alike or self.column.is_even or self.column.kind == "counter")
         return self.points_in_any_order + (runs // 2 if may_be_sorted else runs)
 
     def rank(self) -> tuple:
-        """The best first. The data outranks a name, and a column a part that says the same."""
+        """A sort key, best first: evidence beats a name, and a whole column beats a part of one."""
         column, points = self.column, self.points_in_any_order - self.prior
         return -points, bool(column.pattern), -self.prior, -column.n_values, column.name
 
@@ -100,9 +107,9 @@ def choose(
     named: Collection[str],
     earlier: Collection[str],
 ) -> Iterator[Entity]:
-    """The best entity and the levels above it are kept. Others that may be one are likely.
+    """Yield the best candidate and the levels above it as groups, and other strong ones as likely.
 
-    The `named` are groups already, unless they seem to be positions within that entity.
+    `named` columns stay groups, unless they seem only to number the rows within the best entity.
     """
     yield from (it.entity("likely") for it in candidates if it.are_few)
     ranked = sorted((it for it in candidates if not it.are_few), key=Candidate.rank)
@@ -134,14 +141,18 @@ def choose(
 
 
 def _is_position(named: Candidate, entity: Candidate) -> bool:
-    """Such as a pupil's number within a school: once in each, and rows that share it are unlike."""
+    """Whether `named` only numbers the rows within `entity`, like a pupil's number in a school."""
     by_chance = named.column.n_pairs * entity.column.agreement
     is_once = named.column.pairs_shared_with(entity.column) < by_chance / 5
     return is_once and entity.is_alike and not named.is_alike
 
 
 def _as_outer_level(sample: Sample, outer: Candidate, inner: Sampled) -> Candidate | None:
-    """Judged on one row of each inner entity, where a pupil's age no longer looks like a school."""
+    """Score `outer` again on one row per `inner` entity. None if it is no entity itself.
+
+    Every attribute of a pupil repeats over the pupil's rows, so age would otherwise look like
+    school.
+    """
     codes, firsts = np.full(len(inner.codes), -1), np.unique(inner.codes, return_index=True)[1]
     codes[firsts] = outer.column.codes[firsts]
     column = replace(outer.column, codes=codes)
@@ -152,7 +163,10 @@ def _as_outer_level(sample: Sample, outer: Candidate, inner: Sampled) -> Candida
 
 
 def restarting_id(sample: Sample, counter: Sampled, places: Sequence[Sampled]) -> Candidate | None:
-    """A pair such as `centre&id`, if rows with the same id are strangers unless they share both."""
+    """Find a pair such as `centre&id`, for an id whose numbering restarts in each centre.
+
+    The evidence is that rows with the same id are alike only if they also share the other column.
+    """
     alone = sample.signs(counter).likeness
     for place in sorted(places, key=lambda it: (it.n_values, it.name))[:_MOST_PAIRS_TRIED]:
         share = counter.pairs_shared_with(place) / max(counter.n_pairs, 1)
@@ -175,7 +189,7 @@ def restarting_id(sample: Sample, counter: Sampled, places: Sequence[Sampled]) -
 
 
 def crossed_ids(candidates: Sequence[Candidate], named: Collection[str]) -> Sequence[Candidate]:
-    """Two columns of ids, neither nested in the other, as users and items are."""
+    """Find two id columns of which neither is nested in the other, such as users and items."""
     ids = [
         it
         for it in candidates

@@ -19,28 +19,28 @@ _MOST_COUNTERS = _MOST_IDS_WITH_PARTS = 3
 
 
 class Roles(NamedTuple):
-    """What is known of the sampled columns, by name."""
+    """What is already known about the sampled columns. The collections hold column names."""
 
     free: Collection[str]
-    """These may become groups. The others are only witnesses."""
+    """The columns that may become groups. The others serve only as evidence."""
     labels: Collection[str]
     key: str | None
     named: Collection[str]
-    """Groups already, by their names or the look of their values."""
+    """The columns already taken as groups, because their names or values look like ids."""
     few: Collection[str]
     """Named like ids, but with so few values that they may be categories."""
     serial: Collection[str]
-    """Named like `id`, and counted afresh in each batch, as rows or the members of a panel are."""
+    """Columns with a name like `id` whose numbering restarts in each file or batch."""
     earlier: Collection[str]
-    """Entities on the run before, which go first."""
+    """The entities of the previous run, which take priority."""
     has_content: bool
-    """The table has prose, lists or images besides."""
+    """Whether the table also has free text, lists or images for a model to learn from."""
 
 
 def search(
     cells: Mapping[str, pa.Array], roles: Roles, rows: NDArray, contents: NDArray
 ) -> list[Entity]:
-    """`cells` are those of the sampled `rows`, whose hashes are `contents`."""
+    """Find the entities in a sample. `cells` and `contents` are the `rows`' columns and hashes."""
     columns = [sample_column(name, own) for name, own in cells.items()]
     columns = [it for it in columns if it.n_values > 1]
     labels = [it for it in columns if it.name in roles.labels]
@@ -73,7 +73,7 @@ def _prior(name: str, roles: Roles) -> int:
 
 
 def _is_label_again(column: Sampled, labels: Sequence[Sampled]) -> bool:
-    """Such as a class's number beside its name."""
+    """Whether the column only restates a label, such as a class's number beside its name."""
     return any(
         it.kind == "text" and it.n_values == column.n_values and it.lies_within(column)
         for it in labels
@@ -83,7 +83,7 @@ def _is_label_again(column: Sampled, labels: Sequence[Sampled]) -> bool:
 def _log_ids(
     candidates: Sequence[Candidate], columns: Sequence[Sampled], roles: Roles
 ) -> Sequence[Candidate]:
-    """Users and items, if a model has next to nothing to learn from but their ids."""
+    """The user and item columns, if the table is an interaction log with hardly any features."""
     kinds = [it.kind for it in columns if it.name not in roles.labels and it.kind != "time"]
     if roles.has_content or len(kinds) > 3 or "number" in kinds:
         return ()
@@ -93,7 +93,7 @@ def _log_ids(
 def _with_restarting_ids(
     sample: Sample, candidates: list[Candidate], free: Sequence[Sampled], roles: Roles
 ) -> tuple[list[Candidate], list[Entity]]:
-    """An id that starts again in each centre gives way to the pair of both."""
+    """Replace an id whose numbering restarts in each centre with the pair of centre and id."""
     if any(it.is_keyed and it.is_alike for it in candidates):
         return candidates, []
     measured = {it.column: it for it in candidates}

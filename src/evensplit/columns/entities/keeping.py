@@ -1,4 +1,4 @@
-"""Hands a table's columns to the search for entities, and makes groups of what it finds."""
+"""Runs the search for entities on a table, and turns what it finds into groups."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +28,11 @@ from evensplit.model.timeline import Timeline
 from evensplit.model.union_find import link_rows
 
 MOST_COLUMNS = 40
-"""Of a wider table: the ids, the text, and the columns nearest its edges, where ids stand."""
+"""The most columns searched.
+
+Ids and text come first, then those nearest the table's edges. More is slower, and finds ids in the
+middle of a wide table.
+"""
 
 
 def keep_entities(
@@ -40,7 +44,10 @@ def keep_entities(
     timeline: Timeline | None,
     known: Schema | None,
 ) -> None:
-    """Updates `ids`. What an earlier run concluded holds. A split by time keeps no id whole."""
+    """Search for entities and record them in `ids`, keeping the decisions of earlier runs.
+
+    In a split by time, none becomes a group.
+    """
     table = _Table(stack, requests, ids, keys)
     earlier = table.earlier_entities(known)
     by_name = [
@@ -82,7 +89,7 @@ class _Table:
         return self.stack.pieces.get(identity, [])
 
     def earlier_entities(self, known: Schema | None) -> list[Entity]:
-        """Those whose columns are still there, and have been given no other use."""
+        """The previous run's entities whose columns still exist and have no other role now."""
         names = {
             fold(it.name): it.name
             for it in self.requests.values()

@@ -1,4 +1,4 @@
-"""The part of an id or a path that may name an entity, as `S01` does in `phon_S01_4`."""
+"""Finds the part of an id or a path that may name an entity, such as `S01` in `phon_S01_4`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,17 +16,18 @@ from evensplit.model.buffers import any_holds, matches
 
 _MOST_FOLDERS, _MOST_WORDS = 3, 4
 _FEWEST_NAMED, _FEWEST_KEPT = 3, 5
-"""A part with under three values, such as left and right, is passed over."""
+"""The distinct values that a part needs to be mentioned, and to be a group. Left/right has two."""
 _MOST_CLASSES = 20
-"""Where there are no labels, a part with up to so many values may be the class."""
+"""In a table without labels, a part with at most this many values may be the class."""
 
 
 def candidate_parts(
     sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
 ) -> list[Candidate]:
-    """Of parts with few values, the one whose rows are most alike is kept, as speakers are.
+    """The parts of a column's text that may identify an entity.
 
-    Where there are no labels, that takes another part to be the class.
+    If all have few values, the one whose rows are most alike, such as a speaker, becomes a group.
+    Without labels, that needs a second part which could be the class.
     """
     parts = list(_measure_parts(sample, column, texts, labels))
     few = [it for it in parts if it.are_few and it.is_alike and it.column.n_values >= _FEWEST_KEPT]
@@ -39,9 +40,10 @@ def candidate_parts(
 def _measure_parts(
     sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
 ) -> Iterator[Candidate]:
-    """From the left, past the parts that are constant, a class or a subset.
+    """Yield a candidate per part, from the left, skipping constants, classes and subset names.
 
-    Files are named after their source, so there the first such part needs no other sign.
+    Files are usually named after their source, so in a file name the first such part needs no
+    further evidence.
     """
     head = texts.drop_null()[:HEAD]
     are_files = are_addresses(head) and not any_holds(head, "://")
@@ -56,7 +58,7 @@ def _measure_parts(
             continue
         distinct = cells.unique().drop_null()
         if part.agreement < 0.1 and not may_name_entities(part):
-            prior = min(prior, ENOUGH - 1)  # It hardly repeats, so what follows is no source.
+            prior = min(prior, ENOUGH - 1)  # It hardly repeats, so later parts need evidence.
             continue
         if any(map(subset_named, distinct[:HEAD].to_pylist())):
             continue
@@ -76,7 +78,7 @@ def _are_one(column: Sampled, part: Sampled) -> bool:
 
 
 def _patterns(head: pa.Array, are_files: bool) -> Iterator[str]:
-    """Each captures one folder or word. The last word is left out if it holds a digit: a count."""
+    """Yield regexes that each capture one folder or word. A last word with digits is skipped."""
     if not are_files and matches(head, r"[\s@]").any():
         return
     slash = next((it for it in "/\\" if are_files and any_holds(head, it)), "")

@@ -1,4 +1,4 @@
-"""Draws the rows and columns on which entities are judged, whatever the partitions are."""
+"""Samples the rows on which entities are detected, the same however the data is partitioned."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,10 @@ from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, t
 
 FEWEST_ROWS = 4096
 ROWS_PER_ROOT = 40
-"""Of n rows, 40√n hold about 800 pairs of mates even if each entity has only two rows."""
+"""A sample of 40√n rows holds about 800 pairs of one entity's rows, even at two rows per entity.
+
+More finds weaker evidence, and takes longer.
+"""
 
 
 def sample_size(n_rows: int) -> int:
@@ -27,7 +30,7 @@ def sample_size(n_rows: int) -> int:
 
 
 def draw_rows(hashes: NDArray[np.uint64], key_order: NDArray | None) -> NDArray[np.intp]:
-    """The rows with the lowest hashes, of their keys if there are any, and in that order."""
+    """Sample the rows with the lowest hashes (of their keys, if there are any), in hash order."""
     wanted = sample_size(len(hashes))
     if key_order is not None:
         return key_order[:wanted].astype(np.intp)
@@ -36,7 +39,7 @@ def draw_rows(hashes: NDArray[np.uint64], key_order: NDArray | None) -> NDArray[
 
 
 class Rows:
-    """Takes the same rows from the pieces of any column."""
+    """Selects the same row indices from any column, given as its pieces."""
 
     def __init__(self, rows: NDArray[np.intp]) -> None:
         order = np.argsort(rows)

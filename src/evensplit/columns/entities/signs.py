@@ -1,8 +1,9 @@
-"""Measures the signs that a column names an entity. None of them uses its name.
+"""Measures the evidence that a column identifies an entity, without using the column's name.
 
-Two rows with the same value are *mates*. Every other column is a *witness* of whether mates are
-alike. For an age they are, but so are rows of adjacent ages. For an entity they are, and rows of
-adjacent ids are strangers. `python -m benchmarks entities` shows what a change of a constant does.
+Two rows with the same value are *mates*. Each other column is a *witness*: it shows whether mates
+are alike. Rows of the same age are alike, but so are rows of adjacent ages. Rows of the same
+patient are alike, while rows of adjacent patient ids are not, and that difference is the evidence.
+`python -m benchmarks entities` shows the effect of changing a constant.
 """
 
 from collections.abc import Sequence
@@ -18,9 +19,9 @@ from evensplit.model.ranks import mid_ranks
 SURE = 4.0
 """Standard errors beyond chance. Lower finds entities in smaller tables, and more false ones."""
 PAIRS = 1000
-"""About so many pairs of mates are compared. More sees fainter likeness, and takes longer."""
+"""Roughly how many pairs of mates are compared. More detects fainter likeness, but is slower."""
 _NEARLY_CONSTANT = 0.85
-"""A witness in which two rows agree more often, such as a year's dummy, marks too few values."""
+"""A column is no evidence if two random rows agree in it more often than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +30,13 @@ class Sampled:
 
     name: str
     codes: NDArray[np.intp]
-    """Each value's place in sorted order, or -1 for a gap."""
+    """Each row's index among the sorted distinct values, or -1 if its value is missing."""
     kind: Literal["text", "whole", "counter", "number", "time"]
     """A counter holds whole numbers from 0 or 1 up, and skips few."""
     sources: tuple[str, ...] = ()
     """The columns that it was made from, if it is a pair of them or a part of one."""
     pattern: str | None = None
-    """What captures that part."""
+    """The regex that captures that part."""
 
     @cached_property
     def sizes(self) -> NDArray[np.intp]:
@@ -51,47 +52,47 @@ class Sampled:
 
     @cached_property
     def agreement(self) -> float:
-        """The chance that two rows are mates."""
+        """The probability that two random rows have the same value."""
         n_rows = int(self.sizes.sum())
         return 2 * self.n_pairs / max(n_rows * (n_rows - 1), 1)
 
     @cached_property
     def is_even(self) -> bool:
-        """The values have more equal counts than chance gives."""
+        """Whether the values' counts are more nearly equal than chance would make them."""
         sizes = self.sizes[self.sizes > 0]
         return bool(sizes.var() < 0.4 * (sizes.mean() - 1) and sizes.mean() > 1.5)
 
     def pairs_shared_with(self, other: "Sampled") -> int:
-        """How many pairs of rows are mates in both columns."""
+        """The number of pairs of rows that have the same value in both columns."""
         both = self.codes * len(other.sizes) + other.codes
         both = np.sort(both[(self.codes >= 0) & (other.codes >= 0)])
         sizes = np.diff(np.flatnonzero(np.diff(both, prepend=-1, append=-1)))
         return int(sizes @ (sizes - 1)) // 2
 
     def lies_within(self, other: "Sampled") -> bool:
-        """Whether its mates are mates in `other` too, as with pupils in schools."""
+        """Whether this column is nested in `other`, as pupils are in schools."""
         return self.pairs_shared_with(other) >= 0.97 * self.n_pairs
 
 
 class Signs(NamedTuple):
-    """What a column shows. Each list names witnesses, the strongest first."""
+    """The evidence that a column identifies an entity. The lists name columns, strongest first."""
 
     constant: list[str]
-    """These are the same for all mates, and change from one value to the next."""
+    """Columns that are constant within each value, and change from one value to the next."""
     alike: list[str]
-    """Mates are more alike in these than rows of adjacent values are."""
+    """Columns in which rows of the same value are more alike than rows of adjacent values."""
     has_trend: bool
-    """Some measurement changes smoothly with the value, as it does with time."""
+    """Whether some measurement changes smoothly with the value, as it would with time."""
     partner: Sampled | None
-    """Mates hardly ever share its value, as with a visit's number: the two make a key."""
+    """A column that forms a unique key with this one, as a visit number does with a patient."""
     runs: float
-    """The share of repeats that directly follow a mate."""
+    """The share of repeated values that directly follow a row with the same value."""
     likeness: NDArray
-    """Per witness: 0 if mates are like random rows, and 1 if they are equal."""
+    """For each column: 0 if rows of the same value are like random rows in it, and 1 if equal."""
 
 
 class Sample:
-    """Rows in random order, with every column as a witness."""
+    """Sampled rows, prepared for measuring distances between them in every column."""
 
     def __init__(self, columns: Sequence[Sampled], positions: NDArray, contents: NDArray) -> None:
         """`positions` are the rows' numbers in the table. Identical rows have equal `contents`."""
@@ -112,7 +113,7 @@ class Sample:
             self._places[:, number] = np.append(places, np.nan)[column.codes]
 
     def signs(self, column: Sampled, *silent: str) -> Signs:
-        """The columns that are `silent`, and those that it was made from, are no witnesses."""
+        """Measure the evidence for `column`, ignoring its source columns and those in `silent`."""
         silent = (*silent, column.name, *column.sources)
         mates, neighbours, z, n_agreeing, n_pairs = self._distances(column)
         is_other = np.array([it.name not in silent for it in self.columns], bool)
@@ -137,10 +138,13 @@ class Sample:
         )
 
     def _distances(self, column: Sampled) -> tuple[NDArray, ...]:
-        """Per witness: the mean distance to a mate and to a row of an adjacent value, their
-        difference in standard errors, the number of mates that agree, and the number compared."""
+        """Compare rows of the same value with rows of adjacent values, in each other column.
+
+        Returns the mean distance to a row of the same value and to one of an adjacent value (1 is
+        chance), their difference in standard errors, the pairs that agree, and the pairs compared.
+        """
         rows, mates, neighbours = _triples(column)
-        # Copies are alike whatever the column, but rows whose names differ are none.
+        # Skip identical rows, which are alike whatever the column, unless it is a part of a name.
         differs = (self.contents[rows] != self.contents[mates]) | bool(column.pattern)
         own = self._places[rows[differs]]
         to_mate, to_neighbour = (
@@ -156,7 +160,10 @@ class Sample:
 
 
 def _triples(column: Sampled) -> tuple[NDArray, NDArray, NDArray]:
-    """Rows, a mate of each, and a row of an adjacent value. No value gives more than its share."""
+    """Pick rows, each with a row of the same value and a row of an adjacent value.
+
+    The number per value is capped, so that a common value does not dominate.
+    """
     sizes = column.sizes[column.sizes > 0]
     codes = column.codes.astype(np.int16) if len(column.sizes) < 2**15 else column.codes
     order = np.argsort(codes, kind="stable")[len(codes) - sizes.sum() :]

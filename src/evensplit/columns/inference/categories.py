@@ -1,4 +1,4 @@
-"""Text as classes or categories, and the text and numbers that are neither: ids and prose."""
+"""Reads text as categories, and recognises columns that are ids or free text instead."""
 
 import re
 
@@ -47,7 +47,9 @@ def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:
 
 
 def feature_texts(texts: Texts) -> Texts:
-    """Trimmed, with NA and the like missing, and each number in one spelling."""
+    """Normalise a text feature: trim it, make NA and the like missing, and spell numbers
+    one way.
+    """
     texts = texts.trimmed()
     numbers = pa.array(plain_numbers(texts.distinct), from_pandas=True)
     spellings = pc.coalesce(as_text(numbers), texts.distinct)
@@ -55,7 +57,7 @@ def feature_texts(texts: Texts) -> Texts:
 
 
 def why_not_categories(name: str, texts: Texts) -> str | None:
-    """`id` or `text` for a column that it would make no sense to balance."""
+    """`id` or `text` if the column is ids or free text, or None if it can be a category."""
     if len(texts.distinct) > MAX_CATEGORIES or has_long_cell(texts.distinct):
         return id_or_text(texts.distinct)
     values = feature_texts(texts)
@@ -77,7 +79,7 @@ def are_sentences(texts: pa.Array) -> bool:
 
 
 def are_prose(distinct: pa.Array) -> bool:
-    """More sentences than a question has answers to choose from."""
+    """Whether the values are mostly sentences, and too many to be a survey's fixed answers."""
     some = distinct[:MAX_CATEGORIES]
     return len(some) > 2 * _FEW and bool(matches(some, f"{SENTENCE}|{MANY_WORDS}").mean() > 0.5)
 
@@ -88,7 +90,9 @@ def seldom_repeat(texts: Texts) -> bool:
 
 
 def are_id_numbers(name: str, numbers: NDArray) -> bool:
-    """Whole numbers under a name such as user_id, or that count the rows, or are very long."""
+    """Whether integers are ids: the name is like user_id, they number the rows, or they
+    are huge.
+    """
     if not (is_whole(present(numbers[:64])) and is_whole(known := present(numbers))):
         return False
     if has_id_name(name):

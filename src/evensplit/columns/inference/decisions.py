@@ -1,4 +1,4 @@
-"""What is asked of a column, what is decided, and the refusal when its cells do not fit."""
+"""The settings for reading one column, the result, and the errors when its cells do not fit."""
 
 import logging
 import shlex
@@ -30,11 +30,14 @@ class Decision(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
-    """What the options and the run before ask of one column. The cells decide the rest."""
+    """How to read one column, as far as the options and the previous run say.
+
+    What is None is inferred from the cells.
+    """
 
     name: str
     role: str | None = None
-    """A role of `ColumnRole`, or else why the column is carried: ignored, unused, id or text."""
+    """A `ColumnRole.role`, or else why the column is not used: ignored, unused, id or text."""
     kind: str | None = None
     separator: str | None = None
     is_stated: bool = False
@@ -45,13 +48,15 @@ class Request:
     width_bins: int = WIDTH_BINS
     feature_quantiles: int = QUANTILES
     is_stray: bool = False
-    """Other columns have a label's name, so being a flag does not make this one a label."""
+    """The labels were found by name, so this column is not a label just for being yes/no."""
     pool: str | None = None
-    """For a group that shares its ids with other columns, the name of them all, as `a+b`."""
+    """If the column is part of a group over several columns, that group's name, such as `a+b`."""
     pattern: str | None = None
-    """Its first capture in each cell is a group."""
+    """A regex whose first capture in each cell is a group id."""
     is_unclaimed: bool = False
-    """Neither the options nor the format gave it a role or a kind, so it may be a found group."""
+    """Neither the options nor the format gave it a role or kind, so it may be detected as
+    a group.
+    """
 
     @property
     def is_named_like_label(self) -> bool:
@@ -59,7 +64,7 @@ class Request:
 
     @property
     def is_ruled_out(self) -> bool:
-        """The options alone leave the column no role, whatever earlier runs made of it."""
+        """Whether the options alone exclude the column from being a label or a feature."""
         return self.role == "unused" and not (self.may_be_label or self.may_be_feature)
 
     @property
@@ -92,7 +97,7 @@ def require_numbers(request: Request, column: StackedColumn) -> NDArray:
 
 
 def find_dates(request: Request, column: StackedColumn) -> NDArray | None:
-    """The cells as dates, if they clearly are. Where the kind is `date`, they must be."""
+    """Parse the cells as dates. If they are not, return None, or raise if the kind is `date`."""
     try:
         dates = column.as_dates(request.day_first)
     except AmbiguousDatesError:

@@ -1,4 +1,4 @@
-"""Reads a column as a feature, or sets it aside."""
+"""Reads a column as a feature, or decides that it cannot be one."""
 
 import logging
 
@@ -73,7 +73,7 @@ def _numbers(request: Request, numbers: NDArray, sample: NDArray | None) -> Deci
 
 
 def _feature(request: Request, kind: str, binned: Binned) -> Decision:
-    """A column with one value or none is set aside, unless its kind is already settled."""
+    """Make the column a feature, unless it is empty or constant and its kind was only inferred."""
     sizes = binned.column.sizes
     if request.kind is None and not len(sizes):
         return request.decide("carried", "empty")

@@ -1,4 +1,4 @@
-"""Fixed subsets may have other columns than the input. Their own are compared only as text."""
+"""Handles fixed subsets whose columns differ from the input's."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,21 +20,23 @@ from evensplit.model.fixed_subsets import OtherColumns
 
 @dataclass(frozen=True)
 class FixedColumns:
-    """Each column's name is under its identity."""
+    """How the fixed subsets' columns differ from the input's. The dicts map identity to name."""
 
     others: list[OtherColumns] = field(default_factory=list)
     own: dict[str, str] = field(default_factory=dict)
-    """Those that only a fixed subset has."""
+    """The columns that only a fixed subset has."""
     ignored: dict[str, str] = field(default_factory=dict)
-    """Likewise, but the user ignores them."""
+    """The columns that only a fixed subset has, and that the user ignores."""
     lacking: dict[str, str] = field(default_factory=dict)
-    """Those in which identical rows need not agree, since a subset that is compared lacks them."""
+    """The columns that a fixed subset lacks, which are left out when looking for identical rows."""
 
     @classmethod
     def of(
         cls, digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes], names: dict[str, str]
     ) -> "FixedColumns":
-        """Takes a subset's own columns out of the row hashes in its `digests`, where it can."""
+        """Compare the columns, and remove a subset's extra ones from its row hashes in
+        `digests`.
+        """
         found = cls()
         ignored = {it for note in notes.values() for it in note.ignored}
         with_gaps = {it for note in notes.values() for it in note.with_gaps}
@@ -59,7 +61,7 @@ class FixedColumns:
 
 
 def _without(digest: pa.Table, columns: Collection[str], note: DigestNotes) -> pa.Table | None:
-    """With these columns taken out of its row hashes. None unless it holds all their cells."""
+    """The digest with `columns` removed from its row hashes, or None if it lacks their cells."""
     hashes = np.zeros((len(digest), 2), dtype=np.uint64)
     for identity in columns:
         stored = {COLUMN_PREFIX + identity, sketch_name(IDS, identity)} & set(digest.column_names)
@@ -75,16 +77,17 @@ def _without(digest: pa.Table, columns: Collection[str], note: DigestNotes) -> p
 def require_compared(
     other: OtherColumns, roles: Mapping[str, str], sketched: Mapping[str, Collection[str]]
 ) -> None:
-    """Refuse a subset that would seem to share nothing only because of the columns that it lacks.
+    """Refuse a fixed subset that lacks the columns needed to check it for leaks.
 
-    `roles` has those of the input's columns, and `sketched` the columns that have each sketch.
+    `roles` maps the input's columns to their roles, and `sketched` maps each kind of near copy to
+    the columns that are searched for it.
     """
     lacking, texts = set(other.lacking), set(sketched.get("text", ()))
     for columns in sketched.values():
         of_input = [name for name in columns if name in roles]
         if of_input and lacking >= set(of_input) and set(other.own).isdisjoint(columns):
             raise _refusal(other, of_input)
-    if other.own and texts & roles.keys():  # A table of another kind, known by its texts alone.
+    if other.own and texts & roles.keys():  # A different kind of table, compared by its texts.
         return
     if groups := [name for name in other.lacking if roles[name] == "group"]:
         raise InputError(f"groups: the subset {other.subset!r} has no column {groups[0]!r}.")

@@ -1,4 +1,4 @@
-"""How a column of ids is known: by its name, or by what its values look like."""
+"""Recognises id columns by their names, or by what their values look like."""
 
 import re
 from functools import lru_cache
@@ -23,7 +23,7 @@ _PEOPLE = (
 )
 _SOURCES = "household|video|recording|slide|lesion|conversation|dialogue|document"
 _AMBIGUOUS = "subject|session|scene|group|case|study|clip"
-"""Without a digit in its values, such a column may well hold kinds: a subject such as physics."""
+"""Names that mean an id only if the values have digits: a subject may also be physics."""
 _ENTITY = f"(?:{_PEOPLE}|{_SOURCES}|{_AMBIGUOUS})"
 _ID = "(?:id|uid|uuid|guid)"
 _SUFFIX = f"(?:{_ID}|idx|index|no|nr|nbr|num|number|name|key|code|hash)"
@@ -54,17 +54,17 @@ _NUMBERED = rf"(?i)^(?:{_ENTITY}[-_ ]?\d+|\pL{{1,12}}[-_]?\d{{3,}})$"
 _MOST = 0.8
 HEAD = 256
 FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 4, 20, 100
-"""Up to so many values make a category."""
+"""The most distinct values at which an id-like column is still a category, not a group."""
 
 
 @lru_cache(maxsize=1024)
 def stem_of(name: str) -> str:
-    """What the two columns of a pair share, as `qid1` and `qid2` do."""
+    """A column's name without the marker of its side in a pair: `qid` for `qid1` and `qid2`."""
     return _SIDE.sub("", snake_case(name))
 
 
 def may_hold_ids(name: str, cells: pa.Array) -> bool:
-    """By its name, or by the look of a partition's first cells."""
+    """Whether a column may hold ids, judging by its name or its first cells."""
     if suggests_label(name) or names_kind(name):
         return False
     kind, is_named = cells.type, is_named_like_id(name)
@@ -77,7 +77,7 @@ def may_hold_ids(name: str, cells: pa.Array) -> bool:
 
 
 def names_kind(name: str) -> bool:
-    """`country` or `category_id`, which is a group only if the data shows it."""
+    """Whether the name suggests a category, such as `country` or `category_id`."""
     return bool(_KIND_NAME.fullmatch(stem_of(name)))
 
 
@@ -92,7 +92,7 @@ def is_named_like_id(name: str) -> bool:
 
 
 def names_entity(name: str) -> bool:
-    """A patient or a session, which may have one row today and more tomorrow."""
+    """Whether the name suggests an entity that can have several rows, such as a patient."""
     return bool(_ENTITY_NAME.fullmatch(stem_of(name)) or _LIST_NAME.fullmatch(stem_of(name)))
 
 
@@ -101,7 +101,7 @@ def names_position(name: str) -> bool:
 
 
 def names_serial(name: str) -> bool:
-    """`id` or `Sample Number`, which may number the rows afresh in each file or batch."""
+    """Whether the name suggests a row number that may restart, such as `id` or `Sample Number`."""
     return bool(_SERIAL_NAME.fullmatch(snake_case(name)))
 
 
@@ -110,7 +110,7 @@ def are_addresses(values: pa.Array) -> bool:
 
 
 def are_ids(name: str, values: pa.Array) -> bool:
-    """Whether some of a column's values bear out its name, or need none."""
+    """Whether sampled values are ids: they look like ids, or they fit a name that suggests it."""
     stem = stem_of(name)
     if not len(values) or _look_like_ids(values):
         return bool(len(values))
@@ -132,7 +132,7 @@ def first_values(cells: pa.ChunkedArray | list[pa.Array]) -> pa.Array:
 
 
 def are_few(name: str, n_values: int, n_rows: int) -> bool:
-    """Whether the values are a category, which every subset should have its share of."""
+    """Whether there are so few distinct values that the column is a category, not a group."""
     if n_values > 2 and n_values * 4 >= n_rows:
         return False
     if _PERSON_NAME.fullmatch(stem_of(name)):
@@ -143,7 +143,7 @@ def are_few(name: str, n_values: int, n_rows: int) -> bool:
 
 
 def _look_like_ids(values: pa.Array) -> bool:
-    """File names, URLs, addresses, hashes, or numbers after one prefix, as in P0042."""
+    """Whether the values are file names, URLs, emails, hashes or prefixed numbers such as P0042."""
     if not len(values) or (has_long_cell(values[:8]) and not are_addresses(values)):
         return False
     if matches(values, f"{ADDRESS}|{_EMAIL}").mean() > _MOST:

@@ -104,7 +104,10 @@ def settle(columns: Sequence[Decision | Undecided]) -> list[Decision]:
 
 
 def _checked(column: Undecided, found: str, n_targets: int, features: Sequence[Binned]) -> str:
-    """Flags may turn out to be soft, and a lone flag to have more classes, as 0 and 1 still fit."""
+    """The final kind of a numeric label column, or an error if its values contradict a set kind.
+
+    A column inferred as yes/no on an earlier run may become soft labels or, if alone, more classes.
+    """
     request, numbers, (values, _) = column
     if request.kind is None:
         return kind_beside(found, numbers, column.values, ordered_codes(features))
@@ -132,14 +135,14 @@ def _read_text(request: Request, texts: Texts) -> Decision:
     has_counts = any_holds(texts.distinct, COUNT)
     kind = request.kind or ("count" if has_counts else "tags")
     per_text, names = parse_tags(texts.distinct, separator, request.name, kind == "count")
-    # One more row, which is empty, serves the cells whose code is -1.
+    # Append an empty row, which the missing cells (code -1) then index.
     starts = np.append(per_text.indptr, per_text.nnz)
     per_row = sparse_rows(per_text.data, per_text.indices, starts, len(names))[texts.codes]
     return request.decide("label", kind, ManyLabels(request.name, per_row, names), separator)
 
 
 def _refuse_stray_words(request: Request, cells: StackedColumn) -> None:
-    """One word among measurements must not turn each of them into a class."""
+    """Refuse a numeric target with a few words in it, which would make every value a class."""
     if not (mixed := cells.among_words()):
         return
     numbers, words = mixed

@@ -1,6 +1,7 @@
-"""Which columns are the labels when the options name none. It is decided on all the rows.
+"""Guesses the label columns, from all the rows, when the options name none.
 
-A column with a label's name comes first, if its cells can be labels. Failing that, flags do.
+A column named like a label is preferred, if its cells can be labels. Otherwise the yes/no columns
+are the labels.
 """
 
 from collections.abc import Collection
@@ -30,13 +31,13 @@ from evensplit.model.column_names import snake_case, words_of
 Requests = dict[str, Request]
 
 _LABEL_SET = 3
-"""So many flags are not strays."""
+"""This many yes/no columns are taken as multi-label targets, even beside a column like `class`."""
 _PARTNERS = {"y": "x", "target": "source"}
-"""Beside its partner, such a column is likely a coordinate or the end of an edge."""
+"""A `y` beside an `x` is likely a coordinate, and a `target` beside a `source` a graph's node."""
 
 
 def guess_labels(stack: Stack, requests: Requests, is_rerun: bool) -> Requests:
-    """The requests, with the labels that names point to, and stray flags no longer in line."""
+    """Mark the columns named like labels as labels, and rule out other yes/no columns if so."""
     if settled := [request.name for request in requests.values() if request.role == "label"]:
         was_by_name = is_rerun and all(map(suggests_label, settled))
         return _without_strays(requests, _family(requests)) if was_by_name else requests
@@ -67,7 +68,7 @@ def _without_strays(requests: Requests, kept: Collection[str] = ()) -> Requests:
 
 
 def _family(requests: Requests) -> set[str]:
-    """The columns that join a family of labels once they are no longer constant."""
+    """The columns named like `label_*`, if one of them is already a label."""
     family = {
         one for one, request in requests.items() if FAMILY.fullmatch(snake_case(request.name))
     }
@@ -103,7 +104,7 @@ def _have_label_set(stack: Stack, requests: Requests) -> bool:
 
 
 def _can_be_label(stack: Stack, identity: str, request: Request) -> bool:
-    """Not if it is empty, constant, ids, dates or free text, or would be refused as a label."""
+    """Whether a column could be a label: it is not empty, constant, ids, dates or free text."""
     if (cells := _cells(stack, identity)) is None:
         return False
     if (numbers := cells.numbers) is None:

@@ -1,4 +1,4 @@
-"""The names by which people mark a column as what a model should predict."""
+"""The column names that usually mean a label."""
 
 import re
 from functools import lru_cache
@@ -7,12 +7,12 @@ from evensplit.model.column_names import snake_case
 
 SURE = re.compile(r"labels?|targets?|y|label_(?:ids?|idx|names?)")
 FAMILY = re.compile(r"(?:labels?|targets?)_.+|y_\d+")
-"""One of several, as label_cat and label_dog are."""
+"""Names of one label column among several, such as label_cat and label_dog."""
 LIKELY = re.compile(
     r"(?:class(?:es)?|tags?|category|categories)(?:_(?:ids?|idx|names?))?"
     r"|(?!is_|has_|n_|num_).+_(?:labels?|tags)"
 )
-"""Features have these names too."""
+"""Names that often mean a label, but that features have too."""
 PROPERTY = re.compile(r"(?:is|has|was)_.+")
 
 

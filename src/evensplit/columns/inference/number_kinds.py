@@ -17,14 +17,17 @@ HARD_FROM = 0.5
 """The least soft label that counts as yes."""
 _MOST_STRETCHES = 1000
 _FEW_SINGLES = 4
-"""So many values that occur once may be stray codes, such as 99, among a few classes."""
+"""Up to this many values that occur once may be stray codes, such as 99, among classes."""
 _SMOOTH_FEATURE = 0.7
-"""Lower, and the ids of a taxonomy, whose neighbours are somewhat alike, become measurements."""
+"""How smoothly a feature must vary with an integer target for that to count as continuous.
+
+Lower, and the class ids of a taxonomy, whose neighbours are somewhat alike, would count too.
+"""
 _ROWS_TO_JUDGE = 200_000
 
 
 class Tally(NamedTuple):
-    """A column's distinct values in rising order, and the rows that hold each."""
+    """A column's distinct values in rising order, and the number of rows with each."""
 
     values: NDArray
     sizes: NDArray[np.int64]
@@ -75,10 +78,9 @@ def rank(numbers: NDArray, distinct: NDArray) -> NDArray[np.int32]:
 
 
 def rank_stretches(numbers: NDArray, column: Tally) -> NDArray[np.int32]:
-    """Each measurement's place among short stretches of the column, or -1 where it is missing.
+    """Each value's index among fine quantile bins of a continuous target, or -1 if it is missing.
 
-    A common value has a stretch to itself. So has any whole number that repeats, since it may be a
-    class.
+    A common value gets a bin to itself. So does any integer that repeats, since it may be a class.
     """
     values, sizes = column
     n_rows, is_whole_column = int(sizes.sum()), is_whole(values)
@@ -93,16 +95,18 @@ def rank_stretches(numbers: NDArray, column: Tally) -> NDArray[np.int32]:
 
 
 def _count_stretches(n_rows: int, is_whole_column: bool) -> int:
-    """A multiple of ten, so that deciles hold, with some rows in each for features to choose from.
+    """The number of quantile bins for a continuous target: a multiple of ten, to nest in deciles.
 
-    Fine strata flatter a model on small data, so there a fractional target has only its deciles.
+    Fine strata make scores optimistic on small data, so there a non-integer target gets only ten.
     """
     tens = max(n_rows // 100, 4) if is_whole_column else min(n_rows // 100, n_rows**2 // 300_000)
     return min(10 * max(tens, 1), _MOST_STRETCHES)
 
 
 def _narrow_span(known: NDArray, n_rows: int = 0) -> range | None:
-    """The range of whole numbers that lie close enough to index a table, which beats sorting."""
+    """The range of the values, if they are integers close enough to count by table, or
+    else None.
+    """
     if not len(known) or not is_whole(known):
         return None
     low, high = int(known.min()), int(known.max())
@@ -135,15 +139,16 @@ def are_counts(values: NDArray) -> bool:
 
 
 def are_unknown(flags: NDArray, holds_zero: Any, holds_only_ones: Any) -> NDArray[np.bool_]:
-    """Which flags are neither yes nor no, given what their column holds.
+    """Mark the yes/no cells whose value is unknown, given what else their column holds.
 
-    Where only yes is marked, an empty cell says no. So does -1, unless zeros do that.
+    An empty cell is unknown, unless the column holds only ones: then it means no. -1 is unknown if
+    the column also holds zeros, and otherwise means no.
     """
     return (flags != flags) & ~holds_only_ones | (flags == -1) & holds_zero
 
 
 def evident_flag_kind(column: Tally) -> str | None:
-    """`flag` or `soft` for a column that is one whatever stands beside it."""
+    """`flag` or `soft` if the column's own values show that, whatever the other columns hold."""
     if len(column.values) <= 2 and are_flags(column.values):
         return "flag"
     if not are_shares(column.values):
@@ -178,7 +183,7 @@ def target_kinds(columns: Sequence[Tally], n_targets: int) -> list[str]:
 
 
 def kind_beside(kind: str, numbers: NDArray, column: Tally, features: Sequence[NDArray]) -> str:
-    """Corrects the `kind` that a histogram suggests by the bin codes of the ordered `features`."""
+    """Change `kind` from category to number if there are many values and a feature tracks them."""
     is_in_doubt = kind == "category" and len(column.values) > FEW_CLASSES
     return "number" if is_in_doubt and _vary_smoothly(features, numbers) else kind
 
@@ -188,7 +193,9 @@ def _class_or_number(column: Tally) -> str:
 
 
 def _are_measurements(column: Tally) -> bool:
-    """Whole numbers are classes, unless they seldom repeat, look smooth, or would be skewed so."""
+    """Whether an integer target is continuous, not classes: its values seldom repeat, its histogram
+    is smooth, or treating them as classes would skew the hold-outs.
+    """
     values, sizes = column
     n_rows, n_single = sizes.sum(), np.count_nonzero(sizes == 1)
     has_gaps = len(values) > 0 and int(values[-1]) - int(values[0]) >= len(values)
@@ -222,7 +229,7 @@ def _singles_skew(column: Tally) -> bool:
 
 
 def _are_numbered_by_size(column: Tally, has_gaps: bool) -> bool:
-    """Whether ids seem to go by frequency: in strict order of size, or falling as a power."""
+    """Whether the values look like class ids numbered by frequency: sorted, or by a power law."""
     values, sizes = column
     steps = np.diff(sizes)
     if not has_gaps and (steps.max() <= 0 or steps.min() >= 0):
@@ -247,6 +254,6 @@ def _vary_smoothly(features: Sequence[NDArray[np.uint8]], numbers: NDArray) -> b
 
 
 def _smoothness(series: NDArray[np.float64]) -> float:
-    """The correlation between neighbours: near 0, give or take 1/sqrt(n), for arbitrary ids."""
+    """The lag-1 autocorrelation. For arbitrary ids it is near 0, give or take 1/sqrt(n)."""
     spread = series - series.mean()
     return float(np.dot(spread[1:], spread[:-1]) / max(np.dot(spread, spread), 1e-9))

@@ -61,7 +61,7 @@ class _Finder:
         return found or [name for name in self._names if fnmatchcase(fold(name), fold(pattern))]
 
     def _parts(self, pattern: str) -> Iterator[str]:
-        """Divide at the commas, but for those inside a column's name."""
+        """Split a list of names at its commas, except those inside a column's name."""
         pieces, start = pattern.split(","), 0
         while start < len(pieces):
             ends = range(min(start + self._most_commas + 1, len(pieces)), start + 1, -1)
@@ -79,9 +79,10 @@ def request_columns(
     place: str,
     may_lack: Collection[str] = (),
 ) -> list[Request]:
-    """A request per column. `defaults` holds the key and labels that a file format brings.
+    """Build a `Request` for each column from the options and the previous run's schema.
 
-    The parameters in `may_lack` may name columns that only other partitions have.
+    `defaults` holds the key and labels that the file format implies. The parameters in `may_lack`
+    may name columns that this partition does not have.
     """
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{place} has more than one column named {some_of(repeated)}.")
@@ -114,12 +115,12 @@ def request_columns(
 
 
 def time_column(names: Sequence[str], options: ColumnOptions, place: str) -> str | None:
-    """It may be the key, a group or a label as well."""
+    """The column that the `time` option names, if any. It may have another role too."""
     return next(_Finder(names, place, ()).one("time", options.time))[0] if options.time else None
 
 
 def place_columns(names: Sequence[str], options: ColumnOptions, place: str) -> list[str]:
-    """The latitudes and the longitudes, or none. Like the time, they may have a role besides."""
+    """The latitude and longitude columns that the `place` option names, or an empty list."""
     if not options.place:
         return []
     found = [name for name, _ in _Finder(names, place, ()).many("place", options.place)]
@@ -132,13 +133,16 @@ def place_columns(names: Sequence[str], options: ColumnOptions, place: str) -> l
 
 
 def images_column(names: Sequence[str], options: ColumnOptions, place: str) -> str | None:
-    """It keeps its role, which is often that of the key."""
+    """The column that the `images` option names, if any. It may have another role too."""
     named = options.images
     return next(_Finder(names, place, ()).one("images", named))[0] if named else None
 
 
 def _stated_roles(finder: _Finder, options: ColumnOptions, axes: dict[str, str]) -> dict[str, str]:
-    """Exact names must not clash. A pattern takes only free columns, and none of the `axes`."""
+    """The role that the options give each column. Naming a column for two roles is an error.
+
+    A glob pattern matches only columns with no other role, and never the time or place `axes`.
+    """
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
     single["embeddings"] = "embeddings", options.embeddings or None
     claims = [
@@ -209,7 +213,7 @@ def _request(
 
 
 def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:
-    """Whether a kind was never settled, or an option now lets a category be read as more."""
+    """Whether to infer the kind again: the column was empty, or a new option may change it."""
     option = options.tag_separator if earlier.role == "label" else options.day_first
     is_guess = earlier.kind == "category" and not earlier.is_stated
     return earlier.kind == "empty" or (is_guess and option is not None)
@@ -218,7 +222,7 @@ def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:
 def _kept_role(
     earlier: ColumnRole, may_be_label: bool, may_be_feature: bool, options: ColumnOptions
 ) -> str | None:
-    """Columns that were constant, empty or ignored are looked at afresh."""
+    """The role that a column keeps from the previous run, or None to infer it again."""
     if (earlier.role == "label" and may_be_label) or (earlier.role == "feature" and may_be_feature):
         return earlier.role
     if earlier.role == "carried" and earlier.kind in ("unused", "id", "text"):

@@ -26,7 +26,11 @@ class Reading(NamedTuple):
 def read_column(
     request: Request, cells: StackedColumn, sample: NDArray[np.int64] | None
 ) -> Reading:
-    """With a `sample` of rows, the column also bears witness on identical rows."""
+    """Read a column as a label or a feature, or decide not to use it.
+
+    With a `sample` of rows, also return its values there, to judge whether identical rows are
+    copies or coincidence.
+    """
     decision: Decision | Undecided
     if request.role == "label" or is_default_label(request, cells.numbers):
         decision = read_label(request, cells)
@@ -40,7 +44,7 @@ def read_column(
 
 
 def read_left_out(request: Request, cells: StackedColumn, reasons: set[str]) -> Reading:
-    """A column that some partitions did not keep, for these `reasons`. `cells` has the others."""
+    """Decide on a column that some partitions dropped for these `reasons`. `cells` has the rest."""
     if request.role in ("label", "feature"):
         raise InputError(
             f"Column {request.name!r} was a {request.role}, but now holds ids, free text or lists. "
@@ -55,7 +59,7 @@ def read_left_out(request: Request, cells: StackedColumn, reasons: set[str]) -> 
 
 
 def is_default_label(request: Request, numbers: NDArray | None) -> bool:
-    """Flag columns are the labels, unless the options or the columns' names point to others."""
+    """Whether the column is a label by default: it is yes/no, and no other labels were named."""
     if request.role is not None or request.is_stray or not request.may_be_label:
         return False
     if request.kind is not None or numbers is None:
@@ -66,7 +70,7 @@ def is_default_label(request: Request, numbers: NDArray | None) -> bool:
 
 
 def _why_unused(numbers: NDArray | None) -> str:
-    """A constant or empty column may yet turn out to be a flag, so it is not written off."""
+    """`constant`, `empty` or `unused`. The first two are looked at again when more data comes."""
     if numbers is not None and (numbers == numbers[0]).all():
         return "constant"
     return "empty" if numbers is not None and (numbers != numbers).all() else "unused"

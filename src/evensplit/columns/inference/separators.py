@@ -18,7 +18,9 @@ _TAG_WORDS = {"tags", "keywords"}
 
 
 def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool) -> str | None:
-    """What divides the tags in these distinct cells. None if they are the names of classes."""
+    """The character that separates tags in these distinct cells, or None if they are
+    class names.
+    """
     texts = texts.filter(~are_marked(texts))
     sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
     for separator in SEPARATORS:
@@ -32,7 +34,7 @@ def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool)
 
 
 def _even_sample(texts: pa.Array) -> list[str]:
-    """Cells chosen by their text alone, so that the order of rows plays no part."""
+    """Sample the cells by hash, so that the order of the rows does not matter."""
     if len(texts) > _SAMPLE:
         hashes = hash_keys(pa.chunked_array([texts]))[:, 0]
         texts = texts.filter(hashes <= np.partition(hashes, _SAMPLE)[_SAMPLE])
@@ -49,7 +51,7 @@ def _any_part_recurs(texts: Sequence[str], separator: str) -> bool:
 
 
 def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> bool:
-    """Tags turn up in many combinations. The words of a class name stay with that class."""
+    """Whether the cells' parts occur in many combinations, as tags do and a name's words do not."""
     cells = _parts(texts, separator)
     uses = Counter(part for cell in cells for part in cell)
     several = [cell for cell in cells if len(cell) > 1]
@@ -82,7 +84,7 @@ def _words_move(texts: Sequence[str]) -> bool:
 
 
 def _pile_up(cells: set[frozenset[str]]) -> bool:
-    """Whether most cells add a word to another. "very good" does too, but is not added to."""
+    """Whether most cells are another cell plus one word, and some are extended twice over."""
     bases = {cell: cells & {cell - {part} for part in cell} for cell in cells if len(cell) > 1}
     is_stacked = any(bases.get(base) for own in bases.values() for base in own)
     return is_stacked and _most(map(bool, bases.values()))

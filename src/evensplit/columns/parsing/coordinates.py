@@ -1,4 +1,4 @@
-"""Reads the coordinates of a split by place. A row without a sure place stops the run."""
+"""Reads the coordinates for a split by place. A missing or invalid one is an error."""
 
 from collections.abc import Mapping, Sequence
 
@@ -27,7 +27,7 @@ _SPELLINGS = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "long
 _PLANAR = "For planar coordinates, give block as a bare number in their unit (--block 100)."
 _DEGREES = f"Give decimal degrees, such as 48.85 and -2.35. {_PLANAR}"
 _ALONE, _COARSER = 0.95, 100
-"""If this share of places is alone even in blocks so many times as wide, the unit is wrong."""
+"""The unit is taken to be wrong if 95% of places are alone even in blocks 100 times as wide."""
 _MOST_TRIED = 1000
 _SAMPLE = 20_000
 
@@ -75,7 +75,10 @@ def place_rule(
     options: ColumnOptions,
     known: Schema | None,
 ) -> PlaceRule:
-    """Without `block`, the size is that of the run before, or else one that suits the `places`."""
+    """The settings of a split by place.
+
+    Without `block`, the size is the last run's, or is chosen.
+    """
     units = {"": 1.0} if _is_bare(options.block) else METRES
     gap, block = measure("gap", options.gap, units), measure("block", options.block, units)
     if places.is_planar:

@@ -1,4 +1,4 @@
-"""Group ids from cells: one a row, a list of them, several columns' worth, or a part of a name."""
+"""Reads group ids from cells: single ids, lists of ids, several columns, or a part of a text."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ def is_flat_list(kind: pa.DataType) -> bool:
 
 
 def encode_group(cells: pa.Array) -> pa.DictionaryArray:
-    """A partition's group cells, with each list as one marked text."""
+    """Dictionary-encode a group column. A list of ids becomes one text, as in `tags.mark_lists`."""
     if is_flat_list(cells.type):
         return mark_lists(cells, "").dictionary_encode()
     return encode_ids(cells)
@@ -45,7 +45,7 @@ def capture(cells: pa.Array, column: str, pattern: str) -> pa.DictionaryArray:
 
 
 def _has_capture(pattern: str) -> bool:
-    """RE2 refuses a replacement that names a capture which the pattern lacks."""
+    """Whether a regex has a capture group, found by asking RE2 to substitute it."""
     try:
         pc.replace_substring_regex(pa.array([""]), pattern, r"\1", max_replacements=1)
     except pa.ArrowInvalid:
@@ -54,7 +54,7 @@ def _has_capture(pattern: str) -> bool:
 
 
 def found_ids(pieces: Sequence[pa.Array]) -> Texts:
-    """A column that was found to hold ids, without those that stand for nobody."""
+    """The ids in a detected id column, with placeholders such as `unknown` made missing."""
     if all(pa.types.is_signed_integer(it.type) and not it.null_count for it in pieces):
         numbers = np.concatenate([to_numpy(it) for it in pieces])
         if numbers.min() >= 0 and numbers.max() < 4 * len(numbers):  # Quicker than hashing.
@@ -66,7 +66,9 @@ def found_ids(pieces: Sequence[pa.Array]) -> Texts:
 
 
 def without_placeholders(ids: Texts) -> Texts:
-    """`NA`, `unknown`, `[deleted]` and -1 stand for nobody, so their rows share nothing."""
+    """Make placeholder ids (`NA`, `unknown`, `[deleted]`, -1) missing, so that they link
+    no rows.
+    """
     bare = pc.replace_substring_regex(ids.distinct, _PUNCTUATION_AT_ENDS, "")
     is_nobody = are_missing(ids.distinct) | are_missing(bare) | matches(bare, _PLACEHOLDER)
     is_nobody |= matches(ids.distinct, "^-1$")
@@ -74,7 +76,7 @@ def without_placeholders(ids: Texts) -> Texts:
 
 
 def holds_lists(cells: pa.Array) -> bool:
-    """Whether distinct cells are lists, or mostly spell them, as `["p0", "q1"]` in a CSV does."""
+    """Whether the cells are lists, or mostly text that spells one, such as `["p0", "q1"]`."""
     is_list = are_marked(cells) | matches(cells, _LIST_LITERAL)
     return bool(len(cells)) and bool(is_list.mean() > 0.5 or are_marked(cells).any())
 
@@ -94,7 +96,7 @@ def group_of(columns: Sequence[Texts]) -> pa.Array:
 
 
 def ids_of_both(columns: Sequence[Texts]) -> Texts:
-    """One id for each combination of the columns' values, and none where one of them has a gap."""
+    """One id for each combination of the columns' values. It is missing if any of them is."""
     cells = [plain(column.to_arrow()) for column in columns]
     return unify([pc.binary_join_element_wise(*cells, pa.scalar(" & ", TEXT))])
 

@@ -49,9 +49,10 @@ def key_text(cells: pa.Array, column: str, partition: str) -> pa.Array:
 
 
 def encode_ids(cells: pa.Array) -> pa.DictionaryArray:
-    """Group ids or subset names as text, null where blank.
+    """Dictionary-encode group ids or subset names as text, with null for blanks.
 
-    Spaces round an id go, and so does the ".0" that a gap in a column of integers leaves in a CSV.
+    Surrounding spaces are removed, as is the ".0" that pandas gives integers beside a missing
+    value.
     """
     encoded = (cells if is_number(cells.type) else as_text(cells)).dictionary_encode()
     ids = pc.utf8_trim_whitespace(as_text(plain(encoded.dictionary)))
@@ -64,7 +65,7 @@ def encode_ids(cells: pa.Array) -> pa.DictionaryArray:
 
 
 def order_keys(keys: pa.ChunkedArray) -> tuple[NDArray[np.int32], NDArray[np.int32] | None]:
-    """`CompactTable.key_order` and `equal_keys`. Hashes only pick the keys to compare exactly."""
+    """Compute `CompactTable.key_order` and `equal_keys`. Keys with equal hashes are compared."""
     rows, repeats = sort_hashes(hash_keys(keys))
     order = rows.astype(np.int32)
     if not repeats.any():

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from evensplit.model.buffers import TEXT, list_items, plain, to_numpy
 
 _NOT_WORDING = frozenset({"role", "from", "speaker", "author", "type", "id", "tool_call_id", "url"})
-"""Fields that say who speaks or what kind of part follows, or that point elsewhere."""
+"""Fields that hold metadata, such as the speaker, and not the message's text."""
 _SPEAKER_FIELDS = ("role", "from", "speaker")
 _USERS, _SYSTEM = pa.array(["user", "human"], TEXT), pa.array(["system", "developer"], TEXT)
 _BREAK = pa.scalar("\n", TEXT)
@@ -54,7 +54,7 @@ def _first_messages(cells: pa.Array, wanted: pa.Array) -> pa.StructArray | None:
 
 
 def question_name(column: str) -> str:
-    """The first questions of a column of chats count as a column of text, under this name."""
+    """The name under which a chat column's first questions are treated as a text column."""
     return f"{column} (first question)"
 
 

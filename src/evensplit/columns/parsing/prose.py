@@ -15,19 +15,22 @@ from evensplit.model.file_suffixes import FILE_SUFFIX
 from evensplit.model.sentences import STOP, THREE_WORDS, TWO_WORDS
 
 SHORT, WORDS, SENTENCE = range(3)
-"""A cell's form. A name or a category may be several words too, but seldom a sentence."""
+"""What a cell looks like: not prose, a few words, or a sentence."""
 
 _PROSE_SHARE = 0.25
-"""Of the rows. A column with less holds names, codes or occasional remarks."""
+"""The share of the rows that must be prose for a column to be free text.
+
+Lower also searches columns of names, codes or occasional remarks for copies.
+"""
 _CATEGORY_ROWS, _FEWEST_TEXTS = 5, 10
-"""With more rows to a text a column is a category, unless it has that many, mostly sentences."""
+"""Over 5 rows per distinct text make a category, unless it has 10 texts, mostly sentences."""
 _LEAST_BYTES, _SENTENCE_BYTES = 12, 60
 _FIRST_OF_THREE_BYTES = 0xE0
 
 _FILE = r"^[^\n]{1,250}" + FILE_SUFFIX
 _SENTENCE = STOP + r"|\S \S+(?: \p{Ll}\S*){4}|(?:\p{Ll}\S* ){4}\S+ \S"
 _COMMON_WORD = r"\s\p{Ll}|\p{Lo}"
-"""Names and addresses have none, as each of their words begins with a capital."""
+"""Matches a word that has no capital, which names and addresses lack."""
 _TEXT_NAMES = {
     *("text", "sentence", "premise", "hypothesis", "question", "query", "prompt", "instruction"),
     *("context", "passage", "document", "review", "tweet", "message", "utterance", "caption"),
@@ -40,7 +43,9 @@ _OTHER_NAMES = {
 
 
 def is_free_text(forms: NDArray[np.int8], n_texts: int) -> bool:
-    """From each row's form, and the number of distinct texts in prose. More never make it false."""
+    """Whether a column is free text, from its rows' forms and its number of distinct
+    prose texts.
+    """
     n_prose = np.count_nonzero(forms)
     if n_prose < max(1, _PROSE_SHARE * len(forms)):
         return False
@@ -49,7 +54,7 @@ def is_free_text(forms: NDArray[np.int8], n_texts: int) -> bool:
 
 
 def may_hold_prose(texts: pa.Array) -> bool:
-    """Rules out ids and codes at the speed of memory."""
+    """A fast check on the raw bytes that rules out columns of ids and codes."""
     content, offsets = bytes_and_offsets(texts)
     content = content[offsets[0] : offsets[-1]]
     if np.diff(offsets).max(initial=0) < _LEAST_BYTES:
@@ -58,7 +63,11 @@ def may_hold_prose(texts: pa.Array) -> bool:
 
 
 def forms_of(texts: pa.Array, name: str) -> NDArray[np.int8]:
-    """The last word of the column's name gives the benefit of the doubt, or takes it away."""
+    """Classify each cell as `SHORT`, `WORDS` or `SENTENCE`.
+
+    The test is looser for a column with a name such as `text`, and stricter for one such as
+    `author`.
+    """
     forms = np.full(len(texts), SHORT, np.int8)
     if not may_hold_prose(texts):
         return forms
@@ -80,6 +89,6 @@ def forms_of(texts: pa.Array, name: str) -> NDArray[np.int8]:
 
 
 def _last_word(name: str) -> str:
-    """In lower case and without a final s: `sentence` for `userSentences_2` or `sentence_a`."""
+    """A name's last word, lower case and singular: `sentence` for `userSentences_2`."""
     nouns = [word for word in words_of(name) if len(word) > 1 and not word.isdigit()]
     return nouns[-1].removesuffix("s") if nouns else ""

@@ -17,10 +17,10 @@ from evensplit.model.buffers import TEXT, any_holds, codes_of, is_date, is_numbe
 MAX_CATEGORIES = 1000
 """Text with more distinct values is an id or free text, unless the options ask for it."""
 MAX_CATEGORY_BYTES = 200
-"""So is text with a longer cell."""
+"""Text with a cell longer than this is not a category either."""
 
 NUMBERS_PER_WORD = 10
-"""With this many distinct numbers for each word, a column is numbers and the words are strays."""
+"""With this many distinct numbers per distinct word, a column is numeric and its words missing."""
 
 _SPACES = " \t\r\n\v\f\ufeff"
 _OTHER_SPACES = "[\u00a0\u2009\u202f\u3000]"
@@ -31,7 +31,7 @@ def has_long_cell(texts: pa.Array) -> bool:
 
 
 def id_or_text(texts: pa.Array) -> str:
-    """Why a column that cannot be a category is set aside."""
+    """Classify a column that cannot be a category as `text` or `id`."""
     return "text" if has_long_cell(texts) or any_holds(texts, " ") else "id"
 
 
@@ -44,7 +44,7 @@ class Texts:
     """Each row's place in `distinct`, or -1."""
 
     def spread(self, values: NDArray, missing: float) -> NDArray:
-        """Each row's value, given one for each distinct text."""
+        """Expand one value per distinct text to one per row, with `missing` where there is none."""
         return np.append(values, np.array(missing, dtype=values.dtype))[self.codes]
 
     def recoded(self, replacements: pa.Array) -> "Texts":
@@ -74,7 +74,7 @@ _NO_TEXTS = Texts(pa.array([], TEXT), np.empty(0, np.int32))
 
 
 def unify(pieces: Sequence[pa.Array]) -> Texts:
-    """Pieces of any type as text, on one dictionary."""
+    """Concatenate arrays of any type as one dictionary-encoded text column."""
     if not pieces:
         return _NO_TEXTS
     coded = pa.dictionary(pa.int32(), TEXT)
@@ -88,9 +88,9 @@ def _is_text(piece: pa.Array) -> bool:
 
 
 class StackedColumn:
-    """A column's pieces, which may differ in type, and the ways to read them as one.
+    """One column's arrays from all partitions, which may differ in type, read as a whole.
 
-    In files that have semicolons between cells, 1,234 is likely to have a decimal comma.
+    `has_semicolons` says that the file is semicolon-separated, so 1,234 likely has a decimal comma.
     """
 
     def __init__(
@@ -101,7 +101,7 @@ class StackedColumn:
     ) -> None:
         self.pieces, self.has_semicolons = pieces, has_semicolons
         self.sample = sample
-        """In a long column, the rows whose quantiles stand for those of all."""
+        """In a long column, the rows from which quantiles are estimated."""
         self.has_text = any(map(_is_text, pieces))
         self.spelled = unify(list(filter(_is_text, pieces)))
         """The pieces that are text, without the others."""
@@ -112,13 +112,16 @@ class StackedColumn:
         return self.spelled if all(map(_is_text, self.pieces)) else unify(self.pieces)
 
     def as_numbers(self, codes_too: bool = False) -> NDArray | None:
-        """With NaN where missing. None unless every cell is a number or a flag."""
+        """The cells as numbers, with NaN where missing. None unless all are numbers or flags."""
         if any(is_date(piece.type) for piece in self.pieces):
             return None
         return self._read(lambda texts: read_numbers(texts, self.has_semicolons, codes_too))
 
     def among_words(self) -> tuple[NDArray, list[str]] | None:
-        """The numbers, with NaN for a few stray words, and those words."""
+        """For numbers with a few stray words: the numbers (NaN for a word) and the words.
+
+        Else None.
+        """
         if not are_mostly_numbers(self.texts.distinct[:MAX_CATEGORIES]):
             return None
         is_word = are_words(self.spelled.distinct)

@@ -134,7 +134,7 @@ def parse_tags(
 
 
 def _in_commonest_spelling(tags: pa.Array, uses: NDArray) -> pa.Array:
-    """Cat is cat, as among classes. `uses` holds a place in `tags` for each time one occurs."""
+    """Merge tags that differ only in case. `uses` has an index into `tags` for each occurrence."""
     encoded = tags.dictionary_encode()
     places, names = name_categories(Texts(encoded.dictionary, codes_of(encoded)[uses]))
     place_of = np.zeros(len(tags), dtype=np.int32)
@@ -152,7 +152,7 @@ def split_tags(texts: pa.Array, separator: str | None) -> tuple[pa.Array, NDArra
 
 
 def _as_vectors(tags: pa.Array, codes: NDArray, starts: NDArray) -> csr_array | None:
-    """Lists of one length that hold only 0 and 1, or fractions, are rows of a label matrix."""
+    """Read equal-length lists of values from 0 to 1 as rows of a label matrix. None otherwise."""
     numbers = read_numbers(tags)
     if numbers is None or not are_shares(np.nan_to_num(numbers)):
         return None

@@ -28,7 +28,7 @@ _BEFORE_YEAR = (
     rf"(?:{_DAY}[- /]?{_MONTH},?[- /]?|{_MONTH}[- /]{_DAY}(?:,? |[-/,])))"
 )
 _CENTURIES = {"19": r"69|[7-9]\d", "20": r"\d\d"}
-"""For years of two digits, as POSIX reads them."""
+"""The century of a two-digit year, by the POSIX rule."""
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]"
 
 
@@ -72,7 +72,7 @@ def read_dates(texts: pa.Array, day_first: bool | None) -> NDArray[np.float64] |
 
 
 def _with_centuries(cells: pa.Array) -> pa.Array:
-    """pandas would choose by the spelling, and for some spellings by today's date."""
+    """Expand two-digit years. pandas' own choice depends on the format and on today's date."""
     for century, years in _CENTURIES.items():
         pattern, replacement = f"{_BEFORE_YEAR}({years})({_TIME})$", rf"\1{century}\2\3"
         cells = pc.replace_substring_regex(cells, pattern, replacement, max_replacements=1)
@@ -80,7 +80,7 @@ def _with_centuries(cells: pa.Array) -> pa.Array:
 
 
 def _with_year_first(cells: pa.Array, day_first: bool | None) -> pa.Array:
-    """Rewrite dates of three numbers. With dots, the day always comes first."""
+    """Rewrite numeric dates as year-month-day. In a date with dots, the day is always first."""
     if not matches(cells, r"^\d\d?[-/.]\d").any():
         return cells
     if day_first is None:

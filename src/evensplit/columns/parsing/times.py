@@ -1,4 +1,4 @@
-"""Reads the column that orders a split in time. A row without a sure time stops the run."""
+"""Reads the time column for a split by time. A missing or invalid time is an error."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -22,7 +22,7 @@ from evensplit.options.lengths import SECONDS, measure
 _NAMED = 3
 _TIME_WORDS = {"timestamp", "datetime", "date", "unixtime"}
 _UNIX_SECONDS = (1e8, 1e10)
-"""From 1973 to 2286. The ranges of the finer units then do not overlap."""
+"""Plausible Unix seconds, 1973 to 2286: narrow enough to tell them from milliseconds."""
 _CALENDAR_DIGITS = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _HAS_ZONE = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+][\d:]{2,5})$"
 _DOUBT = (
@@ -69,7 +69,7 @@ def names_time(name: str) -> bool:
 
 
 def _unix_ticks(name: str, times: NDArray, options: ColumnOptions) -> float | None:
-    """The ticks to a second, if the numbers could be Unix times and the name or options agree."""
+    """The units per second if the numbers are Unix times, by their size, name and the options."""
     has_dates = bool(options.cuts) and read_numbers(pa.array(options.cuts, TEXT)) is None
     if not (names_time(name) or has_dates or (options.gap or "")[-1:].isalpha()):
         return None
@@ -92,7 +92,7 @@ def _strays(texts: pa.Array, day_first: bool | None) -> list[str]:
 
     texts = texts.cast(TEXT)
     are_numbers = are_mostly_numbers(texts[:1000])
-    # Where each can be read alone, some have the day first and others the month.
+    # If each can be read alone, the fault is that some have the day first and some the month.
     found = list(islice(_bisected(texts, fails), _NAMED))
     found = found or list(islice(_bisected(texts, lambda part: fails(part, True)), _NAMED))
     return found or texts[:1].to_pylist()
@@ -111,7 +111,7 @@ def _bisected(texts: pa.Array, fails: Callable[[pa.Array], bool]) -> Iterator[st
 def _read_cuts(
     options: ColumnOptions, are_dates: bool, zone: str | None, ticks: float | None
 ) -> tuple[float, ...]:
-    """Unix times, which have `ticks`, may be cut by numbers or by dates."""
+    """Parse the user's cuts in the unit of the times. Unix times take numbers or dates."""
     texts, named = pa.array(options.cuts, TEXT), some_of(options.cuts or ())
     are_dates = are_dates or (bool(ticks) and read_numbers(texts) is None)
     try:
