@@ -145,7 +145,8 @@ def test_the_audit_alone_of_a_column(tmp_path):
         ("or --groups ''.", """or --params 's.columns.groups=""'."""),
         ("Use --set load_args.header=0.", "Use --params s.load_args.header=0."),
         ("(--kind 'a b=tags')", "(--params 's.columns.kinds.a b=tags')"),
-        ("--fractions 0.7,0.3.", 's.split.fractions: "0.7,0.3" in parameters.yml.'),
+        ("--fractions 0.7,0.3.", "--params s.split.fractions=0.7/0.3."),
+        ("(--groups who --fresh)", "(--params s.columns.groups=who,s.fresh=true)"),
         ("leave --set-aside-bridges out", "leave --params s.set_aside_bridges=true out"),
         ("a--key, --keyed or --pipelines", "a--key, --keyed or --pipelines"),
     ],
@@ -166,4 +167,5 @@ def test_kedro_reads_a_command_as_its_changes():
         "fresh": True,
         "keep_rows": None,
     }
-    assert 's.columns.groups: ["a", "b"] in' in kedro_command({"columns.groups": ["a", "b"]}, "s")
+    params = shlex.split(kedro_command({"columns.groups": ["a", "b"]}, "s"))[-1]
+    assert _split_params(None, None, params)["s"] == {"columns": {"groups": "a,b"}}

@@ -76,7 +76,8 @@ def test_one_command_mends_files_that_fail_every_check(project):
 
     failed = [it for it in summary_of(output)["findings"] if it["severity"] == "failure"]
     assert {it["check"] for it in failed} >= set(FAULTS)
-    assert all(f"{it['message']} {it['remedy']}" in output for it in failed)
+    assert f"{failed[0]['message']} {failed[0]['remedy']}" in output
+    assert len(output.split()) <= 200
     mended = summary_of(follow(output))
     assert [(it["subset"], it["rows"]) for it in mended["sizes"]] == [("train", 400), ("test", 100)]
 
@@ -138,10 +139,18 @@ def test_a_random_split_that_loses_labels_is_mended(project):
     ("paths", "expected"),
     [
         (["a.csv", "b.csv"], ". --out o/split --partitions a.csv,b.csv"),
-        (["s3://b/x/a.csv", "s3://b/x/test"], "s3://b/x --out o/split --partitions 'a.csv,test/*'"),
+        (
+            ["s3://b/x/a.csv", "s3://b/x/test"],
+            "s3://b/x --out o/split --partitions 'from_a.csv,from_test/*' "
+            """--set 'load_args.prefix="from_"'""",
+        ),
         (["https://h/a.csv?sig=secret"], "https://h/a.csv --out o/split"),
     ],
 )
 def test_pooled_files_become_one_input(paths, expected):
-    given = {"input": "-", "output": "o", "subset_files": dict(enumerate(paths))}
+    given = {
+        "input": "-",
+        "output": "o",
+        "subset_files": dict(zip(["train", "test"], paths, strict=False)),
+    }
     assert pooling_command(given, {}) == f"evensplit run {expected}"

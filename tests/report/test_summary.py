@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evensplit.errors import some_of
+from evensplit.diagnostics.results import Finding
 from evensplit.report.summary import summarize
 from evensplit.report.terminal import closing_lines
 
@@ -12,7 +12,7 @@ from evensplit.report.terminal import closing_lines
 def lines_of(content):
     """Through JSON, as the catalog passes a summary on."""
     summary = json.loads(json.dumps(summarize(content)))
-    return closing_lines(summary, "out/report.html").splitlines()
+    return closing_lines(summary, "out/reports/report.html").splitlines()
 
 
 def test_the_summary_holds_sizes_counts_and_advice(first_run):
@@ -38,17 +38,16 @@ def test_a_number_that_json_lacks_becomes_null(first_run):
 
 
 def test_a_first_run_ends_with_a_few_lines(first_run):
-    labels = [column.name for column in first_run.roles.columns if column.role == "label"]
     assert lines_of(first_run) == [
         "Sizes:   1,000 rows: train 800 (80.0%), dev 100 (10.0%), val 100 (10.0%)",
-        f"Labels:  {some_of(labels)}",
-        "History: No earlier split was found in the output folder, so every row was free to move. "
-        "Keep that folder between runs, or rows that were trained on can be held out.",
+        "Labels:  'tags': 'cat', 'dog', 'owl'",
+        "History: No earlier split was found. Keep the output folder, so that reruns move no row.",
         "Columns: key 'id'; features 'width'; carried along 'clip'",
         f"Verdict: {first_run.audit.headline}",
         "         Not checked: groups (none named or found).",
-        f"Advice:  {first_run.sweep.advice}",
-        "Report:  out/report.html",
+        f"Advice:  {first_run.sweep.brief}",
+        "Next:    Tune on dev, and keep val for the final score. Read the subsets from out/",
+        "Report:  out/reports/report.html",
     ]
 
 
@@ -87,6 +86,24 @@ def test_a_rerun_says_whether_new_rows_differ(rerun, verdict, expected):
     content = rerun(added=100)
     drift = content.audit.variables.query("variable == 'width'").assign(verdict=verdict)
     assert expected in lines_of(replace(content, drift=drift))[3]
+
+
+def test_what_does_not_fit_is_left_to_the_report(first_run):
+    many = [Finding("warning", "rare_label", f"Warning {n}:{' word' * 20}") for n in range(20)]
+    findings = (*many, Finding("warning", "label_giveaway", "One column gives it away."))
+    text = "\n".join(
+        lines_of(replace(first_run, audit=replace(first_run.audit, findings=findings)))
+    )
+
+    assert 170 < len(text.split()) <= 200
+    assert all(it in text for it in ("Warning 0:", "gives it away", "History:", "Next:"))
+    assert f"in the report: {21 - text.count('Warning: ')}." in text
+
+
+def test_copies_with_other_labels_are_counted(first_run):
+    listed = first_run.audit.disagreements.reindex(range(4)).assign(row=list("abca"))
+    content = replace(first_run, audit=replace(first_run.audit, disagreements=listed))
+    assert any(it.startswith("Copies:  3 rows have") for it in lines_of(content))
 
 
 def test_a_name_cannot_steer_the_terminal(first_run):

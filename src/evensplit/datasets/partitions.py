@@ -21,6 +21,7 @@ from evensplit.inputs.partition import Partition
 from evensplit.inputs.samples.copy_index import EarlierRun
 from evensplit.inputs.samples.folder import Folder
 from evensplit.inputs.storage import locate
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.options.reading import ReadOptions
 
 logger = logging.getLogger(__name__)
@@ -86,7 +87,11 @@ class InputDataset(ReadOnly, TableFilesDataset):
         if not self._has_warned:
             self._has_warned = True
             _log_skipped(listing)
-        listed = Listed({file.name: file for file in listing.files})
+        files = (
+            replace(it, name=self._options.prefix + it.name) if isinstance(it, TableFile) else it
+            for it in listing.files
+        )
+        listed = Listed({file.name: file for file in files})
         listed.skipped = listing.skipped
         return listed
 

@@ -181,6 +181,8 @@ class Advice:
     """What rules out the next larger training share, or every ratio. None when nothing does."""
     advice: str
     """The recommendation and its reason, in a few sentences."""
+    brief: str = ""
+    """Only what it says of the split in use. Empty without one."""
     limits: pd.DataFrame
     """A row per ratio, by rising training share: how it stands against the three limits.
 

@@ -89,7 +89,8 @@ def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> C
 def _origin(written: Partition, sources: Sources) -> Partition | None:
     """The file that the rows of a written one came from, as far as its place goes."""
     file, folder = written.stored_file(), sources.folders.get(subset_or_input(written))
-    return cast(Partition, replace(file, url=folder + file.name)) if file and folder else None
+    name = file.name.removeprefix(sources.load_args.prefix) if file else ""
+    return cast(Partition, replace(file, url=folder + name)) if file and folder else None
 
 
 def _reduction(file: Partition, columns: ColumnOptions, known: Schema | None) -> Reduction:

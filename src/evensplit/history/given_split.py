@@ -23,6 +23,8 @@ class GivenSplit:
     """Rows per file."""
     manifest: Manifest | None = None
     """Of the run that published it. None for a split made elsewhere."""
+    are_tables: bool = True
+    """False where rows are files, as in a folder of images."""
 
     def find_links(self, columns: ColumnOptions) -> Links:
         if self.manifest:

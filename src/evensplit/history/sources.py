@@ -59,8 +59,9 @@ def fingerprint(
         for name, checksum in checksums_of(stamps, known, hash_partitions).items()
     ]
     patterns = next((part.patterns for part in partitions if part.rows_are_files), None)
+    prefix = reading["load_args"].get("prefix", "")
     folders = {
-        subset_or_input(part): path.removesuffix(file.name)
+        subset_or_input(part): path.removesuffix(file.name.removeprefix(prefix))
         for part in partitions
         if (file := part.stored_file()) and "://" not in (path := file.url.removeprefix("file://"))
     }

@@ -46,7 +46,7 @@ def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
     return shlex.join(map(without_queries, ["evensplit", "run", source, "--out", out, *options]))
 
 
-def pooling_command(given: Dotted, changes: Mapping[str, Any]) -> str:
+def pooling_command(given: Dotted, changes: Mapping[str, Any], are_tables: bool = True) -> str:
     """The command that pools a split made elsewhere, and splits it afresh inside its output."""
     if "namespace" in given:
         return ""  # The project needs a pipeline that splits.
@@ -56,6 +56,13 @@ def pooling_command(given: Dotted, changes: Mapping[str, Any]) -> str:
         return ""  # No one input holds files of different stores.
     if paths:
         pooled |= _common_folder(paths) if len(paths) > 1 else {"input": paths[0]}
+    # Each file's rows go to every subset under its name, and test/test.csv would seem whole.
+    names = pooled.get("partitions") or ()
+    is_misleading = any(
+        subset in name for subset in given.get("subset_files", ()) for name in names
+    )
+    if is_misleading and are_tables and "=" not in "".join(names):  # A folder may name a column.
+        pooled |= {"load_args.prefix": "from_", "partitions": [f"from_{it}" for it in names]}
     return run_command(pooled, changes)
 
 

@@ -1,9 +1,9 @@
-"""Remedies for a pipeline inside another Kedro project, which has parameters and no options."""
+"""Remedies for `kedro run`, which has parameters and no options."""
 
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evensplit.options.parameters import command_flags
@@ -14,9 +14,15 @@ _FLAGS = {
     for name, flag in command_flags(command).items()
 }
 _NAME = "|".join(sorted(map(str, [*_FLAGS, "--set"]), key=len, reverse=True))
-_VALUE = r"""'[^']*'|"[^"]*"|(?:[A-Z][A-Z,]+\b|[^\s(),]*[\d=,][^\s()]*[^\s().,:])"""
+_VALUE = (
+    r"""'[^']*'|"[^"]*"|[^\s()]+(?= --(?:fresh|keep-rows|group-pattern)|\))"""
+    r"|[A-Z][A-Z,]+\b|[^\s(),]*[\d=,][^\s()]*[^\s().,:]"
+)
 _OPTION = rf"({_NAME})(?![\w-])(?: (?!--)({_VALUE}))?(?: \(\w+=true\))?"
 """An option, its value if the next word looks like one, and any second spelling in brackets."""
+_SEPARATORS = {"fractions": "/", "place": ";"}
+"""What these parameters take in place of a comma. In any other value it is escaped."""
+_WHOLE_COMMAND = re.compile(r": +evensplit run ")
 
 
 def for_kedro(text: str, namespace: str) -> str:
@@ -29,31 +35,51 @@ def for_kedro(text: str, namespace: str) -> str:
     def reworded(found: re.Match[str]) -> str:
         settings = dict(_setting(*option) for option in re.findall(_OPTION, found[0]))
         if None in settings.values():
-            return " and ".join(f"{namespace}.{name}" for name in settings)
-        return as_params(settings, namespace) or _as_yaml(settings, namespace)
+            return " and ".join(f"{namespace}.{name}".removeprefix(".") for name in settings)
+        return _as_params(settings, namespace)
 
-    return re.sub(rf"(?<![\w-]){_OPTION}(?: {_OPTION})*", reworded, text)
+    def reworded_line(line: str) -> str:
+        options = rf"(?<![\w-]){_OPTION}(?: {_OPTION})*"
+        return line if _WHOLE_COMMAND.search(line) else re.sub(options, reworded, line)
+
+    return "\n".join(map(reworded_line, text.split("\n")))
 
 
 def kedro_command(changes: Mapping[str, Any], namespace: str) -> str:
-    params = as_params(changes, namespace)
-    return f"kedro run {params}" if params else f"kedro run  # With {_as_yaml(changes, namespace)}"
+    return f"kedro run {_as_params(changes, namespace)}"
 
 
-def as_params(settings: Mapping[str, Any], namespace: str) -> str | None:
-    """None if a value holds a comma, which `--params` takes for itself."""
-    texts = {
-        name: it if isinstance(it, str) and it and it.isprintable() else json.dumps(it)
-        for name, it in settings.items()
-    }
-    if any("," in text for text in texts.values()):
-        return None
-    return "--params " + shlex.quote(",".join(f"{namespace}.{it}={texts[it]}" for it in texts))
+def as_launched(text: str, run_params: Mapping[str, Any]) -> str:
+    """`text` with this run's own options in each offer, since a second `--params` ends the first.
+
+    `run_params` is what Kedro hands to its hooks.
+    """
+    items = _items(run_params.get("runtime_params") or {}, "")
+    given = ",".join(it for it in items if not re.match(r"(.*\.)?(fresh|keep_rows|run_id)=", it))
+    options = ["--env", run_params["env"]] if run_params.get("env") not in (None, "local") else []
+    if names := set(run_params.get("pipeline_names") or ()) - {"__default__"}:
+        options += ["--pipelines", ",".join(sorted(names))]
+    text = text.replace("kedro run ", shlex.join(["kedro", "run", *options]) + " ")
+    return text.replace("--params ", f"--params {shlex.quote(given)},") if given else text
 
 
-def _as_yaml(settings: Mapping[str, Any], namespace: str) -> str:
-    listed = (f"{namespace}.{name}: {json.dumps(value)}" for name, value in settings.items())
-    return f"{' and '.join(listed)} in parameters.yml"
+def _as_params(settings: Mapping[str, Any], namespace: str) -> str:
+    return "--params " + shlex.quote(",".join(_items(settings, namespace)))
+
+
+def _items(settings: Mapping[str, Any], prefix: str) -> Iterator[str]:
+    """Each setting as NAME=YAML with no comma, since `--params` divides its text at every one."""
+    for name, value in settings.items():
+        dotted = f"{prefix}.{name}".removeprefix(".")
+        if isinstance(value, Mapping):
+            yield from _items(value, dotted)
+            continue
+        if isinstance(value, list) and len(value) > 1:
+            value = ",".join(map(str, value))
+        if isinstance(value, str):
+            value = value.replace(",", _SEPARATORS.get(name.rpartition(".")[2], ","))
+        is_plain = isinstance(value, str) and value and value.isprintable() and "," not in value
+        yield f"{dotted}={value if is_plain else json.dumps(value)}".replace(",", r"\x2c")
 
 
 def _setting(option: str, word: str) -> tuple[str, Any]:

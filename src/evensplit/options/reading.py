@@ -1,9 +1,10 @@
 """How to read the input files: the catalog's `load_args`, under the names that pandas uses."""
 
 import io
+import operator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, NonNegativeInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
 from evensplit.options.validated import Options
 
@@ -64,6 +65,8 @@ class ReadOptions(Options):
     """A sheet's name, or its position from 0. None takes the only sheet that has cells."""
     folders: Literal["classes", "samples"] | None = None
     """What folders are whose images, or recordings, have the same names. None looks at a few."""
+    prefix: Annotated[str, Field(pattern=r"^[\w-]*$", exclude_if=operator.not_)] = ""
+    """Goes before each table's name: with `from_`, rows of test.csv go to train/from_test.csv."""
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

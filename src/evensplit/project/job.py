@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
+import click
 from kedro.io import DatasetError
 
 from evensplit.errors import EvensplitError, GateError, InputError, some_of
@@ -20,7 +21,7 @@ from evensplit.history.store.published import PublishedRun, open_published
 from evensplit.history.store.run_folder import RunFolder
 from evensplit.inputs.frames import as_partitions
 from evensplit.inputs.storage import writing_to
-from evensplit.options.kedro_words import for_kedro
+from evensplit.options.kedro_words import as_launched, for_kedro
 from evensplit.project.host_output import in_kedros_words, quiet_steps
 from evensplit.project.job_catalog import JobCatalog
 from evensplit.project.scope import Scope
@@ -41,11 +42,13 @@ class Job:
         self._run: RunFolder | None = None
         self._up_to_date: RunFolder | None = None
         self._is_own_draft = False
+        self._run_params: dict[str, Any] = {}
         self._namespace = scope.prefix.removesuffix(".")
         self._once_source_is_saved: Callable[[], None] | None = None
 
     def begin(self, run_params: dict[str, Any]) -> None:
         """Point the catalog at a folder to write to, or skip the nodes if nothing is new."""
+        self._run_params = run_params
         if self._parameter("workers").scheduler:
             connect(self._parameter("workers"))
         if self._namespace:
@@ -195,7 +198,10 @@ class Job:
         if run.id != self._output.current_id():
             run.end()
         lines = closing_lines(self._catalog.summary(), run.url(REPORT))
-        print(for_kedro(lines, self._namespace) if self._namespace else lines)
+        command = click.get_current_context(silent=True)
+        if self._namespace or (command and "params" in command.params):  # It is `kedro run`.
+            lines = as_launched(for_kedro(lines, self._namespace), self._run_params)
+        print(lines)
 
     def _raise_own_cause(self, error: BaseException) -> None:
         """Kedro wraps what a dataset raises, which buries a message that says it all."""

@@ -40,3 +40,5 @@ class Content:
     """As `partition_changes` gives them."""
     audit_record: AuditRecord | None = None
     overlap: Overlap = field(default_factory=Overlap)
+    advised_command: str = ""
+    """The command that splits again at the advised fractions, if those in use are not enough."""

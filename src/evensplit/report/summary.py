@@ -17,7 +17,7 @@ from evensplit.model.compact import ColumnRole
 from evensplit.report import words
 from evensplit.report.content import AuditRecord, Content
 
-_WORST_VARIABLES = 10
+_WORST_VARIABLES = _COMMONEST_LABELS = 10
 _SIZE = ["subset", "rows", "groups", "share", "target_low", "target_high", "on_target"]
 _COMPARISON = ["variable", "subset", "verdict", "shifted_in"]
 _SCORES = ["js_distance", "chance_high", "adjusted_p_value"]
@@ -27,6 +27,8 @@ _SCORES = ["js_distance", "chance_high", "adjusted_p_value"]
 class Counts:
     labels: int
     labels_off_target: int
+    disagreeing_copies: int
+    """Rows that have a copy with another label."""
     variables: int
     variables_shifted: int
     variables_too_small: int
@@ -36,6 +38,9 @@ class Counts:
 @dataclass(frozen=True)
 class AdviceSummary:
     text: str
+    brief: str
+    command: str
+    """Splits again at the advised fractions. Empty if those in use are enough, or none would be."""
     in_use: tuple[float, ...] | None
     is_enough: bool | None
     fractions: str | None
@@ -81,6 +86,7 @@ class Summary:
     sizes: list[dict]
     """The main columns of `Audit.sizes`, as `worst_variables` has those of `Audit.variables`."""
     counts: Counts
+    commonest_labels: list[str]
     worst_variables: list[dict]
     advice: AdviceSummary | None
     run: RunSummary | None
@@ -111,8 +117,9 @@ class Summary:
             rows=int(audit.sizes["rows"].sum()),
             sizes=audit.sizes[_SIZE].to_dict("records"),
             counts=_counts(audit),
+            commonest_labels=audit.labels["label"].unique()[:_COMMONEST_LABELS].tolist(),
             worst_variables=worst[_COMPARISON + _SCORES].to_dict("records"),
-            advice=_advice(sweep) if sweep else None,
+            advice=_advice(sweep, content.advised_command) if sweep else None,
             run=_run(manifest, content) if manifest else None,
             audit=content.audit_record,
             columns=list(content.roles.columns),
@@ -149,6 +156,7 @@ def _counts(audit: Audit) -> Counts:
     return Counts(
         labels=labels["label"].nunique(),
         labels_off_target=labels["label"][~labels["on_target"]].nunique(),
+        disagreeing_copies=audit.disagreements["row"].nunique(),
         variables=variables["variable"].nunique(),
         variables_shifted=len(shifted),
         variables_too_small=len(set(_called(variables, "too_small")) - shifted),
@@ -159,9 +167,11 @@ def _called(variables: pd.DataFrame, verdict: str) -> list[str]:
     return variables["variable"][variables["verdict"] == verdict].unique().tolist()
 
 
-def _advice(sweep: Sweep) -> AdviceSummary:
+def _advice(sweep: Sweep, command: str) -> AdviceSummary:
     return AdviceSummary(
         text=sweep.advice,
+        brief=sweep.brief,
+        command=command,
         in_use=sweep.in_use,
         is_enough=sweep.is_enough,
         fractions=sweep.fractions,

@@ -1,65 +1,92 @@
-"""What a run prints last: the summary in about a dozen lines."""
+"""What a run prints last: a summary that is short enough to be read."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evensplit.errors import quoted, some_of
+from evensplit.errors import first_few, quoted, some_of
+from evensplit.history.store.names import REPORT
 from evensplit.report import words
 
+MOST_WORDS = 200
 _MOST_SUBSETS = 10
-_MOST_WARNINGS = 6
-_ROLES = {"key": "key", "group": "groups", "subset": "subsets", "feature": "features"}
-_FIRST_RUN = (
-    "No earlier split was found in the output folder, so every row was free to move. "
-    "Keep that folder between runs, or rows that were trained on can be held out."
-)
+_ROLES = {"key": "key", "subset": "subsets", "feature": "features"}
+_FIRST_RUN = "No earlier split was found. Keep the output folder, so that reruns move no row."
 _ULTRALYTICS = (
-    "Ultralytics tunes on the folder val and never reads dev. To train with it, ask for "
+    "Ultralytics tunes on val and never reads dev. For it, give "
     "--fractions train=0.8,val=0.1,test=0.1 --fresh."
 )
+_MORE = "More failures and warnings in the report: {}."
+_URGENT = ("rows_set_aside", "label_giveaway")
+"""Warnings that are never left to the report."""
 
-Line = tuple[str, str | None]
+Line = tuple[int, str, str | None]
+"""A rank, a title and a text. Lines of rank 0 always show, and the others by rank if they fit."""
 
 
 def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
-    """`summary` is the result of `summarize`."""
+    """`summary` is the result of `summarize`. What does not fit is left, whole, to the report."""
     run, advice = summary["run"] or {}, summary["advice"] or {}
-    lines = [
-        ("Sizes:", _sizes_text(summary)),
-        ("Time:", _note(summary, "periods")),
-        ("Place:", _note(summary, "blocks")),
-        ("Labels:", _labels_text(summary)),
-        ("History:", _FIRST_RUN if run and not run["previous_id"] else None),
-        ("Changes:", run.get("changes_text")),
-        ("Drift:", run.get("drift_text")),
-        ("Columns:", _columns_text(summary)),
-        ("Groups:", _groups_text(summary)),
-        ("Ids:", _note(summary, "unseen_ids")),
-        ("Found:", summary["found_text"]),
-        ("Verdict:", summary["headline"]),
-        ("", summary["scope"]),
-        *_findings(summary["findings"]),
-        ("Note:", _note(summary, "drift")),
-        ("Note:", _names_note(summary)),
-        ("Advice:", advice.get("text")),
-        ("Report:", report_url),
+    found = [it for it in summary["findings"] if it["severity"] != "note"]
+    findings = list(_findings(found))
+    scope: Line = (0, "", summary["scope"])
+    is_clean = summary["passed"] and not summary["has_leak"]
+    has_command = any(title == "To mend:" for _, title, _ in findings)
+    lines: list[Line] = [
+        (0, "Sizes:", _sizes_text(summary)),
+        (1, "Time:", _note(summary, "periods")),
+        (1, "Place:", _note(summary, "blocks")),
+        (0, "Labels:", _labels_text(summary)),
+        (1, "History:", _FIRST_RUN if run and not run["previous_id"] else None),
+        (1, "Changes:", run.get("changes_text")),
+        (5, "Drift:", run.get("drift_text")),
+        (6, "Columns:", _columns_text(summary)),
+        (0, "Groups:", _groups_text(summary)),
+        (1, "Ids:", _note(summary, "unseen_ids")),
+        (1, "Copies:", _copies_text(summary)),
+        (0, "Found:", summary["found_text"]),
+        (0, "Verdict:", summary["headline"]),
+        *([scope, *findings] if is_clean else [*findings, scope]),
+        (5, "Note:", _note(summary, "drift")),
+        (1, "Note:", _names_note(summary)),
+        (3, "Advice:", advice.get("brief")),
+        (3, "Next:", None if has_command else _next_step(summary, report_url)),
+        (0, "Report:", report_url),
     ]
-    return "\n".join(f"{title:9}{_printable(text)}" for title, text in lines if text)
+    shown = _fitting([it for it in lines if it[2]])
+    if n_more := len(found) - sum(title in ("Failure:", "Warning:") for _, title, _ in shown):
+        shown.insert(-1, (0, "", _MORE.format(n_more)))
+    return "\n".join(f"{title:9}{_printable(text or '')}" for _, title, text in shown)
+
+
+def _fitting(lines: list[Line]) -> list[Line]:
+    room, chosen = MOST_WORDS - len(_MORE.split()), set()
+    for place, (rank, title, text) in sorted(enumerate(lines), key=lambda it: it[1][0]):
+        if (length := len(f"{title} {text}".split())) <= room or rank == 0:
+            room -= length
+            chosen.add(place)
+    return [line for place, line in enumerate(lines) if place in chosen]
 
 
 def _findings(findings: list[dict[str, Any]]) -> Iterator[Line]:
-    """A command that mends several findings follows the last of them."""
-    failures, warnings = (
-        [it for it in findings if it["severity"] == severity] for severity in ("failure", "warning")
-    )
-    shown = failures + warnings[:_MOST_WARNINGS]
-    for place, finding in enumerate(shown):
-        title = f"{finding['severity'].capitalize()}:"
-        yield title, f"{finding['message']} {finding['remedy']}".rstrip()
-        if all(later["command"] != finding["command"] for later in shown[place + 1 :]):
-            yield "To mend:", finding["command"]
-    if n_more := len(warnings[_MOST_WARNINGS:]):
-        yield "", f"The report has {words.counted(n_more, 'more warning')}."
+    """One command is offered: the gravest finding's. The report has the others."""
+    mended = next((it for it in findings if it["command"]), None)
+    for finding in findings:
+        is_needed = finding in (findings[0], mended) or finding["check"] in _URGENT
+        rank = 0 if is_needed else 2 if finding["severity"] == "failure" else 4
+        text = f"{finding['message']} {finding['remedy']}".rstrip()
+        yield rank, f"{finding['severity'].capitalize()}:", text
+        if finding is mended:
+            yield 0, "To mend:", finding["command"]
+
+
+def _next_step(summary: Mapping[str, Any], report_url: str) -> str | None:
+    if not (summary["run"] and summary["passed"]):
+        return None
+    if command := (summary["advice"] or {}).get("command"):
+        return command
+    is_usual = [size["subset"] for size in summary["sizes"]] == ["train", "dev", "val"]
+    usage = "Tune on dev, and keep val for the final score. " * is_usual
+    return f"{usage}Read the subsets from {report_url.removesuffix(REPORT)}"
 
 
 def _names_note(summary: Mapping[str, Any]) -> str | None:
@@ -86,8 +113,13 @@ def _sizes_text(summary: Mapping[str, Any]) -> str:
 
 
 def _labels_text(summary: Mapping[str, Any]) -> str:
-    names = _named(summary, "label")
-    return some_of(names) if names else "none. Name them with --labels."
+    if not (columns := _named(summary, "label")):
+        return f"none. Name them with --labels COLUMN{' --fresh' * bool(summary['run'])}."
+    classes = summary["commonest_labels"]
+    if len(columns) > 1 or not classes or columns[0] in classes:  # A flag has no class names.
+        return some_of(columns)
+    names = (quoted(words.shortened(it.removeprefix(f"{columns[0]}="), 30)) for it in classes)
+    return f"{quoted(columns[0])}: {first_few(names, summary['counts']['labels'])}"
 
 
 def _columns_text(summary: Mapping[str, Any]) -> str:
@@ -99,8 +131,21 @@ def _columns_text(summary: Mapping[str, Any]) -> str:
 
 
 def _groups_text(summary: Mapping[str, Any]) -> str | None:
-    found = [f"{quoted(name)} ({why})" for name, why in summary["found_groups"].items()]
-    return f"Found {'; '.join(found)}. For no groups, give --groups ''." if found else None
+    found, named = summary["found_groups"], _named(summary, "group")
+    kept = "" if _note(summary, "shared_group") else " Each lies in one subset."
+    if not found:
+        return f"{some_of(named, 3)}.{kept}" if named else None
+    told = first_few((f"{quoted(name)} ({why})" for name, why in found.items()), len(found))
+    return (
+        f"Found {told}.{kept} For no groups, give --groups ''{' --fresh' * bool(summary['run'])}."
+    )
+
+
+def _copies_text(summary: Mapping[str, Any]) -> str | None:
+    count = summary["counts"]["disagreeing_copies"]
+    return (
+        f"{count:,} rows have a copy with another label. The report lists them." if count else None
+    )
 
 
 def _named(summary: Mapping[str, Any], role: str) -> list[str]:

@@ -54,6 +54,8 @@ class Observation:
     """It is too slight, or too far beyond mending, to fail even if its check is in `fail_on`."""
     leak: str = ""
     """A leak and its size, as a sentence that opens the verdict even if the gate stays open."""
+    is_minor: bool = False
+    """Nobody need act on it, so it is only a note unless its check is in `fail_on`."""
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Remedy
-from evensplit.diagnostics.results import Audit
+from evensplit.diagnostics.results import Audit, Finding
 
-START_OVER = {"fresh": True, "keep_rows": None}
+START_OVER: dict[str, Any] = {"fresh": True, "keep_rows": None}
 
 
 def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
@@ -17,13 +17,13 @@ def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
     if not audited.is_own:
         return Remedy(f"Split again {purpose}.", _same_sizes(audited) | _keys_as_groups(audited))
     # Published rows stay where they are, so only the new ones are drawn again.
-    rerun = {} if audited.origin.is_pinned is None else {"keep_rows": True, "fresh": None}
+    rerun = START_OVER if audited.origin.is_pinned is None else {"keep_rows": True, "fresh": None}
     if options.method != "balanced":
         return Remedy(f"Use the balanced method {purpose}.", {"split.method": "balanced"} | rerun)
-    return Remedy(
-        f"Try another seed and more effort {purpose}.",
-        {"split.seed": options.seed + 1, "split.effort": min(4 * options.effort, 10_000)} | rerun,
-    )
+    changes: dict[str, Any] = {"split.seed": options.seed + 1}
+    if may_help := any(gap.effort_may_help for gap in audited.origin.gaps):
+        changes["split.effort"] = min(4 * options.effort, 10_000)
+    return Remedy(f"Try another seed{' and more effort' * may_help} {purpose}.", changes | rerun)
 
 
 def _same_sizes(audited: AuditedSplit) -> dict[str, Any]:
@@ -50,8 +50,12 @@ def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
 
 def with_commands(audit: Audit, write: Callable[[Mapping[str, Any]], str]) -> Audit:
     """`write` turns a finding's changes into a command, in the words of whoever asked."""
-    findings = (
-        it if it.changes is None else replace(it, command=write(it.changes))
-        for it in audit.findings
-    )
-    return replace(audit, findings=tuple(findings))
+
+    def commanded(finding: Finding) -> Finding:
+        if (changes := finding.changes) is None:
+            return finding
+        if audit.passed and changes.get("keep_rows"):  # Its new rows are now published too.
+            changes = changes | START_OVER
+        return replace(finding, changes=changes, command=write(changes))
+
+    return replace(audit, findings=tuple(map(commanded, audit.findings)))

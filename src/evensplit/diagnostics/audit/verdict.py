@@ -116,7 +116,7 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
 def _severity(seen: Observation, options: AuditOptions) -> Severity:
     if seen.check in options.fail_on and not seen.only_warns:
         return "failure"
-    return "warning" if seen.check in chain(*CHECKS.values()) else "note"
+    return "warning" if seen.check in chain(*CHECKS.values()) and not seen.is_minor else "note"
 
 
 def _headline(findings: Sequence[Finding], observed: Sequence[Observation], checked: str) -> str:
@@ -130,7 +130,8 @@ def _headline(findings: Sequence[Finding], observed: Sequence[Observation], chec
         return f"The split passes, with {counted(n_warnings, 'warning')}. {checked}".rstrip()
     if any(finding.check == "drift" for finding in findings):
         return f"The split passes, and its hold-outs drift from train. {checked}".rstrip()
-    return f"The split passes: nothing differs beyond chance. {checked}".rstrip()
+    is_even = all(finding.check != "small_shift" for finding in findings)
+    return f"The split passes{': nothing differs beyond chance' * is_even}. {checked}".rstrip()
 
 
 def _subset_sizes(assignment: NDArray, names: Sequence[str], n_rows: int) -> NDArray:

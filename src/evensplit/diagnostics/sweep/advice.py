@@ -53,6 +53,7 @@ def advise(
         is_enough=bool(own["ok"]) if own else None,
         fractions=wording.fractions(recommended),
         advice=wording.advice(own, recommended, rows, refused),
+        brief=wording.brief(own, recommended) if own else "",
         limits=table.assign(in_use=table["ratio"] == (own["ratio"] if own else "")),
         unservable_labels=_unservable(supply, advised, tested[advised], in_use, options),
         in_use=in_use.ratio if in_use else None,

@@ -43,6 +43,25 @@ class Wording:
             ]
         return " ".join(sentences)
 
+    def brief(self, own: Row, best: Ratio | None) -> str:
+        """Whether the split in use is enough, and if not, what kind of step would help."""
+        if self.in_use and self.in_use.are_folds:
+            verdict = next(self._on_folds(self.in_use, own, best))
+        else:
+            verdict = self._on_this_split(own)
+        if own["ok"]:
+            step = ""
+        elif not self.fractions(best):
+            step = "Gather more data."
+        else:
+            step = "Change the fractions." if best else "Use k folds, which test on every row."
+        return " ".join([verdict, *self._on_labels([own]), step]).rstrip()
+
+    def _option(self, best: Ratio | None) -> str:
+        """The rows of a split that is made move only on a fresh start."""
+        is_made = self.in_use is not None and self.in_use.assignment is not None
+        return f"--fractions {self.fractions(best)}{' --fresh' * is_made}"
+
     def fractions(self, best: Ratio | None) -> str | None:
         """The value of `--fractions` that follows the advice."""
         if self.in_use is None:
@@ -79,17 +98,14 @@ class Wording:
         if own is None:
             yield f"Use {ratio_name(best)}: {100 * min(best[1:]):.4g}% is enough for each hold-out."
         elif not own["ok"]:
-            yield f"Use --fractions {self.fractions(best)}{self._if_fresh(own, best)}."
+            is_short = bool(best[0] >= own["train_fraction"])  # Its fractions ask for enough.
+            yield f"Use {self._option(best)}{', or add rows' * is_short}."
         elif own["ratio"] != ratio_name(best):
-            yield f"To train on more, use --fractions {self.fractions(best)}."
+            yield f"To train on more, use {self._option(best)}."
         if refused is None:
             yield "The largest training share tried meets every limit."
         elif own is None or refused["ratio"] != own["ratio"]:
             yield f"At {refused['ratio']}, {self._reasons(refused)}."
-
-    def _if_fresh(self, own: Row, best: Ratio) -> str:
-        """These fractions ask for enough already, and the hold-out falls short of them."""
-        return " with --fresh, or add rows" if best[0] >= own["train_fraction"] else ""
 
     def _instead(self) -> str:
         if self.supply.after_cuts:
@@ -97,7 +113,7 @@ class Wording:
         if not self._would_folds_do:
             pooled = _interval(self.supply.width_on(1))
             return f"Gather more data. Until then k folds do best: over all rows, {pooled}."
-        how = f": --fractions {self.fractions(None)}" if self.in_use else ", or gather more data"
+        how = f": {self._option(None)}" if self.in_use else ", or gather more data"
         return f"Use k folds, which test on every row{how}."
 
     def _on_folds(self, in_use: SplitInUse, own: Row, best: Ratio | None) -> Iterator[str]:
@@ -114,7 +130,7 @@ class Wording:
         if not own["divergence_ok"]:
             yield f"In a single fold, {self._reason('divergence', own)}."
             if best:
-                yield f"For folds that are more alike, use --fractions {self.fractions(best)}."
+                yield f"For folds that are more alike, use {self._option(best)}."
 
     def _on_labels(self, rows: list[Row]) -> Iterator[str]:
         """What the split in use, and the advised one, can and cannot measure."""

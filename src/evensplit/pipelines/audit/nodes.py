@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from evensplit.diagnostics.audit.remedies import with_commands
+from evensplit.diagnostics.audit.remedies import START_OVER, with_commands
 from evensplit.diagnostics.audit.verdict import audit_split
 from evensplit.diagnostics.overlap import Overlap
 from evensplit.diagnostics.results import Audit
@@ -21,9 +21,11 @@ from evensplit.history.given import (
 from evensplit.history.given_split import GivenSplit
 from evensplit.history.second_audit import audit_options, audit_published
 from evensplit.history.sources import choose_partitions
+from evensplit.history.store.manifest import Manifest
 from evensplit.history.store.published import PublishedRun
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.partition import Partition
+from evensplit.inputs.tables.table_file import TableFile
 from evensplit.links.link_sets import Links
 from evensplit.links.link_table import list_links
 from evensplit.options.audit import AuditOptions
@@ -62,7 +64,8 @@ def read_given_split(
     else:
         raise InputError("There is no split to audit. Set subset_files or columns.subset_column.")
     log_roles(table.schema)
-    given = GivenSplit(table, given_files(table, paths), run.manifest if run else None)
+    are_tables = all(isinstance(it, TableFile) for it in files.values())
+    given = GivenSplit(table, given_files(table, paths), run.manifest if run else None, are_tables)
     links = given.find_links(columns)
     return given, links, list_links(table, links), given.find_overlap(links, files)
 
@@ -78,18 +81,17 @@ def audit_given_split(
     if given.manifest:
         audit = audit_published(given.table, links, given.manifest, options, workers)
         folder = next(iter(invocation["subset_files"].values()), invocation["output"])
-        run: dict[str, Any] = given.manifest.parameters | {
-            "input": "INPUT",
-            "output": folder,
-            "subset_files": {},
-        }
-        return with_commands(audit, partial(run_command, given_parameters(invocation | run)))
+        places = {"input": _input_of(given.manifest), "output": folder, "subset_files": {}}
+        places["load_args"] = given.manifest.sources.reading["load_args"]
+        used = given_parameters(invocation | given.manifest.parameters | places)
+        return with_commands(audit, lambda changes: run_command(used, {**changes, **START_OVER}))
     assignment, names = given_assignment(given.table)
     audit = audit_split(given.table, links, assignment, names, options, workers=workers)
     paths = dict(invocation["subset_files"])
     fixed = {name: paths.pop(name) for name in given.table.fixed_subsets if name in paths}
     used = given_parameters(invocation | {"subset_files": paths})
-    return with_commands(audit, partial(pooling_command, used | {"split.fixed": fixed or None}))
+    used |= {"split.fixed": fixed or None}
+    return with_commands(audit, partial(pooling_command, used, are_tables=given.are_tables))
 
 
 def write_audit_report(
@@ -110,6 +112,15 @@ def write_audit_report(
     record = AuditRecord(run_id, datetime.now(UTC), version("evensplit"), given.files)
     content = Content(audit, given.table.schema, parameters, audit_record=record, overlap=overlap)
     return show_audit(content, invocation)
+
+
+def _input_of(manifest: Manifest) -> str:
+    """Where the run's input was. Only a local table's place is recorded."""
+    prefix = manifest.sources.load_args.prefix
+    names = [it.name.removeprefix(prefix) for it in manifest.sources.partitions]
+    if not (folder := manifest.sources.folders.get("")):
+        return "INPUT"
+    return folder + names[0] if len(names) == 1 and "/" not in names[0] else folder
 
 
 def _require_no_columns(columns: ColumnOptions) -> None:

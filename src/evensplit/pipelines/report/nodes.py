@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from plotly.graph_objects import Figure
 
+from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.overlap import Overlap
 from evensplit.diagnostics.results import Audit, Sweep, ratio_name
 from evensplit.errors import GateError
@@ -12,6 +13,7 @@ from evensplit.history.partition_changes import partition_changes
 from evensplit.history.placement import Placement
 from evensplit.history.store.manifest import Manifest, Sources
 from evensplit.history.store.published import PublishedRun
+from evensplit.options.commands import given_parameters, run_command
 from evensplit.options.kedro_words import for_kedro
 from evensplit.report import charts
 from evensplit.report.content import Content
@@ -54,10 +56,20 @@ def write_report(
         placement.set_aside,
         partitions,
         overlap=overlap,
+        advised_command=_advised_command(sweep, invocation | parameters),
     )
     changes = map(as_text_cells, [drift, placement.set_aside])
     shown = show_audit(content, invocation)
     return [manifest, dataset_card(manifest), *shown, *_show_sweep(sweep), *changes]
+
+
+def _advised_command(sweep: Sweep, parameters: dict[str, Any]) -> str:
+    if sweep.is_enough or not sweep.fractions:
+        return ""
+    given = given_parameters(parameters)
+    no_cuts = {"columns.cuts": None} if "columns.cuts" in given else {}
+    changes = {"split.fractions": sweep.fractions.split(",")} | no_cuts | START_OVER
+    return run_command(given, changes)
 
 
 def publish(manifest: Manifest, summary: dict[str, Any]) -> Manifest:

@@ -72,9 +72,9 @@ def _hint(candidate: _Candidate, effect: float, audited: AuditedSplit) -> Observ
     whose = "labels'" if variables.labels.names else "target's"
     message = (
         f"Rows that are near in {quoted(columns)} are alike: neighbourhoods explain {effect:.0%} "
-        f"of the {whose} variance, beyond chance. A model may score worse on {_UNSEEN[option]} "
-        "than on a hold-out that is mixed in with train."
+        f"of the {whose} variance."
     )
     changes = {f"columns.{option}": columns} | (START_OVER if audited.is_own else {})
-    words = f"If it is to predict {_UNSEEN[option]}, give --{option} {shlex.quote(columns)}."
+    options = f"--{option} {shlex.quote(columns)}{' --fresh' * audited.is_own}"
+    words = f"If the model is to predict {_UNSEEN[option]}, split by {option} ({options})."
     return Observation("alike_neighbours", message, Remedy(words, changes))

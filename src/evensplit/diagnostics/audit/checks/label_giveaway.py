@@ -44,9 +44,10 @@ def check(audited: AuditedSplit) -> Outcome:
         return Outcome([])
     subject = "One column nearly gives" if len(found) == 1 else "Some columns nearly give"
     message = f"{subject} the label away: {first_few(found.values(), len(found))}."
+    ignored = [*(it.name for it in table.schema.columns if it.kind == "ignored"), *found]
     words = (
-        "Keep a column out of the model unless it is known before the label is; "
-        f"--ignore {shlex.quote(','.join(found))} ends this warning."
+        "Train on no column that is known only after the label, and ignore it here "
+        f"(--ignore {shlex.quote(','.join(ignored))})."
     )
     return Outcome([Observation("label_giveaway", message, Remedy(words))])
 

@@ -1,6 +1,7 @@
 """Labels that a subset lacks, whether that was avoidable, and categories that train lacks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +18,29 @@ from evensplit.options.split import SplitOptions, are_folds
 _LABELS = ("label is", "labels are")
 _AVOIDABLE = "missing from a subset, which was avoidable"
 _RARE = "rare, and missing from a subset"
+_UNSEEN = "held out but never trained on"
 _CATEGORIES = ("category is", "categories are")
-_GATHER = Remedy("They cannot be learnt or scored there. Gather more examples, or merge labels.")
+_GATHER = Remedy("To score them, gather more examples or merge labels.")
 _POOL = Remedy("Have your encoder accept unknown categories, or pool the rare ones.")
+_FEW_UNSEEN = 0.05
+"""Unseen categories in a smaller share of the held-out rows barely move a score: only a note."""
 
 
 def check(audited: AuditedSplit) -> Outcome:
     missing, rare = _lacking_labels(audited)
     unseen = _unseen_categories(audited.split)
     cover = split_again(audited, "to cover them")
+    is_unlucky = audited.origin.options.method != "balanced" and any(
+        gap.promise == "coverage" and not gap.proven for gap in audited.origin.gaps
+    )
     lack = "missing from a subset" if audited.drifting else _RARE
     found = [
         *of_cases("missing_label", _LABELS, _AVOIDABLE, [missing], cover),
-        *of_cases("rare_label", _LABELS, lack, [rare], _GATHER),
-        *of_cases("unseen_category", _CATEGORIES, "held out but never trained on", unseen, _POOL),
+        *of_cases("rare_label", _LABELS, lack, [rare], cover if is_unlucky else _GATHER),
     ]
+    few = _FEW_UNSEEN * (audited.split.sizes.sum() - audited.split.sizes[audited.split.reference])
+    for it in of_cases("unseen_category", _CATEGORIES, _UNSEEN, unseen, _POOL):
+        found.append(replace(it, is_minor=bool(it.cases and it.cases.rows.sum() < few)))
     return Outcome(found)
 
 

@@ -28,7 +28,7 @@ _PLAIN_STEPS = 2.5
 """Steps from chance's median to its 95th percentile: about four standard deviations."""
 _FEWEST_LABELS = 3
 
-_FORCED = "which pinned rows, whole groups, exact counts or the covering of rare labels account for"
+_FORCED = "which earlier runs, whole groups, exact counts or rare labels forced"
 _FAULTS = {
     "large": ("shift", "shifted beyond chance and above the threshold of {threshold:g}"),
     "unforced": ("shift", "plainly further from the whole than in a random split"),
@@ -105,14 +105,13 @@ def _of_variables(
         if fault in faults:
             worst = shifted[faults == fault].drop_duplicates("variable")
             named = (
-                f"{quoted(row.variable)} in {row.subset} ({row.shifted_in}; distance "
-                f"{row.js_distance:.2g}, against {row.chance_median:.2g} by chance)"
+                f"{quoted(row.variable)} in {row.subset} ({row.shifted_in})"
                 for row in worst.itertuples()
             )
             subject = counted(len(worst), "variable is", "variables are")
             state = words.format(threshold=audited.split.options.threshold)
             message = f"{subject} {state}: {first_few(named, len(worst))}."
-            yield Observation(name, message, _remedy(name, audited))
+            yield Observation(name, message, _remedy(name, audited), is_minor=name == "small_shift")
 
 
 def _of_mixes(mixes: list[tuple[str, bool]], audited: AuditedSplit) -> Iterator[Observation]:

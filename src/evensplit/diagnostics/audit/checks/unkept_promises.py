@@ -1,10 +1,17 @@
 """Promises that the engine says it could not keep."""
 
+import numpy as np
+
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.engine.gaps import Gap
+from evensplit.engine.units import label_counts
 from evensplit.errors import counted
+
+_FAR_SHARE, _FAR_DEVIATIONS = 0.2, 3
+"""A miss is worth a warning beyond both this share of its target and this many standard deviations
+of a random draw. Lower values warn of misses that move no score."""
 
 
 def check(audited: AuditedSplit) -> Outcome:
@@ -19,8 +26,23 @@ def check(audited: AuditedSplit) -> Outcome:
                 message += f" The furthest off: {alike[1].message}"
             elif len(alike) > 1:
                 message += f" The same holds for {counted(len(alike) - 1, 'more label')}."
-            found.append(Observation("gap", message, _remedy(alike[0], audited)))
+            is_minor = not _is_far_off(kind, audited)
+            found.append(Observation("gap", message, _remedy(alike[0], audited), is_minor=is_minor))
     return Outcome(found)
+
+
+def _is_far_off(kind: str, audited: AuditedSplit) -> bool:
+    split, quotas = audited.split, audited.quotas
+    if kind == "size":
+        counts, low, high = split.sizes, quotas.size_low, quotas.size_high
+        if audited.origin.options.fractions_count == "groups":
+            counts = np.bincount(split.subset_of_piece, minlength=len(counts))
+    else:
+        counts = label_counts(split.variables.labels.counts, split.assignment, len(split.names))
+        low, high = quotas.label_low, quotas.label_high
+    targets = np.clip(counts, low, high)
+    allowed = np.maximum(_FAR_SHARE * targets, _FAR_DEVIATIONS * np.sqrt(targets + 1))
+    return bool((np.abs(counts - targets) > allowed).any())
 
 
 def _remedy(gap: Gap, audited: AuditedSplit) -> Remedy:
@@ -28,4 +50,4 @@ def _remedy(gap: Gap, audited: AuditedSplit) -> Remedy:
     is_unbalanced = origin.options.method != "balanced" and origin.is_pinned is None
     if gap.effort_may_help or (is_unbalanced and not gap.proven):
         return split_again(audited, "to meet them")
-    return Remedy("That matters only if it is far off, and more rows will lessen it.")
+    return Remedy("More rows will lessen that.")

@@ -33,11 +33,11 @@ def _other_questions(audited: AuditedSplit) -> str:
     table = audited.table
     if table.timeline:
         return ""
-    offers = [f"a new {quoted(it)} (--groups {shlex.quote(it)})" for it in table.input_ids]
+    fresh = " --fresh" * audited.is_own
+    offers = [f"a new {quoted(it)} (--groups {shlex.quote(it)}{fresh})" for it in table.input_ids]
     times = [it.name for it in table.schema.columns if it.kind == "date" or names_time(it.name)]
-    offers.append(f"later times (--time {shlex.quote(times[0]) if times else 'COLUMN'})")
+    offers.append(f"later times (--time {shlex.quote(times[0]) if times else 'COLUMN'}{fresh})")
     return (
-        " A model has little but these ids to learn from, so they are no groups. "
-        f"Split again{' with --fresh' * audited.is_own} to score it on {', '.join(offers[:-1])}, "
-        f"or {offers[-1]}."
+        " These ids are the model's inputs, not groups. "
+        f"You can also score on {', '.join(offers[:-1])}, or {offers[-1]}."
     )
