@@ -1,4 +1,4 @@
-"""How much of each benchmark has a copy among the other rows, and some of the texts that do."""
+"""Measures how much of each fixed subset (benchmark) has a copy elsewhere, with example texts."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable
 
 _MOST_PAIRS, _MOST_PARTITIONS = 12, 6
-"""To show a text, its whole partition is read again."""
+"""Limits on the examples. Showing a text means reading its whole partition again."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Found:
     subset: str
     rows: int
     found_rows: int
-    """Those with a copy, a near copy or a quote in the input, or in an audit's train."""
+    """The number of rows with a copy, near copy or quote in the input (in an audit, in train)."""
     share: float
 
 
@@ -38,7 +38,7 @@ class Excerpt:
     row: str
     column: str
     parts: Sequence[str]
-    """In turn, text that the other row lacks and text that it has."""
+    """The text in pieces, alternately not shared and shared with the other row."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Overlap:
     found: Sequence[Found] = ()
     """For each fixed subset, and each audited one that has a copy."""
     pairs: Sequence[Sequence[Excerpt]] = ()
-    """Copies on two sides of the split."""
+    """Example pairs of copies that are in different subsets."""
 
 
 def find_overlap(
@@ -56,7 +56,10 @@ def find_overlap(
     names: Sequence[str],
     read: Callable[[str], pa.Table],
 ) -> Overlap:
-    """`table` still has the rows that are set aside. `read` gives a partition's cells."""
+    """Count and excerpt the copies that cross subsets.
+
+    `table` includes the rows set aside, and `read` loads a partition by name.
+    """
     subset_of, read = dict(enumerate(names)) | {SET_ASIDE: "set aside"}, cache(read)
     pairs, opened = list[list[Excerpt]](), set[str]()
     for rows in _divided_pairs(table, links, assignment):
@@ -76,9 +79,9 @@ def find_overlap(
 def count_found(
     table: CompactTable, links: Links, homes: NDArray, names: Sequence[str]
 ) -> list[Found]:
-    """`homes` has each row's place in `names`, or -1 for the rows in which copies are sought.
+    """For each of `names`, count its rows that have a copy, even indirectly, among the others.
 
-    A copy of a copy counts, as it does when rows are set aside.
+    `homes` holds each row's index in `names`, or -1 for the other rows.
     """
     is_found = np.zeros(table.n_rows, dtype=bool)
     copies = [one for one in links.sets if link_words()[one.kind].are_copies and len(one.codes)]
@@ -93,14 +96,14 @@ def count_found(
 
 
 def count_found_in_input(table: CompactTable, links: Links) -> list[Found]:
-    """For each fixed subset."""
+    """For each fixed subset, count its rows that have a copy in the input."""
     return (
         count_found(table, links, table.fixed_places(), table.fixed_subsets) if table.fixed else []
     )
 
 
 def _divided_pairs(table: CompactTable, links: Links, assignment: NDArray) -> Iterator[NDArray]:
-    """Two rows each, the one in the later subset first. Those subsets take turns."""
+    """Yield pairs of near-copy rows in different subsets, taking from each subset in turn."""
     found = [np.empty((0, 2), dtype=np.int32)]
     for one in links.sets:
         if one.kind == "near_copy" and len(one.codes) and table.sketches.get("text"):
@@ -110,7 +113,7 @@ def _divided_pairs(table: CompactTable, links: Links, assignment: NDArray) -> It
             found.append(rows[order][np.column_stack([ends, np.append(0, ends + 1)[:-1]])])
     pairs = np.concatenate(found)
     later, earlier = assignment[pairs].T
-    # A row that is set aside leaks nothing, but it shows what a benchmark was found in.
+    # A row that is set aside leaks nothing, but it shows where a benchmark's text was found.
     pairs = pairs[(later != earlier) & ((earlier != SET_ASIDE) | (pairs[:, 0] >= table.n_input))]
     pairs = pairs[np.unique(pairs[:, 0], return_index=True)[1]]
     turns = [pairs[assignment[pairs[:, 0]] == it] for it in np.unique(assignment[pairs[:, 0]])]

@@ -19,7 +19,7 @@ Limit = Literal["divergence", "label_examples", "interval_width"]
 @dataclass(frozen=True)
 class Finding:
     severity: Severity
-    """A failure closes the gate."""
+    """One failure makes the audit fail."""
     check: str
     """A name from `options.audit.CHECKS`, or that of a note, such as `precision`."""
     message: str
@@ -40,18 +40,21 @@ class Finding:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Audit:
-    """Whether a split is sound. Each held-out subset is compared with the reference subset."""
+    """The result of `audit`: the verdict, the findings and the tables behind them.
+
+    Each held-out subset is compared with the reference subset, which is usually train.
+    """
 
     passed: bool
-    """The gate: no finding is a failure."""
+    """True if no finding is a failure."""
     has_leak: bool
-    """A link that evensplit found and could not keep is divided. That fails no gate."""
+    """True if a detected group or copy spans subsets. The audit may pass all the same."""
     headline: str
     """The verdict, with its first failure or leak, or else with `checked`."""
     checked: str
     """What was looked at and has no leak, as in "No leak in the key or copies of 'text'."."""
     unchecked: str
-    """Where else a leak could be. Either is empty if there is nothing to name."""
+    """A sentence on the possible leaks that were not checked. Like `checked`, it may be empty."""
     reference: str
     """The subset named train, or else the largest."""
     threshold: float
@@ -99,7 +102,7 @@ class Audit:
     values and a thin, far tail are in no bin).
     """
     row_unit: str
-    """What a row is: a row, or an image."""
+    """The word for a row in messages, such as "row" or "image"."""
     label_measures: pd.DataFrame
     """A row each for ED, LD, LPD and rLD; no rows without labels. Lower is better.
 
@@ -139,7 +142,7 @@ class Audit:
     notes: tuple[str, ...]
     """Every sample, reduction or cut that was applied, a sentence each."""
     prepositions: Mapping[str, str] = field(default_factory=dict)
-    """For each kind in `leaks`, how its values stand to their subsets: `in` or `not in`."""
+    """For each kind in `leaks`, whether its values are `in` or `not in` the listed subsets."""
     pictures: pd.DataFrame = field(default_factory=pd.DataFrame)
     """A row per image that the report shows, for a few groups of copies.
 
@@ -173,10 +176,12 @@ class Audit:
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Advice:
-    """Which ratio the data can afford, and whether the split in use is enough."""
+    """The recommended ratio, and whether the split in use holds out enough."""
 
     recommended: tuple[float, ...] | None
-    """The largest training share within all three limits. None when no ratio will do."""
+    """The ratio with most training data that meets the limits on divergence, label examples and
+    precision. None if no ratio does.
+    """
     binding_limit: Limit | None
     """What rules out the next larger training share, or every ratio. None when nothing does."""
     advice: str
@@ -213,10 +218,10 @@ class Advice:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sweep(Advice):
-    """How far the subsets diverge at each ratio, and which ratio the data can afford.
+    """The result of `sweep`: how far the subsets diverge at each ratio, and which ratio to use.
 
-    In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random,
-    balanced or time. A ratio with more subsets than the data has groups appears in `limits` alone.
+    In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random, balanced
+    or time. A ratio with more subsets than the data has groups appears only in `limits`.
     """
 
     lowest_divergence: tuple[float, ...] | None
@@ -263,7 +268,7 @@ def ratio_name(ratio: tuple[float, ...]) -> str:
 
 
 def _as_html(headline: str, lines: list[str], tables: list[pd.DataFrame]) -> str:
-    """`lines` are HTML already."""
+    """Render a result for a notebook. `lines` must be escaped already."""
     items = "".join(f"<li>{line}</li>" for line in lines if line)
     shown = "".join(table.to_html(index=False, float_format="{:.3g}".format) for table in tables)
     return f"<p><strong>{escape(headline)}</strong></p><ul>{items}</ul>{shown}"

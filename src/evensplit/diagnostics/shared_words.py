@@ -1,4 +1,4 @@
-"""Which words two texts share, for a reader to see. Links are found in other ways."""
+"""Finds the words that two texts share, to highlight in the report. It does not detect copies."""
 
 import re
 import unicodedata
@@ -7,9 +7,9 @@ from itertools import pairwise
 _WORD = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]+|\w")
 """In the scripts that have no spaces, each character counts as a word."""
 _RUN = 3
-"""Fewer words in a row are shared by chance."""
+"""The shortest run of shared words to highlight. Shorter runs are shared by chance."""
 _BEFORE, _LENGTH = 200, 1000
-"""The characters that an excerpt has before the longest shared part, and in all."""
+"""An excerpt's characters before the longest shared part, and its total length."""
 _MORE = "\N{HORIZONTAL ELLIPSIS}"
 
 Span = tuple[int, int]
@@ -35,7 +35,7 @@ def shared_spans(text: str, other: str) -> list[Span]:
 
 
 def excerpt(text: str, spans: list[Span]) -> list[str]:
-    """The text round the longest span, cut so that every second part lies in a span."""
+    """The text around the longest span, in pieces that alternate between unshared and shared."""
     longest = max(spans, key=lambda span: span[1] - span[0])
     first = max(min(longest[0] - _BEFORE, len(text) - _LENGTH), 0)
     last = min(first + _LENGTH, len(text))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 def frame_of_columns(columns: Mapping[str, NDArray]) -> pd.DataFrame:
-    """Arrays of objects become text."""
+    """Build a DataFrame from arrays, storing object arrays as text."""
     typed = {
         name: pd.array(values, dtype="str") if values.dtype.kind in "OU" else values
         for name, values in columns.items()

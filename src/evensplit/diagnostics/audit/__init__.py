@@ -1,1 +1,1 @@
-"""Is this split sound?"""
+"""The audit: checks a split for leaks, missing labels and distribution shift."""

@@ -1,4 +1,4 @@
-"""What every check is given."""
+"""`AuditedSplit`, the input of every audit check."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,29 +17,33 @@ from evensplit.options.split import SplitOptions
 
 @dataclass(frozen=True)
 class Origin:
-    """How a split was made: what the engine was given, and what it said."""
+    """How a split was made: its options, the targets it missed, and what earlier runs decided."""
 
     options: SplitOptions
     gaps: Sequence[Gap] = ()
     is_pinned: NDArray[np.bool_] | None = None
-    """Per row. None when no row was."""
+    """A mask of the rows whose subset was fixed in advance. None if there were none."""
     past: PastRuns = field(default_factory=PastRuns)
 
 
 @dataclass(frozen=True)
 class AuditedSplit:
+    """A split, with its table, links and counts, as every audit check receives it."""
+
     table: CompactTable
     links: Links
     split: CountedSplit
     is_own: bool
-    """evensplit made it. Otherwise the `origin` has only the fractions, as they turned out."""
+    """Whether evensplit made the split. If not, `origin` holds only the observed fractions."""
     origin: Origin
     quotas: Quotas
     threads: int | None
 
     @property
     def drifting(self) -> list[str]:
-        """The subsets that may differ from train: all, if split by time or place, or the fixed."""
+        """The subsets expected to differ from train: all if split by time or place, else fixed
+        ones.
+        """
         fixed = self.table.fixed_subsets
         is_any = self.table.schema.expects_drift or self.split.names[self.split.reference] in fixed
         return list(self.split.names) if is_any else fixed

@@ -27,7 +27,7 @@ from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
 JOINT_SHARE = 0.1
-"""The part of the error rate that is kept for the joint check."""
+"""The share of the false-alarm rate that is reserved for the classifier test (`joint_shift`)."""
 MOST_DRAWS = 200
 
 _FEWEST_DRAWS = 40
@@ -47,22 +47,22 @@ _COLUMN_TYPES: dict[str, type] = {
 
 @dataclass(frozen=True)
 class CountedSplit:
-    """A split with its rows counted: what every check of the audit starts from."""
+    """A split, with each subset's rows counted per bin of every variable."""
 
     variables: Variables
     assignment: NDArray[np.int32]
     names: Sequence[str]
     reference: int
     units: SamplingUnits
-    """Whole groups, whether or not the split kept them whole."""
+    """The whole groups, even those that the split divides."""
     pieces: SamplingUnits
-    """The part of each group in each subset."""
+    """The groups, with each divided one cut into a piece per subset."""
     subset_of_piece: NDArray[np.int32]
     bins: Bins
     fine: Bins
-    """A bin per code."""
+    """The finest bins, one per code, before they are merged into `bins`."""
     counts: NDArray[np.int64]
-    """Subsets x bins."""
+    """Shape (n_subsets, n_bins): the number of rows."""
     fine_counts: NDArray[np.int32]
     sizes: NDArray[np.int64]
     options: AuditOptions
@@ -87,7 +87,7 @@ class CountedSplit:
         return Sides(self.pieces, subsets == subset, subsets == self.reference)
 
     def part(self, block: slice) -> "CountedSplit":
-        """The same split, with only this run of the variables in its bins and counts."""
+        """The same split, restricted to a slice of the variables."""
         fine, columns = self.fine.part(block), self.variables.columns[self.bins.columns_in(block)]
         return replace(
             self,
@@ -131,7 +131,7 @@ def count_split(
 
 
 def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.DataFrame:
-    """The table that `Audit.variables` describes."""
+    """Compare every hold-out with the reference, giving the table in `Audit.variables`."""
     if not split.hold_outs or not split.scored.any():
         return frame_of_rows([], _COLUMN_TYPES)
     # These need every row, so they stay on this machine's threads.
@@ -143,14 +143,14 @@ def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.Dat
 
 
 def compare_new_rows(variables: Variables, is_new: NDArray, options: AuditOptions) -> pd.DataFrame:
-    """Drift: such a table for the subset `new`. Empty if all rows are new, or none."""
+    """Compare the new rows with the old, as in `Audit.variables`. Empty unless there are both."""
     if is_new.all() or not is_new.any():
         return frame_of_rows([], _COLUMN_TYPES)
     return compare_variables(count_split(variables, is_new, ("old", "new"), 0, options))
 
 
 def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
-    # Block by block, as the draws of all columns at once would take a megabyte for each.
+    # In blocks of columns, since the random splits take a megabyte of memory per column.
     parts = [_scores(split.part(block), subset, split.n_draws) for block in split.fine.blocks()]
     scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     weighed, both = weigh_subset(split, subset), split.fine_counts[[split.reference, subset]]
@@ -220,7 +220,7 @@ def _measure(split: CountedSplit, held: NDArray, reference: NDArray) -> dict[str
 
 
 def _steps(split: CountedSplit) -> NDArray:
-    """From each of the finest bins to the next: 1 for a label, and else in the column's units."""
+    """The distance from each fine bin to the next: 1 for a label, else in the column's units."""
     fine = split.fine
     steps = np.zeros(fine.ranges.n_bins)
     nos = fine.ranges.starts[: fine.n_labels]

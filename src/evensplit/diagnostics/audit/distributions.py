@@ -57,7 +57,7 @@ def _column_bin_names(column: BinnedColumn, bin_of_code: NDArray) -> list[str]:
 
 
 def _spell_numbers(lows: NDArray, highs: NDArray) -> tuple[list[str], list[str]]:
-    """With the fewest digits that tell the bins apart."""
+    """Format the bins' edges with the fewest digits that tell the bins apart."""
     for digits in range(4, 18):
         spelt = [_spell_number(low, digits) for low in lows.tolist()]
         if len(set(spelt)) == len(spelt):

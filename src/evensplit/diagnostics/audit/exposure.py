@@ -1,4 +1,4 @@
-"""How far links reach across a split, and what a model would gain by following them."""
+"""Measures leaks: the rows linked across subsets, and what a model would gain by copying labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,27 +24,27 @@ class Crossing:
     ids: NDArray
     """Those ids, in rising order."""
     places: NDArray
-    """Per entry: its place in `ids`."""
+    """For each entry, the index of its id in `ids`."""
     rows: NDArray
-    """Per entry, as is the next."""
+    """Each entry's row. `subsets` holds that row's subset."""
     subsets: NDArray
 
 
 class Worth(NamedTuple):
-    """How often three guesses are right, for the held-out rows that are linked to the reference."""
+    """The accuracy of three ways to guess the labels of held-out rows that are linked to train."""
 
     linked_right: float = np.nan
-    """The labels of a linked row of the reference."""
+    """Copying the labels of a linked train row."""
     random_right: float = np.nan
-    """Those of any of its rows."""
+    """Copying the labels of a random train row."""
     commonest_right: float = np.nan
-    """Its commonest labels."""
+    """Always guessing train's commonest labels."""
 
 
 def as_groups(parts: Sequence[LinkSet], n_rows: int) -> LinkSet:
-    """The first of these sets, with the whole groups that all of them make.
+    """Merge link sets into one whose ids are their connected components.
 
-    A finder of similar pairs keeps only enough of them to join each group.
+    Searches for similar pairs keep only enough pairs to connect each cluster.
     """
     first = parts[0]
     if len(parts) == 1 and (first.rows is None or not len(first.rows)):
@@ -69,7 +69,7 @@ def find_crossing(one: LinkSet, assignment: NDArray) -> Crossing:
 
 
 def affected_rows(crossings: Sequence[Crossing], split: CountedSplit) -> NDArray:
-    """Per subset: its rows that are linked to another subset. The reference has none."""
+    """The number of rows in each subset that are linked to another subset. 0 for the reference."""
     rows = pd.unique(np.concatenate([crossing.rows for crossing in crossings]))
     counts = np.bincount(split.assignment[rows], minlength=len(split.names))
     counts[split.reference] = 0
@@ -77,7 +77,7 @@ def affected_rows(crossings: Sequence[Crossing], split: CountedSplit) -> NDArray
 
 
 def find_worth(crossing: Crossing, answers: NDArray, split: CountedSplit) -> Worth:
-    """`answers` numbers each row's labels. A row with several linked rows copies one at random."""
+    """Measure how well labels can be guessed from linked rows. `answers` is `number_answers`."""
     is_source = crossing.subsets == split.reference
     pairs = pd.factorize(crossing.places * len(answers) + answers[crossing.rows])[0]
     sources = np.bincount(crossing.places, is_source)[crossing.places]
@@ -95,7 +95,7 @@ def find_worth(crossing: Crossing, answers: NDArray, split: CountedSplit) -> Wor
 
 
 def number_answers(variables: Variables, rows: NDArray | None = None) -> NDArray:
-    """Rows get one number if they have the same labels, and targets in the same tenth."""
+    """Number the rows, so that those with the same labels and target deciles share a number."""
     counts, codes = variables.labels.counts, variables.codes
     if rows is not None:
         counts, codes = counts[rows], codes[rows]

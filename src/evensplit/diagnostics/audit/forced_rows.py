@@ -1,9 +1,9 @@
-"""How much of a shift in evensplit's own split was not the engine's doing.
+"""Estimates how much of a shift in evensplit's own split was unavoidable.
 
-Some rows have no free choice of subset: pinned ones, groups too large for a hold-out, and those
-that cover rare labels. Leave them where they are and deal the rest fairly: the rows by which a
-subset then misses its share are forced, and no more. A row with many of a label's objects also
-forces its subset to have few other rows with that label, since the count is to be exact.
+Some rows have no free choice of subset: pinned rows, groups too large for a hold-out, and rows
+placed to cover rare labels. If those stay and the rest are spread evenly, whatever shift remains is
+*forced*. A row with many objects of one label also forces its subset to have few other rows with
+that label, since the object counts are balanced.
 """
 
 from dataclasses import dataclass, replace
@@ -20,30 +20,30 @@ from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
 from evensplit.engine.units import unit_labels
 
 _CROWDED = 0.1
-"""Of a label's count in the smallest subset, what one row must have to displace others."""
+"""A row displaces others if it holds this share of a label's objects in the smallest subset."""
 
 
 @dataclass(frozen=True)
 class ForcedRows:
-    """Nothing is counted until there is a shift to account for."""
+    """Computes, on demand, the part of a split's shift that the engine could not avoid."""
 
     split: CountedSplit
     origin: Origin
 
     @property
     def groups_leave_no_choice(self) -> bool:
-        """Whole groups could not even meet the labels' shares, which come before any feature."""
+        """Whether groups kept even the labels off target, so the features could not be balanced."""
         is_unmet = any(gap.promise == "share" for gap in self.origin.gaps)
         return is_unmet and self.split.units.are_groups and self.origin.options.method == "balanced"
 
     def discounted(self) -> CountedSplit:
-        """The split, with each variable moved towards its share by the rows that are forced."""
+        """A copy of the split with the unavoidable part of each shift removed from its counts."""
         split, ranges, exact = self.split, self.split.bins.ranges, exact_counts(self.split)
         actual, pinned, covering = (
             ranges.sum(np.abs(surplus)) / 2 for surplus in (split.counts - exact, *self._surpluses)
         )
         forced = pinned + np.minimum(covering, self._allowance[:, None])
-        # Rows that make up for a label or the target may drag any other variable along.
+        # Rows forced by a label or the target may shift any other variable as much.
         leading = forced[:, split.bins.roles != "feature"].max(axis=1, keepdims=True, initial=0)
         kept = np.maximum(1 - divide(np.maximum(forced, leading), actual), 0)
         # Rounding the running sum keeps each variable's rows at the subset's size.
@@ -51,7 +51,7 @@ class ForcedRows:
         return replace(split, counts=np.diff(running, prepend=0).astype(np.int64))
 
     def among_labels(self) -> NDArray[np.float64]:
-        """Per subset, the forced surpluses and shortfalls of all labels, added up."""
+        """For each subset, the unavoidable deviations of all label counts, summed."""
         bins, variables = self.split.bins, self.split.variables
         pinned, covering = (np.abs(bins.label_rows(part)).sum(axis=1) for part in self._surpluses)
         labels_per_row = max(variables.labels.counts.nnz / variables.n_rows, 1)
@@ -59,7 +59,9 @@ class ForcedRows:
 
     @cached_property
     def _surpluses(self) -> tuple[NDArray, NDArray]:
-        """Subsets x bins: what pins, large groups and counts add to a share, and covering adds."""
+        """The excess rows per subset and bin: from unmovable rows, and from covering rare
+        labels.
+        """
         split, options = self.split, self.origin.options
         covers = options.method == "balanced" and options.cover_rare_labels
         is_stuck = _stuck_rows(split, self.origin)
@@ -73,7 +75,7 @@ class ForcedRows:
         return pinned, covering * self._affordable(is_rare, is_stuck)[:, None]
 
     def _affordable(self, is_rare: NDArray, is_stuck: NDArray) -> NDArray:
-        """Per subset, the part of its extra rare rows that rounding and the allowance pay for."""
+        """For each subset, the share of its extra rare-label rows that the engine was allowed."""
         split = self.split
         rare, free = (
             np.bincount(split.assignment[rows], minlength=len(split.names))
@@ -86,19 +88,19 @@ class ForcedRows:
 
     @property
     def _allowance(self) -> NDArray:
-        """Per subset, the rows that covering may take from other labels."""
+        """For each subset, how many rows other labels may lose so that rare labels are covered."""
         if self.origin.options.cover_rare_labels is True:
             return self.split.sizes
         return np.maximum(ALLOWANCE * self.split.sizes, LEAST_ALLOWANCE)
 
 
 def exact_counts(split: CountedSplit) -> NDArray[np.float64]:
-    """Subsets x bins, if each subset were just like the whole."""
+    """Shape (n_subsets, n_bins): the counts if every subset were distributed like the whole."""
     return np.outer(split.sizes / split.sizes.sum(), split.counts.sum(axis=0))
 
 
 def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
-    """Those of groups that have a pinned row, or are too large for some subset."""
+    """Mask the rows whose group has a pinned row, or is too large for the smallest subset."""
     units = split.units
     room = np.maximum(split.sizes, np.array(origin.options.shares) * split.sizes.sum()).min()
     is_stuck = units.sizes > max(room, 1)
@@ -108,7 +110,7 @@ def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
 
 
 def _rare_rows(split: CountedSplit, share: float) -> NDArray[np.bool_]:
-    """Those of groups with a label of which this `share` is less than one group."""
+    """Mask the rows whose group has a label so rare that `share` of it is under one group."""
     labels, units = unit_labels(split.variables), split.variables.units
     holders = np.bincount(labels.indices, minlength=labels.shape[1])
     has_rare = labels @ (holders * share < 1).astype(np.int64) > 0
@@ -116,7 +118,7 @@ def _rare_rows(split: CountedSplit, share: float) -> NDArray[np.bool_]:
 
 
 def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Subsets x bins: the surplus if these rows stay, and the others are dealt fairly."""
+    """The excess rows per subset and bin, if `is_stuck` rows stay and the rest spread evenly."""
     slots = np.where(is_stuck, split.assignment, -1)
     stuck, stuck_sizes = count_bins(split.bins, slots, len(split.names))
     room, free = split.sizes - stuck_sizes, (split.counts - stuck).sum(axis=0)
@@ -124,7 +126,9 @@ def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray
 
 
 def _displaced_by_counts(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Subsets x bins: the surplus if crowded rows stay, and the others fill up each count."""
+    """The excess rows per subset and bin, if rows with many objects of a label stay where they are
+    and the other rows make up each subset's object count.
+    """
     surplus, bins = np.zeros(split.counts.shape), split.bins
     counted = np.flatnonzero(bins.kinds[: bins.n_labels] == "count")
     if not len(counted):

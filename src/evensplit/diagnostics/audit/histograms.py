@@ -1,4 +1,4 @@
-"""The shape of each number and date. The bins that are scored hold equal shares, so look flat."""
+"""Equal-width histograms for the report, since the quantile bins that are scored look flat."""
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,13 @@ from evensplit.model.variables import BinnedColumn
 
 _FEWEST_BINS, _MOST_BINS = 8, 36
 _TAIL = 0.007
-"""The share of rows at either end that may lie far off. A little more than a code holds."""
+"""The share of rows at either end that may be cut off as outliers: just over one quantile bin."""
 _LARGEST = 1e300
 _TYPES = {"variable": str, "subset": str, "low": float, "high": float, "share": float}
 
 
 def histogram_table(split: CountedSplit) -> pd.DataFrame:
-    """The table that `Audit.histograms` describes."""
+    """Build the table in `Audit.histograms`."""
     fine, names = split.fine, np.array(split.names, dtype=object)
     n_bins = int(np.clip(np.sqrt(split.sizes.min()) * 1.5, _FEWEST_BINS, _MOST_BINS))
     parts = []
@@ -37,11 +37,11 @@ def histogram_table(split: CountedSplit) -> pd.DataFrame:
 
 
 def _histogram(column: BinnedColumn, counts: NDArray, n_bins: int) -> tuple[NDArray, NDArray]:
-    """Edges, and rows per subset between them. A code's rows spread evenly over its range."""
+    """The bin edges, and each subset's rows per bin, taking values as uniform within each code."""
     lows, highs = (np.clip(ends, -_LARGEST, _LARGEST) for ends in (column.lows, column.highs))
     first, last = _central_codes(lows, highs, counts.sum(axis=0))
     span = highs[last] - lows[first]
-    # Every bin takes as many of the possible values, or whole numbers would show false dips.
+    # Make the width a multiple of the values' spacing, or integers would show false dips.
     step = max((lows[1:] - highs[:-1]).min(), span * 1e-9)
     width = step * np.ceil((span / step + 1) / n_bins)
     edges = lows[first] - step / 2 + width * np.arange(np.ceil((span + step / 2) / width) + 1)

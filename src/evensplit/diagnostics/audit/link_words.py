@@ -1,4 +1,4 @@
-"""What the verdict may claim to have checked, and what it must say that it has not."""
+"""Writes the verdict's sentences on which leaks were checked for, and which were not."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,7 +23,7 @@ def subject_of(one: LinkSet) -> str:
 
 
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
-    """A leak from one column to another, as in `q1+q2`, is a leak in each."""
+    """The sentence "No leak in ...". A leak across columns, as in `q1+q2`, counts against each."""
     columns = {(one.kind, name) for one in leaking for name in one.column.split("+")}
     columns |= {(kind, question_name(name)) for kind, name in columns}
     faulty = {subject_of(one) for one in sets if (one.kind, one.column) in columns}
@@ -42,7 +42,10 @@ def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet], is_own: boo
 
 
 def _likely_groups(table: CompactTable, is_own: bool) -> Iterator[str]:
-    """Naming a group turns the search off, so the option lists those that were found too."""
+    """Describe the likely groups that were not used, each with the option that would use it.
+
+    The option repeats the detected groups, since naming any group turns detection off.
+    """
     entities = () if table.timeline else table.schema.entities
     kept = [it for it in entities if it.use == "kept"]
     for entity in [it for it in entities if it.use == "likely"][:_MOST_LIKELY]:

@@ -1,4 +1,4 @@
-"""Which way each variable differs: one plain statistic, in the reference and in a subset."""
+"""Shows the direction of each shift, as one simple statistic in the reference and in a subset."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ COLUMN_TYPES = {"statistic": str, "category": str, "in_reference": float, "in_su
 def movements(
     variables: Variables, fine: Bins, counts: NDArray, shifted_in: NDArray
 ) -> dict[str, NDArray]:
-    """`counts` has the reference's rows on the `fine` bins, and then the subset's."""
+    """Each variable's statistic on both sides. `counts` is (reference, subset) by `fine` bins."""
     statistics = np.full(len(fine.names), "share", dtype=object)
     categories = np.full(len(fine.names), "", dtype=object)
     totals = fine.ranges.sum(counts)

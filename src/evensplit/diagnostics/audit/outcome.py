@@ -1,4 +1,4 @@
-"""What a check hands back. The verdict then decides how grave each observation is."""
+"""The types that a check returns. `verdict.py` then decides the severity of each observation."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,12 +13,12 @@ from evensplit.errors import counted, first_few, quoted
 
 @dataclass(frozen=True)
 class Cases:
-    """The faulty values of one column, those with most rows first."""
+    """The values of one column that a check found at fault, those with most rows first."""
 
     column: str
     values: Sequence[str]
     preposition: str
-    """How a value stands to its subsets: `in` or `not in`."""
+    """`in` if `subsets` lists where each value occurs, and `not in` if where it is missing."""
     subsets: Sequence[str]
     rows: NDArray
     copies: Sequence[str] | None = None
@@ -38,8 +38,10 @@ class Cases:
 class Remedy(NamedTuple):
     words: str = ""
     changes: dict[str, Any] | None = None
-    """Splitting again with these parameters changed mends it, as in `{"split.seed": 1}`. The
-    finding then carries that command. None when no command does."""
+    """The parameter changes for a new split that would fix it, such as `{"split.seed": 1}`.
+
+    The finding then offers that command. None if no new split would.
+    """
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,11 @@ class Observation:
     remedy: Remedy = field(default_factory=Remedy)
     cases: Cases | None = None
     only_warns: bool = False
-    """It is too slight, or too far beyond mending, to fail even if its check is in `fail_on`."""
+    """Never fail on this, even if its check is in `fail_on`: it is too small, or cannot
+    be fixed.
+    """
     leak: str = ""
-    """A leak and its size, as a sentence that opens the verdict even if the gate stays open."""
+    """For a leak: a sentence with its size, which leads the verdict even if the audit passes."""
     is_minor: bool = False
     """Nobody need act on it, so it is only a note unless its check is in `fail_on`."""
 
@@ -64,13 +68,13 @@ class Outcome:
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `Audit` that this check fills."""
     notes: Sequence[str] = ()
-    """The samples and cuts that it applied."""
+    """Sentences on any sampling or truncation that the check applied."""
 
 
 def of_cases(
     check: str, subjects: tuple[str, str], fault: str, found: Iterable[Cases], remedy: Remedy
 ) -> Iterable[Observation]:
-    """A sentence for each column that has cases. `subjects` are for one case, and for several."""
+    """Yield an observation per column with cases. `subjects` is the singular and the plural."""
     for cases in found:
         if cases.values:
             place = f"In {quoted(cases.column)}, " if cases.column else ""

@@ -27,9 +27,10 @@ def audit_own_split(
     past: PastRuns | None = None,
     workers: WorkerOptions | None = None,
 ) -> Audit:
-    """`assignment` numbers the drawn subsets, then the fixed ones. A row in none is negative.
+    """Audit a split that evensplit made, rebuilding the targets that it was held to.
 
-    Nothing records which rows were pinned. If any were, all count as pinned.
+    `assignment` numbers the drawn subsets and then the fixed ones, and is negative for a row in
+    none. Which rows were pinned is not recorded, so with `had_pins` all count as pinned.
     """
     is_placed, names = assignment >= 0, [*asked.names, *asked.fixed]
     table, links, assignment = table.take(is_placed), links.take(is_placed), assignment[is_placed]

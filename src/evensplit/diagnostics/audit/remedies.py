@@ -12,7 +12,7 @@ START_OVER: dict[str, Any] = {"fresh": True, "keep_rows": None}
 
 
 def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
-    """For a fault that a balanced split does not have. `purpose` is as in "to cover them"."""
+    """The remedy of splitting again. `purpose` completes its sentence, as in "to cover them"."""
     options = audited.origin.options
     if not audited.is_own:
         return Remedy(f"Split again {purpose}.", _same_sizes(audited) | _keys_as_groups(audited))
@@ -35,7 +35,7 @@ def _same_sizes(audited: AuditedSplit) -> dict[str, Any]:
 
 
 def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
-    """A split needs keys that do not repeat."""
+    """If keys repeat, the changes that use the key as a group, since a split refuses repeats."""
     if audited.table.equal_keys is None:
         return {}
     key = next(role.name for role in audited.table.schema.columns if role.role == "key")
@@ -49,7 +49,7 @@ def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
 
 
 def with_commands(audit: Audit, write: Callable[[Mapping[str, Any]], str]) -> Audit:
-    """`write` turns a finding's changes into a command, in the words of whoever asked."""
+    """Add a command to each finding that has `changes`, using `write` to format it."""
 
     def commanded(finding: Finding) -> Finding:
         if (changes := finding.changes) is None:

@@ -1,4 +1,4 @@
-"""Is this split sound? Runs every check, and gathers the results."""
+"""Runs every check on a split, and gathers the results into an `Audit`."""
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -47,9 +47,9 @@ def audit_split(
     origin: Origin | None = None,
     workers: WorkerOptions | None = None,
 ) -> Audit:
-    """Judge `assignment`, which holds each row's place in `names`.
+    """Audit `assignment`, which holds each row's index in `names`.
 
-    A split of our own has an `origin`. The gate stays open for what that left no way to avoid.
+    Give an `origin` for a split that evensplit made, so that unavoidable faults do not fail it.
     """
     is_placed = assignment >= 0 if table.schema.expects_drift else assignment != SET_ASIDE
     if not is_placed.all():
@@ -67,7 +67,11 @@ def audit_split(
 
 
 def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
-    """No cut in time, gap or fixed subset promises a label its share, or misses a size."""
+    """The target sizes and label counts.
+
+    Splits by time or with a gap, and fixed subsets, have no targets, so they get ones that always
+    pass.
+    """
     fixed = table.fixed_subsets
     if table.schema.promises_shares and not fixed:
         return find_quotas(table.variables, plan)

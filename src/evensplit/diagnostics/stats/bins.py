@@ -1,4 +1,4 @@
-"""Puts every label and feature on common bins, laid end to end along one axis."""
+"""Bins every label and feature, and numbers all their bins consecutively along one axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class BinRanges:
     """Where each variable's bins lie along the last axis of an array of counts."""
 
     starts: NDArray[np.int64]
-    """Each variable's first bin, and then the number of bins."""
+    """The index of each variable's first bin, followed by the total number of bins."""
 
     @classmethod
     def of_widths(cls, widths: Sequence[int] | NDArray) -> "BinRanges":
@@ -43,7 +43,7 @@ class BinRanges:
         return BinRanges(self.starts[block.start : block.stop + 1] - self.starts[block.start])
 
     def of_block(self, block: slice) -> slice:
-        """The bins of a run of variables."""
+        """The slice of bins that belongs to a slice of variables."""
         return slice(self.starts[block.start], self.starts[block.stop])
 
     def sum(self, values: NDArray) -> NDArray:
@@ -63,14 +63,17 @@ class BinRanges:
 
 
 class RowBins(NamedTuple):
-    """Each row's bins, for the kernels. No entry stands for a label's first bin, `no`."""
+    """The bins that each row falls in, as arrays for the kernels.
+
+    A label's `no` bin is implicit.
+    """
 
     codes: NDArray[np.uint8]
     bin_of_code: NDArray[np.int32]
-    """Columns x 256."""
+    """Shape (n_columns, 256): the bin of each code."""
     entry_starts: NDArray[np.int32]
     entries: NDArray[np.int32]
-    """The bins of each row's labels."""
+    """The bins of each row's labels, in CSR layout with `entry_starts` as the row offsets."""
 
     def take(self, rows: NDArray) -> "RowBins":
         starts = self.entry_starts[rows]
@@ -83,9 +86,10 @@ class RowBins(NamedTuple):
 
 @dataclass(frozen=True)
 class Bins:
-    """Labels come first, with bins for no, yes, and if need be many and unknown.
+    """The bins of all variables: first the labels, then the columns.
 
-    Each column follows, with its missing values last.
+    A label has bins for no and yes, and if needed for many and unknown. A column's last bin holds
+    its missing values.
     """
 
     ranges: BinRanges
@@ -96,7 +100,7 @@ class Bins:
     many_above: NDArray[np.int64]
     """Per label, the count above which a row has many."""
     is_mirror: NDArray[np.bool_]
-    """Per variable: it is the no of a lone flag, and scores just as the flag does."""
+    """Marks the "no" class of a single yes/no label, which would only repeat the "yes" score."""
     is_missing: NDArray[np.bool_]
     """Per bin: it holds missing values, or a label's unknown cells."""
 
@@ -129,7 +133,7 @@ class Bins:
         return replace(self, of_rows=self.of_rows._replace(codes=no_codes)).with_columns([])
 
     def part(self, block: slice) -> "Bins":
-        """A run of the variables, which holds all the labels or none of them."""
+        """The bins of a slice of the variables, which must include all the labels or none."""
         columns, own_bins = self.columns_in(block), self.ranges.of_block(block)
         codes, bin_of_code, entry_starts, entries = self.of_rows
         return Bins(
@@ -149,7 +153,7 @@ class Bins:
         )
 
     def blocks(self) -> list[slice]:
-        """Runs of variables with few enough bins to count many splits at once."""
+        """Divide the variables into slices with few enough bins to count many splits at once."""
         starts = self.ranges.starts[self.n_labels : -1]
         cuts = self.n_labels + 1 + np.flatnonzero(np.diff((starts - starts[:1]) // _BLOCK_BINS))
         return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(self.names)])]
@@ -196,7 +200,9 @@ def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
 
 
 def _tamed(values: NDArray) -> NDArray:
-    """The largest floats, often stand-ins for infinity, would overflow when subtracted."""
+    """Clip to ±1e300. The largest floats, often stand-ins for infinity, overflow when
+    subtracted.
+    """
     return np.minimum(np.maximum(values, -1e300), 1e300)
 
 
@@ -221,7 +227,7 @@ def _width_positions(column: BinnedColumn) -> NDArray:
 
 
 def _label_bins(variables: Variables) -> Bins:
-    """Bins that name every variable, but have no room for the columns yet."""
+    """Build the labels' bins and all variables' names. `with_columns` adds the columns' bins."""
     labels, columns = variables.labels, variables.columns
     n_labels = len(labels.names)
     many_above, is_count = _count_cuts(labels)
@@ -247,7 +253,7 @@ def _label_bins(variables: Variables) -> Bins:
 
 
 def _lone_flag(labels: Labels) -> str | None:
-    """A single flag column arrives as the classes `name=0` and `name=1`. Users know it by name."""
+    """The column's name, if the labels are just its classes `name=0` and `name=1`."""
     flag = labels.names[0].removesuffix("=0") if len(labels.names) == 2 else ""
     return flag if flag and list(labels.names) == [f"{flag}=0", f"{flag}=1"] else None
 
@@ -281,7 +287,9 @@ def _entries(
 
 
 def _distinct_names(names: list[str], roles: list[str]) -> list[str]:
-    """A tag may be spelt like a column. Then the later of the two has its role added."""
+    """Make the names unique by adding the role to a repeat, as when a tag is named like a
+    column.
+    """
     distinct: dict[str, None] = {}
     for name, role in zip(map(str, names), roles, strict=True):
         while name in distinct:

@@ -1,8 +1,8 @@
-"""Fair random splits, counted without going back to the rows.
+"""Simulates many random splits quickly, without counting the rows again for each.
 
-The units are dealt at random into bundles, and each bundle is counted once. Any random choice of
-bundles is then a fair random split of the units, whose counts are one matrix product away. In a
-small data set each unit is its own bundle.
+The units (groups or rows) are dealt at random into bundles, and each bundle is counted once. Any
+random choice of bundles is then a random split of the units, and one matrix product gives its
+counts. In a small data set each unit is its own bundle.
 """
 
 from collections.abc import Sequence
@@ -29,10 +29,12 @@ _BUNDLES_PER_SUBSET = 20
 @dataclass(frozen=True)
 class Bundles:
     counts: NDArray[np.int32]
-    """Bundles x bins."""
+    """Shape (n_bundles, n_bins): the number of rows."""
     sizes: NDArray[np.int64]
     totals: NDArray[np.float64]
-    """Per bin, over all rows: those of units that are in no bundle, and stay in train, too."""
+    """The rows per bin in all, including the units that are in no bundle and always stay
+    in train.
+    """
     n_rows: int
 
 
@@ -44,7 +46,7 @@ def deal_bundles(
     among: NDArray[np.bool_] | None = None,
     block: slice | None = None,
 ) -> Bundles:
-    """Bundles of the units `among`, fine enough for hold-outs of any of these shares.
+    """Deal the units in `among` into random bundles, small enough for the smallest hold-out.
 
     With a `block`, only those variables are counted. The bundles are the same for every block.
     """
@@ -76,7 +78,7 @@ def deal_bundles(
 
 
 def _draw_bundles(n_units: int, places: int, n_bundles: int, rng: np.random.Generator) -> NDArray:
-    """Narrow numbers, which are quicker to draw and to look up. Any beyond the bundles stay."""
+    """Draw each unit's bundle, in a narrow dtype for speed. `n_bundles` means no bundle."""
     dealt = rng.integers(places, size=n_units, dtype=np.int16 if places < 2**15 else np.int32)
     return np.minimum(dealt, n_bundles, out=dealt)
 
@@ -106,7 +108,7 @@ def draw_from_totals(
     n_splits: int,
     rng: np.random.Generator,
 ) -> tuple[NDArray, NDArray]:
-    """As `draw_splits`, for single rows and from `totals` alone. Each variable is drawn by itself.
+    """Like `draw_splits`, but for ungrouped rows and from `totals` alone, a variable at a time.
 
     A bin's count in a hold-out is hypergeometric, given the counts in the bins before it.
     """
@@ -132,7 +134,7 @@ def needs_no_rows(units: SamplingUnits) -> bool:
 
 
 def _cuts(sizes: NDArray, targets: NDArray) -> NDArray:
-    """Where in each order each hold-out ends: as near its size as can be, and no subset empty."""
+    """Cut each shuffled order of bundles into non-empty hold-outs near their target sizes."""
     middles = np.cumsum(sizes, axis=1) - sizes / 2
     cuts = np.zeros((len(targets) + 1, len(sizes)), dtype=np.int64)
     for subset, end in enumerate(np.cumsum(targets)):

@@ -1,4 +1,4 @@
-"""How alike the rows of one group are, in whether a model gets them right."""
+"""Estimates how correlated a model's errors are within a group, which widens score intervals."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> f
 
 
 def _sample_of_groups(units: SamplingUnits, generator: np.random.Generator) -> NDArray:
-    """Groups are drawn first, since a sample of rows would seldom hold two of one group."""
+    """Sample groups and then their rows. A plain sample of rows seldom has two from one group."""
     is_drawn = np.zeros(units.count, dtype=bool)
     is_drawn[generator.choice(units.count, min(units.count, _MOST_GROUPS), replace=False)] = True
     rows = units.in_order(is_drawn)
@@ -74,12 +74,12 @@ def _errors_on_new_groups(inputs: NDArray, outcomes: NDArray, groups: NDArray) -
 
 
 def _correlation_within(groups: NDArray, values: NDArray) -> float:
-    """Over all pairs of rows that share a group, and all columns of `values`."""
+    """The intraclass correlation of `values` within groups, pooled over its columns."""
     centred, sizes = values - values.mean(axis=0), np.bincount(groups)
     sums = np.stack([np.bincount(groups, column) for column in centred.T])
     squares = (centred**2).sum()
-    # Centring on the sample's own mean hides the part of the variance that its groups moved it by.
+    # Correct for the variance that is lost by centring on the sample's own mean.
     between = (sums**2).sum() / (1 - sizes @ sizes / len(groups) ** 2)
     pairs = sizes @ (sizes - 1)
-    # One more pair, fully alike, keeps the answer cautious where the sample has hardly any.
+    # Add one perfectly correlated pair, so that a sample with few pairs errs on the high side.
     return float(np.clip(((between - squares) / squares * len(groups) + 1) / (pairs + 1), 0, 1))

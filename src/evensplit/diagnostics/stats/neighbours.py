@@ -1,4 +1,4 @@
-"""How much of the labels a row's neighbourhood in time or place gives away."""
+"""Measures how well a row's neighbourhood in time or place predicts its labels."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,13 +17,15 @@ _SHUFFLES_FOR_A_MEAN = 5
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """Rows in the cells of a grid. By chance, any row of a stratum could be in another's cell."""
+    """Rows in the cells of a grid, for a permutation test that shuffles cells within each
+    stratum.
+    """
 
     outcomes: csr_array
     """Rows x outcomes: whether the row has each label, and its rank in each continuous target."""
     cells: NDArray[np.intp]
     strata: NDArray[np.integer]
-    """In rising order."""
+    """Each row's stratum, in rising order."""
     generator: np.random.Generator
 
     @cached_property
@@ -35,7 +37,7 @@ class Neighbourhoods:
         return float((self._explained(self.cells) - by_chance) / max(1 - by_chance, 1))
 
     def beats(self, n_shuffles: int) -> bool:
-        """By chance, that happens once in `n_shuffles` + 1 times at most."""
+        """Whether the cells explain more than each of `n_shuffles` shuffles does."""
         explained = self._explained(self.cells) - 1e-9
         return all(self._shuffled() < explained for _ in range(n_shuffles))
 
@@ -45,7 +47,7 @@ class Neighbourhoods:
 
     @cached_property
     def _squares(self) -> tuple[float, float]:
-        """Their sum about zero, and about the mean."""
+        """The outcomes' sum of squares about zero, and about their mean."""
         squares = (self.outcomes.data**2).sum()
         return squares, squares - (self.outcomes.sum(axis=0) ** 2).sum() / len(self.cells)
 
@@ -63,10 +65,10 @@ class Neighbourhoods:
 def neighbourhoods(
     sample: Variables, axes: Sequence[int], generator: np.random.Generator
 ) -> Iterator[Neighbourhoods]:
-    """Grids over the columns `axes`. The rows of `sample` stand in random order.
+    """Yield grids over the columns `axes`, for a `sample` of rows in random order.
 
-    Rows of a group are alike anyway, so groups are compared by one row each, and then the rows
-    within each group, by one for each cell that the group reaches.
+    Rows of a group are alike anyway. So one grid compares groups, by one row each, and a second
+    compares rows within each group, by one row per cell.
     """
     sample = sample.take((sample.codes[:, axes] != MISSING).all(axis=1))
     units = np.arange(sample.n_rows) if sample.units is None else sample.units
@@ -90,7 +92,7 @@ def _outcomes(sample: Variables, axes: Sequence[int]) -> csr_array:
 
 
 def _ranks(sample: Variables, place: int) -> NDArray[np.float64]:
-    """From 0 to 1, with missing values in the middle."""
+    """Each row's quantile in a column, from 0 to 1. A missing value gets 0.5."""
     sizes, of_code = sample.columns[place].sizes, np.full(MISSING + 1, 0.5)
     of_code[: len(sizes)] = mid_ranks(sizes)
     return of_code[sample.codes[:, place]]

@@ -7,18 +7,18 @@ from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, Variables
 
 _MOST_LABELS = 20
-"""More would be slower, and the rare ones that it adds have too few rows to show anything."""
+"""The number of labels to model. More is slower, and adds labels too rare to show anything."""
 
 
 def commonest_labels(variables: Variables) -> tuple[list[str], NDArray[np.bool_]]:
-    """Their names, and rows x labels: whether the row has the label."""
+    """The commonest labels' names, and a boolean matrix of which rows have them."""
     has = variables.labels.counts.sign()
     chosen = np.argsort(-has.sum(axis=0), kind="stable")[:_MOST_LABELS]
     return [variables.labels.names[label] for label in chosen], has[:, chosen].toarray() > 0
 
 
 def feature_places(variables: Variables) -> list[int]:
-    """The columns that are features, in the order of their names."""
+    """The indices of the feature columns, sorted by name."""
     places = [place for place, column in enumerate(variables.columns) if not column.is_target]
     return sorted(places, key=lambda place: variables.columns[place].name)
 

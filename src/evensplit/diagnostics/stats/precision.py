@@ -1,4 +1,4 @@
-"""How much a score measured on a few held-out examples is worth."""
+"""Confidence intervals for a score that is measured on a given number of held-out examples."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""The things that chance moves: groups, or single rows."""
+"""The units that a random split assigns (groups, or single rows), and the two sides of a test."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,13 +14,13 @@ from evensplit.workers.blocks import gather, scatter
 
 @dataclass(frozen=True)
 class SamplingUnits:
-    """Numbered along the row order, if there is one, so that no draw depends on positions."""
+    """The groups, or single rows, numbered along `row_order` so that shuffling changes no draw."""
 
     n_rows: int
     count: int
     row_order: NDArray | None
     of_groups: NDArray[np.int32] | None = None
-    """Each row's unit. None for single rows, each of which has its place in the order."""
+    """Each row's unit. None without groups, where a row's unit is its index in `row_order`."""
 
     @classmethod
     def of(cls, variables: Variables, row_order: NDArray | None) -> "SamplingUnits":
@@ -51,7 +51,7 @@ class SamplingUnits:
 
     @cached_property
     def members(self) -> csr_array:
-        """Units x rows."""
+        """A sparse (n_units, n_rows) matrix of which rows belong to each unit."""
         n_rows = len(self.of_row)
         cells = (self.of_row, np.arange(n_rows, dtype=np.int32))
         return csr_array((np.ones(n_rows, dtype=np.int8), cells), shape=(self.count, n_rows))
@@ -89,11 +89,11 @@ def _by_row(in_order: NDArray, row_order: NDArray | None) -> NDArray:
 
 @dataclass(frozen=True)
 class Sides:
-    """The units of a hold-out and of the reference: what one comparison is about."""
+    """The two sides of one comparison: which units are in the hold-out, and in the reference."""
 
     units: SamplingUnits
     held: NDArray[np.bool_]
-    """Per unit."""
+    """A mask over the units, as is `reference`."""
     reference: NDArray[np.bool_]
 
     @cached_property

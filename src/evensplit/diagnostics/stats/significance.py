@@ -1,6 +1,6 @@
-"""Could a fair split of the same groups differ this much? One p-value per variable.
+"""Tests whether a hold-out differs more than a random split of the same groups would.
 
-Each variable gets the tests that suit it, and they share its error rate by weight.
+Each variable gets the tests that suit it, combined into one p-value by weighted Bonferroni.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.tails import count_p_values, log_choose, sum_p_values
 
 WEIGHTS = {"missingness": 3, "location": 8, "spread": 2, "frequency": 4, "shape": 3}
-"""In the order in which a shift is best described."""
+"""Each test's share of a variable's error rate. The first significant one names the shift."""
 
 _ENOUGH_FOR_CHI_SQUARE = 8
 
@@ -27,7 +27,10 @@ class Evidence:
     by_test: NDArray[np.float64]
     """Tests x variables: p-values, each corrected for its variable's other tests."""
     of_gross_shift: NDArray[np.float64]
-    """The p-value if the hold-out had none of a label, or nothing from one half of a column."""
+    """The p-value that an extreme shift would get, such as a hold-out with none of a label.
+
+    If even this is not significant, there is too little data to test the variable.
+    """
 
     @property
     def p_values(self) -> NDArray[np.float64]:
@@ -35,13 +38,13 @@ class Evidence:
 
 
 def weigh_evidence(bins: Bins, sides: Sides, held: NDArray, reference: NDArray) -> Evidence:
-    """`held` and `reference` are the two sides' counts per bin."""
+    """Test every variable for shift. `held` and `reference` are the two sides' counts per bin."""
     tests = _Tests(bins, sides, held.astype(np.float64), held.astype(np.float64) + reference)
     missingness, frequency = tests.of_single_bins()
     location, spread = tests.of_scores()
     p_values = np.stack([missingness, location, spread, frequency, tests.of_shape()])
     weights = np.array(list(WEIGHTS.values()))[:, None] * ~np.isnan(p_values)
-    # No outcome is rarer than one particular choice of the held-out units.
+    # No p-value can be below the probability of one particular choice of held-out units.
     p_values = np.maximum(p_values, np.exp(-log_choose(sides.n_units, sides.n_held)))
     corrected = np.minimum(divide(p_values * weights.sum(axis=0), weights, 1), 1)
     return Evidence(corrected, tests.of_gross_shift())
@@ -57,11 +60,11 @@ class _Tests:
     totals: NDArray[np.float64]
 
     def __post_init__(self) -> None:
-        # No cached property, whose lock in Python 3.11 would make the hold-outs take turns.
+        # Not a cached_property, whose lock in Python 3.11 would serialise the threads.
         self._residuals = self._find_residuals()
 
     def of_single_bins(self) -> tuple[NDArray, NDArray]:
-        """Missing values; and the most surprising of the other bins."""
+        """P-values for the share of missing values, and for the most extreme of the other bins."""
         ranges, tested = self.bins.ranges, self._tested_bins
         p_values = np.ones(ranges.n_bins)
         if self._residuals is None:
@@ -78,7 +81,7 @@ class _Tests:
         return smallest(tested & self.bins.is_missing), smallest(tested & ~self.bins.is_missing)
 
     def of_scores(self) -> NDArray:
-        """The mean rank, and the mean distance from the middle rank."""
+        """P-values for location (the mean rank) and spread (the mean distance from the middle)."""
         ranges, scored = self.bins.ranges, self._scored
         p_values = np.full((2, len(self.bins.names)), np.nan)
         sums = self._sum_scores(self._surplus)
@@ -152,7 +155,7 @@ class _Tests:
 
     @cached_property
     def _tested_bins(self) -> NDArray[np.bool_]:
-        """All occupied bins, but for those that only mirror the others."""
+        """Mask the occupied bins, except those whose count follows from their variable's others."""
         ranges, occupied = self.bins.ranges, self.totals > 0
         mirrors = (ranges.running_sum(occupied) == 1) & ranges.spread(ranges.sum(occupied) <= 2)
         mirrors[ranges.starts[: self.bins.n_labels]] = True

@@ -1,1 +1,1 @@
-"""Which ratio can the data afford?"""
+"""The sweep: scores splits at several ratios, and recommends how much to hold out."""

@@ -1,4 +1,4 @@
-"""Whether the split in use is enough, and which ratio the data can afford."""
+"""Recommends a ratio, and judges whether the split in use holds out enough."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def advise(
     in_use: SplitInUse | None,
     options: SweepOptions,
 ) -> Advice:
-    """Divergence is judged on the last of each ratio's `trials`: the balanced ones, if any."""
+    """Recommend a ratio. Divergence is judged on its balanced trials, or else its random ones."""
     are_folds = in_use is not None and in_use.are_folds
     ratios = sorted(ratios, key=lambda ratio: (ratio[0], min(ratio[1:])))
     # Folds are scored together, so they test every row.

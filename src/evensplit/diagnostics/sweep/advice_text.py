@@ -133,7 +133,7 @@ class Wording:
                 yield f"For folds that are more alike, use {self._option(best)}."
 
     def _on_labels(self, rows: list[Row]) -> Iterator[str]:
-        """What the split in use, and the advised one, can and cannot measure."""
+        """Yield a sentence on how many labels have too few held-out examples to be measured."""
         unmeasured = {row["ratio"]: row["labels_unmeasured"] for row in rows}
         if not any(unmeasured.values()):
             return

@@ -29,7 +29,7 @@ _LOW_EFFORT = 0.1
 
 @dataclass(frozen=True)
 class _Sample:
-    """What the engine splits. It is the whole data set if that is small enough."""
+    """The rows on which balanced trials are run: a sample, or all of a small data set."""
 
     variables: Variables
     bins: Bins
@@ -53,10 +53,10 @@ def balanced_trials(
     options: SweepOptions,
     workers: WorkerOptions | None,
 ) -> tuple[list[Trials], list[str]]:
-    """The trials, and a note on each reduction."""
+    """Make and score balanced splits at each ratio. Also returns notes on any shortcuts taken."""
     sample = _take_sample(variables, bins, units, totals, options.seed)
     n_trials = options.balanced_trials
-    if options.ratios is None:  # More ratios than usual share the usual work.
+    if options.ratios is None:  # With more ratios, run fewer trials of each.
         n_trials = max(min(n_trials, n_trials * len(TWO_WAY_RATIOS) // len(ratios)), 1)
     if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT or bins.n_labels > _MANY_LABELS:
         n_trials = 1
@@ -84,7 +84,7 @@ def _cells(variables: Variables) -> int:
 
 
 def _is_hard(variables: Variables, units: SamplingUnits) -> bool:
-    """The engine may well spend its whole budget on such labels, for little gain in any score."""
+    """Whether the labels would use the engine's whole budget, for little change in the scores."""
     counts = variables.labels.counts
     is_dense = counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
     return is_dense or counts.shape[1] > _MANY_LABELS or (units.are_groups and counts.nnz > 0)
@@ -121,7 +121,7 @@ def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]
 
 
 def _at_full_size(counts: NDArray, sizes: NDArray, sample: _Sample) -> NDArray:
-    """Surpluses of parts that are balanced apart add up like independent errors."""
+    """Scale a sample's counts to the whole data set, with deviations growing as the square root."""
     if sample.coverage == 1:
         return counts
     shares = (sizes / sizes.sum())[:, None]

@@ -1,4 +1,4 @@
-"""For a split by time: the one split that each ratio's cuts give."""
+"""The sweep's trials for a split by time, where each ratio gives exactly one split."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ def count_cuts(
     ratios: Sequence[Ratio],
     in_use: SplitInUse | None,
 ) -> dict[Ratio, NDArray]:
-    """Subsets x bins, for each ratio that the times can fill."""
+    """The rows per subset and bin when cutting by time, for each ratio that leaves none empty."""
     count = partial(_count, replace(timeline, cuts=()), units, bins, in_use)
     counts = zip(ratios, run_each(count, ratios), strict=True)
     return {ratio: of_bins for ratio, of_bins in counts if of_bins is not None}

@@ -1,4 +1,4 @@
-"""What a hold-out is worth: its rows, discounted where they come in groups of alike rows."""
+"""The effective size of a hold-out: its rows, discounted for correlation within groups."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,11 +26,11 @@ class HoldOut(NamedTuple):
 
 @dataclass(frozen=True)
 class HoldOuts:
-    """Values the hold-outs of one data set: real ones, and those that a ratio would give."""
+    """Computes effective sizes for one data set's hold-outs, real or planned."""
 
     units: SamplingUnits
     likeness: float
-    """The correlation of a model's hits within a group, from 0 to 1."""
+    """The correlation, from 0 to 1, between a model being right on two rows of one group."""
 
     def real(self, is_held: NDArray[np.bool_]) -> HoldOut:
         rows = int(np.count_nonzero(is_held))
@@ -40,7 +40,7 @@ class HoldOuts:
         return self._discounted(rows, int(np.count_nonzero(sizes)), float(sizes @ sizes) / rows)
 
     def typical(self, share: float) -> HoldOut:
-        """Groups too large for this share would stay in train, so they have no say."""
+        """The expected hold-out at this share, leaving out groups that are too large for it."""
         rows = self.units.n_rows * share
         if not self.units.are_groups:
             return HoldOut(round(rows), round(rows), rows)
@@ -53,5 +53,5 @@ class HoldOuts:
         return self._discounted(rows, groups, ((drawn**2).sum(axis=1) / drawn.sum(axis=1)).mean())
 
     def _discounted(self, rows: float, groups: int, group_size: float) -> HoldOut:
-        """By Kish's design effect. `group_size` is that of the average row's group."""
+        """Apply Kish's design effect. `group_size` is the size of the average row's group."""
         return HoldOut(round(rows), groups, rows / (1 + (group_size - 1) * self.likeness))

@@ -21,11 +21,11 @@ _PLAINLY_SHORT = 0.9
 
 @dataclass(frozen=True)
 class SplitInUse:
-    """With folds, a ratio is one fold against the rest: ten folds are 90/10."""
+    """The user's own split. For folds, its ratio is one fold against the rest: ten are 90/10."""
 
     plan: SplitOptions
     assignment: NDArray | None = None
-    """Each row's subset number, or a negative one, if the split is made."""
+    """Each row's subset number, negative if it is in none. None if the split is only planned."""
     is_by_time: bool = False
 
     @property
@@ -40,7 +40,9 @@ class SplitInUse:
 
     @cached_property
     def tested(self) -> float:
-        """The share of the rows behind a score. Groups or deletions can leave a hold-out short."""
+        """The share of the rows that a score is measured on: the smallest hold-out, or
+        all folds.
+        """
         if self.are_folds:
             return 1
         planned = min(self.ratio[1:])
@@ -51,14 +53,14 @@ class SplitInUse:
         return actual if self.is_by_time or actual < _PLAINLY_SHORT * planned else planned
 
     def weakest(self, hold_outs: HoldOuts) -> HoldOut | None:
-        """The hold-out that measures a score least precisely. Folds are scored together."""
+        """The hold-out with the smallest effective size. None for folds or a planned split."""
         if self.are_folds or self.assignment is None:
             return None
         real = (hold_outs.real(self.assignment == place) for place in self._train_first[1:])
         return min(real, key=lambda held: held.worth)
 
     def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:
-        """The usual ones, and the two between which the hold-outs become too small."""
+        """The ratios to try: the usual ones, and the two around the smallest adequate hold-out."""
         if self.are_folds:
             return [_one_fold_of(count) for count in _USUAL_FOLDS]
         ladder = [self._with_train(share) for share in _TRAIN_SHARES]

@@ -1,4 +1,4 @@
-"""How each ratio stands against the three limits: divergence, label examples and precision."""
+"""Checks each ratio against the three limits: divergence, label examples and precision."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,26 +13,29 @@ from evensplit.diagnostics.sweep.trials import Ratio
 from evensplit.options.sweep import SweepOptions
 
 LEAST_TRAIN_FOR_A_LABEL = 0.8
-"""No label may pull the training share below this: it is then too rare, and has no say."""
+"""A label that would need a training share below this is too rare to affect the advice.
+
+Lower measures more rare labels, at the cost of training data.
+"""
 
 _ROUNDING = 1e-9  # 0.1 x 50 is 5, whatever floating point says.
 
 
 @dataclass(frozen=True)
 class Supply:
-    """What there is to hold out."""
+    """What the data offers a hold-out: its variables, its examples per label, and its groups."""
 
     variables: NDArray[np.object_]
     labels: NDArray[np.object_]
     examples: NDArray[np.int64]
-    """Per label: the rows that have it, or with groups the groups."""
+    """For each label, the number of rows that have it, or of groups if there are groups."""
     hold_outs: HoldOuts
     has_say: NDArray[np.bool_]
-    """Per variable: its divergence can rule out a ratio."""
+    """For each variable, whether its divergence can rule out a ratio."""
     expects_drift: bool = False
-    """Divergence is then shown, and rules out no ratio."""
+    """If set, divergence is reported but rules out no ratio."""
     after_cuts: Mapping[float, NDArray] = field(default_factory=dict)
-    """By time, per share that was tried: each label's rows in the hold-out that has fewest."""
+    """For a split by time: each label's fewest rows in any hold-out, by held-out share."""
 
     @property
     def n_units(self) -> int:
@@ -48,7 +51,7 @@ class Supply:
         return np.floor(self.examples * share + _ROUNDING).astype(np.int64)
 
     def width_on(self, share: float) -> float:
-        """Of the interval of a score that is measured on this share of the data."""
+        """The width of the 95% interval of a score measured on this share of the data."""
         return self.hold_outs.typical(share).interval_width
 
 
@@ -59,7 +62,7 @@ class Limits:
     scores: dict[Ratio, NDArray]
     """Each variable's mean score, for the ratios that could be tried."""
     is_rare: NDArray[np.bool_]
-    """Per label: it has no say in which ratio will do."""
+    """For each label, whether it is too rare to affect the advice."""
 
     def check(self, ratio: Ratio, tested: float, real: HoldOut | None = None) -> dict[str, object]:
         """A row of `Sweep.limits`, for a model that is scored on the `tested` share of the rows.

@@ -1,4 +1,4 @@
-"""Scores many splits at each ratio, and says which ratio the data can afford."""
+"""Scores many splits at each ratio, and recommends a ratio."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,10 +41,10 @@ def sweep_ratios(
     expects_drift: bool = False,
     timeline: Timeline | None = None,
 ) -> Sweep:
-    """The advice also judges the split `in_use`, if there is one.
+    """Score random and balanced splits at each ratio, and advise on them and on the split `in_use`.
 
-    With a `row_order`, the result depends on that order and not on where the rows stand. With a
-    `timeline`, each ratio's cut in time stands in for its balanced splits.
+    With a `row_order`, shuffling the rows does not change the result. With a `timeline`, each
+    ratio's cut in time replaces its balanced splits.
     """
     bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
     totals = count_all(bins, variables)
@@ -103,7 +103,7 @@ def _ratios(in_use: SplitInUse | None, supply: Supply, options: SweepOptions) ->
 
 
 def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> None:
-    """Every score is kept, so more trials than usual must fit into memory."""
+    """Refuse a number of trials whose scores would not fit in memory."""
     per_trial = n_variables * sum(len(ratio) - 1 for ratio in ratios)
     most = max(_MOST_SCORES // max(per_trial, 1), USUAL_TRIALS)
     for name in ("trials", "balanced_trials"):
@@ -115,7 +115,7 @@ def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptio
 
 
 def _affordable_trials(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> int:
-    """Thousands of variables share the usual room. Another number of trials is taken as asked."""
+    """Lower the default number of trials if there are thousands of variables. Others are kept."""
     if options.trials != USUAL_TRIALS:
         return options.trials
     per_trial = n_variables * sum(len(ratio) - 1 for ratio in ratios)
@@ -127,7 +127,7 @@ def _supply(variables: Variables, bins: Bins, hold_outs: HoldOuts, totals: NDArr
     if hold_outs.units.are_groups:
         examples = np.bincount(unit_labels(variables).indices, minlength=bins.n_labels)
     labels = np.flatnonzero(varies[: bins.n_labels])
-    # What a feature's chance divergence does to a score is part of the score's interval already.
+    # Features rule out no ratio: the interval of a score already covers their chance divergence.
     is_feature = bins.roles[bins.scored(totals)] == "feature"
     return Supply(
         variables=bins.names[bins.scored(totals)],
@@ -145,7 +145,7 @@ def _after_cuts(
     totals: NDArray,
     in_use: SplitInUse | None,
 ) -> Supply:
-    """A label comes and goes with time, so a hold-out has what it has and not its share."""
+    """Add each cut's real label counts to `supply`, since labels are not spread evenly in time."""
     varies = bins.varies(totals)[: bins.n_labels]
     fewest = {ratio: bins.label_rows(own[1:]).min(axis=0)[varies] for ratio, own in counts.items()}
     by_share = {min(ratio[1:]): rows for ratio, rows in fewest.items()}
@@ -155,7 +155,7 @@ def _after_cuts(
 
 
 def _lowest_divergence(trials: Sequence[Trials]) -> Ratio | None:
-    """Low consistently: by the mean over random splits, plus one standard deviation."""
+    """The ratio whose random splits have the lowest mean score plus one standard deviation."""
     means = {some.ratio: some.worst.mean(axis=1) for some in trials if some.method == "random"}
     return min(means, key=lambda ratio: means[ratio].mean() + means[ratio].std(), default=None)
 

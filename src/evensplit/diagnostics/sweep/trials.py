@@ -42,8 +42,8 @@ def random_trials(
     options: SweepOptions,
     workers: WorkerOptions | None = None,
 ) -> list[Trials]:
-    """A trial keeps its random order at every ratio, so that ratios differ by size alone."""
-    # Hold-outs of several subsets add up, so the bundles must serve their sums too.
+    """Score random splits. A trial uses one shuffle at every ratio, so only the sizes differ."""
+    # The bundles must also suit the hold-outs' combined share.
     shares = [share for ratio in ratios for share in (*ratio[1:], 1 - ratio[0])]
     batches = [(ratio, first) for ratio in ratios for first in range(0, options.trials, _BATCH)]
     blocks = []
@@ -57,7 +57,7 @@ def random_trials(
 
 
 def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> list[Trials]:
-    """`batches` holds equally many arrays of scores for each ratio in turn."""
+    """Group `batches` of scores into `Trials`. Each ratio in turn has the same number of them."""
     each = len(batches) // len(ratios)
     return [
         Trials(ratio, method, np.concatenate(batches[place * each : (place + 1) * each]))

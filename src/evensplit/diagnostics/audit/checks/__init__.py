@@ -1,1 +1,1 @@
-"""A module per check or family, listed in `options.audit.CHECKS`: `check(audited) -> Outcome`."""
+"""The audit's checks. Each module has `check(audited) -> Outcome`, and is listed in `CHECKS`."""

@@ -1,4 +1,4 @@
-"""In an ordinary split: do rows that are near in time or place share their labels?"""
+"""Warns if rows near in time or place have similar labels, in a split that ignores both."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ def check(audited: AuditedSplit) -> Outcome:
     generator = np.random.default_rng(options.seed)
     sample = table.variables.take(table.sample_rows(_MOST_ROWS, generator))
     grids = [(it, grid) for it in candidates for grid in neighbourhoods(sample, it.axes, generator)]
-    # All the grids together raise a false alarm half as often as the audit may.
+    # Enough shuffles that the false-alarm rate over all grids is half of `significance`.
     n_shuffles = min(ceil(2 * len(grids) / options.significance), _MOST_SHUFFLES)
     found: dict[str, Observation] = {}
     for candidate, grid in sorted(grids, key=lambda pair: -pair[1].effect):
@@ -54,7 +54,7 @@ def _times(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
 
 
 def _coordinates(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
-    """Pairs whose names differ only in the axis, and whose values could be degrees."""
+    """Yield the pairs of columns that look like a latitude and a longitude, by name and range."""
     named: dict[str, list[tuple[int, str]]] = {axis: [] for axis in RANGES}
     for place, column in enumerate(columns):
         if column.kind == "number" and not column.is_target and (found := axis_of(column.name)):

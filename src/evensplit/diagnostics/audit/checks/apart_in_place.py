@@ -1,4 +1,4 @@
-"""With coordinates: does train keep the gap from the hold-outs, and where does each subset lie?"""
+"""For a split by place: checks the gap between train and the hold-outs, and samples a map."""
 
 from collections.abc import Iterator
 
@@ -38,7 +38,7 @@ def _in_gap(rule: PlaceRule, places: Places, audited: AuditedSplit) -> Iterator[
         )
         cases = Cases(rule.columns, named, "in", [train] * len(rows), np.ones(len(rows), int))
         remedy = _PUBLISHED if audited.is_own else split_again(audited, "to keep the gap")
-        # Only published rows can be there, and a split of our own never stops for the past.
+        # In our own split these can only be rows that were published earlier, so only warn.
         has_past = audited.origin.is_pinned is not None
         yield Observation("inside_gap", message, remedy, cases, only_warns=has_past)
 

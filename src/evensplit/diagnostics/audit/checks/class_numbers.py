@@ -1,4 +1,4 @@
-"""Files that number their classes differently. Training goes by the numbers, not the names."""
+"""Warns if files number their classes differently, since training uses numbers and not names."""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Copies whose labels disagree. Wherever they lie, they limit what any model can score."""
+"""Reports copies that have different labels, which limit the score that any model can reach."""
 
 from collections import defaultdict
 

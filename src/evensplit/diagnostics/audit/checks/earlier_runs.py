@@ -1,4 +1,6 @@
-"""What only the ledger can show: fixed rows that were trained on, and rows that it kept out."""
+"""Reports fixed rows that an earlier run had in train, and new rows set aside for linking
+subsets.
+"""
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
@@ -6,7 +8,7 @@ from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.errors import quoted
 
 _SHARE_WORTH_A_WARNING = 0.01
-"""Of the new rows. A smaller loss is not worth training again for, so it is only a note."""
+"""Warn if this share of the new rows is set aside. Less is not worth retraining for: a note."""
 
 
 def check(audited: AuditedSplit) -> Outcome:

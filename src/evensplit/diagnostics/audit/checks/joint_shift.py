@@ -91,7 +91,9 @@ def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray, N
 
 
 def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
-    """Standardised ranks of numbers, and flags for the rest: those that vary most, and a 1."""
+    """The classifier's inputs: standardised ranks of numbers, one-hot flags for the rest, and a
+    constant. Only those that vary most are kept.
+    """
     bins, ranges, row_bins = split.bins, split.bins.ranges, split.bins.of_rows.take(rows)
     totals = split.counts.sum(axis=0)
     is_column = ranges.owner >= bins.n_labels
@@ -108,7 +110,7 @@ def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
     place_of_input[kept] = np.arange(len(kept))
     place_of_bin = place_of_input[input_of_bin]
 
-    # A missing number stands at the middle rank. The last place takes whatever is not kept.
+    # A missing number gets the middle rank. Dropped inputs are written to a spare last column.
     inputs = np.zeros((len(rows), len(kept) + 1), dtype=np.float32)
     inputs[:, :-1] = is_ranked[kept]
     of_columns = row_bins.bin_of_code[np.arange(row_bins.codes.shape[1]), row_bins.codes]
@@ -122,20 +124,20 @@ def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
 
 
 def _predict(inputs: NDArray, is_held: NDArray[np.bool_], unseen: NDArray) -> NDArray:
-    """How much each `unseen` row looks held out."""
+    """Fit on `inputs`, and score how much each `unseen` row looks held out."""
     contrast = (is_held - is_held.mean()) / np.sqrt(len(is_held) * is_held.var())
     means = inputs.T @ inputs / len(inputs)
     spreads = np.sqrt(np.maximum((inputs**2).T @ inputs**2 / len(inputs) - means**2, 0))
     spreads[spreads < 1e-2] = 0
     deviates = divide(inputs.T @ (inputs * contrast[:, None].astype(np.float32)), spreads)
-    # Terms no stronger than noise among so many get no weight, but the strongest always has some.
+    # Soft-threshold the terms at the noise level, but always keep the strongest.
     noise = min(np.sqrt(np.log(deviates.size)), 0.8 * np.abs(deviates).max())
     weights = divide(np.sign(deviates) * np.maximum(np.abs(deviates) - noise, 0), spreads)
     return ((unseen @ weights.astype(np.float32)) * unseen).sum(axis=1)
 
 
 def _score(predictions: NDArray, is_held: NDArray, units: NDArray) -> tuple[float, float, float]:
-    """The area under the ROC curve, its one-sided p-value, and the smallest p-value there is."""
+    """The AUC, its one-sided p-value, and the smallest p-value that this sample could give."""
     _, places, ties = np.unique(predictions, return_inverse=True, return_counts=True)
     ranks = mid_ranks(ties)[places] - 0.5
     surplus = ranks[is_held].sum()

@@ -1,4 +1,6 @@
-"""Does one column nearly give the label? No split mends that, but no score can be believed."""
+"""Warns of target leakage: a single column that nearly predicts the label, which no split
+can fix.
+"""
 
 import shlex
 from collections.abc import Iterator
@@ -18,14 +20,15 @@ from evensplit.errors import first_few, quoted
 from evensplit.model.variables import MISSING, Variables
 
 _ERRORS_LEFT, _DISTANCE_LEFT = 0.125, 0.08
-"""The part of a blind guess's wrong classes, or of its distance from a number, that a column may
-leave. More would name honest predictors too."""
+"""A column leaks if it leaves at most this share of a random guess's errors: on classes, and on a
+numeric target. Higher would also flag legitimate predictors.
+"""
 _STRAYS_LEFT = 0.02
-"""The same for gaps, which tell the label of only some rows, so they must be surer."""
+"""The same limit for predicting from whether a value is missing, which needs to be stricter."""
 _LEAST_ERRORS = 25
-"""A blind guess must make this many, or luck could avoid them in one of many columns."""
+"""The errors that a random guess must make. With fewer, one of many columns could win by luck."""
 _LEAST_OF_A_CLASS = 0.1
-"""Gaps must pick out this share of a class. Less would name columns that barely lift a score."""
+"""The share of a class that missingness must identify. Lower flags columns that barely help."""
 _SAMPLE_CELLS, _FEWEST_ROWS, _MOST_ROWS = 500_000, 1000, 50_000
 
 
@@ -53,7 +56,7 @@ def check(audited: AuditedSplit) -> Outcome:
 
 
 def _labels(sample: Variables) -> Iterator[tuple[str, NDArray]]:
-    """Each thing that a model would predict, per row: a class's number, or else a quantile."""
+    """Yield each target's name and per-row values: class numbers, or quantiles if continuous."""
     for place in target_places(sample):
         yield quoted(sample.columns[place].name), quantiles(sample, place)
     counts = sample.labels.counts
@@ -65,10 +68,10 @@ def _labels(sample: Variables) -> Iterator[tuple[str, NDArray]]:
 
 
 def _giveaways(sample: Variables, labels: NDArray) -> Iterator[tuple[str, str]]:
-    """Each column that gives these labels away, with the evidence, where `{}` names the labels."""
+    """Yield each column that predicts `labels`, and a phrase with `{}` for the label's name."""
     groups = np.arange(len(labels)) if sample.units is None else sample.units
     is_number = labels.dtype.kind == "f"
-    # The sample is in random order, so the row before is a blind guess.
+    # The sample is shuffled, so guessing from the previous row is a random guess.
     blind = _guess_errors(labels, groups)
     if np.count_nonzero(blind) < _LEAST_ERRORS:
         return
@@ -93,7 +96,7 @@ def _guess_errors(labels: NDArray, groups: NDArray) -> NDArray:
 
 
 def _is_one_class(labels: NDArray, groups: NDArray, is_chosen: NDArray) -> bool:
-    """Whether the chosen rows are a good part of one class, and hold next to nothing else."""
+    """Whether the chosen rows are nearly all of one class, and cover a fair share of that class."""
     counts, totals = np.bincount(labels[is_chosen], minlength=1), np.bincount(labels)
     commonest = counts.argmax()
     others = 1 - totals[commonest] / len(labels)

@@ -57,7 +57,7 @@ def _unseen_categories(split: CountedSplit) -> Iterator[Cases]:
 
 
 def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
-    """Those that a split of these sizes could have covered, and the others."""
+    """The labels missing from a subset: those where that was avoidable, and the rest."""
     split, origin = audited.split, audited.origin
     rows = split.bins.label_rows(split.counts).T
     lacking = (rows == 0) & rows.any(axis=1, keepdims=True)
@@ -80,10 +80,10 @@ def _listed(lacking: NDArray[np.bool_], rows: NDArray, split: CountedSplit) -> C
 
 
 def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
-    """Labels x subsets: the label has a group to spare for the subset, and there is room for it.
+    """Shape (n_labels, n_subsets): whether the subset could have had an example of the label.
 
-    A subset that is too small for all its labels is blamed only for those so common that even a
-    random split would have given it one.
+    The label needs a group to spare, and the subset room for it. A subset too small for all labels
+    is only expected to have those so common that even a random split would include them.
     """
     of_unit = unit_labels(split.variables)
     units = split.variables.units
@@ -94,7 +94,7 @@ def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
     owed = must_appear(holders, plan.model_copy(update={"cover_rare_labels": True}))
     owed &= smallest[:, None] <= split.sizes
     if are_folds(split.names, split.sizes.tolist()):
-        owed[holders < len(split.names)] = False  # A few rows more do not make a fold train.
+        owed[holders < len(split.names)] = False  # No fold has priority.
 
     chance_of_none = (1 - split.sizes / split.sizes.sum()) ** holders[:, None]
     for subset, room in enumerate(split.sizes):

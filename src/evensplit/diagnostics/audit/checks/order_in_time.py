@@ -1,4 +1,4 @@
-"""With a column of times: is each subset earlier than the next, and what period does it cover?"""
+"""For a split by time: checks that each subset ends before the next, and reports their periods."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -75,7 +75,7 @@ def _length(timeline: Timeline, ticks: float) -> str:
 
 
 def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:
-    """Each subset's period in equal parts of about the same length, so that gaps stay empty."""
+    """A histogram of each subset's times, binned separately so that no bin spans a gap."""
     step = _step(timeline.times)
     width = max(np.ptp(timeline.times) / _STRETCHES, step)
     parts = []
@@ -95,6 +95,6 @@ def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:
 
 
 def _step(times: NDArray) -> float:
-    """About the least difference between two times, such as a day for dates with no hour."""
+    """Estimate the resolution of the times, such as a day for dates with no hour."""
     steps = np.diff(np.unique(times[:: max(len(times) // 100_000, 1)]))
     return max(steps.min(), np.ptp(times) * 1e-6) if len(steps) else 1.0

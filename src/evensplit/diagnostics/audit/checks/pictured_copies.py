@@ -1,4 +1,4 @@
-"""Copies of images, chosen to be looked at, and the images that could not be read."""
+"""Picks thumbnails of duplicate images for the report, and reports unreadable images."""
 
 from base64 import b64encode
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ def _faults(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[
 
 
 def _pictures(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[tuple]:
-    """Groups that lie in several subsets come first, and then the largest."""
+    """Yield the rows of `Audit.pictures`: groups that span subsets first, then the largest."""
     sets = [one for one in audited.links.sets if (one.kind, one.column) == ("near_copy", column)]
     if not any(len(one.codes) for one in sets):
         return
@@ -76,7 +76,7 @@ def _pictures(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterato
 
 
 def _from_each_subset(rows: NDArray, assignment: NDArray) -> NDArray:
-    """The subsets take turns, so that a lone held-out copy is shown."""
+    """Pick a few of `rows`, from each subset in turn, so that a single held-out copy is shown."""
     rows = rows[np.argsort(assignment[rows], kind="stable")]
     turns = np.arange(len(rows)) - assignment[rows].searchsorted(assignment[rows])
     return rows[np.sort(np.argsort(turns, kind="stable")[:_MOST_IN_GROUP])]

@@ -80,7 +80,10 @@ def _link_sets(audited: AuditedSplit) -> list[LinkSet]:
 
 
 def _whole(one: LinkSet, sets: list[LinkSet], n_rows: int) -> LinkSet:
-    """A link that was dropped exposes all of the two groups that it would have joined."""
+    """Merge a link set with the kept links of its kind and column.
+
+    A dropped link leaks the whole of both groups that it would have joined.
+    """
     alike = [it for it in sets if (it.kind, it.column) == (one.kind, one.column) and it is not one]
     return as_groups([one, *(it for it in alike if it.is_binding)], n_rows)
 
@@ -92,7 +95,7 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
     size = (
         f"{place}{damage} ({_percent(leak.n_affected / n_held_out)}) {link_words()[one.kind].fault}"
     )
-    # Links that the options let part, and the few copies that they tolerate, only warn.
+    # Links that the options turn off, and copies within the tolerance, are not called leaks.
     is_unwanted = bool(one.note) or (one.is_binding and audited.is_own)
     return Observation(
         link_words()[one.kind].check,
@@ -105,10 +108,12 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
 
 
 def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool:
-    """A link that evensplit found never stops its own run, and one that it dropped stops none."""
+    """Whether a leak warns instead of failing: for example, if evensplit detected the link itself
+    in its own split, or if the copies are within `copy_tolerance`.
+    """
     split, tolerance = audited.split, audited.split.options.copy_tolerance
     if one.kind == "block" and not audited.is_own and (rule := audited.table.schema.place):
-        # Its maker had other blocks, so where the user named only a gap, that is the test.
+        # Another tool used other blocks, so if the user gave only a gap, only the gap can fail.
         return rule.is_block_chosen and bool(rule.gap)
     if not link_words()[one.kind].are_copies:
         return not one.is_named and (audited.is_own or not one.is_binding)
@@ -148,7 +153,7 @@ def _cases(leak: _Leak, audited: AuditedSplit) -> Cases:
     if one.ids is not None:
         values = one.ids.take(crossing.ids[largest]).to_pylist()
         return Cases(one.column, values, "in", subsets, sizes[largest])
-    # An id without a text is named by a row of its first subset, beside one of its last.
+    # An id with no text is shown as a row from its first subset and a row from its last.
     rows = crossing.rows[np.lexsort((crossing.subsets, crossing.places))]
     ends = np.cumsum(sizes)[largest]
     values = name_rows(audited.table, rows[ends - sizes[largest]])

@@ -1,7 +1,7 @@
-"""Which shifts close the gate, which were forced on the engine, and which are slight.
+"""Classifies each distribution shift as a failure, unavoidable, or too small to matter.
 
-A split made elsewhere is blamed for a shift beyond chance and above the threshold. The engine
-promises the labels and the target their shares, so for those no threshold protects its own split.
+Another tool's split fails if a shift is significant and above the threshold. evensplit promises to
+stratify labels and targets, so its own split fails on those even below the threshold.
 """
 
 from collections.abc import Iterator
@@ -23,9 +23,11 @@ from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_
 from evensplit.errors import counted, first_few, quoted
 
 _PLAINLY = 0.02
-"""The part of `significance` at which our own split is blamed, so that luck stops no run."""
+"""Our own split fails only at this fraction of `significance`, so that bad luck stops no run."""
 _PLAIN_STEPS = 2.5
-"""Steps from chance's median to its 95th percentile: about four standard deviations."""
+"""The limit, in multiples of the distance from chance's median to its 95th percentile: about four
+standard deviations.
+"""
 _FEWEST_LABELS = 3
 
 _FORCED = "which earlier runs, whole groups, exact counts or rare labels forced"
@@ -42,7 +44,7 @@ _FAULTS = {
 def check(audited: AuditedSplit) -> Outcome:
     split = audited.split
     variables = compare_variables(split, audited.threads)
-    # A benchmark with other columns differs in everything, which tells nothing.
+    # A fixed subset with other columns differs in everything, so its shifts mean nothing.
     unlike = [
         it.subset
         for it in audited.table.schema.other_columns
@@ -72,7 +74,7 @@ def _of_own_split(shifted: pd.DataFrame, audited: AuditedSplit) -> Iterator[Obse
     forced = ForcedRows(audited.split, audited.origin)
     faults = _own_faults(shifted, forced)
     yield from _of_variables(shifted, faults, audited)
-    # Where single labels fail already, their mix adds nothing.
+    # Test the labels jointly only if no single label has failed already.
     is_told = ((shifted["role"] == "label") & (faults == "unforced")).any()
     if forced.origin.options.method == "balanced" and not (is_told or audited.drifting):
         yield from _of_mixes(list(_odd_mixes(forced.split, forced)), audited)
@@ -137,10 +139,10 @@ def _remedy(check: str, audited: AuditedSplit) -> Remedy:
 
 
 def _odd_mixes(split: CountedSplit, forced: ForcedRows) -> Iterator[tuple[str, bool]]:
-    """Each hold-out whose labels are plainly off when taken together, and whether that was forced.
+    """Yield each hold-out whose labels are jointly skewed, and whether that was unavoidable.
 
-    Hundreds of classes can each be off by an amount that chance allows, while no fair split has so
-    many of them off at once.
+    Hundreds of classes can each be off by no more than chance allows, although no random split
+    would have so many of them off at once.
     """
     exact = split.bins.label_rows(exact_counts(split))
     misses = _beyond_rounding(split.bins.label_rows(split.counts), exact)

@@ -1,4 +1,4 @@
-"""Sizes and label counts beside their quotas: is a subset empty, and how rare is a label?"""
+"""Compares sizes and label counts with their targets, and reports empty subsets and rare labels."""
 
 from collections.abc import Iterator
 

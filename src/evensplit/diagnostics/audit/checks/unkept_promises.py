@@ -1,4 +1,4 @@
-"""Promises that the engine says it could not keep."""
+"""Reports the size and label targets that the split missed."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ of a random draw. Lower values warn of misses that move no score."""
 
 
 def check(audited: AuditedSplit) -> Outcome:
-    """The first gap of each kind speaks for the others."""
+    """Report the first missed target of each kind."""
     kinds, found = ["size", "share"], []
     if "gap" in audited.split.options.fail_on:  # Otherwise the finding on rare labels names these.
         kinds.append("coverage")

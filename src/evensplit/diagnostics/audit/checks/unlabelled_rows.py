@@ -1,6 +1,6 @@
-"""Are the rows with no label, such as the backgrounds of a detection set, in every subset alike?
+"""Checks that rows with no label, such as background images, have a like share in every subset.
 
-Among many labels, each one hardly shifts when such rows are all in train.
+The per-label tests miss this: among many labels, each hardly shifts if such rows are all in train.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.model.variables import Labels, Variables
 
 _PART_OF_LEVEL = 0.02
-"""The part of `significance` that this check spends, so that it adds next to no false alarms."""
+"""The fraction of `significance` that this check uses, so that it adds hardly any false alarms."""
 
 
 def check(audited: AuditedSplit) -> Outcome:

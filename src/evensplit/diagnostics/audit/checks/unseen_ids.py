@@ -1,4 +1,4 @@
-"""Where ids are a model's inputs: how many held-out rows have one that train lacks?"""
+"""For ids that a model takes as input: counts the held-out rows whose id is not in train."""
 
 import shlex
 
