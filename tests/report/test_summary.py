@@ -45,7 +45,6 @@ def test_a_first_run_ends_with_a_few_lines(first_run):
         "Columns: key 'id'; features 'width'; carried along 'clip'",
         f"Verdict: {first_run.audit.headline}",
         "         Not checked: groups (none named or found).",
-        f"Advice:  {first_run.sweep.brief}",
         "Next:    Tune on dev, and keep val for the final score. Read the subsets from out/",
         "Report:  out/reports/report.html",
     ]

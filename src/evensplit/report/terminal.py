@@ -17,7 +17,7 @@ _ULTRALYTICS = (
 )
 _MORE = "More failures and warnings in the report: {}."
 _URGENT = ("rows_set_aside", "label_giveaway")
-"""Warnings that are never left to the report."""
+"""Warnings that are shown before other findings, where not all fit."""
 
 Line = tuple[int, str, str | None]
 """A rank, a title and a text. Lines of rank 0 always show, and the others by rank if they fit."""
@@ -33,23 +33,23 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
     has_command = any(title == "To mend:" for _, title, _ in findings)
     lines: list[Line] = [
         (0, "Sizes:", _sizes_text(summary)),
-        (1, "Time:", _note(summary, "periods")),
-        (1, "Place:", _note(summary, "blocks")),
+        (2, "Time:", _note(summary, "periods")),
+        (2, "Place:", _note(summary, "blocks")),
         (0, "Labels:", _labels_text(summary)),
-        (1, "History:", _FIRST_RUN if run and not run["previous_id"] else None),
-        (1, "Changes:", run.get("changes_text")),
-        (5, "Drift:", run.get("drift_text")),
-        (6, "Columns:", _columns_text(summary)),
-        (0, "Groups:", _groups_text(summary)),
-        (1, "Ids:", _note(summary, "unseen_ids")),
-        (1, "Copies:", _copies_text(summary)),
+        (2, "History:", _FIRST_RUN if run and not run["previous_id"] else None),
+        (2, "Changes:", run.get("changes_text")),
+        (6, "Drift:", run.get("drift_text")),
+        (7, "Columns:", _columns_text(summary)),
+        (1, "Groups:", _groups_text(summary)),
+        (2, "Ids:", _note(summary, "unseen_ids")),
+        (2, "Copies:", _copies_text(summary)),
         (0, "Found:", summary["found_text"]),
         (0, "Verdict:", summary["headline"]),
         *([scope, *findings] if is_clean else [*findings, scope]),
-        (5, "Note:", _note(summary, "drift")),
-        (1, "Note:", _names_note(summary)),
-        (3, "Advice:", advice.get("brief")),
-        (3, "Next:", None if has_command else _next_step(summary, report_url)),
+        (6, "Note:", _note(summary, "drift")),
+        (2, "Note:", _names_note(summary)),
+        (4, "Advice:", advice.get("brief")),
+        (4, "Next:", None if has_command else _next_step(summary, report_url)),
         (0, "Report:", report_url),
     ]
     shown = _fitting([it for it in lines if it[2]])
@@ -71,8 +71,8 @@ def _findings(findings: list[dict[str, Any]]) -> Iterator[Line]:
     """One command is offered: the gravest finding's. The report has the others."""
     mended = next((it for it in findings if it["command"]), None)
     for finding in findings:
-        is_needed = finding in (findings[0], mended) or finding["check"] in _URGENT
-        rank = 0 if is_needed else 2 if finding["severity"] == "failure" else 4
+        rank = 3 if finding["severity"] == "failure" else 5
+        rank = 0 if finding in (findings[0], mended) else 1 if finding["check"] in _URGENT else rank
         text = f"{finding['message']} {finding['remedy']}".rstrip()
         yield rank, f"{finding['severity'].capitalize()}:", text
         if finding is mended:
