@@ -16,7 +16,16 @@ class EvensplitError(Exception):
 
 
 class InputError(EvensplitError, ValueError):
-    """The data or the parameters cannot be used as they are."""
+    """Raised when the data or the parameters cannot be used. The message gives cause and remedy.
+
+    Examples:
+        >>> import evensplit
+        >>> try:
+        ...     evensplit.assign([0, 1] * 50, seed=-1)
+        ... except evensplit.InputError as error:
+        ...     print(error)
+        seed is -1. Input should be greater than or equal to 0.
+    """
 
 
 class GateError(EvensplitError):

@@ -31,6 +31,7 @@ RandomState = int | np.integer | np.random.RandomState | np.random.Generator | N
 _ORDER = SplitOptions.model_fields["order"].default
 _EFFORT = SplitOptions.model_fields["effort"].default
 _CELLS_SEEN = 100
+"""How many targets are inspected to tell labels from masks, boxes or records."""
 
 
 class BalancedKFold(BaseCrossValidator):

@@ -36,9 +36,13 @@ from evensplit.model.compact import Schema
 from evensplit.model.entities import Entity
 
 NEARLY_ALL = 0.9
+"""An id column with this share of distinct values identifies rows, despite a few repeats."""
 _FEWEST_NUMBERED = 10
+"""With fewer rows, distinct consecutive integers may be an ordinary feature."""
 _PIECES_SEEN = 20
+"""How many partitions of a column are checked for ids. More is slower on many small files."""
 _ROWS_TO_JUDGE = 200_000
+"""The rows sampled to check whether a group restates the labels. More is slower."""
 
 
 @dataclass

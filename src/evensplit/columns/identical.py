@@ -19,6 +19,7 @@ from evensplit.model.agreement import number_label_sets
 from evensplit.model.union_find import link_rows
 
 SAMPLE = 2**14
+"""The rows sampled to estimate chance agreement. More detects rarer chances, and is slower."""
 BEYOND_CHANCE = 20
 """Identical pairs are copies if there are this many times more than chance would give.
 
@@ -27,6 +28,9 @@ values.
 """
 MANY_VALUES = 20
 MANY_COLUMNS = 12
+"""A table with this many varying columns, or a measurement with `MANY_VALUES` values, is detailed
+enough to skip the test of near misses. Lower takes more coincidences for copies.
+"""
 MAX_COPIES, MAX_COPIES_OF_TEXT = 25, 4
 """If rows repeat more often than this, the table is taken to have too few distinct values to tell
 copies by. The second limit is for a table with ids or text.

@@ -44,7 +44,9 @@ from evensplit.workers import run_each
 from evensplit.workers.blocks import side_by_side
 
 ROWS_WORTH_THREADS = 50_000
+"""With fewer rows, starting threads costs more time than it saves."""
 ROWS_WORTH_RELEASING = 1_000_000
+"""From this many rows, freed memory is returned to the system: slower, but a lower peak."""
 _NAMING_KINDS = {"key": "id", "group": "id", "subset": "category"}
 
 

@@ -43,6 +43,13 @@ class Audit:
     """The result of `audit`: the verdict, the findings and the tables behind them.
 
     Each held-out subset is compared with the reference subset, which is usually train.
+
+    Examples:
+        >>> import evensplit, pandas as pd
+        >>> table = pd.DataFrame({"label": [0, 1] * 50})
+        >>> result = evensplit.audit(table, ["train"] * 80 + ["test"] * 20)
+        >>> result.passed, result.sizes["rows"].tolist()
+        (True, [80, 20])
     """
 
     passed: bool
@@ -222,6 +229,13 @@ class Sweep(Advice):
 
     In the tables a ratio is text, such as `80/20` or `80/10/10`, and `method` is random, balanced
     or time. A ratio with more subsets than the data has groups appears only in `limits`.
+
+    Examples:
+        >>> import evensplit, pandas as pd
+        >>> table = pd.DataFrame({"label": [0, 1] * 1000})
+        >>> result = evensplit.sweep(table, ["80/20", "90/10"], trials=5)
+        >>> result.recommended, result.limits["held_out_rows"].tolist()
+        ((0.8, 0.2), [400, 200])
     """
 
     lowest_divergence: tuple[float, ...] | None

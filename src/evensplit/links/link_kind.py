@@ -21,13 +21,18 @@ Pieces = dict[str, dict[str, list[pa.Array]]]
 
 
 class LinkWords(NamedTuple):
-    """How the audit and the report speak of a kind of link.
+    """The phrases that the audit and the report use for a kind of link.
 
     Args:
         fault: What held-out rows do, as in "3 rows share a phone with another subset".
         subject: What was checked, as in "No leak in phones of {column}".
         are_copies: Linked rows are copies of each other, rather than members of a group.
         check: The audit check that reports a leak.
+
+    Examples:
+        >>> words = LinkWords("share a phone with another subset", "phones of {column}")
+        >>> words.subject.format(column="'caller'")
+        "phones of 'caller'"
     """
 
     fault: str
@@ -62,17 +67,17 @@ class PartitionCells:
 
 
 class LinkKind(ABC):
-    """A reason for rows to stay on one side of a split.
+    """The base class for a rule that finds rows which must stay in the same subset.
 
-    A package adds one by naming a subclass under the entry point `evensplit.links`.
-    It needs `name`, `words` and `link`, and `sketch` if it looks at cells. docs/architecture.md
-    has an example.
+    A package adds one by naming a subclass under the entry point `evensplit.links`. It needs
+    `name`, `words` and `link`, and `sketch` if it looks at cells. docs/architecture.md has a
+    complete example.
     """
 
     name: str
     words: LinkWords
     rank: int = 3
-    """Where found links cannot all be kept, the lowest rank is kept first."""
+    """If not all detected links can be kept, the kinds with the lowest rank are kept first."""
 
     @property
     def reason(self) -> str:
@@ -82,7 +87,7 @@ class LinkKind(ABC):
     def sketch(
         self, partition: PartitionCells, options: ColumnOptions
     ) -> Iterable[tuple[str, str, pa.Array | pa.ChunkedArray]]:
-        """What links are found by: the sketches' name, their column's, and a value for each row.
+        """Yield (name, column, array): per-row data from one partition, for `link` to compare.
 
         This runs on a thread or a Dask worker, and only for a partition that is new or changed.
         """
@@ -111,7 +116,7 @@ class LinkKind(ABC):
         return {}
 
     def keep(self, table: CompactTable) -> Mapping[str, pa.Array | pa.ChunkedArray]:
-        """By column, what to store of each row, or null, to know its copies once it has left.
+        """By column, a value per row (or null) to store, so a deleted row's copies are still found.
 
         Later releases must still link these values, so prefer a plain form to a tuned one.
         """

@@ -14,7 +14,17 @@ from evensplit.model.union_find import link_rows
 
 @dataclass(frozen=True)
 class LinkSet:
-    """The links of one kind in one column. A pair of similar rows is an id that both hold."""
+    """The links of one kind in one column: rows that hold the same id are linked.
+
+    An entry is one row holding one id. A pair of similar rows is an id that only those two hold.
+
+    Examples:
+        Rows 0 and 2 have the same patient, and row 3 has none:
+
+        >>> links = LinkSet("group", "patient", np.array([0, 1, 0, -1], dtype=np.int32))
+        >>> links.is_divided_by(np.array([0, 0, 1, 1]))
+        True
+    """
 
     kind: str
     column: str
@@ -24,15 +34,18 @@ class LinkSet:
     rows: NDArray[np.int32] | None = None
     """Per entry: the row that holds the id. None when each row has one entry, in order."""
     ids: pa.Array | None = None
-    """Per id: its text, under which the ledger remembers it. None if it means nothing later."""
+    """Each id's text, by which later runs recognise it. None if ids are valid only in this run."""
     similarity: NDArray[np.float32] | None = None
-    """Per id: how alike its rows are. None if they are equal. The weakest are given up first."""
+    """For each id, how similar its rows are.
+
+    None if they are equal. The weakest are dropped first.
+    """
     is_named: bool = True
     """The user asked for these links. Otherwise they were found."""
     is_binding: bool = True
     """The split keeps these rows together. Otherwise they are only audited."""
     note: str = ""
-    """Why found links gave way to the sizes, as a sentence. Empty if they did not."""
+    """A sentence on why detected links were dropped to meet the sizes. Empty if none were."""
     subject: str = ""
     """What was compared, if that is less than the kind implies."""
     exempt: str = ""
@@ -50,7 +63,7 @@ class LinkSet:
         return int(self.codes.max(initial=-1)) + 1 if self.ids is None else len(self.ids)
 
     def only(self, is_kept: NDArray[np.bool_]) -> "LinkSet":
-        """With the ids of the kept entries, and no others."""
+        """A copy in which only the entries marked `is_kept` have an id."""
         return replace(self, codes=np.where(is_kept, self.codes, -1))
 
     def is_divided_by(self, assignment: NDArray) -> bool:
@@ -68,7 +81,7 @@ class LinkSet:
 class Links:
     sets: Sequence[LinkSet]
     units: NDArray[np.int32] | None
-    """Rows that binding links join, directly or through others, share a number. None joins none."""
+    """Each row's unit: its connected component under the binding links. None if none are linked."""
 
     @classmethod
     def of(cls, sets: Sequence[LinkSet], n_rows: int) -> "Links":
@@ -86,9 +99,10 @@ class Links:
         return Links.of([one.take(is_kept) for one in self.sets], int(is_kept.sum()))
 
     def yielding_to(self, subsets: NDArray | None) -> "Links":
-        """Without the found links of units whose rows already lie in several `subsets`.
+        """Drop the detected links of units whose rows are already in different `subsets`.
 
-        That is how a split from before the links were known goes on. A free row has a negative one.
+        This lets a split that was made before those links were found continue. A row that is not
+        yet placed has a negative subset number.
         """
         if subsets is None or self.units is None:
             return self

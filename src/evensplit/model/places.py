@@ -12,6 +12,10 @@ EARTH_RADIUS = 6_371_008.8
 SMALLEST_BLOCK = 1.0
 
 _BLOCKS_WANTED, _FEWEST_BLOCKS, _GAPS_PER_BLOCK = 100, 30, 5
+"""The blocks to aim for, the fewest to accept, and a block's least width in gaps.
+
+More blocks balance labels better, but leave held-out rows nearer to train.
+"""
 _ROUND_SIZES = [step * 10.0**power for power in range(6, -1, -1) for step in (5, 2, 1)]
 _BAND_BITS = 32
 PLANE_REACH = 1 << (_BAND_BITS - 1)

@@ -10,6 +10,7 @@ from evensplit.options.marks import INHERITED, Flag
 from evensplit.options.validated import Options
 
 TEXT_SIMILARITY, EMBEDDING_SIMILARITY = 0.7, 0.95
+"""The default thresholds for near copies. Lower finds looser edits, but links unrelated rows."""
 
 Kind = Literal["flag", "soft", "count", "number", "date", "category", "tags"]
 

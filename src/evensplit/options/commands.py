@@ -1,4 +1,4 @@
-"""Writes parameters back as the command, or the call, that splits with them."""
+"""Turns parameters into a shell command or a Python call that the user can paste."""
 
 import glob
 import json
@@ -18,11 +18,11 @@ Dotted = dict[str, Any]
 _OPTIONS = {"conf": "--conf"} | {
     name: flag.name for name, flag in command_flags("run").items() if "pairs" not in flag.reads
 }
-"""Any other parameter goes through `--set`."""
+"""The command-line option of each parameter that has one. Others go through `--set`."""
 
 
 def given_parameters(parameters: Mapping[str, Any]) -> Dotted:
-    """Those of a `Parameters.model_dump` that differ from the defaults."""
+    """The parameters in a `Parameters.model_dump` that differ from their defaults."""
     given = _dotted(parameters)
     unset: dict[str, Any] = {"input": "-", "output": "-"}
     if given.get("audit.fail_on", ()) != list(AuditOptions().fail_on) and "audit" in parameters:
@@ -47,7 +47,7 @@ def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
 
 
 def pooling_command(given: Dotted, changes: Mapping[str, Any], are_tables: bool = True) -> str:
-    """The command that pools a split made elsewhere, and splits it afresh inside its output."""
+    """The command that merges the subsets of an audited split and splits them again."""
     if "namespace" in given:
         return ""  # The project needs a pipeline that splits.
     pooled: Dotted = _unsplit(given) | {"output": f"{given['output'].rstrip('/')}/split"}
@@ -56,7 +56,7 @@ def pooling_command(given: Dotted, changes: Mapping[str, Any], are_tables: bool 
         return ""  # No one input holds files of different stores.
     if paths:
         pooled |= _common_folder(paths) if len(paths) > 1 else {"input": paths[0]}
-    # Each file's rows go to every subset under its name, and test/test.csv would seem whole.
+    # Subsets keep their source files' names, so prefix those: train/test.csv would mislead.
     names = pooled.get("partitions") or ()
     is_misleading = any(
         subset in name for subset in given.get("subset_files", ()) for name in names
@@ -86,7 +86,7 @@ def _dotted(parameters: Mapping[str, Any]) -> Dotted:
 
 
 def _unsplit(given: Dotted) -> Dotted:
-    """The column that named the old subsets would now pin the rows to them."""
+    """Ignore the column of the old subset names, which would otherwise pin every row."""
     rest = dict(given)
     if column := rest.pop("columns.subset_column", None):
         rest["columns.ignore"] = [*rest.get("columns.ignore", ()), column]
@@ -122,7 +122,7 @@ def _option(name: str, value: Any) -> Iterator[str]:
 
 
 def _as_list(value: Any) -> str | None:
-    """None if commas would not keep the items apart, or a terminal would not show them."""
+    """Join the items with commas, or return None if one has a comma or is not printable."""
     if isinstance(value, dict):
         value = [f"{name}={item}" for name, item in value.items()]
     items = list(map(str, value if isinstance(value, list | tuple) else [value]))

@@ -1,4 +1,4 @@
-"""Remedies for `kedro run`, which has parameters and no options."""
+"""Rewrites the command-line options in messages as parameters for `kedro run`."""
 
 import json
 import re
@@ -50,9 +50,9 @@ def kedro_command(changes: Mapping[str, Any], namespace: str) -> str:
 
 
 def as_launched(text: str, run_params: Mapping[str, Any]) -> str:
-    """`text` with this run's own options in each offer, since a second `--params` ends the first.
+    """Add this run's own options to each command in `text`, so that it can be pasted as it is.
 
-    `run_params` is what Kedro hands to its hooks.
+    Kedro keeps only the last `--params`, so they are merged. `run_params` is what hooks receive.
     """
     items = _items(run_params.get("runtime_params") or {}, "")
     given = ",".join(it for it in items if not re.match(r"(.*\.)?(fresh|keep_rows|run_id)=", it))

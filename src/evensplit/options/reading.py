@@ -33,7 +33,7 @@ def _not_a_flag(value: Any) -> Any:
 
 
 def _as_names(value: Any) -> Any:
-    """The command line gives one string, or a list in which YAML has made numbers of some."""
+    """Accept column names as one comma-separated string, or as a list that may hold numbers."""
     if isinstance(value, str):
         return [name.strip() for name in value.split(",")]
     return list(map(str, value)) if isinstance(value, list) else value
@@ -64,7 +64,7 @@ class ReadOptions(Options):
     sheet_name: str | NonNegativeInt | None = None
     """A sheet's name, or its position from 0. None takes the only sheet that has cells."""
     folders: Literal["classes", "samples"] | None = None
-    """What folders are whose images, or recordings, have the same names. None looks at a few."""
+    """Whether folders that repeat the same file names are classes or samples. None infers it."""
     prefix: Annotated[str, Field(pattern=r"^[\w-]*$", exclude_if=operator.not_)] = ""
     """Goes before each table's name: with `from_`, rows of test.csv go to train/from_test.csv."""
 

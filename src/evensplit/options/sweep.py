@@ -36,6 +36,7 @@ Ratios = Annotated[tuple[Ratio, ...], Field(min_length=1), BeforeValidator(_as_r
 
 TWO_WAY_RATIOS = ((0.5, 0.5), (0.7, 0.3), (0.8, 0.2), (0.9, 0.1))
 USUAL_TRIALS = 30
+"""Random splits per ratio by default. More gives steadier percentages, and takes longer."""
 
 
 class SweepOptions(ScoringOptions):

@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BATCHES_PER_THREAD, _LONGEST_BATCH = 50, 256
+"""Smaller batches share the work among threads more evenly, with more overhead."""
 
 
 def run_each(

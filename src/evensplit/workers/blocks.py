@@ -13,6 +13,7 @@ from evensplit.workers import run_each
 Result = TypeVar("Result")
 
 BLOCK_ROWS = 1 << 19
+"""The rows per block. Smaller blocks use more cores on mid-sized tables, with more overhead."""
 
 
 def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) -> list[Result]:

@@ -23,6 +23,7 @@ FEWEST_VALUES = 10
 FEWEST_OUTER = 30
 """The fewest distinct values for grouping by a level above the entity, such as pupils' schools."""
 _MOST_PAIRS_TRIED = 12
+"""How many columns are tried as the centre within which an id restarts. More is slower."""
 _CALENDAR = (12, 24, 31, 52, 53, 365, 366)
 """A counter with this many values may be a month, an hour, a day or a week, whatever its name."""
 

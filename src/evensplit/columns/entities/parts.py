@@ -15,6 +15,7 @@ from evensplit.inputs.samples.paths import subset_named
 from evensplit.model.buffers import any_holds, matches
 
 _MOST_FOLDERS, _MOST_WORDS = 3, 4
+"""How many folders of a path, and words of a name, are tried as an id. More is slower."""
 _FEWEST_NAMED, _FEWEST_KEPT = 3, 5
 """The distinct values that a part needs to be mentioned, and to be a group. Left/right has two."""
 _MOST_CLASSES = 20

@@ -18,6 +18,7 @@ from evensplit.columns.parsing.text_dates import look_like_dates, to_seconds
 from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
 
 FEWEST_ROWS = 4096
+"""The smallest sample. More finds weaker evidence, and slows every split."""
 ROWS_PER_ROOT = 40
 """A sample of 40√n rows holds about 800 pairs of one entity's rows, even at two rows per entity.
 

@@ -52,7 +52,9 @@ _RANDOM_ID = r"(?i)^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}
 _EMAIL = r"^[^@\s]+@[^@\s]+\.\pL+$"
 _NUMBERED = rf"(?i)^(?:{_ENTITY}[-_ ]?\d+|\pL{{1,12}}[-_]?\d{{3,}})$"
 _MOST = 0.8
+"""The share of values that must look like ids. Lower tolerates dirtier columns, and errs more."""
 HEAD = 256
+"""How many of a partition's first cells are checked for looking like ids. More is slower."""
 FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 4, 20, 100
 """The most distinct values at which an id-like column is still a category, not a group."""
 

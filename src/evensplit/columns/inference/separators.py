@@ -13,6 +13,7 @@ from evensplit.model.column_names import words_of
 
 SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
+"""The distinct cells sampled to choose a separator. More sees rarer tags, and is slower."""
 _FEW_CELLS = 5
 _TAG_WORDS = {"tags", "keywords"}
 

@@ -25,7 +25,9 @@ Lower also searches columns of names, codes or occasional remarks for copies.
 _CATEGORY_ROWS, _FEWEST_TEXTS = 5, 10
 """Over 5 rows per distinct text make a category, unless it has 10 texts, mostly sentences."""
 _LEAST_BYTES, _SENTENCE_BYTES = 12, 60
+"""The shortest cell that can be prose, and the length from which it counts as a sentence."""
 _FIRST_OF_THREE_BYTES = 0xE0
+"""UTF-8 bytes from here up begin the characters of scripts without spaces, such as Chinese."""
 
 _FILE = r"^[^\n]{1,250}" + FILE_SUFFIX
 _SENTENCE = STOP + r"|\S \S+(?: \p{Ll}\S*){4}|(?:\p{Ll}\S* ){4}\S+ \S"

@@ -32,6 +32,7 @@ MOST_DRAWS = 200
 
 _FEWEST_DRAWS = 40
 _DRAWN_CELLS = 2_000_000
+"""The budget of random splits times bins. More splits steady the chance bands, and take longer."""
 _OTHER_MEASURES = [*list(measures.MEASURES)[1:], "ks_statistic", "wasserstein"]
 _COLUMN_TYPES: dict[str, type] = {
     **dict.fromkeys(["variable", "subset", "verdict"], str),

@@ -17,6 +17,7 @@ from evensplit.options.audit import ScoringOptions
 from evensplit.workers.blocks import gather
 
 _BLOCK_BINS = 10_000
+"""The bins that are simulated at once. More means fewer passes over the rows, and more memory."""
 
 
 @dataclass(frozen=True)

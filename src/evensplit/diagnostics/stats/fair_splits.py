@@ -19,11 +19,17 @@ from evensplit.diagnostics.stats.sides import SamplingUnits
 
 _USUAL_BUNDLES = (200, 2000)
 _USUAL_CELLS = 2_000_000
+"""The budget of bundles times bins. More bundles give more varied splits, and take longer."""
 _MANY_UNITS = 1 << 19
+"""Above this many units, shortcuts that avoid a full shuffle are faster."""
 _MOST_DRAWN = 10**9
+"""NumPy's hypergeometric sampler takes no larger population."""
 _CACHED_CELLS = 600_000
+"""The smaller budget for a long table, so that the counts stay in the CPU cache."""
 _MOST_CELLS = 30_000_000
+"""The memory limit on bundles times bins, even if a tiny hold-out wants more bundles."""
 _BUNDLES_PER_SUBSET = 20
+"""The bundles wanted in the smallest hold-out. More matches its size better, and is slower."""
 
 
 @dataclass(frozen=True)

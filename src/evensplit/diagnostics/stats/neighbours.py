@@ -12,6 +12,7 @@ from evensplit.model.ranks import mid_ranks
 from evensplit.model.variables import MISSING, Variables
 
 _ROWS_PER_CELL = 10
+"""The average rows per grid cell. Fewer detects more local patterns, with more noise."""
 _SHUFFLES_FOR_A_MEAN = 5
 
 

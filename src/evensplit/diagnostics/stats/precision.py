@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from evensplit.errors import counted
 
 TYPICAL_SCORE = 0.8
+"""The accuracy or recall at which intervals are quoted. They are wider for a score nearer 0.5."""
 
 _NORMAL_95 = 1.959964
 

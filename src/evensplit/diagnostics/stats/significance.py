@@ -20,6 +20,7 @@ WEIGHTS = {"missingness": 3, "location": 8, "spread": 2, "frequency": 4, "shape"
 """Each test's share of a variable's error rate. The first significant one names the shift."""
 
 _ENOUGH_FOR_CHI_SQUARE = 8
+"""The expected count that a bin needs. Lower tests more bins, with less accurate p-values."""
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,14 @@ from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
 _CELLS_PER_SPLIT = 300_000
+"""The size of the sample that each trial splits. More is nearer a real split, and slower."""
 _FEWEST_UNITS, _ENOUGH_UNITS = 400, 2000
 _MOST_OVERRUN = 10
+"""How many times that size a sample may be, so that it reaches `_ENOUGH_UNITS` units."""
 _MANY_LABELS_PER_ROW = 5
 _MANY_LABELS = 1000
 _LOW_EFFORT = 0.1
+"""The engine's effort on hard labels. More lowers the scores slightly, and takes much longer."""
 
 
 @dataclass(frozen=True)

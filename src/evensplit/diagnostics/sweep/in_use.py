@@ -17,6 +17,7 @@ _TRAIN_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
 _USUAL_TRAIN_SHARES = (0.7, 0.8, 0.9)
 _USUAL_FOLDS = (3, 5, 10)
 _PLAINLY_SHORT = 0.9
+"""A hold-out under this share of its planned size is judged by its real size."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ from evensplit.options.workers import WorkerOptions
 
 _MOST_SCORES = 20_000_000
 _USUAL_SCORES = 2_000_000
+"""The scores kept by default, and at most `_MOST_SCORES`.
+
+More allows more trials, in more memory.
+"""
 _FEWEST_TRIALS = 8
 
 

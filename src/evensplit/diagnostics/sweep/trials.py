@@ -18,6 +18,7 @@ from evensplit.workers import run_each
 Ratio = tuple[float, ...]
 
 _BATCH = 32
+"""The random splits scored in one task. More has less overhead, and takes more memory."""
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,10 @@ from evensplit.errors import quoted
 from evensplit.model.variables import BinnedColumn
 
 LEAST_EFFECT = 0.03
+"""The share of the labels' variance worth a warning. Lower warns of effects too small to matter."""
 _MOST_ROWS = 5000
 _MOST_SHUFFLES = 2000
+"""This and `_MOST_ROWS` cap the test's time, at the cost of missing faint effects."""
 _UNSEEN = {"time": "later times", "place": "new places"}
 
 

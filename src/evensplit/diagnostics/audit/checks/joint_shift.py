@@ -26,6 +26,7 @@ from evensplit.model.ranks import mid_ranks
 _FOLDS = Remedy("Scores may depend on the draw. Use larger hold-outs, or folds.")
 _MOST_ROWS = 4000
 _MOST_INPUTS = 128
+"""This and `_MOST_ROWS` cap the classifier's time, at the cost of missing faint shifts."""
 _TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
 
 

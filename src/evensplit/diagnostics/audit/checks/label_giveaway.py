@@ -30,6 +30,7 @@ _LEAST_ERRORS = 25
 _LEAST_OF_A_CLASS = 0.1
 """The share of a class that missingness must identify. Lower flags columns that barely help."""
 _SAMPLE_CELLS, _FEWEST_ROWS, _MOST_ROWS = 500_000, 1000, 50_000
+"""The sample's size in cells, and its bounds in rows. More finds rarer classes' leaks, slowly."""
 
 
 def check(audited: AuditedSplit) -> Outcome:
