@@ -13,7 +13,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from evensplit import load
 from tests.docs import guide_data
-from tests.pipelines.support import PROJECT, evensplit
+from tests.pipelines.host_support import write_project
+from tests.pipelines.support import PROJECT, evensplit, kedro
 
 GUIDES = PROJECT / "docs/guides"
 
@@ -179,3 +180,19 @@ def test_nightly():
     grown = load("split")
     assert sizes(grown) == [320, 40, 40]
     assert all(pd.Index(first[name]["id"]).isin(grown[name]["id"]).all() for name in first)
+
+
+def test_kedro(tmp_path):
+    page = (GUIDES / "kedro.md").read_text()
+    files = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", page, re.S))
+    catalog = "reviews: {type: pandas.CSVDataset, filepath: data/reviews.csv}"
+    write_project(tmp_path, files | {"conf/base/catalog.yml": catalog})
+    guide_data.reviews("data/reviews.csv")
+
+    assert "Fitting on 240 rows, and tuning on 30." in kedro("run", cwd=tmp_path)
+    assert Path("data/splits/current/reports/report.html").exists()
+
+
+def test_every_guide_has_a_test():
+    names = {f"test_{page.stem.replace('-', '_')}" for page in GUIDES.glob("*.md")}
+    assert names <= globals().keys()

@@ -15,6 +15,7 @@ from evensplit.options.validated import Options
 from tests.pipelines.support import PROJECT, evensplit
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+GUIDES = sorted((PROJECT / "docs/guides").glob("*.md"))
 REFERENCE = PROJECT / "docs/parameters.md"
 
 
@@ -57,25 +58,25 @@ def test_commands_run(page, users_folder):
         evensplit(*arguments)
 
 
-def test_the_cron_line_runs(users_folder):
-    line = re.search(
-        r"^17 3 \* \* \* \S+ (.*) >>", (PROJECT / "docs/scheduling.md").read_text(), re.M
-    )
-    evensplit(*line[1].replace("/data/images", "images.csv").replace("/data/", "").split())
-
-
 def test_the_sample_parameters_are_valid():
     (sample,) = blocks(REFERENCE, "yaml")
     assert Parameters.of(**yaml.safe_load(sample)).split.shares == (0.7, 0.15, 0.15)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, *GUIDES, PROJECT / "CHANGELOG.md"], ids=lambda it: str(it.relative_to(PROJECT))
+)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
         assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.M) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/[^)#]*)\)", PAGES[0].read_text())
+    assert {PROJECT / it for it in listed} == {*PAGES[1:], *GUIDES}
 
 
 def test_the_reference_has_every_parameter_option_and_default():
