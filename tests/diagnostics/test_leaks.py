@@ -112,6 +112,7 @@ def test_a_found_group_fails_and_a_dropped_one_warns():
     rng = np.random.default_rng(0)
     ratings = pd.DataFrame(rng.integers(200, size=(2000, 2)), columns=["userId", "movieId"])
     ratings["label"] = ratings["userId"] % 3 + (rng.random(2000) < 0.2)
+    ratings["minutes"] = rng.random(2000)  # Without a feature, the ids would be the model's inputs.
     assert "shared_group" in failures(evensplit.audit(ratings, SUBSETS))
 
     audit = evensplit.audit(ratings, evensplit.split(ratings).assignment)

@@ -72,7 +72,7 @@ def test_the_time_may_be_numbers_and_the_key_and_sizes_may_be_rows():
         (["2024-01-01", "2024-01-02", "2024-02-30"], {}, "'2024-02-30' cannot be read: row 3"),
         (["13/02/2024", "02/14/2024", "01/01/2024"], {}, "'02/14/2024' cannot be read: row 2"),
         (["01/02/2024", "03/04/2024", "05/06/2024"], {}, "month first: row 1 .* day_first"),
-        ([1, 2, 3], {"gap": "7d"}, "takes no unit"),
+        ([1, 2, 3], {"gap": "7d"}, "with no unit"),
         (["2024-01-01", "2024-01-02", "2024-01-03"], {"gap": 7}, "one of the units"),
         ([1, 2, 3], {"cuts": [3, 2]}, "later than the one before"),
         ([1, 2, 3], {"cuts": [2, 9]}, "val would have no rows: 't' runs from 1 to 3"),

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from evensplit.errors import InputError, without_queries
 from evensplit.inputs.frames import ArrowPartition
@@ -43,6 +42,8 @@ class DeltaFile(ArrowPartition):
         return hashlib.sha256(json.dumps(entry, default=str).encode() + rows).hexdigest()
 
     def read(self) -> HintedTable:
+        import pyarrow.parquet as pq
+
         with self.file.refusing(OSError, pa.ArrowInvalid), self.file.open() as stream:
             stored = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us").read()
         table = pa.table({it.name: self._column(it, stored) for it in self.schema})

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError
@@ -38,6 +37,8 @@ class ArrowPartition(Partition):
     def write(
         self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
     ) -> list[str]:
+        import pyarrow.parquet as pq
+
         table, paths = self.read().table, [f"{subset}/{self.name}" for subset in subsets]
         for path, rows in zip(paths, subsets.values(), strict=True):
             with create(f"{folder}/{path}", storage_options) as file:
@@ -51,6 +52,8 @@ class FramePartition(ArrowPartition):
     source: Callable[[], pd.DataFrame] | pd.DataFrame
 
     def checksum(self) -> str:
+        import pyarrow.parquet as pq
+
         content = pa.BufferOutputStream()
         pq.write_table(self.read().table, content, compression="none")
         return hashlib.sha256(content.getvalue()).hexdigest()
