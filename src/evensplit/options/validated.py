@@ -1,8 +1,8 @@
 """The base class of all option models."""
 
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from evensplit.errors import InputError, suggestion
 
@@ -37,11 +37,3 @@ def _explain(error: ValidationError) -> str:
         cause = str(first["ctx"]["error"])
         return f"{place}: {cause}" if place else cause
     return f"{place} is {first['input']!r}. {first['msg']}."
-
-
-def _as_names(value: Any) -> Any:
-    return (value,) if isinstance(value, str) else value
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
-"""One name or several."""
