@@ -21,7 +21,8 @@ MODULES = [
 
 def run_examples(name):
     failed, attempted = doctest.testmod(importlib.import_module(name), verbose=False)
-    assert attempted and not failed
+    assert attempted
+    assert not failed
 
 
 @pytest.mark.parametrize("name", [it for it in MODULES if it != "evensplit.api.loading"])
