@@ -1,4 +1,4 @@
-"""`audit` and `sweep`: is this split sound, and which ratio can the data afford?"""
+"""`audit`, which checks a split, and `sweep`, which recommends a train/test ratio."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""`evaluate_split_divergence`: the sweep's random splits, on 20 equal-width bins."""
+"""`evaluate_split_divergence`: how often random splits leave each column's distribution alike."""
 
 from collections.abc import Iterable
 from typing import Any, SupportsFloat, SupportsIndex

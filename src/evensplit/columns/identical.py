@@ -50,7 +50,7 @@ class Witness(NamedTuple):
     """One column's values in the sampled rows, used to judge whether identical rows are copies."""
 
     values: NDArray | None
-    """None for an id or free text."""
+    """The values, as numbers or codes. None for a column of ids or free text."""
     is_measured: bool = False
     is_prose: bool = False
     """The column holds many different sentences, which are not repeated by chance."""

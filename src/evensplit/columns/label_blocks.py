@@ -30,7 +30,7 @@ class OneLabel(NamedTuple):
     column: str
     rows: NDArray[np.int32]
     counts: NDArray[np.int32] | None
-    """None for a flag."""
+    """The label's count in each of `rows`. None for a yes/no label."""
     unknown_rows: NDArray[np.int32]
 
 
@@ -45,7 +45,7 @@ class ManyLabels(NamedTuple):
 
 
 Encoded = OneLabel | ManyLabels | Binned
-"""A label or feature column in the form that is balanced."""
+"""A label or feature column, encoded as sparse labels or bin codes."""
 
 
 def name_order(name: str) -> tuple[str, str]:

@@ -44,7 +44,7 @@ class Excerpt:
 @dataclass(frozen=True)
 class Overlap:
     found: Sequence[Found] = ()
-    """For each fixed subset, and each audited one that has a copy."""
+    """The count of rows with a copy, for each fixed subset and each audited one that has any."""
     pairs: Sequence[Sequence[Excerpt]] = ()
     """Example pairs of copies that are in different subsets."""
 
@@ -134,7 +134,7 @@ def _texts(cells: pa.Table, row: int, table: CompactTable) -> dict[str, str]:
 
 
 def _best(first: dict[str, str], second: dict[str, str]) -> list[tuple[str, list[str]]]:
-    """The column of each row that shares most with the other's, and an excerpt of its text."""
+    """For each of two rows, the column that shares most text with the other, and an excerpt."""
     spans = {pair: shared_spans(first[pair[0]], second[pair[1]]) for pair in product(first, second)}
     best = max(spans, key=lambda pair: sum(end - start for start, end in spans[pair]), default=None)
     if best is None or not spans[best]:

@@ -89,9 +89,9 @@ class CompactTable:
     sketches: Mapping[str, Mapping[str, pa.ChunkedArray]] = field(default_factory=dict)
     """The per-row signatures used to find near copies, by kind (such as `text`) and column."""
     timeline: Timeline | None = None
-    """Only for a split by time."""
+    """Each row's time, in a split by time. Otherwise None."""
     places: Places | None = None
-    """Only for a split by place."""
+    """Each row's coordinates, in a split by place. Otherwise None."""
     class_numbers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each partition whose annotations number their classes: the class name of each number."""
     row_unit: str = "row"
@@ -99,7 +99,9 @@ class CompactTable:
     repeats_by_chance: bool = False
     """Some rows are identical, but this was judged to be coincidence, so they are not linked."""
     input_ids: Mapping[str, pa.DictionaryArray] = field(default_factory=dict)
-    """Ids that train and the hold-outs are meant to share, as in a log or a split by time."""
+    """By column: ids that a model should see in train too, such as the users in a log of
+    ratings.
+    """
     id_hashes: NDArray[np.uint64] | None = None
     """Without a key: the part of `contents[:, 0]` that comes from a column of unique ids."""
     fixed: FixedFiles = field(default_factory=dict)

@@ -12,7 +12,7 @@ Use = Literal["kept", "likely", "input", "position"]
 
 @dataclass(frozen=True)
 class Entity:
-    """A column, a pair of columns or a part of one, whose values a model could memorise."""
+    """A detected id, such as a patient, from a column, a pair of columns or a part of a column."""
 
     columns: Sequence[str]
     pattern: str | None

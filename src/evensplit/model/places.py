@@ -64,7 +64,7 @@ class Places:
 
 
 def spell_distance(metres: float, is_planar: bool = False) -> str:
-    """As the options take it.
+    """Format a distance as the options accept it.
 
     >>> spell_distance(500), spell_distance(55_000)
     ('500m', '55km')

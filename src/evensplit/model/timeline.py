@@ -1,4 +1,4 @@
-"""When each row happened, for a split whose subsets follow each other."""
+"""The rows' times, for a split by time."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -72,7 +72,10 @@ class Parameters(RerunOptions):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], project: Path) -> Self:
-        """Validate the parameter files. The example's columns apply to the example alone."""
+        """Validate the parameter files.
+
+        With no `input`, use the bundled example and its columns.
+        """
         values = {name: value for name, value in config.items() if value is not None}
         example = Example.of(**values.pop("example"))
         if "input" not in values:

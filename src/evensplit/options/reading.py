@@ -46,11 +46,11 @@ class ReadOptions(Options):
     format: FormatName | None = None
     """The format of files whose suffix leaves it open: .json, .txt, .dat, .data or none."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    """None detects UTF-8, UTF-16, UTF-32 and Windows-1252."""
+    """The text encoding. None detects UTF-8, UTF-16, UTF-32 and Windows-1252."""
     sep: Character | None = None
-    """None detects commas, semicolons, tabs and bars."""
+    """The delimiter. None detects commas, semicolons, tabs and bars."""
     quotechar: Annotated[Character | None, BeforeValidator(lambda text: text or None)] = '"'
-    """None takes quotes as ordinary text."""
+    """The quote character. None takes quotes as ordinary text."""
     escapechar: Character | None = None
     """The character that makes the next one literal, such as the backslash that Spark writes."""
     skiprows: NonNegativeInt = 0

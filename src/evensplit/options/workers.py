@@ -1,4 +1,4 @@
-"""Where the work on partitions and trials runs."""
+"""The options that choose between local threads and a Dask cluster."""
 
 from typing import Annotated
 
@@ -12,7 +12,7 @@ class WorkerOptions(Options):
     scheduler: Annotated[
         str | None, Flag("Work on this Dask scheduler, or on 'local'.", "ADDRESS")
     ] = None
-    """`local` starts a cluster on this machine. None uses threads."""
+    """A Dask scheduler's address, or `local` to start a cluster here. None uses threads."""
     threads: PositiveInt | None = None
     """Local threads. None uses one per core."""
     connect_timeout: PositiveFloat = 5

@@ -14,7 +14,9 @@ _BREAK = pa.scalar("\n", TEXT)
 
 
 def message_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | None:
-    """Each cell's strings, at any depth, a line each, but for system messages. None for no text.
+    """Join each cell's strings, at any depth, with newlines. None if the type holds no text.
+
+    System messages are left out.
 
     >>> chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
     >>> message_text(pa.array([chat])).to_pylist()

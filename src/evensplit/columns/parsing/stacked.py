@@ -15,7 +15,7 @@ from evensplit.inputs.text_numbers import are_mostly_numbers, are_words, read_nu
 from evensplit.model.buffers import TEXT, any_holds, codes_of, is_date, is_number, to_numpy
 
 MAX_CATEGORIES = 1000
-"""Text with more distinct values is an id or free text, unless the options ask for it."""
+"""A text column with more distinct values is ids or free text, unless the options name it."""
 MAX_CATEGORY_BYTES = 200
 """Text with a cell longer than this is not a category either."""
 
@@ -48,14 +48,17 @@ class Texts:
         return np.append(values, np.array(missing, dtype=values.dtype))[self.codes]
 
     def recoded(self, replacements: pa.Array) -> "Texts":
-        """With each distinct text replaced. Equal replacements merge, and null is missing."""
+        """A copy with each distinct text replaced.
+
+        Equal replacements merge, and null is missing.
+        """
         if replacements.equals(self.distinct):
             return self
         encoded = replacements.dictionary_encode()
         return Texts(encoded.dictionary, self.spread(codes_of(encoded), -1))
 
     def trimmed(self) -> "Texts":
-        """Without spaces around, and with one spelling for accents and for spaces."""
+        """A copy with surrounding spaces removed, and Unicode accents and spaces normalised."""
         texts = self.distinct
         if pc.string_is_ascii(texts).false_count:
             texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), _OTHER_SPACES, " ")
@@ -133,7 +136,7 @@ class StackedColumn:
         return numbers, sorted(self.spelled.distinct.filter(is_word).to_pylist())
 
     def as_dates(self, day_first: bool | None) -> NDArray[np.float64] | None:
-        """Seconds since 1970. None unless every cell is a date."""
+        """The cells as seconds since 1970. None unless every cell is a date."""
         numeric = (piece for piece in self.pieces if is_number(piece.type))
         if not all(np.isnan(to_numpy(piece)).all() for piece in numeric):
             return None

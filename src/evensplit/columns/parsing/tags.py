@@ -41,7 +41,7 @@ def _text(value: str) -> pa.Scalar:
 
 
 def mark_lists(cells: pa.Array, column: str) -> pa.Array:
-    """Lists of tags, and maps or structs of counts, as marked lists."""
+    """Encode lists of tags, or maps or structs of counts, as text with `ITEM` before each tag."""
     if pa.types.is_struct(cells.type):
         entries = [
             _with_count(_text(ITEM + field.name), plain(child), column).fill_null(_text(""))
@@ -108,7 +108,7 @@ def are_marked(texts: pa.Array) -> NDArray[np.bool_]:
 def parse_tags(
     texts: pa.Array, separator: str | None, column: str, count_repeats: bool = False
 ) -> tuple[csr_array, list[str]]:
-    """A row of counts per cell, and the tags in order of name."""
+    """Parse cells into a sparse matrix of tag counts, a row per cell, and the sorted tag names."""
     tokens, starts = split_tags(texts, separator)
     encoded = tokens.dictionary_encode()
     codes, tags = codes_of(encoded), pc.utf8_trim_whitespace(encoded.dictionary)

@@ -19,7 +19,7 @@ _TENTHS = 10
 
 @dataclass(frozen=True)
 class Crossing:
-    """The entries of a link set whose id lies in several subsets."""
+    """The ids of a link set that occur in several subsets, with an entry per row that holds one."""
 
     ids: NDArray
     """Those ids, in rising order."""

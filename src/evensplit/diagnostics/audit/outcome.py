@@ -22,7 +22,7 @@ class Cases:
     subsets: Sequence[str]
     rows: NDArray
     copies: Sequence[str] | None = None
-    """Where a value is a row: one of its copies in another subset."""
+    """If the values name rows: for each, one of its copies in another subset."""
 
     def first_few(self) -> str:
         if self.copies:

@@ -99,7 +99,7 @@ class Bins:
     roles: NDArray[np.object_]
     kinds: NDArray[np.object_]
     many_above: NDArray[np.int64]
-    """Per label, the count above which a row has many."""
+    """For each label, the count above which a row goes in the "many" bin and not the "yes" bin."""
     is_mirror: NDArray[np.bool_]
     """Marks the "no" class of a single yes/no label, which would only repeat the "yes" score."""
     is_missing: NDArray[np.bool_]

@@ -1,4 +1,4 @@
-"""The advice in words: first whether this split is enough, then what to do, then rare labels."""
+"""Writes the advice: whether this split is enough, what to do, and which labels are too rare."""
 
 import math
 from collections.abc import Iterator, Mapping

@@ -77,7 +77,7 @@ def _classify(split: CountedSplit, subset: int) -> tuple:
 
 
 def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
-    """Some rows of both sides, and each one's unit and half. A group's rows share a half."""
+    """Sample rows of both sides, with each one's unit and fold (0 or 1). A group is in one fold."""
     half_of_unit = np.full(sides.units.count, -1, dtype=np.int8)
     for side in (sides.held, sides.reference):
         own = np.flatnonzero(side)
