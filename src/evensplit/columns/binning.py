@@ -13,9 +13,9 @@ from evensplit.model.variables import MISSING, BinnedColumn
 from evensplit.workers.blocks import in_blocks
 
 QUANTILES = 160
-"""Halves down to 32nds, deciles and 20 bins are all exact merges of these."""
+"""160 quantile bins merge exactly into 2, 4, 8, 10, 16, 20 or 32."""
 COARSE_QUANTILES = 40
-"""For the features of a wide table, whose codes would otherwise outweigh its cells."""
+"""Used when a table has over `MANY_COLUMNS` columns: coarser bins, for less memory."""
 MANY_COLUMNS = 2000
 WIDTH_BINS = 20
 MAX_WIDTH_BINS = 64
@@ -23,15 +23,16 @@ MAX_OWN_CODES = 254
 POOLED = "(other)"
 
 _SAMPLE_ROWS = 1 << 17
-"""The quantiles of so many rows are off by about a thousandth of the column."""
+"""Rows sampled for quantiles, which are then off by about 0.1% of the rows. More is slower."""
 _MOST_CELLS = 1 << 14
+"""The cells of the lookup grid. More saves binary searches, but no longer fits the CPU cache."""
 
 
 class Binned(NamedTuple):
     column: BinnedColumn
     codes: NDArray[np.uint8]
     ranks: NDArray[np.int32] | None = None
-    """For a target, as in `Variables`."""
+    """Only for a target. See `Variables.ranks`."""
 
 
 def ordered_codes(columns: Sequence[Binned]) -> list[NDArray[np.uint8]]:
@@ -47,9 +48,9 @@ def bin_numbers(
     n_quantiles: int = QUANTILES,
     sample: NDArray | None = None,
 ) -> Binned:
-    """Cut at the quantiles and at equal widths, so that either binning is a merge of codes.
+    """Bin a numeric column at both its quantiles and equal widths, so either can be had by merging.
 
-    With a `sample` of rows, the quantiles are theirs, which spares a sort of the whole column.
+    With a `sample` of row indices, the quantiles come from those rows, which saves a full sort.
     """
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
         raise InputError(f"bins is {width_bins}. Choose from 1 to {MAX_WIDTH_BINS}.")
@@ -66,7 +67,10 @@ def bin_numbers(
 
 
 def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
-    """The `sample` for a long table. None for a short one, whose quantiles are exact."""
+    """The rows of a long table to take quantiles from.
+
+    None for a short one, which uses them all.
+    """
     step = len(shuffled_rows) // _SAMPLE_ROWS
     return np.sort(shuffled_rows[::step]) if step >= 4 else None
 
@@ -74,7 +78,7 @@ def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
 class _Coded(NamedTuple):
     codes: NDArray[np.uint8]
     sizes: NDArray[np.int64]
-    """Per code, like the fields below."""
+    """The number of rows with each code. The fields below are also per code."""
     lows: NDArray[np.float64]
     highs: NDArray[np.float64]
     sums: NDArray[np.float64]
@@ -105,7 +109,7 @@ def _by_ends(values: NDArray[np.float64], ends: NDArray[np.float64]) -> _Coded:
 def _sampled_ends(
     values: NDArray[np.float64], sample: NDArray, width_bins: int, n_quantiles: int
 ) -> NDArray[np.float64] | None:
-    """None if the column may have so few values that each gets a code. Those sort quickly."""
+    """Bin edges from a sample, or None if the column may have few enough values for a bin each."""
     if _starts_of_few(ordered := _in_order(values[sample]), n_quantiles) is None:
         return _code_ends(ordered, _finite_range(values), width_bins, n_quantiles)
     return None
@@ -136,7 +140,7 @@ def _finite_range(values: NDArray[np.float64]) -> tuple[float, float]:
 def _code_ends(
     ordered: NDArray[np.float64], finite: tuple[float, float], width_bins: int, n_quantiles: int
 ) -> NDArray[np.float64]:
-    """The highest value that each code but the last can hold. Infinities get their own."""
+    """The upper edge of every bin but the last. Infinities get bins of their own."""
     quantiles = ordered[np.arange(n_quantiles) * len(ordered) // n_quantiles]
     # A value that fills several quantiles, such as a common zero, gets a code to itself.
     common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
@@ -148,7 +152,7 @@ def _code_ends(
 
 
 def _find_codes(values: NDArray[np.float64], ends: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """How many of the rising `ends` lie below each value."""
+    """Each value's bin: the number of the sorted `ends` that are below it."""
     padded, codes = np.full(256, np.nan), np.empty(len(values), dtype=np.uint8)
     padded[1 : len(ends) + 1] = ends
     # The outermost ends may lie far off, where they would stretch the grid.
@@ -162,7 +166,10 @@ def _find_codes(values: NDArray[np.float64], ends: NDArray[np.float64]) -> NDArr
 def _search(
     values: NDArray, ends: NDArray, low: float, scale: float, below: NDArray, codes: NDArray
 ) -> None:
-    """An even grid settles most values. `below` gets the number of ends before each cell."""
+    """Write each value's bin to `codes`: by a lookup in an even grid, or else by binary search.
+
+    `below` is filled with the number of bin edges before each grid cell.
+    """
     last = len(below) - 2.0
     for end in ends:
         below[_cell(end, low, scale, last) + 1] += end == end
@@ -183,7 +190,7 @@ def _search(
 
 @kernel_step
 def _cell(value: float, low: float, scale: float, last: float) -> int:
-    """It never falls as the value rises, whatever the rounding. NaN is in the first."""
+    """The grid cell of a value. It is monotonic despite rounding, and NaN goes to cell 0."""
     place = (value - low) * scale
     place = place if place > 0 else 0.0
     return np.uint32(place if place < last else last)  # type: ignore[return-value]
@@ -200,7 +207,10 @@ def _tally_codes(values: NDArray[np.float64], codes: NDArray[np.uint8], tally: N
 
 
 def bin_categories(name: str, codes: NDArray, categories: Sequence[str]) -> Binned:
-    """`codes` index `categories`, whose order breaks ties in size, and are -1 where missing."""
+    """Bin a categorical column, commonest category first, pooling the rarest if there are too many.
+
+    `codes` index `categories`, with -1 for missing.
+    """
     sizes = np.bincount(codes + 1, minlength=len(categories) + 1)[1:]
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     own, pooled = ranked[:MAX_OWN_CODES], ranked[MAX_OWN_CODES:]
@@ -215,7 +225,7 @@ def bin_categories(name: str, codes: NDArray, categories: Sequence[str]) -> Binn
 
 
 def bin_flags(name: str, numbers: NDArray) -> Binned | None:
-    """A feature of 1 and 0, or of 1 and -1, as two categories. None for any other numbers."""
+    """Bin a 1/0 or 1/-1 feature as the categories no and yes. None for any other numbers."""
     if not are_flags(present(numbers[:64])):  # The first few settle it for most columns.
         return None
     known = present(numbers)
@@ -225,7 +235,7 @@ def bin_flags(name: str, numbers: NDArray) -> Binned | None:
 
 
 def stack_codes(binned: Sequence[Binned], n_rows: int) -> NDArray[np.uint8]:
-    """Rows x columns, filled in blocks of rows that stay in the cache."""
+    """Stack the columns' codes as (n_rows, n_columns), in blocks of rows that fit the CPU cache."""
     codes = np.empty((n_rows, len(binned)), dtype=np.uint8)
 
     def fill(block: slice) -> None:

@@ -1,6 +1,6 @@
-"""The fast way from a matrix of flags, soft labels or counts to sparse labels.
+"""A fast path from a matrix of flags, soft labels or counts to sparse labels.
 
-A property test holds it equal to reading the columns of a table one by one.
+A property test checks that it gives the same result as reading the columns one by one.
 """
 
 from collections.abc import Sequence
@@ -33,8 +33,8 @@ def sparse_rows(values: NDArray, indices: NDArray, indptr: NDArray, n_columns: i
 def matrix_labels(matrix: Any, names: Sequence[str] | None = None) -> Labels | None:
     """The labels in a matrix, or None unless it is all flags, all soft labels or all counts.
 
-    A bare or sparse matrix of whole numbers is how `assign` is told of counts. Dense columns with
-    `names` may be classes or measurements too.
+    Integers are counts in an unnamed or sparse matrix. In dense columns with `names` they may be
+    classes or measurements, so those give None.
     """
     n_rows, n_columns = matrix.shape
     require_within(n_columns, MAX_LABELS, "labels")
@@ -69,7 +69,7 @@ def matrix_labels(matrix: Any, names: Sequence[str] | None = None) -> Labels | N
 
 
 def _canonical(matrix: Any) -> tuple[NDArray, NDArray, NDArray]:
-    """Sorted cells without repeats. They share no memory that anyone writes to."""
+    """The CSR values, indices and row starts of a sparse matrix, sorted and without duplicates."""
     if matrix.format == "coo" and matrix.dtype.kind in "iu":
         matrix = matrix.astype(np.int64)  # Conversion adds up repeats, which could overflow.
     rows = matrix.tocsr()

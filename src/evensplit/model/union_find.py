@@ -1,4 +1,4 @@
-"""Turns ids into units: rows that share an id, directly or through other rows."""
+"""Connected components: a unit is the rows that share an id, directly or through other rows."""
 
 from collections.abc import Sequence
 from itertools import zip_longest

@@ -36,17 +36,17 @@ _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133
 _NUMBER, _MOMENT, _DURATION = np.uint64(2), np.uint64(4), np.uint64(6)
 _FEW_VALUES = 256
 _YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
-# Frozen with the hash, and so not the list of missing values that all other code shares.
+# Part of the stored hash, so it must not follow the list of missing values used elsewhere.
 _GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _SPELLED = pa.array([*_YES, *_NO, *_GAPS], TEXT)
 _SPELLED_VALUES = np.repeat([1.0, 0.0, np.nan], [len(_YES), len(_NO), len(_GAPS)])
 _NESTED_BYTES = 1 << 21
-"""Hashed at a time. Each item of a list, such as an embedding, takes some 50 bytes meanwhile."""
+"""Bytes of a list column hashed at once. Hashing takes about 50 bytes of memory per list item."""
 _ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
 class _Words(NamedTuple):
-    """Two words per cell. The second is 0 for an empty cell alone."""
+    """Each cell as two 64-bit words. The second is 0 only if the cell is empty."""
 
     first: NDArray[np.uint64]
     second: NDArray[np.uint64]
@@ -59,7 +59,7 @@ def add_column(
     numbers: NDArray | None,
     has_semicolons: bool,
 ) -> None:
-    """Add plain `cells` to their rows' hashes. Text comes with its `plain_numbers`."""
+    """Add one column to the row `hashes`, in place. For text, `numbers` is its `plain_numbers`."""
 
     def add(rows: slice) -> None:
         own = None if numbers is None else numbers[rows]
@@ -87,7 +87,7 @@ def _add_cells(
 
 
 def _add_few_integers(hashes: NDArray[np.uint64], name: str, cells: pa.Array) -> bool:
-    """Flags and small counts take few values, so each is hashed once. False for other cells."""
+    """A fast path for small integers that hashes each value once. False if it does not apply."""
     is_integer = pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
     if not is_integer or cells.null_count or len(cells) < 16 * _FEW_VALUES:
         return False
@@ -101,12 +101,12 @@ def _add_few_integers(hashes: NDArray[np.uint64], name: str, cells: pa.Array) ->
 
 
 def hash_cells(hashes: NDArray[np.uint64]) -> pa.Array:
-    """Rows x 2 words as a column, without a copy."""
+    """View (n_rows, 2) hashes as an Arrow column of 16-byte values, without a copy."""
     return pa.Array.from_buffers(pa.binary(16), len(hashes), [None, pa.py_buffer(hashes)])
 
 
 def hash_words(cells: pa.ChunkedArray) -> NDArray[np.uint64]:
-    """Such a column as rows x 2 words again. The first words lie together, for the ledger."""
+    """The reverse of `hash_cells`. Column-major, since the ledger reads the first words alone."""
     words, start = np.empty((len(cells), 2), np.uint64, order="F"), 0
     for chunk in filter(len, cells.chunks):
         own = np.frombuffer(chunk.buffers()[1], np.uint64, 2 * len(chunk), 16 * chunk.offset)
@@ -221,7 +221,7 @@ def _hash_bytes(
     first: NDArray[np.uint64],
     second: NDArray[np.uint64],
 ) -> None:
-    """Fill in the cells that have no words yet, eight bytes a step."""
+    """Hash the bytes of each non-empty cell that has no hash yet, eight bytes at a time."""
     eight = np.uint64(8)
     for row in range(len(first)):
         at, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
@@ -285,7 +285,11 @@ class SortedHashes(NamedTuple):
 
 
 def sort_hashes(hashes: NDArray[np.uint64]) -> SortedHashes:
-    """Sorts words that hold a hash's start and its row, which is far quicker than an argsort."""
+    """Sort the rows by hash, and mark repeats.
+
+    Packing each hash's high bits and its row number into one integer and sorting those is far
+    quicker than an argsort.
+    """
     row_bits = np.uint64(len(hashes).bit_length())
     packed, order = hashes[:, 0] >> row_bits, np.arange(len(hashes), dtype=np.int64)
     packed <<= row_bits

@@ -20,6 +20,7 @@ from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.workers.blocks import sum_of_blocks
 
 MOST_PAIRED_LABELS = 256
+"""LPD covers the pairs of this many labels. Its memory grows with their square."""
 
 _DRAWS = 21
 _TYPES = {"measure": str, "value": float, "chance": float, "meaning": str}
@@ -49,7 +50,10 @@ def label_set_table(split: CountedSplit, shares: tuple[float, ...]) -> pd.DataFr
 
 
 def odds_gap(rows: NDArray, sizes: NDArray) -> NDArray:
-    """`rows` ends in subsets x labels, and `sizes` in subsets. No side counts as under one row."""
+    """The mean difference between a label's odds in a subset and overall (LD, or LPD for pairs).
+
+    `rows` has shape (..., n_subsets, n_labels), and `sizes` has shape (..., n_subsets).
+    """
     totals, sizes = rows.sum(axis=-2, keepdims=True), sizes[..., None]
     overall = totals / np.maximum(sizes.sum(axis=-2, keepdims=True) - totals, 1)
     return _mean_over_present(np.abs(rows / np.maximum(sizes - rows, 1) - overall), totals)
@@ -70,7 +74,7 @@ def _median(values: NDArray) -> float:
 
 
 def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-    """Rows per label (draws x subsets x labels) and sizes of fair splits of the same sizes."""
+    """Draw random splits of the same sizes: their rows per subset and label, and their sizes."""
     bins = split.bins.labels_alone()
     if not split.hold_outs:
         return np.empty((0, 1, bins.n_labels)), np.empty((0, 1))
@@ -87,7 +91,7 @@ def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray
 
 
 def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Generator) -> float:
-    """Without groups a pair's count in a subset is hypergeometric. With them it is not known."""
+    """The median LPD of random splits, from hypergeometric draws. NaN if there are groups."""
     if split.pieces.are_groups:
         return np.nan
     distinct, repeats = np.unique(totals, return_counts=True)
@@ -99,7 +103,7 @@ def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Genera
 
 
 def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
-    """Subsets x the pairs that occur among the commonest labels."""
+    """Shape (n_subsets, n_pairs): the rows with each pair of the commonest labels."""
     bins = split.bins
     paired = np.sort(np.argsort(-totals, kind="stable")[:MOST_PAIRED_LABELS])
     places = np.full(len(bins.names), -1, dtype=np.int32)

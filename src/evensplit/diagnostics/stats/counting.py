@@ -15,7 +15,7 @@ _CACHED_COUNTS = 1 << 20
 
 
 def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArray]:
-    """Slots x bins, and the rows per slot. `slots` has a number per row; -1 leaves the row out."""
+    """Count rows by slot and bin, and by slot. `slots` has each row's slot, or -1 to skip it."""
     shape, (codes, bin_of_code, entry_starts, entries) = (n_slots, bins.ranges.n_bins), bins.of_rows
     # With many slots, the counts of only a few columns fit the processor's cache at once.
     width = max(_CACHED_COUNTS * codes.shape[1] // max(math.prod(shape), 1), 1)
@@ -36,7 +36,7 @@ def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArr
 
 
 def count_all(bins: Bins, variables: Variables) -> NDArray[np.int64]:
-    """Per bin, over all rows. The columns know their own sizes, so only labels are counted."""
+    """Count all rows by bin. Columns already know their counts, so only labels need a pass."""
     totals, starts = bincount(bins.of_rows.entries, None, bins.ranges.n_bins), bins.ranges.starts
     for lookup, column in zip(bins.of_rows.bin_of_code, variables.columns, strict=True):
         np.add.at(totals, lookup[: len(column.sizes)], column.sizes)
@@ -49,7 +49,7 @@ def count_all(bins: Bins, variables: Variables) -> NDArray[np.int64]:
 def count_subsets(
     bins: Bins, variables: Variables, assignment: NDArray, n_subsets: int, largest: int
 ) -> tuple[NDArray, NDArray]:
-    """As `count_bins`. The `largest` subset is what the others leave, so its rows need no visit."""
+    """Like `count_bins`, but faster: the `largest` subset's counts are found by subtraction."""
     slots = assignment | -(assignment == largest).view(np.int8)
     counts, sizes = count_bins(bins, slots, n_subsets)
     counts[largest] = count_all(bins, variables) - counts.sum(axis=0)
@@ -64,7 +64,7 @@ def _count(row_bins: RowBins, slots: NDArray, width: int, counts: NDArray, sizes
         end = min(first + width, codes.shape[1])
         for row in range(len(slots)):
             if slots[row] >= 0:
-                # Unsigned indices spare the test for a negative one.
+                # An unsigned index saves numba's check for a negative one.
                 place = np.uint32(slots[row])
                 for column in range(np.uint32(first), np.uint32(end)):
                     counts[place, np.uint32(bin_of_code[column, codes[row, column]])] += 1

@@ -1,7 +1,7 @@
-"""How far each group lies from the average, for every bin and score, in a fixed amount of memory.
+"""Summarises each group's deviation from the average, per bin and score, in fixed memory.
 
-A group's residual is its count in a bin (or its sum of a score) minus what its size would predict.
-A hold-out's surplus is the sum of its groups' residuals, so these decide what chance can do.
+A group's residual is its count in a bin (or its sum of a score) minus what its size predicts. A
+hold-out's excess is the sum of its groups' residuals, so they determine its null distribution.
 Residuals within a factor of two of each other are pooled, keeping their sum of squares.
 """
 
@@ -21,20 +21,23 @@ _SMALLEST_OCTAVE = -6
 
 
 class RankScores(NamedTuple):
-    """Two scores for each ordered variable, numbered on from the bins."""
+    """A location score and a spread score for each ordered variable, numbered after the bins."""
 
     of_bin: NDArray[np.float64]
-    """Bins x 2. A variable's first bin scores 0, so rows without a label need no visit."""
+    """Shape (n_bins, 2).
+
+    A variable's first bin scores 0, so rows without a label can be skipped.
+    """
     first_of_bin: NDArray[np.int64]
-    """The number of the first of its variable's two scores, or -1."""
+    """For each bin, the number of its variable's first score, or -1 if it has none."""
 
 
 class Residuals(NamedTuple):
     values: NDArray[np.float64]
-    """(Bins and scores) x pools."""
+    """Shape (n_bins + n_scores, n_pools): each pool's residual. `repeats` counts its groups."""
     repeats: NDArray[np.float64]
     groups_reached: NDArray[np.float64]
-    """The groups that have a row in each bin."""
+    """For each bin, the number of groups that have a row in it."""
     clumping: NDArray[np.float64]
     """For each bin, the sum over its rows of their group's size."""
 

@@ -10,12 +10,12 @@ from evensplit.compiled import inner_kernel
 
 
 def log_choose(total: NDArray | float, chosen: NDArray | float) -> NDArray:
-    """Minus infinity where there are too few to choose from."""
+    """The log of the binomial coefficient, or minus infinity if `chosen` exceeds `total`."""
     return gammaln(total + 1) - gammaln(chosen + 1) - gammaln(np.maximum(total - chosen + 1, 0))
 
 
 def count_p_values(held: NDArray, totals: NDArray, n_held: int, n_rows: int) -> NDArray:
-    """Twice the exact chance of so high, or so low, a count among `n_held` random rows.
+    """Two-sided hypergeometric p-values for the counts `held` among `n_held` random rows.
 
     `scipy.stats.hypergeom` gives the same, but importing it would add 0.7 s to every run.
     """
@@ -45,12 +45,11 @@ def _add_higher_counts(
 def sum_p_values(
     values: NDArray, repeats: NDArray, sums: NDArray, shares: tuple[float, ...]
 ) -> NDArray:
-    """Twice the chance that the values of randomly held-out units add up to so much, or so little.
+    """Two-sided p-values for `sums` of values over randomly held-out units, by saddlepoint.
 
-    Each test has a row of `values` that sum to 0 over all units, with `repeats` units at each. The
-    saddlepoint method follows their real shape, which is far from normal for a rare label or a
-    huge group. The hold-out's share of the units and its share of the rows may differ: the result
-    is the largest under any of these `shares`.
+    Each test has a row of `values` that sum to 0 over all units, with `repeats` units at each. A
+    normal approximation would fail for a rare label or a huge group. The hold-out's share of the
+    units and of the rows may differ, so the result is the largest under any of these `shares`.
     """
     repeats = np.ascontiguousarray(repeats, dtype=np.float64)
     values = values - np.average(values, axis=1, weights=repeats)[:, None]
