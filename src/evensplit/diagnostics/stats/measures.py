@@ -119,7 +119,7 @@ def _shares(counts: NDArray, ranges: BinRanges) -> NDArray:
 def _smoothed_shares(
     held: NDArray, reference: NDArray, ranges: BinRanges
 ) -> tuple[NDArray, NDArray]:
-    """Both sides gain the same share in each occupied bin, so that equal ones stay equal."""
+    """Both sides' shares per bin, smoothed by the same amount so that equal ones stay equal."""
     smaller = np.minimum(ranges.sum(held), ranges.sum(reference))
     extra = ranges.spread(SMOOTHING / np.maximum(smaller, 1)) * (held + reference > 0)
     scale = ranges.spread(1 + ranges.sum(extra))
