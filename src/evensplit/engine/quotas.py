@@ -72,6 +72,11 @@ def _may_cost_much(
     is_simple = (labels @ is_scarce.astype(np.int64) == 1) & (np.diff(labels.indptr) <= 2)
     plain = labels[(sizes == 1) | is_simple]
     n_plain = bincount(plain.indices[plain.data == 1], None, len(exact))
+    # A larger group costs nothing either if it is all of one label, and fits that label's share.
+    pure = labels[(np.diff(labels.indptr) == 1) & (labels.sum(axis=1) == sizes) & (sizes > 1)]
+    n_plain += bincount(
+        pure.indices[pure.data <= exact.min(axis=1)[pure.indices]], None, len(exact)
+    )
     is_costly = (excess > TOLERANCE) | (n_plain < len(excess))[:, None]
     if (train := options.train) is not None:  # It gives way only beyond what chance would do.
         is_costly[:, train] = excess[train] > np.sqrt(np.delete(exact, train, axis=1).sum())
