@@ -120,7 +120,7 @@ def test_an_emptied_subset_is_mended_with_the_settings_that_were_left_off(projec
 
 def test_leaks_between_published_rows_warn_until_a_fresh_start(project):
     project.put("jan", faulty().drop(columns=["part", AWKWARD]).assign(text=sentences(250) * 2))
-    project.run("--set", "columns.near_copies=apart")
+    project.run("--set", "columns.near_copies=apart", "--groups", "")
     output = project.run("--set", "columns.near_copies=auto", "--keep-rows")
     assert "Warning: In 'text'" in output
 

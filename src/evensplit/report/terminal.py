@@ -8,6 +8,8 @@ from evensplit.history.store.names import REPORT
 from evensplit.report import words
 
 MOST_WORDS = 200
+_ERROR_WORDS = 15
+"""Room for the error that follows a failed audit."""
 _MOST_SUBSETS = 10
 _ROLES = {"key": "key", "subset": "subsets", "feature": "features"}
 _FIRST_RUN = "No earlier split was found. Keep the output folder, so that reruns move no row."
@@ -52,14 +54,14 @@ def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
         (4, "Next:", None if has_command else _next_step(summary, report_url)),
         (0, "Report:", report_url),
     ]
-    shown = _fitting([it for it in lines if it[2]])
+    shown = _fitting([it for it in lines if it[2]], 0 if summary["passed"] else _ERROR_WORDS)
     if n_more := len(found) - sum(title in ("Failure:", "Warning:") for _, title, _ in shown):
         shown.insert(-1, (0, "", _MORE.format(n_more)))
     return "\n".join(f"{title:9}{_printable(text or '')}" for _, title, text in shown)
 
 
-def _fitting(lines: list[Line]) -> list[Line]:
-    room, chosen = MOST_WORDS - len(_MORE.split()), set()
+def _fitting(lines: list[Line], reserved: int) -> list[Line]:
+    room, chosen = MOST_WORDS - reserved - len(_MORE.split()), set()
     for place, (rank, title, text) in sorted(enumerate(lines), key=lambda it: it[1][0]):
         if (length := len(f"{title} {text}".split())) <= room or rank == 0:
             room -= length
