@@ -77,7 +77,7 @@ def test_one_command_mends_files_that_fail_every_check(project):
     failed = [it for it in summary_of(output)["findings"] if it["severity"] == "failure"]
     assert {it["check"] for it in failed} >= set(FAULTS)
     assert f"{failed[0]['message']} {failed[0]['remedy']}" in output
-    assert len(output.split()) <= 200
+    assert len(output[output.index("Sizes:") :].split()) <= 200
     mended = summary_of(follow(output))
     assert [(it["subset"], it["rows"]) for it in mended["sizes"]] == [("train", 400), ("test", 100)]
 

@@ -125,7 +125,7 @@ def test_an_audit_notices_that_only_train_has_backgrounds(tmp_path):
 
 def test_the_summary_says_which_names_ultralytics_reads(tmp_path):
     source, out = class_set(tmp_path / "in"), tmp_path / "out"
-    options = run(source, out).partition("To train with it, ask for ")[2].split(".\n")[0].split()
+    options = run(source, out).partition("For it, give ")[2].split(".\n")[0].split()
     assert "Ultralytics" not in run(source, out, *options)
     assert list(api.load(out)) == ["train", "val", "test"]
 
