@@ -147,6 +147,16 @@ def test_every_step_says_what_it_does(view, screen):
     expect(panel).to_contain_text("Join the partitions into one table", timeout=PATIENCE)
 
 
+def test_every_dataset_says_what_it_holds(view, screen):
+    catalog = yaml.safe_load((PROJECT / "conf/base/catalog.yml").read_text())
+    for name, details in (view.viz.details("audit") | view.details).items():
+        if name in catalog:
+            assert details["type"].split(".")[0] == catalog[name]["metadata"]["description"]
+
+    panel = screen("val").locator(".pipeline-metadata")
+    expect(panel).to_contain_text("The rows for the final score.", timeout=PATIENCE)
+
+
 def test_the_workflow_tab_and_the_statistics_are_filled_in(view, screen):
     status, nodes = view.viz.api("run-status"), view.viz.nodes()
     steps = [status["nodes"][it["id"]]["duration"] for it in nodes.values() if it["type"] == "task"]
@@ -155,6 +165,9 @@ def test_the_workflow_tab_and_the_statistics_are_filled_in(view, screen):
     size = sum(file.stat().st_size for file in (view.run / "train").iterdir())
     assert view.details["train"]["stats"] == {"rows": 1600, "file_size": size}
     assert status["datasets"][nodes["train"]["id"]]["size"] == size
+    size = sum((view.project.input / name).stat().st_size for name in ("b1.csv", "b2.csv"))
+    assert status["datasets"][nodes["partitions"]["id"]]["size"] == size
+    assert all(it["size"] for it in status["datasets"].values())
     assert view.details["ledger"]["stats"]["rows"] == 2000
     assert view.details["sweep_summary_table"]["stats"]["rows"] == 8
 
@@ -205,6 +218,11 @@ def test_a_failed_audit_shows_its_own_result_and_a_notebook_the_published_run(pr
     assert "r200" in column(catalog["leaks_table"].preview(), "value")
     assert not any(has_preview(catalog[it]) for it in ("train", "published_run", "partitions"))
     assert catalog.load("params:split") == "Not recorded for this run"
+    assert catalog["partitions"]._describe() == {}
+    assert catalog.load("params:invocation") == {
+        "subset_files": dict(it.split("=") for it in files),
+        "output": str(project.out),
+    }
     last = json.loads((checkout / ".viz/kedro_pipeline_events.json").read_text())[-1]
     assert last["event"] == "on_pipeline_error"
     assert "'id'" in last["error"]
@@ -219,6 +237,38 @@ def test_a_failed_audit_shows_its_own_result_and_a_notebook_the_published_run(pr
     project.put("jan", rows(1, 400))
     with pytest.raises(Exception, match="changed since the run"):
         catalog["partitions"].preview()
+
+
+def test_each_stage_shows_the_parameters_that_it_ran_with(project, tmp_path):
+    project.kedro_run("--pipelines", "ingest,split", params="split.seed=3")
+    project.kedro_run("--pipelines", "diagnose", params="sweep.threshold=0.2")
+    project.kedro_run("--pipelines", "report", params="input=elsewhere")
+    catalog = loaded_by_viz(checkout_for(tmp_path, output=str(project.out)))
+
+    recorded = catalog.load("params:recorded")
+    assert (recorded["split"]["seed"], recorded["sweep"]["threshold"]) == (3, 0.2)
+    assert catalog.load("params:sweep") == recorded["sweep"]
+    places = {"input": str(project.input), "output": str(project.out)}
+    assert catalog.load("params:invocation") == places
+
+
+@pytest.mark.thorough
+def test_untimed_steps_are_not_called_skipped(project, tmp_path):
+    kedro("run", "--runner", "ParallelRunner", "--params", project.params("split.seed=3"))
+    checkout = checkout_for(tmp_path, output=str(project.out))
+
+    assert loaded_by_viz(checkout).load("params:split")["seed"] == 3
+    assert json.loads((checkout / ".viz/kedro_pipeline_events.json").read_text()) == []
+
+
+def test_lite_shows_the_run_and_a_mistyped_id_shows_none(tmp_path, caplog):
+    out = shutil.copytree(PROJECT / "tests/pipelines/format_1/keyed", tmp_path / "out")
+    checkout = checkout_for(tmp_path, output=str(out))
+
+    catalog = loaded_by_viz(checkout, extra_params={"run_id": published(out).name + "x"})
+    assert f"Did you mean {published(out).name!r}?" in caplog.text
+    assert not has_preview(catalog["train"])
+    assert loaded_by_viz(checkout, is_lite=True)["train"].preview()["data"]
 
 
 def test_a_run_writes_no_viz_files(project, tmp_path, monkeypatch):

@@ -86,9 +86,9 @@ def open_viz(browser, viz):
     return page, refused
 
 
-def loaded_by_viz(project):
+def loaded_by_viz(project, **options):
     """The catalog as Kedro-Viz takes it, without the cost of a server."""
     from kedro_viz.integrations.kedro.data_loader import load_data
 
     with mock.patch.dict(os.environ, EVENSPLIT_VIEW="1"):
-        return load_data(project, package_name="evensplit")[0]
+        return load_data(project, package_name="evensplit", **options)[0]

@@ -27,10 +27,15 @@ class Stopwatch:
         taken = (it for it in self._scope.nodes.inputs() if it.startswith(prefix))
         names = sorted(it.removeprefix(prefix) for it in taken)
         values = {name: self._catalog.parameter(name) for name in names}
+        reads_input = self._scope.from_start and (
+            self._scope.kind == "split"
+            or (values["columns"].subset_column and not values["subset_files"])
+        )
+        source = without_queries(self._catalog.location(self._scope.source))
         return Steps(
             seconds={name: at[-1] - at[0] for name, at in self._moments.items() if at},
             parameters=_without_secrets(to_jsonable_python(values)),
-            input=without_queries(self._catalog.location(self._scope.source)),
+            input=source if reads_input else None,
             ended=datetime.now(UTC),
         )
 

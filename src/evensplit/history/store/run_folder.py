@@ -138,7 +138,8 @@ class RunFolder:
         if state := self.state():
             seconds = state.steps.seconds | steps.seconds
             parameters = state.steps.parameters | steps.parameters
-            both = steps.model_copy(update={"seconds": seconds, "parameters": parameters})
+            source = steps.input or state.steps.input
+            both = Steps(seconds=seconds, parameters=parameters, input=source, ended=steps.ended)
             self._save(state.model_copy(update={"steps": both}))
 
     def renew(self, seals: list[Fingerprint]) -> None:

@@ -1,7 +1,8 @@
-"""Points a catalog at the shown run for good, so that a later run changes nothing in the view."""
+"""Points a catalog at the shown run, so that a later run changes nothing in the view."""
 
 import logging
 from typing import Any
+from unittest.mock import patch
 
 from kedro.io import AbstractDataset, MemoryDataset
 
@@ -15,13 +16,16 @@ from evensplit.project.viewer.shown_run import ShownRun
 NOT_RECORDED = "Not recorded for this run"
 _SUMMARIZED = {"audit": ("passed", "headline", "findings"), "sweep": ("advice",)}
 _SUMMARIZED_TYPE = "evensplit.datasets.summarized_record.SummarizedRecordDataset"
+_with_real_datasets = patch("kedro.io.data_catalog.AbstractDataset", AbstractDataset)
+"""`--lite` swaps this class, and the catalog would then wrap each dataset in a MemoryDataset."""
 
 logger = logging.getLogger(__name__)
 
 
 class CatalogView:
-    """`prefix` is what a namespace puts before each name."""
+    """A catalog as Kedro-Viz shows it. `prefix` is the namespace and a dot, or empty."""
 
+    @_with_real_datasets
     def __init__(self, catalog: Any, prefix: str = "") -> None:
         self._catalog, self._prefix = catalog, prefix
         self._pipelines = register_pipelines()
@@ -38,11 +42,12 @@ class CatalogView:
             if f"{(path := entry.get(_path_key(entry), ''))}/".startswith(f"{self._link}/")
         }
 
+    @_with_real_datasets
     def show(self) -> None:
-        """Give each dataset that the run read or wrote its preview, and no other dataset any."""
+        """Give a path and a preview only to the datasets that the run read or wrote."""
         shown = self._entries_of(self.run) if self.run else {}
         for name, entry in self._entries.items():
-            self._replace(name, shown.get(name) or _without_preview(entry))
+            self._replace(name, shown.get(name, entry), is_used=name in shown)
         if self.run:
             logger.info("Showing run %s. %s", self.run.folder.id, self.run.summary["headline"])
             used = self.run.parameters()
@@ -51,7 +56,7 @@ class CatalogView:
                 replace_dataset(self._catalog, f"params:{self._prefix}{name}", value)
 
     def files_by_dataset(self, run: ShownRun) -> dict[str, list[str]]:
-        """Each file goes to the innermost dataset that holds it."""
+        """The run's files by dataset. Where datasets nest, a file counts for the innermost."""
         written = self._pipelines["audit" if run.state.kind == "audit" else "__default__"]
         holders = {at: name for name, at in self._places.items() if name in written.all_outputs()}
         subsets = run.manifest.subset_rows if run.manifest else {}
@@ -73,14 +78,14 @@ class CatalogView:
             entry = entry | {_path_key(entry): run.folder.url(place).rstrip("/")}
             if run.manifest and "load_args" in entry:
                 entry["load_args"] = run.manifest.sources.reading["load_args"]
-            entries[name] = entry if name in written else _without_preview(entry)
+            entries[name] = entry
         for name, fields in _SUMMARIZED.items():
             summary = {field: run.summary.get(field) for field in fields}
             entries[name] |= {"type": _SUMMARIZED_TYPE, "summary": summary}
-        return entries | self._entries_outside(run)
+        return {name: entries[name] for name in written} | self._entries_outside(run)
 
     def _entries_outside(self, run: ShownRun) -> dict[str, dict[str, Any]]:
-        """Of the datasets that do not lie in the run's folder."""
+        """Catalog entries for the datasets that lie outside the run's folder."""
         entries = {}
         if before := run.state.based_on:
             digests = RunFolder(run.folder.output, before).url(DIGESTS)
@@ -88,23 +93,33 @@ class CatalogView:
             entries["previous_digests"] = self._entries["previous_digests"] | {"path": digests}
         if run.is_published:
             entries["published_run"] = self._entries["published_run"] | {"run_id": run.folder.id}
-        if run.manifest and "output" in self._entries.get("partitions", {}):
-            entries["partitions"] = self._input_of(run, run.manifest)
+        if "output" in self._entries.get("partitions", {}) and (path := run.state.steps.input):
+            entries["partitions"] = _input_of(self._entries["partitions"], path, run.manifest)
         return entries
 
-    def _input_of(self, run: ShownRun, manifest: Manifest) -> dict[str, Any]:
-        entry = self._entries["partitions"]
-        return entry | {
-            "type": "evensplit.datasets.input_as_read.InputAsReadDataset",
-            "path": run.state.steps.input or entry["path"],
-            "load_args": manifest.sources.reading["load_args"],
-            "checksums": manifest.sources.checksums,
-            "patterns": manifest.parameters["partitions"],
-        }
-
-    def _replace(self, name: str, entry: dict[str, Any]) -> None:
+    def _replace(self, name: str, entry: dict[str, Any], is_used: bool) -> None:
         name = self._prefix + name
-        replace_dataset(self._catalog, name, AbstractDataset.from_config(name, entry))
+        dataset = AbstractDataset.from_config(name, entry if is_used else _without_preview(entry))
+        kind = type(dataset)
+        members: dict[str, Any] = {} if is_used else {"_describe": lambda _: {}}
+        if description := (entry.get("metadata") or {}).get("description"):
+            # Viz has no field for a description, so it goes where Viz shows a class's dotted name:
+            # the first and last parts in the panel, and the whole name on hover.
+            members |= {"__module__": f"{description}.{kind.__name__}", "__qualname__": "\u200e"}
+        dataset.__class__ = type(kind.__name__, (kind,), members)
+        replace_dataset(self._catalog, name, dataset)
+
+
+def _input_of(entry: dict[str, Any], path: str, manifest: Manifest | None) -> dict[str, Any]:
+    if manifest is None:  # An audit keeps no checksums, which a true preview needs.
+        return _without_preview(entry | {"path": path})
+    return entry | {
+        "type": "evensplit.datasets.input_as_read.InputAsReadDataset",
+        "path": path,
+        "load_args": manifest.sources.reading["load_args"],
+        "checksums": manifest.sources.checksums,
+        "patterns": manifest.parameters["partitions"],
+    }
 
 
 def _path_key(entry: dict[str, Any]) -> str:

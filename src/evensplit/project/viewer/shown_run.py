@@ -1,15 +1,18 @@
 """Chooses the run to show, and reads what it recorded."""
 
 import json
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from evensplit.errors import InputError, suggestion
+from evensplit.errors import suggestion
 from evensplit.history.store.manifest import Manifest
 from evensplit.history.store.names import LINK, MANIFEST, SUMMARY
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, RunState, runs_in
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,13 @@ class ShownRun:
         if found := finished.get(output.current_id() or "" if run_id == LINK else run_id):
             return found
         hint = suggestion(run_id, finished)
-        raise InputError(f"{output.url} has no finished run {run_id!r} to show. {hint}")
+        # Raising would end the server, and `kedro viz run` would wait ten minutes for it.
+        logger.error("%s has no finished run %r, so none is shown. %s", output.url, run_id, hint)
+        return None
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """A published run may have lost its reports, and its manifest then stands in."""
+        """The run's summary.json, or a short one from its manifest if the reports were deleted."""
         if self.manifest and SUMMARY not in self.file_sizes:
             headline = "The split was published. Its reports are gone."
             return {"passed": True, "headline": headline, "parameters": self.manifest.parameters}
@@ -59,8 +64,19 @@ class ShownRun:
         return self.state.published or self.folder.id == self.folder.output.current_id()
 
     def parameters(self) -> dict[str, Any]:
-        """Those that the steps were given, under those that the report says were applied."""
+        """The parameters that were in force. Stages that run apart may each be given others."""
         given, applied = self.state.steps.parameters, self.summary["parameters"]
+        if given and self.manifest:  # Its other parameters are those of the last stage alone.
+            applied = {name: applied[name] for name in ("columns", "split")}
         if "columns" not in applied:
             applied = applied | {"columns": "Those of the published run"}
-        return given | applied | {"run_id": self.folder.id}
+        used = given | applied
+        places = {"input": self.state.steps.input, "subset_files": given.get("subset_files")}
+        places = {name: it for name, it in places.items() if it}
+        return used | {
+            "run_id": self.folder.id,
+            "invocation": places | {"output": self.folder.output.url},
+            "recorded": {
+                it: used[it] for it in ("columns", "split", "audit", "sweep") if it in used
+            },
+        }

@@ -5,6 +5,7 @@ started, and so under a view that is open on the run before.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ Statistics = dict[str, dict[str, int]]
 def write_viz_files(view: CatalogView, project: Path) -> None:
     folder, run = project / ".viz", view.run
     stats = _statistics(run, view.files_by_dataset(run)) if run else {}
-    events = list(_events(run, stats)) if run and run.state.steps.ended else []
+    events = list(_events(run, stats)) if run else []
     folder.mkdir(exist_ok=True)
     (folder / "stats.json").write_text(json.dumps(stats), "utf-8")
     (folder / "kedro_pipeline_events.json").write_text(json.dumps(events), "utf-8")
@@ -42,13 +43,17 @@ def _statistics(run: ShownRun, files: dict[str, list[str]]) -> Statistics:
         stats[name] = shape | {"file_size": sum(run.file_sizes[file] for file in own)}
     if run.manifest:
         stats["partitions"] = {"rows": sum(run.manifest.partition_rows.values())}
+        # A file's stamp starts with its size. That of a folder of images does not.
+        sizes = [re.match(r"(\d+)-", it.stamp) for it in run.manifest.sources.partitions]
+        if all(sizes):
+            stats["partitions"]["file_size"] = sum(int(it[1]) for it in sizes if it)
     if run.is_published:
         stats["published_run"] = {"file_size": sum(run.file_sizes.values())}
     return stats
 
 
 def _shape(run: ShownRun, files: list[str]) -> dict[str, int]:
-    """Of a dataset that is one table."""
+    """The numbers of rows and columns, if the dataset is a single table."""
     if len(files) > 1 or not files[0].endswith((".csv", ".parquet")):
         return {}
     with run.folder.output.fs.open(run.folder.path(files[0]), "rb") as file:
@@ -61,14 +66,16 @@ def _shape(run: ShownRun, files: list[str]) -> dict[str, int]:
 def _events(run: ShownRun, stats: Statistics) -> Iterator[dict[str, Any]]:
     steps = run.state.steps
     nodes = pipelines["audit" if run.state.kind == "audit" else "__default__"].nodes
+    if any(node.name not in steps.seconds for node in nodes):
+        return  # Viz would call an untimed step skipped, and ParallelRunner's are all untimed.
     yield {"event": "before_pipeline_run", "timestamp": run.state.started.isoformat()}
     for node in nodes:
-        if node.name in steps.seconds:
-            duration = steps.seconds[node.name]
-            yield {"event": "after_node_run", "node_id": hash_node(node), "duration": duration}
+        duration = steps.seconds[node.name]
+        yield {"event": "after_node_run", "node_id": hash_node(node), "duration": duration}
     for name, figures in stats.items():
-        saved = {"dataset": name, "node_id": hash_node(name), "size": figures.get("file_size", 0)}
-        yield {"event": "after_dataset_saved", **saved}
+        if size := figures.get("file_size"):  # Viz would show an unknown size as 0B.
+            saved = {"dataset": name, "node_id": hash_node(name), "size": size}
+            yield {"event": "after_dataset_saved", **saved}
     end = {"timestamp": steps.ended and steps.ended.isoformat()}
     if run.summary["passed"]:
         yield {"event": "after_pipeline_run", **end}
