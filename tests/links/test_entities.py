@@ -179,3 +179,29 @@ def test_the_splitters_warn_of_a_group_that_they_divide(recwarn):
     train_test_split(X[["t", "x"]], y)
     train_test_split(X.to_numpy(), y)
     assert not recwarn
+
+
+@pytest.mark.parametrize("n_units", [5, 8])
+def test_the_many_steps_of_a_few_patients_are_no_entities(n_units):
+    table = shuffled(panel(n_units, 70)).rename(columns={"a": "patient"})
+    table["x"] = RNG(0).normal(size=len(table))
+    parts = split(table, labels="label")
+    assert {it.name: it.use for it in parts.entities} == {"patient": "kept"}
+    assert n_divided(table["patient"], parts) == 0
+
+
+def test_ids_that_were_counted_up_a_hillside_are_entities():
+    rng = RNG(0)
+    nests = np.repeat(np.arange(150), rng.integers(1, 7, 150))
+    height = (np.arange(150) % 50 * 3 + rng.normal(0, 22, 150)).round()[nests]
+    table = pd.DataFrame({"a": nests + 500, "b": height + 0.5, "c": height / 3})
+    table["label"] = rng.choice(["no", "yes"], len(table))
+    assert n_divided(nests, split(table, labels="label")) == 0
+
+
+@pytest.mark.parametrize("levels", [["a"], ["a", "t"]])
+def test_an_entity_is_found_in_a_named_index(levels):
+    table = shuffled(panel())
+    parts = split(table.set_index(levels), labels="label")
+    assert n_divided(table["a"], parts) == 0
+    assert parts["train"].index.names == levels

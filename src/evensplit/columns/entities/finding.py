@@ -10,7 +10,7 @@ from evensplit.columns.entities import choosing
 from evensplit.columns.entities.choosing import ENOUGH, Candidate, may_name_entities
 from evensplit.columns.entities.parts import candidate_parts
 from evensplit.columns.entities.sampling import sample_column
-from evensplit.columns.entities.signs import Sample, Sampled
+from evensplit.columns.entities.signs import Sample, Sampled, Signs
 from evensplit.columns.inference.id_columns import is_named_like_id, names_kind
 from evensplit.model.buffers import TEXT
 from evensplit.model.entities import Entity
@@ -48,11 +48,16 @@ def search(
     sample = Sample(witnesses, rows, contents)
     free = [it for it in columns if it.name in roles.free and not _is_label_again(it, labels)]
     candidates = [
-        Candidate(it, sample.signs(it), _prior(it.name, roles))
+        Candidate(it, _own_signs(sample, it, roles), _prior(it.name, roles))
         for it in free
         if may_name_entities(it)
     ]
-    candidates = [it for it in candidates if it.is_alike or it.column.name not in roles.serial]
+    candidates = [
+        it
+        for it in candidates
+        if it.column.name not in roles.serial
+        or {*it.signs.constant, *it.signs.alike}.difference(roles.labels)
+    ]
     if not roles.earlier and (ids := _log_ids(candidates, witnesses, roles)):
         return [it.entity("input") for it in ids]
     candidates, replaced = _with_restarting_ids(sample, candidates, free, roles)
@@ -64,6 +69,18 @@ def search(
             candidates += candidate_parts(sample, column, cells[column.name], labels)
     entities = choosing.choose(sample, candidates, roles.named, roles.earlier)
     return [*_few_ids(free, roles), *entities, *replaced]
+
+
+def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
+    """The many steps of a few subjects make a key with them, but it is the subjects' key."""
+    signs = sample.signs(column)
+    partner = signs.partner
+    has_own = signs.constant or signs.alike or signs.runs > 0.7
+    if has_own or partner is None or not 2 < partner.n_values < choosing.FEWEST_VALUES:
+        return signs
+    theirs = sample.signs(partner)
+    is_step = partner.name in roles.named or theirs.constant or theirs.alike or theirs.runs > 0.95
+    return signs._replace(partner=None) if is_step and partner.kind != "time" else signs
 
 
 def _prior(name: str, roles: Roles) -> int:

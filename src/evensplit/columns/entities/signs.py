@@ -20,6 +20,9 @@ SURE = 4.0
 """Standard errors beyond chance. Lower finds entities in smaller tables, and more false ones."""
 PAIRS = 1000
 """Roughly how many pairs of mates are compared. More detects fainter likeness, but is slower."""
+_ABRUPT = 20
+"""Between adjacent ones of n values, a smooth function changes by about 3/n. A jump is `_ABRUPT`/n.
+Lower makes entities of years, whose prices and rates are the same in all rows."""
 _NEARLY_CONSTANT = 0.85
 """A column is no evidence if two random rows agree in it more often than this."""
 
@@ -121,19 +124,24 @@ class Sample:
         is_heard = is_other & (self._agreement < _NEARLY_CONSTANT) & ~(is_alias & (mates == 0))
         jump, likeness = neighbours - mates, 1 - mates
         is_alike = is_heard & (z > SURE) & (jump > np.maximum(likeness / 2, 0.1))
-        is_constant = is_alike & (mates < 0.03)
+        in_order = column.codes[self._table_order]
+        in_order = in_order[in_order >= 0]
+        n_repeats = max(len(in_order) - column.n_values, 1)
+        runs = int(np.count_nonzero(np.diff(in_order) == 0)) / n_repeats
+        # Ids that were counted down a sorted table have like neighbours, yet less so than ages do.
+        is_abrupt = is_heard & (z > SURE) & (jump > max(_ABRUPT / column.n_values, 0.25))
+        is_abrupt &= runs > 0.95 and column.kind != "text"
+        is_constant = (is_alike | is_abrupt) & (mates < 0.03)
         is_fine = ~self._is_text & (self._n_values >= 10)
         is_trend = (likeness * np.sqrt(n_pairs) > SURE) & (jump < likeness / 4) & (mates > 0.03)
         may_pair = is_other & (n_agreeing <= n_pairs * self._agreement / 3)
         ranked = np.argsort(-jump, kind="stable")
-        in_order = column.codes[self._table_order]
-        in_order = in_order[in_order >= 0]
         return Signs(
             [self.columns[it].name for it in ranked[is_constant[ranked]]],
             [self.columns[it].name for it in ranked[(is_alike & ~is_constant)[ranked]]],
             bool((is_other & is_fine & is_trend).any()),
             _partner(column, [self.columns[it] for it in np.flatnonzero(may_pair).tolist()]),
-            int(np.count_nonzero(np.diff(in_order) == 0)) / max(len(in_order) - column.n_values, 1),
+            runs,
             likeness,
         )
 
