@@ -34,9 +34,14 @@ def compact_frame(
 
 
 def _as_table(frame: pd.DataFrame, options: ColumnOptions) -> pa.Table:
-    """Convert to Arrow. An index level is kept only if an option names it and no column does."""
+    """Convert to Arrow. A named index level is kept if an option names it, or its values repeat."""
     lists = (options.labels, options.groups, options.features, options.place)
     named = {options.key, options.time, *(name for names in lists for name in names or ())}
     named |= {part.strip() for name in named if name for part in re.split("[,+&]", name)}
-    levels = [name for name in frame.index.names if name and name in named and name not in frame]
+    levels = [
+        name
+        for name in frame.index.names
+        if name and name not in frame
+        if name in named or frame.index.get_level_values(name).has_duplicates
+    ]
     return frame_to_table(frame.reset_index(levels) if levels else frame)

@@ -177,7 +177,7 @@ def split(
 
     Args:
         table: A pandas or Polars DataFrame, an Arrow table or a Hugging Face `Dataset`. It is not
-            modified, and its index does not affect the split.
+            modified. A named index level whose values repeat counts as a column.
         fractions: A sequence, or a mapping from subset name to fraction. 80/10/10 by default.
             If one is "rest", whole numbers are numbers of rows.
         key: The column that identifies each row. With it, the order of the rows does not matter.
