@@ -58,3 +58,11 @@ def test_class_ids_that_occur_once_stay_in_train():
     parts = split(pd.DataFrame({"y": ids, "x": RNG(1).normal(size=len(ids))}), labels="y")
     assert kind_of(parts) == "category"
     assert parts["train"].y.nunique() == 600
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_rare_values_of_a_short_count_do_not_raise_the_mean_of_hold_outs(seed):
+    visits = RNG(seed).negative_binomial(0.5, 0.2, 300).clip(max=19)
+    parts = split(pd.DataFrame({"y": visits, "x": RNG(9).normal(size=300)}), labels="y")
+    for held in (parts["dev"].y, parts["val"].y):
+        assert abs(held.mean() - visits.mean()) < visits.std() / np.sqrt(len(held))

@@ -203,7 +203,8 @@ def _are_measurements(column: Tally) -> bool:
     if has_gaps and _FEW_SINGLES < n_single < n_rows and _singles_skew(column):
         return True
     if len(values) <= FEW_CLASSES:
-        return bool(n_single > 0.75 * n_rows)
+        has_long_tail = has_gaps and np.count_nonzero(sizes < 10) > _FEW_SINGLES
+        return bool(n_single > 0.75 * n_rows or (has_long_tail and _covering_skews(column)))
     typical_size = np.dot(sizes, sizes) / n_rows
     if values[0] < -1 or (typical_size < 5 and n_single > n_rows / 10):
         return True
@@ -219,10 +220,19 @@ def _singles_skew(column: Tally) -> bool:
     That is right for classes and ruinous for prices. The limit, on the mean and on the cumulative
     distribution, is about a third of what chance does to a hold-out of a tenth.
     """
+    return _is_skewed(column, np.where(column.sizes > 1, column.sizes, 0))
+
+
+def _covering_skews(column: Tally) -> bool:
+    """The same, if each value with three rows or more also had a row in each hold-out."""
+    sizes = column.sizes
+    return sizes.max() > 2 and _is_skewed(column, np.where(sizes > 2, sizes.clip(10), 0))
+
+
+def _is_skewed(column: Tally, held_out: NDArray) -> bool:
     values, sizes = column.values.astype(np.float64), column.sizes
-    repeated = np.where(sizes > 1, sizes, 0)
     shares = sizes / sizes.sum()
-    change = repeated / repeated.sum() - shares
+    change = held_out / held_out.sum() - shares
     spread = np.sqrt(shares @ (values - shares @ values) ** 2)
     skew = max(abs(change @ values) / spread, np.abs(change.cumsum()).max())
     return bool(skew > 1 / np.sqrt(sizes.sum()))
