@@ -16,6 +16,7 @@ from evensplit.model.buffers import TEXT
 from evensplit.model.entities import Entity
 
 _MOST_COUNTERS = _MOST_IDS_WITH_PARTS = 3
+"""How many columns are tested as restarting ids, and searched for parts. More is slower."""
 
 
 class Roles(NamedTuple):

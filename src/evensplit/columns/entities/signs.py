@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from evensplit.model.ranks import mid_ranks
 
 SURE = 4.0
-"""Standard errors beyond chance. Lower finds entities in smaller tables, and more false ones."""
+"""The z-score that evidence needs. Lower finds entities in smaller tables, and more false ones."""
 PAIRS = 1000
 """Roughly how many pairs of mates are compared. More detects fainter likeness, but is slower."""
 _ABRUPT = 20
@@ -35,7 +35,7 @@ class Sampled:
     codes: NDArray[np.intp]
     """Each row's index among the sorted distinct values, or -1 if its value is missing."""
     kind: Literal["text", "whole", "counter", "number", "time"]
-    """A counter holds whole numbers from 0 or 1 up, and skips few."""
+    """The type of its values. A counter holds integers from 0 or 1 up, and skips few."""
     sources: tuple[str, ...] = ()
     """The columns that it was made from, if it is a pair of them or a part of one."""
     pattern: str | None = None

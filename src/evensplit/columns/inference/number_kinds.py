@@ -13,9 +13,11 @@ from evensplit.model.limits import MAX_COUNT
 from evensplit.model.variables import MISSING
 
 FEW_CLASSES = 20
+"""An integer target with at most this many values is classes, barring strong signs otherwise."""
 HARD_FROM = 0.5
 """The least soft label that counts as yes."""
 _MOST_STRETCHES = 1000
+"""The most quantile bins for a continuous target. More stratifies it more finely, and is slower."""
 _FEW_SINGLES = 4
 """Up to this many values that occur once may be stray codes, such as 99, among classes."""
 _SMOOTH_FEATURE = 0.7
@@ -24,6 +26,7 @@ _SMOOTH_FEATURE = 0.7
 Lower, and the class ids of a taxonomy, whose neighbours are somewhat alike, would count too.
 """
 _ROWS_TO_JUDGE = 200_000
+"""The rows sampled to check whether features vary smoothly with a target. More is slower."""
 
 
 class Tally(NamedTuple):
