@@ -1,4 +1,4 @@
-"""Turns the errors that explain themselves into a message and an exit status."""
+"""Turns expected errors into a short message and an exit status, with no traceback."""
 
 import logging
 import multiprocessing
@@ -18,12 +18,12 @@ from evensplit.store_faults import naming_store_faults
 UNEXPECTED = 3
 INTERRUPTED = 130
 _SHOW_CURSOR = b"\x1b[?25h"
-"""A progress bar hides it."""
+"""The terminal code that shows the cursor again after a progress bar has hidden it."""
 
 
 @contextmanager
 def short_errors() -> Iterator[None]:
-    # A runner warns only of how to resume, but a failed run is removed, and starts again.
+    # Hide Kedro's hint on how to resume: a failed run is deleted, so it cannot resume.
     for runner in ("sequential", "thread", "parallel"):
         logging.getLogger(f"kedro.runner.{runner}_runner").addFilter(_is_no_warning)
     logging.getLogger("kedro.pipeline.node").setLevel(logging.CRITICAL)

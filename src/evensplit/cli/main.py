@@ -64,7 +64,7 @@ Exit status: 0 done, 1 the gate failed, 2 bad input."""
 
 
 def _with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Those that the parameters declare reach it as keywords such as `split__seed`."""
+    """Add the command's options. They arrive as keywords such as `split__seed`."""
     declared = [
         click.option(
             str(flag.name),

@@ -10,7 +10,7 @@ from evensplit.cli.process import prepare_process
 from evensplit.project.paths import CONF
 
 _STEP_LOGGERS = ("kedro.runner", "evensplit.project", "evensplit.pipelines", "evensplit.datasets")
-"""They tell of each step, so they speak only when asked to."""
+"""The loggers that report each step. They are quiet without --verbose."""
 
 
 @short_errors()
@@ -59,5 +59,5 @@ def _nested(parameters: dict[str, Any], settings: tuple[str, ...]) -> dict[str, 
 
 
 def _is_yaml(text: str) -> bool:
-    """A lone mark, such as the separator `|`, stands for itself."""
+    """False for a single punctuation mark, such as the separator `|`, which is taken as text."""
     return len(text) != 1 or text.isalnum()

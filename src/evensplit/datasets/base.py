@@ -1,4 +1,4 @@
-"""What the datasets share."""
+"""The base class of evensplit's datasets, and their preview for Kedro-Viz."""
 
 from typing import Any
 
@@ -45,6 +45,6 @@ class StoredDataset(AbstractDataset):
 
 
 def preview_of(frame: pd.DataFrame) -> TablePreview:
-    """The first rows as text, which is all that Kedro-Viz's JSON is sure to hold."""
+    """The first rows, as strings, since Kedro-Viz cannot serialise every type to JSON."""
     head = frame.head(PREVIEW_ROWS)
     return TablePreview(head.astype(str).where(head.notna(), "").to_dict(orient="split"))

@@ -13,7 +13,7 @@ ROWS_WORTH_STORING = 500_000
 
 class CompactTableDataset(RecordDataset):
     stays_in_process = False
-    """Set by the hooks. A copy that travels to another process has it unset."""
+    """Whether all nodes run in this process. Set by the hooks, and cleared by pickling."""
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"stays_in_process": False}

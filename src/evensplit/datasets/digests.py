@@ -1,4 +1,4 @@
-"""The compact form of each partition, kept so that a rerun parses only what changed."""
+"""Digests: the parsed columns of each partition, cached so that a rerun parses only changes."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,7 +44,7 @@ class StoredDigest:
 
 
 class DigestsDataset(StoredDataset):
-    """Saves `Reduction`s lazily, and shares the stored digests of an earlier run."""
+    """Computes and saves each new digest, and reuses an earlier run's unchanged ones."""
 
     def __init__(self, *, workers: dict[str, Any] | None = None, **rest: Any) -> None:
         super().__init__(**rest)

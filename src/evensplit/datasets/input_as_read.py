@@ -1,4 +1,4 @@
-"""The input as a finished run read it."""
+"""The input dataset for Kedro-Viz, which previews only files that the shown run read."""
 
 from typing import Any
 

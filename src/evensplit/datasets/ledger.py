@@ -26,7 +26,7 @@ class _PartsDataset(StoredDataset):
 
 
 class RememberedDataset(_PartsDataset):
-    """A folder of parts for each kind of link. It loads a table for each kind."""
+    """Sketches of published texts, images and embeddings. Loads one table per kind of link."""
 
     def load(self) -> dict[str, pa.Table]:
         fs, path = self._locate()
@@ -42,7 +42,7 @@ class RememberedDataset(_PartsDataset):
 
 
 class LedgerDataset(_PartsDataset):
-    """It saves a table or its parts, and loads a table."""
+    """A Parquet table, in one file or a folder of parts. It always loads as one table."""
 
     def load(self) -> pa.Table:
         fs, path = self._locate()

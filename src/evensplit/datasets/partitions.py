@@ -96,7 +96,7 @@ class InputDataset(ReadOnly, TableFilesDataset):
         return listed
 
     def save(self, data: Any) -> None:
-        """A listing is passed on, where this stands in for the copy of a project's source."""
+        """Accept a listing and store nothing, as when a host project's source is read in place."""
         if not isinstance(data, Listed):
             super().save(data)
 
@@ -106,7 +106,7 @@ class InputDataset(ReadOnly, TableFilesDataset):
         return open_published(folder) if folder.fs.isfile(folder.path(CURRENT)) else None
 
     def _earlier_run(self) -> EarlierRun:
-        """Kept from load to load, since it gathers the checksums of new images."""
+        """The published run, whose image checksums can be reused. Cached, as loads add to it."""
         if self._output and (run_id := self._output.current_id()):
             url = self._output.url_of(RUNS, run_id)
             folder = Folder(url, self._output.storage_options, is_output=True)

@@ -42,7 +42,7 @@ class PublicationDataset(StoredDataset):
         return JSONPreview(manifest.model_dump_json(include=shown))
 
     def _exists(self) -> bool:
-        """Never, so that `--only-missing-outputs` cannot skip the publication of a new run."""
+        """Always False, so that `--only-missing-outputs` cannot skip publishing a new run."""
         return False
 
 
@@ -53,7 +53,7 @@ class RunIdDataset(StoredDataset):
         return require_published(OutputFolder(self._url, self._credentials)).folder.id
 
     def save(self, data: str) -> None:
-        """Publishing has stored it. It is an output only so that its readers wait for that."""
+        """Do nothing. The id is a node's output only so that its readers run after publishing."""
 
 
 class PublishedSubsetDataset(ReadOnly, StoredDataset):

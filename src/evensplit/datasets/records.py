@@ -23,8 +23,11 @@ from evensplit.model.buffers import release_memory
 
 INDEX = "record.json"
 _INLINE_VALUES = 256
+"""Shorter arrays go in the JSON index. A higher limit means fewer files, and slower parsing."""
 _ROWS_WORTH_THREADS = 500_000
+"""Below this, starting threads costs more than compressing in parallel saves."""
 _ROWS_WORTH_HOLDING = 1_000_000
+"""A longer record is read back from disk, which takes time but frees memory between nodes."""
 
 
 class ModelDataset(StoredDataset):
@@ -49,8 +52,8 @@ class ModelDataset(StoredDataset):
 class RecordDataset(StoredDataset):
     """A dataclass, as a folder with a file for each large field.
 
-    The nodes that follow in the same process get the very record that was saved, unless its tables
-    are long enough to crowd the nodes in between.
+    Later nodes in the same process get the saved object from memory, unless it is so large that
+    holding it would take memory from the nodes in between.
     """
 
     def __init__(self, *, model: str, **rest: Any) -> None:
@@ -72,7 +75,7 @@ class RecordDataset(StoredDataset):
 
     def save(self, data: Any) -> None:
         index = self._encode(data, "")
-        with self._create(INDEX) as file:  # Last, so that it stands for a whole record.
+        with self._create(INDEX) as file:  # Last, so that it marks a complete save.
             file.write(json.dumps(index).encode())
         frames = (it for it in vars(data).values() if isinstance(it, pd.DataFrame))
         self._is_bulky = sum(map(len, frames)) > _ROWS_WORTH_HOLDING
@@ -130,7 +133,7 @@ class RecordDataset(StoredDataset):
         return code
 
     def _build(self, fields: dict[str, Any], hint: Any) -> Any:
-        """The record that has these fields, among the types that `hint` allows."""
+        """Build the dataclass or model that has these fields, among the types in `hint`."""
         for kind in _types_in(hint):
             if issubclass(kind, BaseModel):
                 return kind.model_validate(fields)

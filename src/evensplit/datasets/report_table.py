@@ -10,7 +10,7 @@ from kedro_datasets.pandas import CSVDataset
 from evensplit.inputs.storage import locate
 
 _LEADING = ("ratio", "method", "trial", "variable", "mean_score", "max_score", "ok", "worst_score")
-"""Of a table of ratios: the columns that come first, since Kedro-Viz's panel fits few."""
+"""The columns that lead the preview of a sweep table, since Kedro-Viz's panel fits few."""
 _MEASURED = re.compile(
     "score|percent|fraction|distance|divergence|chance|p_value|width|recall|psi|variation|"
     "cramers|statistic|wasserstein"

@@ -27,12 +27,12 @@ class SourceCopyDataset(StoredDataset):
         copy_source(data, f"The dataset {self._source!r}", self._folder)
 
     def _exists(self) -> bool:
-        """Never, so that `--only-missing-outputs` cannot split an old copy."""
+        """Always False, so that `--only-missing-outputs` cannot split an old copy."""
         return False
 
 
 class SubsetCopiesDataset(StoredDataset):
-    """The same for a split to audit. `sources` names each subset's dataset."""
+    """Parquet copies of the subsets to audit. `sources` names each subset's dataset."""
 
     def __init__(self, *, sources: dict[str, str], **rest: Any) -> None:
         super().__init__(**rest)

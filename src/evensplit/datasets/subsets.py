@@ -1,4 +1,4 @@
-"""The subsets of a run: each input partition's share, in that partition's format."""
+"""The subsets of a run, with one file per input partition, in that partition's format."""
 
 import os
 from collections import defaultdict
@@ -42,7 +42,7 @@ class SubsetDataset(TableFilesDataset):
         }
 
     def save(self, data: dict[str, Selection]) -> None:
-        """`data` is by partition, or with `other_than` by subset/partition."""
+        """The keys of `data` are partition names, or `subset/partition` with `other_than`."""
         fs, root = locate(self._path, self._credentials)
         if self._overwrite and fs.exists(root):  # A stage that runs again may write fewer files.
             fs.rm(root, recursive=True)
@@ -71,7 +71,7 @@ class SubsetDataset(TableFilesDataset):
 
 
 def _write(folder: str, storage_options: dict[str, Any], subsets: dict[str, Selection]) -> None:
-    """Shares the published files that are still as they were, and writes the others."""
+    """Write one partition's subsets, reusing the published files that are unchanged."""
     unwritten, source = {}, next(iter(subsets.values())).source
     for name, selection in subsets.items():
         published = selection.published if source.partition.writes_one_file else None

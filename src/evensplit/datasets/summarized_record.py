@@ -1,4 +1,4 @@
-"""A record, previewed by what the run's summary says of it."""
+"""A `RecordDataset` whose Kedro-Viz preview is an excerpt of the run's summary.json."""
 
 import json
 from typing import Any

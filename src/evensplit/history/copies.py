@@ -30,7 +30,7 @@ class Copies:
     table: CompactTable
     names: Sequence[str]
     remembered: Mapping[str, Remembered]
-    """By kind of link."""
+    """The values that earlier runs stored, by kind of link."""
     cells: Sequence[Cells]
 
     @classmethod
@@ -47,7 +47,10 @@ class Copies:
     def claims(
         self, links: Links, published: NDArray[np.int16], options: ColumnOptions
     ) -> list[Claimed]:
-        """`published` has each input row's subset in the ledger, or `FREE`."""
+        """The subsets that rows must join because they are copies of stored values.
+
+        `published` has each input row's subset in the ledger, or `FREE`.
+        """
         return [
             claimed
             for own in self.cells
@@ -57,7 +60,7 @@ class Copies:
         ]
 
     def to_store(self, assignment: NDArray[np.int16]) -> dict[str, Sequence[Part]]:
-        """By kind. One that the table no longer has is still remembered."""
+        """The values to store for the next run, by kind, even kinds that the table has lost."""
         return {kind: own.parts for kind, own in self.remembered.items()} | {
             own.kind.name: self._of_kind(own).grown(own, self._binding(assignment), self.names)
             for own in self.cells
@@ -67,13 +70,16 @@ class Copies:
         return self.remembered.get(cells.kind.name, Remembered())
 
     def _binding(self, subsets: NDArray[np.int16]) -> NDArray[np.int16]:
-        """For the whole table. By time, only the first subset binds, as rows roll on into it."""
+        """`subsets`, padded with `FREE` for the rows of fixed subsets.
+
+        In a time split only the first subset counts, since rows of the others move into it later.
+        """
         whole = np.pad(subsets, (0, self.table.n_rows - len(subsets)), constant_values=FREE)
         return np.where(whole > 0, FREE, whole) if self.table.timeline else whole
 
 
 def _read_from_subsets(previous: PublishedRun, names: Sequence[str]) -> dict[str, Remembered]:
-    """For a run of an older format, which stored no values but still has its rows."""
+    """Compute the stored values from the subsets, for a run of a format that kept none."""
     try:
         table = compact_run(previous, WIDTH_BINS, WorkerOptions())
     except InputError as error:

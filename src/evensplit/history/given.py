@@ -1,4 +1,4 @@
-"""Reads a split that already exists, in one step."""
+"""Reads an existing split into a compact table, without the pipeline's cache."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -64,7 +64,7 @@ def compact_subsets(
 
 
 def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> CompactTable:
-    """A published split, by its own columns. Its images are looked up where its input lay."""
+    """Read a published split with its own column options. Images are sought beside its input."""
     subsets, manifest = run.subsets(), run.manifest
 
     def read(columns: ColumnOptions) -> CompactTable:
@@ -87,7 +87,7 @@ def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> C
 
 
 def _origin(written: Partition, sources: Sources) -> Partition | None:
-    """The file that the rows of a written one came from, as far as its place goes."""
+    """A stand-in for the input file behind a written one, to resolve relative image paths."""
     file, folder = written.stored_file(), sources.folders.get(subset_or_input(written))
     name = file.name.removeprefix(sources.load_args.prefix) if file else ""
     return cast(Partition, replace(file, url=folder + name)) if file and folder else None
@@ -108,7 +108,7 @@ def _compact(
 
 
 def _with_subsets(table: CompactTable, subsets: Subsets) -> CompactTable:
-    """With `given_subsets` that say where each row came from."""
+    """The table, with `given_subsets` set to the subset that each row was read from."""
     table = with_files_told_apart(table)
     number_of = {
         _name_in(subset, file): number
@@ -121,7 +121,7 @@ def _with_subsets(table: CompactTable, subsets: Subsets) -> CompactTable:
 
 
 def files_by_name(subsets: Subsets) -> dict[str, Partition]:
-    """Under the names that they have as partitions of one table."""
+    """The subsets' files, keyed by their partition names in the joined table."""
     return {_name_in(subset, file): file for subset, files in subsets.items() for file in files}
 
 

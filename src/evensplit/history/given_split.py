@@ -1,4 +1,4 @@
-"""What an audit is about: a split made elsewhere, or a published run."""
+"""The split to audit: one made elsewhere, or a published run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ class GivenSplit:
     files: dict[str, int]
     """Rows per file."""
     manifest: Manifest | None = None
-    """Of the run that published it. None for a split made elsewhere."""
+    """The manifest of the run that published it. None for a split made elsewhere."""
     are_tables: bool = True
     """False where rows are files, as in a folder of images."""
 

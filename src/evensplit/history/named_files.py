@@ -14,7 +14,7 @@ from evensplit.workers import run_each
 
 
 def with_changed_files(partitions: Sequence[Partition], previous: PublishedRun) -> set[str]:
-    """Those of the published partitions whose named files are not known to be as they were."""
+    """The partitions whose referenced files, such as images, may have changed since `previous`."""
     run, columns = previous.folder, previous.manifest.columns
     tables = [it for it in partitions if not it.rows_are_files]
     has_cache = run.has_usable_cache()

@@ -62,7 +62,7 @@ _TORN = (Reason.BRIDGE, Reason.TIE, Reason.STRAY)
 @dataclass(frozen=True)
 class Placement:
     options: SplitOptions
-    """As they were applied, with a share for each subset."""
+    """The split options as applied, with every size converted to a fraction."""
     roles: Schema
     partition_rows: dict[str, int]
     assignment: NDArray[np.int16]
@@ -74,7 +74,7 @@ class Placement:
     """A line for each row that is in no subset, with the reason."""
     ledger_rows: int
     is_pinned: NDArray[np.bool_] | None = None
-    """The rows that the past or the subset column placed. None if there are none."""
+    """The rows placed by an earlier run or by the subset column. None if there are none."""
     asked: SplitOptions | None = None
     """The options as they were given, where sizes may count rows."""
     cuts: tuple[float, ...] = ()
@@ -143,7 +143,7 @@ def place_rows(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> tuple[Placement, Ledger]:
-    """The placement, and the ledger that follows from it. Fixed subsets are no part of that."""
+    """Assign rows to subsets, and build the next ledger. Fixed subsets stay out of the ledger."""
     fixed = Fixed.of(table, links, list(options.fixed))
     placement, ledger = _place_input(table, links, fixed, previous, options, columns, rerun)
     return _with_fixed(placement, fixed, table) if fixed.names else placement, ledger
@@ -249,7 +249,10 @@ def _recall(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> tuple[Match, Ledger, bool]:
-    """The rows' entries, what else of the ledger binds, and whether there was one to match."""
+    """Look the rows up in the published ledger.
+
+    Returns the match, the ledger without its rows (empty under --fresh), and whether one was read.
+    """
     settings = settings_of(table.schema, options)
     now, past = identify_rows(table), None
     if previous:
@@ -281,5 +284,5 @@ def _bridge_error(bridges: pd.DataFrame, has_key: bool) -> InputError:
 
 
 def _forgetting_subsets(match: Match) -> Match:
-    """A fresh start frees every row, but still remembers which were trained on."""
+    """The match with subsets cleared, for --fresh. It still records which rows were in train."""
     return Match(match.now, with_column(match.before, "subset", None), match.absent[:0])

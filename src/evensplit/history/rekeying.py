@@ -1,4 +1,4 @@
-"""Carries the published rows over to a new key, by reading it from the published subsets."""
+"""Rebuilds the ledger when the key column changes, by reading the published subsets."""
 
 import logging
 
@@ -32,7 +32,7 @@ def ledger_under(
     rerun: RerunOptions,
     present: Present,
 ) -> Ledger | None:
-    """The published ledger, by this run's key. None if a fresh run cannot match the old rows."""
+    """The published ledger, keyed by this run's key. None if that fails under --fresh."""
     ledger = previous.ledger(present)
     if is_same_column(previous.manifest.settings.key, settings.key):
         return ledger

@@ -1,4 +1,4 @@
-"""Audits a published split again, by the rules that its own run was held to."""
+"""Audits a published split again, with the options of the run that made it."""
 
 from evensplit.diagnostics.audit.own_split import audit_own_split
 from evensplit.diagnostics.results import Audit
@@ -12,7 +12,7 @@ from evensplit.options.workers import WorkerOptions
 
 
 def audit_options(manifest: Manifest, given: AuditOptions) -> AuditOptions:
-    """The run's own, except for those that the user has `given` now."""
+    """The published run's audit options, overridden by those that the user has `given` now."""
     return AuditOptions.of(**manifest.audit.model_dump() | given.model_dump(exclude_unset=True))
 
 

@@ -13,7 +13,7 @@ from evensplit.model.fixed_subsets import partitions_in
 def unchanged_files(
     previous: PublishedRun | None, sources: Sources, placement: Placement
 ) -> dict[str, dict[str, SealedFile]]:
-    """By subset and partition: the published files that writing would only make again."""
+    """The published files that this run would write identically, by subset and partition."""
     # Other code may write the same rows another way.
     if not (previous and previous.folder.has_usable_cache()):
         return {}
@@ -33,7 +33,7 @@ def unchanged_files(
 
 
 def shared_among(written: Mapping[str, Partition], previous: PublishedRun | None) -> set[str]:
-    """Those of `written`, by path, that were checked when an earlier run wrote them."""
+    """The paths in `written` that are shared with the previous run, which has verified them."""
     sealed = sealed_files(previous.folder) if previous else {}
     return {
         path

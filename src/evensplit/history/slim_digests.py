@@ -1,6 +1,4 @@
-"""What a long digest does not store in full: flags, which take a bit each, and the numbers that
-are as quick to read from their Parquet file.
-"""
+"""Shrinks long digests: flags become bits, and numbers stay in the input's Parquet file."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +23,7 @@ _ROWS_PER_COLUMN = 200
 
 
 def slimmed(digest: pa.Table, partition: Partition) -> pa.Table:
-    """With bits for flags, and nulls for other columns that are just as the file stores them."""
+    """The digest with flags as bits, and nulls for columns that can be read from the input."""
     names = DigestNotes.of(digest).names
     if len(digest) < max(_FEWEST_ROWS, _ROWS_PER_COLUMN * len(names)):
         return digest
@@ -50,7 +48,7 @@ def slimmed(digest: pa.Table, partition: Partition) -> pa.Table:
 def reading_left(
     digests: Mapping[str, pa.Table], sources: Sequence[Source]
 ) -> Iterator[dict[str, Readers]]:
-    """By partition, what gives those columns in full. The files must not change meanwhile."""
+    """Yield readers for the shrunk columns, by partition. The files must not change meanwhile."""
     readers: dict[str, Readers] = {}
     with ExitStack() as stack:
         for source in sources:

@@ -1,4 +1,4 @@
-"""A project's dataset as Parquet files, so that it is read once, and then as any input is."""
+"""Copies a host project's dataset to Parquet files, which are then read like any input."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,11 +24,11 @@ from evensplit.model.buffers import release_memory
 from evensplit.workers import run_each
 
 _PART_BYTES = 8 << 20
-"""Of a lazy table in memory. Larger parts cost memory, and smaller ones time (suite `sources`)."""
+"""A lazy table's part size. Larger costs memory, and smaller time (benchmark `sources`)."""
 
 
 def copy_source(source: Any, name: str, folder: Location) -> None:
-    """An earlier copy of the same rows is kept, so a source in another order is nothing new."""
+    """Copy `source` to `folder`, keeping an earlier copy that has the same rows in any order."""
     draft = replace(folder, url=f"{folder.url}.new")
     _remove(draft)
     try:
@@ -75,7 +75,7 @@ def _write_partitions(partitions: Mapping[str, Any], name: str, folder: Location
 
 
 def _parts(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Cut at the same rows however the batches fall, so that a rerun knows the unchanged parts."""
+    """Regroup batches into parts of a fixed row count, so that a rerun gets the same parts."""
     held: list[pa.Table] = []
     n_held = part_rows = 0
     for batch in filter(len, batches):
@@ -112,7 +112,7 @@ def _writer(sink: Any, schema: pa.Schema, name: str) -> pq.ParquetWriter:
 def _have_same_rows(
     new: Mapping[str, Partition], old: Mapping[str, Partition], is_one_table: bool
 ) -> bool:
-    """The parts of one table may trade rows. Partitions that the project named may not."""
+    """Whether two copies hold the same rows. Rows may move between parts only in one table."""
     if new.keys() != old.keys():
         return False
     with suppress(InputError, pa.ArrowException):  # A damaged copy is replaced.

@@ -1,4 +1,4 @@
-"""Which partitions a run reads, and whether they are still what it read."""
+"""Chooses the partitions that a run reads, and detects changes to them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from evensplit.workers import run_each
 def choose_partitions(
     partitions: Mapping[str, Partition], patterns: Sequence[str] | None
 ) -> list[Partition]:
-    """Those that a name or a glob pattern picks. A file's suffix may be left out."""
+    """The partitions that match a name or a glob pattern. A file's suffix may be left out."""
     if patterns is None:
         return list(partitions.values())
     if any(part.rows_are_files for part in partitions.values()):
@@ -44,7 +44,7 @@ def fingerprint(
     reading: dict[str, Any],
     workers: WorkerOptions,
 ) -> Sources:
-    """Hashes only the partitions that were written to since the published run."""
+    """Record each partition's checksum, hashing only those touched since the published run."""
     before = previous.manifest.sources.partitions if previous else []
     known = {(seen.name, seen.stamp): seen.checksum for seen in before}
     by_name = {part.name: part for part in partitions}
@@ -71,7 +71,7 @@ def fingerprint(
 
 
 def subset_or_input(partition: Partition) -> str:
-    """Its entry in `Sources.folders`."""
+    """The partition's key in `Sources.folders`: its fixed subset's name, or "" for the input."""
     return partition.fixed.subset if partition.fixed else ""
 
 
@@ -96,9 +96,9 @@ def is_nothing_new(
 
 
 def in_table_order(partitions: Sequence["Source"], previous: PublishedRun | None) -> list[str]:
-    """By name. With no key, new partitions go last, so that repeated rows keep their numbers.
+    """Partition names in table order: sorted, and with fixed subsets last.
 
-    Those of fixed subsets follow all others.
+    With no key, new partitions follow the known ones, so that repeated rows keep their numbers.
     """
     is_keyless = previous and previous.manifest.settings.key is None
     known = previous.manifest.partition_rows if previous and is_keyless else {}
@@ -109,7 +109,7 @@ def in_table_order(partitions: Sequence["Source"], previous: PublishedRun | None
 
 @dataclass(frozen=True)
 class Source:
-    """A partition, and what it held when the run began."""
+    """A partition, with its stamp and checksum from when the run began."""
 
     partition: Partition
     stamp: str
@@ -121,7 +121,7 @@ class Source:
 
     @contextmanager
     def unchanged(self) -> Iterator[Partition]:
-        """A file that changes while in use gives wrong rows or a misleading error. Say so."""
+        """Yield the partition, and raise afterwards if its file has changed since the run began."""
         try:
             yield self.partition
         finally:
@@ -130,7 +130,7 @@ class Source:
 
 
 def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Source]:
-    """The run's partitions, from a later listing."""
+    """Pick the run's partitions from a later listing, each with its recorded fingerprint."""
     if gone := sorted(sources.checksums.keys() - partitions.keys()):
         raise _changed(gone[0])
     partitions = _with_chosen_rows(partitions, sources.image_patterns)

@@ -1,4 +1,4 @@
-"""The work on one partition, as values that travel to a thread or a Dask worker."""
+"""Picklable tasks for one partition, to run on a thread or a Dask worker."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,17 +20,17 @@ from evensplit.options.columns import ColumnOptions
 
 @dataclass(frozen=True)
 class Reduction:
-    """Call it for a partition's digest."""
+    """A task that reads one partition and returns its digest, the parsed columns."""
 
     source: Source
     options: ColumnOptions
     known: Schema | None
     earlier: Callable[[], pa.Table] | None = None
-    """Loads the digest from before the partition changed, whose images need no second look."""
+    """Loads the partition's previous digest, so that known images are not decoded again."""
     fixed: FixedFile | None = None
     """Read it as a file of a fixed subset, whose columns may differ from the others'."""
     origin: Partition | None = None
-    """For a written subset: the input's file, beside which the files that it names lie."""
+    """For a written subset: the input file, against which its relative paths resolve."""
 
     def __call__(self) -> pa.Table:
         with self.source.unchanged() as partition:

@@ -24,7 +24,7 @@ from evensplit.workers import run_each
 
 @dataclass(frozen=True)
 class _Share:
-    """One partition's share of one subset: what was written, and what it must hold."""
+    """One written file of a subset, and the rows of its partition that it must hold."""
 
     path: str
     written: Partition
@@ -87,7 +87,7 @@ def verify_set_aside(
     placement: Placement,
     workers: WorkerOptions,
 ) -> None:
-    """Likewise for the rows in no subset, which are `written` by reason/partition."""
+    """Check that each file of set-aside rows, by `reason/partition`, holds exactly its rows."""
     shares, places = [], partition_slices(table.partitions)
     for (folder, partition), rows in rows_set_aside(placement.set_aside).items():
         if (path := f"{folder}/{partition}") not in written:

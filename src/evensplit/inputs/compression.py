@@ -31,7 +31,7 @@ def through_compression(stored: IO[bytes], name: str, mode: str) -> Iterator[IO[
 
 
 def check_archive(archive: ZipFile, name: str) -> None:
-    """A zip states its members' sizes, so a runaway one is refused before any is read."""
+    """Reject a zip bomb by the sizes that the archive states, before reading any member."""
     members = archive.infolist()
     n_stored = sum(member.compress_size for member in members)
     _require_bounded(name, n_stored, sum(member.file_size for member in members))
@@ -47,7 +47,7 @@ def _require_bounded(name: str, n_stored: int, n_expanded: int) -> None:
 
 
 class _Bounded(io.RawIOBase):
-    """Decompressed bytes, which stop with a refusal once they far outrun the stored ones."""
+    """A decompressed stream that raises once it has expanded beyond the limit."""
 
     def __init__(self, expanded: io.BufferedIOBase, stored: IO[bytes], name: str) -> None:
         self._expanded, self._stored, self._name = expanded, stored, name

@@ -36,7 +36,7 @@ class DeltaFile(ArrowPartition):
     is_live: pa.BooleanArray | None = field(repr=False)
 
     def checksum(self) -> str:
-        """Delta never rewrites a file, so its entry in the log stands for its bytes."""
+        """A hash of the file's log entry, which is enough, as Delta never rewrites a file."""
         entry = [self.name, self.file.stamp, self.constants, self.schema.to_string(False, False)]
         rows = b"" if self.is_live is None else self.is_live.to_numpy(False).tobytes()
         return hashlib.sha256(json.dumps(entry, default=str).encode() + rows).hexdigest()
@@ -62,7 +62,7 @@ class DeltaFile(ArrowPartition):
 
 
 class DeltaTables(InputKind):
-    """Their subsets are Parquet files."""
+    """Delta tables as a kind of input. Their subsets are written as Parquet files."""
 
     def find(self, given: Location) -> list[DeltaFile]:
         filesystem, root = locate(given.url, given.storage_options)
@@ -119,7 +119,7 @@ def _store_options(given: Location) -> dict[str, str]:
 
 
 def _stored_name(column: pa.Field) -> str:
-    """With column mapping, files know a column by a name that never changes."""
+    """The column's name in the Parquet files, which differs if column mapping is on."""
     return (column.metadata or {}).get(_STORED_NAME, column.name.encode()).decode()
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FixedPartition(Partition):
-    """Its name differs from the file's, which an input's file may have too."""
+    """Wraps the `given` partition under another name, since an input file may have the same."""
 
     subset: str
     given: Partition

@@ -1,4 +1,4 @@
-"""The libraries whose tables a Kedro entry may give: out as Arrow batches, and back in their type.
+"""Converts each library's tables (Polars, Spark, ibis and so on) to Arrow batches and back.
 
 None is imported until one of its tables is at hand.
 """
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pyarrow.dataset import Dataset
 
 _NOTE = b"evensplit.source"
-"""In a table's metadata, which its subsets keep: the library that it came from."""
+"""The metadata key that names a table's source library. Subsets inherit it."""
 _BATCH_ROWS = 1 << 15
 _MEDIA_BATCH_ROWS = 1000
 """For Hugging Face, whose rows often hold images or audio."""
@@ -35,7 +35,7 @@ class Written(NamedTuple):
 class Library(NamedTuple):
     takes: Callable[[Any], bool]
     restore: Callable[[Written], Any] | None
-    """None for pandas, which `load` gives."""
+    """Converts a subset back to this library's type. None for pandas, which `load` returns."""
     stream: Callable[[Any], Iterable[Any]] | None = None
     """The batches of a lazy table. None for one that is in memory."""
 
@@ -158,7 +158,7 @@ def arrow_batches(frame: Any, name: str) -> Iterator[pa.Table]:
 
 
 def in_own_library(files: Sequence[StoredFile | None]) -> Any:
-    """A subset in the type that its source had. None unless these files name one besides pandas."""
+    """A subset as the type of table that its source was. None for pandas or other files."""
     from pyarrow.dataset import dataset
     from pyarrow.parquet import read_schema
 

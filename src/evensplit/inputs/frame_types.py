@@ -1,4 +1,4 @@
-"""Polars, Arrow and Hugging Face tables: seen as pandas without a copy, and cut in their own type.
+"""Views Polars, Arrow and Hugging Face tables as pandas, and selects rows in their own type.
 
 Neither Polars nor `datasets` is imported here: whoever holds such a table has done so.
 """
@@ -35,7 +35,7 @@ def is_frame(given: Any) -> bool:
 
 
 def as_pandas(frame: Frame, parameter: str = "table") -> pd.DataFrame:
-    """The columns stay Arrow's, so that none is copied, decoded or given another type."""
+    """The frame as pandas. Columns stay Arrow-backed, so none is copied or converted."""
     if isinstance(frame, pd.DataFrame):
         return frame
     if not is_frame(frame):
@@ -91,7 +91,7 @@ def is_of(given: Any, package: str, name: str) -> bool:
 
 
 def as_arrow(frame: Frame) -> pa.Table:
-    """With the notes by which the frame's own library knows its types again."""
+    """The frame as an Arrow table, with the metadata that its library needs to restore types."""
     if isinstance(frame, pd.DataFrame):
         return storable_table(frame)
     if is_of(frame, "polars", "DataFrame"):

@@ -19,11 +19,11 @@ from evensplit.inputs.storage import StorageOptions, create
 Input: TypeAlias = Mapping[str, Any] | pd.DataFrame
 """Partitions, DataFrames or their loaders by name, or one DataFrame."""
 LONE_NAME = "data"
-"""Of the partition that a single table becomes."""
+"""The partition name given to an input that is a single table."""
 
 
 class ArrowPartition(Partition):
-    """With no file to look at, its checksum is its stamp. Its subsets are written as Parquet."""
+    """A partition that is read as an Arrow table, and whose subsets are written as Parquet."""
 
     writes_one_file = True
 

@@ -1,4 +1,4 @@
-"""pandas as Arrow, by the same rules for `split` and for a Kedro source."""
+"""Converts pandas to Arrow, by the same rules for `split` and for a Kedro source."""
 
 import hashlib
 from typing import Any
@@ -20,7 +20,7 @@ def frame_to_table(frame: pd.DataFrame) -> pa.Table:
 
 
 def storable_table(frame: pd.DataFrame) -> pa.Table:
-    """With pandas' note of its own types, so that they come back. A named index becomes columns."""
+    """The frame as Arrow, with pandas metadata to restore dtypes. A named index is kept."""
     flat = frame.reset_index(drop=all(name is None for name in frame.index.names))
     others = {
         place: to_arrow(cells)
@@ -70,7 +70,7 @@ def to_arrow(cells: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _in_order(cell: Any) -> Any:
-    """A set's own order changes from one process to the next."""
+    """A set as a sorted list, since its own order changes between processes."""
     return sorted(cell, key=str) if isinstance(cell, _SETS) else cell
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Location:
-    """An input, a run's folder or a subset's, with what it takes to read there."""
+    """The URL of an input, a run or a subset, with the options needed to read it."""
 
     url: str = field(repr=False)
     storage_options: StorageOptions = field(default=None, repr=False)
@@ -46,7 +46,7 @@ class InputKind:
         return False
 
     def reopen(self, subset: Location) -> Sequence[Partition]:
-        """What was written there, each under the name of the partition that wrote it."""
+        """The partitions in a subset's folder, named after those that they came from."""
         raise NotImplementedError
 
     def load(

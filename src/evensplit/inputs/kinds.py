@@ -1,4 +1,4 @@
-"""Every kind of input, in the order in which they are asked."""
+"""The registry of input kinds, in the order in which they are tried."""
 
 from functools import cache
 from importlib.metadata import entry_points
@@ -12,7 +12,7 @@ from evensplit.inputs.tables.kind import Tables
 
 @cache
 def input_kinds() -> tuple[InputKind, ...]:
-    """Those of other packages come first, and tables take whatever is left."""
+    """All input kinds: plugins first, and plain tables last, as the fallback."""
     added = sorted(entry_points(group="evensplit.inputs"), key=lambda point: point.name)
     return (*(point.load()() for point in added), DeltaTables(), Samples(), Tables())
 

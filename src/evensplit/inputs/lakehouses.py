@@ -1,4 +1,4 @@
-"""Folders whose log says which rows are live, and whose files hold deleted and old rows too."""
+"""Rejects Iceberg, Hudi and similar tables, whose raw files include deleted and old rows."""
 
 import re
 from collections.abc import Iterable

@@ -50,7 +50,7 @@ Entries = dict[str, dict[str, Any]]
 
 
 class Listed(dict[str, Any]):
-    """Partitions by name, as a dataset loads them, and the files that lay among them."""
+    """Partitions by name, with the other files in the input folder as `skipped`."""
 
     skipped: Sequence[str] = ()
 
@@ -60,7 +60,7 @@ class Listing:
     files: Sequence[Partition]
     """Sorted by name."""
     skipped: list[str]
-    """Files that a user might have expected among them."""
+    """Files in the input that were not taken as partitions."""
     warnings: Sequence[str] = ()
 
 
@@ -106,7 +106,10 @@ def find_partitions(
 def _sample_listing(
     folder: Folder, entries: Entries, options: ReadOptions, earlier_run: Callable[[], EarlierRun]
 ) -> Listing | None:
-    """None if the tables are the input. Where both could be, a rerun keeps to what is published."""
+    """The folder as images or recordings, or None if its tables are the input.
+
+    If it could be either, a rerun takes the same kind as the published run.
+    """
     sizes = {name: it.get("size", 0) for name, it in entries.items() if it["type"] != "other"}
     if (found := recognise(folder, sizes, options)) is None:
         return None
@@ -127,7 +130,7 @@ def _sample_listing(
 
 
 def _without_stray_records(files: list[TableFile]) -> list[TableFile]:
-    """Beside other tables, a JSON array with other fields is no partition: it may list classes."""
+    """Drop JSON arrays whose fields differ from the other tables', such as class lists."""
     arrays = [it for it in files if holds_records(it)]
     others = [it for it in files if it not in arrays and not _is_plain_text(it)] if arrays else []
     if not others:
@@ -181,7 +184,7 @@ def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str
 
 
 def _local_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
-    """Links are followed, but a file that two paths reach is taken once, by its own if possible."""
+    """List a local folder, following symlinks. A file with two paths is listed only once."""
     real_root = os.path.join(os.path.realpath(root), "")
     local = (locate(url, None)[1] for url in exclude if "://" not in url.removeprefix("file://"))
     outputs = (os.path.join(os.path.realpath(path), "") for path in local)

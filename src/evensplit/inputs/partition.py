@@ -1,4 +1,4 @@
-"""What the rest of evensplit knows of its input, whatever that is stored as."""
+"""The `Partition` interface, through which evensplit reads and writes any kind of input."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +22,7 @@ class Hints:
     key: str | None = None
     labels: str | None = None
     separator: str | None = None
-    """Between the cells of a delimited file. Semicolons go with decimal commas."""
+    """The delimiter of a CSV file. A semicolon suggests decimal commas."""
     omits_gaps: bool = False
     """A column that is empty throughout may be absent."""
     images: str | None = None
@@ -30,13 +30,13 @@ class Hints:
     content: str | None = None
     """A column that tells rows apart by itself, such as a checksum. Only it is hashed."""
     key_is_local: bool = False
-    """Each file numbers its rows afresh."""
+    """Whether keys are unique only within one file, as COCO's image ids are."""
     class_numbers: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The name of each class, where the file goes by numbers."""
     row_unit: str = "row"
     """What a row is, for the report."""
     fixed: FixedFile | None = None
-    """No format says this: it is `Partition.fixed`, on its way into the digest."""
+    """A copy of `Partition.fixed`, passed along here so that the digest records it."""
 
 
 NO_HINTS = Hints()
@@ -58,19 +58,19 @@ class Columns(Protocol):
 
 
 class Partition(ABC):
-    """A part of the input that is read whole. Its share of a subset is a partition too."""
+    """One part of the input, usually a file, read whole. Written subsets are partitions too."""
 
     name: str
     stamp: str
-    """As of the listing. It differs after any write, and is cheap where the store allows."""
+    """A cheap marker of change, such as size and modification time, from when it was listed."""
     writes_one_file = False
-    """Its share of a subset is one file under its name, which a rerun may keep as it is."""
+    """Whether each subset gets one file of the same name, which a rerun can reuse."""
     rows_are_files = False
-    """As in a folder of images. The option `partitions` then chooses rows, through `matching`."""
+    """Whether each row is a file, such as an image. The option `partitions` then picks rows."""
     patterns: tuple[str, ...] | None = None
-    """Those that chose its rows, if these are not all."""
+    """The glob patterns that selected its rows, or None if it has all of them."""
     fixed: FixedFile | None = None
-    """None for a part of the input."""
+    """The fixed subset and file that it belongs to, or None for a part of the input."""
 
     @abstractmethod
     def current_stamp(self) -> str:
@@ -117,13 +117,13 @@ class Partition(ABC):
         return None
 
     def matching(self, patterns: Sequence[str]) -> "Partition":
-        """With only the rows whose files match one of the glob patterns."""
+        """The partition with only the rows whose files match one of the glob patterns."""
         return self
 
     def given_subsets(self) -> Mapping[str, "Partition"]:
-        """The division that it came with, if any."""
+        """The subsets that the data came with, such as train/ and val/ folders, if any."""
         return {}
 
     def named_apart(self, subset: str) -> "Partition":
-        """With `subset` in its keys, if they are paths that another folder may use too."""
+        """The partition with `subset` before each key, if the keys are paths that could clash."""
         return self

@@ -1,4 +1,4 @@
-"""A file's bytes are hashed only once its stamp has changed.
+"""Stamps are cheap signs of change, such as size and time, that spare hashing a file.
 
 A new stamp proves no change, since a copy, a hard link or a chmod gives one too.
 """

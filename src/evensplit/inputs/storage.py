@@ -73,7 +73,7 @@ class StoredFile:
 
     @contextmanager
     def _stored(self) -> Iterator[Any]:
-        """An archive closes once its file system is dropped, so that is held as long."""
+        """Open the raw bytes, holding on to the file system: an archive closes without it."""
         with self.refusing(OSError):
             filesystem, path = locate(self.url, self.storage_options)
             is_on_web = "http" in filesystem.protocol
@@ -96,7 +96,7 @@ class StoredFile:
 
     @contextmanager
     def refusing(self, *errors: type[BaseException]) -> Iterator[None]:
-        """Turn a library's complaints about this file into a refusal that names it."""
+        """Turn these library errors into an `InputError` that names the file."""
         try:
             yield
         except InputError:
@@ -141,13 +141,13 @@ def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]
 
 
 def stamp_of(details: Mapping[str, Any]) -> str:
-    """Empty if the details would stay the same through an edit that keeps the size."""
+    """A stamp of size and version or time. Empty if the store gives neither of the last two."""
     version = next(filter(None, map(details.get, _VERSION_FIELDS)), None)
     return f"{details['size']}-{version}".replace('"', "") if version else ""
 
 
 def is_same_write(stamp: str, other: str) -> bool:
-    """Whether two stamps differ at most in the time of the last change, which any link moves."""
+    """Whether two stamps are equal apart from ctime, which any new hard link changes."""
     return stamp.split("-")[:2] == other.split("-")[:2]
 
 
@@ -158,7 +158,7 @@ def suffix_of(name: str) -> str:
 
 
 def for_arrow(stream: IO[bytes]) -> AbstractContextManager[Any]:
-    """A local file as Arrow's own, which it uses without a copy and without holding up threads."""
+    """Reopen a local file natively in Arrow, which avoids copies and Python's GIL."""
     raw = getattr(stream, "raw", None)
     if isinstance(raw, io.FileIO) and isinstance(raw.name, str):
         return pa.OSFile(raw.name, raw.mode)
@@ -171,7 +171,7 @@ def _open(filesystem: fsspec.AbstractFileSystem, path: str, mode: str) -> Any:
 
 
 def _start_writing_out(file: IO[bytes]) -> None:
-    """Has the disk begin on a large file, for which publishing would otherwise wait."""
+    """Ask the system to start flushing a large file now, so that publishing waits less."""
     if hasattr(os, "posix_fadvise") and os.fstat(file.fileno()).st_size > _BYTES_WORTH_STARTING:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -192,7 +192,7 @@ def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
 
 
 def share_file(source: str, target: str, storage_options: StorageOptions) -> None:
-    """Give a second run a file that neither will change: a hard link, or the store's own copy."""
+    """Share a file between runs: by a hard link if possible, or else by a copy."""
     (filesystem, old), (_, new) = locate(source, storage_options), locate(target, storage_options)
     with writing_to(target):
         if not filesystem.async_impl:
@@ -210,7 +210,7 @@ def share_file(source: str, target: str, storage_options: StorageOptions) -> Non
 
 @contextmanager
 def writing_to(url: str) -> Iterator[None]:
-    """The system's own word on a failed write names neither the file nor the remedy."""
+    """Turn a full disk or a denied write into an error that names the file and the remedy."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Has each node say in Kedro-Viz what it does."""
+"""Gives each node a one-sentence description in Kedro-Viz."""
 
 import inspect
 import warnings

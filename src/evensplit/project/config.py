@@ -1,4 +1,4 @@
-"""Validates the parameters before anything runs, and hands the catalog those that it needs."""
+"""Loads and validates the parameters, and passes some to the catalog as globals."""
 
 import os
 import re
@@ -99,7 +99,7 @@ def literally(value: Any) -> Any:
 
 
 def _refuse_slips(users_own: list[str]) -> None:
-    """A name that is nearly one of evensplit's is a slip, unless one of the nodes takes it."""
+    """Reject a likely typo of an evensplit parameter, unless some node takes that name."""
     for name in users_own:
         if meant := mistaken_for(name):
             taken = {it.partition(".")[0] for job in pipelines.values() for it in job.inputs()}

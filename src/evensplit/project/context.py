@@ -1,4 +1,4 @@
-"""Outside a run, the catalog shows the published run, or to Kedro-Viz the latest."""
+"""Points the catalog at the published run in a notebook, and at the shown run in Kedro-Viz."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from evensplit.project.viewer import is_asked_by_viz
 class PublishedContext(KedroContext):
     @property
     def catalog(self) -> Any:
-        """That of the run which CURRENT names, with or without the link."""
+        """The catalog of the run that CURRENT names, even without the `current` symlink."""
         catalog: Any = super().catalog
         if is_asked_by_viz():
             return self._for_viz(catalog)

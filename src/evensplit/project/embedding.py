@@ -16,7 +16,10 @@ from evensplit.project.paths import CONF
 
 
 def add_configuration(host: Any, namespace: str) -> None:
-    """The host's parameters under `namespace` apply, and its own catalog entries win."""
+    """Add evensplit's parameters and catalog entries to the `host` project's config loader.
+
+    The host's parameters under `namespace`, and its own catalog entries, override the defaults.
+    """
     parameters, catalog = dict(host.runtime_params), {}
     with suppress(MissingConfigException):
         parameters = host["parameters"]
@@ -39,7 +42,7 @@ def add_configuration(host: Any, namespace: str) -> None:
 
 
 def read_files_in_place(catalog: Any, namespace: str) -> None:
-    """A source that is an `InputDataset` has files already, so it needs no copy."""
+    """Read the host's source directly if it is an `InputDataset`, rather than copy it."""
     if step := _steps(namespace).get("take_source"):
         entry = catalog.config_resolver.resolve_pattern(step.inputs[0])
         if str(entry.get("type")).endswith(".InputDataset"):
@@ -54,13 +57,13 @@ def _steps(namespace: str) -> dict[str, Node]:
 
 
 def _audited_subsets(steps: Iterable[Any]) -> dict[str, str]:
-    """The project's dataset for each subset."""
+    """The name of the host's dataset for each subset to audit."""
     step = next((it for it in steps if it.name.endswith(".take_subsets")), None)
     return dict(zip(step.func.args[0], step.inputs, strict=True)) if step else {}
 
 
 def _joining_entries(published: dict[str, Any], steps: dict[str, Node]) -> dict[str, Any]:
-    """For the nodes between the project's datasets and the job. All lie in the output folder."""
+    """Catalog entries for the nodes that pass data between the host project and evensplit."""
 
     def copy(kind: str, folder: str, **arguments: Any) -> dict[str, Any]:
         place = {"type": f"evensplit.datasets.{kind}", "path": f"{published['path']}/{folder}"}
@@ -75,7 +78,10 @@ def _joining_entries(published: dict[str, Any], steps: dict[str, Node]) -> dict[
 
 
 def _read(file: str, overrides: dict[str, Any]) -> dict[str, Any]:
-    """Without a second Kedro loader, which would take the `globals` resolver from the host's."""
+    """Read a file of conf/base with OmegaConf.
+
+    A second Kedro loader would replace the `globals` resolver of the host's.
+    """
     text = (CONF / "base" / file).read_text("utf-8").replace("${globals:", "${_globals.")
     config: Any = OmegaConf.to_container(
         OmegaConf.merge(OmegaConf.create(text), overrides), resolve=True

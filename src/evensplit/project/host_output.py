@@ -1,4 +1,4 @@
-"""Keeps the job's part of another project's log, and its errors, short."""
+"""Shortens evensplit's log lines and errors when it runs inside another Kedro project."""
 
 import logging
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def quiet_steps(names: set[str]) -> Iterator[None]:
 
 @contextmanager
 def in_kedros_words(namespace: str | None) -> Iterator[None]:
-    """Errors name parameters in place of options, and under `kedro run` show no traceback."""
+    """Reword errors to name Kedro parameters, not flags. `kedro run` shows no traceback."""
     try:
         yield
     except EvensplitError as error:

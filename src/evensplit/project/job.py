@@ -1,4 +1,4 @@
-"""One process's part in a run: from taking the lock to clearing up."""
+"""One Kedro run of evensplit's nodes: locks the output, picks a run folder, and cleans up."""
 
 import logging
 import signal
@@ -117,7 +117,7 @@ class Job:
         self._held.close()
 
     def _release_on_interrupt(self) -> None:
-        """Ctrl-C calls no hook, and a notebook's process lives on, so it would keep the lock."""
+        """Release the lock on Ctrl-C. Kedro calls no hook then, and a notebook would keep it."""
         usual = signal.getsignal(signal.SIGINT)
         if not callable(usual) or threading.current_thread() is not threading.main_thread():
             return
@@ -133,7 +133,11 @@ class Job:
         self._held.callback(signal.signal, signal.SIGINT, usual)
 
     def _may_skip(self, run_params: dict[str, Any], run_id: str | None) -> bool:
-        """Only the whole split, or a scheduler's task in it. Nodes that a user picks always run."""
+        """Whether the nodes may be skipped if nothing is new.
+
+        That holds for the whole split, and for a scheduler's task. Nodes that a user picks always
+        run.
+        """
         scope = self._scope
         is_whole = scope.nodes.nodes == scope.whole.nodes and not run_params["from_nodes"]
         return bool(
@@ -204,7 +208,7 @@ class Job:
         print(lines)
 
     def _raise_own_cause(self, error: BaseException) -> None:
-        """Kedro wraps what a dataset raises, which buries a message that says it all."""
+        """Raise evensplit's own error, which Kedro has wrapped in a long DatasetError."""
         cause: BaseException | None = error
         while isinstance(cause, DatasetError):
             cause = cause.__cause__

@@ -36,7 +36,7 @@ class JobCatalog:
         }
 
     def location(self, name: str, run: RunFolder | None = None) -> str:
-        """The dataset's path, in this run's folder if it lies in a run's. Without one, its name."""
+        """The dataset's path, moved into `run`'s folder if given. Its name if it has no path."""
         entry = self._entries.get(name, {})
         path = str(entry.get("filepath", entry.get("path", name)))
         return path.replace(self._link, run.url(), 1) if run else path
@@ -66,7 +66,7 @@ class JobCatalog:
         return table in self._scope.nodes.inputs() - stored and placement in stored
 
     def skip_job(self, published: RunFolder) -> None:
-        """The job's nodes read and write nothing, and the others read the published run."""
+        """Make evensplit's nodes do nothing, and the host's nodes read the published run."""
         ours, others = self._scope.nodes, self._scope.others
         self._move(others.inputs() & self._places.keys(), published)
         wanted = others.all_inputs() | ours.outputs() - self._places.keys()
@@ -81,7 +81,7 @@ class JobCatalog:
             make_skippable(node)
 
     def keep_settings_of(self, published: Manifest | None) -> None:
-        """Give the nodes the published run's settings in place of those that were left off."""
+        """Fill in the settings that the user left out with those of the published run."""
         columns, split = self.parameter("columns"), self.parameter("split")
         columns, split = fill_in_settings(columns, split, published)
         for name, options in {"columns": columns, "split": split}.items():
@@ -93,7 +93,7 @@ class JobCatalog:
             self._read_with_input(split.fixed)
 
     def _read_with_input(self, fixed: dict[str, str]) -> None:
-        """The catalog's own entry cannot know those that hold from the published run."""
+        """Make the input dataset load the fixed subsets too, which catalog.yml cannot know of."""
         source = self._scope.source
         if not isinstance(self._catalog[source], InputDataset):
             raise InputError(
@@ -104,12 +104,15 @@ class JobCatalog:
         replace_dataset(self._catalog, source, InputWithFixedDataset(fixed=fixed, **entry))
 
     def outdated(self, files: list[str], running: Pipeline) -> list[str]:
-        """Those of a run's files that these nodes write, or that follow from theirs."""
+        """The files that the `running` nodes, or nodes downstream of them, will write again."""
         following = self._scope.following(running).all_outputs()
         return [file for file in files if self._owner(file) in following]
 
     def remake(self, earlier: Pipeline, published: Manifest | None) -> None:
-        """Run the nodes before a late stage. A copy of a run stays on that run's partitions."""
+        """Run the `earlier` nodes again to rebuild lost intermediate files.
+
+        When a stage is rerun on the `published` run, only that run's partitions are read.
+        """
         first = Pipeline(earlier.nodes[:1])
         SequentialRunner().run(first, self._catalog)
         if published:
@@ -148,7 +151,7 @@ class JobCatalog:
 
 
 def replace_dataset(catalog: Any, name: str, dataset: AbstractDataset) -> None:
-    """Without the catalog's warning, which is meant for a replacement by accident."""
+    """Replace a dataset without Kedro's warning, which is meant for accidents."""
     logger = logging.getLogger(DataCatalog.__module__)
     logger.disabled = True
     catalog[name] = dataset

@@ -16,9 +16,9 @@ class Scope:
     others: Pipeline
     """The rest of what Kedro is about to run."""
     whole: Pipeline
-    """The split or the audit, from end to end, that `nodes` are part of."""
+    """The complete split or audit pipeline that `nodes` belong to."""
     prefix: str
-    """What a namespace puts before each name."""
+    """The namespace and a dot, or empty if there is no namespace."""
     kind: Literal["split", "audit"]
 
     @property
@@ -35,7 +35,7 @@ class Scope:
         return self.whole.nodes[-1] in self.nodes.nodes
 
     def own_names(self) -> set[str]:
-        """Of these nodes and their datasets."""
+        """The names of these nodes and of their datasets."""
         return self.nodes.datasets() | _names(self.nodes)
 
     def following(self, nodes: Pipeline) -> Pipeline:

@@ -1,4 +1,4 @@
-"""Passes over the job's nodes when nothing is new, since Kedro lets no hook remove a node."""
+"""Skips evensplit's nodes when nothing is new, since Kedro lets no hook remove a node."""
 
 from collections.abc import Callable
 from functools import partial, update_wrapper
@@ -11,7 +11,7 @@ _SKIPPED = object()
 
 
 class SkippedDataset(AbstractDataset):
-    """Saves nothing. It loads the `published` one, or else a mark that skips the reading node."""
+    """Saves nothing. Loads the `published` dataset, or else a marker that skips the node."""
 
     def __init__(self, published: AbstractDataset | None = None) -> None:
         self._published = published
@@ -30,7 +30,7 @@ class SkippedDataset(AbstractDataset):
 
 
 def make_skippable(node: Node) -> None:
-    """Other runs share the node, and it still does its work for them."""
+    """Wrap the node's function so that it does nothing if an input is the skip marker."""
     if not isinstance(node.func, partial):
         skippable = partial(_unless_skipped, node.func, len(node.outputs))
         node.func = update_wrapper(skippable, node.func)

@@ -8,7 +8,7 @@ from evensplit.history.store.manifest import Manifest
 
 
 def dataset_card(manifest: Manifest) -> str:
-    """Without it, `load_dataset` goes by folder names, and takes dev and val for one split.
+    """The README.md that tells `load_dataset` the splits. Without it, dev and val are merged.
 
     The splits of a config have the same columns, so a subset with its own is another config. All
     configs have one format, so a subset in another is left to be loaded by its folder.

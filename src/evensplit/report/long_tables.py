@@ -12,7 +12,7 @@ from evensplit.report.packing import Column
 
 
 def long_tables(content: Content) -> dict[str, list[Column]]:
-    """By the name under which a template places each."""
+    """Each table's columns, keyed by the name that the templates use for it."""
     audit = content.audit
     tables = {
         "labels": _labels(audit),
@@ -93,7 +93,10 @@ def _leaks(audit: Audit) -> list[Column]:
 
 
 def _unservable(sweep: Sweep, audit: Audit) -> list[Column]:
-    """Folds are scored together, so there the sweep's reading holds. Otherwise the split's does."""
+    """The table of labels that are too rare to measure.
+
+    The last column describes this split's hold-outs, or for folds all of them together.
+    """
     rare = sweep.unservable_labels
     own = rare["label"].map(shortlists.fewest_held_out(audit)["reading"]).fillna(rare["reading"])
     ratio = Column("", rare["ratio"], "for {}".format)
@@ -141,7 +144,7 @@ def _partitions(partitions: pd.DataFrame) -> list[Column]:
 
 
 def _plain(table: pd.DataFrame, *names: str) -> list[Column]:
-    """As text, even a row's number, so that it can be searched for."""
+    """Columns shown as text, even row numbers, so that they can be searched."""
     return [Column(name.capitalize(), table[name].fillna("")) for name in names]
 
 

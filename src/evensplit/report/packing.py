@@ -13,7 +13,7 @@ from evensplit.report.words import shortened
 
 _MAX_ROWS = 200_000
 _MAX_BYTES = 3_500_000
-"""What the library of charts, the charts and the pictures leave of ten megabytes."""
+"""The tables' share of a 10 MB page. Plotly, the charts and the pictures take the rest."""
 _MAX_TEXT = 1_000
 
 
@@ -49,7 +49,7 @@ def _pack(tables: Mapping[str, list[Column]], limit: int) -> str:
 
 
 def _coded(column: Column, limit: int, texts: dict[str, int]) -> dict[str, Any]:
-    """A row's code is a place in `spelt`, which points into the `texts` that all tables share.
+    """Dictionary-encode a column: `codes` index `spelt`, which indexes the shared `texts`.
 
     Codes of numbers rise with the value, so the page sorts by them.
     """

@@ -31,9 +31,9 @@ _SCRIPTS = (
     ("evensplit.report", "templates/page.js"),
 )
 _MAX_PROFILES = 30
-"""For each role: labels, targets and features."""
+"""The most variables charted per role (label, target, feature). More make a heavier page."""
 _MAX_HOLD_OUTS = 4
-"""Per profile. More bars than this to a bin cannot be read."""
+"""The most hold-outs in one variable's chart. More bars per bin cannot be read."""
 
 
 def render_page(content: Content) -> str:
@@ -73,7 +73,7 @@ def _environment() -> Environment:
 
 
 class _CompiledTemplates(FileSystemBytecodeCache):
-    """Beside Python's own compiled code. Compiling them takes longer than filling them in."""
+    """Caches compiled templates in __pycache__, since compiling is slower than rendering."""
 
     def __init__(self) -> None:
         version = os.stat(__file__).st_mtime_ns  # They have this file's options built in.

@@ -21,7 +21,7 @@ def by_role(columns: Iterable[ColumnRole]) -> list[ColumnRole]:
 
 
 def fewest_held_out(audit: Audit) -> pd.DataFrame:
-    """By label, its row of `Audit.labels` in the hold-out that has least of it."""
+    """For each label, its row of `Audit.labels` for the hold-out with the fewest examples."""
     held_out = audit.labels[audit.labels["subset"] != audit.reference]
     return held_out.sort_values("rows", kind="stable").drop_duplicates("label").set_index("label")
 
@@ -29,7 +29,7 @@ def fewest_held_out(audit: Audit) -> pd.DataFrame:
 def telling_labels(labels: pd.DataFrame, limit: int) -> pd.DataFrame:
     """The rows of `Audit.labels` for at most `limit` labels.
 
-    Those off target come first. A cut takes out the middle, and leaves the common and the rare.
+    Labels that miss their target come first. Of too many, the commonest and the rarest are kept.
     """
     codes, names = pd.factorize(labels["label"])
     is_off = np.zeros(len(names), dtype=bool)

@@ -1,4 +1,4 @@
-"""Tables that a spreadsheet can open without running anyone's name as a formula."""
+"""Escapes CSV cells, so that a spreadsheet never runs a user's text as a formula."""
 
 import re
 from typing import Any

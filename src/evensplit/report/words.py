@@ -80,7 +80,7 @@ def recall(rows: int, low: float, high: float) -> str:
 
 
 def counted_in_labels(audit: Audit) -> str:
-    """What the counts of labels are counts of."""
+    """The unit of the label counts: rows, images, occurrences, objects or pixels."""
     if (audit.labels["count"] == audit.labels["rows"]).all():
         return f"{audit.row_unit}s"
     if audit.row_unit != "image":
@@ -120,7 +120,7 @@ def kind(column: ColumnRole) -> str:
 
 
 def parameters(values: Mapping[str, Any]) -> dict[str, str]:
-    """Those that are set, under the names that `--params` takes."""
+    """The parameters that are set, as text, under the dotted names that `--params` takes."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
         is_section = isinstance(value, Mapping)
@@ -129,7 +129,7 @@ def parameters(values: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _setting(value: Any) -> str:
-    """Much as in YAML, with text as it was typed."""
+    """A parameter's value in YAML's inline style, with strings unquoted."""
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {_setting(one)}" for key, one in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -154,7 +154,7 @@ def lead_and_rest(text: str) -> tuple[str, str]:
 
 
 def shortened(name: str, length: int) -> str:
-    """Cut from the middle, since long names tend to differ at one end or the other."""
+    """Shorten a name by cutting its middle, since long names tend to differ at an end."""
     if len(name) <= length:
         return name
     tail = length // 3

@@ -1,1 +1,1 @@
-"""What was decided about every row and group ever seen."""
+"""The ledger: the subset of every row and group that any run has seen."""

@@ -1,4 +1,4 @@
-"""The settings that bind a rerun: those left off hold, and those that differ stop it."""
+"""A rerun's settings: omitted ones come from the published run, and given ones must match it."""
 
 import logging
 from typing import Any
@@ -35,11 +35,11 @@ def settings_of(schema: Schema, options: SplitOptions) -> Settings:
 def fill_in_settings(
     columns: ColumnOptions, split: SplitOptions, published: Manifest | None
 ) -> tuple[ColumnOptions, SplitOptions]:
-    """The options, with the published run's in place of those left off. '' stands for none."""
+    """Fill in omitted options from the published run. An empty string means "no column"."""
     if published:
         used = published.columns
         columns = _filled(columns, used)
-        # Labels hold through the columns' roles. Naming them too lets a rerun be nothing new.
+        # Label roles carry over anyway. Copying their names lets an unchanged rerun be skipped.
         if columns.labels is None and columns.model_copy(update={"labels": used.labels}) == used:
             columns = used
         split = _filled(split, published.split)
@@ -76,7 +76,7 @@ def require_same_settings(
 
 
 def require_same_order(published: Manifest, schema: Schema, split: SplitOptions) -> None:
-    """Published rows cannot be kept in place under another order in time, or under none."""
+    """Raise if the time column, or the order of the subsets in time, has changed."""
     before, now = published.roles.time, schema.time
     if not is_same_column(before, now):
         by_time = [f"by the times in {it!r}" if it else "not by time" for it in (before, now)]
@@ -108,7 +108,7 @@ def _filled(given: Any, used: Options) -> Any:
 
 
 def _label_differences(before: Schema, now: Schema, columns: ColumnOptions) -> list[str]:
-    """What the user now asks to stratify on, and the published rows were not placed by."""
+    """Describe each label column that is new, or of another kind, since the published run."""
     earlier = {fold(column.name): column for column in before.columns}
     differences = []
     for column in now.columns:
@@ -123,7 +123,7 @@ def _label_differences(before: Schema, now: Schema, columns: ColumnOptions) -> l
 
 
 def _comparable(settings: Settings) -> dict[str, object]:
-    """80/10/10 and a train fraction of 0.8 are one setting, and `id` and `ID` one column."""
+    """The settings normalised for comparison: fractions rounded, and column names folded."""
     return settings.model_dump() | {
         "fractions": {
             name: round(size, 9) if isinstance(size, float) else size

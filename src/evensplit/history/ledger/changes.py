@@ -14,7 +14,10 @@ from evensplit.model.buffers import as_flags
 def count_changes(
     match: Match, assignment: NDArray[np.int16], train: int | None, fresh: bool, are_files: bool
 ) -> Changes:
-    """Where the rows `are_files`, their hashes leave out their labels."""
+    """Count the rows added, removed, edited and so on.
+
+    If the rows `are_files`, such as images, their content hashes do not cover their labels.
+    """
     placed = assignment != SET_ASIDE
     was_placed = as_flags(match.before["subset"].is_valid())
     changed = match.differs("content_hash") & was_placed
@@ -37,7 +40,10 @@ def count_changes(
 def with_moves(
     changes: Changes, match: Match, assignment: NDArray[np.int16], names: Sequence[str]
 ) -> Changes:
-    """For a split by time. A row that is set aside counts from the subset that it was last in."""
+    """Add counts of the rows that changed subset or were set aside, for splits with a gap.
+
+    A row that was set aside counts as moving from the subset that it was last in.
+    """
     places = [*names, "set aside"]
     before, after = subset_numbers(match.before["subset"], names), assignment
     before, after = (np.where(it < 0, len(names), it) for it in (before, after))

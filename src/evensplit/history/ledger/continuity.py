@@ -1,4 +1,4 @@
-"""Stops a rerun whose input is not the published data set, grown or corrected."""
+"""Stops a rerun if the input does not look like a later version of the published data set."""
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,10 @@ from evensplit.model.compact import CompactTable, Schema, partition_slices
 from evensplit.options.parameters import RerunOptions
 
 MOST_REMOVED = 0.5
-"""The share of the published rows that may leave the input unannounced."""
+"""The share of published rows that may vanish without --allow-removals.
+
+Lower catches more incomplete inputs, and stops more intended deletions.
+"""
 NEARLY_ALL = 0.9
 ENOUGH_ROWS = 10
 """Fewer rows than this prove nothing about a key or a data set."""
@@ -53,7 +56,7 @@ def _require_most_rows(table: CompactTable, match: Match, published: Manifest) -
 
 
 def _require_steady_keys(match: Match) -> None:
-    """A row number is no key: after a sort or a deletion, each row would take another's subset."""
+    """Raise if rows have swapped keys, as when a row number is the key and the file is sorted."""
     now, before = match.now["content_hash"], match.before["content_hash"]
     edited = np.flatnonzero(match.differs("content_hash"))
     if len(edited) < ENOUGH_ROWS:
@@ -71,7 +74,7 @@ def _require_steady_keys(match: Match) -> None:
 
 
 def _require_no_edits(table: CompactTable, match: Match) -> None:
-    """Without a key, an edited row looks like one row gone and another come, now or later."""
+    """Raise if new rows may be edits of vanished ones, which only a key could tell apart."""
     is_new = match.before["present"].is_null().to_numpy()
     gone = match.absent.filter(match.absent["subset"].is_valid())
     if not (is_new.any() and len(gone)):
@@ -93,7 +96,10 @@ def _require_no_edits(table: CompactTable, match: Match) -> None:
 def _may_have_returned(
     table: CompactTable, match: Match, is_new: NDArray[np.bool_], gone: pa.Table
 ) -> bool:
-    """Whether new rows stand where lost ones stood, beside ones that are back, or in their like."""
+    """Whether new rows may be edited versions of rows that vanished earlier.
+
+    The signs: their partition lost rows, has rows that came back, or has a lost one's label counts.
+    """
     homes = gone["partition"].cast(pa.string()).fill_null("")
     lost = gone.select(["labels_hash"]).append_column("home", homes).group_by("home")
     hashes = lost.aggregate([("labels_hash", "list")])["labels_hash_list"]
@@ -111,12 +117,15 @@ def _may_have_returned(
 
 
 def _label_shape(hashes: NDArray[np.uint64]) -> bytes:
-    """The label sets' counts, which survive new names for the labels and a new order of rows."""
+    """The sorted counts of each label set. Renaming labels or reordering rows keeps them."""
     return np.sort(np.unique(hashes, return_counts=True)[1]).tobytes()
 
 
 def _sign_of_other_data(table: CompactTable, match: Match, published: Manifest) -> str | None:
-    """Ids such as 1, 2, 3 match in any two tables, so the other columns must bear them out."""
+    """Why the input looks like another data set, or None.
+
+    Ids such as 1, 2, 3 match in any two tables, so the other columns are compared too.
+    """
     before, now = _names(published.roles), _names(table.schema)
     if now - before and len(before & now) < len(before) / 2:
         return f"it lacks the columns {some_of(sorted(before - now))}"

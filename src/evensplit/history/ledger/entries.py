@@ -47,12 +47,12 @@ class Part:
     """The entries of one file of a ledger."""
 
     start: int
-    """How many entries stand before them."""
+    """The position of its first entry in the whole ledger."""
     entries: pa.Table
     url: str | None = None
     """A published file that holds just these entries."""
     new_start: int | None = None
-    """Of a published part: where the very same rows begin in the running job's table."""
+    """For a published part: the row of the current table where the same rows start."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Ledger:
     rows: pa.Table
     groups: pa.Table
     partitions: Mapping[str, int] = field(default_factory=dict)
-    """Rows per partition of the table whose entries stand first in `rows`."""
+    """Rows per partition of the last run's table, whose entries come first in `rows`."""
     recognised: Sequence[Part] = ()
     """The parts of the published ledger that have a `new_start`."""
     remembered: dict[str, Sequence[Part]] = field(default_factory=dict)
@@ -84,14 +84,14 @@ class Match:
     rekeyed: int = 0
     """How many rows were found under another key."""
     has_steady_ids: bool = False
-    """With no key: a column of unique ids tells the edited rows from the new ones."""
+    """With no key: whether a column of unique ids tells edited rows from new ones."""
 
     def differs(self, column: str) -> NDArray[np.bool_]:
         return as_flags(pc.not_equal(self.now[column], self.before[column]))
 
 
 def identify_rows(table: CompactTable) -> pa.Table:
-    """As in `Match.now`."""
+    """Each row's key, hashes and partition, for looking it up in the ledger."""
     return pa.table(
         {
             "key": row_keys(table),
@@ -113,7 +113,7 @@ def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
     new, absent = np.flatnonzero(positions == UNKNOWN), _unused(positions, len(entries))
     rekeyed, has_steady_ids = 0, False
     if (table.keys is not None or table.id_hashes is not None) and len(new) and len(absent):
-        # The standing rows follow, since cells tell a row only if no other at all has them.
+        # Add the rows already matched: a content hash identifies a row only if it is unique.
         all_rows = pa.concat_tables([rest, *(now[it.rows] for it in standing)])
         all_entries = pa.concat_tables([entries, *(ledger.rows[it.entries] for it in standing)])
         if table.keys is None:
@@ -135,7 +135,7 @@ def no_ids(length: int) -> pa.ChunkedArray:
 
 
 def _no_entries(length: int) -> pa.Table:
-    """One block of nulls over and over, which takes next to no memory."""
+    """`length` all-null entries. They repeat one block, so they take almost no memory."""
     entries = ROWS.empty_table().drop_columns("key")
     block = entries.take(pa.nulls(min(length, _NULL_BLOCK), pa.int32()))
     return pa.concat_tables([block] * (length // _NULL_BLOCK + 1))[:length]
@@ -151,7 +151,7 @@ class _Stretch(NamedTuple):
 def _standing(
     keys: pa.ChunkedArray, partitions: Mapping[str, int], ledger: Ledger
 ) -> list[_Stretch]:
-    """The partitions that begin with the very keys that they had, and so need no look-up."""
+    """The partitions that start with the same keys as last time, and so need no look-up."""
     before, known, found = partition_slices(ledger.partitions), ledger.rows["key"], []
     for name, rows in partition_slices(partitions).items():
         if name in before and 0 < (length := ledger.partitions[name]) <= partitions[name]:
@@ -162,14 +162,14 @@ def _standing(
 
 
 def _without(table: pa.Table, stretches: list[slice]) -> pa.Table:
-    """The other rows, which are not copied."""
+    """The rows outside the `stretches`, without copying them."""
     ends = [0, *(end for it in sorted((it.start, it.stop) for it in stretches) for end in it)]
     between = zip(ends[::2], [*ends[1::2], len(table)], strict=True)
     return pa.concat_tables([table[:0], *(table[a:b] for a, b in between if a < b)])
 
 
 def _interleave(others: pa.Table, entries: pa.Table, standing: list[_Stretch]) -> pa.Table:
-    """In the table's order: the `entries` of the standing rows, and those of the `others`."""
+    """Merge the entries of the `standing` stretches with the `others`, in the table's order."""
     parts, done = [], 0
     for rows, own in standing:
         n_between = rows.start - done
@@ -179,7 +179,7 @@ def _interleave(others: pa.Table, entries: pa.Table, standing: list[_Stretch]) -
 
 
 def _take(values: pa.Table, ascending: NDArray[np.intp]) -> pa.Table:
-    """Arrow's `take` would first join all the chunks, however few rows it is asked for."""
+    """Take rows by filtering, since Arrow's `take` would first join all the chunks."""
     is_taken = np.zeros(len(values), dtype=bool)
     is_taken[ascending] = True
     return values if len(ascending) == len(values) else values.filter(is_taken)
@@ -211,7 +211,7 @@ def subset_numbers(subsets: pa.ChunkedArray | pa.Array, names: Sequence[str]) ->
 
 
 def positions_among(column: pa.ChunkedArray | pa.Array, names: pa.Array) -> NDArray[np.int32]:
-    """Of coded text, without spelling it out. A null has `FREE`, and any other text `_STRANGE`."""
+    """Each cell's position in `names`: `FREE` for a null, and `_STRANGE` if it is not there."""
     if column.null_count == len(column):
         return np.full(len(column), FREE, np.int32)
     parts = []
@@ -243,7 +243,7 @@ def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str
 
 
 def with_column(entries: pa.Table, column: str, value: bool | None) -> pa.Table:
-    """The entries, with one value all through a column."""
+    """The entries, with every cell of `column` set to `value`."""
     cells = pa.nulls(len(entries), entries[column].type)
     filled = cells if value is None else cells.fill_null(value)
     return entries.set_column(entries.schema.get_field_index(column), column, filled)

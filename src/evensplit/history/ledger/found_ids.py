@@ -1,4 +1,4 @@
-"""With no key named, knows an edited row again by a column of unique ids."""
+"""Matches edited rows to the ledger by a column of unique ids, when no key is named."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from evensplit.history.ledger.respelling import UNKNOWN, find_cells
 
 MOST_RELABELLED = 0.1
-"""If more of the rows with a known id have other labels, the ids name other rows than before."""
+"""If a larger share of rows with a known id changed labels, the ids are taken to be reused.
+
+Higher tolerates more relabelling, and risks matching unrelated rows.
+"""
 
 
 def other_cells(entries: pa.Table) -> pa.ChunkedArray:
@@ -19,10 +22,10 @@ def other_cells(entries: pa.Table) -> pa.ChunkedArray:
 def find_by_id(
     now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
 ) -> tuple[NDArray[np.int64], bool]:
-    """Each `new` row's entry among the `absent` ones, and whether the ids proved steady.
+    """Each `new` row's entry among the `absent` ones, and whether the ids proved stable.
 
-    Nobody vouched for the ids, which may number the rows afresh in each export. So a row is first
-    sought by its other cells, and by its id only if neither those nor the labels speak against it.
+    The ids may be renumbered in each export. So a row is matched by its other cells first, and by
+    its id only if no row was renumbered and few were relabelled.
     """
     by_cells = find_cells(other_cells(now), other_cells(entries), new, absent)
     by_id = find_cells(now["id_hash"], entries["id_hash"], new, absent)

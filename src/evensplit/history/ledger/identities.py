@@ -1,4 +1,4 @@
-"""How the ledger knows a row, and notices that its labels changed. Both are part of the format."""
+"""The row keys and label hashes in the ledger. Changing either changes the stored format."""
 
 import hashlib
 from functools import partial

@@ -13,20 +13,22 @@ from evensplit.model.compact import locate_rows, partition_slices
 from evensplit.workers import run_each
 
 ONE_FILE_ENTRIES = 1_000_000
+"""Up to this length the ledger is one file: simpler to read, but rewritten by every run."""
 _SHORTEST, _LONGEST = 1 << 16, 1 << 18
+"""Entries per part. Shorter parts mean less to rewrite after a change, and more files."""
 _BULKY = ("key", "labels_hash", "content_hash", "id_hash")
 
 
 @dataclass(frozen=True)
 class Present:
-    """The rows of the running job, beside the partitions that the published ledger begins with."""
+    """The current rows and partitions, and the `published` run's rows per partition."""
 
     entries: pa.Table
     partitions: Mapping[str, int]
     published: Mapping[str, int]
 
     def recognise(self, part: Part) -> Part:
-        """The part, pointing at these rows' columns if they equal its own, to save the memory."""
+        """The part, sharing the current rows' columns where they are equal, to save memory."""
         if not len(part.entries) or part.start >= sum(self.published.values()):
             return part
         (name,), (row,) = locate_rows(self.published, np.array([part.start]))
@@ -48,7 +50,7 @@ class Present:
 def in_parts(
     entries: pa.Table, partitions: Mapping[str, int], recognised: Sequence[Part]
 ) -> list[Part]:
-    """Each part that is just like a `recognised` one of the published ledger names that file."""
+    """Cut the ledger into parts. One that equals a `recognised` part reuses its file."""
     if len(entries) <= ONE_FILE_ENTRIES:
         return [Part(0, entries)]
     published = {part.new_start: part for part in recognised}
@@ -61,7 +63,7 @@ def in_parts(
 
 
 def _cuts(partitions: Mapping[str, int], n_entries: int) -> Iterator[int]:
-    """Where partitions end, if that is far enough on. So a new one moves few of the cuts."""
+    """Where to cut the ledger: at the ends of partitions, so that a new one moves few cuts."""
     ends = list(accumulate(partitions.values(), initial=0))
     yield (last := 0)
     for start, end in pairwise([*ends, n_entries]):

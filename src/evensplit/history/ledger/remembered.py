@@ -35,7 +35,7 @@ Claimed = tuple[LinkSet, NDArray[np.int16]]
 
 @dataclass(frozen=True)
 class Cells:
-    """What one kind of link keeps of a table: a value for each filled cell of its columns."""
+    """The values that one kind of link stores for a table, one per cell of its columns."""
 
     kind: LinkKind
     values: pa.ChunkedArray
@@ -54,7 +54,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Remembered:
-    """One kind's entries: a `hash`, a `subset` and a `value` for each pair of the first two."""
+    """The stored values of one kind of link, with one entry per `hash` and `subset`."""
 
     parts: Sequence[Part] = ()
     read_values: Callable[[Part], pa.ChunkedArray] | None = None
@@ -69,7 +69,7 @@ class Remembered:
         names: Sequence[str],
         options: ColumnOptions,
     ) -> Iterator[Claimed]:
-        """The clusters of copies that hold a value that has left, or one that an edit brought in.
+        """Yield the clusters of copies that include a deleted or edited value, with their subsets.
 
         `published` has each row's subset in the ledger, or `FREE`. Other copies need no ledger,
         as the table's own links tie them to their published rows.
@@ -98,14 +98,17 @@ class Remembered:
         near = LinkSet(cells.kind.name, "near", np.where(matters, of_rows, -1), is_named=False)
         note = next((it.note for it in links.sets if it.kind == cells.kind.reason and it.note), "")
         yield replace(near, is_binding=not note, note=note), claims
-        if note:  # A chain that had to be divided has no one subset, but an equal value has.
+        if note:  # A cluster that was too large to keep whole binds only exact copies.
             _, codes = np.unique(np.append(cells.hashes, self._hashes), return_inverse=True)
             of_cells, of_entries = np.split(codes.astype(np.int32), [len(cells.hashes)])
             equal = replace(near, column="equal", codes=of_cells, rows=cells.rows)
             yield equal, claim_range(of_entries, subsets, len(codes))
 
     def grown(self, cells: Cells, placed: NDArray[np.int16], names: Sequence[str]) -> list[Part]:
-        """The parts, and more for values new to their subsets. A row in none is negative."""
+        """The stored parts, plus new ones for values that their subset has not had before.
+
+        `placed` has each row's subset number, or a negative number if it is in none.
+        """
         subsets, known = placed[cells.rows], np.empty(0, np.uint64)
         if self.parts:
             known = _paired(self._hashes, subset_numbers(self._index["subset"], names))
@@ -144,14 +147,14 @@ def _paired(hashes: NDArray[np.uint64], subsets: NDArray[np.int16]) -> NDArray[n
 
 
 def _filtered(table: pa.Table, is_kept: NDArray[np.bool_]) -> pa.Table:
-    """In pieces, since Arrow takes several times the size of lists to filter them."""
+    """Filter in pieces, since Arrow needs several times a list column's size to filter it."""
     step = len(table) * (_PART_BYTES // 8) // (table.nbytes + 1) + 1
     pieces = ((table[at : at + step], is_kept[at : at + step]) for at in range(0, len(table), step))
     return pa.concat_tables(piece if own.all() else piece.filter(own) for piece, own in pieces)
 
 
 def _hashes(values: pa.ChunkedArray) -> NDArray[np.uint64]:
-    """They take no account of a column's name, so that it may change."""
+    """A hash of each value. It ignores the column's name, so that the column may be renamed."""
     hashes, start = np.zeros((len(values), 2), dtype=np.uint64), 0
     for batch in pa.table({VALUE: values}).to_batches(_ROWS_HASHED_AT_ONCE):  # Of one partition.
         add_column(hashes[start : start + len(batch)], "", plain(batch[VALUE]), None, False)

@@ -1,4 +1,4 @@
-"""Knows a group column again under a new name, by where the ledger has its ids."""
+"""Recognises a renamed group column, by comparing its ids' subsets with the ledger's."""
 
 from collections.abc import Sequence
 
@@ -55,7 +55,7 @@ def former_names(
 
 
 def with_former_entries(groups: pa.Table, former: dict[str, list[str]]) -> pa.Table:
-    """The ledger with each old name's entries repeated under the new. The old name may return."""
+    """The group ledger, with each old column's entries copied under its new name."""
     more = [_renamed(groups, old, new) for new, olds in former.items() for old in olds]
     if not more:
         return groups
@@ -84,7 +84,7 @@ def _renamed(groups: pa.Table, old: str, new: str) -> pa.Table:
 
 
 def _agreement(claims: NDArray | None, one: LinkSet, published: NDArray[np.int16]) -> NDArray:
-    """Per subset that has published rows: the share of their ids that the `claims` put there."""
+    """For each subset, the share of its published rows whose id `claims` puts in that subset."""
     assert claims is not None
     subsets = one.per_entry(published)
     is_judged = (subsets != FREE) & (one.codes >= 0)

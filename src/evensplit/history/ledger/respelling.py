@@ -1,4 +1,4 @@
-"""Knows a row or a group again after another program has written its id another way."""
+"""Matches ids that another program has reformatted, such as `007` saved as `7.0`."""
 
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
-    """Each id's position among the `known` ones, under the same spelling or else a like one."""
+    """Each id's position in `known`, by exact match or else after normalising both."""
     positions = positions_in(ids, known)
     new = np.flatnonzero(positions == UNKNOWN)
     if len(new) and len(known):
@@ -27,7 +27,7 @@ def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
 def find_rekeyed(
     now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """For each `new` row, the one of the `absent` entries that it is, by its key or its cells."""
+    """For each `new` row, the `absent` entry with the same normalised key or the same cells."""
     # Where several keys look alike and the cells cannot decide, train is the safe side.
     trained = entries["once_in_train"].take(absent).to_numpy()
     absent = absent[np.argsort(~trained, kind="stable")]
@@ -53,7 +53,7 @@ def find_cells(
 def find_copies_among(
     now: pa.ChunkedArray, before: pa.ChunkedArray, rows: NDArray[np.intp], among: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """For each of `rows`, an entry of its own in `among` with its content hash, if one is left."""
+    """Pair `rows` one to one with entries in `among` that have the same content hash."""
     hashes, known = now.take(rows).combine_chunks(), before.take(among).to_numpy()
     order = np.argsort(known, kind="stable")
     first, end = (np.searchsorted(known[order], hashes, side) for side in ("left", "right"))
@@ -71,7 +71,7 @@ def _occur_once(values: Ids, whole: Ids) -> NDArray[np.bool_]:
 
 
 def _bare(ids: Ids) -> pa.Array:
-    """Without what saving a file may change: spaces round it, letter case, and padding zeros."""
+    """The ids normalised: no surrounding spaces, letter case or padding zeros."""
     bare = pc.utf8_lower(pc.utf8_trim_whitespace(plain(ids)))
     if not pc.all(pc.string_is_ascii(bare)).as_py():
         bare = pc.utf8_normalize(bare, "NFKC")

@@ -53,7 +53,7 @@ def draft_to_continue(
 def start_draft(
     run: RunFolder, previous: PublishedRun | None, kind: RunKind, from_start: bool
 ) -> None:
-    """A later stage starts from a copy, so that running it again never touches a published run."""
+    """Create the run's folder. A later stage starts from a copy of the published run."""
     if not (from_start or previous):
         raise InputError(f"{run.output.url} has no run to continue. Run the ingest pipeline first.")
     if previous and not from_start:  # Else the copy would be sealed with the damage in it.

@@ -31,7 +31,7 @@ _INDEX = pa.schema({"hash": pa.uint64(), "subset": ROWS.field("subset").type})
 
 
 def part_name(start: int) -> str:
-    """By the number of entries before it."""
+    """The file name of the part whose first entry is number `start`."""
     return f"{start:012}.parquet"
 
 
@@ -43,7 +43,7 @@ def files_at(fs: Any, path: str) -> dict[str, int]:
 
 
 def ledgers_among(names: Iterable[str]) -> list[str]:
-    """Of the files in a run's folder."""
+    """The ledger files among these paths in a run's folder."""
     return [name for name in names if _PART.sub("", name) in (ROW_LEDGER, GROUP_LEDGER)]
 
 
@@ -65,7 +65,7 @@ def write_entries(entries: pa.Table, file: Any) -> None:
 
 
 def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> Ledger:
-    """Part by part, so that what the `present` rows already say is never in memory twice."""
+    """Read the ledger part by part, sharing columns with the `present` rows to save memory."""
 
     def read_part(file: tuple[str, int]) -> Part:
         path, start = file
@@ -93,7 +93,7 @@ def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> 
 
 
 def read_remembered(run: RunFolder, names: Iterable[str]) -> dict[str, Remembered]:
-    """From these files of the run, by kind. The values stay on disk until they are asked for."""
+    """Read the stored hashes for each kind of link. Values are read only when needed."""
     parts, name_of = defaultdict(list), {}
     for name in sorted(names):
         _, kind, file = name.split("/")

@@ -29,7 +29,7 @@ class _Record(BaseModel):
 class Fingerprint(_Record):
     name: str
     stamp: str
-    """Cheap to take, and different after any write to the file."""
+    """The file's metadata as text: cheap to get, and different after any write."""
     checksum: str = Field(validation_alias="digest", serialization_alias="digest")
     """A hash of the file's bytes."""
 
@@ -39,13 +39,13 @@ class Sources(_Record):
 
     partitions: list[Fingerprint]
     reading: dict[str, Any]
-    """The settings that decide a partition's compact form."""
+    """The settings that affect how a partition is parsed."""
     skipped: Sequence[str] = ()
     """The input's other files."""
     image_patterns: tuple[str, ...] | None = None
     """What `partitions` chose of a folder of images, which is one partition."""
     folders: dict[str, str] = Field(default_factory=dict)
-    """Where local tables lay: under "" for the input, and else the fixed subset's name."""
+    """The folder of each local source, by fixed subset's name, or "" for the input."""
 
     @property
     def load_args(self) -> ReadOptions:
@@ -56,13 +56,13 @@ class Sources(_Record):
         return {partition.name: partition.checksum for partition in self.partitions}
 
     def unchanged_since(self, before: "Sources") -> set[str]:
-        """The partitions whose compact form is as it was."""
+        """The partitions with the same bytes and reading settings, whose digests can be reused."""
         same = self.checksums.items() & before.checksums.items()
         return {name for name, _ in same} if self.reading == before.reading else set()
 
 
 class Settings(_Record):
-    """The settings that cannot change without a decision about the published rows."""
+    """The settings that a rerun may change only with --fresh or --keep-rows."""
 
     fractions: dict[str, Size]
     seed: int
@@ -81,11 +81,11 @@ class Changes(_Record):
     edited: int = 0
     """Same key and labels, but another cell differs."""
     rekeyed: int = 0
-    """Known again under a new key: one spelt another way, or one with the same cells."""
+    """Matched under a new key, by a normalised spelling or by having the same cells."""
     set_aside: int = 0
     """In no subset, for whatever reason."""
     moved: dict[str, int] = Field(default_factory=dict)
-    """As the cuts of a split by time roll on, by where from and to, as in `val to dev`."""
+    """Rows that moved as a time split rolled forward, under keys such as `val to dev`."""
     fresh: bool = False
     """The run started over, in place of a published one."""
     held_out_once_in_train: int | None = 0
@@ -109,7 +109,7 @@ class Manifest(_Record):
     changes: Changes
     past: PastRuns = Field(default_factory=PastRuns)
     gaps: list[str]
-    """The promises that the engine could not keep, in words."""
+    """A message for each target, such as a size or a label count, that was missed."""
     cuts: tuple[float, ...] = ()
     """Of a split by time: where each later subset begins. Dates are seconds since 1970 in UTC."""
     assignment_checksums: dict[str, str] = Field(default_factory=dict)

@@ -40,7 +40,7 @@ FOLDER_NAME = r"\w[\w.+-]{0,127}"
 
 
 def require_usable_names(subsets: Iterable[str], run_id: str | None) -> None:
-    """The user's names become folders, which must not clash even where case is ignored."""
+    """Raise unless the names are safe as folder names, and distinct even if case is ignored."""
     if run_id is not None:
         _require_folder_name("run_id", run_id)
     taken = set(map(str.casefold, BESIDE_SUBSETS))

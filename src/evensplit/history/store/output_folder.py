@@ -52,7 +52,7 @@ class OutputFolder:
         return isinstance(self.fs, LocalFileSystem)
 
     def path(self, *parts: str) -> str:
-        """A place in the folder, as `fs` spells it."""
+        """A path inside the folder, in the form that `fs` takes."""
         return "/".join([locate(self.url, self.storage_options)[1].rstrip("/"), *parts])
 
     def url_of(self, *parts: str) -> str:
@@ -100,7 +100,7 @@ class OutputFolder:
             self._update_current()
 
     def wait_for_turn(self, timeout: float) -> AbstractContextManager[Any]:
-        """Holds other local runs back until it is exited. Object stores have no locks."""
+        """Take the folder's lock, as a context manager. Object stores have no lock."""
         if not self.is_local:
             return nullcontext()
         lock = FileLock(self.path(".run.lock"), thread_local=False)
@@ -131,7 +131,7 @@ class OutputFolder:
             self.point_link_at(run_id)
 
     def _commit_to_store(self, run_id: str, replacing: str | None) -> None:
-        """Only one run can create the file that names a run's successor, and that is the commit.
+        """Publish by creating the old run's successor file, which only one run can do.
 
         Whoever comes next can bring CURRENT up to date, so a crash blocks nothing.
         """
@@ -180,7 +180,7 @@ class OutputFolder:
 
 
 def _retrying(write: Callable[[], object]) -> object:
-    """The stores' libraries try most requests again, but not one that met a rival's write."""
+    """Retry a write that conflicted with another run's. Store clients do not retry those."""
     for seconds in RETRY_SECONDS:
         try:
             return write()

@@ -26,7 +26,7 @@ def prune(output: OutputFolder, keep: int, own: str | None) -> None:
 
 
 def _leftovers(run: RunFolder) -> list[str]:
-    """A killed run never listed its files, so they are known by their places."""
+    """The files of a killed run, which never listed them, recognised by their paths."""
     files = set(run.files())
     digests = (name for name in files if name.startswith(f"{DIGESTS}/"))
     partitions = {name.removeprefix(f"{DIGESTS}/").removesuffix(".arrow") for name in digests}

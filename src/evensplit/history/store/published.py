@@ -45,7 +45,7 @@ class PublishedRun:
     manifest: Manifest
 
     def publish(self) -> None:
-        """Seal the run's subsets and ledgers, and make it the one that CURRENT names."""
+        """Record checksums of the run's subsets and ledgers, and point CURRENT at the run."""
         self.folder.drop_bulky_table()
         files, subsets = self.folder.files(), self.manifest.subset_rows
         missing = [
@@ -73,7 +73,7 @@ class PublishedRun:
         return read_ledger(self.folder, self.manifest, present)
 
     def remembered(self) -> dict[str, Remembered]:
-        """By kind. These files are large and have checksums inside, so their stamps are trusted."""
+        """The stored values by kind of link. Being large, untouched files are not hashed."""
         names = files_inside([REMEMBERED], self._seals or ())
         self._require_unbroken(names, trust_stamps=True)
         return read_remembered(self.folder, names)
@@ -105,7 +105,7 @@ class PublishedRun:
 
     @property
     def drawn(self) -> list[str]:
-        """The subsets that the input was divided into, as against the fixed ones."""
+        """The names of the subsets that the input was divided into, without the fixed ones."""
         return list(self.manifest.drawn_rows)
 
     def subsets(self) -> dict[str, list[Partition]]:
@@ -160,7 +160,7 @@ class PublishedRun:
         return Location(self.folder.url(subset), self.folder.output.storage_options, options)
 
     def _by_kind(self, subsets: Iterable[str]) -> dict[InputKind, list[str]]:
-        """A fixed subset may be of another kind than the input."""
+        """Group subsets by kind of input, such as tables or images. A fixed one may differ."""
         grouped: dict[InputKind, list[str]] = {}
         for subset in subsets:
             grouped.setdefault(writer_of(self._location(subset)), []).append(subset)

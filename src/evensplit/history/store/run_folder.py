@@ -30,7 +30,7 @@ RunKind = Literal["split", "audit"]
 
 
 class Steps(BaseModel):
-    """How a run went, for Kedro-Viz. Release 0.1.0 noted none of it."""
+    """A run's step timings, parameters and input, for Kedro-Viz. Release 0.1.0 has none."""
 
     seconds: dict[str, float] = Field(default_factory=dict)
     parameters: dict[str, Any] = Field(default_factory=dict)
@@ -47,7 +47,7 @@ class RunState(BaseModel):
     files: list[str] | None = None
     """What the run wrote, listed when it ended. Pruning deletes these and nothing else."""
     seals: list[Fingerprint] | None = None
-    """The subsets and ledgers, as they were published. Release 0.1.0 took none."""
+    """Checksums of the subsets and ledgers at publication. Release 0.1.0 has none."""
     steps: Steps = Field(default_factory=Steps)
 
 
@@ -87,7 +87,7 @@ class RunFolder:
         return sorted(present & set(state.files) if state and state.files else present)
 
     def has_usable_cache(self) -> bool:
-        """Only the very code that wrote the intermediate files reads them, so they may change."""
+        """Whether this exact code wrote the intermediate files. Their format is not stable."""
         try:
             return bool(self.output.fs.cat_file(self.path(CACHE_WRITER)) == _code_checksum())
         except FileNotFoundError:
@@ -104,20 +104,20 @@ class RunFolder:
         self._update(files=self.files())
 
     def reopen(self, without: list[str]) -> None:
-        """Take up the run again. Files may be shared with other runs, so none is written over."""
+        """Resume the run. Files in `without` are deleted, as other runs may share them."""
         for name in without:
             self.output.fs.rm_file(self.path(name))
         self._remove_empty_folders()
         self._update(files=None)
 
     def drop_bulky_table(self) -> None:
-        """Every run makes its compact table anew, so keeping them all would fill the disk."""
+        """Delete a large compact table. Each run makes its own, so they would fill the disk."""
         fs, path = self.output.fs, self.path(COMPACT_TABLE)
         if sum(it["size"] for it in fs.find(path, detail=True).values()) > MOST_TABLE_BYTES:
             fs.rm(path, recursive=True)
 
     def flush(self) -> None:
-        """Else a power cut could leave CURRENT naming files that never reached the disk."""
+        """Sync the run's files to disk, so that CURRENT never names files lost in a power cut."""
         if self.output.is_local:
             root = self.path()
             paths = [f"{root}/{name}" for name in self.files()]
@@ -125,7 +125,7 @@ class RunFolder:
             run_each(flush_to_disk, [it for it in paths if os.stat(it).st_nlink == 1])
 
     def publish(self, seals: list[Fingerprint]) -> None:
-        """Its files must have been flushed."""
+        """Record the seals and point CURRENT at this run. Call `flush` first."""
         state = self._update(files=self.files(), seals=seals)
         if self.output.is_local:
             flush_to_disk(self.path(STATE))

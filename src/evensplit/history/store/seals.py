@@ -1,4 +1,4 @@
-"""Notices any change to a run's files after it was published, and lends the unchanged ones."""
+"""Seals: checksums taken at publication, to detect changed files and reuse unchanged ones."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from evensplit.workers import run_each
 
 @dataclass(frozen=True)
 class SealedFile:
-    """A file of a published run, and what it held then."""
+    """A file of a published run, with its checksum at publication."""
 
     run: RunFolder
     seal: Fingerprint
@@ -27,7 +27,7 @@ class SealedFile:
         return is_unchanged(_stored(self.run, self.seal.name), stamp, self.seal.checksum)
 
     def share_with(self, folder: str) -> None:
-        """Put it at the same place in another run's `folder`."""
+        """Link or copy the file to the same path in another run's `folder`."""
         name = self.seal.name
         share_file(self.run.url(name), f"{folder}/{name}", self.run.output.storage_options)
 
@@ -41,13 +41,13 @@ class SealedFile:
 
 
 def sealed_files(run: RunFolder) -> dict[str, SealedFile]:
-    """By path in the run's folder. Release 0.1.0 sealed none."""
+    """The run's sealed files, by path in its folder. Runs of release 0.1.0 have none."""
     state = run.state()
     return {it.name: SealedFile(run, it) for it in (state.seals if state else None) or ()}
 
 
 def seal(run: RunFolder, names: Sequence[str]) -> list[Fingerprint]:
-    """Files that are shared with the run before keep their checksums, and are not read."""
+    """Fingerprint these files. Those shared with the previous run keep their checksums, unread."""
     state = run.state()
     before = sealed_files(RunFolder(run.output, state.based_on)) if state and state.based_on else {}
     return run_each(lambda name: _fingerprint(_stamped(run, name), before.get(name)), names)
@@ -62,7 +62,10 @@ def broken_seals(run: RunFolder, seals: Sequence[Fingerprint], trust_stamps: boo
 
 @contextmanager
 def keeping_stamps(run: RunFolder) -> Iterator[None]:
-    """Deleting another link to a file gives it a new stamp, and later runs would read it again."""
+    """Refresh the run's stamps after the block deletes other hard links to its files.
+
+    Deleting a link changes a file's stamp, and later runs would then hash the file again.
+    """
     seals = [it.seal for it in sealed_files(run).values()] if run.output.is_local else []
     before = [_stored(run, it.name).current_stamp() for it in seals]
     yield

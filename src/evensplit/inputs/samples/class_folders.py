@@ -15,7 +15,11 @@ def find_classes(files: Sequence[str]) -> dict[str, str]:
 
 
 def without_parallel_folders(classes: dict[str, str]) -> dict[str, str]:
-    """A folder named images is no class among others: it holds the set, or else its figures."""
+    """Decide whether a folder named `images` holds the whole set or only figures.
+
+    Keep only its files in the first case, and drop them in the second. It is never one class of
+    many.
+    """
     sizes = Counter(classes.values())
     named = set(filter(IMAGE_FOLDER.fullmatch, sizes))
     holds_set = 2 * max((sizes[it] for it in named), default=0) >= max(sizes.values(), default=0)
@@ -24,7 +28,7 @@ def without_parallel_folders(classes: dict[str, str]) -> dict[str, str]:
 
 
 def _classes(folders: set[Parts]) -> dict[Parts, str]:
-    """The first folder that tells files apart, other than one that is a subset."""
+    """Each path's class: the first folder in which paths differ, ignoring subset folders."""
     depth, subsets = _subset_folders(folders)
     if not subsets:
         return _first_to_differ({parts: parts for parts in folders})
@@ -38,7 +42,10 @@ def _classes(folders: set[Parts]) -> dict[Parts, str]:
 
 
 def _subset_folders(folders: set[Parts]) -> tuple[int, set[str]]:
-    """Their depth and names. A lone train/ is a class, unless others have the folders within it."""
+    """The depth and names of the subset folders.
+
+    A lone train/ counts as a class, unless its siblings have the same subfolders.
+    """
     for depth in range(max(map(len, folders), default=0)):
         within: dict[str, set[str]] = defaultdict(set)
         for parts in (parts for parts in folders if parts[depth:]):
@@ -52,7 +59,7 @@ def _subset_folders(folders: set[Parts]) -> tuple[int, set[str]]:
 
 
 def _without_unsorted(classes: dict[Parts, str], depth: int) -> dict[Parts, str]:
-    """A subset with one folder that is none of the set's classes, as val/images, has no labels."""
+    """Drop the labels of a subset whose only folder is not a known class, as val/images."""
     by_subset = defaultdict(set)
     for parts, label in classes.items():
         by_subset[parts[depth]].add(label)

@@ -31,11 +31,11 @@ class CopyIndex(NamedTuple):
     samples: list[Sample]
     copies: list[Copy]
     measures: dict[str, Any]
-    """What its masks and headers were found to hold, as in `Measurer.known`."""
+    """Cached pixel counts of masks and headers of recordings, as in `Measurer.known`."""
 
 
 def index_name(subset: str) -> str:
-    """Beside the subset's folder, in which readers would take it for a class."""
+    """The index's file name. It lies beside the subset, where no reader takes it for data."""
     return f".{subset}{_SUFFIX}"
 
 
@@ -83,11 +83,11 @@ class EarlierRun:
     places: tuple[str, ...] = ("",)
     """The prefixes under which it has subsets."""
     binds: bool = True
-    """Its kind of input settles a doubt about this one. Not so on a fresh start."""
+    """Whether an ambiguous input is read as this run read it. False under --fresh."""
 
     @property
     def has_samples(self) -> bool | None:
-        """None if no published run binds."""
+        """Whether the published run split samples, not tables. None if none, or under --fresh."""
         return bool(indexed_subsets(self.folder)) if self.folder and self.binds else None
 
     @cached_property
@@ -100,12 +100,12 @@ class EarlierRun:
 
     @cached_property
     def checksums(self) -> dict[tuple[str, str], str]:
-        """By a file's name and stamp. A run adds those that it takes itself."""
+        """Known checksums, by file name and stamp. The current run adds its own."""
         return {(it.source, it.source_stamp): it.source_checksum for it in self.copies}
 
     @cached_property
     def measures(self) -> dict[str, Any]:
-        """A run adds to these too."""
+        """Known pixel counts and audio headers. The current run adds its own."""
         return {key: it for _, index in self._indexes for key, it in index.measures.items()}
 
     @cached_property

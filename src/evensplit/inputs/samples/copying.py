@@ -1,4 +1,4 @@
-"""Writes a subset's files. The user's are copied, never linked: trainers rewrite JPEGs."""
+"""Copies samples into a subset. Input files are never linked, since trainers rewrite JPEGs."""
 
 import hashlib
 from collections import defaultdict

@@ -33,7 +33,10 @@ def describing_files(names: Iterable[str]) -> list[str]:
 
 
 class Division:
-    """`classes` has each main file's class folder, or None. `others` are of no sample."""
+    """Finds the subsets that a folder of samples came with.
+
+    `classes` has each main file's class folder, or None. `others` are the files of no sample.
+    """
 
     def __init__(
         self, folder: Folder, classes: dict[str, str | None], others: Sequence[str]
@@ -58,7 +61,7 @@ class Division:
         return subsets
 
     def _by_folder(self) -> Subsets:
-        """A folder beside one that is named after a subset is a subset too."""
+        """Subsets by folder name. A sibling of a folder such as train/ is a subset too."""
         by_parts = defaultdict(set)
         for path, label in self._classes.items():
             parts = list(folders_of(path))
@@ -74,7 +77,7 @@ class Division:
         return dict(subsets)
 
     def _by_lists(self) -> Subsets:
-        """A list that only repeats others, as trainval.txt may, is no subset of its own."""
+        """Subsets from lists such as train.txt. A union of others, as trainval.txt, is ignored."""
         lists = [it for it in describing_files(self._others) if extension_of(it) == "txt"]
         # VOC keeps a division for each task, of which Main is that of the boxes.
         lists = [name for name in lists if "ImageSets/Main/" in name] or lists
@@ -96,14 +99,14 @@ class Division:
         return subsets
 
     def _listed_in(self, name: str) -> set[str]:
-        """A line may go on with a mask's path or a class. Other text lists nothing."""
+        """The files that a text file lists, one a line. Empty if it is not such a list."""
         lines = [it for it in self._text_of(name).splitlines() if it.strip()]
         found = [self._finder.named_by(it.split()[0]) or self._finder.named_by(it) for it in lines]
         is_list = split_subset(stem_of(name))[0] or 2 * sum(map(bool, found)) > len(lines)
         return {path for paths in found for path in paths} if is_list else set()
 
     def _by_config(self) -> Subsets:
-        """Of the config nearest the top that names two subsets, as data.yaml and obj.data do."""
+        """Subsets from the topmost config that names two or more, such as data.yaml."""
         configs = [name for name in self._others if extension_of(name) in _CONFIGS]
         for name in sorted(configs, key=lambda it: (it.count("/"), stem_of(it) != "data", it)):
             subsets: Subsets = defaultdict(set)
@@ -125,7 +128,7 @@ class Division:
                     yield role, place
 
     def _found_at(self, place: str, beside: str) -> set[str]:
-        """A config's paths are often those of another machine, so their ends must do."""
+        """The files at a config's path, matched by its ending: it may be another machine's."""
         for path in (f"{it}/{end}".lstrip("/") for end in endings_of(place) for it in (beside, "")):
             if path in self._others:
                 return self._listed_in(path)

@@ -19,7 +19,7 @@ class Folder:
     url: str = field(repr=False)
     storage_options: StorageOptions = field(default=None, repr=False, compare=False)
     is_output: bool = False
-    """Runs share its files by hard link, which changes their time of last change."""
+    """Whether it is a run's folder. Stamps then omit ctime, which hard links change."""
 
     def read(self, name: str) -> bytes:
         try:
@@ -103,7 +103,7 @@ class Folder:
         return f"{root.rstrip('/')}/{name}" if root else name
 
     def _unlink(self, name: str) -> None:
-        """Writing through a hard link would change the published run."""
+        """Remove a file before it is rewritten, since it may be a link into the published run."""
         with suppress(FileNotFoundError):
             os.unlink(self._path(name))
 

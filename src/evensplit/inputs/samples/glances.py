@@ -1,4 +1,4 @@
-"""A quick look at a few files, to tell masks from photos, and versions of one thing from others."""
+"""Decodes a few files cheaply, to tell masks from photos, and paired files from unrelated ones."""
 
 import io
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from evensplit.inputs.samples.paths import medium_of
 GLANCES = 16
 """Files of each kind that are looked at. More would be surer, and slow every run."""
 MOSTLY = 0.75
-"""The share of them that decides what all are."""
+"""The share of the sampled files that must be of one kind for all to count as that kind."""
 
 _MOST_CLASSES = 40
 """A picture with more distinct values is no mask, unless nearly all are black or white."""
@@ -29,14 +29,14 @@ class Glance(NamedTuple):
     shape: float
     """An image's width over its height, or a recording's length."""
     pattern: NDArray
-    """Its edges, or its loudness over time, as a vector of length 1."""
+    """An image's edge map, or a recording's loudness over time, as a unit vector."""
     n_values: int = 0
     extremes: float = 0
     """The share of its pixels that are nearly black or white."""
     is_lossy: bool = False
     palette: bytes = b""
     has_indexes: bool = False
-    """Its greys are small numbers, as no picture for the eye has, and perhaps 255 for void."""
+    """Whether its pixel values look like class numbers: small, with perhaps 255 for void."""
 
 
 def can_glance(medium: str) -> bool:
@@ -45,7 +45,7 @@ def can_glance(medium: str) -> bool:
 
 
 def glance_at(folder: Folder, name: str) -> Glance | None:
-    """None if the file cannot be decoded. Whatever reads it in full says why."""
+    """Summarise one file. None if it cannot be decoded: the full read reports why."""
     medium = medium_of(name)
     if not (medium and can_glance(medium)):
         return None
@@ -60,7 +60,7 @@ def share_of(kind: str, glances: Sequence[Glance]) -> float:
 
 
 def count_matches(mains: Sequence[Glance], sides: Sequence[Glance]) -> int:
-    """The side files that are more like their own main file than like any other. Chance gives 1."""
+    """Count the side files that resemble their own main file most. Chance gives about 1."""
     likeness = np.array([it.pattern for it in sides]) @ np.array([it.pattern for it in mains]).T
     likeness += np.isclose([[it.shape] for it in sides], [it.shape for it in mains], rtol=0.002)
     own = likeness.diagonal().copy()

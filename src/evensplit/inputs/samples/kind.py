@@ -1,4 +1,4 @@
-"""Subsets of samples. The index of each is sealed in place of its many files."""
+"""Images and audio as a kind of input. Each subset's index is checksummed, not each file."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
@@ -30,7 +30,7 @@ class Samples(InputKind):
     def load(
         self, subsets: Mapping[str, Sequence[Any]], roles: Schema
     ) -> dict[str, "pd.DataFrame"]:
-        """In one table first, so that a column of the metadata has one type in all subsets."""
+        """Load the subsets as one table and cut it, so that column types agree between them."""
         sets = [written for (written,) in subsets.values()]
         samples = [sample for written in sets for sample in written.samples]
         whole = sample_frame(sets[0].layout, sets[0].folder, samples, roles)
@@ -42,7 +42,7 @@ class Samples(InputKind):
         return not any(written.layout.metadata for written in partitions)
 
     def seal(self, subsets: Sequence[Location], files: Collection[str]) -> list[str]:
-        """Also writes what lies beside the subsets, such as data.yaml."""
+        """Write the files beside the subsets, such as data.yaml, and name the files to checksum."""
         run = _run_of(subsets[0])
         written = {subset.name: self.reopen(subset)[0] for subset in subsets}
         samples = {name: own.samples for name, own in written.items()}
@@ -58,7 +58,7 @@ class Samples(InputKind):
         return indexed_subsets(Folder(run.url, run.storage_options))
 
     def leftovers(self, partitions: Collection[str], files: Iterable[str]) -> list[str]:
-        """Side files have any suffix, so all goes that lies in a subset with a main file."""
+        """A killed run's files: all those in any subset folder that holds an image or recording."""
         if set(PARTITION_NAMES.values()).isdisjoint(partitions):
             return []
         files = list(files)

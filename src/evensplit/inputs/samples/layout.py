@@ -39,7 +39,7 @@ class Layout:
     """Any folder of samples. A subclass adds a format of annotations, and its folders."""
 
     settings: str = ""
-    """What the set says of itself as a whole, such as the text of its data.yaml."""
+    """Settings for the whole data set, such as the text of its data.yaml."""
     medium: str = "image"
     sides: Sequence[str] = ()
     """Every column of side files, though a subset may lack some."""
@@ -61,7 +61,7 @@ class Layout:
 
     @property
     def folder_column(self) -> str:
-        """A sample's folder is its class, unless it has other labels. Then it may be a source."""
+        """The column for a sample's folder: `label`, or `folder` if it has other labels."""
         return "folder" if self.fixed_folders or self.mask_style or self.metadata else "label"
 
     def classes_in(self, name: str, content: bytes) -> list[str]:
@@ -79,12 +79,12 @@ class Layout:
     def files_beside(
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
-        """Likewise beside the subsets."""
+        """The text of each file that trainers expect beside the subsets, such as data.yaml."""
         return {}
 
 
 def marked_names(sample: Sample, mark: str) -> list[str]:
-    """The names of its files, with `mark` where their stems part, so that they still pair."""
+    """A sample's file names with `mark` after their common stem, so that they still pair."""
     shared = stem_of(sample.path)[: shared_length(map(stem_of, sample.files))]
     if shared != stem_of(sample.path):
         shared = shared.rstrip("-_ .")

@@ -1,4 +1,4 @@
-"""Samples as `load` gives them."""
+"""Builds the DataFrame that `load` returns for images and recordings."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

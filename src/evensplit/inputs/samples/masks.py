@@ -12,11 +12,12 @@ from evensplit.inputs.samples.paths import drawn_from
 from evensplit.inputs.samples.side_columns import Sides
 
 BY_VALUE, BY_COLOUR, ROUNDED = "values", "colours", "rounded"
-"""A palette's indexes are the classes, unless the files' palettes differ. Masks that JPEG or a
-resize has blurred are rounded to black or white."""
+"""The ways to read a mask: by palette index or value, by colour if the palettes differ, or rounded
+to black and white if JPEG or resizing has blurred it.
+"""
 
 _LEAST_SHARE = 0.05
-"""Masks for fewer of the images are not the set's labels. VOC has them for a sixth."""
+"""Masks count as labels only if at least this share of images has one. VOC has a sixth."""
 
 
 def with_masks(
@@ -43,7 +44,10 @@ def with_masks(
 
 
 def _rank(glances: Sequence[Glance]) -> tuple[int, float]:
-    """Masks of objects have more values than those of classes. A field of view never changes."""
+    """A sort key that puts class masks first.
+
+    Instance masks have more values, and field-of-view masks are the same for every image.
+    """
     sameness = np.linalg.norm(np.mean([it.pattern for it in glances], axis=0))
     return round(2 * mean(it.n_values for it in glances)), round(float(sameness), 1)
 
@@ -58,7 +62,7 @@ def _style_of(glances: Sequence[Glance]) -> str:
 
 
 def count_pixels(style: str, content: bytes, name: str) -> list[tuple[str, int]]:
-    """By class, which is named by its value or grey level, or by a colour such as `#804080`."""
+    """A mask's pixels per class. A class is named by its value, or a colour such as `#804080`."""
     from evensplit.inputs.samples.opening import open_image
 
     with open_image(content, name) as image:

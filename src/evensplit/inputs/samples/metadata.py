@@ -29,7 +29,7 @@ class Metadata(NamedTuple):
     files: list[str]
     file_columns: list[str]
     records: dict[str, Record]
-    """By main file. A cell that holds a file's path now holds its path in the input."""
+    """Each main file's row. Cells that name files are rewritten as paths in the input."""
     unmatched: list[str]
     """Cells that name no file."""
 
@@ -41,7 +41,10 @@ class Metadata(NamedTuple):
 def read_metadata(
     folder: Folder, names: Collection[str], media: Collection[str], options: ReadOptions
 ) -> Metadata | None:
-    """None unless it has a row per file. With several, as for boxes, it is a table to split."""
+    """Read the folder's metadata tables. None unless they have one row per file.
+
+    With several rows per file, as for boxes, the table itself is the input to split.
+    """
     files = sorted(name for name in names if base_of(name).lower() in (CSV, JSONL))
     columns: dict[str, None] = {}
     found, mains = Metadata([], [], {}, []), set(media)
@@ -92,7 +95,7 @@ class _Lookup:
         return found[0] if len(found) == 1 else None
 
     def file_columns(self, records: Sequence[Record]) -> dict[str, str]:
-        """Each with one of its files, the likeliest to name main files first."""
+        """The columns that name files, each with an example. The likeliest main column is first."""
         probes = records[:: len(records) // _PROBES + 1]
         paths: dict[str, str] = {}
         ids: dict[str, str] = {}
@@ -122,7 +125,10 @@ def metadata_columns(samples: Sequence[Sample]) -> dict[str, pa.Array]:
 
 
 def metadata_file(layout: Layout, samples: Sequence[Sample]) -> dict[str, str]:
-    """A subset's own, by its name. Without one, Hugging Face would take masks for a class."""
+    """The name and text of a subset's metadata file.
+
+    Without one, Hugging Face would take the masks for a class.
+    """
     pictured = [it for it in layout.sides if any(medium_of(s.sides.get(it, "")) for s in samples)]
     if not samples or not (layout.metadata or (pictured and not layout.fixed_folders)):
         return {}

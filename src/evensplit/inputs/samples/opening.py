@@ -9,7 +9,7 @@ from PIL import Image, UnidentifiedImageError
 from evensplit.errors import InputError
 
 PIXEL_LIMIT = 80_000_000
-"""A file of a few kilobytes can declare gigabytes of pixels."""
+"""Guards against decompression bombs: a tiny file can declare gigabytes of pixels."""
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM")
 """Listed because Pillow hands some other formats to outside programs."""
 

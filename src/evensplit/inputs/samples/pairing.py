@@ -25,15 +25,20 @@ from evensplit.inputs.samples.paths import IMAGE_FOLDER, drawn_from, medium_of, 
 from evensplit.inputs.samples.tracks import Names, Rule, Shelf, Track, best_rules
 
 _ALIKE, _IN_DOUBT = 0.5, 6
-"""Of `GLANCES` unrelated pairs, 6 match by chance once in 2,000 sets."""
+"""The share and the number of sampled pairs that must look alike for two folders to be paired. Of
+`GLANCES` unrelated pairs, 6 match by chance once in 2,000 sets.
+"""
 _NEARLY_ALL = 0.9
 _FEWEST_MARKED, _FEWEST_JUDGED = 3, 8
 _MANY_FOLDERS = 4
-"""Files that fit so many other folders are in classes: a sample seldom has that many pictures."""
+"""A folder whose names recur in this many others is a class: few samples have so many files."""
 
 
 class Pairing:
-    """`rows` are files that a table lists, and `reading` is the option `folders`."""
+    """Pairs main files with their side files, such as masks, and keeps the result in `tracks`.
+
+    `rows` are files that a metadata table lists, and `reading` is the option `folders`.
+    """
 
     def __init__(
         self, folder: Folder, names: Names, rows: Collection[str], reading: str | None
@@ -57,7 +62,7 @@ class Pairing:
             self._take(track, self._are_versions(track, n_rivals) and self._is_forward(track))
 
     def refuse_unpaired_masks(self, classes: Mapping[str, str]) -> None:
-        """A class of masks that is as large as a class of photos has lost its pairs' names."""
+        """Raise if one class folder looks like another's masks, under names that do not pair."""
         members = defaultdict(list)
         for path, label in classes.items():
             members[label].append(path)
@@ -74,7 +79,7 @@ class Pairing:
                     )
 
     def _follow(self, rule: Rule, some_sides: Sequence[str]) -> Track | None:
-        """None if a better rule has most of its side files, so that the rest pair by chance."""
+        """The pairs that follow `rule`. None if they are few, or a better rule took most."""
         if 2 * len(self._taken.intersection(some_sides)) > len(some_sides):
             return None
         track = self._names.follow(rule, self._taken)
@@ -109,7 +114,7 @@ class Pairing:
         return bool(mains) and _are_maps(mains, sides, is_added=main == Shelf((), "", ""))
 
     def _is_forward(self, track: Track) -> bool:
-        """Of two versions, the one in colour is the main file, or else the first by name."""
+        """Whether the track's main side should stay so: colour wins, then the first name."""
         main, side = (
             (-round(share_of("colour", own)), len(shelf.folders), shelf)
             for own, shelf in zip(self._glances(track.pairs), track.rule, strict=True)
@@ -148,7 +153,7 @@ class Pairing:
         return any(not track.pairs.keys().isdisjoint(files) for track in tracks)
 
     def _share_subsets(self, track: Track) -> bool:
-        """A folder beside train/ that repeats its names is another subset, which may leak."""
+        """Whether every pair lies within one subset. Equal names across subsets may be a leak."""
         subset_of = self._names.subset_of
         return all(subset_of(main) == subset_of(side) for main, side in track.pairs.items())
 
@@ -160,7 +165,7 @@ class Pairing:
 
 
 def _are_near(rule: Rule) -> bool:
-    """A trainer's runs/detect/predict repeats the images' names, but is no parallel folder."""
+    """Whether the two sides' paths differ by few folders, unlike runs/detect/predict."""
     return all(len(shelf.folders) <= 2 for shelf in rule)
 
 
@@ -177,7 +182,7 @@ def _are_maps(mains: Sequence[Glance], sides: Sequence[Glance], is_added: bool) 
 
 
 def _is_named_parallel(rule: Rule) -> bool:
-    """As images/1.jpg and depth/1.jpg are, or img_1.jpg and depth_1.jpg."""
+    """Whether only the main side is named as images, as in images/1.jpg and depth/1.jpg."""
     main, side = rule
     is_plain = _names_images(main._replace(folders=())) or not rule.has_marks
     return is_plain and len(main.folders) <= 1 and _names_images(main) and not _names_images(side)

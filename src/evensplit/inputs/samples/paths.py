@@ -1,4 +1,4 @@
-"""What the path of a file in a folder of samples says."""
+"""Helpers that read names, media and subsets from the paths of samples."""
 
 import heapq
 import re
@@ -67,18 +67,18 @@ def split_subset(name: str) -> tuple[str, str]:
 
 
 def drawn_from(paths: Iterable[str], count: int) -> list[str]:
-    """A fair draw of a few, which changes little when files are added."""
+    """A pseudo-random sample of `count` paths, which changes little when files are added."""
     return heapq.nsmallest(count, paths, lambda it: zlib.crc32(it.encode("utf-8", "replace")))
 
 
 def endings_of(path: str) -> list[str]:
-    """Longest first."""
+    """Every suffix of the path in whole folders, longest first: a/b/c, b/c, c."""
     parts = path.strip().replace("\\", "/").strip("/").split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 class FileFinder:
-    """Lists of files hold paths of the machine that they were made on, or names with no suffix."""
+    """Finds files from list entries, which may be another machine's paths or lack a suffix."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_ending = defaultdict(list)
@@ -88,5 +88,5 @@ class FileFinder:
                 self._by_ending[ending.rpartition(".")[0]].append(path)
 
     def named_by(self, text: str) -> list[str]:
-        """The files whose paths end as `text` does, for as many folders as any does."""
+        """The files whose paths share the longest ending with `text`."""
         return next(filter(None, map(self._by_ending.get, endings_of(text))), [])

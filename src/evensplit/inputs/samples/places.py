@@ -20,7 +20,7 @@ Parts = tuple[str, ...]
 
 
 class Places:
-    """The folders that came in, less those of an old split and those that all files share."""
+    """Output paths: the input's folders, without old subset names or a common prefix."""
 
     def __init__(self, layout: Layout, samples: Sequence[Sample]) -> None:
         self._layout, self._pooled = layout, cache(_pooled)
@@ -31,7 +31,7 @@ class Places:
         """Every subset has them, even empty, so that readers number the classes alike."""
 
     def paths(self, samples: Sequence[Sample]) -> list[list[str]]:
-        """As in `Sample.files`. Files keep their names, unless another sample has those too."""
+        """The output paths of each sample's files. Names that would clash get a hash added."""
         wanted = [self._paths(it, [base_of(path) for path in it.files]) for it in samples]
         rivals = list(map(self._rival_names, wanted))
         uses = Counter(name for names in rivals for name in names)
@@ -43,7 +43,7 @@ class Places:
         ]
 
     def _rival_names(self, paths: list[str]) -> list[str]:
-        """Some disks ignore letter case, and readers find side files by an image's stem."""
+        """The names to compare for clashes: lower case, and by stem if there are side files."""
         main = paths[0].rpartition(".")[0] if self._layout.sides else paths[0]
         return [path.casefold() for path in (main, *paths[1:])]
 
@@ -75,7 +75,7 @@ class Places:
 
 
 def _pooled(parts: Parts, main: Parts, label: str | None) -> Parts:
-    """Without the words that name the subset of the main file, which lies in `main`."""
+    """The folders `parts` without the old subset's name, which is taken from `main`."""
     subsets = {subset_named(part) for part in main if part != label}
     split = ((part, *split_subset(part)) for part in parts)
     kept = (rest if word in subsets and part != label else part for part, word, rest in split)
@@ -83,5 +83,5 @@ def _pooled(parts: Parts, main: Parts, label: str | None) -> Parts:
 
 
 def _mark_of(sample: Sample) -> str:
-    """A hash, since readers would take a word such as `test` for the subset."""
+    """A short hash to make a name unique. Readers would take a word such as `test` for a split."""
     return hashlib.sha256(sample.name.encode()).hexdigest()[:8]

@@ -42,7 +42,7 @@ class Recognised(NamedTuple):
     others: list[str]
     """The files of no sample."""
     skipped: list[str]
-    """Those of them that do not describe the set either."""
+    """The `others` that are not configs or lists of subsets either."""
     warnings: list[str]
 
 
@@ -140,7 +140,7 @@ def _samples(
 
 
 def _home(folder: str, are_classes: bool) -> tuple[str, ...]:
-    """An image with no labels is a background if others in its home have some, as in images/train.
+    """The part of a path, such as images/train, within which images are labelled or not.
 
     A home with no labels at all is an unlabelled test set, or a folder of plots.
     """

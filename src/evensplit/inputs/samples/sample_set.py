@@ -48,7 +48,7 @@ class SampleSet(Partition):
     samples: Sequence[Sample]
     earlier: EarlierRun = field(default_factory=EarlierRun)
     others: Sequence[str] = ()
-    """The files of no sample, which may hold the division that the set came with."""
+    """The files that belong to no sample. They may list the subsets that the set came with."""
     patterns: tuple[str, ...] | None = None
     rows_are_files = True
 
@@ -192,7 +192,7 @@ class SampleSet(Partition):
 
 @dataclass(frozen=True, repr=False)
 class WrittenSamples(SampleSet):
-    """One subset of a run. Its index stands in for a seal on each of its files."""
+    """One written subset of samples. Its index has the checksum of each file."""
 
     copies: Sequence[Copy] = ()
     measures: dict[str, Any] = field(default_factory=dict)
@@ -203,7 +203,7 @@ class WrittenSamples(SampleSet):
         return not self.changed_files() and are_expected(found)
 
     def changed_files(self) -> list[str]:
-        """Those that are gone, or no longer as they were written."""
+        """The files that are gone, or have changed since they were written."""
         stamps = self.folder.stamps(copy.path for copy in self.copies)
         checksums = self._checksums({name: stamp for name, stamp in stamps.items() if stamp})
         return [it.path for it in self.copies if checksums.get(it.path) != it.checksum]

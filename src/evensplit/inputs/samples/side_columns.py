@@ -25,14 +25,14 @@ def annotation_track(tracks: Sequence[Track], extension: str) -> tuple[dict[str,
 
 
 def _is_usual(rule: Rule) -> bool:
-    """Side by side, or with images/ turned into labels/."""
+    """Whether annotations lie beside their images, or in labels/ parallel to images/."""
     main, side = (" ".join(shelf.folders) for shelf in rule)
     are_parallel = IMAGE_FOLDER.fullmatch(main) and ANNOTATION_FOLDER.fullmatch(side)
     return not rule.has_marks and bool(are_parallel or not (main or side))
 
 
 def name_columns(tracks: Sequence[Track], known: Sides) -> Sides:
-    """A column is called by its folder, or else its mark, or else its suffix."""
+    """Put each track's side files in a column, named by their affix, folder or extension."""
     main_of = {side: main for track in tracks for main, side in track.pairs.items()}
     columns = dict(known)
     for track in tracks:

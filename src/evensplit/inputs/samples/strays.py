@@ -12,11 +12,11 @@ from evensplit.inputs.samples.recognition import Recognised
 from evensplit.inputs.tables.table_file import TableFile
 
 FEWEST_SAMPLES = 10
-"""Beside a table. Fewer are its figures."""
+"""Fewer images than this beside a table are taken for its figures, and not for the input."""
 
 
 def possible_tables(found: Recognised, sizes: Mapping[str, int]) -> list[str]:
-    """Side files are among them if they are few or large, as tables with a plot each are."""
+    """The files that may be input tables. Side files count if they are few or large."""
     sides = [side for sample in found.samples for side in sample.sides.values()]
     tables = (side for side in sides if side.lower().endswith((".csv", ".parquet", ".jsonl")))
     are_large = sum(map(sizes.__getitem__, tables)) > _size_of(found, sizes)

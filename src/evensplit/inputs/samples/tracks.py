@@ -17,7 +17,7 @@ from evensplit.inputs.samples.paths import (
 _PROBES = 100
 """Files per suffix from which the rules are learnt. More would find rarer kinds of side file."""
 _MOST_COMPARISONS = 50_000
-"""Per suffix. It bounds the work where thousands of folders number their files alike."""
+"""Comparisons per suffix. It bounds the work where thousands of folders repeat their names."""
 _MOST_RULES = 48
 _SMALL_FOLDER = 8
 _MARK = re.compile(r"[-_. ](?=[^\W\d_]|0+$)")
@@ -25,13 +25,13 @@ _PREFIX = re.compile(r"[^\W\d_]+[-_. ]?")
 
 
 class Shelf(NamedTuple):
-    """What the paths of one side of some pairs have, and those of the other side lack."""
+    """What marks one side of a file pair, such as the folder masks/ or the ending `_mask`."""
 
     folders: tuple[str, ...]
     prefix: str
     mark: str
     extension: str = ""
-    """Empty for any of the set's medium."""
+    """The file extension, or empty for any image or audio extension in the set."""
 
 
 class Rule(NamedTuple):
@@ -75,7 +75,7 @@ class Names:
         return self._folder(parent_of(path))[0]
 
     def likely_rules(self) -> dict[Rule, list[str]]:
-        """Each with some side files that follow it. The commonest and simplest come first."""
+        """Candidate pairing rules, each with example side files, commonest and simplest first."""
         by_core, by_folder = defaultdict(list), defaultdict(list)
         for path in self.media:
             by_folder[parent_of(path)].append(path)
@@ -95,7 +95,7 @@ class Names:
         return dict(sorted(rules.items(), key=lambda it: (-len(it[1]), it[0].distance, it[0])))
 
     def follow(self, rule: Rule, taken: Collection[str]) -> Track:
-        """Files of different subsets never pair, but one of no subset pairs with a lone match."""
+        """All the pairs that follow `rule`. Files in different subsets never pair."""
         own = self._by_extension[rule.side.extension] if rule.side.extension else self.media
         sides = self._shelved(own, rule.side, rule.main)
         on_side = {path for paths in sides.values() for path in paths}
@@ -151,7 +151,7 @@ class Names:
 
 
 def best_rules(rules: dict[Rule, list[str]]) -> Iterator[tuple[Rule, list[str], int]]:
-    """The first few, each with its side files and the number of other shelves that they fit."""
+    """The top rules, each with its side files and the number of rival rules that fit them."""
     most: dict[Shelf, int] = {}
     fits: Counter[Shelf] = Counter()
     for rule, sides in rules.items():
@@ -161,13 +161,13 @@ def best_rules(rules: dict[Rule, list[str]]) -> Iterator[tuple[Rule, list[str], 
 
 
 def _read_folder(folder: str) -> tuple[str, tuple[str, ...]]:
-    """The subset that its path names, spelt alike for val and valid, and its other words."""
+    """The subset that a folder's path names, cut to three letters, and the rest of the path."""
     split = [split_subset(part) for part in folder.split("/")]
     return "".join({word[:3]: None for word, _ in split}), tuple(it for _, it in split if it)
 
 
 def _readings(stem: str) -> Iterator[tuple[str, str, str]]:
-    """A stem as prefix, core and mark, in each way that is likely."""
+    """Yield each likely way to cut a file's stem into prefix, core and ending."""
     yield "", stem, ""
     for found in list(_MARK.finditer(stem))[-3:]:
         yield "", stem[: found.start()], stem[found.start() :]

@@ -20,7 +20,7 @@ class Voc(Layout):
     kind, fixed_folders = "Pascal VOC", ("JPEGImages", "Annotations")
 
     def classes_in(self, name: str, content: bytes) -> list[str]:
-        """Not of objects marked `difficult`, which VOC's scores leave out."""
+        """Each object's class, except those marked `difficult`, which VOC's scores leave out."""
         try:
             objects = fromstring(content).findall("object")
         except DefusedXmlException:
@@ -36,7 +36,7 @@ class Voc(Layout):
         return [it for it, is_out in zip(classes, are_difficult, strict=True) if not is_out]
 
     def renamed_annotation(self, content: bytes, image: str) -> bytes:
-        """Some trainers find the image by the element <filename>."""
+        """The XML with <filename> updated, since some trainers find the image by it."""
         spelt = escape(image).encode("ascii", "xmlcharrefreplace")
         return _FILE_NAME.sub(lambda _: spelt, content, count=1)
 

@@ -47,7 +47,7 @@ class Yolo(Layout):
     def files_beside(
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
-        """With no `path`, trainers look beside the file, so the folder can be moved."""
+        """The split's data.yaml. It has no `path`, so the folder can be moved."""
         roles = _roles({name: f"{name}/images" for name, its in subsets.items() if its})
         names = self._config.get("names") or self._seen_ids(folder, subsets)
         stated = 0 if self._names else self._config.get("nc", 0)
@@ -92,7 +92,7 @@ def recognise_yolo(folder: Folder, pairs: Mapping[str, str], others: Sequence[st
 
 
 def _are_labels(folder: Folder, names: Sequence[str]) -> bool:
-    """Captions and transcripts are also kept in a text file per image."""
+    """Whether these text files are YOLO labels, rather than captions or transcripts."""
     contents = (folder.read(name).strip() for name in names)
     firsts = (_lines(content)[:1] for content in contents if content)
     sniffed = [line for _, lines in zip(range(_SNIFFED), firsts, strict=False) for line in lines]
@@ -106,7 +106,7 @@ def _lines(content: bytes) -> list[bytes]:
 
 
 def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-    """The settings of the file that is nearest the top, unless one as near has other classes."""
+    """The config nearest the top. Raises if another at that depth has other classes."""
     ranked = sorted(configs, key=lambda name: (name.count("/"), base_of(name) != DATA_YAML, name))
     found = {name: configs[name] for name in ranked if configs[name]}
     first = next(iter(found), None)
@@ -126,7 +126,7 @@ def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
 
 
 def _config_above(folder: Folder) -> dict[str, Any]:
-    """A folder such as valid/, given alone, has its class names in the set that it is part of."""
+    """The parent folder's data.yaml, if the input is one subset's folder, such as valid/."""
     parent, _, name = folder.url.rstrip("/").rpartition("/")
     if not subset_named(name) or parent.endswith(":/"):
         return {}
@@ -159,13 +159,13 @@ def _read_config(folder: Folder, name: str) -> dict[str, Any]:
 
 
 def _listed_names(folder: Folder, name: str) -> dict[str, Any]:
-    """Darknet and labelImg keep a name on each line."""
+    """Class names from a file with one on each line, as Darknet and labelImg write."""
     text = folder.read(name).decode("utf-8-sig", "replace")
     return {"names": dict(enumerate(map(str.strip, text.strip().splitlines())))}
 
 
 def _roles(folders: dict[str, str]) -> dict[str, Any]:
-    """Trainers tune on `val` and report on `test`, so by default those are dev and val."""
+    """Map subsets to data.yaml's train, val and test. By default dev is val, and val is test."""
     names = sorted(folders, key=lambda name: (name != TRAIN, name == "test"))
     ordered = [folders[name] for name in names]
     if TRAIN not in folders and len(ordered) > 2:  # These are folds.

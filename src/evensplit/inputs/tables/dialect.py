@@ -81,7 +81,7 @@ class Dialect:
 
 
 def plain_dialect(file: StoredFile) -> Dialect:
-    """What the options and the suffix say, for a file whose text says nothing."""
+    """The default dialect, from the options and the file's suffix alone."""
     separator = "\t" if suffix_of(file.name) in (".tsv", ".tab") else ","
     return Dialect(file.options.sep or separator, file.options.quotechar, file.options.escapechar)
 
@@ -110,7 +110,7 @@ def holds_separator(line: str) -> bool:
 
 
 def is_ambiguous(file: StoredFile, header: str) -> bool:
-    """Whether it takes rows to tell the separator, of which a subset may have too few."""
+    """Whether the header alone leaves the separator in doubt, as it would in a tiny subset."""
     return len(_candidates(file, _header_unquoted(plain_dialect(file), header))) > 1
 
 
@@ -122,7 +122,7 @@ def _header_unquoted(dialect: Dialect, text: str) -> str:
 
 
 def _candidates(file: StoredFile, header: str) -> list[str]:
-    """Only the header's marks, since CleverCSV would split a lone column of tags at its bars."""
+    """The separators found in the header. Others could split a lone column of tags."""
     given = plain_dialect(file).separator
     if file.options.sep or (given == "\t" and given in header):
         return [given]

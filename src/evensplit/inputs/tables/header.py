@@ -33,9 +33,9 @@ Row = Sequence[str]
 @dataclass(frozen=True)
 class Header:
     position: int | None
-    """Among the rows that were examined, or None if the file has no header."""
+    """Its index among the rows that were examined, or None if the file has no header."""
     names: tuple[str, ...]
-    """Stripped. A column without a name has an empty one."""
+    """The column names, stripped. A column without a name has an empty one."""
 
 
 def rows_to_examine(options: ReadOptions) -> int:
@@ -127,7 +127,7 @@ def _height_above_names(rows: Sequence[Row]) -> int | None:
 
 
 def _height_of_captions(rows: Sequence[Row], has_gap: bool) -> int:
-    """For a table of text. A bare word at the top is the name of a lone column of tags."""
+    """The number of title rows above a table of text. A single word on top is a column's name."""
     height = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_caption(row)), 0)
     is_word = len(rows[0]) == 1 and " " not in rows[0][0].strip() and not has_gap
     is_regular = len(set(map(len, rows[height:]))) == 1 and len(rows) > 2 * height
@@ -135,7 +135,7 @@ def _height_of_captions(rows: Sequence[Row], has_gap: bool) -> int:
 
 
 def _is_caption(row: Row) -> bool:
-    """One cell or a comment. The header of a pandas Series has one cell too, but the second."""
+    """Whether a row is a title or a comment, and not the header of a pandas Series."""
     names_a_series = len(row) == 2 and not row[0].strip()
     return row[0].startswith("# ") or (_width(row) == 1 and not names_a_series)
 
@@ -166,7 +166,7 @@ def _numbers_the_columns(header: Row, body: Sequence[Row]) -> bool:
 
 
 def _evidence(row: Row, body: Sequence[Row]) -> tuple[int, int]:
-    """How many cells are words over numbers or codes, and how many resemble the cells below.
+    """Count the cells of `row` that look like column names, and those that look like values.
 
     Each kind of resemblance counts once, because columns may well be named by numbers.
     """

@@ -37,5 +37,5 @@ class Tables(InputKind):
         return dict(zip(subsets, joint_frames(list(subsets.values()), roles), strict=True))
 
     def loads_alone(self, partitions: Sequence[Any]) -> bool:
-        """Only Parquet says what its columns hold."""
+        """True if all files are Parquet, the only format that stores its column types."""
         return all(format_of(file.name, file.options) == "parquet" for file in partitions)

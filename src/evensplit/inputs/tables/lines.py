@@ -152,7 +152,7 @@ def _next_block(file: StoredFile, reader: IO[str]) -> str:
 
 
 def _split_lines(block: str) -> pa.StringArray:
-    """Without a Python string for each line, which would double the time to read and write."""
+    """Cut text into lines in NumPy. A Python string per line would double the time."""
     data = block.encode()
     codes = np.frombuffer(data, np.uint8)
     is_end = codes == ord("\n")

@@ -1,4 +1,4 @@
-"""Text files that parse as a table, but whose lines or cells are not what they would seem."""
+"""Rejects text files that would parse as a table, but wrongly: CoNLL, or space-separated."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ _PUNCTUATION_TOKEN = re.compile(r"(?:\d+\s)?[^\w\s#]\s")
 
 
 def refuse_token_lines(file: StoredFile, lines: Sequence[str]) -> None:
-    """CoNLL's layout: splitting its lines would scatter each sentence over the subsets."""
+    """Reject CoNLL's layout, where splitting by line would scatter each sentence."""
     runs = [list(run) for is_blank, run in groupby(lines, str.isspace) if not is_blank]
     tokens = [line for run in runs for line in run if not line.startswith("# ")]
     if len(runs) < _FEWEST_SENTENCES or len(tokens) < 3 * len(runs):
@@ -36,7 +36,7 @@ def refuse_token_lines(file: StoredFile, lines: Sequence[str]) -> None:
 
 
 def refuse_spaced_cells(file: StoredFile, lines: Sequence[str]) -> None:
-    """Spaces are never taken for separators unasked, since a lone column of tags has them too."""
+    """Raise if cells seem space-separated. That is never assumed, as tags have spaces too."""
     options, filled = file.options, [line.strip() for line in lines if line.strip()]
     if options.sep or options.header == 0 or len(filled) < 3 or holds_separator(filled[0]):
         return

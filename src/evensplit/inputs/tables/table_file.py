@@ -97,7 +97,7 @@ class TableFile(StoredFile, Partition):
         return self.read().table
 
     def frame(self) -> "pd.DataFrame":
-        """The rows with natural types."""
+        """The rows as a DataFrame, with text converted to numbers where nothing is lost."""
         return joint_frame([self])
 
     def stored_file(self) -> StoredFile:

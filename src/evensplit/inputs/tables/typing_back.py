@@ -1,4 +1,4 @@
-"""Tables as DataFrames, with numbers wherever a column of text loses nothing by it."""
+"""Converts tables to DataFrames, turning text columns into numbers where nothing is lost."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 def natural_frame(parts: Sequence[Part], schema: Schema | None) -> "pd.DataFrame":
-    """The parts end to end. An untyped column takes one type, which suits it in every part."""
+    """Concatenate the parts. Each untyped column gets one type that fits all of them."""
     import pandas as pd
 
     parts = list(_spelled_alike(parts))
@@ -96,7 +96,10 @@ def _typed(text: pa.ChunkedArray, role: ColumnRole | None, has_semicolons: bool)
 
 
 def _values(cells: pa.Array, is_number: bool, has_semicolons: bool) -> pa.Array | None:
-    """What the split read as numbers is read in the same way. The rest is left to a plain cast."""
+    """The text as booleans or numbers, or None if it must stay text.
+
+    A column that the split read as numbers is parsed by the same rules.
+    """
     if matches(cells.drop_null(), "(?i)^(?:true|false)$").all():
         return cells.cast(pa.bool_())
     are_codes = matches(cells, _CODE).any()

@@ -17,7 +17,7 @@ _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORE
 
 
 def parse_json(text: str) -> Any:
-    """Half of a surrogate pair, as a cut emoji leaves, is no character, so its escape stays."""
+    """Parse JSON. A lone surrogate, as from a truncated emoji, stays as its escape text."""
     try:
         return from_json(text)
     except ValueError:

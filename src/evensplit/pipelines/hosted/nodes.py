@@ -15,7 +15,7 @@ def take_subsets(names: tuple[str, ...], *subsets: Any) -> dict[str, Any]:
 
 
 def export_subset(subset: str, published: PublishedRun) -> Any:
-    """Hand one published subset to the project, as the kind of table that its source gave."""
+    """Return one published subset, as the same type of DataFrame as the project's source."""
     files = [partition.stored_file() for partition in published.files_of(subset)]
     if (own := in_own_library(files)) is None:
         return published.frame_of(subset)

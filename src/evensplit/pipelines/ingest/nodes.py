@@ -49,7 +49,7 @@ def read_partitions(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> dict[str, Reduction | StoredDigest]:
-    """Read each new or changed partition, and keep only the cells that bear on the split."""
+    """Read each new or changed partition, and keep only the columns that the split needs."""
     known = _known_schema(previous, rerun)
     same = sources.unchanged_since(previous.manifest.sources) if previous and known else set()
     files, same = as_fingerprinted(as_partitions(partitions), sources), same & stored.keys()

@@ -34,7 +34,7 @@ Value = TypeVar("Value")
 def find_and_list_links(
     table: CompactTable, columns: ColumnOptions, split: SplitOptions
 ) -> tuple[Links, pa.Table]:
-    """Find the rows that belong on one side, such as groups and copies, and list each link."""
+    """Find the rows that must share a subset, such as groups and copies, and list each link."""
     links = find_links(table, columns, split)
     return links, list_links(table, links)
 
@@ -61,7 +61,7 @@ def write_subsets(
     placement: Placement,
     previous: PublishedRun | None,
 ) -> list[dict[str, Selection] | Overlap]:
-    """Copy each row of the input into its subset, as it came, and quote some copies to report."""
+    """Copy each input row unchanged into its subset, and pick examples of copies to report."""
     files = as_fingerprinted(as_partitions(partitions), sources)
     rows, published = placement.partition_rows, unchanged_files(previous, sources, placement)
     subsets = {

@@ -8,6 +8,7 @@ from evensplit.report.charts import shown_names, style
 
 _TITLE = "The subsets on a map"
 _MOST_STRETCH = 5
+"""Caps the map's aspect ratio. Near a pole, a true one would leave a thin strip."""
 
 
 def subset_map(audit: Audit) -> style.Chart:
@@ -48,6 +49,6 @@ def subset_map(audit: Audit) -> style.Chart:
 
 
 def _unbroken(longitudes: pd.Series) -> pd.Series:
-    """Places on both sides of the date line are drawn side by side."""
+    """Longitudes from 0 to 360 if that keeps points near the date line side by side."""
     eastward = longitudes % 360
     return eastward if np.ptp(eastward) < 0.75 * np.ptp(longitudes) else longitudes

@@ -70,7 +70,7 @@ def _ratios(sweep: Sweep) -> list[str]:
 
 
 def _advice_mark(sweep: Sweep, ratios: list[str]) -> dict[str, list]:
-    """A frame and a word for the recommended ratio. `ratios` has one per place on the axis."""
+    """A box and a caption that mark the recommended ratio. `ratios` lists the x axis."""
     advised = ratio_name(sweep.recommended) if sweep.recommended else None
     places = [place for place, ratio in enumerate(ratios) if ratio == advised]
     if not places:

@@ -8,6 +8,7 @@ from evensplit.report import words
 from evensplit.report.charts import shown_names, style
 
 _WORTH_A_WORD = 0.0005
+"""The legend mentions rows that the histogram leaves out if they are over this share."""
 
 
 def histogram(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:

@@ -24,7 +24,7 @@ def short(name: str) -> str:
 
 
 def whole(name: str) -> str:
-    """On as many lines as it takes."""
+    """A name for hover text: escaped, and wrapped onto several lines."""
     name = shortened(name, _MAX_HOVER)
     length = _LINE_WIDTH * len(name) // max(sum(_widths(name)), 1)
     lines = wrap(name, max(length, 1), drop_whitespace=False)
@@ -32,7 +32,7 @@ def whole(name: str) -> str:
 
 
 def ticks(names: Iterable[str]) -> list[str]:
-    """Names as categories of an axis. Those that would shorten alike show where they differ.
+    """Axis labels for these names. Names that would shorten alike show where they differ.
 
     An invisible suffix keeps a name such as `constructor` from meeting a JavaScript object's own
     properties.
@@ -56,7 +56,7 @@ def _clashes(texts: list[str]) -> list[list[int]]:
 
 
 def _telling(name: str, others: list[str]) -> str:
-    """The name's start, and the place at which it parts from the most alike of the others."""
+    """Shorten a name to its start and the part where it first differs from the `others`."""
     head = _start(name, _TICK_WIDTH // 3)
     parting = max(_shared_length(name, other) for other in others) - _CONTEXT
     if parting <= len(head):

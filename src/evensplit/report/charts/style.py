@@ -70,7 +70,7 @@ def rule(axis: str, value: float, label: str = "") -> dict[str, Any]:
 
 
 def threshold_rules(axis: str, threshold: float, highest: float) -> list[dict[str, Any]]:
-    """No line where it lies so far off that the scores would be squeezed together."""
+    """A line at the threshold, or none if it is so far off that it would squeeze the scores."""
     return [rule(axis, threshold, "threshold")] if threshold <= 3 * highest else []
 
 

@@ -12,7 +12,7 @@ _PER = {"day": "1D", "hour": "1h", "second": "1s"}
 
 
 def time_line(audit: Audit) -> style.Chart:
-    """A bar's area is its number of rows, so stretches of unequal length compare."""
+    """Rows over time by subset. Heights are rates, so periods of unequal length compare."""
     stretches, colours = audit.timeline, style.subset_colours(audit)
     if stretches.empty:
         return style.empty_chart(_TITLE, "This is no split by time.")

@@ -25,7 +25,7 @@ Document = dict[str, Any]
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Parsed JSON has no cycles, and looking for them takes longer than the parsing."""
+    """Pause garbage collection, which takes longer than the parsing and finds nothing in JSON."""
     was_running = gc.isenabled()
     if was_running:
         gc.disable()
@@ -57,7 +57,7 @@ def read(file: StoredFile) -> HintedTable:
 
 @_collector_paused()
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
-    """Whatever names an image goes with it, in `annotations` or any other top-level list."""
+    """Write each subset's images, with the entries of any top-level list that refer to them."""
     dump: Callable[[Document], bytes]
     try:
         document, dump = from_json(read_text(file)), partial(to_json, ensure_ascii=True)

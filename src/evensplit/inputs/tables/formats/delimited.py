@@ -1,6 +1,6 @@
-"""CSV and TSV. Reading and writing share one cut into rows, and writing copies their text.
+"""CSV and TSV. Rows are found once, for reading and writing, and written as their original text.
 
-The cut is our own, as Arrow does not tell where a row's text lies and `csv` is slower at it.
+evensplit finds the rows itself, as Arrow does not report their offsets and `csv` is slower.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

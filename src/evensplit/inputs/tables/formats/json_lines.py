@@ -15,7 +15,7 @@ from evensplit.inputs.tables.values import parse_json, table_of_objects, typed_c
 
 
 def read(file: StoredFile) -> HintedTable:
-    """Arrow's own reader would round long integers, and turn some text into timestamps."""
+    """Parse line by line. Arrow's reader would round long integers and turn text into dates."""
     parts = [table_of_objects(file, list(_objects(file, block))) for block in _blocks(file)]
     names = dict.fromkeys(name for part in parts for name in part.column_names)
     check_width(file, len(names))

@@ -120,12 +120,12 @@ def _reading(file: StoredFile) -> Iterator[Any]:
 
 
 def _is_large(file: StoredFile) -> bool:
-    """Smaller files keep the cores busy by their number, and more threads only cost time."""
+    """Whether to use threads within the file. Small files are read in parallel instead."""
     return file.size > _BYTES_WORTH_THREADS
 
 
 def _is_wide(source: pq.ParquetFile) -> bool:
-    """Arrow takes some 25 kB for each column that it has open, however few the rows."""
+    """Whether to read column by column, as Arrow needs some 25 kB for each open column."""
     return source.metadata.num_columns > _MOST_OPEN_COLUMNS
 
 
@@ -152,7 +152,7 @@ def _append_side_by_side(shares: Iterator[tuple[pq.ParquetWriter, pa.Table]]) ->
 
 
 def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
-    """Page by page, or each column would be in memory twice: as stored, and decoded."""
+    """Open the file for buffered reading, so that no column is in memory twice."""
     opened = partial(pq.ParquetFile, stream, pre_buffer=False, buffer_size=1 << 20)
     in_nanos = opened()
     if _is_wide(in_nanos):
@@ -194,7 +194,7 @@ def _writer_options(file: StoredFile, source: pq.ParquetFile) -> dict[str, Any]:
 
 
 def _seldom_repeating(rows: pa.Table) -> set[str]:
-    """Keys and measurements, whose dictionaries would double the time and add to the size."""
+    """The nearly unique columns. Dictionary encoding would slow and enlarge them."""
     if len(rows) < 2 * _SAMPLE_ROWS:
         return set()
     sample = np.random.default_rng(0).choice(len(rows), _SAMPLE_ROWS, replace=False)

@@ -114,7 +114,7 @@ def _choose_sheet(file: StoredFile, workbook: CalamineWorkbook) -> CalamineSheet
 
 
 def _fill_merged(rows: list[list[Any]], source: CalamineSheet, top: int, left: int) -> None:
-    """A cell that is merged down several rows is in each of them, wherever they go."""
+    """Copy a vertically merged cell into each of its rows, since they may be split up."""
     for (first, column), (last, _) in source.merged_cell_ranges or ():
         spanned = rows[first - top : last - top + 1] if first >= top and column >= left else []
         for row in spanned[1:]:
@@ -127,7 +127,7 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _value(cell: Any, empty: str | None = None) -> Any:
-    """Excel has one type of number, and shows the whole ones as integers."""
+    """A cell's value: whole floats as integers, and `empty` for blanks and errors."""
     if type(cell) is float:
         return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
     return empty if type(cell) is CellError or cell == "" else cell
