@@ -1,4 +1,4 @@
-"""What the ledger says of a table's rows through their groups and their copies."""
+"""Claims: the subsets that rows must join, as earlier runs placed their groups or copies."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from evensplit.options.split import TRAIN
 @dataclass(frozen=True)
 class Claims:
     names: Sequence[str]
-    """The subsets that the claims number."""
+    """The subsets' names, in the order of their numbers."""
     sets: Sequence[LinkSet]
     """The links of the whole table, and those through the values that the ledger remembers."""
     on_ids: Mapping[tuple[str, str], NDArray[np.int16] | None]
@@ -45,7 +45,7 @@ class Claims:
         return self.on_ids.get((one.kind, one.column))
 
     def pins(self, fixed: Fixed, published: NDArray[np.int16], cuts: Sequence[float]) -> Pins:
-        """A row is claimed through its own entry, its subset column, its groups and its copies."""
+        """Pin rows to subsets, by their ledger entry, subset column, groups and copies."""
         table, links, names = fixed.table, fixed.links, self.names
         given = [] if table.given_subsets is None else [subset_numbers(table.given_subsets, names)]
         is_claimed = any(own is not None for own in self.on_ids.values())
@@ -70,7 +70,7 @@ class Claims:
     def fixed_once_in_train(
         self, table: CompactTable, fixed: Fixed, history: Match
     ) -> dict[str, int]:
-        """By fixed hold-out: how many of its rows were in train, or their groups or copies."""
+        """Per fixed hold-out: how many rows were once in train, or have a group or copy there."""
         if not fixed.names or TRAIN not in self.names:
             return {}
         n_input, train = fixed.table.n_rows, self.names.index(TRAIN)
@@ -94,7 +94,7 @@ class Claims:
         return {name: count for name, count in zip(fixed.names, counts, strict=False) if count}
 
     def _rival_subsets(self, links: Links, homes: NDArray[np.int16]) -> NDArray[np.int16]:
-        """For each row with a home: another subset that alone has had its group or its copy.
+        """For each placed row whose group or copy was only ever in another subset, that subset.
 
         An edit or a pin brought that about, so it would be a new leak. `FREE` for all other rows.
         """

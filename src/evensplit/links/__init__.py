@@ -1,1 +1,1 @@
-"""Who stays together."""
+"""Finds the rows that must share a subset: groups, blocks, and copies of text or images."""

@@ -1,4 +1,4 @@
-"""Makes and merges digests, with the sketches of every kind of link in them."""
+"""Builds and merges digests: a partition's parsed columns, with sketches to find copies by."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -32,7 +32,7 @@ def digest_partition(
     source: Partition | None = None,
     earlier: Callable[[], pa.Table] | None = None,
 ) -> pa.Table:
-    """`earlier` loads the digest that the partition had before it changed."""
+    """Parse and sketch one partition. `earlier` loads its digest from before it changed."""
     digest = reduce_partition(table, name, options, known, hints)
     requests = request_partition(table.column_names, name, options, known, hints)
     partition = PartitionCells(name, table, requests, digest, hints, source, earlier)
@@ -65,7 +65,7 @@ def merge_digests(
     width_bins: int = WIDTH_BINS,
     deferred: Mapping[str, Readers] | None = None,
 ) -> CompactTable:
-    """The rows stand in the order of `digests`, which is emptied to free memory along the way."""
+    """Join the digests into one table, in order. `digests` is emptied to free memory."""
     return merge_partitions(digests, options, known, width_bins, deferred, _join_sketches)
 
 

@@ -1,4 +1,4 @@
-"""The links stage: which rows belong on one side."""
+"""Finds the links of every kind, and keeps as many as the subsets' sizes allow."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -31,7 +31,10 @@ def find_links(
 
 
 def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:
-    """The links to hold a split to that was made elsewhere. Of rival groups, its choice stands."""
+    """The links by which to audit a split made elsewhere.
+
+    If not all group columns can be kept whole, those that the split keeps whole come first.
+    """
     sizes = np.bincount(assignment[assignment >= 0])
     shares = (sizes[sizes > 0] / sizes.sum()).tolist() or [1.0]
     miss = partial(size_miss, shares=shares)
@@ -48,7 +51,7 @@ def _fit(
     ranks = {kind.reason: kind.rank for kind in link_kinds()}
 
     def rank(one: LinkSet) -> tuple:
-        """By the kind's rank, and among groups by what they tell of the labels."""
+        """A sort key: by kind, and among groups by how much of the labels they explain."""
         if one.kind != "group":
             return (ranks[one.kind],)
         explained = share_explained(one, table.variables)

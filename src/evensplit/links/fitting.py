@@ -1,6 +1,6 @@
-"""Found links outrank sizes. One gives way only where keeping it would wreck a subset.
+"""Decides which of the links that evensplit found the split can keep.
 
-That is: leave it empty, under half its size, or over twice it.
+A link is dropped only if it would leave a subset empty, under half its size, or over twice it.
 """
 
 from bisect import bisect_left
@@ -26,9 +26,9 @@ def fit_links(
     n_rows: int,
     miss: Callable[[Units], float],
 ) -> Links:
-    """Bind the named sets, and then as much of each found one, by `rank`, as the sizes allow.
+    """Keep the links that the user named, then as much of each found set as the sizes allow.
 
-    `miss` says how far off some units put the sizes, where up to 1 will do.
+    Found sets are tried by `rank`. `miss` scores the size error of a grouping, and up to 1 passes.
     """
     whole = Links.of(sets, n_rows)
     if whole.units is None or miss(whole.units) <= 1:
@@ -65,7 +65,7 @@ def _fits(miss: Callable[[Units], float], allowed: float, units: Units, one: Lin
 def _tighten(
     one: LinkSet, units: Units, fits: Callable[[LinkSet], bool], room: float
 ) -> list[LinkSet]:
-    """The part of a set that can bind and the rest, or else the whole set, unlinked."""
+    """Split a link set into the part that can be kept and the part that is dropped."""
     weakness = _weakness(one, _joined(units, one), room)
     levels = np.unique(weakness[weakness > 0])[::-1]
     first = bisect_left(levels, True, key=lambda level: fits(one.only(weakness < level)))
@@ -76,7 +76,7 @@ def _tighten(
 
 
 def _weakness(one: LinkSet, units: Units, room: float) -> NDArray[np.float64]:
-    """Per entry: how soon its id is unlinked. The least alike pairs go first, then the largest ids.
+    """Score each entry for unlinking: the least similar pairs highest, then the largest ids.
 
     It is 0, for never, in a unit of no more than `room` rows.
     """
@@ -90,7 +90,7 @@ def _weakness(one: LinkSet, units: Units, room: float) -> NDArray[np.float64]:
 
 
 def size_miss(units: Units, shares: Sequence[float]) -> float:
-    """How far off whole units put the sizes. Up to 1, each subset can have from half to twice its.
+    """The size error of keeping `units` whole. At most 1 if each subset gets 0.5x to 2x its size.
 
     The largest units go first, to the subsets that are furthest from half their size.
     """

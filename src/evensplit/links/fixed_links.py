@@ -1,4 +1,4 @@
-"""Which input rows the links tie to a fixed subset."""
+"""Finds the input rows that are linked to a fixed subset, and so must be set aside."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +17,7 @@ NONE = -1
 
 
 def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDArray | None]]:
-    """Each link set, and per input row a fixed row that it ties that to, or `NONE`.
+    """Yield each link set with, for each input row, a fixed row linked to it, or `NONE`.
 
     The fixed rows follow the first `n_input`. A found set that would take too much gives None.
     """
@@ -37,7 +37,7 @@ def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDA
 
 
 def sparing_the_input(links: Links, n_input: int, n_rows: int) -> Links:
-    """With those found links dropped that would set most of the input aside."""
+    """The links, without found sets that would set most of the input aside."""
     if n_input == n_rows:
         return links
     too_wide = {id(one) for one, partners in ties(links, n_input, n_rows) if partners is None}
@@ -49,7 +49,7 @@ def sparing_the_input(links: Links, n_input: int, n_rows: int) -> Links:
 
 
 def _as_clusters(one: LinkSet, links: Links, n_rows: int) -> LinkSet:
-    """A finder lists only enough pairs to join a cluster, so any of its rows may be a near copy."""
+    """Turn pairs into whole clusters, since a search lists only enough pairs to connect each."""
     if one.similarity is None:
         return one
     # The weak links of a set that was tightened join the clusters of its strong ones.

@@ -30,7 +30,7 @@ class Pairs(NamedTuple):
 
 
 class Forest(NamedTuple):
-    """Union-find. An item stops being a root once, so its slot holds the link that did it."""
+    """Union-find that records, in the slot of each root that was merged, the link that did it."""
 
     parent: NDArray[np.int32]
     one: NDArray[np.int32]
@@ -50,7 +50,7 @@ def pairs_of(forest: Forest, rows: NDArray) -> Pairs:
 
 
 def collapse(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int32], Pairs]:
-    """A row for each hash, and links from it to the rest. A hash of 0 leaves its row out.
+    """The first row with each hash, and links from it to the others. Hash 0 is skipped.
 
     The rows come in the order of their hashes. So a search that follows them does the same
     work, and finds the same groups, however the input was ordered or partitioned.

@@ -64,7 +64,7 @@ def _paired(first: LinkSet, second: LinkSet) -> LinkSet | None:
 
 
 def _are_nested_counts(first: LinkSet, second: LinkSet, ids: pa.Array) -> bool:
-    """Households and their members, each numbered from 1, share their numbers by accident."""
+    """Whether the ids are nested counters, such as household and member, equal by accident."""
     if first.rows is not None or second.rows is not None or not matches(ids, r"^\d+$").all():
         return False
     has_both = (first.codes >= 0) & (second.codes >= 0)

@@ -29,7 +29,7 @@ def link_words() -> dict[str, LinkWords]:
 
 @cache
 def _found_on(search_path: tuple[str, ...]) -> list[LinkKind]:
-    """The argument makes the slow search for packages run again only when the path changes."""
+    """Load the kinds. `search_path` is only the cache's key, so a new path searches again."""
     kinds: list[LinkKind] = [kind() for kind in BUILT_IN]
     for entry in sorted(entry_points(group=ENTRY_POINT), key=lambda entry: entry.name):
         kind = entry.load()()

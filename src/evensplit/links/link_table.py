@@ -1,4 +1,4 @@
-"""Every link as a line of a table."""
+"""Lists every link as a row of a table, for links.parquet."""
 
 import numpy as np
 import pyarrow as pa

@@ -34,7 +34,7 @@ def are_near(
 
 
 class _Raster:
-    """Cells over the places' bounding box, and how many of them an angle can span."""
+    """A coarse grid over the places, to rule out quickly those that are far from the others."""
 
     def __init__(self, places: Places, angle: float) -> None:
         self._side = side = min(int(len(places) ** 0.5) + 1, _MOST_CELLS_A_SIDE)

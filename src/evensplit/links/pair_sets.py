@@ -1,4 +1,4 @@
-"""Similar pairs, in the form that all links take."""
+"""Converts pairs of similar rows to a `LinkSet`."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from evensplit.options.columns import ColumnOptions
 
 _LARGE_SHARE, _LARGE_ROWS = 0.01, 10
 _STRICTER = (1 / 3, 2 / 3)
-"""Parts of the way from the similarity that was asked for to 1."""
+"""The stricter thresholds to try, as fractions of the way from the requested one to 1."""
 
 
 def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:

@@ -25,7 +25,7 @@ class AuditRecord:
 
 @dataclass(frozen=True, eq=False)
 class Content:
-    """An audit of a split made elsewhere has only the first three, and the last two."""
+    """A report's data. An audit alone sets only the first three, `audit_record` and `overlap`."""
 
     audit: Audit
     roles: Schema
@@ -37,7 +37,7 @@ class Content:
     set_aside_rows: pd.DataFrame | None = None
     """Rows in no subset: partition, row, key, groups, subsets."""
     partitions: pd.DataFrame | None = None
-    """As `partition_changes` gives them."""
+    """Each partition's state and new rows, from `partition_changes`."""
     audit_record: AuditRecord | None = None
     overlap: Overlap = field(default_factory=Overlap)
     advised_command: str = ""

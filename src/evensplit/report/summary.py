@@ -49,7 +49,7 @@ class AdviceSummary:
     lowest_divergence: tuple[float, ...] | None
     binding_limit: Limit | None
     examples_needed: dict[str, int]
-    """How many more each label needs that the advised ratio cannot measure."""
+    """For each label too rare to measure at the advised ratio, how many more examples it needs."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Summary:
     checked: str
     unchecked: str
     scope: str
-    """What those two add to the headline."""
+    """What was and was not checked, leaving out what the headline already says."""
     findings: tuple[Finding, ...]
     exposure: list[dict]
     found: list[Found]

@@ -92,7 +92,7 @@ def _next_step(summary: Mapping[str, Any], report_url: str) -> str | None:
 
 
 def _names_note(summary: Mapping[str, Any]) -> str | None:
-    """Class folders have no data.yaml, which would tell a trainer what each subset is for."""
+    """A warning for image class folders that Ultralytics would tune on val and ignore dev."""
     names = {size["subset"] for size in summary["sizes"]}
     are_class_folders = _named(summary, "key") == ["image"] and "label" in _named(summary, "label")
     is_misread = {"dev", "val"} <= names and "sha256" in _named(summary, "carried")

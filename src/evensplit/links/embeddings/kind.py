@@ -1,4 +1,4 @@
-"""The kind of link between embeddings. The search is imported only for a table that has some."""
+"""The `LinkKind` for embeddings. Its search is imported only if a table has some."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial

@@ -21,13 +21,13 @@ from evensplit.model.union_find import root_of
 from evensplit.options.columns import EMBEDDING_SIMILARITY
 
 MOST_EXACT = 20_000
-"""Distinct vectors. Up to here, comparing all pairs takes about as long as building an index."""
+"""Up to this many distinct vectors, comparing all pairs is about as quick as an index."""
 
 _BLOCK = 1024
 _ROUNDING = 1e-6
-"""Of a cosine of float32 unit vectors. Without it, a similarity of 1 would miss multiples."""
+"""Rounding slack for a cosine. Without it, a similarity of 1 would miss parallel vectors."""
 _PRODUCT_ROUNDING = 1e-4
-"""Of a float32 matrix product, which varies with the processor and the number of threads."""
+"""Rounding slack for a float32 matrix product, which varies by processor and threads."""
 _TRAINING_PER_CELL, _TRAINING_ROUNDS = 32, 4
 
 
@@ -54,7 +54,7 @@ def link_embeddings(
 
 
 def _unit_vectors(vectors: NDArray) -> tuple[NDArray[np.float32], NDArray[np.uint64]]:
-    """Also a hash of each, which is 0 for a vector with no direction."""
+    """The vectors at length 1, and a hash of each, which is 0 for a zero or invalid vector."""
     units, hashes = np.zeros(vectors.shape, np.float32), np.zeros(len(vectors), np.uint64)
     for start in range(0, len(vectors), _BLOCK):
         block = slice(start, start + _BLOCK)
@@ -63,7 +63,7 @@ def _unit_vectors(vectors: NDArray) -> tuple[NDArray[np.float32], NDArray[np.uin
 
 
 def _cells(units: NDArray, rows: NDArray, similarity: float) -> Iterator[tuple[NDArray, NDArray]]:
-    """An inverted file: for each centroid the rows nearest to it, and all that have it near.
+    """Cluster by k-means, and yield each cluster's members and the rows that probe it.
 
     Comparing those in blocks is quicker than a query a row, and has no limit on neighbours.
     """

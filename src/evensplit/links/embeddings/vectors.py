@@ -56,7 +56,7 @@ def matrix_of(pieces: Sequence[pa.Array]) -> NDArray[np.float32]:
 
 
 def _divided(texts: pa.Array) -> pa.Array:
-    """As JSON, Python and NumPy print them: with commas or spaces between the numbers."""
+    """Split printed vectors into their numbers, at commas or spaces."""
     inner = pc.utf8_trim(pc.replace_substring(texts, ",", " "), _AROUND)
     is_empty = are_missing(inner.fill_null("")) | to_numpy(pc.equal(inner, "").fill_null(True))
     return pc.ascii_split_whitespace(pc.if_else(is_empty, pa.scalar(None, TEXT), inner))

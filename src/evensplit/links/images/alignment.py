@@ -9,9 +9,11 @@ from evensplit.links.images.geometry import eliminate, warp
 from evensplit.links.images.image_records import SMALLEST_SIDE, Thumbnails
 
 LEAST_OVERLAP = 0.2
-"""Of each picture's area. Half of that may be lost to fill and edges."""
+"""The share of each picture's area that must overlap. Half may be lost to fill and edges."""
 MOST_STEPS = 8
+"""Alignment steps per pair. More would refine a poor first guess, at more time per pair."""
 LEAST_GAIN = 0.005
+"""Alignment stops once a step raises the correlation by less than this."""
 
 
 def compare_pairs(thumbnails: Thumbnails, pairs: NDArray, maps: NDArray) -> tuple[NDArray, NDArray]:

@@ -1,4 +1,4 @@
-"""Finds the spots of one size in a smoothed picture, and samples the pixels round them."""
+"""Finds blob keypoints ("spots") at one scale of a picture, and samples a patch around each."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ def sample_blobs(
 
 @kernel_step
 def _hessian(picture: NDArray, strengths: NDArray) -> None:
-    """Its determinant, which is high at blobs and nil along straight edges such as borders."""
+    """Fill `strengths` with the Hessian's determinant: high at blobs, 0 on straight edges."""
     for y in range(1, picture.shape[0] - 1):
         above, row, below, out = picture[y - 1], picture[y], picture[y + 1], strengths[y]
         for x in range(picture.shape[1] - 2):
@@ -73,7 +73,7 @@ def _is_peak(strengths: NDArray, x: int, y: int) -> bool:
 
 @kernel_step
 def _frame(picture: NDArray, x: float, y: float, frame: NDArray, square: NDArray) -> None:
-    """Faces the spot's brighter side, and mirrors it if it leans one way.
+    """Sample a spot's patch in a standard orientation, turned towards its brighter side.
 
     A turned or mirrored copy of the picture then gives the same square.
     """

@@ -1,4 +1,4 @@
-"""Pairs of images whose matching patches agree on how one lies over the other."""
+"""Finds candidate pairs of images: those whose matching patches agree on one affine map."""
 
 from typing import NamedTuple
 
@@ -11,13 +11,16 @@ from evensplit.links.images.image_records import FRAME_UNIT, Patches
 from evensplit.links.images.nearest_codes import FARTHEST, KEPT, nearest_codes
 
 LEAST_EVIDENCE = 24
-"""Summed over a pair's matches: the bits by which each is nearer than `FARTHEST`."""
+"""The match weight that makes a pair a candidate. A match weighs `FARTHEST` less its Hamming
+distance. Lower finds fainter copies, and aligns more pairs in vain.
+"""
 PROPOSALS = 6
 CANDIDATES_PER_IMAGE = 12
+"""More would find copies among many look-alikes, at the cost of fitting more pairs."""
 
 
 class Candidates(NamedTuple):
-    """Likeliest first."""
+    """Pairs of images to compare, likeliest first, each with a first guess at its alignment."""
 
     pairs: NDArray[np.int32]
     maps: NDArray[np.float64]
@@ -53,7 +56,7 @@ def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
 def _choose_partners(
     images: NDArray, starts: NDArray, matches: _Matches, totals: NDArray, partners: NDArray
 ) -> None:
-    """For each image, those that its matches favour most. `totals` are zeros to work in."""
+    """Fill `partners` with each image's best-matching images. `totals` is zeroed scratch."""
     for image in range(len(partners)):
         for patch in range(starts[image], starts[image + 1]):
             for place in range(KEPT):
@@ -97,7 +100,7 @@ def _fit_pairs(
 
 @inner_kernel
 def _consensus(frames: NDArray, shared: NDArray, system: NDArray, best: NDArray) -> int:
-    """Some matches each propose a map, which is fitted afresh to those that agree with it.
+    """As in RANSAC: a few matches each propose a map, which is refitted to its inliers.
 
     `shared` has rows of patch, other patch and weight. Returns the weight behind `best`.
     """
@@ -142,7 +145,7 @@ def _refit(frames: NDArray, shared: NDArray, anchor: int, slack: float, system: 
 
 @kernel_step
 def _add_match(own: NDArray, other: NDArray, weight: int, system: NDArray) -> None:
-    """The axes count too, though less than the centre, so that one match settles a map."""
+    """Add a match to the normal equations. Its axes count a little, so one match fixes a map."""
     for column in range(3):
         terms, share = _terms(own, other, column), 1.0 if column == 2 else 0.1
         for row in range(3):
@@ -152,7 +155,7 @@ def _add_match(own: NDArray, other: NDArray, weight: int, system: NDArray) -> No
 
 @inner_kernel
 def _terms(own: NDArray, other: NDArray, column: int) -> tuple[float, ...]:
-    """An axis or the centre of a frame, whether a shift moves it, and where it should land."""
+    """One equation's terms: a frame's axis or centre, its shift term, and its target."""
     x, y, shifts = own[0, column] * 1.0, own[1, column] * 1.0, FRAME_UNIT * 1.0 * (column == 2)
     return x, y, shifts, other[0, column] * 1.0, other[1, column] * 1.0
 

@@ -37,7 +37,7 @@ def decode(content: bytes, name: str) -> tuple[NDArray[np.float32], bytes]:
 
 
 def stretched(pixels: NDArray[np.float32]) -> NDArray[np.uint8]:
-    """From black to white."""
+    """The pixels rescaled to span 0 to 255."""
     return ((pixels - pixels.min()) * (255 / (np.ptp(pixels) or 1))).round().astype(np.uint8)
 
 
@@ -79,7 +79,7 @@ def _grey(image: Image.Image) -> Image.Image:
 
 
 def _without_margins(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Repeats, since the bars of a letterbox may lie inside a border of another colour."""
+    """Crop flat margins repeatedly, since a letterbox may lie inside another border."""
     tolerance = FLAT_RANGE * np.ptp(pixels)
     while True:
         rows = np.flatnonzero(np.ptp(pixels, axis=1) > tolerance)

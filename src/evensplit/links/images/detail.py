@@ -11,12 +11,12 @@ from evensplit.compiled import inner_kernel, kernel, kernel_step
 from evensplit.links.images.image_records import FILL
 
 NOISE = 1.0
-"""Detail fainter than this many greys stays faint."""
+"""Detail below this many grey levels is not amplified, so that noise stays faint."""
 
 
 @kernel
 def detail(thumbnail: NDArray, height: int, width: int) -> NDArray:
-    """At a size no larger than the thumbnail's own. It is NaN on and near any fill."""
+    """The thumbnail's fine detail, shrunk to this size. It is NaN on and near any `FILL`."""
     smooth, wide = blank(height, width), blank(height, width)
     energy, spare = blank(height, width), blank(height, width)
     _shrink(thumbnail, smooth)

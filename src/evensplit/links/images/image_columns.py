@@ -33,13 +33,13 @@ _SIGNATURE = re.compile(
 def sketch_image_columns(
     partition: PartitionCells, options: ColumnOptions
 ) -> Iterator[tuple[str, str, pa.Array | pa.ChunkedArray]]:
-    """Images that are not at hand have untyped nulls for sketches."""
+    """Yield the sketches of each column of images. Images that cannot be found give nulls."""
     for identity, name, is_named in _image_columns(partition, options):
         yield from _sketch_column(partition, name, identity, is_named)
 
 
 def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[list[str]]:
-    """Each column's paths. If none is at hand, only those that were tried, as they may appear."""
+    """Yield each column's image paths. If none is found, only those tried, which may appear."""
     for _, name, is_named in _image_columns(partition, options):
         contents, paths = _contents_and_paths(partition.table[name])
         if name != partition.hints.images and contents.null_count:
@@ -49,7 +49,7 @@ def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[l
 
 
 def stamp_images(paths: list[str], source: Partition | None, options: ColumnOptions) -> str:
-    """`paths` begin with the probes, by which the sketching chose its folders."""
+    """A hash that changes with any of the files. `paths` begins with the probed ones."""
     files = ImageFiles.beside(source, bool(options.images)).holding(paths[:_PROBES])
     stamps = (files.source(path).stamp or b"" for path in paths) if files else ()
     return hashlib.sha256(b"\n".join(stamps)).hexdigest()
@@ -58,7 +58,7 @@ def stamp_images(paths: list[str], source: Partition | None, options: ColumnOpti
 def _image_columns(
     partition: PartitionCells, options: ColumnOptions
 ) -> Iterator[tuple[str, str, bool]]:
-    """Each one's identity and name, and whether the user named it."""
+    """Yield each image column's identity and name, and whether the user named it."""
     table = partition.table
     if options.near_copies == "apart" or options.images == "" or not len(table):
         return
@@ -88,7 +88,7 @@ def _sketch_column(
 
 
 def _contents_and_paths(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    """Hugging Face keeps both in one struct. What a column lacks is all null."""
+    """A column's image bytes and paths, either all null if absent. Hugging Face has both."""
     is_struct = pa.types.is_struct(column.type)
     parts = dict(zip(column.type.names, column.flatten(), strict=True)) if is_struct else {}
     none = pa.chunked_array([pa.nulls(len(column))])
@@ -134,7 +134,7 @@ def _in_cells(
     is_named: bool,
     where: PartitionCells,
 ) -> Sequence[ImageSource | None]:
-    """Bytes that are in the table go before a path. Empty if no image is at hand."""
+    """Each row's image: its bytes if the table has them, else its file. Empty if none is found."""
     files = None
     if contents.null_count:
         files = ImageFiles.beside(where.source, is_named).holding(_spread(paths, _PROBES))

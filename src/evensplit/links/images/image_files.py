@@ -1,4 +1,4 @@
-"""Where the image is that a cell names."""
+"""Resolves the image paths and URLs in a table's cells."""
 
 import os
 import posixpath
@@ -31,7 +31,10 @@ class ImageFiles:
 
     @classmethod
     def beside(cls, partition: Partition | None, is_named: bool) -> "ImageFiles":
-        """A table in memory has the working folder. Only a named column leaves this machine."""
+        """Where to look: near the table's file, or in the working folder for a DataFrame.
+
+        Remote files are opened only if the user named the column.
+        """
         partition = partition.given if isinstance(partition, FixedPartition) else partition
         if not isinstance(partition, StoredFile):
             return cls([os.getcwd(), *map(os.path.abspath, _USUAL_FOLDERS)], is_named)
@@ -44,7 +47,7 @@ class ImageFiles:
         return cls(list(folders), is_named, partition.storage_options)
 
     def holding(self, cells: Sequence[str]) -> "ImageFiles | None":
-        """With only the folders that hold some of these. None if no image is at hand."""
+        """Narrow the search to folders that hold some of `cells`. None if no image is found."""
         relative = [cell for cell in cells if not (_URL.match(cell) or os.path.isabs(cell))]
         by_inner = defaultdict(list)
         for cell in relative:
@@ -64,7 +67,7 @@ class ImageFiles:
         return ImageSource(name, partial(_missing, name))
 
     def _holds_any(self, folder: str, by_inner: dict[str, list[str]]) -> bool:
-        """One look at a missing inner folder spares one at each of its files."""
+        """Whether the folder has any of these files. Missing subfolders are skipped whole."""
         return any(
             self._find(f"{folder}/{cell}")
             for inner, cells in by_inner.items()
@@ -74,7 +77,7 @@ class ImageFiles:
         )
 
     def _find(self, place: str) -> str:
-        """The file's stamp, or an empty one. A web address is taken at its word."""
+        """The file's stamp, or empty if it is missing. An HTTP URL is assumed to exist."""
         is_remote = bool(_URL.match(place))
         if is_remote and not self.may_be_remote:
             return ""
@@ -95,7 +98,7 @@ class ImageFiles:
             raise InputError(f"{name} cannot be opened ({without_queries(cause)}).") from None
 
     def _locate(self, place: str) -> tuple[fsspec.AbstractFileSystem, str]:
-        """The table's credentials go to no other kind of store."""
+        """The file system and path. The table's credentials go only to its own kind of store."""
         if not (found := _URL.match(place)):
             return locate("", None)[0], place
         is_same_store = any(folder.startswith(found[0]) for folder in self.folders)

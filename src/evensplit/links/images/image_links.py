@@ -25,7 +25,7 @@ def link_image_column(
 
 
 def image_pairs(sketches: pa.ChunkedArray, sources: pa.ChunkedArray | pa.Array | None) -> Pairs:
-    """`sources` are those in the names of exported files. Equal ones count as similarity 1."""
+    """Pairs of copies by pixels, and at similarity 1 by equal `sources` in exported names."""
     pairs = link_images(fields_of(sketches))
     if sources is None:
         return pairs

@@ -42,7 +42,7 @@ class Sketch(NamedTuple):
     fault: str | None = None
     """Why the pixels could not be read, in a sentence that names the file."""
     width: int | None = None
-    """The thumbnail's. 0 if there is nothing more to compare, and None without the extra."""
+    """The thumbnail's width. 0 if it has no usable pixels, and None without the `images` extra."""
     thumbnail: bytes | None = None
     views: bytes | None = None
     spots: bytes | None = None
@@ -51,7 +51,7 @@ class Sketch(NamedTuple):
 
 
 class Patches:
-    """Those of some rows, end to end. Codes and frames are read apart, to hold one at a time."""
+    """The patches of some images, concatenated. Fields are read one at a time to save memory."""
 
     def __init__(self, column: pa.ChunkedArray, rows: NDArray) -> None:
         self._per_image = [np.frombuffer(cell, PATCH) for cell in _cells(column, rows)]
@@ -86,5 +86,5 @@ def read_thumbnails(sketches: pa.Table, rows: NDArray) -> Thumbnails:
 
 
 def _cells(column: pa.ChunkedArray, rows: NDArray) -> list[pa.Buffer]:
-    """Arrow's `take` would copy a chunked column three times over."""
+    """These rows' bytes, one by one. Arrow's `take` would copy a chunked column three times."""
     return [column[row].as_buffer() for row in rows.tolist()]

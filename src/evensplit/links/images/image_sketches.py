@@ -1,4 +1,4 @@
-"""The one step that reads images."""
+"""Reads each image once, and reduces it to a sketch from which copies are found."""
 
 import hashlib
 import threading
@@ -21,7 +21,7 @@ _CHUNKS = 16
 _DOWNLOADS = WorkerOptions(threads=16)
 
 _one_column_at_a_time = threading.Lock()
-"""Each takes every core, and partitions are read side by side."""
+"""Sketching one column uses every core, so partitions that are read in parallel take turns."""
 
 
 class ImageSource(NamedTuple):
@@ -40,7 +40,7 @@ def can_read_pixels() -> bool:
 
 
 def sketch_image(content: bytes, name: str) -> Sketch:
-    """A file that cannot be decoded keeps its hash, and a fault that calls it `name`."""
+    """Sketch one image. If it cannot be decoded, the sketch has only its hash and the error."""
     sketch = Sketch(hash=hashlib.sha256(content).digest())
     if not can_read_pixels():
         return sketch

@@ -24,7 +24,7 @@ DETAIL_PIXELS = (150, 600, 2200)
 LEAST_CORRELATION = (0.99, 0.9, 0.72)
 """At each of `DETAIL_PIXELS`. Tiny or plain pictures agree more easily by chance."""
 MOST_REFUSALS = 3
-"""An image stops nominating after this many, which keeps sets of look-alikes cheap."""
+"""An image proposes no more partners after this many fail. That keeps look-alikes cheap."""
 PAIRS_PER_TASK = 256
 _TITLE = "Comparing images"
 
@@ -68,7 +68,7 @@ def _near_links(sketches: pa.Table, rows: NDArray) -> Pairs:
 def _compare(
     candidates: Candidates, thumbnails: Thumbnails, groups: NDArray[np.int32]
 ) -> tuple[_Compared, NDArray[np.int32]]:
-    """In each round, every image nominates its likeliest untried partner in another group."""
+    """Compare candidates in rounds: each image tries its likeliest partner in another group."""
     pairs = candidates.pairs
     correlations, mismatches = np.full((2, len(pairs)), np.nan)
     while True:

@@ -15,7 +15,7 @@ from evensplit.model.compact import CompactTable
 
 
 def with_files_told_apart(table: CompactTable) -> CompactTable:
-    """Rows whose images have other bytes no longer share that path as a group, key or row."""
+    """The table, where equal paths to different images no longer count as one key or group."""
     key = next((role.name for role in table.schema.columns if role.role == "key"), None)
     for column, sketches in table.sketches.get(IMAGE, {}).items():
         if sketches.type == pa.null():
@@ -35,7 +35,10 @@ def with_files_told_apart(table: CompactTable) -> CompactTable:
 
 
 def _divided(numbers: NDArray, files: NDArray) -> tuple[NDArray[np.int32], NDArray]:
-    """New numbers, and a row of each. Rows stay together if one of their files is not at hand."""
+    """Split each of `numbers` by file content. Returns new numbers, and the first row of each.
+
+    A number stays whole if any of its files is missing.
+    """
     files = np.where(np.isin(numbers, numbers[files < 0]), -1, files)
     pairs = np.column_stack([numbers, files])
     _, firsts, divided = np.unique(pairs, axis=0, return_index=True, return_inverse=True)

@@ -12,10 +12,12 @@ from evensplit.links.images.image_records import CODE_BITS
 from evensplit.workers.progress_display import progress
 
 SORTS = 24
+"""More sorts find more of the true matches, and each takes as long again."""
 WINDOW = 6
+"""The neighbours compared in each sort. A wider window finds more, and takes longer."""
 KEPT = 3
 FARTHEST = 34
-"""In bits. Unrelated codes differ in about 64."""
+"""Codes match below this Hamming distance. Unrelated ones differ in about 64 bits."""
 BLOCK = 1024
 
 
@@ -38,7 +40,7 @@ def nearest_codes(codes: NDArray[np.uint64], groups: NDArray[np.int32]) -> tuple
 
 
 def _bit_sample(generator: np.random.Generator) -> NDArray[np.uint64]:
-    """What each value of each byte of a code adds to its key. Early bits are the steadiest."""
+    """A lookup table that samples 32 bits of a code, favouring the stable low frequencies."""
     weights = np.exp(-np.arange(CODE_BITS) / 24)
     bits = generator.choice(CODE_BITS, 32, replace=False, p=weights / weights.sum())
     parts = np.zeros((CODE_BITS // 8, 256), np.uint64)
@@ -87,7 +89,7 @@ def _compare_in_order(
 
 @kernel_step
 def _ones(word: np.uint64) -> int:
-    """LLVM turns this loop into one instruction."""
+    """Count the set bits. LLVM turns this loop into one instruction."""
     count = 0
     while word:
         word &= word - np.uint64(1)

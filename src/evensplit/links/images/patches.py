@@ -31,7 +31,7 @@ _WINDOW = np.exp(-1.5 * (_GRID[0] ** 2 + _GRID[1] ** 2))
 
 
 def _cosines() -> NDArray[np.float32]:
-    """Lowest first, without the three that a spot's brightness and direction already settle."""
+    """The DCT basis, lowest frequencies first, without the three that carry no information."""
     across, down = np.divmod(np.arange(PATCH_SIDE**2), PATCH_SIDE)
     lowest = np.argsort(across**2 + down**2, kind="stable")[3 : CODE_BITS + 3]
     phases = (_GRID[:2, :, None] + 1) * np.pi / 2
@@ -44,7 +44,7 @@ _COSINES = _cosines()
 
 
 def shrunk(picture: Picture) -> Picture:
-    """No larger than the functions below need."""
+    """The picture, reduced to the largest size at which spots are sought."""
     return _resized(picture, LEVEL_SIDES[0]) if picture.size > LEVEL_SIDES[0] ** 2 else picture
 
 
@@ -55,7 +55,7 @@ def thumbnail(picture: Picture) -> NDArray[np.uint8]:
 
 
 def _fill(small: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """The flat corners round a rotated or round picture, whose edge is no detail of its own."""
+    """A mask of the flat corners around a rotated or round picture, which are not compared."""
     corners = np.sort(small[[0, 0, -1, -1], [0, -1, 0, -1]])
     colour = corners[np.diff(corners).argmin()]
     content = cv2.findNonZero((abs(small - np.int16(colour)) > FILL_TOLERANCE).view(np.uint8))
@@ -87,7 +87,7 @@ def spots(picture: Picture) -> NDArray:
 
 
 def _resized(picture: Picture, side: float) -> Picture:
-    """With the area of a square of that side."""
+    """The picture resized to about `side` squared pixels, keeping its shape within limits."""
     aspect = min(max((picture.shape[1] / picture.shape[0]) ** 0.5, 1 / 4), 4)
     size = max(round(side * aspect), 2), max(round(side / aspect), 2)
     method = cv2.INTER_AREA if picture.size > 2 * side**2 else cv2.INTER_LINEAR

@@ -19,11 +19,12 @@ from evensplit.links.text.folding import SPACE
 from evensplit.links.text.grams import Utf8, eight_bytes, mixed, span
 
 SHORTEST_QUOTE = 60
-"""In folded characters, of which a Chinese, Japanese or Korean one counts three. Shorter texts
-stand in others by chance: the `texts` benchmark's precision on Banking77 would show it."""
+"""The shortest text that counts as a quote, in folded characters (a CJK one counts three). Shorter
+texts occur in others by chance, as the `texts` benchmark's precision on Banking77 would show.
+"""
 _ANCHOR_BYTES, _MOST_ANCHORS, _BYTES_PER_ANCHOR = 24, 12, 8
 _MOST_NEEDLES = 4
-"""For one anchor: the shortest that have it. This keeps the pass linear if many share a phrase."""
+"""Needles indexed per anchor, shortest first. This keeps the pass linear if many share one."""
 _FIRST_OF_THREE_BYTES, _FIRST_OF_CJK = 0xE0, 0xE3
 _BATCH = 4096
 _NEEDLE_BITS, _NUMBER_BITS = 32, 4
@@ -46,7 +47,7 @@ class Candidates(NamedTuple):
 class _Index(NamedTuple):
     entries: NDArray[np.uint64]
     marks: NDArray[np.uint8]
-    """A bit for each anchor. It fits in a cache, and rules out most others without a branch."""
+    """A one-hash Bloom filter of the anchors. It fits in cache, and rejects most misses."""
     lengths: NDArray[np.int64]
     n_anchors: NDArray[np.int8]
 
@@ -167,7 +168,10 @@ def _fill(index: _Index, anchors: NDArray[np.uint64]) -> None:
 def _marked_anchors(
     text: NDArray[np.uint8], first: int, marks: NDArray[np.uint8], places: NDArray, anchors: NDArray
 ) -> int:
-    """Of a batch of the text. Each loop writes every value, and keeps it by counting it."""
+    """Collect the anchors in one batch of `text` that pass the filter, and return how many.
+
+    The loops have no branch: they write every value, and advance only past those to keep.
+    """
     n_words = n_marked = np.uint64(0)
     for place in range(first, min(first + _BATCH, len(text) - _ANCHOR_BYTES + 1)):
         places[n_words] = place

@@ -29,22 +29,23 @@ _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
 _MOST_FAMILIES = 200
 
 FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
-"""A family has at least so many of the distinct texts."""
+"""A family, the texts that share a template, has at least this many and this share of them."""
 _LARGE_SHARE = 0.15
 """A smaller family whose texts differ only in a word or a number is made of near copies."""
 _TEMPLATED_SHARE = 0.2
-"""Of the distinct texts, in all families together."""
+"""Templates are cut only if at least this share of the distinct texts has one."""
 _INTACT_PER_EDITED = 4
-"""Phrases that all of a family has, for each that only most of it has."""
+"""A template needs this many phrases that all its texts have, per phrase that only most have."""
 _EDIT_PHRASES = 40
-"""More phrases that the same texts lack are an optional paragraph, and no edit."""
+"""If the same texts lack more phrases than this, that is an optional paragraph, not an edit."""
 _TEMPLATE_PHRASES = 13
-"""As in 24 characters."""
+"""The fewest phrases in a template, which makes 24 characters."""
 _REST_BYTES = 16
-"""A shorter rest, such as a word or a number, is alike in unrelated texts, and links nothing."""
+"""What remains after cutting a template links nothing if shorter than this, as a number is."""
 _LONGEST_INSTRUCTION, _LEAST_OWN_SHARE = 1200, 0.04
-"""What only a few texts share is a document that they copy, such as an article under several
-headings, if it has more bytes than that or leaves them less of their own."""
+"""Wording that a few texts share is a copied document, not a template, if it has more bytes than
+the first limit, or their own wording is a smaller share of it than the second.
+"""
 _IN_PASSAGE, _ALONE = 1, 2
 
 
@@ -53,11 +54,11 @@ class SharedWording(NamedTuple):
 
     phrases: NDArray[np.uint32]
     between_slots: NDArray[np.uint32]
-    """Cut wherever they stand. The others only in long passages, as a text may use them too."""
+    """Short template phrases, cut wherever they occur. Others are cut only in long runs."""
 
 
 def sample_of(rows: NDArray, lengths: NDArray) -> NDArray[np.int64]:
-    """The first of some distinct texts in random order. `lengths` has the bytes of every row."""
+    """The first `rows`, which are in random order, within the limits on a sample's size."""
     rows = rows[:_SAMPLE_TEXTS].astype(np.int64)
     rows = rows[lengths[rows] <= _LONGEST_SAMPLED]
     return rows[np.cumsum(lengths[rows]) <= _SAMPLE_BYTES]
@@ -66,7 +67,10 @@ def sample_of(rows: NDArray, lengths: NDArray) -> NDArray[np.int64]:
 def find_templates(
     texts: Utf8, sample: NDArray[np.int64], is_one_family: bool = False
 ) -> SharedWording | None:
-    """The `sample` is of a whole column, or else of a few texts picked for being alike."""
+    """The wording that many texts of `sample` share, or None.
+
+    The sample is of a whole column, or with `is_one_family` of a few texts picked for being alike.
+    """
     phrases, holders = _frequent_phrases(texts, sample)
     if not len(phrases):
         return None
@@ -156,7 +160,7 @@ def _distinct_rows(bits: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray,
 
 
 def _largest_first(sets: NDArray[np.uint8], n_phrases: NDArray) -> NDArray[np.uint8]:
-    """Likely families. A part of one comes after it, and is judged by what more it shares."""
+    """The likeliest families, largest first, so that a subfamily is judged by what it adds."""
     sets = sets[np.argsort(n_phrases, kind="stable")[-_MOST_FAMILIES:]]
     return sets[np.argsort(np.bitwise_count(sets).sum(axis=1), kind="stable")[::-1]]
 

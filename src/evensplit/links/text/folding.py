@@ -98,7 +98,7 @@ def _has_eight_ascii(text: NDArray[np.uint8], place: int) -> bool:
 
 @inner_kernel
 def _count_wide(content: NDArray[np.uint8], counts: NDArray[np.int64]) -> int:
-    """Returns the highest code point."""
+    """Count each non-ASCII code point into `counts`, and return the highest."""
     place = highest = 0
     while place < len(content):
         if _has_eight_ascii(content, place):

@@ -55,7 +55,7 @@ def mixed(value: np.uint64) -> np.uint64:
 
 @kernel_step
 def eight_bytes(text: NDArray[np.uint8], place: Any) -> np.uint64:
-    """The compiler makes one load of this."""
+    """Read eight bytes as one integer. The compiler makes this a single load."""
     word = np.uint64(0)
     for step in range(8):
         word |= np.uint64(text[np.uint64(place + step)]) << np.uint64(8 * step)
@@ -103,7 +103,7 @@ def jaccard(
     grams: NDArray[np.uint32],
     room: NDArray[np.int64],
 ) -> float:
-    """`room` is a `gram_table` for the longer text."""
+    """The Jaccard index of two texts' 5-grams. `room` is a `gram_table` for the longer one."""
     size = 8
     while size < 4 * (len(one) + len(other)):
         size *= 2

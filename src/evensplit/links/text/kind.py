@@ -1,4 +1,4 @@
-"""The kind of link between texts. Its kernels are slow to load, so they wait for free text."""
+"""The `LinkKind` for texts. Its kernels load slowly, so only if a table has free text."""
 
 from collections.abc import Iterator, Mapping
 

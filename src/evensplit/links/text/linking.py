@@ -1,4 +1,4 @@
-"""The one rule for texts: they link by their own wording, as near copies or as quotes.
+"""Links texts that are near copies, or of which one quotes the other.
 
 Wording that many texts share is cut out first. A template of a whole column shows in a sample of
 it, and one of a small family shows where many texts hold most of one of them.
@@ -28,15 +28,16 @@ from evensplit.links.text.sketches import sketch_folded
 from evensplit.options.columns import TEXT_SIMILARITY
 
 _STOCK_SHARE, _STOCK_SHARE_IF_FIXED = 0.02, 0.25
-"""A text that so many of the others quote, and a family at least, is a licence or an instruction.
-A row of a fixed subset was given to be kept out of train, however often that repeats it."""
+"""A text that this share of the rows quote is boilerplate, such as a licence, and links none. The
+limit is higher for a fixed subset's texts, which must stay out of train.
+"""
 _SHORT_HOST = 300
 """A text of fewer bytes must hold a quote whole, unless it is twice as long. Short texts on one
 subject share most of their phrases, and their Jaccard index judges them better."""
 _FAMILY_OVERLAP, _FAMILY_SAMPLE = 0.5, 48
-"""A family holds that share of one text, and is judged by so many of its members."""
+"""The share of a text that others must contain to be its family, and how many are sampled."""
 _MOST_LEFT = 0.95
-"""Cutting less than the rest of a text would change little, and hold a copy of it in memory."""
+"""A template is cut only if under this share remains. Less of a cut is not worth the copy."""
 _BELOW_EQUAL = 0.999
 
 
@@ -45,7 +46,7 @@ class Wording:
     """The texts of some columns, end to end. An *item* is a position among them."""
 
     sketches: pa.Table
-    """Of the items, and then of what is left of those that had shared wording cut out."""
+    """The items' sketches, followed by those of the texts that remain after cutting templates."""
     hashes: NDArray[np.uint64]
     """Per item: the hash of its whole text, or 0 if it may link nothing."""
     own: NDArray[np.int64]
@@ -79,7 +80,7 @@ def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs
 
 
 def own_wording(columns: Sequence[pa.Table], hashes: NDArray) -> tuple[Wording, Candidates]:
-    """Also the pairs of items in which one may stand inside the other."""
+    """The texts with templates cut out, and candidate pairs in which one may quote the other."""
     wording = Wording(pa.concat_tables(columns), hashes, np.arange(len(hashes)))
     starts = np.cumsum([0, *map(len, columns)])
     for column, start, stop in zip(columns, starts, starts[1:], strict=False):
@@ -134,7 +135,7 @@ def _needles(wording: Wording) -> NDArray[np.int64]:
 
 
 def _candidates(wording: Wording, distinct: NDArray) -> Candidates:
-    """Among the `distinct` items, by needle, and then in an order that depends on texts alone."""
+    """Candidate quotes among the `distinct` items, in an order that ignores the rows' order."""
     texts, needles = wording.sketches["folded"], _needles(wording)
     lengths = lengths_of(texts)[needles]
     items = distinct[lengths[distinct] >= SHORTEST_QUOTE]

@@ -1,4 +1,4 @@
-"""Links texts whose character 5-grams have a high Jaccard index.
+"""Links texts whose character 5-grams have a high Jaccard index, by MinHash LSH.
 
 Texts that agree in a band of their minima share a bucket. Those of a bucket that agree in enough
 of all minima are compared exactly, so no link is below the threshold.
@@ -52,7 +52,7 @@ _BYTES_WORTH_TWO_PASSES = 500
 
 
 class _Search(NamedTuple):
-    """Item `i` is the text of row `rows[i]`. Small inputs get a wide window and much patience."""
+    """The state of one search. Item `i` is row `rows[i]`. Small inputs are searched harder."""
 
     texts: Utf8
     minima: NDArray[np.uint8]
@@ -88,7 +88,7 @@ def link_near(sketches: pa.Table, places: NDArray, similarity: float) -> Pairs:
 def _texts_worth_comparing(
     texts: pa.ChunkedArray, minima: NDArray, rows: NDArray[np.int32], similarity: float
 ) -> Utf8:
-    """In one array, in which a text is empty if its minima are like no other's."""
+    """The texts in one array, left empty where the MinHash is like no other's, to save memory."""
     blank = utf8_of(pa.nulls(len(texts), TEXT))
     alike = _link_distinct(blank, minima, rows, similarity, least=0)
     chosen, lengths = (
@@ -103,7 +103,7 @@ def _texts_worth_comparing(
 def _link_distinct(
     texts: Utf8, minima: NDArray, rows: NDArray[np.int32], similarity: float, least: float
 ) -> Pairs:
-    """Pairs whose minima suggest that `similarity`, and whose texts have the `least`."""
+    """Pairs whose MinHash suggests `similarity`, and whose exact Jaccard index reaches `least`."""
     search = _new_search(texts, minima, rows, similarity)._replace(similarity=float(least))
     forest = new_forest(len(rows))
     item_of_row = np.full(len(minima), -1, np.int32)

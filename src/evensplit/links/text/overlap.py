@@ -1,4 +1,4 @@
-"""How much of one folded text stands in another."""
+"""Measures how much of one text is quoted in another."""
 
 import numpy as np
 import pyarrow as pa

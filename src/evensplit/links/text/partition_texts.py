@@ -13,7 +13,7 @@ from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import TEXT, codes_of, plain, to_numpy
 
 _SURELY_OTHER_SHARE, _FEW_ROWS = 0.05, 1000
-"""A large partition with so little prose keeps only that, and not its millions of names."""
+"""A partition over `_FEW_ROWS` with less prose than this keeps only the prose, to save memory."""
 HOSTS = "hosts"
 """The sketches of texts that link a row only by what they quote, such as system messages."""
 
@@ -44,7 +44,7 @@ def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
 def join_prose(
     pieces: Sequence[pa.Array], name: str, if_any_sentence: bool = False
 ) -> list[pa.DictionaryArray]:
-    """The pieces of a column, all sketched, or none if it is surely not free text.
+    """Each partition's piece of a column, sketched. Empty if the column is not free text.
 
     It is judged by the partitions that have text in it, as a benchmark's are few among the rest.
     """

@@ -73,7 +73,7 @@ def minima_of(sketches: pa.Table) -> NDArray[np.uint8]:
 
 @inner_kernel
 def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
-    """Each gram falls in one of 128 bins, and a minimum is the lowest gram of its bin.
+    """One-permutation MinHash: each gram falls in one of 128 bins, which keeps its lowest.
 
     For an empty bin it is the lowest of all grams, in that bin's own order. Two texts then agree
     in a minimum as often as their Jaccard index says, and a long text takes one pass, not 128.
@@ -100,7 +100,7 @@ def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[n
 
 @kernel_step
 def _fill_empty(grams: NDArray, binned: NDArray[np.uint32], fallback: NDArray[np.uint32]) -> None:
-    """Both ways give the same values. The first is quicker where most bins are empty."""
+    """Give each empty bin the lowest gram under its own hash. Short texts take a quicker path."""
     if len(grams) < N_MINIMA:
         _find_lowest(grams, fallback)
         for place in range(N_MINIMA):
@@ -116,7 +116,7 @@ def _fill_empty(grams: NDArray, binned: NDArray[np.uint32], fallback: NDArray[np
 
 @inner_kernel
 def _find_lowest(grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
-    """Four grams a pass, since loading and storing the minima costs more than the products."""
+    """Fill `lowest` with each hash's minimum, four grams a pass to save loads and stores."""
     lowest[:] = _EMPTY
     last = len(grams) - 1
     for start in range(0, len(grams), 4):

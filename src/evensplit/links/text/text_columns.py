@@ -25,13 +25,13 @@ from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 
 _STOCK_ROWS, _STOCK_SHARE, _STOCK_SHARE_OF_SHORT = 10, 0.1, 0.02
-"""A text in more rows than both, such as a system prompt or a placeholder, is stock wording."""
+"""A text in more rows than this count and share, such as a system prompt, is boilerplate."""
 _ACROSS = -1
 
 
 class _Column(NamedTuple):
     sketches: pa.Table
-    """Of each partition's distinct texts, a chunk each."""
+    """The sketches of each partition's distinct texts, one chunk per partition."""
     places: NDArray[np.int64]
     """Per row: its place among the sketches, or -1 if its file has no text in this column."""
     texts: NDArray[np.intp]
@@ -66,7 +66,7 @@ class _Items(NamedTuple):
 
 
 def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
-    """Columns have sets of their own, so that one that links too much leaves the others whole."""
+    """Yield a link set per text column, so that one can be dropped alone, and one across them."""
     if not (columns := _linking_columns(table)):
         return
     searched = [*columns.values(), *_host_columns(table)]
@@ -141,7 +141,7 @@ def _linking_columns(table: CompactTable) -> dict[str, _Column]:
 
 
 def _host_columns(table: CompactTable) -> Iterator[_Column]:
-    """Their texts count as short, so they are never looked for. Common ones link nothing."""
+    """Columns searched only for quotes of other columns' texts. Common texts are skipped."""
     for column in map(_read, table.sketches.get(HOSTS, {}).values()):
         n_rows = np.bincount(column.texts)[column.texts]
         is_rare = n_rows <= max(_STOCK_ROWS, _STOCK_SHARE * len(n_rows))
@@ -168,7 +168,7 @@ def _column_of(sketches: pa.Table, places: NDArray, forms: NDArray[np.int8]) -> 
 
 
 def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
-    """Not the descriptions of classes, nor the names of categories."""
+    """Whether a column is free text, rather than category names or descriptions of classes."""
     is_prose = column.is_prose
     texts, label_sets = column.texts[is_prose], label_sets[is_prose]
     n_texts = int(np.count_nonzero(np.bincount(texts)))
@@ -178,7 +178,7 @@ def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
 
 
 def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.intp]) -> _Column:
-    """A short text, such as an answer, and a common one link only rows that have no other text.
+    """Stop short and common texts from linking rows, unless a row has no other text.
 
     A common one must also be prose and have the same labels throughout, as copies do.
     """
