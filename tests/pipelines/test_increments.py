@@ -120,7 +120,8 @@ def change_something(rng, frames, lost, step):
 
 def outcome(project):
     run = published(project.out)
-    summary = json.loads((run / "reports" / "summary.json").read_text())
+    summary = (run / "reports" / "summary.json").read_text()
+    summary = json.loads(summary.replace(str(project.out), "OUT"))  # Commands name the folder.
     return {
         "files": {name: path.read_bytes() for name, path in subset_files(run).items()},
         "ledger": pd.read_parquet(run / "assignments.parquet").to_dict("list"),

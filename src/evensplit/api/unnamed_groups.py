@@ -37,7 +37,7 @@ def warn_of_unnamed_groups(X: Any, y: Any) -> None:
             warnings.warn(
                 f"{quoted(kept[0].name)} in X names groups of rows ({kept[0].evidence}), which "
                 "this split divides, so a score may be far too good. "
-                f"Pass groups={_expression(kept[0])}.",
+                f"Pass groups={_expression(kept[0], frame)}.",
                 stacklevel=4,
             )
 
@@ -52,9 +52,9 @@ def _may_hold_ids(cells: pd.Series) -> bool:
     return cells.dtype.kind != "f" or bool((cells.dropna().iloc[:100] % 1 == 0).all())
 
 
-def _expression(entity: Entity) -> str:
+def _expression(entity: Entity, frame: pd.DataFrame) -> str:
+    by_text = {str(name): name for name in frame.columns.tolist()}  # A name may be a number.
+    columns = [by_text.get(name, name) for name in entity.columns]
     if entity.pattern:
-        return f"X[{entity.columns[0]!r}].str.extract({entity.pattern!r})[0]"
-    if len(entity.columns) > 1:
-        return f"X.groupby({list(entity.columns)!r}).ngroup()"
-    return f"X[{entity.name!r}]"
+        return f"X[{columns[0]!r}].str.extract({entity.pattern!r})[0]"
+    return f"X.groupby({columns!r}).ngroup()" if len(columns) > 1 else f"X[{columns[0]!r}]"

@@ -16,7 +16,7 @@ _FLAGS = {
 _NAME = "|".join(sorted(map(str, [*_FLAGS, "--set"]), key=len, reverse=True))
 _VALUE = (
     r"""'[^']*'|"[^"]*"|[^\s()]+(?= --(?:fresh|keep-rows|group-pattern)|\))"""
-    r"|[A-Z][A-Z,]+\b|[^\s(),]*[\d=,][^\s()]*[^\s().,:]"
+    r"|[A-Z][A-Z,]+\b|[^\s(),]*[\d=,][^\s()]*[^\s().,:]|[^\s(),]*\d"
 )
 _OPTION = rf"({_NAME})(?![\w-])(?: (?!--)({_VALUE}))?(?: \(\w+=true\))?"
 """An option, its value if the next word looks like one, and any second spelling in brackets."""
@@ -30,6 +30,8 @@ def for_kedro(text: str, namespace: str) -> str:
 
     >>> for_kedro("Give --key id2 --keep-rows, or name --labels.", "s")
     'Give --params s.columns.key=id2,s.keep_rows=true, or name s.columns.labels.'
+    >>> for_kedro("Try --seed 1.", "s")
+    'Try --params s.split.seed=1.'
     """
 
     def reworded(found: re.Match[str]) -> str:

@@ -114,7 +114,8 @@ class _Table:
         take = Rows(rows).of
         cells = {it.name: take(own) for it in requests.values() if (own := self.pieces(it.name))}
         if timeline:
-            cells[timeline.column] = pa.array(timeline.times[rows].astype("datetime64[s]"))
+            in_order = np.unique(timeline.times[rows], return_inverse=True)[1]
+            cells[timeline.column] = pa.array(in_order.astype("datetime64[s]"))
         stems = [stem_of(self.requests[it].name) for it in ids.ids]
         linked = {
             it

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from evensplit.model.ranks import mid_ranks
+from evensplit.diagnostics.stats.outcomes import quantiles
 from evensplit.model.variables import MISSING, Variables
 
 _ROWS_PER_CELL = 10
@@ -85,22 +85,15 @@ def neighbourhoods(
 
 def _outcomes(sample: Variables, axes: Sequence[int]) -> csr_array:
     ranks = [
-        csr_array(_ranks(sample, place)[:, None])
+        csr_array(quantiles(sample, place)[:, None])
         for place, column in enumerate(sample.columns)
         if column.is_target and place not in axes
     ]
     return hstack([sample.labels.counts.sign().astype(np.float64), *ranks], format="csr")
 
 
-def _ranks(sample: Variables, place: int) -> NDArray[np.float64]:
-    """Each row's quantile in a column, from 0 to 1. A missing value gets 0.5."""
-    sizes, of_code = sample.columns[place].sizes, np.full(MISSING + 1, 0.5)
-    of_code[: len(sizes)] = mid_ranks(sizes)
-    return of_code[sample.codes[:, place]]
-
-
 def _grid_cells(sample: Variables, axes: Sequence[int]) -> NDArray[np.intp]:
     steps = max(int((sample.n_rows / _ROWS_PER_CELL) ** (1 / len(axes))), 1)
-    places = [(_ranks(sample, axis) * steps).astype(np.intp) for axis in axes]
+    places = [(quantiles(sample, axis) * steps).astype(np.intp) for axis in axes]
     cells = np.ravel_multi_index(places, [steps] * len(axes), mode="clip")
     return np.unique(cells, return_inverse=True)[1]
