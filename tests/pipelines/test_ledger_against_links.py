@@ -53,3 +53,20 @@ def test_so_it_does_for_a_folder_of_format_1_whose_patients_were_not_named(tmp_p
 
     n_lost = len(before) + 40 - len(subsets_by(out))
     assert f"Warning: {n_lost} of the 40 new rows" in said
+
+
+def test_by_time_copies_of_trained_rows_are_not_held_out_however_many_come(tmp_path):
+    letters = np.random.default_rng(0).choice(list("abcdefghijklmnop"), (320, 20, 6))
+    texts = [" ".join(map("".join, words)) for words in letters]
+    later = np.random.default_rng(1).permutation([*(f"{it} x" for it in texts[:180]), *texts[300:]])
+    project = Project(tmp_path)
+    project.put("jan", rows(0, 300).assign(text=texts[:300], step=np.arange(300)))
+    project.run("--time", "step")
+    project.put("feb", rows(300, 500).assign(text=later, step=np.arange(300, 500)))
+    project.run("--time", "step")
+
+    held_out = {
+        text for text, subset in subsets_by(project.out, "text").items() if subset != "train"
+    }
+    assert held_out
+    assert held_out <= set(texts[300:])

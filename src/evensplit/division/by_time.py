@@ -14,6 +14,7 @@ from evensplit.errors import InputError, some_of
 from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.periods import Cuts, find_cuts, in_gap, least_of_unit, periods_of
 from evensplit.model.timeline import Timeline
+from evensplit.model.union_find import link_rows
 from evensplit.options.split import TRAIN, SplitOptions
 
 
@@ -43,10 +44,23 @@ class Past:
             if (claims := on_ids(one)) is not None:
                 lowest = np.append(claims[0], np.int16(FREE)).view(np.uint16)
                 np.minimum.at(of_groups, one.holders(), lowest[one.codes])
+            elif one.note and one.ids is None:
+                np.minimum(of_groups, _of_published_copies(one, on_rows), out=of_groups)
         return cls(tuple(cuts), on_rows.view(np.uint16), of_groups)
 
     def take(self, rows: NDArray) -> "Past":
         return Past(self.cuts, self.of_rows[rows], self.of_groups[rows])
+
+
+def _of_published_copies(copies: LinkSet, on_rows: NDArray[np.int16]) -> NDArray[np.uint16]:
+    """For each new row whose link gave way to the sizes: the one subset that has its copies.
+
+    Copies that an earlier run already divided have no one subset, and get `FREE`.
+    """
+    clusters = link_rows([copies.codes], len(on_rows), [copies.rows])
+    earliest = least_of_unit(on_rows.view(np.uint16), clusters).view(np.int16)
+    is_whole = earliest == -least_of_unit(-on_rows, clusters)
+    return np.where(is_whole & (on_rows == FREE), earliest, np.int16(FREE)).view(np.uint16)
 
 
 @dataclass(frozen=True)
