@@ -48,10 +48,13 @@ def test_other_numbers_take_no_days(times):
 
 
 @pytest.mark.parametrize("cut", ["2023-03-27", "2023-07-01", "2023-10-29", "2023-10-30"])
-def test_a_gap_of_a_day_holds_a_day_when_the_clocks_change(cut):
-    table = labelled(day=pd.date_range("2023-01-01", periods=365, tz="Europe/Berlin"))
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Chicago", "Asia/Kolkata"])
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_gap_of_a_day_holds_a_day_when_the_clocks_change(cut, zone, as_text):
+    days = pd.date_range("2023-01-01", periods=365, tz=zone)
+    table = labelled(day=days.astype(str) if as_text else days)
     parts = split(table, labels="label", time="day", gap="1d", cuts=cut)
-    assert [day.date() for day in parts.set_aside["day"]] == [
+    assert [pd.Timestamp(day).date() for day in parts.set_aside["day"]] == [
         (pd.Timestamp(cut) - pd.Timedelta(days=1)).date()
     ]
 

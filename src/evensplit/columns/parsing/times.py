@@ -1,8 +1,12 @@
 """Reads the time column for a split by time. A missing or invalid time is an error."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
 from itertools import islice
+from operator import eq
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +29,8 @@ _UNIX_SECONDS = (1e8, 1e10)
 """Plausible Unix seconds, 1973 to 2286: narrow enough to tell them from milliseconds."""
 _CALENDAR_DIGITS = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _HAS_ZONE = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+][\d:]{2,5})$"
+_OFFSET = r":\d\d(?:\.\d+)? ?([-+]\d\d:?\d\d)\s*$"
+_ROWS_FOR_ZONE = 1000
 _DOUBT = (
     "can be read with the day or the month first",
     "Set day_first (--set columns.day_first=true, or false).",
@@ -56,12 +62,31 @@ def read_timeline(
         raise refuse(rows, fault, "Fill them in, or remove those rows.")
 
     zone = next((it.type.tz for it in cells.pieces if getattr(it.type, "tz", None)), None)
+    zone = zone or (_zone_of_offsets(cells, times) if are_dates and cells.has_text else None)
     ticks = None if are_dates else _unix_ticks(name, times, options)
     units = {unit: seconds * ticks for unit, seconds in SECONDS.items()} if ticks else {}
     gap = measure("gap", options.gap, SECONDS if are_dates else units | {"": 1})
     cuts = _read_cuts(options, are_dates, zone, ticks) if options.cuts else ()
     times = times.astype(np.float64, copy=False)
     return Timeline(name, times, are_dates or bool(ticks), zone, gap, cuts, ticks or 1)
+
+
+def _zone_of_offsets(cells: StackedColumn, times: NDArray) -> str | None:
+    """A zone whose clocks show the offsets of the cells, as in a zoned column saved as text."""
+    rows = np.linspace(0, len(times) - 1, min(len(times), _ROWS_FOR_ZONE)).astype(np.intp)
+    texts = cells.texts.distinct.take(cells.texts.codes[rows]).to_pylist()
+    found = [re.search(_OFFSET, text) for text in texts]
+    offsets = [datetime.strptime(it[1], "%z").utcoffset() for it in found if it]
+    if len(offsets) < len(rows) or not any(offsets):
+        return None
+    if len(set(offsets)) == 1:
+        return str(timezone(offsets[0] or timedelta())).removeprefix("UTC")
+    moments = [datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=it) for it in times[rows]]
+    for zone in map(ZoneInfo, sorted(available_timezones())):
+        shown = (moment.astimezone(zone).utcoffset() for moment in moments)
+        if all(map(eq, shown, offsets)):
+            return zone.key
+    return None
 
 
 def names_time(name: str) -> bool:
