@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from evensplit import load
@@ -124,7 +125,7 @@ def outcome(project):
     summary = json.loads(summary.replace(str(project.out), "OUT"))  # Commands name the folder.
     return {
         "files": {name: path.read_bytes() for name, path in subset_files(run).items()},
-        "ledger": pd.read_parquet(run / "assignments.parquet").to_dict("list"),
+        "ledger": pq.read_table(run / "assignments.parquet").to_pydict(),
         "changes": manifest(project.out)["changes"],
         "verdict": [summary[it] for it in ("passed", "headline", "findings", "advice")],
         "variables": (run / "reports" / "variables.csv").read_text(),
