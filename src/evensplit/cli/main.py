@@ -60,7 +60,7 @@ _SHARED_OPTIONS = [
     click.option("--verbose", "-v", is_flag=True, help="Log each step as it ends."),
 ]
 _EPILOG = """COLS is a comma-separated list of names or glob patterns.
-Exit status: 0 done, 1 the gate failed, 2 bad input."""
+Exit status: 0 done, 1 a check failed, 2 bad input."""
 
 
 def _with_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -62,7 +62,7 @@ class AuditOptions(ScoringOptions):
     fail_on: Annotated[
         tuple[Check, ...],
         BeforeValidator(_as_checks),
-        Flag("The checks that fail the gate. '' for none.", "CHECKS", "list"),
+        Flag("The checks that fail a split. '' for none.", "CHECKS", "list"),
     ] = (
         "empty_subset",
         "shared_key",

@@ -1,1 +1,1 @@
-"""Writes the report, and publishes the run if the gate is open."""
+"""Writes the report, and publishes the run if the audit passed."""
