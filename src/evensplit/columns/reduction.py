@@ -88,6 +88,8 @@ def reduce_partition(
             numbers = plain_numbers(cells) if cells.type == TEXT else None
             sums = ignored if request.role == "ignored" else hashes
             add_column(sums, identity, cells, numbers, has_semicolons)
+        if request.is_unclaimed and cells.type == pa.large_binary() and not has_long_cell(cells):
+            cells = as_text(cells)  # Short bytes are ids or categories, as HDF5 and SAS store text.
         if request.role in ("ignored", "embeddings", "time", "place") or identity in skipped:
             left_out[identity] = "unused"
         elif request.name == hints.content and request.role is None:
