@@ -162,7 +162,7 @@ def _uncovered(name: str, stratum: _Stratum, room: NDArray, split: _Split) -> Ga
     proven = bool(len(stratum.free) < needy.sum() or (room[needy] <= 0).any())
     why = _why(proven, split)
     if not why and split.options.cover_rare_labels == "auto":
-        why = " Sizes and shares came first; with cover_rare_labels true, shares give way."
+        why = " Sizes and shares came first; cover_rare_labels true puts it before them."
     message = f"Label {quoted(name)} is missing from {_names(stratum.counts == 0, split)}.{why}"
     return Gap("coverage", name, proven, message)
 
