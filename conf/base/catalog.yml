@@ -39,6 +39,12 @@ previous_digests:
   credentials: ${globals:output_credentials}
   metadata: {kedro-viz: {layer: input}, description: "The parsed columns that the last run cached"}
 
+shelf:
+  type: evensplit.datasets.ShelfDataset
+  path: ${globals:run}/${globals:names.CACHE}
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: input}, description: "The folder for files that tasks hand on"}
+
 fingerprints:
   type: evensplit.datasets.ModelDataset
   path: ${globals:run}/${globals:names.CACHE}/fingerprints.json
@@ -55,13 +61,20 @@ digests:
   metadata: {kedro-viz: {layer: compact}, description: "Each file's parsed columns, cached for reruns"}
 
 # Keys, groups, sparse labels and bin codes of the whole data set.
-# A large one is stored only if the stages run apart. A stage that misses it makes it again.
+# Of a long table, only a sample. A large one is dropped on publishing, and made again if needed.
 compact_table:
-  type: evensplit.datasets.CompactTableDataset
+  type: evensplit.datasets.RecordDataset
   path: ${globals:run}/${globals:names.CACHE}/compact_table
   model: evensplit.model.compact.CompactTable
   credentials: ${globals:output_credentials}
-  metadata: {kedro-viz: {layer: compact}, description: "The keys, groups, labels and bins of all rows"}
+  metadata: {kedro-viz: {layer: compact}, description: "The keys, groups, labels and bins of the rows"}
+
+survey:
+  type: evensplit.datasets.RecordDataset
+  path: ${globals:run}/${globals:names.CACHE}/survey
+  model: evensplit.history.long_tables.survey.Survey
+  credentials: ${globals:output_credentials}
+  metadata: {kedro-viz: {layer: compact}, description: "Over a million rows: the work left per file"}
 
 given_split:
   type: evensplit.datasets.RecordDataset
@@ -155,6 +168,7 @@ other_subsets:
     - dev
     - val
     - ${globals:names.CACHE}
+    - ${globals:names.GROUP_LEDGER}
     - ${globals:names.REMEMBERED}
     - ${globals:names.REPORTS}
     - ${globals:names.ROW_LEDGER}

@@ -1,7 +1,7 @@
 """Finds a table's group columns, named or detected, and the columns that only number its rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from evensplit.columns.deferred import first_cells
 from evensplit.columns.id_cells import CAPTURES, IDS, IGNORED
 from evensplit.columns.identical import Witness
 from evensplit.columns.inference import id_columns
@@ -69,6 +68,7 @@ class IdColumns:
     """Ids that the subsets are meant to share, by name. See `CompactTable.input_ids`."""
     id_hashes: NDArray[np.uint64] | None = None
     """The hashes of the first column of unique ids. See `CompactTable.id_hashes`."""
+    id_column: str | None = None
 
 
 class _Candidate(NamedTuple):
@@ -126,7 +126,7 @@ def read_id_columns(
             )
             _read_candidate(found, stack, candidate, finds_groups)
         elif identity not in stack.left_out and _number_rows(stack, identity):
-            _leave_out(found, identity, _hashes(identity, stack.pieces[identity], stack))
+            _leave_out(found, identity, column_hashes(identity, stack.pieces[identity], stack))
     _leave_out_lacking(found, stack)
     return found
 
@@ -137,7 +137,15 @@ def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
     """
     for identity in stack.lacking.keys() - found.numbering - stack.left_out.keys():
         if pieces := stack.pieces.get(identity):
-            _leave_out(found, identity, _hashes(identity, list(map(plain, pieces)), stack))
+            _leave_out(found, identity, column_hashes(identity, list(map(plain, pieces)), stack))
+
+
+def compared_cells(stack: Stack, numbering: Collection[str]) -> NDArray[np.uint64]:
+    """The row hashes without the ignored columns, and those that were found to be `numbering`."""
+    contents = _without_ignored(stack)
+    for identity in numbering:
+        contents = contents - column_hashes(identity, stack.cells(identity), stack)
+    return contents
 
 
 def _without_ignored(stack: Stack) -> NDArray[np.uint64]:
@@ -159,19 +167,23 @@ def group_witnesses(
 
 def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_groups: bool) -> None:
     identity, request, pieces, was_group, is_paired = column
-    name, n_rows, values = request.name, len(stack.contents), id_columns.first_values(pieces)
+    name, n_rows, values = request.name, stack.full_size, id_columns.first_values(pieces)
     if not (was_group or id_columns.are_ids(name, values)):
         return
-    hashes = _hashes(identity, pieces, stack)
-    is_repeat = sort_hashes(hashes[hashes[:, 1] != 0]).repeats
-    n_values, repeats = int(np.count_nonzero(~is_repeat)), is_repeat.any()
+    hashes = column_hashes(identity, pieces, stack)
+    if stack.whole:
+        counted = stack.whole.census.of_column(identity)
+        n_values, repeats = counted.n_values, counted.n_pairs > 0
+    else:
+        is_repeat = sort_hashes(hashes[hashes[:, 1] != 0]).repeats
+        n_values, repeats = int(np.count_nonzero(~is_repeat)), bool(is_repeat.any())
     is_serial = id_columns.names_serial(name)
-    counts_rows = id_columns.names_position(name) or (is_serial and _start_afresh(pieces))
+    counts_rows = id_columns.names_position(name) or (is_serial and _start_afresh(pieces, stack))
     is_list = holds_lists(values)
     # A file name is never left out of the hash: it stands for content that the table lacks.
     may_be_key = not (is_list or id_columns.are_addresses(values))
     if found.id_hashes is None and not (counts_rows or is_list) and n_values > NEARLY_ALL * n_rows:
-        found.id_hashes = hashes[:, 0].copy()
+        found.id_hashes, found.id_column = hashes[:, 0].copy(), identity
     if counts_rows or (may_be_key and n_values > NEARLY_ALL * n_rows):
         _leave_out(found, identity, hashes)
     is_group = was_group or repeats or is_list or (is_paired and not is_serial)
@@ -188,7 +200,7 @@ def _read_candidate(found: IdColumns, stack: Stack, column: _Candidate, finds_gr
         found.requests |= {identity: replace(request, role="group")} if is_group else {}
 
 
-def _hashes(identity: str, pieces: Sequence[pa.Array], stack: Stack) -> NDArray[np.uint64]:
+def column_hashes(identity: str, pieces: Sequence[pa.Array], stack: Stack) -> NDArray[np.uint64]:
     """One column's contribution to the row hashes, which are sums over the columns."""
     hashes, start = np.zeros(stack.contents.shape, np.uint64), 0
     for cells in pieces:
@@ -205,7 +217,7 @@ def _leave_out(found: IdColumns, identity: str, hashes: NDArray[np.uint64]) -> N
 
 def _number_rows(stack: Stack, identity: str) -> bool:
     """Whether a column of numbers counts the rows, in any order or anew in each partition."""
-    first = first_cells(stack, identity, id_columns.HEAD)
+    first = stack.pieces.get(identity, [pa.nulls(0)])[0][: id_columns.HEAD]
     if not is_number(first.type) or not is_whole(head := to_numpy(first)):
         return False
     pieces = stack.pieces[identity] if len(np.unique(head)) == len(head) else []
@@ -213,10 +225,12 @@ def _number_rows(stack: Stack, identity: str) -> bool:
         return False
     parts = [to_numpy(piece) for piece in pieces]
     numbers = np.concatenate(parts)
-    return len(numbers) >= _FEWEST_NUMBERED and (_are_dense(numbers) or all(map(_are_dense, parts)))
+    return len(numbers) >= _FEWEST_NUMBERED and (
+        _are_dense(numbers, stack.full_size) or all(map(_are_dense, parts, stack.full_sizes))
+    )
 
 
-def _start_afresh(pieces: Sequence[pa.Array]) -> bool:
+def _start_afresh(pieces: Sequence[pa.Array], stack: Stack) -> bool:
     """Whether ids repeat only because their count starts again, in each file or in each batch."""
     if not all(is_number(piece.type) or piece.type == TEXT for piece in pieces):
         return False
@@ -226,17 +240,21 @@ def _start_afresh(pieces: Sequence[pa.Array]) -> bool:
         return False
     steps = np.diff(numbers)
     rises = (steps > 0).mean() > NEARLY_ALL and (steps == 0).sum() <= (steps < 0).sum()
-    return bool(rises and (steps < 0).any()) or (len(parts) > 1 and all(map(_are_dense, parts)))
+    if rises and (steps < 0).any():
+        return True
+    return len(parts) > 1 and all(map(_are_dense, parts, stack.full_sizes))
 
 
-def _are_dense(numbers: NDArray) -> bool:
-    """Whether the numbers are distinct integers that fill at least half of their range."""
+def _are_dense(numbers: NDArray, n_rows: int) -> bool:
+    """Whether the numbers are distinct integers, in a range under twice the `n_rows` that they
+    were taken from.
+    """
     if not len(numbers):
         return True
     low, high = float(numbers.min()), float(numbers.max())
-    if not (high - low < 2 * len(numbers) and is_whole(numbers)):
+    if not (high - low < 2 * n_rows and is_whole(numbers)):
         return False
-    return bool(np.bincount((numbers.astype(np.float64) - low).astype(np.int64)).max() == 1)
+    return bool(np.diff(np.sort(numbers)).all())
 
 
 def found_groups(

@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from evensplit.columns.binning import for_quantiles
 from evensplit.columns.parsing.hashing import sort_hashes
 from evensplit.model.agreement import number_label_sets
+from evensplit.model.counts import Frequencies
 from evensplit.model.union_find import link_rows
 
 SAMPLE = 2**14
@@ -44,6 +45,7 @@ class Repeats(NamedTuple):
     """The rows on which to judge copies, chosen by hash so that row order does not matter."""
     wider_sample: NDArray[np.int64] | None
     """A larger sample, for quantiles. None if the table is short enough to sort."""
+    frequencies: Frequencies
 
 
 class Witness(NamedTuple):
@@ -56,14 +58,17 @@ class Witness(NamedTuple):
     """The column holds many different sentences, which are not repeated by chance."""
 
 
-def find_repeats(contents: NDArray[np.uint64]) -> Repeats:
+def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = None) -> Repeats:
+    """If `contents` are a sample's, `in_whole` says how often all rows repeat."""
     order, repeats = sort_hashes(contents)
     sample = order[:: -(-len(order) // SAMPLE)].copy()
-    if not repeats.any():
-        return Repeats(None, sample, for_quantiles(order))
+    if not (repeats.any() or (in_whole and in_whole.n_pairs)):
+        return Repeats(None, sample, for_quantiles(order), Frequencies.of_distinct(len(order)))
     codes = np.empty(len(order), dtype=np.int32)
     codes[order] = np.cumsum(~repeats, dtype=np.int32)
-    return Repeats(link_rows([codes], len(order)), sample, for_quantiles(order))
+    numbers = link_rows([codes], len(order))
+    counted = in_whole or Frequencies.of(np.bincount(numbers))
+    return Repeats(numbers, sample, for_quantiles(order), counted)
 
 
 def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: csr_array) -> bool:
@@ -72,9 +77,10 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
         return False
     if any(witness.is_prose for witness in witnesses):
         return True
-    n_rows, n_distinct = labels.shape[0], int(repeats.numbers.max()) + 1
+    counted = repeats.frequencies
+    n_rows, n_distinct = counted.n_rows, counted.n_values
     has_text = any(witness.values is None for witness in witnesses)
-    if has_text and _typical_copies(repeats) <= MAX_COPIES_OF_TEXT:
+    if has_text and counted.median_size <= MAX_COPIES_OF_TEXT:
         return True
     columns = [(_ranks(it.values), it.is_measured) for it in witnesses if it.values is not None]
     varying = [ranks for ranks, _ in columns if ranks.any()]
@@ -87,7 +93,7 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
     varying = [number_label_sets(labels[repeats.sample]), *varying]
     one, other = _halves(varying)
     chance = max(_agreement(one) * _agreement(other), _near_misses(varying) if is_coarse else 0)
-    return _pairs(repeats.numbers) >= BEYOND_CHANCE * chance * n_rows * (n_rows - 1) / 2
+    return counted.n_pairs >= BEYOND_CHANCE * chance * n_rows * (n_rows - 1) / 2
 
 
 def _near_misses(columns: Sequence[NDArray]) -> float:
@@ -97,12 +103,6 @@ def _near_misses(columns: Sequence[NDArray]) -> float:
     rows = terms.sum(axis=0)
     n_pairs = sum(_pairs(_ranks(rows - term)) for term in terms) - len(terms) * _pairs(_ranks(rows))
     return max(n_pairs, 1) / max(len(rows) * (len(rows) - 1) // 2, 1)
-
-
-def _typical_copies(repeats: Repeats) -> float:
-    """How many times the median row occurs."""
-    numbers = repeats.numbers
-    return 1 if numbers is None else float(np.median(np.bincount(numbers)[numbers[repeats.sample]]))
 
 
 def _many(n_distinct: int) -> int:

@@ -1,6 +1,6 @@
 """Merges the digests of all partitions into one compact table, deciding kinds on all the data."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from evensplit.columns.binning import (
     Binned,
     for_quantiles,
 )
-from evensplit.columns.deferred import Readers, with_deferred
 from evensplit.columns.entities.keeping import keep_entities
 from evensplit.columns.grouping import found_groups, group_witnesses, named_groups, read_id_columns
 from evensplit.columns.identical import Witness, beyond_coincidence, find_repeats
@@ -33,6 +32,7 @@ from evensplit.columns.parsing.stacked import StackedColumn, unify
 from evensplit.columns.parsing.times import read_timeline
 from evensplit.columns.reduction import COORDINATES, TIMES
 from evensplit.columns.stacking import Stack, stack_digests
+from evensplit.columns.whole import Whole
 from evensplit.errors import InputError
 from evensplit.model.buffers import plain, release_memory
 from evensplit.model.compact import ColumnRole, CompactTable, Schema, locate_rows
@@ -45,8 +45,6 @@ from evensplit.workers.blocks import side_by_side
 
 ROWS_WORTH_THREADS = 50_000
 """With fewer rows, starting threads costs more time than it saves."""
-ROWS_WORTH_RELEASING = 1_000_000
-"""From this many rows, freed memory is returned to the system: slower, but a lower peak."""
 _NAMING_KINDS = {"key": "id", "group": "id", "subset": "category"}
 
 
@@ -60,14 +58,15 @@ def merge_partitions(
     options: ColumnOptions,
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
-    deferred: Mapping[str, Readers] | None = None,
+    whole: Whole | None = None,
     join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] = lambda stack, roles: {},
 ) -> CompactTable:
     """Merge the partitions' digests, in order, into a `CompactTable`. Empties `digests` as it goes.
 
+    With a `whole`, they hold only a sample of its rows.
     To find near copies in the result, call `links.digests.merge_digests`, which adds the sketches.
     """
-    stack = with_deferred(stack_digests(digests), deferred or {})
+    stack = stack_digests(digests, whole)
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
     if is_wide := len(requested) > MANY_COLUMNS:
         release_memory(thoroughly=True)
@@ -91,7 +90,7 @@ def merge_partitions(
     keys = None if key is None else _join_keys(key, stack)
     repeats, (key_order, equal_keys) = side_by_side(
         len(stack.contents),
-        partial(find_repeats, ids.contents),
+        partial(find_repeats, ids.contents, whole and whole.census.of_rows(ids.numbering)),
         lambda: (None, None) if keys is None else order_keys(keys),
     )
     if finds_groups:
@@ -136,6 +135,8 @@ def merge_partitions(
         equal_keys,
         sketches=join_sketches(stack, roles),
         id_hashes=ids.id_hashes if keys is None else None,
+        id_column=ids.id_column if keys is None else None,
+        numbering=sorted(ids.numbering),
         timeline=timeline,
         places=places,
         class_numbers=stack.class_numbers,
@@ -219,8 +220,7 @@ def _read_columns(
     items = sorted(requests.items(), key=lambda item: item[1].role == "label")
     is_long = len(stack.contents) >= ROWS_WORTH_THREADS
     readings = run_each(read, items) if is_long else [read(item) for item in items]
-    if len(stack.contents) >= ROWS_WORTH_RELEASING:
-        release_memory()
+    release_memory()
     decisions = settle([reading.decision for reading in readings])
     witnesses = [
         witness

@@ -14,6 +14,7 @@ from evensplit.columns.inference.fixed_columns import FixedColumns
 from evensplit.columns.parsing.hashing import hash_words
 from evensplit.columns.reduction import COLUMN_PREFIX, HASHES
 from evensplit.columns.sketch_columns import SKETCH_PREFIX, kind_and_identity
+from evensplit.columns.whole import Whole
 from evensplit.errors import InputError, some_of
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import identities
@@ -43,9 +44,26 @@ class Stack:
     fixed_columns: FixedColumns
     fixed_sketches: dict[tuple[str, str], list[pa.Array]]
     """Like `sketches`, for the columns that only fixed subsets have."""
+    whole: Whole | None = None
+    """The table that these rows are a sample of. None if they are all of it."""
+
+    @property
+    def full_sizes(self) -> list[int]:
+        """The number of rows in each partition that has pieces, counting those not sampled."""
+        sizes = self.whole.partitions if self.whole else self.partitions
+        return [sizes[name] for name, n_rows in self.partitions.items() if n_rows]
+
+    @property
+    def full_size(self) -> int:
+        return sum((self.whole.partitions if self.whole else self.partitions).values())
+
+    def cells(self, identity: str) -> list[pa.Array]:
+        """A column's cells, as near as the digests have them to how they came."""
+        pieces = self.sketches.get((IDS, identity)) or self.pieces.get(identity)
+        return list(map(plain, pieces)) if pieces else [pa.nulls(len(self.contents))]
 
 
-def stack_digests(digests: dict[str, pa.Table]) -> Stack:
+def stack_digests(digests: dict[str, pa.Table], whole: Whole | None = None) -> Stack:
     """Gather the digests' columns. Empties `digests`, so that memory is freed as they are read."""
     partitions = {name: digest.num_rows for name, digest in digests.items()}
     n_rows = sum(partitions.values())
@@ -94,6 +112,7 @@ def stack_digests(digests: dict[str, pa.Table]) -> Stack:
         files,
         fixed,
         own_sketches,
+        whole,
     )
 
 

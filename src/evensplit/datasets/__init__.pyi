@@ -1,5 +1,5 @@
-from .compact_table import CompactTableDataset as CompactTableDataset
 from .digests import DigestsDataset as DigestsDataset
+from .digests import ShelfDataset as ShelfDataset
 from .ledger import LedgerDataset as LedgerDataset
 from .ledger import RememberedDataset as RememberedDataset
 from .partitions import InputDataset as InputDataset

@@ -151,13 +151,13 @@ class RecordDataset(StoredDataset):
             suffix = "packed"  # Flags and subset numbers shrink to a few bits a row.
         with self._create(name := f"{place}.{suffix}") as file:
             if suffix == "packed":
-                write_arrow(pa.table({"values": value}), file, "zstd")
+                _write_arrow(pa.table({"values": value}), file, "zstd")
             elif suffix == "npy":
                 np.save(file, value, allow_pickle=False)
             elif suffix == "parquet":
                 value.to_parquet(file, index=False)
             else:
-                write_arrow(pa.table({"values": value}), file)
+                _write_arrow(pa.table({"values": value}), file)
         return {"file": name, "chunked": isinstance(value, pa.ChunkedArray)}
 
     def _fetch(self, name: str, chunked: bool) -> Any:
@@ -172,7 +172,7 @@ class RecordDataset(StoredDataset):
         return values if chunked else values.combine_chunks()
 
 
-def write_arrow(table: pa.Table, file: Any, compression: str | None = "lz4") -> None:
+def _write_arrow(table: pa.Table, file: Any, compression: str | None = "lz4") -> None:
     is_long = len(table) > _ROWS_WORTH_THREADS
     options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=is_long)
     with pa.ipc.new_stream(file, table.schema, options=options) as writer:

@@ -78,7 +78,7 @@ def _write(folder: str, storage_options: dict[str, Any], subsets: dict[str, Sele
         if published and published.is_intact():
             published.share_with(folder)
         else:
-            unwritten[name] = selection.rows
+            unwritten[name] = selection.rows()
     if unwritten:
         with source.unchanged() as partition:
             partition.write(folder, unwritten, storage_options)

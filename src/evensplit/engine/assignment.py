@@ -42,7 +42,8 @@ def assign_rows(
     `row_order` the result depends on that order, and not on where the rows stand. `sizes` settles
     which way the subsets' sizes are rounded.
     """
-    _check_enough_units(variables, options)
+    if variables.elsewhere is None:
+        require_enough_units(variables, options)
     options = without_harmful_covering(variables, options)
     generator = np.random.default_rng(options.seed)
     order = unit_order(variables, row_order)
@@ -73,7 +74,7 @@ def _fill(
     else:
         searched = variables if strength == 1 else without_features(variables)
     strata = build_strata(searched, options, salt=new_stream(generator)[0])
-    problem = pose_problem(strata, pins, options, sizes)
+    problem = pose_problem(strata, pins, options, sizes, searched.elsewhere)
     placed = solve(problem, options.effort, stream)
     places = np.zeros((len(strata.copies), len(placed)), np.int32)
     places[problem.profiles] = placed.T
@@ -89,14 +90,15 @@ def _fill(
         balance_features(traded, subsets, free, profiles, places, strength, options.effort, stream)
 
 
-def _check_enough_units(variables: Variables, options: SplitOptions) -> None:
+def require_enough_units(variables: Variables, options: SplitOptions) -> None:
     n_units, n_subsets = count_units(variables), len(options.shares)
-    if not variables.n_rows:
+    n_rows = variables.n_rows if variables.repeats is None else variables.repeats.sum()
+    if not n_rows:
         raise InputError("There are no rows to split.")
-    if variables.n_rows < n_subsets:
+    if n_rows < n_subsets:
         raise InputError(
             f"{n_subsets} subsets need at least {n_subsets} rows, but there are only "
-            f"{variables.n_rows}. Ask for fewer subsets."
+            f"{n_rows}. Ask for fewer subsets."
         )
     if n_units < n_subsets:
         raise InputError(

@@ -12,8 +12,16 @@ from evensplit.engine.covering import must_appear, without_harmful_covering
 from evensplit.engine.distance import distances, random_distance
 from evensplit.engine.proofs import out_of_reach
 from evensplit.engine.quotas import Quotas, quotas_of
-from evensplit.engine.units import FREE, label_counts, unit_labels, unit_pins, unit_sizes
+from evensplit.engine.units import (
+    FREE,
+    label_counts,
+    placed_elsewhere,
+    unit_labels,
+    unit_pins,
+    unit_sizes,
+)
 from evensplit.errors import counted, quoted, some_of
+from evensplit.model.counts import Counts
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
@@ -42,6 +50,11 @@ class _Stratum(NamedTuple):
     pinned: NDArray[np.int64]
     free: NDArray[np.int64]
     """What each free unit adds to it."""
+    is_all_known: bool
+    """False if free units were placed elsewhere. Then nothing can be proven."""
+
+    def is_out_of_reach(self, can_take: NDArray) -> bool:
+        return self.is_all_known and out_of_reach(self.free, self.low - self.pinned, can_take)
 
 
 class _Split(NamedTuple):
@@ -53,20 +66,41 @@ class _Split(NamedTuple):
     pins: NDArray | None
     options: SplitOptions
     unit: str
+    elsewhere: Counts
+    pinned_elsewhere: Counts
 
-    def stratum(self, units: NDArray | slice, amounts: NDArray, *ranges: NDArray) -> _Stratum:
-        low, high = ranges
-        counts, pinned = bincount(self.subsets[units], amounts, len(low)), np.zeros_like(low)
+    @property
+    def has_pins(self) -> bool:
+        return self.pins is not None or bool(self.pinned_elsewhere.sizes.any())
+
+    def stratum(
+        self, label: int | None, units: NDArray | slice, amounts: NDArray, *ranges: NDArray
+    ) -> _Stratum:
+        """The counts of a label, or with None the sizes."""
+        (low, high), both = ranges, (self.elsewhere, self.pinned_elsewhere)
+        others, pinned = (it.sizes if label is None else it.amounts[label] for it in both)
+        counts = bincount(self.subsets[units], amounts, len(low)) + others
+        is_all_known = bool((others == pinned).all())
         if self.pins is not None:
             pins = self.pins[units]
-            pinned, amounts = bincount(pins + 1, amounts, len(low) + 1)[1:], amounts[pins == FREE]
-        return _Stratum(counts, low, high, pinned, amounts.astype(np.int64, copy=False))
+            pinned = pinned + bincount(pins + 1, amounts, len(low) + 1)[1:]
+            amounts = amounts[pins == FREE]
+        free = amounts.astype(np.int64, copy=False)
+        return _Stratum(counts, low, high, pinned, free, is_all_known)
 
 
 def find_gaps(
-    variables: Variables, assignment: NDArray, options: SplitOptions, pinned: NDArray | None = None
+    variables: Variables,
+    assignment: NDArray,
+    options: SplitOptions,
+    pinned: NDArray | None = None,
+    pinned_elsewhere: Counts | None = None,
 ) -> list[Gap]:
-    """Sizes first, then the labels taken together, then each label, the furthest off first."""
+    """Sizes first, then the labels taken together, then each label, the furthest off first.
+
+    `pinned_elsewhere` is the part of `variables.elsewhere` that had no choice of subset.
+    """
+    elsewhere = placed_elsewhere(variables, options)
     sizes, subsets = unit_sizes(variables, options), np.asarray(assignment)
     if variables.units is not None:
         subsets = np.empty(len(sizes), np.int32)
@@ -78,17 +112,19 @@ def find_gaps(
         pins=unit_pins(variables, pinned, options),
         options=without_harmful_covering(variables, options),
         unit="row" if variables.units is None else "group",
+        elsewhere=elsewhere,
+        pinned_elsewhere=pinned_elsewhere or elsewhere,
     )
     quotas = quotas_of(variables, sizes, split.labels, split.options)
-    size = split.stratum(slice(None), sizes, quotas.size_low, quotas.size_high)
-    counts = label_counts(split.labels, subsets, len(options.shares))
+    size = split.stratum(None, slice(None), sizes, quotas.size_low, quotas.size_high)
+    counts = label_counts(split.labels, subsets, len(options.shares)) + elsewhere.amounts
     gaps = list(_label_gaps(variables.labels.names, counts, quotas, size.high - size.pinned, split))
     return [*_size_gaps(size, split), *_taken_together(gaps, counts, split), *gaps]
 
 
 def _size_gaps(size: _Stratum, split: _Split) -> Iterator[Gap]:
     if misses := _misses(size, (size.counts < size.low) | (size.counts > size.high), split):
-        proven = out_of_reach(size.free, size.low - size.pinned, size.high - size.pinned)
+        proven = size.is_out_of_reach(size.high - size.pinned)
         message = f"Sizes in {split.options.fractions_count}: {misses}.{_why(proven, split)}"
         gap = Gap("size", None, proven, message)
         yield _with_advice(gap, split) if not proven and split.options.effort <= 1 else gap
@@ -99,7 +135,9 @@ def _label_gaps(
 ) -> Iterator[Gap]:
     """`room` is the size that pinned rows leave in each subset."""
     options, low, high = split.options, quotas.label_low, quotas.label_high
-    holders = bincount(split.labels.indices, None, len(counts))
+    holders = bincount(split.labels.indices, None, len(counts)) + split.elsewhere.holders.sum(
+        axis=1
+    )
     is_lacking = must_appear(holders, options) & (counts == 0)
     is_too_rare = (holders > 0) & (holders < len(room)) & bool(options.cover_rare_labels)
     # A lone example that is lacking is a gap in coverage, and is told once.
@@ -112,11 +150,11 @@ def _label_gaps(
     for place, label in enumerate(suspects.tolist()):
         name, entries = names[label], slice(*columns.indptr[place : place + 2])
         own = split.stratum(
-            columns.indices[entries], columns.data[entries], low[label], high[label]
+            label, columns.indices[entries], columns.data[entries], low[label], high[label]
         )
         if misses := _misses(own, is_off[label], split):
             can_take = np.minimum(own.high - own.pinned, room.clip(0) * own.free.max(initial=0))
-            proven = out_of_reach(own.free, own.low - own.pinned, can_take)
+            proven = own.is_out_of_reach(can_take)
             yield Gap(
                 "share", name, proven, f"Label {quoted(name)}: {misses}.{_why(proven, split)}"
             )
@@ -131,19 +169,24 @@ def _taken_together(gaps: list[Gap], counts: NDArray, split: _Split) -> Iterator
     if len(missed) < 2:
         return
     distance = distances(counts, split.options.shares).sum()
-    by_chance = random_distance(split.labels, split.sizes, split.options.shares)
     message = (
         f"{len(missed):,} of {len(counts):,} labels miss their exact shares. The split's distance "
-        f"from exact (chi-square) is {_figure(distance)}, and that of a random split of the same "
-        f"{split.unit}s is about {_figure(by_chance)}."
+        f"from exact (chi-square) is {_figure(distance)}"
     )
+    by_chance = 0.0
+    if not split.elsewhere.sizes.any():
+        by_chance = random_distance(split.labels, split.sizes, split.options.shares)
+        message += (
+            f", and that of a random split of the same {split.unit}s is about {_figure(by_chance)}"
+        )
+    message += "."
     gap = Gap("share", None, any(one.proven for one in missed), message)
     is_near = not gap.proven and distance < _NEARLY_EXACT * by_chance
     yield _with_advice(gap, split) if is_near or split.options.effort < 1 else gap
 
 
 def _with_advice(gap: Gap, split: _Split) -> Gap:
-    if split.options.method != "balanced" or split.pins is not None:
+    if split.options.method != "balanced" or split.has_pins:
         return gap
     return replace(gap, message=f"{gap.message} A higher effort may help.", effort_may_help=True)
 
@@ -186,7 +229,7 @@ def _figure(distance: float) -> str:
 
 def _why(proven: bool, split: _Split) -> str:
     if proven:
-        pins = "" if split.pins is None else " and pinned rows"
+        pins = " and pinned rows" if split.has_pins else ""
         return f" With whole {split.unit}s{pins}, no split can meet this."
     if split.options.method != "balanced":
         return f" The {split.options.method} method does not promise this."

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from evensplit.engine.covering import must_appear, without_harmful_covering
 from evensplit.engine.rounding import MEASURED_FROM, TOLERANCE, rounded
-from evensplit.engine.units import unit_labels, unit_sizes
+from evensplit.engine.units import placed_elsewhere, unit_labels, unit_sizes
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
@@ -36,16 +36,20 @@ def quotas_of(
     variables: Variables, sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions
 ) -> Quotas:
     """The quotas, from each unit's size and label counts."""
-    shares = np.array(options.shares)
-    size_low, size_high = rounded(sizes.sum() * shares[None], np.ones((1, len(shares)), bool))
+    shares, elsewhere = np.array(options.shares), placed_elsewhere(variables, options)
+    total = sizes.sum() + elsewhere.sizes.sum()
+    size_low, size_high = rounded(total * shares[None], np.ones((1, len(shares)), bool))
     n_holders = totals = bincount(labels.indices, None, labels.shape[1])
     if labels.data.max(initial=1) > 1:
         totals = bincount(labels.indices, labels.data, labels.shape[1])
+    totals = totals + elsewhere.amounts.sum(axis=1)
+    n_holders = n_holders + elsewhere.holders.sum(axis=1)
     exact: NDArray = np.outer(totals, shares)
     promised = must_appear(n_holders, options)
     low, high = rounded(exact, promised)
     if (of_rows := variables.labels.counts).data.max(initial=1) >= MEASURED_FROM:
-        per_row = totals[:, None] // bincount(of_rows.indices, None, len(totals)).clip(1)[:, None]
+        n_rows = bincount(of_rows.indices, None, len(totals)) + elsewhere.holders.sum(axis=1)
+        per_row = totals[:, None] // n_rows.clip(1)[:, None]
         leeway = per_row * (per_row >= MEASURED_FROM)  # As near as rounding brings a flag.
         low, high = np.maximum(low - leeway, promised), high + leeway
     is_rare = promised & ((1 - shares) ** n_holders[:, None] > _UNLIKELY)

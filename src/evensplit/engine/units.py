@@ -8,9 +8,10 @@ from scipy.sparse import csr_array
 
 from evensplit.engine.rounding import attainable_shares
 from evensplit.errors import InputError
+from evensplit.model.counts import Counts
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
-from evensplit.workers.blocks import sum_of_blocks
+from evensplit.workers.blocks import bincount, sum_of_blocks
 
 FREE = -1
 
@@ -22,7 +23,7 @@ def count_units(variables: Variables) -> int:
 def unit_sizes(variables: Variables, options: SplitOptions) -> NDArray[np.int64]:
     if variables.units is None:
         return np.ones(variables.n_rows, np.int64)
-    rows = np.bincount(variables.units)
+    rows = np.bincount(variables.units, variables.repeats).astype(np.int64, copy=False)
     return rows if options.fractions_count == "rows" else np.ones_like(rows)
 
 
@@ -37,10 +38,36 @@ def unit_labels(variables: Variables) -> csr_array:
     counts, units = variables.labels.counts, variables.units
     if units is None:
         return counts
+    if variables.repeats is not None:
+        counts = _repeated(counts, variables.repeats)
     if (n_units := count_units(variables)) * counts.shape[1] <= len(units):
         return csr_array(label_counts(counts, units, n_units).T)
     rows = np.arange(len(units), dtype=np.int32)
     return csr_array((np.ones(len(units), np.int64), (units, rows))) @ counts
+
+
+def _repeated(labels: csr_array, repeats: NDArray) -> csr_array:
+    amounts = labels.data * repeats.astype(np.int64).repeat(np.diff(labels.indptr))
+    return csr_array((amounts, labels.indices, labels.indptr), labels.shape)
+
+
+def count_rows(
+    labels: csr_array, subsets: NDArray, n_subsets: int, repeats: NDArray | None = None
+) -> Counts:
+    """Count rows and labels by subset, leaving out the rows whose subset is negative."""
+
+    def count(cells: csr_array) -> NDArray[np.int64]:
+        weighed = cells if repeats is None else _repeated(cells, repeats)
+        return placed_label_counts(weighed, subsets, n_subsets)
+
+    holders = amounts = count(labels)
+    if labels.data.max(initial=1) > 1:
+        holders = count(labels.sign())
+    return Counts(bincount(subsets.clip(FREE) + 1, repeats, n_subsets + 1)[1:], amounts, holders)
+
+
+def placed_elsewhere(variables: Variables, options: SplitOptions) -> Counts:
+    return variables.elsewhere or Counts.none(len(variables.labels.names), len(options.shares))
 
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
@@ -130,9 +157,13 @@ def pin_giants(
         return pins
     sizes, shares = unit_sizes(variables, options), np.array(options.shares)
     pins = np.full(len(sizes), FREE, np.int32) if pins is None else pins.copy()
-    total, shuffled = np.array([sizes.sum()], float), generator.permutation(len(shares))
+    placed, shuffled = (
+        placed_elsewhere(variables, options).sizes,
+        generator.permutation(len(shares)),
+    )
+    total = np.array([sizes.sum() + placed.sum()], float)
     for _ in shares:
-        held = np.bincount(pins + 1, sizes, len(shares) + 1)[None, 1:]
+        held = np.bincount(pins + 1, sizes, len(shares) + 1)[None, 1:] + placed
         room = (attainable_shares(total, shares, held, np.zeros(len(shares), bool)) - held)[0]
         giant = order[np.argmax(np.where(pins == FREE, sizes, 0)[order])]
         if pins[giant] != FREE or sizes[giant] <= np.ceil(room.max()):
@@ -148,4 +179,6 @@ def without_variables(variables: Variables) -> Variables:
     labels = replace(
         variables.labels, counts=variables.labels.counts[:, :0], names=(), unknown=None
     )
-    return replace(variables, labels=labels, columns=(), codes=variables.codes[:, :0], ranks=())
+    elsewhere = variables.elsewhere and variables.elsewhere.of_labels(slice(0))
+    codes = variables.codes[:, :0]
+    return replace(variables, labels=labels, columns=(), codes=codes, ranks=(), elsewhere=elsewhere)

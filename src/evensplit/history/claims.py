@@ -12,8 +12,9 @@ from evensplit.division.by_time import Past
 from evensplit.division.fixed import Fixed
 from evensplit.division.pins import Pins, pin_rows
 from evensplit.division.reasons import Reason
-from evensplit.division.set_aside import SetAside
+from evensplit.division.set_aside import SetAside, list_set_aside
 from evensplit.engine.units import FREE
+from evensplit.errors import InputError
 from evensplit.history.ledger.entries import Match, subset_numbers
 from evensplit.history.ledger.known_groups import group_claims
 from evensplit.history.ledger.remembered import Claimed
@@ -21,6 +22,7 @@ from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.buffers import as_flags
 from evensplit.model.compact import CompactTable
 from evensplit.model.union_find import link_rows
+from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import TRAIN
 
 
@@ -106,3 +108,32 @@ class Claims:
                 is_stray = is_claimed & ((own < lowest) | (own > highest))
                 rivals[one.holders()[is_stray]] = lowest[is_stray]
         return rivals
+
+
+def count_torn(pins: Pins) -> int:
+    """The rows that are set aside because different subsets claim them."""
+    torn = (Reason.BRIDGE, Reason.TIE, Reason.STRAY)
+    return sum(len(some.rows) for some in pins.set_aside if some.reason in torn)
+
+
+def require_no_bridges(
+    pins: Pins, table: CompactTable, links: Links, keys: pa.ChunkedArray, rerun: RerunOptions
+) -> None:
+    """Raise if named groups tie rows to two subsets, unless such rows may be set aside."""
+    bridging = [some for some in pins.set_aside if some.reason == Reason.BRIDGE]
+    if not bridging or rerun.set_aside_bridges:
+        return
+    bridges = list_set_aside(bridging, table, links, keys)
+    lines = [
+        f"  {line['partition']}, row {line['row']}"
+        + ("" if table.keys is None else f", key {line['key']!r}")
+        + (f" ({line['groups']})" if line["groups"] else "")
+        + f": claimed by {line['subsets']}"
+        for line in bridges.head().to_dict("records")
+    ]
+    raise InputError(
+        "Rows link groups that lie in different subsets, or were published in one subset and "
+        f"now belong to another ({len(bridges):,} in all):\n"
+        + "\n".join(lines)
+        + "\nCorrect them, leave them out with --set-aside-bridges, or start over with --fresh."
+    )

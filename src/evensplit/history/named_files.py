@@ -23,7 +23,7 @@ def with_changed_files(partitions: Sequence[Partition], previous: PublishedRun) 
         path = run.path(DIGESTS, partition.name + DIGEST_SUFFIX)
         if has_cache:
             with suppress(OSError, pa.ArrowInvalid), run.output.fs.open(path) as file:
-                return not has_current_files(pa.ipc.open_stream(file).schema, partition, columns)
+                return not has_current_files(pa.ipc.open_file(file).schema, partition, columns)
         # Only the digest lists the files, so without it any image may have changed.
         return bool(run.output.fs.exists(run.path(REMEMBERED, IMAGE)))
 

@@ -1,10 +1,10 @@
 """Places a table's rows: known ones where they were, new ones where they restore the balance."""
 
-import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,13 @@ from numpy.typing import NDArray
 from evensplit.columns.parsing.keys import require_unique_keys
 from evensplit.division.dividing import divide
 from evensplit.division.fixed import Fixed
-from evensplit.division.reasons import Reason
 from evensplit.division.set_aside import list_set_aside
 from evensplit.engine.gaps import Gap
 from evensplit.engine.units import FREE
-from evensplit.errors import InputError
-from evensplit.history.claims import Claims
+from evensplit.history.claims import Claims, count_torn, require_no_bridges
 from evensplit.history.copies import Copies
 from evensplit.history.ledger.binding_settings import (
-    require_same_order,
-    require_same_settings,
+    require_same_rules,
     settings_of,
 )
 from evensplit.history.ledger.changes import count_changes, with_moves
@@ -31,6 +28,7 @@ from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import (
     Ledger,
     Match,
+    Part,
     identify_rows,
     match_rows,
     row_entries,
@@ -38,25 +36,38 @@ from evensplit.history.ledger.entries import (
     with_column,
 )
 from evensplit.history.ledger.known_groups import with_new_groups
-from evensplit.history.ledger.parts import Present
+from evensplit.history.ledger.parts import Present, in_parts
 from evensplit.history.ledger.renamed_groups import (
     former_names,
     require_kept_groups,
     with_former_entries,
 )
 from evensplit.history.rekeying import ledger_under
-from evensplit.history.store.manifest import Changes, Manifest, Settings, Sources
+from evensplit.history.store.manifest import (
+    Changes,
+    Manifest,
+    Settings,
+    Sources,
+    assignment_checksum,
+)
 from evensplit.history.store.published import PublishedRun
 from evensplit.links.groups import kept_groups
 from evensplit.links.link_sets import Links
 from evensplit.model.buffers import as_flags, release_memory
 from evensplit.model.compact import CompactTable, Schema, partition_slices
+from evensplit.model.counts import Totals
 from evensplit.model.past_runs import PastRuns
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
 
-_TORN = (Reason.BRIDGE, Reason.TIE, Reason.STRAY)
+
+class Tables(NamedTuple):
+    """The next ledger, in the parts in which it is stored."""
+
+    rows: list[Part]
+    groups: list[Part]
+    remembered: dict[str, Sequence[Part]]
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,7 @@ class Placement:
     roles: Schema
     partition_rows: dict[str, int]
     assignment: NDArray[np.int16]
-    """Each row's subset number, or `SET_ASIDE`."""
+    """The subset number of each row of the central table, or `SET_ASIDE`."""
     is_new: NDArray[np.bool_]
     gaps: list[Gap]
     changes: Changes
@@ -79,6 +90,14 @@ class Placement:
     """The options as they were given, where sizes may count rows."""
     cuts: tuple[float, ...] = ()
     past: PastRuns = field(default_factory=PastRuns)
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    """For each partition, a hash of where its rows go."""
+    new_rows: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """For each partition, how many new rows went to each subset."""
+    totals: Totals | None = None
+    """For a long table: the counts of all its rows."""
+    stored_subsets: Mapping[str, str] = field(default_factory=dict)
+    """For a long table: the file on the shelf with the subsets of each partition's rows."""
 
     @property
     def settings(self) -> Settings:
@@ -86,22 +105,13 @@ class Placement:
 
     @property
     def subset_rows(self) -> dict[str, int]:
-        return {
-            name: int(np.count_nonzero(self.assignment == number))
-            for number, name in enumerate(self.options.names)
-        }
+        names = self.options.names
+        sizes = self.totals.counts.sizes if self.totals else _sizes(self.assignment, len(names))
+        return dict(zip(names, map(int, sizes), strict=True))
 
     @property
     def is_placed(self) -> NDArray[np.bool_]:
         return self.assignment >= 0
-
-    def checksums(self) -> dict[str, str]:
-        """For each partition, a hash of where its rows go."""
-        names, numbers = repr(list(self.options.names)).encode(), self.assignment.astype("<i2")
-        return {
-            name: hashlib.sha256(names + numbers[rows].tobytes()).hexdigest()
-            for name, rows in partition_slices(self.partition_rows).items()
-        }
 
     def manifest(
         self,
@@ -131,7 +141,7 @@ class Placement:
             past=self.past,
             gaps=[gap.message for gap in self.gaps],
             cuts=self.cuts,
-            assignment_checksums=self.checksums(),
+            assignment_checksums=dict(self.checksums),
         )
 
 
@@ -142,11 +152,24 @@ def place_rows(
     options: SplitOptions,
     columns: ColumnOptions,
     rerun: RerunOptions,
-) -> tuple[Placement, Ledger]:
+) -> tuple[Placement, Tables]:
     """Assign rows to subsets, and build the next ledger. Fixed subsets stay out of the ledger."""
     fixed = Fixed.of(table, links, list(options.fixed))
     placement, ledger = _place_input(table, links, fixed, previous, options, columns, rerun)
-    return _with_fixed(placement, fixed, table) if fixed.names else placement, ledger
+    placement = _with_fixed(placement, fixed, table) if fixed.names else placement
+    names, places = placement.options.names, partition_slices(placement.partition_rows).items()
+    subsets, is_new = placement.assignment, placement.is_new
+    placement = replace(
+        placement,
+        checksums={name: assignment_checksum(names, subsets[rows]) for name, rows in places},
+        new_rows={name: _sizes(subsets[rows][is_new[rows]], len(names)) for name, rows in places},
+    )
+    parts = in_parts(ledger.rows, ledger.partitions, ledger.recognised)
+    return placement, Tables(parts, [Part(0, ledger.groups)], ledger.remembered)
+
+
+def _sizes(subsets: NDArray[np.int16], n_subsets: int) -> list[int]:
+    return list(np.bincount(subsets[subsets >= 0], minlength=n_subsets).tolist())
 
 
 def _with_fixed(of_input: Placement, fixed: Fixed, table: CompactTable) -> Placement:
@@ -175,11 +198,9 @@ def _place_input(
     bound_by = None if rerun.fresh else previous
     cuts = bound_by.manifest.cuts if bound_by else ()
     if bound_by:
-        require_same_order(bound_by.manifest, table.schema, options)
-    if bound_by and not rerun.keep_rows:
-        require_same_settings(bound_by.manifest, table.schema, columns, options)
+        require_same_rules(bound_by.manifest, table.schema, columns, options, rerun)
     history, binding, is_matched = _recall(table, previous, options, columns, rerun)
-    match = _forgetting_subsets(history) if rerun.fresh else history
+    match = history.without_subsets() if rerun.fresh else history
     published, groups = subset_numbers(match.before["subset"], options.names), binding.groups
     if bound_by:
         former = former_names(groups, links, published, bound_by.manifest.roles, options.names)
@@ -190,10 +211,7 @@ def _place_input(
     on_copies = copies.claims(whole_links, published, columns)
     claims = Claims.of(whole_links, groups, on_copies, options.names)
     pins = fixed.added_to(claims.pins(fixed, published, cuts))
-    bridging = [some for some in pins.set_aside if some.reason == Reason.BRIDGE]
-    if bridging and not rerun.set_aside_bridges:
-        bridges = list_set_aside(bridging, table, links, match.now["key"])
-        raise _bridge_error(bridges, has_key=table.keys is not None)
+    require_no_bridges(pins, table, links, match.now["key"], rerun)
 
     release_memory()  # The old keys, before the engine needs the room.
     division = divide(table, links, options, pins)
@@ -213,7 +231,7 @@ def _place_input(
     changes = changes.model_copy(
         update={"held_out_once_in_train": None if previous and not is_matched else n_trained}
     )
-    n_torn = sum(len(some.rows) for some in pins.set_aside if some.reason in _TORN)
+    n_torn = count_torn(pins)
     absent = with_column(match.absent, "present", False)
     # A block stays on its side even if the gap took all of its rows.
     drawn = assignment if division.before_gap is None else division.before_gap
@@ -265,24 +283,3 @@ def _recall(
         history = replace(history, absent=with_column(history.absent, "partition", None))
     binding = past if past and not rerun.fresh else Ledger.empty()
     return history, replace(binding, rows=Ledger.empty().rows), past is not None
-
-
-def _bridge_error(bridges: pd.DataFrame, has_key: bool) -> InputError:
-    lines = [
-        f"  {line['partition']}, row {line['row']}"
-        + (f", key {line['key']!r}" if has_key else "")
-        + (f" ({line['groups']})" if line["groups"] else "")
-        + f": claimed by {line['subsets']}"
-        for line in bridges.head().to_dict("records")
-    ]
-    return InputError(
-        "Rows link groups that lie in different subsets, or were published in one subset and "
-        f"now belong to another ({len(bridges):,} in all):\n"
-        + "\n".join(lines)
-        + "\nCorrect them, leave them out with --set-aside-bridges, or start over with --fresh."
-    )
-
-
-def _forgetting_subsets(match: Match) -> Match:
-    """The match with subsets cleared, for --fresh. It still records which rows were in train."""
-    return Match(match.now, with_column(match.before, "subset", None), match.absent[:0])

@@ -18,7 +18,7 @@ def unchanged_files(
     if not (previous and previous.folder.has_usable_cache()):
         return {}
     before, sealed = previous.manifest, sealed_files(previous.folder)
-    placed_alike = before.assignment_checksums.items() & placement.checksums().items()
+    placed_alike = before.assignment_checksums.items() & placement.checksums.items()
     same = sources.unchanged_since(before.sources) & {name for name, _ in placed_alike}
     return {
         subset: {

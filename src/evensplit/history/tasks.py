@@ -1,6 +1,6 @@
 """Picklable tasks for one partition, to run on a thread or a Dask worker."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,8 +13,8 @@ from evensplit.history.sources import Source
 from evensplit.history.store.seals import SealedFile
 from evensplit.inputs.partition import Partition
 from evensplit.links.digests import digest_partition
-from evensplit.model.compact import Schema, partition_slices
-from evensplit.model.fixed_subsets import FixedFile, partitions_in
+from evensplit.model.compact import Schema
+from evensplit.model.fixed_subsets import FixedFile
 from evensplit.options.columns import ColumnOptions
 
 
@@ -52,31 +52,10 @@ class Selection:
     """The rows of one partition that go to one subset."""
 
     source: Source
-    rows: NDArray[np.intp]
+    rows: Callable[[], NDArray[np.intp]]
+    """Loads their positions."""
     published: SealedFile | None = None
     """A file of the published run that was written from the same rows of the same bytes."""
-
-
-def select_rows(
-    sources: Sequence[Source],
-    rows: Mapping[str, int],
-    assignment: NDArray[np.int16],
-    number: int,
-    subset: str,
-    published: Mapping[str, SealedFile] | None = None,
-) -> dict[str, Selection]:
-    """One subset's share of each partition. `rows` gives their lengths, in the table's order."""
-    by_name = {source.name: source for source in sources}
-    fixed = {name: file for name, it in by_name.items() if (file := it.partition.fixed)}
-    places = partition_slices(rows)
-    return {
-        name: Selection(
-            by_name[name],
-            np.flatnonzero(assignment[places[name]] == number),
-            (published or {}).get(name),
-        )
-        for name in partitions_in(subset, rows, fixed)
-    }
 
 
 def rows_set_aside(listed: pd.DataFrame) -> dict[tuple[str, str], NDArray[np.intp]]:

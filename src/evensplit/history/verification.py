@@ -1,7 +1,8 @@
 """Reads the written subsets back, to show that they are disjoint and complete."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from evensplit.columns.parsing.keys import as_text
 from evensplit.engine.units import placed_label_counts
 from evensplit.errors import EvensplitError
 from evensplit.history.placement import Placement
+from evensplit.history.routes import Routes
 from evensplit.history.tasks import rows_set_aside
 from evensplit.inputs.partition import Partition
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import fold
-from evensplit.model.compact import CompactTable, partition_slices
+from evensplit.model.compact import CompactTable
 from evensplit.model.fixed_subsets import partitions_in
 from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
@@ -28,9 +30,9 @@ class _Share:
 
     path: str
     written: Partition
-    is_chosen: NDArray[np.bool_]
+    rows: Callable[[], NDArray[np.intp]]
     key: str | None
-    keys: pa.ChunkedArray | None
+    keys: Callable[[], pa.ChunkedArray] | None
 
     def verify(self) -> None:
         if not self.written.verify(self._are_its_rows, self.key):
@@ -39,20 +41,19 @@ class _Share:
             )
 
     def _are_its_rows(self, found: pa.Table) -> bool:
-        if len(found) != np.count_nonzero(self.is_chosen):
+        if len(found) != len(rows := self.rows()):
             return False
         if not len(found) or self.key is None or self.keys is None:
             return True
         # Partitions may differ in the letter case and spacing of their headers.
         alike = [name for name in found.column_names if fold(name) == fold(self.key)]
-        wanted = plain(self.keys.filter(self.is_chosen))
+        wanted = plain(self.keys().take(rows))
         return any(as_text(plain(found[name])).equals(wanted) for name in alike)
 
 
 def verify_subsets(
     written: Mapping[str, Partition],
-    table: CompactTable,
-    placement: Placement,
+    routes: Routes,
     workers: WorkerOptions,
     checked: Collection[str] = (),
 ) -> None:
@@ -60,7 +61,7 @@ def verify_subsets(
 
     Those that an earlier run has `checked` need only be there.
     """
-    names = placement.options.names
+    table, names = routes.table, routes.placement.options.names
     expected = {
         f"{name}/{file}": (number, partition)
         for number, name in enumerate(names)
@@ -69,38 +70,40 @@ def verify_subsets(
     if wrong := sorted(expected.keys() ^ written.keys()):
         state = "was not written" if wrong[0] in expected else "is no part of this run"
         raise EvensplitError(f"{wrong[0]} {state}, so nothing was published. Run again.")
-    shares, key, places = [], placement.settings.key, partition_slices(table.partitions)
+    shares, key = [], routes.placement.settings.key
     for path, (number, partition) in expected.items():
         if path in checked:
             continue
-        rows = places[partition]
-        keys = None if table.keys is None else table.keys[rows]
         # A fixed file is written whole, and may have no key.
         own = None if partition in table.fixed else key
-        shares.append(_Share(path, written[path], placement.assignment[rows] == number, own, keys))
+        shares.append(
+            _Share(path, written[path], routes.rows(partition, number), own, routes.keys(partition))
+        )
     run_each(_Share.verify, shares, workers, "Checking the subsets")
 
 
 def verify_set_aside(
     written: Mapping[str, Partition],
-    table: CompactTable,
-    placement: Placement,
+    routes: Routes,
     workers: WorkerOptions,
 ) -> None:
     """Check that each file of set-aside rows, by `reason/partition`, holds exactly its rows."""
-    shares, places = [], partition_slices(table.partitions)
+    shares, placement = [], routes.placement
     for (folder, partition), rows in rows_set_aside(placement.set_aside).items():
         if (path := f"{folder}/{partition}") not in written:
             raise EvensplitError(f"{path} was not written, so nothing was published. Run again.")
-        is_chosen = np.bincount(rows, minlength=table.partitions[partition]) > 0
-        keys = None if table.keys is None else table.keys[places[partition]]
-        shares.append(_Share(path, written[path], is_chosen, placement.settings.key, keys))
+        key, keys = placement.settings.key, routes.keys(partition)
+        shares.append(_Share(path, written[path], partial(np.asarray, rows), key, keys))
     run_each(_Share.verify, shares, workers, "Checking the rows set aside")
 
 
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
     """A row per label, commonest first, and a column per subset."""
     labels, names = table.variables.labels, placement.options.names
-    counts = placed_label_counts(labels.counts, placement.assignment, len(names))
+    counts = (
+        placement.totals.counts.amounts
+        if placement.totals
+        else placed_label_counts(labels.counts, placement.assignment, len(names))
+    )
     frame = pd.DataFrame(counts, pd.Index(labels.names, name="(label)"), names)
     return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 from numpy.typing import ArrayLike
@@ -45,16 +45,6 @@ NO_HINTS = Hints()
 class HintedTable(NamedTuple):
     table: pa.Table
     hints: Hints = NO_HINTS
-
-
-class Columns(Protocol):
-    """Reads a partition's columns one at a time."""
-
-    schema: pa.Schema
-
-    def read(self, name: str) -> pa.ChunkedArray: ...
-
-    def head(self, name: str, length: int) -> pa.Array: ...
 
 
 class Partition(ABC):
@@ -110,10 +100,6 @@ class Partition(ABC):
 
     def stored_file(self) -> StoredFile | None:
         """The one file that holds it, if there is one."""
-        return None
-
-    def column_reader(self) -> Columns | None:
-        """None unless one column is as quick to read from here as from a cached copy."""
         return None
 
     def matching(self, patterns: Sequence[str]) -> "Partition":

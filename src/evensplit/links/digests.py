@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 import pyarrow as pa
 
 from evensplit.columns.binning import WIDTH_BINS
-from evensplit.columns.deferred import Readers
 from evensplit.columns.inference.fixed_columns import require_compared
 from evensplit.columns.merging import merge_partitions
 from evensplit.columns.reduction import reduce_partition, request_partition
 from evensplit.columns.sketch_columns import end_to_end, sketch_name
 from evensplit.columns.stacking import Stack
+from evensplit.columns.whole import Whole
 from evensplit.inputs.partition import NO_HINTS, Hints, Partition
 from evensplit.links.kinds import link_kinds
 from evensplit.links.link_kind import PartitionCells, Pieces
@@ -63,10 +63,10 @@ def merge_digests(
     options: ColumnOptions,
     known: Schema | None = None,
     width_bins: int = WIDTH_BINS,
-    deferred: Mapping[str, Readers] | None = None,
+    whole: Whole | None = None,
 ) -> CompactTable:
     """Join the digests into one table, in order. `digests` is emptied to free memory."""
-    return merge_partitions(digests, options, known, width_bins, deferred, _join_sketches)
+    return merge_partitions(digests, options, known, width_bins, whole, _join_sketches)
 
 
 def _join_sketches(

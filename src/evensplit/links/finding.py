@@ -30,6 +30,13 @@ def find_links(
     return sparing_the_input(links, n_input, table.n_rows)
 
 
+def find_all_links(table: CompactTable, options: ColumnOptions) -> Links:
+    """Every link, whatever it would do to the sizes."""
+    return Links.of(
+        [one for kind in link_kinds() for one in kind.link(table, options)], table.n_rows
+    )
+
+
 def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:
     """The links by which to audit a split made elsewhere.
 

@@ -55,6 +55,6 @@ def _name_rows(rows: np.ndarray, table: CompactTable) -> list:
     keys = pa.nulls(len(rows)) if table.keys is None else table.keys.take(rows)
     return [
         pa.DictionaryArray.from_arrays(places, list(table.partitions)),
-        rows - starts[places] + 1,
+        (rows - starts[places] if table.positions is None else table.positions[rows]) + 1,
         keys,
     ]

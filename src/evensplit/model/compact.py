@@ -106,6 +106,12 @@ class CompactTable:
     """Without a key: the part of `contents[:, 0]` that comes from a column of unique ids."""
     fixed: FixedFiles = field(default_factory=dict)
     """The partitions that belong to fixed subsets. When splitting, their rows come last."""
+    numbering: Sequence[str] = ()
+    """The columns, by identity, that do not count when rows are compared, such as row numbers."""
+    id_column: str | None = None
+    """The identity of the column that `id_hashes` comes from."""
+    positions: NDArray[np.int64] | None = None
+    """If the table is a sample: each row's position in its partition."""
 
     @property
     def n_rows(self) -> int:
@@ -148,12 +154,14 @@ class CompactTable:
             },
             places=_take(self.places, rows),
             id_hashes=_take(self.id_hashes, rows),
+            positions=_take(self.positions, rows),
             **{name: _take(getattr(self, name), rows) for name in per_row},
         )
 
     def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
         """Each row's partition, and its number there, counted from 1."""
-        return locate_rows(self.partitions, rows)
+        names, numbers = locate_rows(self.partitions, rows)
+        return names, numbers if self.positions is None else self.positions[rows] + 1
 
     def sample_rows(self, most: int, generator: np.random.Generator) -> NDArray[np.int64]:
         return draw_rows(self.n_rows, self.key_order, most, generator)

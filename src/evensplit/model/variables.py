@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.model.counts import Counts
 from evensplit.model.union_find import link_rows
 
 MISSING = 255
@@ -62,6 +63,10 @@ class Variables:
 
     Neighbouring values of a continuous target may share a rank.
     """
+    repeats: NDArray[np.int32] | None = None
+    """For the engine: how many like rows of its unit each row stands for. None means one."""
+    elsewhere: Counts | None = None
+    """For the engine: further rows that are already placed, which the totals must include."""
 
     @property
     def n_rows(self) -> int:

@@ -8,7 +8,6 @@ from kedro.io import AbstractDataset, DataCatalog
 from kedro.pipeline import Pipeline
 from kedro.runner import SequentialRunner
 
-from evensplit.datasets.compact_table import CompactTableDataset
 from evensplit.datasets.fixed_input import InputWithFixedDataset
 from evensplit.datasets.partitions import InputDataset
 from evensplit.errors import InputError, some_of
@@ -51,16 +50,12 @@ class JobCatalog:
         return self._catalog[f"{self._scope.prefix}summary"].load()
 
     def point_at(self, run: RunFolder, digests_of: RunFolder) -> None:
-        self._move(self._places, run)
+        self._move([*self._places, f"{self._scope.prefix}shelf"], run)
         self._move([f"{self._scope.prefix}previous_digests"], digests_of)
         self._set_parameter("run_id", run.id)
-        if self._scope.nodes.nodes == self._scope.whole.nodes:
-            for name in self._places:
-                if isinstance(dataset := self._catalog[name], CompactTableDataset):
-                    dataset.stays_in_process = True
 
     def lacks_table(self, files: list[str]) -> bool:
-        """Whether these nodes read a compact table that the run which made them did not store."""
+        """Whether these nodes read a compact table that the run which made them has dropped."""
         table, placement = (f"{self._scope.prefix}{it}" for it in ("compact_table", "placement"))
         stored = set(map(self._owner, files))
         return table in self._scope.nodes.inputs() - stored and placement in stored

@@ -1,6 +1,6 @@
 """Runs the search for entities on a table, and turns what it finds into groups."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.entities.finding import Roles, search
-from evensplit.columns.entities.sampling import Rows, draw_rows
+from evensplit.columns.entities.sampling import Rows, draw_rows, sample_size
 from evensplit.columns.grouping import IdColumns
 from evensplit.columns.inference.decisions import Request
 from evensplit.columns.inference.id_columns import names_position, stem_of
@@ -69,6 +69,15 @@ def keep_entities(
         ids.ids.clear()
 
 
+def entity_ids(entity: Entity, pieces_of: Callable[[str], Sequence[pa.Array]]) -> Texts:
+    """Each row's id. `pieces_of` gives the cells of a column, by its name."""
+    name = entity.columns[-1]
+    if entity.pattern:
+        return unify([capture(plain(it), name, entity.pattern) for it in pieces_of(name)])
+    columns = [found_ids(pieces_of(it)) for it in entity.columns]
+    return ids_of_both(columns) if len(columns) > 1 else columns[0]
+
+
 class _Table:
     def __init__(
         self,
@@ -110,7 +119,8 @@ class _Table:
         self, key_order: NDArray | None, timeline: Timeline | None, earlier: Sequence[Entity]
     ) -> list[Entity]:
         ids, requests = self.ids, self._sampled_columns()
-        rows = draw_rows(self.stack.contents[:, 0], key_order)
+        whole = self.stack.whole
+        rows = draw_rows(self.stack.contents[:, 0], key_order, sample_size(self.stack.full_size))
         take = Rows(rows).of
         cells = {it.name: take(own) for it in requests.values() if (own := self.pieces(it.name))}
         if timeline:
@@ -137,7 +147,7 @@ class _Table:
             earlier={it.name for it in earlier if it.use != "position"},
             has_content=any({"prose", "nested"} & it for it in self.stack.left_out.values()),
         )
-        return search(cells, roles, rows, ids.contents[rows, 0])
+        return search(cells, roles, whole.rows[rows] if whole else rows, ids.contents[rows, 0])
 
     def _sampled_columns(self) -> dict[str, Request]:
         usable = [
@@ -147,7 +157,7 @@ class _Table:
         ]
 
         def rank(place: int) -> tuple[bool, int]:
-            held = dict.get(self.stack.pieces, usable[place]) or [None]
+            held = self.stack.pieces.get(usable[place]) or [None]
             is_text = isinstance(held[0], pa.DictionaryArray) or usable[place] in self.ids.cells
             is_first = is_text or self.requests[usable[place]].role == "key"
             return not is_first, min(place, len(usable) - 1 - place)
@@ -156,13 +166,10 @@ class _Table:
         return {it: self.requests[it] for it in chosen}
 
     def ids_of(self, entity: Entity) -> Texts:
-        name, identity = entity.columns[-1], self.identities[entity.columns[-1]]
-        if entity.pattern:
-            return unify([capture(plain(it), name, entity.pattern) for it in self.pieces(name)])
-        if len(entity.columns) == 1 and identity in self.ids.ids:
+        identity = self.identities[entity.columns[-1]]
+        if not entity.pattern and len(entity.columns) == 1 and identity in self.ids.ids:
             return self.ids.ids[identity]
-        columns = [found_ids(self.pieces(it)) for it in entity.columns]
-        return ids_of_both(columns) if len(columns) > 1 else columns[0]
+        return entity_ids(entity, self.pieces)
 
     def apply(self, entity: Entity, cells: Texts | None) -> None:
         ids, identity = self.ids, self.identities[entity.columns[-1]]

@@ -30,9 +30,10 @@ def sample_size(n_rows: int) -> int:
     return max(FEWEST_ROWS, int(ROWS_PER_ROOT * n_rows**0.5))
 
 
-def draw_rows(hashes: NDArray[np.uint64], key_order: NDArray | None) -> NDArray[np.intp]:
+def draw_rows(
+    hashes: NDArray[np.uint64], key_order: NDArray | None, wanted: int
+) -> NDArray[np.intp]:
     """Sample the rows with the lowest hashes (of their keys, if there are any), in hash order."""
-    wanted = sample_size(len(hashes))
     if key_order is not None:
         return key_order[:wanted].astype(np.intp)
     rows = np.flatnonzero(hashes <= np.uint64(min(2**64 * wanted // len(hashes), 2**64 - 1)))

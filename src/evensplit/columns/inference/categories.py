@@ -27,23 +27,27 @@ _FEW = 10
 
 
 def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:
-    """Each row's category, and the categories by name, each in its commonest spelling.
-
-    Letter case is ignored from three characters up. Shorter codes, such as a and A, may rely on it.
-    Full-width letters and half-width kana count as the ordinary ones.
-    """
-    spellings = narrow = texts.distinct
-    if (is_wide := matches(spellings, _OTHER_WIDTH)).any():
-        narrow = pc.if_else(is_wide, pc.utf8_normalize(spellings, "NFKC"), spellings)
-    is_short = pc.less(pc.utf8_length(narrow), 3)
-    lower = pc.utf8_lower(narrow)
-    category_of = codes_of(pc.if_else(is_short, narrow, lower).dictionary_encode())
+    """Each row's category, and the categories by name, each in its commonest spelling."""
+    spellings = texts.distinct
+    folded = fold_categories(spellings)
+    category_of, lower = codes_of(folded.dictionary_encode()), pc.utf8_lower(folded)
     choices = pa.table({"lower": lower, "rarity": -texts.sizes(), "spelling": spellings})
     ranked = to_numpy(pc.sort_indices(choices, [(by, "ascending") for by in choices.column_names]))
     _, firsts = np.unique(category_of[ranked], return_index=True)
     chosen = ranked[np.sort(firsts)]
     place = np.argsort(category_of[chosen]).astype(np.int32)
     return texts.spread(place[category_of], -1), spellings.take(chosen).to_pylist()
+
+
+def fold_categories(spellings: pa.Array) -> pa.Array:
+    """Make the spellings of one category equal.
+
+    Letter case is ignored from three characters up. Shorter codes, such as a and A, may rely on it.
+    Full-width letters and half-width kana count as the ordinary ones.
+    """
+    if (is_wide := matches(spellings, _OTHER_WIDTH)).any():
+        spellings = pc.if_else(is_wide, pc.utf8_normalize(spellings, "NFKC"), spellings)
+    return pc.if_else(pc.less(pc.utf8_length(spellings), 3), spellings, pc.utf8_lower(spellings))
 
 
 def feature_texts(texts: Texts) -> Texts:

@@ -11,7 +11,7 @@ from evensplit.columns.parsing.stacked import Texts, unify
 from evensplit.columns.parsing.tags import are_marked, mark_lists, mark_literals, split_tags
 from evensplit.errors import InputError
 from evensplit.inputs.text_numbers import are_missing
-from evensplit.model.buffers import TEXT, codes_of, matches, plain, to_numpy
+from evensplit.model.buffers import TEXT, bytes_and_offsets, codes_of, matches, plain, to_numpy
 
 _LIST_LITERAL = r"(?s)^\[.*\]$"
 _PUNCTUATION_AT_ENDS = r"^[[:punct:]\pP\pZ]+|[[:punct:]\pP\pZ]+$"
@@ -69,10 +69,19 @@ def without_placeholders(ids: Texts) -> Texts:
     """Make placeholder ids (`NA`, `unknown`, `[deleted]`, -1) missing, so that they link
     no rows.
     """
-    bare = pc.replace_substring_regex(ids.distinct, _PUNCTUATION_AT_ENDS, "")
-    is_nobody = are_missing(ids.distinct) | are_missing(bare) | matches(bare, _PLACEHOLDER)
-    is_nobody |= matches(ids.distinct, "^-1$")
-    return ids.recoded(pc.if_else(is_nobody, None, ids.distinct))
+    is_nobody = to_numpy(pc.equal(ids.distinct, "-1"))
+    # The patterns are slow, and most ids can be cleared by their many digits.
+    doubtful = np.flatnonzero(_count_digits(ids.distinct) < 2)
+    texts = ids.distinct.take(doubtful)
+    bare = pc.replace_substring_regex(texts, _PUNCTUATION_AT_ENDS, "")
+    is_nobody[doubtful] |= are_missing(texts) | are_missing(bare) | matches(bare, _PLACEHOLDER)
+    return ids.recoded(pc.if_else(is_nobody, None, ids.distinct)) if is_nobody.any() else ids
+
+
+def _count_digits(texts: pa.Array) -> np.ndarray:
+    content, ends = bytes_and_offsets(texts)
+    is_digit = content[: ends[-1]] - np.uint8(ord("0")) < 10
+    return np.diff(np.append(np.int32(0), is_digit.cumsum(dtype=np.int32))[ends])
 
 
 def holds_lists(cells: pa.Array) -> bool:

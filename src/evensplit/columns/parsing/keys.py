@@ -1,5 +1,7 @@
 """Keys and group ids: their text, their order, and which of them repeat."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from evensplit.columns.parsing.hashing import hash_keys, sort_hashes
 from evensplit.errors import InputError, some_of
 from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
-from evensplit.model.compact import CompactTable
+from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.union_find import link_rows
 
 
@@ -55,6 +57,8 @@ def encode_ids(cells: pa.Array) -> pa.DictionaryArray:
     value.
     """
     encoded = (cells if is_number(cells.type) else as_text(cells)).dictionary_encode()
+    if pa.types.is_integer(cells.type):
+        return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(TEXT))
     ids = pc.utf8_trim_whitespace(as_text(plain(encoded.dictionary)))
     if pc.any(pc.ends_with(ids, ".0")).as_py():
         ids = pc.replace_substring_regex(ids, r"^(-?\d+)\.0$", r"\1")
@@ -84,14 +88,18 @@ def require_unique_keys(table: CompactTable) -> None:
     if not len(repeated):  # They were repeated only among rows that have been taken out.
         return
     rows = [np.flatnonzero(table.equal_keys == number) for number in repeated[:3]]
-    places = [
-        f"{table.keys[own[0]].as_py()!r} in "
-        + some_of(list(dict.fromkeys(table.locate(own)[0])), limit=3)
-        for own in rows
-    ]
-    more = f"; and {len(repeated) - len(rows):,} more" if len(repeated) > len(rows) else ""
-    column = next(column.name for column in table.schema.columns if column.role == "key")
-    raise InputError(
+    found = {table.keys[own[0]].as_py(): table.locate(own)[0] for own in rows}
+    raise repeated_key_error(table.schema, found, len(repeated))
+
+
+def repeated_key_error(
+    schema: Schema, found: Mapping[str, Sequence[str]], count: int
+) -> InputError:
+    """`found` has the partitions of a few of the `count` keys that are repeated."""
+    places = [f"{key!r} in {some_of(list(dict.fromkeys(own)), 3)}" for key, own in found.items()]
+    more = f"; and {count - len(found):,} more" if count > len(found) else ""
+    column = next(column.name for column in schema.columns if column.role == "key")
+    return InputError(
         f"The key {column!r} is repeated: {'; '.join(places)}{more}. If rows that share it "
         "belong together, name it under groups (--groups) instead."
     )

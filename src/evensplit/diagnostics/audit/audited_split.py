@@ -11,6 +11,7 @@ from evensplit.engine.gaps import Gap
 from evensplit.engine.quotas import Quotas
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
+from evensplit.model.counts import Counts, Totals
 from evensplit.model.past_runs import PastRuns
 from evensplit.options.split import SplitOptions
 
@@ -24,6 +25,8 @@ class Origin:
     is_pinned: NDArray[np.bool_] | None = None
     """A mask of the rows whose subset was fixed in advance. None if there were none."""
     past: PastRuns = field(default_factory=PastRuns)
+    totals: Totals | None = None
+    """The counts of all rows, if the audit is given only a sample and the rows that may leak."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class AuditedSplit:
     origin: Origin
     quotas: Quotas
     threads: int | None
+    counts: Counts
+    """Of all rows, even if `split` has only a sample."""
+    n_groups: NDArray[np.int64]
+    """For each subset."""
 
     @property
     def drifting(self) -> list[str]:

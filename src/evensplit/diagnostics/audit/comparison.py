@@ -21,6 +21,8 @@ from evensplit.diagnostics.stats.fair_splits import (
 from evensplit.diagnostics.stats.sides import SamplingUnits, Sides
 from evensplit.diagnostics.stats.significance import WEIGHTS, weigh_evidence
 from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
+from evensplit.engine.units import label_counts
+from evensplit.model.counts import Counts
 from evensplit.model.variables import Variables
 from evensplit.options.audit import AuditOptions
 from evensplit.options.workers import WorkerOptions
@@ -129,6 +131,35 @@ def count_split(
         sizes=sizes,
         options=options,
     )
+
+
+def count_labels(split: CountedSplit) -> Counts:
+    labels, holders = split.variables.labels.counts, split.bins.label_rows(split.counts).T
+    if labels.data.max(initial=1) > 1:
+        return Counts(
+            split.sizes, label_counts(labels, split.assignment, len(split.names)), holders
+        )
+    return Counts(split.sizes, holders, holders)
+
+
+def with_label_shares(sample: CountedSplit, whole: Counts) -> CountedSplit:
+    """A sample's split, with each label's rows spread over the subsets as they are in the whole.
+
+    A sample of an exact split is only as even as chance, so now and then it would seem shifted.
+    """
+    bins, counted = sample.bins, count_labels(sample).holders
+    weights = measures.divide(whole.holders, whole.sizes) * sample.sizes
+    shares = measures.divide(weights, weights.sum(axis=1, keepdims=True))
+    wanted = np.diff(np.rint(shares.cumsum(axis=1) * counted.sum(axis=1, keepdims=True)), prepend=0)
+    nos = bins.ranges.starts[: bins.n_labels]
+    moved = np.clip((wanted - counted).T, -sample.counts[:, nos + 1], sample.counts[:, nos]).astype(
+        np.int32
+    )
+    counts, fine_counts = sample.counts.copy(), sample.fine_counts.copy()
+    for own in (counts, fine_counts):
+        own[:, nos] -= moved
+        own[:, nos + 1] += moved
+    return replace(sample, counts=counts, fine_counts=fine_counts)
 
 
 def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from evensplit.diagnostics.stats.fair_splits import (
 )
 from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.typed_frames import frame_of_rows
+from evensplit.model.counts import Totals
 from evensplit.workers.blocks import sum_of_blocks
 
 MOST_PAIRED_LABELS = 256
@@ -32,7 +33,9 @@ _MEANINGS = {
 }
 
 
-def label_set_table(split: CountedSplit, shares: tuple[float, ...]) -> pd.DataFrame:
+def label_set_table(
+    split: CountedSplit, shares: tuple[float, ...], totals: Totals | None
+) -> pd.DataFrame:
     values: list[tuple[NDArray, float]] = []
     rows = split.bins.label_rows(split.counts)
     if rows.any():
@@ -45,6 +48,10 @@ def label_set_table(split: CountedSplit, shares: tuple[float, ...]) -> pd.DataFr
             (odds_gap(pairs, sizes), _chance_of_pairs(split, pairs.sum(axis=0), rng)),
             (rate_error(rows, sizes), _median(rate_error(drawn_rows, drawn_sizes))),
         ]
+    if totals and values:  # The chance of a sample would be no yardstick for all the rows.
+        rows, sizes = totals.counts.holders.T, totals.counts.sizes
+        values[0] = np.abs(sizes - sizes.sum() * np.array(shares)).mean(), np.nan
+        values[1], values[3] = (odds_gap(rows, sizes), np.nan), (rate_error(rows, sizes), np.nan)
     lines = [(name, *pair, _MEANINGS[name]) for name, pair in zip(_MEANINGS, values, strict=False)]
     return frame_of_rows(lines, _TYPES)
 

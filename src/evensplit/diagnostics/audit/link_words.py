@@ -84,7 +84,7 @@ def name_rows(table: CompactTable, rows: NDArray) -> list[str]:
     if table.keys is not None:
         return table.keys.take(rows).to_pylist()
     if len(table.partitions) < 2:
-        return [f"row {row + 1}" for row in rows.tolist()]
+        return [f"row {number}" for number in table.locate(rows)[1].tolist()]
     shown = {name: f"{file.subset}/{file.name}" for name, file in table.fixed.items()}
     places = zip(*table.locate(rows), strict=True)
     return [f"{shown.get(name, name)}, row {number}" for name, number in places]

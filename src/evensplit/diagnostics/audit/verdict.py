@@ -11,7 +11,12 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit import checks
 from evensplit.diagnostics.audit.audited_split import AuditedSplit, Origin
-from evensplit.diagnostics.audit.comparison import MOST_DRAWS, CountedSplit, count_split
+from evensplit.diagnostics.audit.comparison import (
+    MOST_DRAWS,
+    count_labels,
+    count_split,
+    with_label_shares,
+)
 from evensplit.diagnostics.audit.distributions import distribution_table
 from evensplit.diagnostics.audit.histograms import histogram_table
 from evensplit.diagnostics.audit.label_sets import MOST_PAIRED_LABELS, label_set_table
@@ -60,9 +65,20 @@ def audit_split(
     made = origin or Origin(_observed_plan(names, sizes))
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
     split = count_split(table.variables, assignment, names, reference, options, table.key_order)
-    quotas = _quotas(table, made.options, sizes)
+    if totals := made.totals:
+        split, quotas, counts = (
+            with_label_shares(split, totals.counts),
+            Quotas(*totals.quotas),
+            totals.counts,
+        )
+        n_groups = np.array([it.n_values for it in totals.groups])
+    else:
+        quotas, counts = _quotas(table, made.options, sizes), count_labels(split)
+        n_groups = bincount(split.subset_of_piece, None, len(names))
     threads = workers.threads if workers else None
-    audited = AuditedSplit(table, links, split, origin is not None, made, quotas, threads)
+    audited = AuditedSplit(
+        table, links, split, origin is not None, made, quotas, threads, counts, n_groups
+    )
     return _gather(audited, [check(audited) for check in _CHECKS])
 
 
@@ -108,10 +124,10 @@ def _gather(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Audit:
         distributions=distribution_table(split),
         histograms=histogram_table(split),
         row_unit=audited.table.row_unit,
-        label_measures=label_set_table(split, audited.origin.options.shares),
+        label_measures=label_set_table(split, audited.origin.options.shares, audited.origin.totals),
         leaks=_leak_table(gravest_first, options),
-        set_aside=_set_aside(audited.table, split),
-        notes=tuple(_notes(split, outcomes)),
+        set_aside=_set_aside(audited),
+        notes=tuple(_notes(audited, outcomes)),
         prepositions={seen.check: seen.cases.preposition for seen in observed if seen.cases},
         **fields,
     )
@@ -179,13 +195,22 @@ def _leak_table(observed: Sequence[Observation], options: AuditOptions) -> pd.Da
     return pd.concat([frame_of_rows([], _LEAK_TYPES), *tables], ignore_index=True)
 
 
-def _set_aside(table: CompactTable, split: CountedSplit) -> pd.DataFrame:
+def _set_aside(audited: AuditedSplit) -> pd.DataFrame:
+    table, split, holders = audited.table, audited.split, audited.counts.holders.sum(axis=1)
+    is_constant = ~split.scored & ~split.bins.is_mirror
+    is_constant[: len(holders)] &= (holders == 0) | (holders == audited.counts.sizes.sum())
     rows = [(role.name, role.kind) for role in table.schema.columns if role.role == "carried"]
-    rows += [(name, "constant") for name in split.bins.names[~split.scored & ~split.bins.is_mirror]]
+    rows += [(name, "constant") for name in split.bins.names[is_constant]]
     return frame_of_rows(rows, {"variable": str, "reason": str})
 
 
-def _notes(split: CountedSplit, outcomes: Sequence[Outcome]) -> Iterator[str]:
+def _notes(audited: AuditedSplit, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    split = audited.split
+    if audited.origin.totals:
+        yield (
+            f"Sizes, label counts and leaks are those of all {audited.counts.sizes.sum():,} rows. "
+            f"Shifts and distributions were judged on a sample of {split.sizes.sum():,}."
+        )
     if split.n_draws < MOST_DRAWS:
         yield (
             f"With so many bins, chance bands rest on {split.n_draws} fair splits instead of "

@@ -11,7 +11,7 @@ from evensplit.diagnostics.stats.bins import Bins
 from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.measures import MEASURES
 from evensplit.diagnostics.stats.sides import SamplingUnits
-from evensplit.diagnostics.sweep.trials import Ratio, Trials, by_ratio
+from evensplit.diagnostics.sweep.trials import Ratio, Trials, by_ratio, shrunk
 from evensplit.engine.assignment import assign_rows
 from evensplit.model.variables import Variables
 from evensplit.options.split import TRAIN, SplitOptions
@@ -55,6 +55,7 @@ def balanced_trials(
     ratios: Sequence[Ratio],
     options: SweepOptions,
     workers: WorkerOptions | None,
+    shrink: float = 1,
 ) -> tuple[list[Trials], list[str]]:
     """Make and score balanced splits at each ratio. Also returns notes on any shortcuts taken."""
     sample = _take_sample(variables, bins, units, totals, options.seed)
@@ -64,10 +65,12 @@ def balanced_trials(
     if _cells(sample.variables) > 2 * _CELLS_PER_SPLIT or bins.n_labels > _MANY_LABELS:
         n_trials = 1
     items = [(ratio, trial) for ratio in ratios for trial in range(n_trials)]
-    scores = run_each(partial(_score_trial, sample, options), items, workers, "Balanced splits")
+    scores = run_each(
+        partial(_score_trial, sample, options, shrink), items, workers, "Balanced splits"
+    )
 
     notes = []
-    if sample.coverage < 1:
+    if sample.coverage < 1 and shrink == 1:
         notes.append(
             f"Balanced splits were made on a sample of {sample.variables.n_rows:,} of the "
             f"{variables.n_rows:,} rows. Their scores are estimates for the full size, as if "
@@ -107,7 +110,9 @@ def _take_sample(
     return _Sample(variables.take(rows), bins.take(rows), None, totals, effort)
 
 
-def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]) -> NDArray:
+def _score_trial(
+    sample: _Sample, options: SweepOptions, shrink: float, item: tuple[Ratio, int]
+) -> NDArray:
     ratio, trial = item
     names = [TRAIN, *(f"held_{place}" for place in range(1, len(ratio)))]
     plan = SplitOptions.of(
@@ -120,6 +125,8 @@ def _score_trial(sample: _Sample, options: SweepOptions, item: tuple[Ratio, int]
     )
     subsets = assign_rows(sample.variables, plan, row_order=sample.row_order)
     counts = _at_full_size(*count_bins(sample.bins, subsets, len(ratio)), sample)
+    if shrink < 1:
+        counts = shrunk(counts, sample.totals, sample.bins.ranges, shrink)
     return MEASURES[options.measure](counts[1:], counts[0], sample.bins.ranges)[None]
 
 

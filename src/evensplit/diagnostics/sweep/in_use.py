@@ -57,7 +57,7 @@ class SplitInUse:
         """The hold-out with the smallest effective size. None for folds or a planned split."""
         if self.are_folds or self.assignment is None:
             return None
-        real = (hold_outs.real(self.assignment == place) for place in self._train_first[1:])
+        real = (hold_outs.real(self.assignment, place) for place in self._train_first[1:])
         return min(real, key=lambda held: held.worth)
 
     def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:

@@ -39,11 +39,11 @@ class Supply:
 
     @property
     def n_units(self) -> int:
-        return self.hold_outs.units.count
+        return self.hold_outs.groups.n_values
 
     @property
     def unit(self) -> str:
-        return "groups" if self.hold_outs.units.are_groups else "rows"
+        return "groups" if self.hold_outs.are_groups else "rows"
 
     def examples_in(self, share: float) -> NDArray[np.int64]:
         if share in self.after_cuts:

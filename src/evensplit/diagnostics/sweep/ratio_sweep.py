@@ -21,6 +21,7 @@ from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio, Trials, random_trials
 from evensplit.engine.units import unit_labels
 from evensplit.errors import InputError, some_of
+from evensplit.model.counts import Totals
 from evensplit.model.timeline import Timeline
 from evensplit.model.variables import Variables
 from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions
@@ -44,17 +45,19 @@ def sweep_ratios(
     workers: WorkerOptions | None = None,
     expects_drift: bool = False,
     timeline: Timeline | None = None,
+    whole: Totals | None = None,
 ) -> Sweep:
     """Score random and balanced splits at each ratio, and advise on them and on the split `in_use`.
 
     With a `row_order`, shuffling the rows does not change the result. With a `timeline`, each
-    ratio's cut in time replaces its balanced splits.
+    ratio's cut in time replaces its balanced splits. With the counts of a `whole`, the variables
+    are a sample of its rows, and the results are estimates for all of them.
     """
     bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
     totals = count_all(bins, variables)
     scored = bins.scored(totals)
     likeness = measure_likeness(variables, units, options.seed) if units.are_groups else 0
-    supply = _supply(variables, bins, HoldOuts(units, likeness), totals)
+    supply = _supply(variables, bins, HoldOuts(units, likeness, whole), totals)
     supply = replace(supply, expects_drift=expects_drift)
     ratios = _ratios(in_use, supply, options)
     _require_room(ratios, int(scored.sum()), options)
@@ -64,6 +67,13 @@ def sweep_ratios(
         possible, supply = list(counts), _after_cuts(supply, counts, bins, totals, in_use)
     notes = _notes(bins, bins.varies(totals), ratios, possible)
 
+    # Chance differences shrink with the root of the number of groups.
+    shrink = min(units.count / supply.n_units, 1) ** 0.5
+    if whole:
+        notes.append(
+            f"Scores, and the groups that have each label, are estimated from a sample of "
+            f"{variables.n_rows:,} of the {whole.counts.sizes.sum():,} rows."
+        )
     trials: list[Trials] = []
     if possible and scored.any():
         n_trials = _affordable_trials(possible, len(bins.names), options)
@@ -72,11 +82,13 @@ def sweep_ratios(
                 f"To save memory, each ratio has {n_trials} of {options.trials} random splits."
             )
         fewer = options.model_copy(update={"trials": n_trials})
-        trials += random_trials(bins, units, possible, fewer, workers)
+        trials += random_trials(bins, units, possible, fewer, workers, shrink)
         if timeline:
             trials += cut_trials(counts, bins, options)
         elif options.balanced_trials:
-            made, cuts = balanced_trials(variables, bins, units, totals, possible, options, workers)
+            made, cuts = balanced_trials(
+                variables, bins, units, totals, possible, options, workers, shrink
+            )
             trials, notes = trials + made, notes + cuts
     trials = [replace(some, scores=some.scores[..., scored]) for some in trials]
     trials.sort(key=lambda some: ratios.index(some.ratio))
@@ -130,6 +142,11 @@ def _supply(variables: Variables, bins: Bins, hold_outs: HoldOuts, totals: NDArr
     varies, examples = bins.varies(totals), bins.label_rows(totals)
     if hold_outs.units.are_groups:
         examples = np.bincount(unit_labels(variables).indices, minlength=bins.n_labels)
+    if whole := hold_outs.whole:
+        rows, sampled = whole.counts.holders.sum(axis=1), bins.label_rows(totals)
+        per_row = (examples + 1) / (sampled + 1)
+        examples = np.minimum(np.ceil(rows * per_row), hold_outs.groups.n_values).astype(np.int64)
+        varies[: bins.n_labels] = (rows > 0) & (rows < whole.counts.sizes.sum())
     labels = np.flatnonzero(varies[: bins.n_labels])
     # Features rule out no ratio: the interval of a score already covers their chance divergence.
     is_feature = bins.roles[bins.scored(totals)] == "feature"

@@ -42,8 +42,12 @@ def random_trials(
     ratios: Sequence[Ratio],
     options: SweepOptions,
     workers: WorkerOptions | None = None,
+    shrink: float = 1,
 ) -> list[Trials]:
-    """Score random splits. A trial uses one shuffle at every ratio, so only the sizes differ."""
+    """Score random splits. A trial uses one shuffle at every ratio, so only the sizes differ.
+
+    Their deviations are multiplied by `shrink`, which makes a sample's like those of the whole.
+    """
     # The bundles must also suit the hold-outs' combined share.
     shares = [share for ratio in ratios for share in (*ratio[1:], 1 - ratio[0])]
     batches = [(ratio, first) for ratio in ratios for first in range(0, options.trials, _BATCH)]
@@ -51,10 +55,17 @@ def random_trials(
     for block in bins.blocks():
         rng = np.random.default_rng(options.seed)
         bundles = deal_bundles(bins, units, shares, rng, block=block)
-        score = partial(_score_batch, bundles, bins.ranges.part(block), options)
+        score = partial(_score_batch, bundles, bins.ranges.part(block), options, shrink)
         blocks.append(run_each(score, batches, workers, "Random splits"))
     scores = [np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)]
     return by_ratio(ratios, "random", scores)
+
+
+def shrunk(counts: NDArray, totals: NDArray, ranges: BinRanges, shrink: float) -> NDArray:
+    """Counts per bin, with deviations from an even share of `totals` multiplied by `shrink`."""
+    first = slice(ranges.starts[1])
+    even = counts[..., first].sum(axis=-1, keepdims=True) * totals / totals[first].sum()
+    return even + shrink * (counts - even)
 
 
 def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> list[Trials]:
@@ -67,9 +78,15 @@ def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> li
 
 
 def _score_batch(
-    bundles: Bundles, ranges: BinRanges, options: SweepOptions, batch: tuple[Ratio, int]
+    bundles: Bundles,
+    ranges: BinRanges,
+    options: SweepOptions,
+    shrink: float,
+    batch: tuple[Ratio, int],
 ) -> NDArray:
     ratio, first = batch
     rng = np.random.default_rng([options.seed, 1, first])
     held, train = draw_splits(bundles, ratio[1:], min(_BATCH, options.trials - first), rng)
+    if shrink < 1:
+        held, train = (shrunk(it, bundles.totals, ranges, shrink) for it in (held, train))
     return np.stack([MEASURES[options.measure](part, train, ranges) for part in held], axis=1)

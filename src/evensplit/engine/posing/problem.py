@@ -12,6 +12,7 @@ from evensplit.engine.covering import must_appear
 from evensplit.engine.posing.profiles import as_int32
 from evensplit.engine.posing.strata import Strata
 from evensplit.engine.rounding import attainable_shares, rounded
+from evensplit.model.counts import Counts
 from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
 
@@ -92,6 +93,7 @@ def pose_problem(
     pins: NDArray[np.int32] | None,
     options: SplitOptions,
     sizes: Sequence[int] | None = None,
+    elsewhere: Counts | None = None,
 ) -> Problem:
     """`pins` has a subset number for each unit that stays put, and -1 for the others."""
     amounts, copies = strata.amounts, strata.copies
@@ -99,12 +101,18 @@ def pose_problem(
     n_holders, squares = (_sum_of_powers(amounts, copies, strata.n_hard, power) for power in (0, 2))
     by_size = _sum_of_powers(amounts, copies * amounts.data[: len(copies)], strata.n_hard, 1)
     required = np.zeros((len(strata.weights), len(options.shares)), bool)
-    required[: 1 + strata.n_labels] = must_appear(n_holders[: 1 + strata.n_labels], options)
+    counted, pinned = slice(1 + strata.n_labels), np.zeros(required.shape)
+    all_holders, n_units = n_holders[counted].copy(), float(len(strata.of_unit))
+    if elsewhere:  # Their groups are unknown, so they are taken to be like those at hand.
+        pinned[counted] = np.vstack([elsewhere.sizes, elsewhere.amounts])
+        all_holders[1:] += elsewhere.holders.sum(axis=1)
+        growth = 1 + elsewhere.sizes.sum() / (copies @ amounts.data[: len(copies)])
+        squares, by_size, n_units = squares * growth, by_size * growth, round(n_units * growth)
+    required[counted] = must_appear(all_holders, options)
     required[SIZE] = True
-    pinned = np.zeros(required.shape)
     if pins is not None:
         held = _pinned_per_profile(strata, pins, len(options.shares))
-        pinned, copies = amounts.T @ held, copies - held.sum(axis=1)
+        pinned, copies = pinned + amounts.T @ held, copies - held.sum(axis=1)
         amounts = amounts[copies > 0]
     profiles = np.flatnonzero(copies)
     copies = copies[profiles]
@@ -131,7 +139,7 @@ def pose_problem(
         sizes=unit_sizes,
         weights=strata.weights,
         typical=np.maximum(free_totals, 1) / np.maximum(n_holders, 1),
-        terms=set_terms(aims, strata.weights[hard], len(strata.of_unit), options),
+        terms=set_terms(aims, strata.weights[hard], int(n_units), options),
         n_labels=strata.n_labels,
         has_counts=strata.has_counts,
         all_ones=bool(incidence.amounts.max() == 1),

@@ -48,10 +48,10 @@ class Strata(NamedTuple):
 def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -> Strata:
     hard, soft = _hard_marks(variables), _soft_marks(variables)
     marks = hard[0] if len(hard + soft) == 1 else hstack(hard + soft, format="csr")
-    rows, units = _profiles(marks, variables.units, salt)
+    rows, units = _profiles(marks, variables, salt)
     n_marks = marks.shape[1]
     if (coarse := _coarse_features(variables, units)) is not None:
-        rows, units = _profiles(hstack([marks, coarse], format="csr"), variables.units, salt)
+        rows, units = _profiles(hstack([marks, coarse], format="csr"), variables, salt)
 
     n_labels = variables.labels.counts.shape[1]
     marked = rows.matrix.tocsc()
@@ -85,14 +85,16 @@ def _holders_of_counts(labels: csc_array) -> csc_array:
     return labels[:, np.flatnonzero((labels > 1).sum(axis=0))].sign()
 
 
-def _profiles(
-    marks: csr_array, units: NDArray[np.int32] | None, salt: np.uint64
-) -> tuple[Profiles, Profiles]:
+def _profiles(marks: csr_array, variables: Variables, salt: np.uint64) -> tuple[Profiles, Profiles]:
     """The profiles of rows, and those of units: how many rows of each profile a unit has."""
-    rows = find_profiles(marks, salt)
+    rows, units, repeats = find_profiles(marks, salt), variables.units, variables.repeats
     if units is None:
         return rows, rows
-    return rows, find_profiles(csr_array((np.ones_like(units), (units, rows.of_row))), salt)
+    if repeats is None:
+        repeats = np.ones_like(units)
+    else:
+        rows = rows._replace(copies=np.bincount(rows.of_row, repeats).astype(np.int64))
+    return rows, find_profiles(csr_array((repeats, (units, rows.of_row))), salt)
 
 
 def _hard_marks(variables: Variables) -> list[csr_array]:

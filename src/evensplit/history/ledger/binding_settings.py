@@ -10,6 +10,7 @@ from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.marks import inherited
+from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
 from evensplit.options.validated import Options
 
@@ -46,6 +47,18 @@ def fill_in_settings(
         split.require_distinct_names()
     blank = {name: None for name in _MAY_BE_BLANK if getattr(columns, name) == ""}
     return columns.model_copy(update=blank), named_for_cuts(split, columns.cuts)
+
+
+def require_same_rules(
+    published: Manifest,
+    schema: Schema,
+    columns: ColumnOptions,
+    split: SplitOptions,
+    rerun: RerunOptions,
+) -> None:
+    require_same_order(published, schema, split)
+    if not rerun.keep_rows:
+        require_same_settings(published, schema, columns, split)
 
 
 def require_same_settings(

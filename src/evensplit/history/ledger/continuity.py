@@ -130,10 +130,10 @@ def _sign_of_other_data(table: CompactTable, match: Match, published: Manifest) 
     if now - before and len(before & now) < len(before) / 2:
         return f"it lacks the columns {some_of(sorted(before - now))}"
     known = as_flags(match.before["content_hash"].is_valid())
-    edited = np.count_nonzero(match.differs("content_hash"))
-    if edited < max(ENOUGH_ROWS, NEARLY_ALL * np.count_nonzero(known)):
+    edited, n_known = np.count_nonzero(match.differs("content_hash")), known.sum() + match.n_others
+    if edited < max(ENOUGH_ROWS, NEARLY_ALL * n_known):
         return None
-    sign = f"{edited:,} of the {known.sum():,} rows with a known key have other cells"
+    sign = f"{edited:,} of the {n_known:,} rows with a known key have other cells"
     has_same_labels = _names(published.roles, "label") == _names(table.schema, "label")
     if has_same_labels and (agree := _labels_agree(match, known)) is not None:
         return None if agree else f"{sign}, and their labels are unrelated"

@@ -85,6 +85,12 @@ class Match:
     """How many rows were found under another key."""
     has_steady_ids: bool = False
     """With no key: whether a column of unique ids tells edited rows from new ones."""
+    n_others: int = 0
+    """Of a long table: how many further rows were found as they had been published."""
+
+    def without_subsets(self) -> "Match":
+        """The match for --fresh. It still records which rows were in train."""
+        return Match(self.now, with_column(self.before, "subset", None), self.absent[:0])
 
     def differs(self, column: str) -> NDArray[np.bool_]:
         return as_flags(pc.not_equal(self.now[column], self.before[column]))
@@ -105,7 +111,7 @@ def identify_rows(table: CompactTable) -> pa.Table:
 
 def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
     if not len(ledger.rows):
-        return Match(now, _no_entries(table.n_rows), ledger.rows)
+        return Match(now, no_entries(len(now)), ledger.rows)
     standing = _standing(now["key"], table.partitions, ledger)
     rest = _without(now, [stretch.rows for stretch in standing])
     entries = _without(ledger.rows, [stretch.entries for stretch in standing])
@@ -130,11 +136,22 @@ def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
     return Match(now, before, _take(entries, absent), rekeyed, has_steady_ids)
 
 
+def match_unchanged(now: pa.Table, entries: pa.Table) -> Match:
+    """Match only the rows that have the key and the cells of an entry."""
+    positions = np.where(np.arange(len(now)) < len(entries), np.arange(len(now)), UNKNOWN)
+    if not now["key"][: len(entries)].equals(entries["key"]):
+        positions = positions_in(now["key"], entries["key"])
+    is_same = entries["content_hash"].to_numpy()[positions] == now["content_hash"].to_numpy()
+    positions[~is_same] = UNKNOWN
+    before = entries.drop_columns("key").take(pa.array(positions, mask=positions == UNKNOWN))
+    return Match(now, before, _take(entries, _unused(positions, len(entries))))
+
+
 def no_ids(length: int) -> pa.ChunkedArray:
-    return _no_entries(length)["id_hash"]
+    return no_entries(length)["id_hash"]
 
 
-def _no_entries(length: int) -> pa.Table:
+def no_entries(length: int) -> pa.Table:
     """`length` all-null entries. They repeat one block, so they take almost no memory."""
     entries = ROWS.empty_table().drop_columns("key")
     block = entries.take(pa.nulls(min(length, _NULL_BLOCK), pa.int32()))

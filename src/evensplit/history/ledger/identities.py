@@ -1,5 +1,6 @@
 """The row keys and label hashes in the ledger. Changing either changes the stored format."""
 
+import binascii
 import hashlib
 from functools import partial
 
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
 from evensplit.model.variables import Labels
 from evensplit.workers.blocks import in_blocks
@@ -18,11 +20,15 @@ def row_keys(table: CompactTable) -> pa.ChunkedArray:
     """The key column, or else each row's content hash and occurrence number, as `9f…c2-1`."""
     if table.keys is not None:
         return table.keys.cast(pa.large_string())
-    digits = table.contents.astype(">u8").tobytes().hex().encode()
-    hashes = pa.Array.from_buffers(pa.binary(32), len(table.contents), [None, pa.py_buffer(digits)])
-    text = pa.large_string()
-    parts = hashes.cast(pa.large_binary()).cast(text), pa.array(occurrences(hashes)).cast(text)
-    return pa.chunked_array([pc.binary_join_element_wise(*parts, pa.scalar("-", text))])
+    return content_keys(table.contents, occurrences(pa.array(table.contents[:, 0])))
+
+
+def content_keys(contents: NDArray[np.uint64], occurrence: NDArray) -> pa.ChunkedArray:
+    digits = binascii.hexlify(contents.astype(">u8", order="C"))
+    ends = pa.py_buffer(np.arange(len(contents) + 1) * 32)
+    hashes = pa.Array.from_buffers(TEXT, len(contents), [None, ends, pa.py_buffer(digits)])
+    numbers = pa.array(occurrence).cast(TEXT)
+    return pa.chunked_array([pc.binary_join_element_wise(hashes, numbers, pa.scalar("-", TEXT))])
 
 
 def label_hashes(labels: Labels) -> NDArray[np.uint64]:
@@ -49,6 +55,8 @@ def label_hashes(labels: Labels) -> NDArray[np.uint64]:
 
 def occurrences(values: pa.Array) -> NDArray[np.int64]:
     """1 for the first row with a value, 2 for the second, and so on."""
+    if values.type == pa.uint64() and np.diff(np.sort(values.to_numpy())).all():
+        return np.ones(len(values), np.int64)
     codes = values.dictionary_encode().indices.to_numpy()
     sizes = np.bincount(codes)
     numbers = np.empty(len(codes), dtype=np.int64)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.history.ledger.identities import occurrences
-from evensplit.model.buffers import plain
+from evensplit.model.buffers import bytes_and_offsets, plain
 
 UNKNOWN = -1
 
@@ -20,7 +20,7 @@ def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
     positions = positions_in(ids, known)
     new = np.flatnonzero(positions == UNKNOWN)
     if len(new) and len(known):
-        positions[new] = positions_in(_bare(ids.take(new)), _bare(known))
+        positions[new] = positions_in(bare(ids.take(new)), bare(known))
     return positions
 
 
@@ -31,7 +31,7 @@ def find_rekeyed(
     # Where several keys look alike and the cells cannot decide, train is the safe side.
     trained = entries["once_in_train"].take(absent).to_numpy()
     absent = absent[np.argsort(~trained, kind="stable")]
-    keys, old_keys = _bare(now["key"].take(new)), _bare(entries["key"].take(absent))
+    keys, old_keys = bare(now["key"].take(new)), bare(entries["key"].take(absent))
     by_key = positions_in(keys, old_keys)
     by_cells = find_cells(now["content_hash"], entries["content_hash"], new, absent)
     is_clear = np.append(_occur_once(old_keys, old_keys), False)[by_key]
@@ -70,12 +70,16 @@ def _occur_once(values: Ids, whole: Ids) -> NDArray[np.bool_]:
     return np.bincount(firsts, minlength=len(values))[positions_in(values, values)] == 1
 
 
-def _bare(ids: Ids) -> pa.Array:
+def bare(ids: Ids) -> pa.Array:
     """The ids normalised: no surrounding spaces, letter case or padding zeros."""
-    bare = pc.utf8_lower(pc.utf8_trim_whitespace(plain(ids)))
-    if not pc.all(pc.string_is_ascii(bare)).as_py():
-        bare = pc.utf8_normalize(bare, "NFKC")
-    bare = pc.utf8_ltrim(bare, "'+0")
-    if pc.any(pc.ends_with(bare, "0")).as_py():
-        bare = pc.replace_substring_regex(bare, r"\.0+$|,0$|(\.\d*[1-9])0+$", r"\1")
-    return bare
+    texts = plain(ids)
+    content, ends = bytes_and_offsets(texts)
+    content = content[ends[0] : ends[-1]]
+    if content.min(initial=255) < ord("0") or content.max(initial=0) > ord("9"):
+        texts = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
+    if content.max(initial=0) > 127:
+        texts = pc.utf8_normalize(texts, "NFKC")
+    texts = pc.ascii_ltrim(texts, "'+0")
+    if ((content == ord(".")) | (content == ord(",")) | (content > 127)).any():
+        texts = pc.replace_substring_regex(texts, r"\.0+$|,0$|(\.\d*[1-9])0+$", r"\1")
+    return texts

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,6 +26,7 @@ from evensplit.history.store.names import GROUP_LEDGER, ROW_LEDGER
 from evensplit.history.store.run_folder import RunFolder, readable
 from evensplit.inputs.storage import for_arrow
 from evensplit.model.buffers import plain
+from evensplit.model.compact import partition_slices
 from evensplit.workers import run_each
 
 _PART = re.compile(r"/(\d{12})\.parquet$")
@@ -64,32 +67,96 @@ def write_entries(entries: pa.Table, file: Any) -> None:
         )
 
 
-def read_ledger(run: RunFolder, manifest: Manifest, present: Present | None) -> Ledger:
-    """Read the ledger part by part, sharing columns with the `present` rows to save memory."""
+@dataclass(frozen=True)
+class LedgerFiles:
+    """A published run's ledger, to be read whole or in part."""
 
-    def read_part(file: tuple[str, int]) -> Part:
-        path, start = file
-        entries = _read_entries(run, path, ROWS)
-        url: str | None = run.url(path.removeprefix(f"{run.path()}/"))
-        if "partition" not in entries.column_names:  # Of release 0.1.0, so it is not shared.
-            places = partition_column(manifest.partition_rows, len(entries))
-            entries, url = entries.append_column("partition", places), None
-        if "id_hash" not in entries.column_names:  # Of format 1 or 2.
-            entries, url = entries.append_column("id_hash", no_ids(len(entries))), None
-        part = Part(start, entries.select(ROWS.names).cast(ROWS), url)
-        return present.recognise(part) if present else part
+    run: RunFolder
+    partitions: Mapping[str, int]
+    n_entries: int
+    row_files: Mapping[str, int]
+    group_files: Mapping[str, int]
+    _last: dict[str, Part] = field(default_factory=dict)
+    """The file that was read last, since many small partitions may lie in one."""
 
-    with readable(run, ROW_LEDGER):
-        parts = run_each(read_part, list(files_at(run.output.fs, run.path(ROW_LEDGER)).items()))
-        rows = pa.concat_tables([part.entries for part in parts])
-        if len(rows) != manifest.ledger_rows:
-            raise ValueError(f"it has {len(rows):,} rows, not {manifest.ledger_rows:,}")
-    with readable(run, GROUP_LEDGER):
-        groups = (
-            _read_entries(run, run.path(GROUP_LEDGER), GROUPS).select(GROUPS.names).cast(GROUPS)
+    @classmethod
+    def of(cls, run: RunFolder, manifest: Manifest) -> "LedgerFiles":
+        rows, groups = (files_at(run.output.fs, run.path(it)) for it in (ROW_LEDGER, GROUP_LEDGER))
+        return cls(run, manifest.partition_rows, manifest.ledger_rows, rows, groups)
+
+    def read(self, present: Present | None) -> Ledger:
+        """All entries. They share columns with the `present` rows, to save memory."""
+        read = self._part if present is None else lambda path: present.recognise(self._part(path))
+        parts = run_each(read, list(self.row_files))
+        groups = pa.concat_tables(map(self.groups, range(self.n_group_parts)))
+        recognised = [part for part in parts if part.new_start is not None]
+        return Ledger(
+            pa.concat_tables(it.entries for it in parts), groups, self.partitions, recognised
         )
-    recognised = [part for part in parts if part.new_start is not None]
-    return Ledger(rows, groups, manifest.partition_rows, recognised)
+
+    def of_partition(self, name: str) -> pa.Table:
+        rows = self._places.get(name, slice(0, 0))
+        return self._between(rows.start, rows.stop)
+
+    def absent(self) -> pa.Table:
+        """The entries of the rows that had left the input."""
+        return self._between(sum(self.partitions.values()), self.n_entries)
+
+    def url_of(self, partition: str) -> str:
+        """The file of a partition of a long table, which has one to itself."""
+        start = self._places[partition].start
+        return self._url(next(path for path, first in self.row_files.items() if first == start))
+
+    @property
+    def n_group_parts(self) -> int:
+        return len(self.group_files)
+
+    def groups(self, part: int) -> pa.Table:
+        with readable(self.run, GROUP_LEDGER):
+            entries = _read_entries(self.run, list(self.group_files)[part], GROUPS)
+            return entries.select(GROUPS.names).cast(GROUPS)
+
+    def group_parts(self) -> list[Part]:
+        return [
+            Part(it, GROUPS.empty_table(), self._url(path)) for path, it in self.group_files.items()
+        ]
+
+    @cached_property
+    def _places(self) -> dict[str, slice]:
+        return partition_slices(self.partitions)
+
+    @cached_property
+    def _ends(self) -> dict[str, int]:
+        return dict(
+            zip(self.row_files, [*list(self.row_files.values())[1:], self.n_entries], strict=True)
+        )
+
+    def _url(self, path: str) -> str:
+        return self.run.url(path.removeprefix(f"{self.run.path()}/"))
+
+    def _between(self, start: int, stop: int) -> pa.Table:
+        found = [ROWS.empty_table()]
+        for path, first in self.row_files.items():
+            if max(first, start) < min(self._ends[path], stop):
+                part = self._last.get(path) or self._part(path)
+                if self._ends[path] > stop:
+                    self._last.clear()
+                    self._last[path] = part
+                found.append(part.entries[max(start - first, 0) : stop - first])
+        return pa.concat_tables(found)
+
+    def _part(self, path: str) -> Part:
+        start, url = self.row_files[path], cast(str | None, self._url(path))
+        with readable(self.run, ROW_LEDGER):
+            entries = _read_entries(self.run, path, ROWS)
+            if len(entries) != (expected := self._ends[path] - start):
+                raise ValueError(f"it has {len(entries):,} rows, not {expected:,}")
+            if "partition" not in entries.column_names:  # Of release 0.1.0, so it is not shared.
+                places = partition_column(self.partitions, len(entries))
+                entries, url = entries.append_column("partition", places), None
+            if "id_hash" not in entries.column_names:  # Of format 1 or 2.
+                entries, url = entries.append_column("id_hash", no_ids(len(entries))), None
+            return Part(start, entries.select(ROWS.names).cast(ROWS), url)
 
 
 def read_remembered(run: RunFolder, names: Iterable[str]) -> dict[str, Remembered]:

@@ -1,9 +1,11 @@
 """The record of one run: what it read, how, and what changed since the run before."""
 
+import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from evensplit.model.compact import Schema
@@ -18,6 +20,11 @@ from evensplit.options.split import SplitOptions
 
 FORMAT_VERSION = 3
 """Covers the manifest, the ledger and the layout of a run's folder."""
+
+
+def assignment_checksum(names: Sequence[str], subsets: NDArray) -> str:
+    """A hash of where a partition's rows go."""
+    return hashlib.sha256(repr(list(names)).encode() + subsets.astype("<i2").tobytes()).hexdigest()
 
 
 class _Record(BaseModel):

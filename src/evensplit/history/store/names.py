@@ -24,6 +24,9 @@ CACHE = "intermediate"
 DIGESTS = f"{CACHE}/digests"
 DIGEST_SUFFIX = ".arrow"
 COMPACT_TABLE = f"{CACHE}/compact_table"
+KEPT, SCRATCH = "counts", "scratch"
+"""Folders on a long table's shelf: for later runs, and for this run alone."""
+ABSENT = f"{SCRATCH}/absent"
 CACHE_WRITER = f"{CACHE}/code.sha256"
 BESIDE_SUBSETS = (
     MANIFEST,
@@ -37,6 +40,11 @@ BESIDE_SUBSETS = (
 )
 
 FOLDER_NAME = r"\w[\w.+-]{0,127}"
+
+
+def digest_name(partition: str) -> str:
+    """Where a partition's digest lies in `CACHE`."""
+    return f"{DIGESTS.removeprefix(f'{CACHE}/')}/{partition}{DIGEST_SUFFIX}"
 
 
 def require_usable_names(subsets: Iterable[str], run_id: str | None) -> None:

@@ -15,7 +15,7 @@ from evensplit.history.ledger.entries import Ledger
 from evensplit.history.ledger.parts import Present
 from evensplit.history.ledger.remembered import Remembered
 from evensplit.history.store.ledger_check import unlike_ledger
-from evensplit.history.store.ledger_files import ledgers_among, read_ledger, read_remembered
+from evensplit.history.store.ledger_files import LedgerFiles, ledgers_among, read_remembered
 from evensplit.history.store.manifest import FORMAT_VERSION, Fingerprint, Manifest
 from evensplit.history.store.names import (
     CURRENT,
@@ -46,7 +46,7 @@ class PublishedRun:
 
     def publish(self) -> None:
         """Record checksums of the run's subsets and ledgers, and point CURRENT at the run."""
-        self.folder.drop_bulky_table()
+        self.folder.drop_bulky_files()
         files, subsets = self.folder.files(), self.manifest.subset_rows
         missing = [
             name for subset in subsets for name in self._lacking(subset, self._written(subset))
@@ -70,7 +70,16 @@ class PublishedRun:
 
     def ledger(self, present: Present | None = None) -> Ledger:
         self._require_unbroken(ledgers_among(self._seals or ()), trust_stamps=False)
-        return read_ledger(self.folder, self.manifest, present)
+        return self.ledger_files().read(present)
+
+    def ledger_files(self) -> LedgerFiles:
+        """The ledger, to be read a partition at a time. Untouched files are not hashed."""
+        return self._ledger_files
+
+    @cached_property
+    def _ledger_files(self) -> LedgerFiles:
+        self._require_unbroken(ledgers_among(self._seals or ()), trust_stamps=True)
+        return LedgerFiles.of(self.folder, self.manifest)
 
     def remembered(self) -> dict[str, Remembered]:
         """The stored values by kind of link. Being large, untouched files are not hashed."""

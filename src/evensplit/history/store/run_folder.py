@@ -15,7 +15,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 from evensplit.errors import InputError
 from evensplit.history.store.manifest import Fingerprint
-from evensplit.history.store.names import CACHE_WRITER, COMPACT_TABLE, RUNS, STATE
+from evensplit.history.store.names import (
+    CACHE,
+    CACHE_WRITER,
+    COMPACT_TABLE,
+    DIGESTS,
+    KEPT,
+    RUNS,
+    SCRATCH,
+    STATE,
+)
 from evensplit.history.store.output_folder import OutputFolder, flush_to_disk
 from evensplit.inputs.storage import create
 from evensplit.links.images.image_sketches import can_read_pixels
@@ -110,10 +119,15 @@ class RunFolder:
         self._remove_empty_folders()
         self._update(files=None)
 
-    def drop_bulky_table(self) -> None:
-        """Delete a large compact table. Each run makes its own, so they would fill the disk."""
-        fs, path = self.output.fs, self.path(COMPACT_TABLE)
-        if sum(it["size"] for it in fs.find(path, detail=True).values()) > MOST_TABLE_BYTES:
+    def drop_bulky_files(self) -> None:
+        """Delete the large files that only this run needed. They would fill the disk."""
+        fs, dropped = self.output.fs, [f"{CACHE}/{SCRATCH}"]
+        table = fs.find(self.path(COMPACT_TABLE), detail=True).values()
+        if fs.exists(self.path(CACHE, KEPT)):
+            dropped += [DIGESTS, COMPACT_TABLE]
+        elif sum(it["size"] for it in table) > MOST_TABLE_BYTES:
+            dropped += [COMPACT_TABLE]
+        for path in filter(fs.exists, map(self.path, dropped)):
             fs.rm(path, recursive=True)
 
     def flush(self) -> None:

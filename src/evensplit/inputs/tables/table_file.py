@@ -14,8 +14,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from evensplit.errors import InputError, without_queries
-from evensplit.inputs.partition import Columns, HintedTable, Partition
-from evensplit.inputs.storage import StorageOptions, StoredFile, create, describe, locate, suffix_of
+from evensplit.inputs.partition import HintedTable, Partition
+from evensplit.inputs.storage import StorageOptions, StoredFile, create, describe, locate
 from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.tables.formats import format_of, module_for
 from evensplit.inputs.tables.header import check_names
@@ -102,12 +102,6 @@ class TableFile(StoredFile, Partition):
 
     def stored_file(self) -> StoredFile:
         return self
-
-    def column_reader(self) -> Columns | None:
-        is_uncompressed = self.name.lower().endswith(suffix_of(self.name))
-        is_parquet = format_of(self.name, self.options) == "parquet"
-        is_quick = is_parquet and is_uncompressed and "://" not in self.url
-        return module_for(self).ColumnReader(self) if is_quick else None
 
     def _part(self) -> Part:
         stored, hints = module_for(self).read(self)

@@ -39,7 +39,9 @@ def audit_subsets(
         placement.assignment[placed],
         placement.options.names,
         options,
-        origin=Origin(placement.options, placement.gaps, is_pinned, placement.past),
+        origin=Origin(
+            placement.options, placement.gaps, is_pinned, placement.past, placement.totals
+        ),
         workers=workers,
     )
     return with_commands(audit, partial(run_command, given_parameters(invocation | recorded)))
@@ -65,6 +67,7 @@ def try_ratios(
         workers=workers,
         expects_drift=table.schema.expects_drift,
         timeline=table.timeline,
+        whole=placement.totals,
     )
 
 

@@ -1,12 +1,11 @@
 import logging
 from collections import defaultdict
-from operator import call
 from typing import Any
 
-from evensplit.datasets.digests import StoredDigest
 from evensplit.errors import some_of
+from evensplit.history.joining import join_digests, was_long
+from evensplit.history.long_tables.survey import Survey
 from evensplit.history.named_files import with_changed_files
-from evensplit.history.slim_digests import reading_left
 from evensplit.history.sources import (
     as_fingerprinted,
     choose_partitions,
@@ -15,15 +14,16 @@ from evensplit.history.sources import (
 )
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.published import PublishedRun
+from evensplit.history.store.shelf import Shelf
+from evensplit.history.stored_digests import StoredDigest
 from evensplit.history.tasks import Reduction
 from evensplit.inputs.frames import Input, as_partitions
 from evensplit.inputs.listing import Listed
-from evensplit.links.digests import merge_digests
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.parameters import RerunOptions
+from evensplit.options.split import SplitOptions
 from evensplit.options.workers import WorkerOptions
-from evensplit.workers import run_each
 
 logger = logging.getLogger(__name__)
 
@@ -52,36 +52,42 @@ def read_partitions(
     """Read each new or changed partition, and keep only the columns that the split needs."""
     known = _known_schema(previous, rerun)
     same = sources.unchanged_since(previous.manifest.sources) if previous and known else set()
-    files, same = as_fingerprinted(as_partitions(partitions), sources), same & stored.keys()
+    files = as_fingerprinted(as_partitions(partitions), sources)
+    if not was_long(previous):
+        same &= stored.keys()
     if previous:
         same -= with_changed_files([it.partition for it in files if it.name in same], previous)
-    reused = {name: stored[name] for name in same}
-    changed = [source for source in files if source.name not in reused]
-    logger.info("Partitions: %d to read, %d unchanged", len(changed), len(reused))
-    return reused | {
+    changed = [source for source in files if source.name not in same]
+    logger.info("Partitions: %d to read, %d unchanged", len(changed), len(same))
+    return {name: stored[name] for name in same & stored.keys()} | {
         source.name: Reduction(source, columns, known, stored.get(source.name))
         for source in changed
     }
 
 
 def join_partitions(
-    digests: dict[str, StoredDigest],
+    stored: dict[str, StoredDigest],
+    shelf: Shelf,
     partitions: Input,
     sources: Sources,
     previous: PublishedRun | None,
     columns: ColumnOptions,
+    split: SplitOptions,
     rerun: RerunOptions,
+    workers: WorkerOptions,
     width_bins: int,
-) -> CompactTable:
-    """Join the partitions into one table, and decide what each column is used for."""
-    files = as_fingerprinted(as_partitions(partitions), sources)
-    names = in_table_order(files, None if rerun.fresh else previous)
-    loaded = dict(zip(names, run_each(call, [digests[name] for name in names]), strict=True))
+) -> tuple[CompactTable, Survey]:
+    """Join the partitions, or samples of a long table's, and decide what each column is for."""
+    files = {it.name: it for it in as_fingerprinted(as_partitions(partitions), sources)}
     known = _known_schema(previous, rerun)
-    with reading_left(loaded, files) as deferred:
-        table = merge_digests(loaded, columns, known, width_bins, deferred)
+    digests = {
+        name: stored.get(name) or StoredDigest(shelf, name, Reduction(files[name], columns, known))
+        for name in in_table_order(list(files.values()), None if rerun.fresh else previous)
+    }
+    options = columns, split, rerun, workers
+    table, survey = join_digests(digests, shelf, sources, previous, options, width_bins)
     log_roles(table.schema)
-    return table
+    return table, survey
 
 
 def log_roles(schema: Schema) -> None:

@@ -35,14 +35,17 @@ def create_pipeline() -> Pipeline:
                 join_partitions,
                 [
                     "digests",
+                    "shelf",
                     "partitions",
                     "fingerprints",
                     "previous_run",
                     "params:columns",
+                    "params:split",
                     "params:rerun",
+                    "params:workers",
                     "params:width_bins",
                 ],
-                "compact_table",
+                ["compact_table", "survey"],
                 name="join_partitions",
             ),
         ]

@@ -16,7 +16,7 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 find_and_list_links,
-                ["compact_table", "params:columns", "params:split"],
+                ["compact_table", "survey", "params:columns", "params:split"],
                 ["links", "links_table"],
                 name="find_links",
             ),
@@ -25,10 +25,13 @@ def create_pipeline() -> Pipeline:
                 [
                     "compact_table",
                     "links",
+                    "survey",
+                    "shelf",
                     "previous_run",
                     "params:split",
                     "params:columns",
                     "params:rerun",
+                    "params:workers",
                 ],
                 ["placement", "ledger", "group_ledger", "remembered"],
                 name="assign_subsets",
@@ -41,6 +44,7 @@ def create_pipeline() -> Pipeline:
                     "compact_table",
                     "links",
                     "placement",
+                    "shelf",
                     "previous_run",
                 ],
                 [*SUBSETS, "overlap"],
@@ -48,7 +52,7 @@ def create_pipeline() -> Pipeline:
             ),
             Node(
                 check_subsets,
-                [*SUBSETS, "compact_table", "placement", "previous_run", "params:workers"],
+                [*SUBSETS, "compact_table", "placement", "shelf", "previous_run", "params:workers"],
                 "label_counts",
                 name="check_subsets",
             ),

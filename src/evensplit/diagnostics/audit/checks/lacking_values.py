@@ -40,7 +40,9 @@ def check(audited: AuditedSplit) -> Outcome:
     ]
     few = _FEW_UNSEEN * (audited.split.sizes.sum() - audited.split.sizes[audited.split.reference])
     for it in of_cases("unseen_category", _CATEGORIES, _UNSEEN, unseen, _POOL):
-        found.append(replace(it, is_minor=bool(it.cases and it.cases.rows.sum() < few)))
+        is_minor = bool(it.cases and it.cases.rows.sum() < few)
+        if not (is_minor and audited.origin.totals):  # A sample's train lacks a few by chance.
+            found.append(replace(it, is_minor=is_minor))
     return Outcome(found)
 
 
@@ -59,7 +61,7 @@ def _unseen_categories(split: CountedSplit) -> Iterator[Cases]:
 def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
     """The labels missing from a subset: those where that was avoidable, and the rest."""
     split, origin = audited.split, audited.origin
-    rows = split.bins.label_rows(split.counts).T
+    rows = audited.counts.holders
     lacking = (rows == 0) & rows.any(axis=1, keepdims=True)
     # A fixed subset may come without its labels.
     lacking &= rows.any(axis=0) | ~np.isin(split.names, audited.drifting)
@@ -67,7 +69,7 @@ def _lacking_labels(audited: AuditedSplit) -> tuple[Cases, Cases]:
     is_gap = np.array([name in in_gaps for name in split.variables.labels.names], dtype=bool)
     avoidable = lacking & audited.quotas.promised & ~is_gap[:, None]
     avoidable &= ~np.isin(split.names, audited.drifting)
-    if avoidable.any():
+    if avoidable.any() and not origin.totals:
         avoidable &= _could_hold(split, origin.options)
     return _listed(avoidable, rows, split), _listed(lacking & ~avoidable, rows, split)
 

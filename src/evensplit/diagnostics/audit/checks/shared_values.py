@@ -122,7 +122,7 @@ def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool
     if audited.is_own or not one.is_binding:
         return True
     alike = [it.crossing for it in leaks if it.links.kind == one.kind and it.links.is_binding]
-    return bool((affected_rows(alike, split) <= tolerance * split.sizes).all())
+    return bool((affected_rows(alike, split) <= tolerance * audited.counts.sizes).all())
 
 
 def _remedy(one: LinkSet, audited: AuditedSplit) -> Remedy:
@@ -178,7 +178,7 @@ def _exposure_table(measured: list[_Leak], audited: AuditedSplit) -> pd.DataFram
 
 
 def _n_held_out(audited: AuditedSplit) -> int:
-    return int(audited.split.sizes.sum() - audited.split.sizes[audited.split.reference])
+    return int(audited.counts.sizes.sum() - audited.counts.sizes[audited.split.reference])
 
 
 def _percent(share: float) -> str:

@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
-from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.diagnostics.audit.outcome import (
     Observation,
     Outcome,
@@ -16,16 +15,12 @@ from evensplit.diagnostics.audit.outcome import (
 from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.precision import recall_readings, score_interval
 from evensplit.diagnostics.typed_frames import frame_of_columns
-from evensplit.engine.quotas import Quotas
-from evensplit.engine.units import label_counts
 from evensplit.errors import quoted
-from evensplit.options.split import SplitOptions
-from evensplit.workers.blocks import bincount
 
 
 def check(audited: AuditedSplit) -> Outcome:
-    sizes = _size_table(audited.split, audited.origin.options, audited.quotas)
-    labels = _label_table(audited.split, audited.quotas, audited.table.row_unit)
+    sizes = _size_table(audited)
+    labels = _label_table(audited)
     return Outcome([*_empty(sizes), *_rarest(labels)], {"sizes": sizes, "labels": labels})
 
 
@@ -43,26 +38,24 @@ def _rarest(labels: pd.DataFrame) -> Iterator[Observation]:
         yield Observation("precision", f"{subject}, with {rarest['reading']}.")
 
 
-def _size_table(split: CountedSplit, plan: SplitOptions, quotas: Quotas) -> pd.DataFrame:
-    groups = bincount(split.subset_of_piece, None, len(split.names))
-    counted = groups if plan.fractions_count == "groups" else split.sizes
+def _size_table(audited: AuditedSplit) -> pd.DataFrame:
+    plan, quotas, sizes = audited.origin.options, audited.quotas, audited.counts.sizes
+    counted = audited.n_groups if plan.fractions_count == "groups" else sizes
     return pd.DataFrame(
         {
-            "subset": split.names,
-            "rows": split.sizes,
-            "groups": groups,
-            "share": split.sizes / split.sizes.sum(),
+            "subset": audited.split.names,
+            "rows": sizes,
+            "groups": audited.n_groups,
+            "share": sizes / sizes.sum(),
             "fraction": plan.shares,
             **_against(counted, quotas.size_low, quotas.size_high),
         }
     )
 
 
-def _label_table(split: CountedSplit, quotas: Quotas, unit: str) -> pd.DataFrame:
-    labels, n_subsets = split.variables.labels.counts, len(split.names)
-    counts = rows = split.bins.label_rows(split.counts).T
-    if labels.data.max(initial=1) > 1:
-        counts = label_counts(labels, split.assignment, n_subsets)
+def _label_table(audited: AuditedSplit) -> pd.DataFrame:
+    split, quotas, unit = audited.split, audited.quotas, audited.table.row_unit
+    counts, rows, n_subsets = audited.counts.amounts, audited.counts.holders, len(split.names)
     totals = counts.sum(axis=1)
     order = np.argsort(-totals, kind="stable")
     counts, rows = counts[order].ravel(), rows[order].ravel()

@@ -6,7 +6,6 @@ from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import split_again
 from evensplit.engine.gaps import Gap
-from evensplit.engine.units import label_counts
 from evensplit.errors import counted
 
 _FAR_SHARE, _FAR_DEVIATIONS = 0.2, 3
@@ -32,14 +31,13 @@ def check(audited: AuditedSplit) -> Outcome:
 
 
 def _is_far_off(kind: str, audited: AuditedSplit) -> bool:
-    split, quotas = audited.split, audited.quotas
+    quotas = audited.quotas
     if kind == "size":
-        counts, low, high = split.sizes, quotas.size_low, quotas.size_high
+        counts, low, high = audited.counts.sizes, quotas.size_low, quotas.size_high
         if audited.origin.options.fractions_count == "groups":
-            counts = np.bincount(split.subset_of_piece, minlength=len(counts))
+            counts = audited.n_groups
     else:
-        counts = label_counts(split.variables.labels.counts, split.assignment, len(split.names))
-        low, high = quotas.label_low, quotas.label_high
+        counts, low, high = audited.counts.amounts, quotas.label_low, quotas.label_high
     targets = np.clip(counts, low, high)
     allowed = np.maximum(_FAR_SHARE * targets, _FAR_DEVIATIONS * np.sqrt(targets + 1))
     return bool((np.abs(counts - targets) > allowed).any())

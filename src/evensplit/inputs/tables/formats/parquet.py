@@ -54,29 +54,6 @@ def read_column(file: StoredFile, name: str | None) -> pa.Table:
         return without_views(source.read(names, use_threads=False))
 
 
-class ColumnReader:
-    """Reads a file's columns one at a time, from any thread. The footer is parsed only once."""
-
-    def __init__(self, file: StoredFile) -> None:
-        self._file = file
-        with _reading(file) as stream:
-            source = pq.ParquetFile(stream)
-            self._footer, self.schema = source.metadata, source.schema_arrow
-
-    def read(self, name: str) -> pa.ChunkedArray:
-        with _reading(self._file) as stream:
-            reader = pq.ParquetReader()
-            reader.open(stream, metadata=self._footer)
-            return reader.read_column(self.schema.get_field_index(name))
-
-    def head(self, name: str, length: int) -> pa.Array:
-        with _reading(self._file) as stream:
-            source = pq.ParquetFile(
-                stream, metadata=self._footer, pre_buffer=False, buffer_size=1 << 16
-            )
-            return next(source.iter_batches(length, columns=[name], use_threads=False))[name]
-
-
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
     with file.open() as stream, ExitStack() as stack:
         with file.refusing(*_ERRORS):

@@ -1,0 +1,31 @@
+"""What the merge asks about a long table when it is given only a sample of the rows."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evensplit.model.counts import Frequencies
+
+
+class Census(Protocol):
+    """Counts over all rows, for the questions that a sample cannot answer."""
+
+    def of_column(self, identity: str) -> Frequencies:
+        """How often the column's values repeat."""
+
+    def of_rows(self, numbering: Collection[str]) -> Frequencies:
+        """How often whole rows repeat, apart from the ignored and the `numbering` columns."""
+
+
+@dataclass(frozen=True)
+class Whole:
+    """The table that a sample was drawn from."""
+
+    partitions: Mapping[str, int]
+    """The number of rows in each partition."""
+    rows: NDArray[np.int64]
+    """Each sampled row's position in the whole table."""
+    census: Census

@@ -1,0 +1,148 @@
+"""Counts how often keys, ids and whole rows repeat in a long table."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.grouping import column_hashes, compared_cells
+from evensplit.columns.parsing.hashing import hash_words
+from evensplit.columns.parsing.keys import repeated_key_error
+from evensplit.columns.reduction import HASHES
+from evensplit.columns.stacking import stack_digests
+from evensplit.history.long_tables.sampling import Input, identity_hashes
+from evensplit.history.long_tables.work import Piece, Work, joined, run_starts
+from evensplit.model.compact import Schema
+from evensplit.model.counts import Frequencies
+
+EARLIER_COPIES = "earlier-copies"
+"""The buckets' answer on how many copies of a row lie in earlier partitions."""
+_MOST_SHOWN = 20
+"""The repeated hashes that a bucket names. A few may be of different keys, by coincidence."""
+
+_Hashing = Callable[[pa.Table], NDArray[np.uint64]]
+
+
+class _Count(NamedTuple):
+    files: list[str]
+    frequencies: Frequencies
+    repeated: NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class HashCensus:
+    """Answers the merge's questions by a shuffle. Each partition's sorted hashes are kept."""
+
+    work: Work
+    source: Input
+    pieces: Sequence[Piece]
+    _counts: dict[str, _Count] = field(default_factory=dict)
+
+    def of_column(self, identity: str) -> Frequencies:
+        return self._count(f"column {identity}", partial(_hash_column, identity)).frequencies
+
+    def of_rows(self, numbering: Collection[str]) -> Frequencies:
+        if not (numbering or self.source.options.ignore):
+            return self._count("rows", _hash_rows).frequencies
+        what = f"rows without {sorted(numbering)}"
+        return self._count(what, partial(_hash_compared, numbering)).frequencies
+
+    def require_unique_keys(self, schema: Schema) -> None:
+        counted = self._count("keys", partial(_hash_keys, self.source))
+        if not len(counted.repeated):
+            return
+        holders = defaultdict(list)
+        listed = self.work.each(_keys_with, self.pieces, self.source, counted.repeated)
+        for piece, keys in zip(self.pieces, listed, strict=True):
+            for key in keys:
+                holders[key].append(piece.name)
+        if found := [it for it in holders.items() if len(it[1]) > 1]:
+            n_repeated = int(counted.frequencies.counts[counted.frequencies.sizes > 1].sum())
+            raise repeated_key_error(schema, dict(found[:3]), n_repeated)
+
+    def number_copies(self) -> list[int]:
+        """Store `EARLIER_COPIES`, and return a checksum of each partition's: 0 if it has none."""
+        counted = self._count("rows", _hash_rows)
+        if not counted.frequencies.n_pairs:
+            return [0] * len(self.pieces)
+        return list(np.sum(self.work.each_bucket(_count_earlier, counted.files), axis=0).tolist())
+
+    def _count(self, what: str, hashing: _Hashing) -> _Count:
+        if what not in self._counts:
+            suffix = hashlib.sha256(what.encode()).hexdigest()[:16]
+            files = self.work.each(_sort_hashes, self.pieces, self.source, hashing, suffix)
+            frequencies, repeated = zip(*self.work.each_bucket(_count_bucket, files), strict=True)
+            self._counts[what] = _Count(files, Frequencies.sum(frequencies), np.hstack(repeated))
+        return self._counts[what]
+
+
+def _hash_column(identity: str, digest: pa.Table) -> NDArray[np.uint64]:
+    stack = stack_digests({"": digest})
+    hashes = column_hashes(identity, stack.cells(identity), stack)
+    return hashes[:, 0][hashes[:, 1] != 0]
+
+
+def _hash_rows(digest: pa.Table) -> NDArray[np.uint64]:
+    return hash_words(digest[HASHES])[:, 0]
+
+
+def _hash_compared(numbering: Collection[str], digest: pa.Table) -> NDArray[np.uint64]:
+    return compared_cells(stack_digests({"": digest}), numbering)[:, 0]
+
+
+def _hash_keys(source: Input, digest: pa.Table) -> NDArray[np.uint64]:
+    return identity_hashes(source.keys_in(digest), None, None)
+
+
+def _sort_hashes(work: Work, source: Input, hashing: _Hashing, suffix: str, piece: Piece) -> str:
+    if not work.shelf.inherit(name := piece.kept(suffix)):
+        hashes = np.sort(hashing(source.digests[piece.name]()))
+        starts = run_starts(hashes)
+        rows = np.diff(starts, append=len(hashes)).astype(np.int32)
+        work.scatter(name, pa.table({"hash": hashes[starts], "rows": rows}))
+    return name
+
+
+def _count_bucket(work: Work, files: list[str], bucket: int) -> tuple[Frequencies, NDArray]:
+    tables = work.gather(files, bucket)
+    hashes, rows = joined(tables, "hash"), joined(tables, "rows")
+    is_plain = rows.max(initial=1) == 1
+    order = None if is_plain else np.argsort(hashes)
+    hashes = np.sort(hashes) if order is None else hashes[order]
+    if len(starts := run_starts(hashes)) == len(hashes) and is_plain:
+        return Frequencies.of_distinct(len(hashes)), hashes[:0].copy()
+    sizes = (
+        np.diff(starts, append=len(hashes))
+        if order is None
+        else np.add.reduceat(rows[order], starts)
+    )
+    return Frequencies.of(sizes), hashes[starts[sizes > 1][:_MOST_SHOWN]]
+
+
+def _keys_with(work: Work, source: Input, hashes: NDArray, piece: Piece) -> list[str]:
+    digest = source.digests[piece.name]()
+    keys = source.keys_in(digest)
+    assert keys is not None
+    return list(keys.filter(np.isin(_hash_keys(source, digest), hashes)).to_pylist())
+
+
+def _count_earlier(work: Work, files: list[str], bucket: int) -> NDArray[np.uint64]:
+    tables = work.gather(files, bucket)
+    hashes, rows = joined(tables, "hash"), joined(tables, "rows")
+    order = np.argsort(hashes, kind="stable")
+    starts, before = run_starts(hashes[order]), np.cumsum(rows[order]) - rows[order]
+    earlier = np.empty_like(before)
+    earlier[order] = before - before[starts].repeat(np.diff(starts, append=len(order)))
+    ends = np.cumsum([len(it) for it in tables])[:-1]
+    found = [
+        (own[counts > 0], counts[counts > 0])
+        for own, counts in zip(np.split(hashes, ends), np.split(earlier, ends), strict=True)
+    ]
+    work.answer(EARLIER_COPIES, bucket, [pa.table(it, ["hash", "rows"]) for it in map(list, found)])
+    return np.array([own @ counts.astype(np.uint64) for own, counts in found], np.uint64)

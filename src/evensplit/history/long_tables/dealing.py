@@ -1,0 +1,189 @@
+"""Places the free units of a long table, a bucket at a time.
+
+The engine splits each bucket on its own, which leaves the totals a few rows off. So each bucket
+holds back a *reserve* of units, and the engine places all of those last, to make the totals exact.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from evensplit.engine.assignment import assign_rows
+from evensplit.engine.units import FREE, count_rows
+from evensplit.history.long_tables.packed_labels import LabelNames, unpack
+from evensplit.history.long_tables.rows import Rows
+from evensplit.history.long_tables.work import Piece, Work, joined, places_among, run_starts
+from evensplit.model.counts import Counts
+from evensplit.model.variables import Labels, Variables
+from evensplit.options.split import SplitOptions
+
+DEALT = "dealt"
+"""The buckets' answer: a subset for each line of a partition's free units, or `FREE`."""
+
+RESERVE_UNITS = 20_000
+"""The units that are held back whatever their labels. More is slower."""
+_PER_LABEL, _MOST_PER_LABEL = 15, 2000
+"""The units of each label that are held back for the smallest subset, and at most for all.
+
+More can mend larger misses of the buckets, and takes longer.
+"""
+_LARGE = 0.1
+"""A unit is always held back if it is this share of a bucket's smallest subset, or more."""
+_LABEL_BITS = np.uint64(2**20 - 1)
+
+
+class Sorted(NamedTuple):
+    """A partition whose free units are stored for the buckets."""
+
+    file: str
+    numbers: NDArray[np.int32]
+    """The shared number of each of its labels."""
+    published: Counts
+    free_amounts: NDArray[np.int64]
+    n_free: int
+
+
+class Units(NamedTuple):
+    """Units of rows. A line stands for those rows of one unit that have the same labels."""
+
+    hashes: NDArray[np.uint64]
+    """Each line's unit, in rising order."""
+    repeats: NDArray[np.int32]
+    labels: csr_array
+
+    def take(self, lines: NDArray) -> "Units":
+        return Units(self.hashes[lines], self.repeats[lines], self.labels[lines])
+
+    def numbers(self) -> NDArray[np.int32]:
+        return np.cumsum(np.append(False, self.hashes[1:] != self.hashes[:-1]), dtype=np.int32)[
+            : len(self.hashes)
+        ]
+
+    def variables(self, names: Sequence[str], elsewhere: Counts) -> Variables:
+        units, no_codes = self.numbers(), np.empty((len(self.hashes), 0), np.uint8)
+        are_rows = self.repeats.sum() == units.max(initial=-1) + 1
+        return Variables(
+            Labels(self.labels, names),
+            (),
+            no_codes,
+            None if are_rows else units,
+            repeats=None if are_rows else self.repeats,
+            elsewhere=elsewhere,
+        )
+
+
+class Dealt(NamedTuple):
+    followed: Counts
+    """The rows that joined a published unit."""
+    placed: Counts
+    reserve: Units
+
+
+@dataclass(frozen=True)
+class Dealer:
+    plan: SplitOptions
+    labels: LabelNames
+    partitions: Sequence[Sorted]
+    claims: Sequence[str]
+    published: Counts
+
+    def deal(self, work: Work, bucket: int) -> Dealt:
+        tables = work.gather([it.file for it in self.partitions], bucket)
+        order = np.argsort(hashes := joined(tables, "unit"))
+        numbers, n_subsets = [it.numbers for it in self.partitions], len(self.plan.names)
+        labels = unpack([it["labels"] for it in tables], numbers, self.labels.count)
+        lines = Units(hashes, joined(tables, "rows"), labels).take(order)
+
+        subsets = self._claimed(work, bucket, lines.hashes)
+        followed = count_rows(lines.labels, subsets, n_subsets, lines.repeats)
+        is_reserve = (subsets == FREE) & self._is_reserve(lines, subsets == FREE, work.n_buckets)
+        placed = Counts.none(self.labels.count, n_subsets)
+        if len(dealt := np.flatnonzero((subsets == FREE) & ~is_reserve)):
+            seed = int(np.random.SeedSequence([self.plan.seed, bucket]).generate_state(1)[0])
+            plan = self.plan.model_copy(update={"seed": seed, "cover_rare_labels": False})
+            own, elsewhere = (
+                lines.take(dealt),
+                self.published.part(bucket, work.n_buckets) + followed,
+            )
+            subsets[dealt] = assign_rows(own.variables([""] * self.labels.count, elsewhere), plan)
+            placed = count_rows(own.labels, subsets[dealt], n_subsets, own.repeats)
+
+        answer = np.empty_like(subsets)
+        answer[order] = subsets
+        parts = np.split(answer, np.cumsum([len(it) for it in tables])[:-1])
+        work.answer(DEALT, bucket, [pa.table({"subset": it}) for it in parts])
+        return Dealt(followed, placed, lines.take(np.flatnonzero(is_reserve)))
+
+    def _claimed(self, work: Work, bucket: int, units: NDArray[np.uint64]) -> NDArray[np.int16]:
+        """Each line's subset, if its unit was published before."""
+        distinct = units[starts := run_starts(units)]
+        subsets = np.full(len(distinct), FREE, np.int16)
+        for table in work.gather(self.claims, bucket):
+            found, places = places_among(distinct, table["value"].to_numpy())
+            np.maximum.at(subsets, places, table["subset"].to_numpy()[found])
+        return subsets.repeat(np.diff(starts, append=len(units)))
+
+    def _is_reserve(self, lines: Units, is_free: NDArray, n_buckets: int) -> NDArray[np.bool_]:
+        """Draw units by hash, so that every rare label and large unit is sure to be among them."""
+        starts, least = run_starts(lines.hashes), min(self.plan.shares)
+        if not (n_free := np.count_nonzero(is_free[starts])):
+            return is_free
+        totals = np.sum([it.free_amounts for it in self.partitions], axis=0).clip(1)
+        for_labels = lines.labels @ (min(_PER_LABEL / least, _MOST_PER_LABEL) / totals)
+        for_size = n_buckets / (_LARGE * least * sum(it.n_free for it in self.partitions))
+        # Rounded, since a sum of floats depends on their order.
+        chances = np.add.reduceat((for_labels + for_size) * lines.repeats, starts).round(9)
+        draws = (lines.hashes[starts] & np.uint64(2**32 - 1)) / 2**32
+        is_drawn = draws < chances + RESERVE_UNITS / (n_buckets * n_free)
+        return is_drawn.repeat(np.diff(starts, append=len(is_free)))
+
+
+def sort_free_units(
+    work: Work,
+    labels: LabelNames,
+    tangled: NDArray[np.uint64],
+    subsets: tuple[list[str] | None, int],
+    piece: Piece,
+) -> Sorted:
+    """Store a partition's unplaced rows for the buckets, and count its published ones.
+
+    `subsets` has their names, or None if no row is bound by them, and their number.
+    """
+    rows = Rows.of(work, piece)
+    published, units, numbers = rows.published(subsets[0]), rows.units, labels.numbers(rows.labels)
+    is_plain = ~np.isin(units, tangled)
+    matrix = unpack([rows.table["labels"]], [numbers], labels.count)
+    counts = count_rows(matrix, np.where(is_plain, published, FREE), subsets[1])
+    is_free = is_plain & (published == FREE)
+
+    bins = np.zeros(labels.count, np.uint64)
+    bins[: labels.n_target_bins] = np.random.default_rng(0).integers(
+        2**63, size=labels.n_target_bins
+    )
+    kinds = rows.table["labels_hash"].to_numpy()
+    kinds = kinds + matrix.astype(np.uint64) @ bins if labels.n_target_bins else kinds
+    # One sort puts the buckets in order, and a unit's rows with the same labels side by side.
+    free = np.flatnonzero(is_free)
+    order = free[np.argsort((units & ~_LABEL_BITS | kinds & _LABEL_BITS)[free])]
+    starts = run_starts(units[order], kinds[order])
+    repeats, firsts = np.diff(starts, append=len(order)).astype(np.int32), order[starts]
+    lines = {"unit": units[firsts], "rows": repeats, "labels": rows.table["labels"].take(firsts)}
+    work.scatter(name := piece.scratch("free"), pa.table(lines))
+    line_of = np.full(piece.n_rows, -1, np.int32)
+    line_of[order] = np.arange(len(starts), dtype=np.int32).repeat(repeats)
+    work.shelf.write(piece.scratch("lines"), [pa.table({"line": line_of})])
+    return Sorted(name, numbers, counts, is_free.astype(np.int64) @ matrix, len(free))
+
+
+def dealt_subsets(rows: Rows, number: int, subsets: NDArray[np.int16]) -> NDArray[np.int16]:
+    """`subsets`, with the buckets' answers for the rows of the partition that has this number."""
+    line_of = rows.work.shelf.read(rows.piece.scratch("lines"))["line"].to_numpy()
+    if line_of.max() < 0:
+        return subsets
+    answers = np.append(rows.work.answers(DEALT, number)["subset"].to_numpy(), np.int16(FREE))
+    return np.where(line_of < 0, subsets, answers[line_of])

@@ -1,0 +1,157 @@
+"""Brings the rows of each id together: to find tangles before placing, and to record groups after.
+
+A unit is *tangled* if it shares an id or a copy with another unit, or if earlier runs put its rows
+in different subsets. No bucket can place such a unit alone, so its rows go to the central table.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evensplit.columns.parsing.hashing import hash_keys
+from evensplit.engine.units import FREE
+from evensplit.errors import EvensplitError
+from evensplit.history.ledger.entries import GROUPS, as_names, positions_among
+from evensplit.history.long_tables.rows import COPIES, NO_ID, Rows, id_hashes
+from evensplit.history.long_tables.work import Piece, Work, joined, run_starts
+from evensplit.history.store.ledger_files import LedgerFiles, write_entries
+from evensplit.history.store.names import SCRATCH
+from evensplit.model.buffers import TEXT, codes_of
+from evensplit.model.counts import Frequencies
+
+_CLAIMS = ["value", "unit", "subset", "rows"]
+_NAMES = ["value", "subset", "column", "id"]
+
+
+def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False) -> pa.Table:
+    """A line for each id, unit and subset, sorted by the id's hash, with its number of rows."""
+    n_rows, groups = rows.piece.n_rows, [it for it in rows.links if it != COPIES]
+    values = np.concatenate([rows.values(link) for link in rows.links])
+    order = np.argsort(values)[np.count_nonzero(values == NO_ID) :]
+    holders = order % n_rows
+    columns = [values[order], rows.units[holders], subsets[holders]]
+    if with_names:
+        firsts = np.cumsum([0, *(len(rows.ids(it).dictionary) for it in groups)])
+        codes = [codes_of(rows.ids(it)) + first for it, first in zip(groups, firsts, strict=False)]
+        columns.append(np.concatenate([*codes, np.full(n_rows, firsts[-1])])[order])
+    starts = run_starts(*columns)
+    sizes = np.diff(starts, append=len(order)).astype(np.int32)
+    table = pa.table([*(it[starts] for it in columns[:3]), sizes], _CLAIMS)
+    if not with_names:
+        return table
+    texts = pa.concat_arrays([*(rows.ids(it).dictionary for it in groups), pa.nulls(1, TEXT)])
+    table = table.append_column("column", as_names(order[starts] // n_rows, rows.links))
+    return table.append_column("id", texts.take(columns[3][starts]))
+
+
+def store_claims(work: Work, names: list[str] | None, piece: Piece) -> str:
+    """Store a prepared partition's ids with the subsets in which their rows were published."""
+    rows, name = Rows.of(work, piece), piece.scratch("ids")
+    work.scatter(name, id_entries(rows, rows.published(names)))
+    return name
+
+
+def store_placed(rows: Rows, subsets: NDArray[np.int16], kept_name: str) -> None:
+    """Store a placed partition's ids: as hashes for later runs, and as texts for the ledger."""
+    entries = id_entries(rows, subsets, with_names=True)
+    entries = entries.filter(pc.field("subset") >= 0) if subsets.min() < 0 else entries
+    rows.work.scatter(kept_name, entries.select(_CLAIMS))
+    named = entries.select(_NAMES)
+    rows.work.scatter(
+        rows.piece.scratch("names"), named.drop_null() if COPIES in rows.links else named
+    )
+
+
+def store_known_groups(work: Work, ledger: LedgerFiles, names: list[str], part: int) -> str:
+    """Store a part of the published ledger of groups as `id_entries` would. They have no unit."""
+    groups = ledger.groups(part).unify_dictionaries().combine_chunks()
+    values = np.empty(len(groups), np.uint64)
+    for column in groups["column"].unique().to_pylist():
+        is_own = pc.equal(groups["column"], column).to_numpy()
+        values[is_own] = id_hashes(column, groups["id"].filter(is_own))
+    subsets = positions_among(groups["subset"], pa.array(names)).astype(np.int16)
+    claims = [values, np.zeros_like(values), subsets, np.zeros(len(groups), np.int32)]
+    table = pa.table([*claims, groups["column"], groups["id"]], [*_CLAIMS, "column", "id"])
+    table = table.take(np.argsort(values))
+    work.scatter(name := f"{SCRATCH}/{part}.groups", table.filter(pc.field("subset") >= 0))
+    return name
+
+
+def known_groups_among(work: Work, values: NDArray, names: list[str], file: str) -> pa.Table:
+    """The ledger's entries for the ids with these hashes."""
+    table = work.shelf.read(file)
+    return _as_groups(table.filter(pc.is_in(table["value"], pa.array(values))), names)
+
+
+def find_tangles(work: Work, files: Sequence[str], bucket: int) -> NDArray[np.uint64]:
+    """The tangled units that the bucket's ids show."""
+    tables = work.gather(files, bucket)
+    order = np.argsort(values := joined(tables, "value"))
+    values, units, subsets = (
+        values[order],
+        joined(tables, "unit")[order],
+        joined(tables, "subset")[order],
+    )
+    starts, is_row = run_starts(values), units != NO_ID
+    if not len(starts):
+        return units
+    highest_unit, highest = np.maximum.reduceat(units, starts), np.maximum.reduceat(subsets, starts)
+    # Less one, no unit becomes the largest number. So does `FREE`, read as unsigned.
+    is_tangled = np.minimum.reduceat(units - np.uint64(1), starts) + np.uint64(1) != highest_unit
+    is_tangled |= np.minimum.reduceat(subsets.view(np.uint16), starts).view(np.int16) != highest
+    # The buckets follow the ledger only by a unit's own id.
+    of_rows = np.maximum.reduceat(np.where(is_row, subsets, np.int16(FREE)), starts)
+    is_tangled |= (of_rows != highest) & (values[starts] != highest_unit)
+    return np.unique(units[is_row & is_tangled.repeat(np.diff(starts, append=len(units)))])
+
+
+class Recorded(NamedTuple):
+    """What a bucket found among the placed rows."""
+
+    groups: list[Frequencies]
+    """For each subset, the sizes of the units that have an id."""
+    ledger_part: str
+
+
+def record_groups(
+    work: Work,
+    files: tuple[Sequence[str], Sequence[str]],
+    tangled: NDArray[np.uint64],
+    names: list[str],
+    bucket: int,
+) -> Recorded:
+    """Check that no id was divided, count the groups, and write this bucket's part of their ledger.
+
+    `files` are those of all placed rows, and those that name ids.
+    """
+    tables = work.gather(files[0], bucket)
+    order = np.argsort(joined(tables, "value"))
+    values, units, subsets, sizes = (joined(tables, name)[order] for name in _CLAIMS)
+    is_divided = (values[1:] == values[:-1]) & (subsets[1:] != subsets[:-1])
+    if not np.isin(units[1:][is_divided], tangled).all():
+        raise EvensplitError("A group lies in two subsets, so nothing was published.")
+    groups = []
+    for subset in range(len(names)):
+        own = np.flatnonzero((subsets == subset) & (values == units))
+        groups.append(Frequencies.of(np.add.reduceat(sizes[own], run_starts(values[own]))))
+
+    named = pa.concat_tables(it.select(_NAMES) for it in work.gather(files[1], bucket))
+    marks = (
+        hash_keys(named["id"])[:, 1]
+        + named["value"].to_numpy()
+        + named["subset"].to_numpy().astype(np.uint64)
+    )
+    order = np.argsort(marks)
+    entries = _as_groups(named.take(order[run_starts(marks[order])]), names)
+    with work.shelf.create(name := f"{SCRATCH}/{bucket}.groups.parquet") as file:
+        write_entries(entries, file)
+    return Recorded(groups, work.shelf.url_of(name))
+
+
+def _as_groups(table: pa.Table, names: list[str]) -> pa.Table:
+    subsets = as_names(table["subset"].to_numpy(), names)
+    return pa.table([table["column"], table["id"], subsets], schema=GROUPS)

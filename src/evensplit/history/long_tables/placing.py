@@ -1,0 +1,243 @@
+"""Places every row of a surveyed long table, and builds its ledger."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from evensplit.engine.assignment import assign_rows, require_enough_units
+from evensplit.engine.covering import without_harmful_covering
+from evensplit.engine.gaps import Gap, find_gaps
+from evensplit.engine.quotas import Quotas, find_quotas
+from evensplit.engine.units import FREE, count_rows
+from evensplit.history.ledger.entries import Ledger, Part
+from evensplit.history.long_tables import ids
+from evensplit.history.long_tables.dealing import Dealer, Dealt, Units, sort_free_units
+from evensplit.history.long_tables.packed_labels import LabelNames
+from evensplit.history.long_tables.placed import Placed
+from evensplit.history.long_tables.recording import Item, Outcome, Recorder, ledger_part_of
+from evensplit.history.long_tables.survey import Survey
+from evensplit.history.long_tables.tangles import Tangles, pin_tangles
+from evensplit.history.long_tables.work import Piece, Work
+from evensplit.history.placement import Placement, Tables
+from evensplit.history.store.manifest import Changes, assignment_checksum
+from evensplit.history.store.names import ABSENT
+from evensplit.history.store.published import PublishedRun
+from evensplit.links.groups import kept_groups
+from evensplit.links.link_sets import Links
+from evensplit.model.compact import CompactTable, partition_slices
+from evensplit.model.counts import Counts, Frequencies, Totals
+from evensplit.model.past_runs import PastRuns
+from evensplit.options.parameters import RerunOptions
+from evensplit.options.split import SplitOptions
+
+
+@dataclass(frozen=True)
+class Placer:
+    work: Work
+    survey: Survey
+    table: CompactTable
+    """The central table."""
+    links: Links
+    previous: PublishedRun | None
+    options: SplitOptions
+    rerun: RerunOptions
+
+    def run(self) -> tuple[Placement, Tables]:
+        survey, names = self.survey, list(self.options.names)
+        plan = self.options.for_total(self.work.n_rows)
+        is_tangled = survey.is_tangled
+        tangles = pin_tangles(
+            self.work,
+            survey,
+            self.table.take(is_tangled),
+            self.links.take(is_tangled),
+            names,
+            self.rerun,
+        )
+        pinned, dealt = self._deal(plan, tangles)
+        free = tangles.rows.take(np.flatnonzero(tangles.subsets == FREE))
+        reserve = _in_one([*(it.reserve for it in dealt), free])
+        elsewhere = reduce(add, (it.placed for it in dealt), pinned)
+        of_reserve, gaps, quotas = self._make_exact(reserve, plan, pinned, elsewhere)
+        tangles.subsets[tangles.subsets == FREE] = of_reserve[
+            reserve.hashes.searchsorted(free.hashes)
+        ]
+
+        is_fresh = self.rerun.fresh and bool(self.previous)
+        recorder = Recorder(plan, is_fresh, self._labels.n_target_bins, reserve.hashes, of_reserve)
+        outcomes = self.work.each(_record, self._items(tangles), recorder)
+        groups, group_parts = self._record_groups([it.placed for it in outcomes])
+        counts = reduce(add, (self._counts_of(it.placed) for it in outcomes))
+        changes = _sum_changes([it.changes for it in outcomes], survey, is_fresh)
+        is_new, is_bound = np.hstack([it.is_new for it in outcomes]), self.previous and not is_fresh
+        by_name = {piece.name: it for piece, it in zip(survey.pieces, outcomes, strict=True)}
+        no_rows = assignment_checksum(names, np.empty(0, np.int16))
+        parts = self._ledger_parts()
+        placement = Placement(
+            options=plan,
+            asked=self.options,
+            roles=replace(self.table.schema, kept_groups=kept_groups(self.links)),
+            partition_rows=dict(survey.partitions),
+            assignment=np.hstack([it.subsets for it in outcomes]),
+            is_new=is_new,
+            is_pinned=~is_new if is_bound else None,
+            gaps=gaps,
+            changes=changes,
+            set_aside=tangles.set_aside,
+            ledger_rows=self.work.n_rows + sum(len(it.entries) for it in parts),
+            past=PastRuns({}, tangles.n_torn, tangles.n_torn + changes.added)
+            if is_bound
+            else PastRuns(),
+            checksums={
+                name: by_name[name].placed.checksum if name in by_name else no_rows
+                for name in survey.partitions
+            },
+            new_rows={name: it.new_rows.tolist() for name, it in by_name.items()},
+            stored_subsets={
+                it.name: Placed.subsets_of(it, own)
+                for it, own in zip(survey.pieces, survey.suffixes, strict=True)
+            },
+            totals=Totals(counts.of_labels(self._labels.real), groups, tuple(quotas)),
+        )
+        return placement, Tables(parts, group_parts, self._remembered())
+
+    @property
+    def _labels(self) -> LabelNames:
+        assert self.survey.labels
+        return self.survey.labels
+
+    @property
+    def _prepared(self) -> list[Piece]:
+        names = set(self.survey.prepared)
+        return [it for it in self.survey.pieces if it.name in names]
+
+    def _counts_of(self, placed: Placed) -> Counts:
+        numbers = self._labels.numbers(placed.labels)[self._labels.real]
+        return placed.counts.renumbered(numbers, self._labels.count)
+
+    def _deal(self, plan: SplitOptions, tangles: Tangles) -> tuple[Counts, list[Dealt]]:
+        """The counts of the rows that have no choice of subset, and what each bucket did."""
+        work, survey, names = self.work, self.survey, list(plan.names)
+        subsets = None if self.rerun.fresh else names, len(names)
+        partitions = work.each(
+            sort_free_units, self._prepared, self._labels, survey.tangled, subsets
+        )
+        pairs = zip(survey.pieces, survey.suffixes, strict=True)
+        standing = [it for it in pairs if it[0].name not in set(survey.prepared)]
+        counts = [self._counts_of(it) for it in work.each(_read_placed, standing)]
+        counts += [it.published for it in partitions]
+        published = reduce(
+            add, counts, count_rows(tangles.rows.labels, tangles.subsets, len(names))
+        )
+        # Bins are cut afresh in each run, so no earlier counts of them hold.
+        published.amounts[: self._labels.n_target_bins] = 0
+        if not any(it.n_free for it in partitions):
+            return published, []
+        dealer = Dealer(
+            plan, self._labels, partitions, [*survey.claims, *survey.known_groups], published
+        )
+        dealt = work.each_bucket(_deal, dealer)
+        return reduce(add, (it.followed for it in dealt), published), dealt
+
+    def _make_exact(
+        self, reserve: Units, plan: SplitOptions, pinned: Counts, elsewhere: Counts
+    ) -> tuple[NDArray[np.int16], list[Gap], Quotas]:
+        """Place the reserve. Returns its lines' subsets, and the whole split's gaps and targets."""
+        labels, real = self._labels, self._labels.real
+        plan = without_harmful_covering(self.table.variables, plan)
+        variables = reserve.variables([""] * labels.count, elsewhere)
+        if not elsewhere.sizes.any():
+            require_enough_units(variables, plan)
+        subsets = assign_rows(variables, plan) if variables.n_rows else np.empty(0, np.int32)
+        judged = reserve._replace(labels=reserve.labels[:, real]).variables(
+            labels.names, elsewhere.of_labels(real)
+        )
+        gaps = find_gaps(judged, subsets, plan, pinned_elsewhere=pinned.of_labels(real))
+        return subsets.astype(np.int16), gaps, find_quotas(judged, plan)
+
+    def _items(self, tangles: Tangles) -> list[Item]:
+        positions, is_tangled = self.table.positions, self.survey.is_tangled
+        assert positions is not None
+        subsets = np.full(len(positions), FREE, np.int16)
+        subsets[is_tangled] = tangles.subsets
+        places = partition_slices(self.table.partitions)
+        numbers = {piece.name: number for number, piece in enumerate(self._prepared)}
+        items = []
+        for piece, suffix in zip(self.survey.pieces, self.survey.suffixes, strict=True):
+            central, own = positions[rows := places[piece.name]], is_tangled[rows]
+            items.append(
+                Item(
+                    piece,
+                    suffix,
+                    numbers.get(piece.name),
+                    central,
+                    central[own],
+                    subsets[rows][own],
+                )
+            )
+        return items
+
+    def _record_groups(self, placed: list[Placed]) -> tuple[list[Frequencies], list[Part]]:
+        """The sizes of each subset's groups, and the parts of the ledger of groups."""
+        survey, none = self.survey, Ledger.empty().groups
+        alone = map(Frequencies.of_distinct, np.sum([it.n_alone for it in placed], axis=0))
+        if not survey.has_links:
+            kept = (
+                self.previous.ledger_files().group_parts()
+                if self.previous and not self.rerun.fresh
+                else []
+            )
+            return list(alone), kept or [Part(0, none)]
+        hashed = list(map(Placed.ids_of, survey.pieces, survey.suffixes))
+        named = [*(it.scratch("names") for it in self._prepared), *survey.known_groups]
+        names = list(self.options.names)
+        buckets = self.work.each_bucket(ids.record_groups, (hashed, named), survey.tangled, names)
+        groups = [
+            Frequencies.sum(it) for it in zip(alone, *(it.groups for it in buckets), strict=True)
+        ]
+        return groups, [Part(number, none, it.ledger_part) for number, it in enumerate(buckets)]
+
+    def _ledger_parts(self) -> list[Part]:
+        shelf, none, prepared = self.work.shelf, Ledger.empty().rows, set(self._prepared)
+        published = self.previous and self.previous.ledger_files()
+        parts = [
+            Part(it.start, none, published.url_of(it.name))
+            if published and it not in prepared
+            else Part(it.start, none, shelf.url_of(ledger_part_of(it)))
+            for it in self.survey.pieces
+        ]
+        absent = shelf.read(ABSENT)
+        return [*parts, Part(self.work.n_rows, absent)] if len(absent) else parts
+
+    def _remembered(self) -> dict:
+        """What was stored of texts and images that the table no longer has."""
+        kinds = self.previous.remembered() if self.previous and not self.rerun.fresh else {}
+        return {kind: own.parts for kind, own in kinds.items()}
+
+
+def _deal(work: Work, dealer: Dealer, bucket: int) -> Dealt:
+    return dealer.deal(work, bucket)
+
+
+def _record(work: Work, recorder: Recorder, item: Item) -> Outcome:
+    return recorder.record(work, item)
+
+
+def _read_placed(work: Work, item: tuple[Piece, str]) -> Placed:
+    return Placed.read(work, *item)
+
+
+def _in_one(parts: list[Units]) -> Units:
+    hashes, repeats, labels = zip(*parts, strict=True)
+    units = Units(np.hstack(hashes), np.hstack(repeats), csr_array(vstack(labels, format="csr")))
+    return units.take(np.argsort(units.hashes, kind="stable"))
+
+
+def _sum_changes(parts: list[Changes], survey: Survey, is_fresh: bool) -> Changes:
+    counted = ("added", "returned", "relabelled", "edited", "set_aside", "held_out_once_in_train")
+    sums = {name: sum(getattr(it, name) for it in parts) for name in counted}
+    return Changes(**sums, removed=survey.removed, rekeyed=survey.rekeyed, fresh=is_fresh)

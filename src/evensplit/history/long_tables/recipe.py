@@ -1,0 +1,150 @@
+"""Reads one partition's labels and links, by the decisions that were made on the sample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.entities.keeping import entity_ids
+from evensplit.columns.grouping import named_groups
+from evensplit.columns.inference.decisions import Request, find_dates, require_numbers
+from evensplit.columns.inference.label_columns import read_label, settle
+from evensplit.columns.inference.requests import request_columns
+from evensplit.columns.label_blocks import join_labels
+from evensplit.columns.parsing.group_cells import group_of
+from evensplit.columns.parsing.stacked import StackedColumn
+from evensplit.columns.reduction import COLUMN_PREFIX
+from evensplit.columns.stacking import Stack
+from evensplit.errors import InputError
+from evensplit.model.buffers import plain
+from evensplit.model.column_names import identities
+from evensplit.model.compact import CompactTable
+from evensplit.model.entities import Entity
+from evensplit.model.variables import Labels
+from evensplit.options.columns import ColumnOptions
+
+TARGET_BINS = 20
+"""A continuous target is stratified as this many classes of equal size. More is slower."""
+_EXEMPLARS = 256
+"""Sampled rows that are read with each partition, so that it need not show every kind of cell."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    requests: Mapping[str, Request]
+    """By identity: the columns that are labels, or are named as groups."""
+    exemplars: Mapping[str, pa.Array]
+    edges: Mapping[str, NDArray[np.float64]]
+    """For each continuous target: the upper edges of its bins but the last."""
+    groups: Sequence[str]
+    """The group columns, the coarsest first."""
+    found: Mapping[str, Entity]
+    identities: Mapping[str, str]
+    numbering: Sequence[str]
+    id_column: str | None
+    links_copies: bool
+
+    @classmethod
+    def of(cls, sample: CompactTable, digest: pa.Table, options: ColumnOptions) -> "Recipe":
+        """`digest` has some of the sampled rows."""
+        schema, names = sample.schema, [it.name for it in sample.schema.columns]
+        identity_of = dict(zip(names, identities(names), strict=True))
+        asked = request_columns(names, options, schema, {}, "the data")
+        requests = {identity_of[it.name]: it for it in asked if it.role == "group" or it.pattern}
+        labels = {identity_of[it.name]: it for it in schema.columns if it.role == "label"}
+        for identity, role in labels.items():
+            kind = None if role.kind == "empty" else role.kind
+            read_as = Request(role.name, "label", kind, role.separator, role.is_stated)
+            requests[identity] = Request(**vars(read_as) | {"day_first": options.day_first})
+        head, entities = digest[:_EXEMPLARS], {it.name: it for it in schema.entities}
+        return cls(
+            requests,
+            {it: _column(head, it) for it in labels},
+            {
+                identity_of[it.name]: np.unique(it.highs[_bin_ends(it.sizes)])
+                for it in sample.variables.columns
+                if it.is_target
+            },
+            sorted(sample.group_ids, key=lambda it: (len(sample.group_ids[it].dictionary), it)),
+            {
+                name: entities.get(name) or Entity((name,), None, "kept")
+                for name in sample.group_ids.keys() - set(schema.named_groups)
+            },
+            identity_of,
+            sample.numbering,
+            sample.id_column,
+            sample.identical is not None,
+        )
+
+    @property
+    def signature(self) -> str:
+        """All that the counts and links of a placed partition depend on."""
+        found = sorted((name, it.columns, it.pattern) for name, it in self.found.items())
+        links = self.groups, found, self.numbering, self.id_column, self.links_copies
+        return repr((sorted(self.requests.items()), links))
+
+    @property
+    def n_target_bins(self) -> int:
+        return TARGET_BINS * len(self.edges)
+
+    def labels_in(self, stack: Stack) -> Labels:
+        """The labels, without the continuous targets. An error if the cells need other kinds."""
+        n_rows = len(stack.contents)
+        columns = [it for it in self.exemplars if it not in self.edges]
+        decisions = settle(
+            [read_label(self.requests[it], self._cells(stack, it)) for it in columns]
+        )
+        for identity, (role, _) in zip(columns, decisions, strict=True):
+            if role.kind != ((request := self.requests[identity]).kind or "empty"):
+                raise request.misfit(f"some cells are {role.kind}")
+        n_read = n_rows + max(map(len, self.exemplars.values()), default=0)
+        labels = join_labels([it.content for it in decisions if it.content is not None], n_read)
+        unknown = None if labels.unknown is None else labels.unknown[:n_rows]
+        return Labels(labels.counts[:n_rows], labels.names, unknown)
+
+    def target_bins_in(self, stack: Stack) -> list[NDArray[np.intp]]:
+        """For each continuous target: each row's bin, or -1 where it has no value."""
+        bins = []
+        for identity, edges in self.edges.items():
+            request = self.requests[identity]
+            read = find_dates if request.kind == "date" else require_numbers
+            numbers = read(request, self._cells(stack, identity))
+            assert numbers is not None
+            numbers = numbers[: len(stack.contents)]
+            bins.append(np.where(numbers == numbers, edges.searchsorted(numbers), -1))
+        return bins
+
+    def groups_in(self, stack: Stack) -> list[pa.DictionaryArray]:
+        """Each row's id in each of `groups`. This takes the named ones' cells out of `stack`."""
+        ids = {
+            name: group_of([entity_ids(entity, lambda it: stack.cells(self.identities[it]))])
+            for name, entity in self.found.items()
+        }
+        ids |= named_groups(
+            stack, {it: own for it, own in self.requests.items() if it in stack.names}
+        )
+        for name in self.groups:
+            if name not in ids or not pa.types.is_dictionary(ids[name].type):
+                raise InputError(f"Not every row has one id in {name!r}.")
+        return [ids[name] for name in self.groups]
+
+    def _cells(self, stack: Stack, identity: str) -> StackedColumn:
+        if identity in stack.left_out:
+            raise self.requests[identity].misfit("it holds ids, free text or lists")
+        own = stack.pieces.get(identity) or [pa.nulls(len(stack.contents))]
+        return StackedColumn([*own, self.exemplars[identity]], stack.has_semicolons)
+
+
+def _column(digest: pa.Table, identity: str) -> pa.Array:
+    if COLUMN_PREFIX + identity not in digest.column_names:
+        return pa.nulls(len(digest))
+    cells = plain(column := digest[COLUMN_PREFIX + identity])
+    return cells.dictionary_encode() if pa.types.is_dictionary(column.type) else cells
+
+
+def _bin_ends(sizes: NDArray) -> NDArray[np.intp]:
+    """The fine bins in which the coarse ones end."""
+    wanted = np.arange(1, TARGET_BINS) * sizes.sum() / TARGET_BINS
+    return np.cumsum(sizes).searchsorted(wanted)[: TARGET_BINS * bool(len(sizes))]

@@ -1,0 +1,202 @@
+"""Prepares a partition for placing: each row's unit, ids, labels and entry in the ledger.
+
+A row's *unit* is a hash of its coarsest group. Without one it is a hash of its cells, if copies
+stay together, or else of the row alone.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy.sparse import hstack
+
+from evensplit.columns.grouping import column_hashes, compared_cells
+from evensplit.columns.label_blocks import class_labels
+from evensplit.columns.parsing.hashing import hash_keys, hash_words
+from evensplit.columns.reduction import HASHES
+from evensplit.columns.stacking import stack_digests
+from evensplit.engine.units import FREE
+from evensplit.errors import InputError
+from evensplit.history.ledger.entries import (
+    Ledger,
+    Match,
+    match_unchanged,
+    no_entries,
+    no_ids,
+    partition_column,
+    subset_numbers,
+)
+from evensplit.history.ledger.identities import content_keys, label_hashes, occurrences
+from evensplit.history.ledger.respelling import bare
+from evensplit.history.long_tables.census import EARLIER_COPIES
+from evensplit.history.long_tables.packed_labels import pack
+from evensplit.history.long_tables.recipe import TARGET_BINS, Recipe
+from evensplit.history.long_tables.sampling import Input, identity_hashes
+from evensplit.history.long_tables.work import Piece, Work, hashes_of, places_among
+from evensplit.history.store.ledger_files import LedgerFiles
+from evensplit.history.stored_digests import StoredDigest
+from evensplit.model.buffers import TEXT, codes_of, plain
+
+_NOTES = b"evensplit.rows"
+NO_ID = np.uint64(0)
+COPIES = ""
+"""In place of a column's name: the links between identical rows."""
+
+
+class Prepared(NamedTuple):
+    """What the whole run needs to know of a prepared partition."""
+
+    label_rows: dict[str, int]
+    n_standing: int
+    """The rows that have the same key and cells as when this partition was published."""
+    loose: pa.Table
+    """Its published entries for which no row stands."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A prepared partition, read back."""
+
+    work: Work
+    piece: Piece
+    table: pa.Table
+    labels: list[str]
+    links: list[str]
+    """The group columns, and `COPIES` if identical rows are linked."""
+    key: str | None
+
+    @classmethod
+    def of(cls, work: Work, piece: Piece) -> "Rows":
+        table = work.shelf.read(piece.scratch("rows"))
+        return cls(work, piece, table, **json.loads(table.schema.metadata[_NOTES]))
+
+    @property
+    def units(self) -> NDArray[np.uint64]:
+        return hashes_of(self.table)
+
+    def values(self, link: str) -> NDArray[np.uint64]:
+        """Each row's id as a hash, or `NO_ID`."""
+        return self.table[f"value {link}"].to_numpy()
+
+    def ids(self, column: str) -> pa.DictionaryArray:
+        return self.table[f"id {column}"].chunk(0)
+
+    def now(self) -> pa.Table:
+        """As `identify_rows` gives it."""
+        digest, n_rows = StoredDigest(self.work.shelf, self.piece.name)(), self.piece.n_rows
+        contents, has_ids = hash_words(digest[HASHES]), "id_hash" in self.table.column_names
+        keys = (
+            digest[self.key]
+            if self.key
+            else content_keys(contents, self.table["occurrence"].to_numpy())
+        )
+        return pa.table(
+            {
+                "key": keys,
+                "labels_hash": self.table["labels_hash"],
+                "content_hash": contents[:, 0],
+                "partition": partition_column({self.piece.name: n_rows}, n_rows),
+                "id_hash": self.table["id_hash"] if has_ids else no_ids(n_rows),
+            }
+        )
+
+    def before(self) -> pa.Table:
+        """As `Match.before`."""
+        name = self.piece.scratch("before")
+        return (
+            self.work.shelf.read(name)
+            if self.work.shelf.has(name)
+            else no_entries(self.piece.n_rows)
+        )
+
+    def store_before(self, before: pa.Table) -> None:
+        self.work.shelf.write(self.piece.scratch("before"), [before.unify_dictionaries()], "lz4")
+
+    def published(self, names: list[str] | None) -> NDArray[np.int16]:
+        """Each row's number among the subsets' `names`, or `FREE`. With None, all are free."""
+        if names is None:
+            return np.full(self.piece.n_rows, FREE, np.int16)
+        return subset_numbers(self.before()["subset"], names)
+
+    def match(self) -> Match:
+        return Match(self.now(), self.before(), Ledger.empty().rows)
+
+
+def prepare(
+    work: Work,
+    source: Input,
+    recipe: Recipe,
+    ledger: LedgerFiles | None,
+    item: tuple[Piece, int | None],
+) -> Prepared | None:
+    """Store the partition's `Rows`. None if its cells do not fit the recipe.
+
+    The item's number finds its `EARLIER_COPIES`, if it has any.
+    """
+    piece, number = item
+    digest = source.digests[piece.name]()
+    stack, keys = stack_digests({piece.name: digest}), source.keys_in(digest)
+    columns, contents = dict[str, object](), stack.contents[:, 0]
+    occurrence = None
+    if keys is None:
+        columns["occurrence"] = occurrence = _number_copies(work, contents, number)
+    if own := recipe.id_column:
+        columns["id_hash"] = column_hashes(own, stack.cells(own), stack)[:, 0].copy()
+    values = (
+        {COPIES: compared_cells(stack, recipe.numbering)[:, 0] | 1} if recipe.links_copies else {}
+    )
+    try:
+        labels, bins = recipe.labels_in(stack), recipe.target_bins_in(stack)
+        groups = dict(zip(recipe.groups, recipe.groups_in(stack), strict=True))
+    except InputError:
+        return None
+    for column, ids in groups.items():
+        columns[f"id {column}"] = ids
+    values = {
+        column: np.append(id_hashes(column, ids.dictionary), NO_ID)[codes_of(ids)]
+        for column, ids in groups.items()
+    } | values
+    units = np.full(piece.n_rows, NO_ID)
+    for link, own_values in values.items():
+        columns[f"value {link}"] = own_values
+        units = np.where(units == NO_ID, own_values, units)
+    if not units.all():
+        units = np.where(units == NO_ID, identity_hashes(keys, contents, occurrence), units)
+
+    classes = [class_labels("", it.astype(np.int32), [""] * TARGET_BINS).counts for it in bins]
+    packed = pack(hstack([*classes, labels.counts], format="csr") if classes else labels.counts)
+    table = pa.table(
+        {"unit": units, "labels": packed, "labels_hash": label_hashes(labels), **columns}
+    )
+    notes = {"labels": list(labels.names), "links": list(values), "key": source.key_in(digest)}
+    work.shelf.write(
+        piece.scratch("rows"), [table.replace_schema_metadata({_NOTES: json.dumps(notes)})]
+    )
+
+    holders = np.bincount(labels.counts.indices, minlength=len(labels.names)).tolist()
+    label_rows = dict(zip(labels.names, holders, strict=True))
+    if not (ledger and len(entries := ledger.of_partition(piece.name))):
+        return Prepared(label_rows, 0, Ledger.empty().rows)
+    rows = Rows.of(work, piece)
+    match = match_unchanged(rows.now(), entries)
+    rows.store_before(match.before)
+    return Prepared(label_rows, len(entries) - len(match.absent), match.absent)
+
+
+def id_hashes(column: str, ids: pa.Array) -> NDArray[np.uint64]:
+    """Hash ids so that `007` and `7.0` are one, as in the ledger, but not those of two columns."""
+    salt = hash_keys(pa.chunked_array([[f"column {column}"]], TEXT))[0, 0]
+    return hash_keys(pa.chunked_array([bare(plain(ids))]))[:, 0] ^ salt
+
+
+def _number_copies(work: Work, contents: NDArray[np.uint64], number: int | None) -> NDArray:
+    """1 for the first row of the whole table with these cells, 2 for the second, and so on."""
+    occurrence = occurrences(pa.array(contents))
+    if number is not None:
+        earlier = work.answers(EARLIER_COPIES, number)
+        rows, places = places_among(hashes_of(earlier), contents)
+        occurrence[rows] += earlier["rows"].to_numpy()[places]
+    return occurrence

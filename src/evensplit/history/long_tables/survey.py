@@ -1,0 +1,315 @@
+"""Surveys a long table: decides on a sample, prepares the partitions, and gathers tangled rows.
+
+The result is a central table of the sampled and the tangled rows. Some tables need all their rows
+together, such as those with free text. For them the survey gives up, and all rows are central.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evensplit.columns.digest_notes import DigestNotes
+from evensplit.columns.whole import Whole
+from evensplit.history.ledger.binding_settings import is_same_column, require_same_rules
+from evensplit.history.ledger.continuity import require_same_data
+from evensplit.history.ledger.entries import Ledger, with_column
+from evensplit.history.long_tables import ids
+from evensplit.history.long_tables.census import HashCensus
+from evensplit.history.long_tables.matching import match_loose
+from evensplit.history.long_tables.packed_labels import LabelNames
+from evensplit.history.long_tables.placed import Placed
+from evensplit.history.long_tables.recipe import Recipe
+from evensplit.history.long_tables.rows import Prepared, Rows, prepare
+from evensplit.history.long_tables.sampling import POSITION, Input, draw_sample, rows_of
+from evensplit.history.long_tables.work import Piece, Work
+from evensplit.history.store.ledger_files import LedgerFiles
+from evensplit.history.store.names import ABSENT
+from evensplit.history.store.published import PublishedRun
+from evensplit.links.digests import merge_digests
+from evensplit.links.finding import find_links
+from evensplit.model.buffers import as_flags
+from evensplit.model.compact import CompactTable, Schema
+from evensplit.options.parameters import RerunOptions
+from evensplit.options.split import SplitOptions
+
+LONG_FROM = 1_000_000
+"""A table with more rows is split by its partitions. Up to here, one process is quicker."""
+_MOST_TANGLED = 0.25
+"""The share of rows that may be tangled. More could form a group too large for any subset."""
+_MOST_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What placing needs to know of a long table. For any other it has no pieces."""
+
+    partitions: Mapping[str, int] = field(default_factory=dict)
+    """The number of rows in each partition."""
+    pieces: Sequence[Piece] = ()
+    prepared: Sequence[str] = ()
+    """The partitions that have `Rows`. The others stay as they were published."""
+    suffixes: Sequence[str] = ()
+    """For each piece, what the names of its `Placed` files end with."""
+    labels: LabelNames | None = None
+    has_links: bool = False
+    claims: Sequence[str] = ()
+    """The files of ids with their published subsets: those of rows, and those of the ledger."""
+    known_groups: Sequence[str] = ()
+    tangled: NDArray[np.uint64] | None = None
+    """The tangled units, sorted."""
+    is_tangled: NDArray[np.bool_] | None = None
+    """For each row of the central table."""
+    removed: int = 0
+    rekeyed: int = 0
+
+
+class NeedsAllRowsError(Exception):
+    """The table cannot be split by its partitions. The message says why."""
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    work: Work
+    source: Input
+    partitions: Mapping[str, int]
+    signatures: Mapping[str, str]
+    previous: PublishedRun | None
+    rerun: RerunOptions
+    split: SplitOptions
+    width_bins: int
+
+    def run(self) -> tuple[CompactTable, Survey]:
+        self._require_plain_options()
+        work, pieces = self.work, self._pieces()
+        samples = dict(zip(pieces, work.each(draw_sample, pieces, self.source), strict=True))
+        census, ledger = HashCensus(work, self.source, pieces), self._ledger()
+        for _ in range(_MOST_TRIES):
+            sample = self._merge(samples, census, self._known)
+            self._require_plain_links(sample, samples)
+            recipe = Recipe.of(sample, max(samples.values(), key=len), self.source.options)
+            suffixes, items = self._identify(sample, recipe, census)
+            kept = dict(zip(pieces, work.each(Placed.inherit, list(suffixes.items())), strict=True))
+            changed = [items[it] for it in pieces if kept[it] is None]
+            results = work.each(prepare, changed, self.source, recipe, ledger)
+            prepared = {piece: it for (piece, _), it in zip(changed, results, strict=True) if it}
+            if not (odd := next((piece for piece, _ in changed if piece not in prepared), None)):
+                break
+            # The sample lacked some kind of cell. With all of its rows, the merge can tell.
+            samples[odd] = rows_of(self.source.digests[odd.name](), np.arange(odd.n_rows))
+        else:
+            raise NeedsAllRowsError("its partitions differ in their kinds of cell")
+
+        removed, rekeyed = self._match(sample, prepared, ledger)
+        has_links = bool(recipe.groups or recipe.links_copies)
+        claims, known = self._claims(recipe, prepared, suffixes, ledger) if has_links else ([], [])
+        tangled = np.empty(0, np.uint64)
+        if claims:
+            tangled = np.unique(np.hstack(work.each_bucket(ids.find_tangles, [*claims, *known])))
+        table, is_tangled = sample, np.zeros(sample.n_rows, bool)
+        if len(tangled):
+            is_held = work.each(_holds_any, claims, tangled)
+            holders = [piece for piece, has in zip(pieces, is_held, strict=True) if has]
+            more = [items[piece] for piece in holders if piece not in prepared]
+            results = work.each(prepare, more, self.source, recipe, ledger)
+            prepared |= {piece: it for (piece, _), it in zip(more, results, strict=True) if it}
+            table, is_tangled = self._with_tangled(sample, samples, census, holders, tangled)
+
+        own = [(prepared.get(it) or kept[it]) for it in pieces]
+        labels = LabelNames.of([it.label_rows for it in own if it], recipe.n_target_bins)
+        survey = Survey(
+            self.partitions,
+            pieces,
+            [it.name for it in prepared],
+            list(suffixes.values()),
+            labels,
+            has_links,
+            claims,
+            known,
+            tangled,
+            is_tangled,
+            removed,
+            rekeyed,
+        )
+        return replace(table, variables=labels.applied_to(table.variables)), survey
+
+    @property
+    def _bound_by(self) -> PublishedRun | None:
+        return None if self.rerun.fresh else self.previous
+
+    @property
+    def _known(self) -> Schema | None:
+        return self._bound_by.manifest.roles if self._bound_by else None
+
+    def _pieces(self) -> list[Piece]:
+        starts = accumulate(self.partitions.values(), initial=0)
+        return [
+            Piece(name, n_rows, start, self.signatures[name])
+            for (name, n_rows), start in zip(self.partitions.items(), starts, strict=False)
+            if n_rows
+        ]
+
+    def _ledger(self) -> LedgerFiles | None:
+        return self.previous.ledger_files() if self.previous else None
+
+    def _require_plain_options(self) -> None:
+        columns, split = self.source.options, self.split
+        options = {
+            "time": columns.time,
+            "place": columns.place,
+            "subset_column": columns.subset_column,
+            "fixed": split.fixed,
+            "fractions_count": split.fractions_count == "groups",
+            "method": split.method == "iterative",
+        }
+        if given := [name for name, value in options.items() if value]:
+            raise NeedsAllRowsError(f"of the option {given[0]}")
+        if self.previous and not is_same_column(self.previous.manifest.settings.key, columns.key):
+            raise NeedsAllRowsError("its key has changed")
+
+    def _require_plain_links(self, sample: CompactTable, samples: Mapping[Piece, pa.Table]) -> None:
+        if sample.sketches:
+            raise NeedsAllRowsError("near copies are sought among all of them")
+        if sample.input_ids:
+            raise NeedsAllRowsError("its held-out ids should be in train too")
+        if any("key" in DigestNotes.of(it).hinted_roles for it in samples.values()):
+            raise NeedsAllRowsError("its key comes from the file format")
+        plan = self.split.for_total(self.work.n_rows)
+        sets = [it for it in find_links(sample, self.source.options, plan).sets if len(it.codes)]
+        if any(it.rows is not None or not it.is_binding for it in sets):
+            raise NeedsAllRowsError(
+                "a row has several ids of one kind, or not all links can be kept"
+            )
+        if any(it.kind not in ("group", "identical_rows") for it in sets):
+            raise NeedsAllRowsError("another package links its rows")
+        before = [*self._known.kept_groups, *self._known.named_groups] if self._known else []
+        before += [
+            it.name for it in (self._known.columns if self._known else ()) if it.role == "group"
+        ]
+        now = {*sample.group_ids, *(it.name for it in sample.schema.columns if it.role == "group")}
+        if set(before) - now:
+            raise NeedsAllRowsError("its group columns have changed")
+
+    def _merge(
+        self, digests: Mapping[Piece, pa.Table], census: HashCensus, known: Schema | None
+    ) -> CompactTable:
+        positions = [it[POSITION].to_numpy() for it in digests.values()]
+        rows = np.hstack([piece.start + it for piece, it in zip(digests, positions, strict=True)])
+        table = merge_digests(
+            {piece.name: it.drop_columns(POSITION) for piece, it in digests.items()},
+            self.source.options,
+            known,
+            self.width_bins,
+            Whole(self.partitions, rows, census),
+        )
+        sizes = dict.fromkeys(self.partitions, 0) | dict(table.partitions)
+        return replace(table, partitions=sizes, positions=np.hstack(positions))
+
+    def _identify(
+        self, sample: CompactTable, recipe: Recipe, census: HashCensus
+    ) -> tuple[dict[Piece, str], dict[Piece, tuple[Piece, int | None]]]:
+        """Make sure that every row can be told from the others.
+
+        Returns each partition's suffix for its `Placed` files, and its item for `prepare`.
+        """
+        if sample.keys is not None:
+            census.require_unique_keys(sample.schema)
+        copies = census.number_copies() if sample.keys is None else [0] * len(census.pieces)
+        suffixes, items = {}, {}
+        for number, (piece, checksum) in enumerate(zip(census.pieces, copies, strict=True)):
+            decided = repr((recipe.signature, self.split.names, checksum))
+            suffixes[piece] = hashlib.sha256(decided.encode()).hexdigest()[:16]
+            items[piece] = piece, number if checksum else None
+        return suffixes, items
+
+    def _match(
+        self, sample: CompactTable, prepared: Mapping[Piece, Prepared], ledger: LedgerFiles | None
+    ) -> tuple[int, int]:
+        """Check the input against the ledger, and store the entries that no row has any longer.
+
+        Returns how many rows were removed, and how many have a new key.
+        """
+        absent, removed, rekeyed = Ledger.empty().rows, 0, 0
+        if self.previous and ledger:
+            manifest = self.previous.manifest
+            if self._bound_by:
+                require_same_rules(
+                    manifest, sample.schema, self.source.options, self.split, self.rerun
+                )
+            gone = [it for it in manifest.partition_rows if not self.partitions.get(it)]
+            parts = [it.loose for it in prepared.values()]
+            loose = pa.concat_tables([*parts, *map(ledger.of_partition, gone), ledger.absent()])
+            n_standing = self.work.n_rows - sum(
+                it.n_rows - own.n_standing for it, own in prepared.items()
+            )
+            match, matched = match_loose(self.work, list(prepared), loose, sample, n_standing)
+            if self._bound_by:
+                require_same_data(matched, match, manifest, self.rerun)
+                absent = with_column(match.absent, "present", False)
+            removed, rekeyed = int(as_flags(match.absent["present"]).sum()), match.rekeyed
+        if self.rerun.trust_new_rows:
+            absent = with_column(absent, "partition", None)
+        self.work.shelf.write(ABSENT, [absent.unify_dictionaries()])
+        return removed, rekeyed
+
+    def _claims(
+        self,
+        recipe: Recipe,
+        prepared: Mapping[Piece, Prepared],
+        suffixes: Mapping[Piece, str],
+        ledger: LedgerFiles | None,
+    ) -> tuple[list[str], list[str]]:
+        """The files of each partition's ids, and of the ledger's. None if nothing can tangle."""
+        if not self._bound_by and len(recipe.groups) + recipe.links_copies < 2:
+            return [], []
+        names = list(self.split.names)
+        stored = self.work.each(ids.store_claims, list(prepared), names if self._bound_by else None)
+        new = dict(zip(prepared, stored, strict=True))
+        claims = [new.get(piece) or Placed.ids_of(piece, it) for piece, it in suffixes.items()]
+        parts = range(ledger.n_group_parts if ledger and self._bound_by else 0)
+        return claims, self.work.each(ids.store_known_groups, parts, ledger, names)
+
+    def _with_tangled(
+        self,
+        sample: CompactTable,
+        samples: Mapping[Piece, pa.Table],
+        census: HashCensus,
+        holders: Sequence[Piece],
+        tangled: NDArray[np.uint64],
+    ) -> tuple[CompactTable, NDArray[np.bool_]]:
+        """The sample with the tangled rows, and a mask of those."""
+        most = min(_MOST_TANGLED, max(self.split.for_total(self.work.n_rows).shares))
+        if (
+            sum(map(len, rows := self.work.each(_rows_in, holders, tangled)))
+            > most * self.work.n_rows
+        ):
+            raise NeedsAllRowsError("its groups and copies form long chains")
+        rows_in = dict(zip(holders, rows, strict=True))
+        wanted = [(it, np.union1d(samples[it][POSITION], rows_in[it])) for it in holders]
+        fetched = dict(zip(holders, self.work.each(_fetch, wanted, self.source), strict=True))
+        digests = {**samples, **fetched}
+        is_tangled = [
+            np.isin(it[POSITION], rows_in.get(piece, ())) for piece, it in digests.items()
+        ]
+        table = self._merge(digests, census, sample.schema)
+        if table.group_ids.keys() != sample.group_ids.keys() or table.sketches:
+            raise NeedsAllRowsError("a sample does not show all its links")
+        identical = None if sample.identical is None else table.identical
+        same = {"schema": sample.schema, "repeats_by_chance": sample.repeats_by_chance}
+        return replace(table, identical=identical, **same), np.hstack(is_tangled)
+
+
+def _holds_any(work: Work, units: NDArray, claims: str) -> bool:
+    return bool(np.isin(work.shelf.read(claims)["unit"].to_numpy(), units).any())
+
+
+def _rows_in(work: Work, units: NDArray, piece: Piece) -> NDArray[np.intp]:
+    return np.flatnonzero(np.isin(Rows.of(work, piece).units, units))
+
+
+def _fetch(work: Work, source: Input, item: tuple[Piece, NDArray]) -> pa.Table:
+    return rows_of(source.digests[item[0].name](), item[1])

@@ -1,0 +1,36 @@
+"""Keeps each partition's digest on the shelf, so that it is parsed only once."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from evensplit.history.store.names import digest_name
+from evensplit.history.store.shelf import Shelf
+from evensplit.history.tasks import Reduction
+
+_ROWS = b"evensplit.rows"
+
+
+@dataclass(frozen=True)
+class StoredDigest:
+    shelf: Shelf
+    name: str
+    """The partition's name."""
+    reduction: Reduction | None = None
+    """Makes the digest again if it is not there. A published long table keeps none."""
+
+    def __call__(self) -> pa.Table:
+        if self.reduction and not self.exists():
+            self.store(self.reduction)
+        return self.shelf.read(digest_name(self.name))
+
+    def exists(self) -> bool:
+        return self.shelf.has(digest_name(self.name))
+
+    def store(self, reduction: Reduction) -> None:
+        digest = reduction()
+        notes = digest.schema.metadata | {_ROWS: str(len(digest))}
+        self.shelf.write(digest_name(self.name), [digest.replace_schema_metadata(notes)])
+
+    def count_rows(self) -> int:
+        return int(self.shelf.schema(digest_name(self.name)).metadata[_ROWS])
