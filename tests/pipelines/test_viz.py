@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -167,7 +168,8 @@ def test_the_workflow_tab_and_the_statistics_are_filled_in(view, screen):
     assert status["datasets"][nodes["train"]["id"]]["size"] == size
     size = sum((view.project.input / name).stat().st_size for name in ("b1.csv", "b2.csv"))
     assert status["datasets"][nodes["partitions"]["id"]]["size"] == size
-    assert all(it["size"] for it in status["datasets"].values())
+    assert status["datasets"][nodes["other_subsets"]["id"]]["size"] is None
+    assert status["datasets"].keys() == {it["id"] for it in nodes.values() if it["type"] == "data"}
     assert view.details["ledger"]["stats"]["rows"] == 2000
     assert view.details["sweep_summary_table"]["stats"]["rows"] == 8
 
@@ -237,6 +239,27 @@ def test_a_failed_audit_shows_its_own_result_and_a_notebook_the_published_run(pr
     project.put("jan", rows(1, 400))
     with pytest.raises(Exception, match="changed since the run"):
         catalog["partitions"].preview()
+
+
+@pytest.mark.thorough
+def test_the_audit_pipeline_shows_the_last_audit_even_in_lite(project, tmp_path, browser):  # noqa: F811
+    project.run()
+    evensplit("audit", "--out", project.out)
+    project.run("--seed", "1", "--fresh")
+    checkout = checkout_for(tmp_path, output=str(project.out))
+
+    with serving(checkout, "--lite", "--pipeline", "audit") as viz:
+        details = viz.details("audit")
+        page, _ = open_viz(browser, viz)
+        page.goto(f"{viz.url}/workflow")
+        step = page.locator(".pipeline-node", has_text="audit_given_split")
+        expect(step).to_contain_text("success", timeout=PATIENCE)
+        assert not re.search(
+            r"Skipped|:0B", " ".join(page.locator(".pipeline-node").all_text_contents())
+        )
+        page.close()
+    assert json.loads(details["summary"]["preview"])["run"] is None
+    assert set(column(details["labels_table"]["preview"], "label")) == set("abcd")
 
 
 def test_each_stage_shows_the_parameters_that_it_ran_with(project, tmp_path):

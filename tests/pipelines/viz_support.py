@@ -18,9 +18,16 @@ SERVE = """
 import os, sys, kedro_viz, kedro_viz.integrations.pypi as index, packaging.version
 index.get_latest_version = lambda: packaging.version.parse(kedro_viz.__version__)
 from kedro.framework.cli.hooks import get_cli_hook_manager
-get_cli_hook_manager().hook.before_command_run(project_metadata=None, command_args=['viz', 'run'])
+arguments = ['viz', 'run', *sys.argv[2:]]
+get_cli_hook_manager().hook.before_command_run(project_metadata=None, command_args=arguments)
 from kedro_viz.server import run_server
-run_server(port=int(sys.argv[1]), project_path=os.getcwd(), include_hooks="hooks" in sys.argv)
+run_server(
+    port=int(sys.argv[1]),
+    project_path=os.getcwd(),
+    include_hooks="hooks" in sys.argv,
+    is_lite="--lite" in sys.argv,
+    pipeline_name=sys.argv[-1] if "--pipeline" in sys.argv else None,
+)
 """
 
 

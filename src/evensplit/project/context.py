@@ -5,7 +5,7 @@ from typing import Any
 from kedro.framework.context import KedroContext
 
 from evensplit.history.store.names import RUNS
-from evensplit.project.viewer import is_asked_by_viz
+from evensplit.project.viewer import asked_pipeline, is_asked_by_viz
 
 
 class PublishedContext(KedroContext):
@@ -23,8 +23,10 @@ class PublishedContext(KedroContext):
     def _for_viz(self, catalog: Any) -> Any:
         from evensplit.project.viewer.catalog_view import CatalogView
         from evensplit.project.viewer.viz_files import write_viz_files
+        from evensplit.project.viewer.viz_server import adapt_server
 
-        view = CatalogView(catalog)
+        view = CatalogView(catalog, pipeline=asked_pipeline())
         view.show()
         write_viz_files(view, self.project_path)
+        adapt_server(asked_pipeline() or (view.run.pipeline if view.run else "__default__"))
         return catalog

@@ -26,7 +26,7 @@ class CatalogView:
     """A catalog as Kedro-Viz shows it. `prefix` is the namespace and a dot, or empty."""
 
     @_with_real_datasets
-    def __init__(self, catalog: Any, prefix: str = "") -> None:
+    def __init__(self, catalog: Any, prefix: str = "", pipeline: str | None = None) -> None:
         self._catalog, self._prefix = catalog, prefix
         self._pipelines = register_pipelines()
         self._names = {name for job in self._pipelines.values() for name in job.datasets()}
@@ -34,7 +34,7 @@ class CatalogView:
         self._entries = {it: entries[prefix + it] for it in self._names if prefix + it in entries}
         output = catalog[f"{prefix}previous_run"].output
         self._link = self._entries["other_subsets"]["path"]
-        self.run = ShownRun.choose(output, catalog[f"params:{prefix}run_id"].load())
+        self.run = ShownRun.choose(output, catalog[f"params:{prefix}run_id"].load(), pipeline)
         # Where each dataset lies within a run's folder.
         self._places = {
             name: path.removeprefix(self._link).lstrip("/")
@@ -57,7 +57,7 @@ class CatalogView:
 
     def files_by_dataset(self, run: ShownRun) -> dict[str, list[str]]:
         """The run's files by dataset. Where datasets nest, a file counts for the innermost."""
-        written = self._pipelines["audit" if run.state.kind == "audit" else "__default__"]
+        written = self._pipelines[run.pipeline]
         holders = {at: name for name, at in self._places.items() if name in written.all_outputs()}
         subsets = run.manifest.subset_rows if run.manifest else {}
         holders = dict.fromkeys(subsets, "other_subsets") | holders

@@ -21,11 +21,15 @@ class ShownRun:
     state: RunState
 
     @classmethod
-    def choose(cls, output: OutputFolder, run_id: str | None) -> Self | None:
-        """The run with this id, or else the newest that reached a verdict, passed or not."""
+    def choose(cls, output: OutputFolder, run_id: str | None, pipeline: str | None) -> Self | None:
+        """The run with this id, or else the newest that reached a verdict, passed or not.
+
+        With a `pipeline`, only runs that had its steps count.
+        """
         finished = {
             run.id: cls(run, state)
             for run, state in runs_in(output)
+            if not pipeline or (pipeline == "audit") == (state.kind == "audit")
             if state.published or (state.files and output.fs.exists(run.path(SUMMARY)))
         }
         if run_id is None:
@@ -34,7 +38,8 @@ class ShownRun:
             return found
         hint = suggestion(run_id, finished)
         # Raising would end the server, and `kedro viz run` would wait ten minutes for it.
-        logger.error("%s has no finished run %r, so none is shown. %s", output.url, run_id, hint)
+        wanted = f"{run_id!r} of the pipeline {pipeline!r}" if pipeline else repr(run_id)
+        logger.error("%s has no finished run %s, so none is shown. %s", output.url, wanted, hint)
         return None
 
     @cached_property
@@ -58,6 +63,10 @@ class ShownRun:
         root = self.folder.path()
         found = self.folder.output.fs.find(root, detail=True)
         return {path[len(root) + 1 :]: info["size"] for path, info in found.items()}
+
+    @property
+    def pipeline(self) -> str:
+        return "audit" if self.state.kind == "audit" else "__default__"
 
     @property
     def is_published(self) -> bool:

@@ -65,15 +65,18 @@ def _shape(run: ShownRun, files: list[str]) -> dict[str, int]:
 
 def _events(run: ShownRun, stats: Statistics) -> Iterator[dict[str, Any]]:
     steps = run.state.steps
-    nodes = pipelines["audit" if run.state.kind == "audit" else "__default__"].nodes
+    pipeline = pipelines[run.pipeline]
+    nodes = pipeline.nodes
     if any(node.name not in steps.seconds for node in nodes):
         return  # Viz would call an untimed step skipped, and ParallelRunner's are all untimed.
     yield {"event": "before_pipeline_run", "timestamp": run.state.started.isoformat()}
     for node in nodes:
         duration = steps.seconds[node.name]
         yield {"event": "after_node_run", "node_id": hash_node(node), "duration": duration}
-    for name, figures in stats.items():
-        if size := figures.get("file_size"):  # Viz would show an unknown size as 0B.
+    unsaved = () if run.summary["passed"] else nodes[-1].outputs
+    for name in sorted(pipeline.datasets().difference(unsaved)):  # Viz calls the others skipped.
+        if not name.startswith("params:"):
+            size = stats.get(name, {}).get("file_size", 0)
             saved = {"dataset": name, "node_id": hash_node(name), "size": size}
             yield {"event": "after_dataset_saved", **saved}
     end = {"timestamp": steps.ended and steps.ended.isoformat()}
