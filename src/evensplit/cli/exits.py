@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -22,7 +22,7 @@ _SHOW_CURSOR = b"\x1b[?25h"
 
 
 @contextmanager
-def short_errors() -> Iterator[None]:
+def short_errors(reword: Callable[[str], str] = str) -> Iterator[None]:
     # Hide Kedro's hint on how to resume: a failed run is deleted, so it cannot resume.
     for runner in ("sequential", "thread", "parallel"):
         logging.getLogger(f"kedro.runner.{runner}_runner").addFilter(_is_no_warning)
@@ -37,7 +37,7 @@ def short_errors() -> Iterator[None]:
         if not _explains_itself(error):
             traceback.print_exc()
             sys.exit(UNEXPECTED)
-        click.echo(without_queries(f"Error: {error}{_remedy(error)}"), err=True)
+        click.echo(without_queries(f"Error: {reword(str(error))}{_remedy(error)}"), err=True)
         sys.exit(getattr(error, "exit_status", EvensplitError.exit_status))
     finally:
         signal.signal(signal.SIGINT, handler)

@@ -10,13 +10,17 @@ from kedro.framework.cli.utils import call
 
 from evensplit.cli.exits import short_errors
 from evensplit.cli.process import prepare_process
+from evensplit.options.kedro_words import as_launched, for_kedro
 
 cli = click.Group("evensplit")
 
 
 def _run(**options: Any) -> None:
+    def reword(text: str) -> str:
+        return as_launched(for_kedro(text, ""), {"runtime_params": options["params"]})
+
     prepare_process()
-    with short_errors():
+    with short_errors(reword):
         click.get_current_context().invoke(project.run, **options)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import click
 
 from evensplit.errors import EvensplitError, without_queries
-from evensplit.options.kedro_words import for_kedro
+from evensplit.options.kedro_words import as_launched, for_kedro
 
 _LOGGERS = (
     "kedro.io.data_catalog",
@@ -48,8 +48,9 @@ def in_kedros_words(namespace: str | None) -> Iterator[None]:
         if not namespace:
             raise
         error.args = (for_kedro(without_queries(str(error)), namespace),)
-        if click.get_current_context(silent=True) is None:
+        if (command := click.get_current_context(silent=True)) is None:
             raise
-        short = click.ClickException(str(error))
+        text = as_launched(str(error), {"runtime_params": command.params.get("params")})
+        short = click.ClickException(without_queries(text))
         short.exit_code = error.exit_status  # type: ignore[misc]
         raise short from None

@@ -80,8 +80,10 @@ def audit_given_split(
     """Judge a split made elsewhere, or a published one by the rules of its own run."""
     if given.manifest:
         audit = audit_published(given.table, links, given.manifest, options, workers)
+        if not (source := _input_of(given.manifest)) and not invocation.get("namespace"):
+            return audit  # A command could not name the input.
         folder = next(iter(invocation["subset_files"].values()), invocation["output"])
-        places = {"input": _input_of(given.manifest), "output": folder, "subset_files": {}}
+        places = {"input": source, "output": folder, "subset_files": {}}
         places["load_args"] = given.manifest.sources.reading["load_args"]
         used = given_parameters(invocation | given.manifest.parameters | places)
         return with_commands(audit, lambda changes: run_command(used, {**changes, **START_OVER}))
@@ -115,11 +117,11 @@ def write_audit_report(
 
 
 def _input_of(manifest: Manifest) -> str:
-    """Where the run's input was. Only a local table's place is recorded."""
+    """Where the run's input was, or "" if unknown: only a local table's place is recorded."""
     prefix = manifest.sources.load_args.prefix
     names = [it.name.removeprefix(prefix) for it in manifest.sources.partitions]
     if not (folder := manifest.sources.folders.get("")):
-        return "INPUT"
+        return ""
     return folder + names[0] if len(names) == 1 and "/" not in names[0] else folder
 
 
