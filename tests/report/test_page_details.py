@@ -30,11 +30,25 @@ def test_the_time_section_has_the_cuts_and_the_gap(open_report):
     assert told.endswith("Cut at 2024-09-01, 2024-11-01. The gap before each cut is 7 days.")
 
 
+def test_a_split_by_time_calls_no_label_on_target(open_report):
+    table = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=200)})
+    table["label"] = ["early"] * 100 + ["late"] * 100
+    audit = evensplit.audit(table, evensplit.split(table, time="t").assignment, time="t")
+    report = open_report(Content(audit, Schema([], False, time="t"), {}))
+    assert ["early", "100", "100", "0", "0"] in [row[:5] for row in report.rows("labels")]
+    assert "on target" not in report.page.locator("#labels").inner_text()
+
+
 def test_a_row_that_is_set_aside_is_found_by_its_number(open_report, rerun):
     rows = pd.DataFrame({"partition": "a.csv", "row": range(1200, 1240), "reason": "late"})
     rows[["key", "groups", "subsets"]] = ""
     report = open_report(replace(rerun(added=0, set_aside=40), set_aside_rows=rows))
     assert [row[1] for row in report.search("set-aside-rows", "1234")] == ["1234"]
+
+
+def test_the_leaks_come_before_what_has_none(open_report, failed_audit):
+    report = open_report(failed_audit)
+    assert report.part("exposure").bounding_box()["y"] < report.part("checked").bounding_box()["y"]
 
 
 def test_a_link_lands_below_the_bar(open_report, failed_audit):

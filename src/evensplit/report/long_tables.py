@@ -15,7 +15,7 @@ def long_tables(content: Content) -> dict[str, list[Column]]:
     """Each table's columns, keyed by the name that the templates use for it."""
     audit = content.audit
     tables = {
-        "labels": _labels(audit),
+        "labels": _labels(audit, content.roles.promises_shares),
         "variables": _comparisons(audit.variables, audit.reference),
         "leaks": _leaks(audit),
         "disagreements": _plain(audit.disagreements, "column", "group", "row", "subset", "labels"),
@@ -35,17 +35,22 @@ def long_tables(content: Content) -> dict[str, list[Column]]:
     return tables
 
 
-def _labels(audit: Audit) -> list[Column]:
+def _labels(audit: Audit, has_targets: bool) -> list[Column]:
     labels = shortlists.telling_labels(audit.labels, len(audit.labels))
     by_subset = {name: labels[labels["subset"] == name] for name in audit.sizes["subset"]}
     first = by_subset[audit.reference]
     is_off = first["label"].isin(labels["label"][~labels["on_target"]])
     fewest = shortlists.fewest_held_out(audit).loc[first["label"]]
+    result = Column("Result", is_off, lambda off: "off target" if off else "on target", "choice")
+    counts = (
+        _label_counts(name, rows) if has_targets else _count(name, rows["count"])
+        for name, rows in by_subset.items()
+    )
     return [
         Column("Label", first["label"]),
-        Column("Result", is_off, lambda off: "off target" if off else "on target", "choice"),
+        *[result] * has_targets,
         _count(words.counted_in_labels(audit).capitalize(), first["total"]),
-        *(_label_counts(name, rows) for name, rows in by_subset.items()),
+        *counts,
         _count(f"Fewest {audit.row_unit}s held out", fewest["rows"]),
         _ranges("Recall interval", fewest, ["rows", "recall_low", "recall_high"], words.recall),
     ]

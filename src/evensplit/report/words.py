@@ -41,8 +41,18 @@ MOVEMENT = ["kind", "statistic", "category", "in_reference", "in_subset"]
 NO_VALUE = "\N{EN DASH}"
 
 
+def points(width: float) -> str:
+    """Half an interval's width, in percentage points, rounded up as in the advice.
+
+    >>> points(0.101)
+    '± 5.1 points'
+    """
+    step = 1 if width >= 0.2 else 0.1
+    return f"± {np.ceil(50 * width / step) * step:.3g} points"
+
+
 def score(value: float, missing: str = NO_VALUE) -> str:
-    """Three decimals, with more for the very small and none for the large."""
+    """Format a score with three decimals: more if it is tiny, and none if it is large."""
     if math.isnan(value):
         return missing
     if 0 < value < 0.001:
@@ -61,7 +71,7 @@ def p_value(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    """One decimal, or more where that would hide a rare thing."""
+    """Format a share as a percentage with one decimal, or more if it is under 1%."""
     if math.isnan(share):
         return NO_VALUE
     return f"{100 * share:.2g}%" if 0 < share < 0.01 else f"{share:.1%}"
@@ -89,7 +99,7 @@ def counted_in_labels(audit: Audit) -> str:
 
 
 def movement(kind: str, statistic: str, category: str, before: float, after: float) -> str:
-    """As in `mean up from about 3.1 to 4.2`. Means are estimates, as they come from bins."""
+    """Describe a change, as in `mean up from about 3.1 to 4.2`. Means are estimated from bins."""
     subject = {"deviation": "standard deviation"}.get(statistic, statistic)
     subject = f"share of {quoted(category)}" if category else subject
     start, end = (_statistic(kind, statistic, value) for value in (before, after))
@@ -138,7 +148,7 @@ def _setting(value: Any) -> str:
 
 
 def spaced(code: str) -> str:
-    """`too_small` as `too small`."""
+    """Replace underscores by spaces: `too_small` gives `too small`."""
     return code.replace("_", " ")
 
 

@@ -12,11 +12,13 @@ from evensplit.report.charts import shown_names, style
 from evensplit.report.shortlists import rows_by, telling_labels
 
 MAX_LABELS = 30
+"""The most labels in the chart. More makes it taller than a screen."""
 _MAX_LEGEND = 20
+"""With more subsets than this, the legend is hidden, since it would cover the bars."""
 _TITLE = "Each label's share by subset"
 
 
-def label_shares(audit: Audit) -> style.Chart:
+def label_shares(audit: Audit, has_targets: bool = True) -> style.Chart:
     if audit.labels.empty:
         return style.empty_chart(_TITLE, "There are no labels.")
     shown = telling_labels(audit.labels, MAX_LABELS)
@@ -24,6 +26,7 @@ def label_shares(audit: Audit) -> style.Chart:
     ticks = dict(zip(labels, shown_names.ticks(labels), strict=True))
     rows, colours = rows_by(shown, "subset"), style.subset_colours(audit)
     borders = list(accumulate(audit.sizes["fraction"].tolist()))[:-1]
+    rule_name = "target" if has_targets else "planned share"
     total, unit = audit.labels["label"].nunique(), words.counted_in_labels(audit)
     gaps = _gap_rules(audit.labels, total)
     return style.chart(
@@ -35,7 +38,7 @@ def label_shares(audit: Audit) -> style.Chart:
         legend={"traceorder": "normal"},
         uniformtext={"minsize": 10, "mode": "hide"},
         shapes=[
-            *(style.rule("x", at, "target" if at == borders[0] else "") for at in borders),
+            *(style.rule("x", at, rule_name if at == borders[0] else "") for at in borders),
             *gaps,
         ],
         xaxis={"range": [0, 1], "tickformat": ".0%", "dtick": 0.2, "showgrid": False},
@@ -74,8 +77,10 @@ def _subset_bars(
 
 
 def _hover(row: Any, unit: str) -> str:
+    target = f"<br>target {words.target(row.target_low, row.target_high)}"
+    is_free = (row.target_low, row.target_high) == (0, row.total)
     return (
         f"<b>{shown_names.whole(row.label)}</b><br>"
-        f"{row.count:,} of {row.total:,} {unit} in {shown_names.whole(row.subset)}<br>"
-        f"target {words.target(row.target_low, row.target_high)}"
+        f"{row.count:,} of {row.total:,} {unit} in {shown_names.whole(row.subset)}"
+        f"{'' if is_free else target}"
     )
