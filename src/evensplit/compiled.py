@@ -18,7 +18,7 @@ from numba.extending import is_jitted
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-"""For a step's argument. A constant or a narrower integer would have it compiled once more."""
+"""A number as int64, so that a `kernel_step` is not compiled again for each integer type."""
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def _compile(function: Function, **flags: bool) -> Function:
 
 
 class _KernelCache(FunctionCache):
-    """numba's own notices a change only in the kernel's file, and fails on a file cut short."""
+    """A numba cache that notices changes in other files too, and survives a truncated file."""
 
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)

@@ -10,7 +10,7 @@ _STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\ud
 
 
 class EvensplitError(Exception):
-    """A stop that its message explains in full, so no traceback is shown."""
+    """The base of evensplit's errors. The message says it all, so no traceback is shown."""
 
     exit_status = 2
 
@@ -35,7 +35,7 @@ class GateError(EvensplitError):
 
 
 class TransientError(EvensplitError):
-    """A fault that passes, so the same command may succeed later."""
+    """A temporary fault: the same command may succeed later."""
 
     exit_status = 75  # EX_TEMPFAIL in sysexits.h.
 
@@ -51,12 +51,12 @@ class OutOfMemoryError(EvensplitError, MemoryError):
 
 
 def without_queries(text: str) -> str:
-    """`text` without the queries of its web addresses, which may hold a signature."""
+    """`text` with the query string cut from each URL, since it may hold a secret signature."""
     return _QUERY.sub(r"\1", text)
 
 
 def quoted(name: object) -> str:
-    """In quotes and as typed, but for characters that would steer a terminal or turn the text."""
+    """A name in quotes for a message, with control and text-direction characters escaped."""
     text = _STEERING.sub(lambda found: ascii(found[0])[1:-1], str(name))
     return f'"{text}"' if "'" in text and '"' not in text else f"'{text}'"
 
@@ -72,7 +72,7 @@ def first_few(cases: Iterable[str], total: int, limit: int = 3) -> str:
 
 
 def counted(count: int, one: str, many: str = "") -> str:
-    """`1 row` or `2,000 rows`. `many` is for a plural that takes more than an s."""
+    """A count with its noun, as in `1 row` or `2,000 rows`. `many` is an irregular plural."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 

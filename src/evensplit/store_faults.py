@@ -20,7 +20,7 @@ _NO_ANSWER = {
 
 @contextmanager
 def naming_store_faults() -> Iterator[None]:
-    """Raise a `StoreError` in place of any error that a store's passing fault led to.
+    """Raise a `StoreError` in place of any error that a temporary storage fault caused.
 
     Likewise an `OutOfMemoryError`, which Kedro would report as a failure to load or save.
     """
@@ -38,7 +38,7 @@ def naming_store_faults() -> Iterator[None]:
 
 
 def store_fault(error: BaseException | None) -> StoreError | None:
-    """The passing fault of a store that lies behind `error`, if there is one."""
+    """The temporary storage fault that caused `error`, or None."""
     for cause in _causes(error):
         if isinstance(cause, TransientError):
             return cause if isinstance(cause, StoreError) else None

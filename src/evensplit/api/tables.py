@@ -39,7 +39,9 @@ from evensplit.options.split import SplitOptions
 
 _DEFAULTS = SplitOptions.model_fields
 _GAPS_SHOWN = 5
+"""How many missed targets a printed `Split` lists. More buries the sizes."""
 _LABELS_SHOWN = 20
+"""How many labels a notebook shows. More makes a longer cell."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -48,7 +48,7 @@ def _is_no_warning(record: logging.LogRecord) -> bool:
 
 
 def _stop_at_once(process_id: int, *_: object) -> None:
-    """A run survives a kill at any point, so there is no need to wait for busy threads."""
+    """Exit at once on Ctrl-C. A kill does no harm to a run, so threads are not waited for."""
     if os.getpid() == process_id:  # The parallel runner's processes inherit this handler.
         for child in multiprocessing.active_children():
             child.kill()

@@ -18,7 +18,7 @@ def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str]
 
 
 def _patterns(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str] | None:
-    """A pattern may hold an equals sign itself, so the first one ends the column's name."""
+    """Parse COLUMN=PATTERN options into a dict, cutting each at its first equals sign."""
     _pairs(context, option, values)
     return dict(value.split("=", 1) for value in values) or None
 

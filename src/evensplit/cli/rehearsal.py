@@ -15,7 +15,7 @@ from evensplit.columns.binning import bin_numbers
 from evensplit.links.images.image_sketches import can_read_pixels
 
 _ROWS = 5000
-"""Enough for the paths that only larger tables take."""
+"""Rows of synthetic data: enough to reach the code for larger tables. More is slower."""
 _TEMPLATE = "Résumé: answer the question that follows, briefly and in plain words, please. "
 
 
@@ -82,7 +82,7 @@ def _find_copies(rng: np.random.Generator, folder: Path) -> None:
 
 
 def _pictures(rng: np.random.Generator, folder: Path) -> list[Path]:
-    """A few scenes, each whole and cropped."""
+    """A few synthetic images, each with a cropped copy."""
     from PIL import Image
 
     for number in range(3):

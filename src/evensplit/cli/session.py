@@ -21,7 +21,7 @@ def run_pipeline(
     conf: Path | None,
     verbose: bool,
 ) -> None:
-    """`parameters` have dotted names, and win over `settings`, which are NAME=YAML."""
+    """Run a pipeline in a Kedro session. `parameters` override the NAME=YAML `settings`."""
     prepare_process()
     # Kedro sets up logging as it is imported.
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(CONF / "logging.yml"))
@@ -59,5 +59,5 @@ def _nested(parameters: dict[str, Any], settings: tuple[str, ...]) -> dict[str, 
 
 
 def _is_yaml(text: str) -> bool:
-    """False for a single punctuation mark, such as the separator `|`, which is taken as text."""
+    """Whether to parse a value as YAML. A lone punctuation mark, such as `|`, is plain text."""
     return len(text) != 1 or text.isalnum()

@@ -22,6 +22,7 @@ from evensplit.model.limits import MAX_LABELS, require_within
 from evensplit.model.variables import Labels, Variables
 
 _HEAD = 4096
+"""The rows searched first for a class's first row. It affects only speed."""
 
 
 class OneLabel(NamedTuple):

@@ -109,7 +109,7 @@ def _list_bits(
     indices: NDArray[np.int32],
     indptr: NDArray[np.int32],
 ) -> None:
-    """Visit only the set bits, 64 cells a step: up to three times as fast as `flatnonzero`."""
+    """List the row and column of each set bit, in CSR form. Faster than `flatnonzero`."""
     per_column = 1.0 / n_columns
     found = 0
     for position in range(len(words)):

@@ -25,7 +25,7 @@ class Finding:
     message: str
     """A sentence or two that name the first few cases; the tables hold the rest."""
     remedy: str = ""
-    """What to do about it."""
+    """What the user can do about the finding."""
     changes: dict[str, Any] | None = field(default=None, hash=False)
     """The parameters to change for a split that mends it. None if no split does."""
     command: str = ""
@@ -194,7 +194,7 @@ class Advice:
     advice: str
     """The recommendation and its reason, in a few sentences."""
     brief: str = ""
-    """Only what it says of the split in use. Empty without one."""
+    """The part of the advice that is about the split in use. Empty if there is none."""
     limits: pd.DataFrame
     """A row per ratio, by rising training share: how it stands against the three limits.
 
@@ -277,7 +277,7 @@ class Sweep(Advice):
 
 
 def ratio_name(ratio: tuple[float, ...]) -> str:
-    """(0.8, 0.2) as `80/20`."""
+    """Format a ratio for display: (0.8, 0.2) gives `80/20`."""
     return "/".join(f"{100 * share:.4g}" for share in ratio)
 
 

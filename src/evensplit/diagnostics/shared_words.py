@@ -9,7 +9,7 @@ _WORD = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]+|\w")
 _RUN = 3
 """The shortest run of shared words to highlight. Shorter runs are shared by chance."""
 _BEFORE, _LENGTH = 200, 1000
-"""An excerpt's characters before the longest shared part, and its total length."""
+"""An excerpt's characters before the longest shared part, and in all. More makes a longer page."""
 _MORE = "\N{HORIZONTAL ELLIPSIS}"
 
 Span = tuple[int, int]

@@ -7,7 +7,7 @@ _MAY_BE_VIEWS = {*_VIEWED, pa.dictionary(pa.int8(), pa.string()).id}
 
 
 def without_views(table: pa.Table) -> pa.Table:
-    """Few of Arrow's functions accept its view types, and `take` is not among them."""
+    """Cast string and binary views to the plain types, since Arrow's `take` refuses views."""
     if not any(kind.num_fields or kind.id in _MAY_BE_VIEWS for kind in table.schema.types):
         return table
     return cast_table(table, pa.schema(map(_plain_field, table.schema), table.schema.metadata))

@@ -23,7 +23,7 @@ _S3_OPTIONS = {
     "region_name": "aws_region",
     "anon": "aws_skip_signature",
 }
-"""fsspec's names, and deltalake's for the same."""
+"""Maps the names of fsspec's S3 options to those that deltalake takes."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class DeltaFile(ArrowPartition):
         return HintedTable(table)
 
     def _column(self, column: pa.Field, stored: pa.Table) -> pa.Array | pa.ChunkedArray:
-        """A column that was added after the file was written is empty."""
+        """One column's cells in this file: all null if the column was added to the table later."""
         name = _stored_name(column)
         if column.name in self.constants or name not in stored.column_names:
             return pa.repeat(pa.scalar(self.constants.get(column.name), column.type), len(stored))

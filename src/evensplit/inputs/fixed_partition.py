@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FixedPartition(Partition):
-    """Wraps the `given` partition under another name, since an input file may have the same."""
+    """Wraps a fixed subset's file under a name that cannot clash with an input file's."""
 
     subset: str
     given: Partition

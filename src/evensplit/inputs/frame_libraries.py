@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 _NOTE = b"evensplit.source"
 """The metadata key that names a table's source library. Subsets inherit it."""
 _BATCH_ROWS = 1 << 15
+"""Rows fetched at once from a lazy table. More is faster, and takes more memory."""
 _MEDIA_BATCH_ROWS = 1000
-"""For Hugging Face, whose rows often hold images or audio."""
+"""Rows fetched at once from Hugging Face: fewer, since they often hold images or audio."""
 
 
 class Written(NamedTuple):
@@ -41,7 +42,7 @@ class Library(NamedTuple):
 
 
 def _stream_spark(frame: Any) -> Iterator[pa.Table]:
-    """Spark's own `toArrow` collects all rows. This fetches one Spark partition at a time."""
+    """Yield Arrow tables, one Spark partition at a time. Spark's `toArrow` collects all rows."""
 
     def packed(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
@@ -68,7 +69,7 @@ def _stream_ibis(table: Any) -> Iterable[pa.RecordBatch]:
 
 
 def _restore_ibis(written: Written) -> Any:
-    """A memtable can be saved to any backend, but only DuckDB scans its files as it goes."""
+    """A subset as an ibis memtable: lazy for DuckDB, and in memory for other backends."""
     is_lazy = written.note["backend"] == "duckdb"
     return import_module("ibis").memtable(written.rows if is_lazy else written.rows.to_table())
 

@@ -71,7 +71,7 @@ def take_rows(frame: Frame, rows: NDArray) -> Frame:
 
 
 def with_texts(frame: Frame, name: str, texts: list[str]) -> Frame:
-    """The frame with one more column."""
+    """A copy of the frame, in its own library's type, with `texts` added as the column `name`."""
     cells = pa.array(texts, pa.string())
     if isinstance(frame, pd.DataFrame):
         return frame.assign(**{name: pd.array(texts, "str")})
@@ -116,12 +116,12 @@ def _polars_as_arrow(frame: Frame) -> pa.Table:
 
 
 def with_class_names(table: pa.Table, features: Any) -> pa.Table:
-    """A Hugging Face table, with its classes by name."""
+    """A Hugging Face table with its class numbers replaced by the classes' names."""
     return pa.table({it: _with_class_names(table[it], features[it]) for it in table.column_names})
 
 
 def _with_class_names(cells: pa.ChunkedArray, feature: Any) -> pa.ChunkedArray | pa.Array:
-    """A `ClassLabel` stores its classes as numbers, and -1 for a row that has none."""
+    """Replace the numbers of a `ClassLabel` column by names. -1, for no class, becomes null."""
     if is_of(feature, "datasets", "ClassLabel"):
         return pa.array(feature.names, pa.string()).take(pc.if_else(pc.less(cells, 0), None, cells))
     if not is_of(element := getattr(feature, "feature", None), "datasets", "ClassLabel"):

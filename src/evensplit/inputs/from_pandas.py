@@ -14,7 +14,7 @@ _LISTS = (list, tuple, np.ndarray, *_SETS)
 
 
 def frame_to_table(frame: pd.DataFrame) -> pa.Table:
-    """The columns' values. The index plays no part."""
+    """Convert a DataFrame's columns to an Arrow table, leaving out its index."""
     columns = [to_arrow(cells) for _, cells in frame.items()]
     return pa.table(columns, names=[str(name) for name in frame.columns])
 
@@ -47,7 +47,7 @@ def _comes_back(kind: Any) -> bool:
 
 
 def to_arrow(cells: Any) -> pa.Array | pa.ChunkedArray:
-    """A Series or vector under its own type, or as text if its cells have no common type."""
+    """Convert a Series or vector to Arrow. Cells with no common type become text."""
     kind = cells.dtype
     if isinstance(kind, pd.CategoricalDtype):
         codes = cells.cat.codes.to_numpy()
@@ -70,7 +70,7 @@ def to_arrow(cells: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _in_order(cell: Any) -> Any:
-    """A set as a sorted list, since its own order changes between processes."""
+    """Turn a set into a sorted list, since its own order changes between processes."""
     return sorted(cell, key=str) if isinstance(cell, _SETS) else cell
 
 

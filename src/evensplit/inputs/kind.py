@@ -38,7 +38,7 @@ class InputKind:
     """
 
     def find(self, given: Location) -> Sequence[Partition]:
-        """The input's partitions, sorted by name. None at all if it is of another kind."""
+        """The input's partitions, sorted by name. Empty if the input is of another kind."""
         return ()
 
     def wrote(self, subset: Location) -> bool:
@@ -69,15 +69,15 @@ class InputKind:
         return files_inside([subset.name for subset in subsets], files)
 
     def changed_files(self, subset: Location) -> list[str]:
-        """Of the files that `seal` left out, those that are no longer as they were written."""
+        """The subset's changed files, among those for which `seal` kept no checksum."""
         return []
 
     def subsets_in(self, run: Location) -> list[str]:
-        """The subsets that it knows of, which may have no folder on an object store."""
+        """The run's subsets of this kind, by name. On an object store they may lack a folder."""
         return []
 
     def leftovers(self, partitions: Collection[str], files: Iterable[str]) -> list[str]:
-        """Those of a killed run's `files` that these partitions wrote."""
+        """Which of an interrupted run's `files` these partitions wrote, so they can be deleted."""
         return [file for file in files if file.partition("/")[2] in partitions]
 
 

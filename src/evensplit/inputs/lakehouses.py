@@ -30,7 +30,7 @@ def refuse_lakehouse_tables(
 
 
 def _beside_data(filesystem: AbstractFileSystem, root: str) -> list[str]:
-    """Iceberg keeps its log in `metadata`, beside the `data` folder that a user may name."""
+    """List the `metadata` folder beside a `data` folder, where Iceberg keeps its log."""
     table, is_in_data, _ = f"{root}/".rpartition("/data/")
     with suppress(OSError):
         return filesystem.ls(f"{table}/metadata", detail=False) if is_in_data else []

@@ -146,7 +146,7 @@ def _columns_of(file: TableFile) -> set[str]:
 
 
 def _tables(folder: Folder, entries: Entries, options: ReadOptions) -> list[TableFile]:
-    """Leave out JSON metadata, and plain text that lies beside files that are surely tables."""
+    """The files that are tables: not JSON metadata, nor plain text that lies beside tables."""
     files = [
         TableFile(name, inside(folder.url, name), it["size"], "", options, folder.storage_options)
         for name, it in sorted(entries.items())
@@ -206,7 +206,7 @@ def _local_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]
 def _walk(
     folder: str, prefix: str, outputs: tuple[str, ...], ancestors: tuple[str, ...]
 ) -> Iterator[tuple[str, str]]:
-    """Each file's name and real path. fsspec follows no link, and `os.walk` goes round loops."""
+    """Yield each file's name and real path, following symlinks but not their loops."""
     with os.scandir(folder) as scan:
         entries = [entry for entry in scan if not _HOUSEKEEPING.fullmatch(entry.name)]
     for entry in entries:

@@ -24,7 +24,7 @@ class Hints:
     separator: str | None = None
     """The delimiter of a CSV file. A semicolon suggests decimal commas."""
     omits_gaps: bool = False
-    """A column that is empty throughout may be absent."""
+    """Whether the format may leave out a column that is empty in the whole file."""
     images: str | None = None
     """The column whose cells `Partition.image_bytes` takes."""
     content: str | None = None
@@ -32,7 +32,7 @@ class Hints:
     key_is_local: bool = False
     """Whether keys are unique only within one file, as COCO's image ids are."""
     class_numbers: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """The name of each class, where the file goes by numbers."""
+    """The name of each class, for a format that stores classes as numbers."""
     row_unit: str = "row"
     """What a row is, for the report."""
     fixed: FixedFile | None = None
@@ -74,7 +74,7 @@ class Partition(ABC):
 
     @abstractmethod
     def current_stamp(self) -> str:
-        """The stamp as of now, or an empty one if the partition is gone."""
+        """The partition's `stamp` read afresh, or "" if the partition is gone."""
 
     @abstractmethod
     def checksum(self) -> str:
@@ -113,7 +113,7 @@ class Partition(ABC):
         return None
 
     def column_reader(self) -> Columns | None:
-        """None unless one column is as quick to read from here as from a cached copy."""
+        """A reader of single columns, or None if the format cannot read one quickly."""
         return None
 
     def matching(self, patterns: Sequence[str]) -> "Partition":

@@ -19,7 +19,7 @@ class Stamped(Protocol):
 def checksums_of(
     stamps: Mapping[str, str], known: Known, hash_files: Callable[[list[str]], Sequence[str]]
 ) -> dict[str, str]:
-    """Each file's checksum, by name. Those that had to be taken are added to `known`."""
+    """Each file's checksum, by name. Only files not in `known` are hashed, and added to it."""
     unseen = [file for file in stamps.items() if file not in known]
     if unseen:
         known.update(zip(unseen, hash_files([name for name, _ in unseen]), strict=True))
@@ -27,6 +27,6 @@ def checksums_of(
 
 
 def is_unchanged(file: Stamped, stamp: str, checksum: str | None) -> bool:
-    """Whether the file is still as it was when these were taken. One that is gone has no stamp."""
+    """Whether the file still exists, and has this stamp or else this checksum."""
     now = file.current_stamp()
     return bool(now) and (now == stamp or file.checksum() == checksum)

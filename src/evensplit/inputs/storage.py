@@ -29,6 +29,7 @@ StorageOptions = Mapping[str, Any] | None
 _VERSION_FIELDS = ("ETag", "etag", "CRC", "mtime", "LastModified", "last_modified", "created")
 _LOCAL = LocalFileSystem()
 _BYTES_WORTH_STARTING = 1 << 19
+"""A larger file is flushed early. Lower shortens publishing, at a system call for each file."""
 _REMEDIES: dict[int | None, str] = {
     errno.ENOSPC: "Free some space",
     errno.EDQUOT: "Free some of your quota",
@@ -57,7 +58,7 @@ class StoredFile:
             return ""
 
     def stamped(self, details: Mapping[str, Any]) -> Self:
-        """With the stamp that `details` give, or else the hash of the bytes."""
+        """A copy whose stamp comes from fsspec's `details`, or else is the file's checksum."""
         return replace(self, stamp=stamp_of(details) or self.checksum())
 
     def checksum(self) -> str:
@@ -129,7 +130,7 @@ def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFi
 
 
 def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:
-    """fsspec's details of a path: never from a cache, through links, and to the nanosecond."""
+    """A path's fsspec details, uncached. Symlinks are followed, and times are in nanoseconds."""
     if isinstance(filesystem, LocalFileSystem):
         status = os.stat(path)
         kind = {S_IFDIR: "directory", S_IFREG: "file"}.get(S_IFMT(status.st_mode), "other")
@@ -178,7 +179,7 @@ def _start_writing_out(file: IO[bytes]) -> None:
 
 @contextmanager
 def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
-    """A new file, compressed as its suffix says."""
+    """Open a new file for writing, compressed as its suffix says."""
     filesystem, path = locate(url, storage_options)
     with writing_to(url):
         # Object stores, which are the asynchronous ones, have no folders and would make a bucket.

@@ -14,9 +14,10 @@ from evensplit.model.buffers import TEXT, any_holds, bytes_and_offsets, matches,
 from evensplit.model.missing import MISSING_WORDS
 
 MAX_DIGITS = 15
-"""Longer integers do not fit a float, and are ids."""
+"""The most digits that a float holds exactly. Longer integers are treated as ids."""
 
 _MOST_FLAG_SPELLINGS = 1000
+"""A column with more distinct texts is not tested for yes/no words, which saves time."""
 
 _NUMBER = r"^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?|inf|infinity)$"
 _CODE = rf"^[-+]?(?:0\d+|\d{{{MAX_DIGITS + 1},}})$"
@@ -35,7 +36,7 @@ def folded(texts: pa.Array) -> pa.Array:
 
 
 def _compacted(texts: pa.Array) -> pa.Array:
-    """Folded, and without a currency or percent sign, or the marks that group digits."""
+    """Normalise number texts: drop currency and percent signs, and spaces between thousands."""
     cells = folded(texts)
     for pattern in (_UNIT, _SPACED_THOUSANDS):
         while matches(cells, pattern).any():
@@ -44,7 +45,7 @@ def _compacted(texts: pa.Array) -> pa.Array:
 
 
 def are_words(texts: pa.Array) -> NDArray[np.bool_]:
-    """Which are neither numbers nor missing."""
+    """Mask the texts that are neither numbers nor missing values."""
     return ~(are_missing(texts) | matches(_compacted(texts), _ANY_NUMBER))
 
 
@@ -53,7 +54,7 @@ def are_mostly_numbers(texts: pa.Array) -> bool:
 
 
 def are_missing(texts: pa.Array) -> NDArray[np.bool_]:
-    """Which are null, blank, or a usual way to write that there is no value."""
+    """Mask the texts that are null, blank, or a usual spelling of a missing value, such as NA."""
     return to_numpy(pc.is_in(folded(texts), pa.array([None, *MISSING_WORDS], TEXT)))
 
 
@@ -81,7 +82,7 @@ def plain_numbers(texts: pa.Array) -> NDArray[np.float64]:
 def _scan_numbers(
     content: NDArray[np.uint8], offsets: NDArray[np.int64], numbers: NDArray[np.float64]
 ) -> int:
-    """Converts what one division gives exactly. Longer numbers are counted, and set to infinity."""
+    """Parse short decimals into `numbers`. Sets longer ones to infinity, and counts them."""
     minus, plus, point, zero, letter_e = 45, 43, 46, 48, 101
     n_long = 0
     for row in range(len(numbers)):
@@ -144,7 +145,7 @@ def read_numbers(
 
 
 def _read_flags(texts: pa.Array) -> NDArray[np.float64] | None:
-    """Words for yes and no, among which 1, 0 and -1 may stand."""
+    """Parse yes/no words as 1 and 0. None if any text is not such a word, 1, 0, -1 or missing."""
     words = folded(texts)
     for yes, no in ("yn", "tf"):
         is_yes, is_no = (
@@ -158,7 +159,10 @@ def _read_flags(texts: pa.Array) -> NDArray[np.float64] | None:
 
 
 def _with_decimal_points(cells: pa.Array, prefers_decimal_comma: bool) -> pa.Array:
-    """1,234 follows the column's other cells, and the file's separator if they do not tell."""
+    """Rewrite numbers with commas in plain form: 1,5 as 1.5, and 1,234,567 as 1234567.
+
+    An ambiguous 1,234 is read like the column's other cells, or else by `prefers_decimal_comma`.
+    """
     if not any_holds(cells, ","):
         return cells
     as_decimal, as_thousands = matches(cells, _DECIMAL_COMMA), matches(cells, _COMMA_THOUSANDS)

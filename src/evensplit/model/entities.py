@@ -30,7 +30,7 @@ class Entity:
 
     @property
     def name(self) -> str:
-        """As the options write it: `column`, `centre&id` or `column=pattern`."""
+        """The id as the options write it: `column`, `centre&id` or `column=pattern`."""
         return "&".join(self.columns) + (f"={self.pattern}" if self.pattern else "")
 
     @property

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 EARTH_RADIUS = 6_371_008.8
 """In metres, like every distance on the globe."""
 SMALLEST_BLOCK = 1.0
+"""The smallest block on the globe, in metres."""
 
 _BLOCKS_WANTED, _FEWEST_BLOCKS, _GAPS_PER_BLOCK = 100, 30, 5
 """The blocks to aim for, the fewest to accept, and a block's least width in gaps.

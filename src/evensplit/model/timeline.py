@@ -41,7 +41,7 @@ class Timeline:
         return min(cut - self.gap, first_shown(on_the_clock, self.zone))
 
     def spell(self, time: float) -> str:
-        """A time as a user would write it."""
+        """Format a time as a user would write it."""
         if not self.are_dates:
             return np.format_float_positional(time, trim="-")
         return str(self._moment(time)).removesuffix(" 00:00:00")

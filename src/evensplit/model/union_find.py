@@ -55,7 +55,7 @@ def root_of(earlier: NDArray[np.int32], item: int) -> int:
 
 @kernel_step
 def unite(earlier: NDArray[np.int32], one: int, other: int) -> int:
-    """Joins the clusters of two items. Returns the root that stops being one, or else -1."""
+    """Merge the sets of two items. Returns the root that was absorbed, or -1 if already merged."""
     roots = root_of(earlier, one), root_of(earlier, other)
     low, high = min(roots), max(roots)
     earlier[high] = low

@@ -56,7 +56,7 @@ class ColumnOptions(Options):
     labels: Annotated[
         Patterns, Flag("What to stratify on. Default: label, target, tags or flags.", "COLS")
     ] = None
-    """None guesses the labels from column names and yes/no columns.
+    """The label columns. None guesses them from column names and yes/no columns.
 
     An empty list means no labels.
     """
@@ -108,7 +108,7 @@ class ColumnOptions(Options):
     block: Annotated[
         Length, INHERITED, Flag("With --place: a block's side, as in 5km.", "LENGTH")
     ] = None
-    """None chooses the block size from the data."""
+    """The width of a block in a split by place. None chooses it from the data."""
     gap: Annotated[
         Length,
         INHERITED,

@@ -8,6 +8,7 @@ from typing import Any, Final, Literal
 from evensplit.errors import InputError, some_of
 
 MAX_SUBSETS = 100
+"""The most subsets in a split. Time and memory grow with their number."""
 TRAIN = "train"
 REST: Final = "rest"
 

@@ -41,7 +41,7 @@ USUAL_TRIALS = 30
 
 class SweepOptions(ScoringOptions):
     ratios: Ratios | None = None
-    """None tries ratios with as many subsets as the split in use, or else `TWO_WAY_RATIOS`."""
+    """The ratios to try. None takes some with as many subsets as in use, or `TWO_WAY_RATIOS`."""
     trials: int = Field(USUAL_TRIALS, ge=1, le=100_000)
     """Random splits per ratio."""
     balanced_trials: int = Field(3, ge=0, le=1000)

@@ -20,7 +20,7 @@ class SkippedDataset(AbstractDataset):
         return self._published.load() if self._published else _SKIPPED
 
     def save(self, data: Any) -> None:
-        """The published run holds the same already."""
+        """Do nothing, since the published run already holds this data."""
 
     def _exists(self) -> bool:
         return True

@@ -19,7 +19,7 @@ class Stopwatch:
         self._moments: dict[str, list[float]] = {node.name: [] for node in scope.nodes.nodes}
 
     def mark(self, node: Node) -> None:
-        """A step lasts from its first load to its last save, where much of its work is done."""
+        """Note the time of a load, run or save. A step lasts from its first mark to its last."""
         self._moments.get(node.name, []).append(perf_counter())
 
     def steps(self) -> Steps:
@@ -41,7 +41,7 @@ class Stopwatch:
 
 
 def _without_secrets(value: Any) -> Any:
-    """A signed URL must not be kept in the output folder."""
+    """Cut the query strings from URLs, so that no signature is stored in the output folder."""
     if isinstance(value, dict):
         return {name: _without_secrets(item) for name, item in value.items()}
     return without_queries(value) if isinstance(value, str) else value

@@ -12,9 +12,11 @@ from pydantic_core import to_json
 from evensplit.report.words import shortened
 
 _MAX_ROWS = 200_000
+"""The most rows of a table on the page. More can be searched, but the page opens more slowly."""
 _MAX_BYTES = 3_500_000
-"""The tables' share of a 10 MB page. Plotly, the charts and the pictures take the rest."""
+"""The most bytes of packed tables. More keeps more rows, but takes the page past 10 MB."""
 _MAX_TEXT = 1_000
+"""The most characters in a cell. More shows longer texts, and leaves room for fewer rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +27,13 @@ class Column:
     kind: Literal["name", "choice", "number"] = "name"
     """Names and choices are searched, a choice also has a filter, and numbers sort by value."""
     tones: pd.Series | None = None
-    """Per row: good, warn, bad or nothing."""
+    """Each row's colour: `good`, `warn`, `bad`, or empty for none."""
     aside: "Column | None" = None
     """Small print under each value."""
 
 
 def pack_tables(tables: Mapping[str, list[Column]]) -> str:
-    """Gzipped JSON in base 64. If that is too large, the longest tables lose their last rows."""
+    """Encode the tables as gzipped JSON in base 64. If too large, the longest are cut short."""
     limit = min(_MAX_ROWS, max((len(columns[0].values) for columns in tables.values()), default=0))
     while len(packed := _pack(tables, limit)) > _MAX_BYTES:
         limit = int(limit * 0.9 * _MAX_BYTES / len(packed))

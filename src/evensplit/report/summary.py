@@ -18,6 +18,7 @@ from evensplit.report import words
 from evensplit.report.content import AuditRecord, Content
 
 _WORST_VARIABLES = _COMMONEST_LABELS = 10
+"""How many of each summary.json lists. More makes it longer, and the CSV files have all."""
 _SIZE = ["subset", "rows", "groups", "share", "target_low", "target_high", "on_target"]
 _COMPARISON = ["variable", "subset", "verdict", "shifted_in"]
 _SCORES = ["js_distance", "chance_high", "adjusted_p_value"]
@@ -32,7 +33,7 @@ class Counts:
     variables: int
     variables_shifted: int
     variables_too_small: int
-    """Those too small to judge in some hold-out, and shifted in none."""
+    """The variables with too little data in some hold-out, and a shift in none."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class AdviceSummary:
     text: str
     brief: str
     command: str
-    """Splits again at the advised fractions. Empty if those in use are enough, or none would be."""
+    """The command that splits again at the advised fractions. Empty if that would not help."""
     in_use: tuple[float, ...] | None
     is_enough: bool | None
     fractions: str | None
@@ -60,11 +61,11 @@ class RunSummary:
     package_version: str
     changes: Changes
     changes_text: str | None
-    """None on a first run that placed every row."""
+    """What changed since the last run, in words. None on a first run that placed every row."""
     partitions_text: str | None
-    """None on a first run, and when no partition is new, changed or gone."""
+    """Which partitions are new, changed or gone, in words. None on a first run, or if none is."""
     drift_text: str | None
-    """None unless new rows were compared with old."""
+    """How the new rows differ from the old, in words. None if they were not compared."""
     gaps: list[str]
 
 
@@ -73,7 +74,7 @@ class Summary:
     passed: bool
     has_leak: bool
     headline: str
-    """The verdict alone, where the audit's own also quotes its first failure."""
+    """The verdict. Unlike `Audit.headline`, it does not quote the first failure."""
     checked: str
     unchecked: str
     scope: str

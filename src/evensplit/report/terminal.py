@@ -8,9 +8,11 @@ from evensplit.history.store.names import REPORT
 from evensplit.report import words
 
 MOST_WORDS = 200
+"""The longest closing summary. More shows more findings, but is less likely to be read."""
 _ERROR_WORDS = 15
-"""Room for the error that follows a failed audit."""
+"""The words kept free for the error message that follows a failed audit."""
 _MOST_SUBSETS = 10
+"""How many subsets the Sizes line lists. More leaves less room for findings."""
 _ROLES = {"key": "key", "subset": "subsets", "feature": "features"}
 _FIRST_RUN = "No earlier split was found. Keep the output folder, so that reruns move no row."
 _ULTRALYTICS = (
@@ -26,7 +28,7 @@ Line = tuple[int, str, str | None]
 
 
 def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
-    """`summary` is the result of `summarize`. What does not fit is left, whole, to the report."""
+    """Format the result of `summarize` for the terminal, leaving out lines that do not fit."""
     run, advice = summary["run"] or {}, summary["advice"] or {}
     found = [it for it in summary["findings"] if it["severity"] != "note"]
     findings = list(_findings(found))
@@ -70,7 +72,7 @@ def _fitting(lines: list[Line], reserved: int) -> list[Line]:
 
 
 def _findings(findings: list[dict[str, Any]]) -> Iterator[Line]:
-    """One command is offered: the gravest finding's. The report has the others."""
+    """Yield a line for each finding, and the command of the gravest one that has a command."""
     mended = next((it for it in findings if it["command"]), None)
     for finding in findings:
         rank = 3 if finding["severity"] == "failure" else 5
@@ -155,5 +157,5 @@ def _named(summary: Mapping[str, Any], role: str) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    """A name must not start a line of its own, or send the terminal an escape sequence."""
+    """Escape control characters, so that a name cannot start a line or steer the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -24,6 +24,10 @@ _ID_NAME = re.compile(
 ADDRESS = r"(?i)^(?:[a-z][a-z0-9+]*://|www\.)|" + FILE_SUFFIX
 _OTHER_WIDTH = "[\uff01-\uffee]"
 _FEW = 10
+"""A column with up to this many values is a category even if they seldom repeat.
+
+Higher balances more columns of tiny tables, and takes more ids for categories.
+"""
 
 
 def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:

@@ -21,6 +21,7 @@ from evensplit.model.compact import ColumnRole
 logger = logging.getLogger(__name__)
 
 _SAMPLE = 5000
+"""The distinct texts sampled to judge a column. More sees rarer forms, and is slower."""
 
 
 class Decision(NamedTuple):

@@ -56,7 +56,10 @@ _MOST = 0.8
 HEAD = 256
 """How many of a partition's first cells are checked for looking like ids. More is slower."""
 FEW_PEOPLE, FEW, FEW_IN_A_LONG_TABLE = 4, 20, 100
-"""The most distinct values at which an id-like column is still a category, not a group."""
+"""The most distinct values at which an id-like column is still a category, not a group.
+
+Higher misses the leaks of a few people or sites. Lower keeps ordinary categories whole.
+"""
 
 
 @lru_cache(maxsize=1024)

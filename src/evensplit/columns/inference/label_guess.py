@@ -31,7 +31,10 @@ from evensplit.model.column_names import snake_case, words_of
 Requests = dict[str, Request]
 
 _LABEL_SET = 3
-"""This many yes/no columns are taken as multi-label targets, even beside a column like `class`."""
+"""This many yes/no columns are taken as multi-label targets, even beside a column like `class`.
+
+Lower takes more yes/no features for labels, and higher misses small sets of labels.
+"""
 _PARTNERS = {"y": "x", "target": "source"}
 """A `y` beside an `x` is likely a coordinate, and a `target` beside a `source` a graph's node."""
 

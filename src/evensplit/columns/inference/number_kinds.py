@@ -13,13 +13,19 @@ from evensplit.model.limits import MAX_COUNT
 from evensplit.model.variables import MISSING
 
 FEW_CLASSES = 20
-"""An integer target with at most this many values is classes, barring strong signs otherwise."""
+"""An integer target with at most this many values is classes, barring strong signs otherwise.
+
+Higher takes more counts and scores for classes, and lower more class ids for measurements.
+"""
 HARD_FROM = 0.5
-"""The least soft label that counts as yes."""
+"""A soft label (a probability) of at least this counts as yes."""
 _MOST_STRETCHES = 1000
 """The most quantile bins for a continuous target. More stratifies it more finely, and is slower."""
 _FEW_SINGLES = 4
-"""Up to this many values that occur once may be stray codes, such as 99, among classes."""
+"""Up to this many values that occur once may be stray codes, such as 99, among classes.
+
+Higher tolerates more such codes, and takes more measurements for classes.
+"""
 _SMOOTH_FEATURE = 0.7
 """How smoothly a feature must vary with an integer target for that to count as continuous.
 
@@ -128,7 +134,7 @@ def number_names(numbers: NDArray) -> list[str]:
 
 
 def are_flags(values: NDArray) -> bool:
-    """Whether all are 1, 0 or -1."""
+    """Whether every value is 1, 0 or -1, as in a yes/no column with unknown cells."""
     return bool(((values == 1) | (values == 0) | (values == -1)).all())
 
 
@@ -227,7 +233,7 @@ def _singles_skew(column: Tally) -> bool:
 
 
 def _covering_skews(column: Tally) -> bool:
-    """The same, if each value with three rows or more also had a row in each hold-out."""
+    """Whether hold-outs would be skewed if each got a row of every value that has three."""
     sizes = column.sizes
     return sizes.max() > 2 and _is_skewed(column, np.where(sizes > 2, sizes.clip(10), 0))
 

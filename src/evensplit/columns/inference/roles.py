@@ -70,7 +70,7 @@ def is_default_label(request: Request, numbers: NDArray | None) -> bool:
 
 
 def _why_unused(numbers: NDArray | None) -> str:
-    """`constant`, `empty` or `unused`. The first two are looked at again when more data comes."""
+    """Why a column is not used: `constant`, `empty` or `unused`. Reruns recheck the first two."""
     if numbers is not None and (numbers == numbers[0]).all():
         return "constant"
     return "empty" if numbers is not None and (numbers != numbers).all() else "unused"

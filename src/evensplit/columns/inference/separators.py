@@ -15,6 +15,7 @@ SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
 """The distinct cells sampled to choose a separator. More sees rarer tags, and is slower."""
 _FEW_CELLS = 5
+"""Up to this many distinct cells count as repeating. Lower cuts more class names into tags."""
 _TAG_WORDS = {"tags", "keywords"}
 
 

@@ -27,9 +27,14 @@ _SPELLINGS = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "long
 _PLANAR = "For planar coordinates, give block as a bare number in their unit (--block 100)."
 _DEGREES = f"Give decimal degrees, such as 48.85 and -2.35. {_PLANAR}"
 _ALONE, _COARSER = 0.95, 100
-"""The unit is taken to be wrong if 95% of places are alone even in blocks 100 times as wide."""
+"""The unit is taken to be wrong if 95% of places are alone even in blocks 100 times as wide.
+
+Lower values catch more wrong units, and refuse more data that is only sparse.
+"""
 _MOST_TRIED = 1000
+"""The distinct texts searched for a bad coordinate to quote. More slows the error."""
 _SAMPLE = 20_000
+"""The places sampled to choose a block size. More counts blocks better, and is slower."""
 
 
 def axis_of(name: str) -> tuple[str, str] | None:

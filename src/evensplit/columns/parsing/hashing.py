@@ -35,6 +35,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX, _SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _NUMBER, _MOMENT, _DURATION = np.uint64(2), np.uint64(4), np.uint64(6)
 _FEW_VALUES = 256
+"""Integers below this are hashed through a lookup table. It affects only speed."""
 _YES, _NO = ("true", "True", "TRUE"), ("false", "False", "FALSE")
 # Part of the stored hash, so it must not follow the list of missing values used elsewhere.
 _GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
@@ -279,7 +280,7 @@ def _look_up_into(
 
 class SortedHashes(NamedTuple):
     order: NDArray[np.int64]
-    """The rows, by rising hash."""
+    """The row numbers, sorted by hash."""
     repeats: NDArray[np.bool_]
     """For each place in `order`, whether its hash equals the one before."""
 

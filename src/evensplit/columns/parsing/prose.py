@@ -23,9 +23,15 @@ _PROSE_SHARE = 0.25
 Lower also searches columns of names, codes or occasional remarks for copies.
 """
 _CATEGORY_ROWS, _FEWEST_TEXTS = 5, 10
-"""Over 5 rows per distinct text make a category, unless it has 10 texts, mostly sentences."""
+"""Over 5 rows per distinct text make a category, unless it has 10 texts, mostly sentences.
+
+More rows, or fewer texts, treat more categories as free text, whose copies are kept together.
+"""
 _LEAST_BYTES, _SENTENCE_BYTES = 12, 60
-"""The shortest cell that can be prose, and the length from which it counts as a sentence."""
+"""The shortest cell that can be prose, and the length from which it counts as a sentence.
+
+Lower finds copies of shorter texts, and also links names and codes that are only alike.
+"""
 _FIRST_OF_THREE_BYTES = 0xE0
 """UTF-8 bytes from here up begin the characters of scripts without spaces, such as Chinese."""
 

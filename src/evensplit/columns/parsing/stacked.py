@@ -15,12 +15,18 @@ from evensplit.inputs.text_numbers import are_mostly_numbers, are_words, read_nu
 from evensplit.model.buffers import TEXT, any_holds, codes_of, is_date, is_number, to_numpy
 
 MAX_CATEGORIES = 1000
-"""A text column with more distinct values is ids or free text, unless the options name it."""
+"""A text column with more distinct values is ids or free text, unless the options name it.
+
+Higher balances more columns, in more time and memory.
+"""
 MAX_CATEGORY_BYTES = 200
-"""Text with a cell longer than this is not a category either."""
+"""Text with a cell longer than this is not a category. Higher takes more prose for categories."""
 
 NUMBERS_PER_WORD = 10
-"""With this many distinct numbers per distinct word, a column is numeric and its words missing."""
+"""With this many distinct numbers per distinct word, a column is numeric and its words missing.
+
+Lower reads dirtier columns as numbers, and loses real categories such as "5+".
+"""
 
 _SPACES = " \t\r\n\v\f\ufeff"
 _OTHER_SPACES = "[\u00a0\u2009\u202f\u3000]"

@@ -24,6 +24,7 @@ from evensplit.options.columns import ColumnOptions
 from evensplit.options.lengths import SECONDS, measure
 
 _NAMED = 3
+"""How many unreadable times an error quotes. Each costs a search."""
 _TIME_WORDS = {"timestamp", "datetime", "date", "unixtime"}
 _UNIX_SECONDS = (1e8, 1e10)
 """Plausible Unix seconds, 1973 to 2286: narrow enough to tell them from milliseconds."""
@@ -31,6 +32,7 @@ _CALENDAR_DIGITS = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _HAS_ZONE = r"(?i):\d\d(?:\.\d+)? ?(?:[ap]m)? ?(?:z|utc|gmt|[-+][\d:]{2,5})$"
 _OFFSET = r":\d\d(?:\.\d+)? ?([-+]\d\d:?\d\d)\s*$"
 _ROWS_FOR_ZONE = 1000
+"""The rows sampled to find the time zone. More sees shorter spells of an offset, and is slower."""
 _DOUBT = (
     "can be read with the day or the month first",
     "Set day_first (--set columns.day_first=true, or false).",

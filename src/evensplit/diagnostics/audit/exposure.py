@@ -22,7 +22,7 @@ class Crossing:
     """The ids of a link set that occur in several subsets, with an entry per row that holds one."""
 
     ids: NDArray
-    """Those ids, in rising order."""
+    """The ids that occur in several subsets, in rising order."""
     places: NDArray
     """For each entry, the index of its id in `ids`."""
     rows: NDArray
@@ -34,11 +34,11 @@ class Worth(NamedTuple):
     """The accuracy of three ways to guess the labels of held-out rows that are linked to train."""
 
     linked_right: float = np.nan
-    """Copying the labels of a linked train row."""
+    """The accuracy of copying the labels of a linked train row."""
     random_right: float = np.nan
-    """Copying the labels of a random train row."""
+    """The accuracy of copying the labels of a random train row."""
     commonest_right: float = np.nan
-    """Always guessing train's commonest labels."""
+    """The accuracy of always guessing train's commonest labels."""
 
 
 def as_groups(parts: Sequence[LinkSet], n_rows: int) -> LinkSet:

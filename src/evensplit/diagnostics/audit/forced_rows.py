@@ -20,7 +20,10 @@ from evensplit.engine.covering import ALLOWANCE, LEAST_ALLOWANCE
 from evensplit.engine.units import unit_labels
 
 _CROWDED = 0.1
-"""A row displaces others if it holds this share of a label's objects in the smallest subset."""
+"""A row with this share of a label's objects in the smallest subset counts as hard to place.
+
+Lower excuses more shifts as unavoidable, and higher blames the split for more.
+"""
 
 
 @dataclass(frozen=True)

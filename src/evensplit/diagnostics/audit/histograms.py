@@ -10,8 +10,12 @@ from evensplit.diagnostics.typed_frames import frame_of_columns, frame_of_rows
 from evensplit.model.variables import BinnedColumn
 
 _FEWEST_BINS, _MOST_BINS = 8, 36
+"""The bounds on a histogram's bins. More show finer shape, and more noise in a small subset."""
 _TAIL = 0.007
-"""The share of rows at either end that may be cut off as outliers: just over one quantile bin."""
+"""The share of rows at either end that may be cut off as outliers: just over one quantile bin.
+
+Higher shows the middle in more detail, and hides more rows.
+"""
 _LARGEST = 1e300
 _TYPES = {"variable": str, "subset": str, "low": float, "high": float, "share": float}
 

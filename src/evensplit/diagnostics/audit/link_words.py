@@ -12,6 +12,7 @@ from evensplit.model.compact import CompactTable
 from evensplit.model.entities import options_that_keep
 
 _MOST_NAMED, _MOST_LIKELY = 6, 2
+"""The most checked columns and likely groups that the verdict names. More crowds the summary."""
 _BEYOND_COPIES = {
     "image": "other photos of one object or scene",
     "recording": "edited copies of the recordings",

@@ -47,7 +47,7 @@ class Remedy(NamedTuple):
 @dataclass(frozen=True)
 class Observation:
     check: str
-    """Its name in `options.audit.CHECKS`. Under any other name it is a note, which cannot fail."""
+    """The check's name in `options.audit.CHECKS`. Another name makes a note, which cannot fail."""
     message: str
     """What happened, and how much it matters."""
     remedy: Remedy = field(default_factory=Remedy)

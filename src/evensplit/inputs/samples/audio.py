@@ -25,6 +25,6 @@ def open_audio(file: IO[bytes], name: str) -> Iterator[Any]:
 
 
 def read_header(content: bytes, name: str) -> list[float]:
-    """A value for each of `HEADER_COLUMNS`, the first in seconds."""
+    """Read a recording's header: a value for each of `HEADER_COLUMNS`, the first in seconds."""
     with open_audio(io.BytesIO(content), name) as sound:
         return [sound.frames / sound.samplerate, sound.samplerate, sound.channels]

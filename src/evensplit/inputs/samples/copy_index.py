@@ -49,7 +49,7 @@ def write_index(run: Folder, subset: str, index: CopyIndex) -> None:
 
 
 def read_index(run: Folder, subset: str) -> CopyIndex | None:
-    """None if the subset holds no samples, or its index is damaged and must be written anew."""
+    """Read a subset's index of samples. None if it is missing or damaged."""
     if not run.exists(index_name(subset)):
         return None
     try:
@@ -81,13 +81,13 @@ class EarlierRun:
 
     folder: Folder | None = None
     places: tuple[str, ...] = ("",)
-    """The prefixes under which it has subsets."""
+    """The folders of the published run that hold subsets, as path prefixes."""
     binds: bool = True
-    """Whether an ambiguous input is read as this run read it. False under --fresh."""
+    """Whether an ambiguous input must be read as the published run read it. Not on --fresh."""
 
     @property
     def has_samples(self) -> bool | None:
-        """Whether the published run split samples, not tables. None if none, or under --fresh."""
+        """Whether the published run split samples, not tables. None on a first or fresh run."""
         return bool(indexed_subsets(self.folder)) if self.folder and self.binds else None
 
     @cached_property

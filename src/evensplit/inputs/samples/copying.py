@@ -36,7 +36,7 @@ class Copier:
     def copy(
         self, subset: str, samples: Sequence[Sample], places: Sequence[Sequence[str]]
     ) -> tuple[list[Sample], list[Copy]]:
-        """The samples as written, and every file. `places` are paths within the subset."""
+        """Copy samples into a subset, at the paths `places`. Returns them and their files."""
         moved = list(map(partial(_moved, self.layout), samples, places))
         tasks = [
             task
@@ -66,7 +66,7 @@ class Copier:
 
     @cached_property
     def _spares(self) -> dict[str, list[Copy]]:
-        """By checksum, the copies in the published run that are as they were written."""
+        """The published run's unchanged files by checksum. They are reused to save copying."""
         intact, run = defaultdict(list), self.earlier.folder
         stamps = run.stamps(copy.path for copy in self.earlier.copies) if run else {}
         for copy in self.earlier.copies:
@@ -75,7 +75,7 @@ class Copier:
         return intact
 
     def _copy_one(self, task: _Task) -> str:
-        """Returns the copy's checksum."""
+        """Write one file into the subset, and return its checksum."""
         if task.new_image:
             content = self.layout.renamed_annotation(self.source.read(task.source), task.new_image)
             return self._write(task.path, content)

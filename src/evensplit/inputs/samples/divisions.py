@@ -19,13 +19,13 @@ from evensplit.inputs.samples.paths import (
 )
 
 Subsets = dict[str, set[str]]
-"""The paths in each. A file may be in two, which is for the audit to report."""
+"""The file paths of each subset, by its name. A file may be in two, which the audit reports."""
 
 _CONFIGS = ("yaml", "yml", "data")
 
 
 def describing_files(names: Iterable[str]) -> list[str]:
-    """The configs, and the text files that lie beside one that is named after a subset."""
+    """The files that may define subsets: configs, and text files beside one like train.txt."""
     texts = [name for name in names if extension_of(name) == "txt"]
     places = {parent_of(name) for name in texts if split_subset(stem_of(name))[0]}
     configs = [name for name in names if extension_of(name) in _CONFIGS]

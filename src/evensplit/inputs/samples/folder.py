@@ -53,7 +53,7 @@ class Folder:
         return bool(self._filesystem.exists(self._path(name)))
 
     def names(self) -> list[str]:
-        """What lies directly in the folder."""
+        """The names of the files and folders directly in this folder."""
         self._filesystem.invalidate_cache()
         try:
             paths = self._filesystem.ls(self._located[1], detail=False)
@@ -62,7 +62,7 @@ class Folder:
         return [path.rstrip("/").rpartition("/")[2] for path in paths]
 
     def address(self, name: str) -> str:
-        """An absolute path, or a URL."""
+        """The absolute path or the URL of the file `name` in this folder."""
         return self._path(name) if self.is_local else f"{self.url}/{name}"
 
     def make_folders(self, names: Iterable[str]) -> None:
@@ -83,7 +83,7 @@ class Folder:
                 file.write(content)
 
     def share(self, name: str, other: "Folder", other_name: str) -> None:
-        """Take a file of another run: by a hard link, or by the store's own copy."""
+        """Reuse a file of another run here, by a hard link or a copy within the store."""
         share_file(other.address(other_name), self.address(name), self.storage_options)
 
     @cached_property

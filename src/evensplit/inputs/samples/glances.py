@@ -13,14 +13,22 @@ from evensplit.inputs.samples.folder import Folder
 from evensplit.inputs.samples.paths import medium_of
 
 GLANCES = 16
-"""Files of each kind that are looked at. More would be surer, and slow every run."""
+"""How many files of each kind are decoded to judge it. More is surer, and slows every run."""
 MOSTLY = 0.75
-"""The share of the sampled files that must be of one kind for all to count as that kind."""
+"""The share of the sampled files that must be of one kind for all to count as that kind.
+
+Lower tolerates more odd files, and misjudges more mixed folders.
+"""
 
 _MOST_CLASSES = 40
-"""A picture with more distinct values is no mask, unless nearly all are black or white."""
+"""A picture with more distinct values is no mask, unless nearly all are black or white.
+
+Higher accepts masks of more classes, and takes more plain pictures for masks.
+"""
 _VALUES_SIDE, _PATTERN_SIDE = 64, 24
+"""The sizes at which pixel values and edges are sampled. Larger sees more, and is slower."""
 _MOST_FRAMES = 500_000
+"""The audio frames read from a recording. More compares more of it, and is slower."""
 
 
 class Glance(NamedTuple):

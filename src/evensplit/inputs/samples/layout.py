@@ -21,7 +21,7 @@ class Sample(NamedTuple):
     sides: Mapping[str, str] = {}
     """The paths of its other files, by the column in which `load` gives them."""
     label: str | None = None
-    """Its class folder."""
+    """The name of the class folder that it lies in."""
     cells: Mapping[str, Any] = {}
     """Its row of the metadata."""
 
@@ -48,10 +48,10 @@ class Layout:
     metadata: str = ""
     """The name of the table that lists the samples, if one does."""
     file_columns: Sequence[str] = ()
-    """That table's columns that name files, the main file's first."""
+    """The metadata's columns that hold file names. That of the main file is first."""
 
     kind: ClassVar[str] = "class folders"
-    """Its name in a subset's index."""
+    """The layout's name, as a subset's index stores it."""
     fixed_folders: ClassVar[tuple[str, ...]] = ()
     """Where trainers expect the images and the annotations, wherever those came from."""
 

@@ -17,13 +17,19 @@ to black and white if JPEG or resizing has blurred it.
 """
 
 _LEAST_SHARE = 0.05
-"""Masks count as labels only if at least this share of images has one. VOC has a sixth."""
+"""Masks count as labels only if at least this share of images has one. VOC has a sixth.
+
+Lower lets a few stray masks replace the real labels.
+"""
 
 
 def with_masks(
     sides: Sides, glance_at: Callable[[str], Glance | None], n_samples: int
 ) -> tuple[Sides, str]:
-    """`sides` with the masks that are the labels in the column `mask`, and how those are read."""
+    """Find the side files that are label masks, and name their column `mask`.
+
+    Returns the new `sides`, and the way to read the masks.
+    """
     glances = {
         column: list(filter(None, (glance_at(pairs[it]) for it in drawn_from(pairs, GLANCES))))
         for column, pairs in sides.items()

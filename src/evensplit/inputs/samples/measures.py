@@ -67,7 +67,7 @@ class Measurer:
     def _measure(
         self, names: Sequence[str | None], measure: Callable[[bytes, str], Any], what: str
     ) -> tuple[list[Any], list[str]]:
-        """Each file's result, and a sentence on each file that has none."""
+        """Apply `measure` to each file, with caching. Returns the results and the errors."""
         keys = [name and measure_key(self.layout, self.checksums[name]) for name in names]
 
         def learn(task: tuple[str, str]) -> str | None:

@@ -21,6 +21,7 @@ FILE_NAME = "file_name"
 CSV, JSONL = "metadata.csv", "metadata.jsonl"
 
 _PROBES = 50
+"""The rows checked to find the columns of file names. More copes with sparser ones, slowly."""
 
 Record = dict[str, Any]
 
@@ -31,7 +32,7 @@ class Metadata(NamedTuple):
     records: dict[str, Record]
     """Each main file's row. Cells that name files are rewritten as paths in the input."""
     unmatched: list[str]
-    """Cells that name no file."""
+    """The metadata's file names for which no file exists."""
 
     @property
     def name(self) -> str:

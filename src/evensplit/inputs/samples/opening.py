@@ -9,14 +9,14 @@ from PIL import Image, UnidentifiedImageError
 from evensplit.errors import InputError
 
 PIXEL_LIMIT = 80_000_000
-"""Guards against decompression bombs: a tiny file can declare gigabytes of pixels."""
+"""The most pixels in an image. Higher admits larger scans, and decompression bombs too."""
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF", "JPEG2000", "PPM")
-"""Listed because Pillow hands some other formats to outside programs."""
+"""The only formats that Pillow may open. It hands some others to outside programs."""
 
 
 @contextmanager
 def open_image(content: bytes, name: str) -> Iterator[Image.Image]:
-    """Pillow decodes on first use, so faults within the `with` block are the file's too."""
+    """Open an image with Pillow. A decoding error in the `with` block names the file too."""
     try:
         with Image.open(io.BytesIO(content), formats=FORMATS) as image:
             if image.width * image.height > PIXEL_LIMIT:

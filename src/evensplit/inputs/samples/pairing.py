@@ -29,9 +29,17 @@ _ALIKE, _IN_DOUBT = 0.5, 6
 `GLANCES` unrelated pairs, 6 match by chance once in 2,000 sets.
 """
 _NEARLY_ALL = 0.9
+"""The share of two folders' files that must pair up. Lower allows more gaps, and false pairs."""
 _FEWEST_MARKED, _FEWEST_JUDGED = 3, 8
+"""The pairs needed to trust an affix such as `_mask`, and to compare contents.
+
+Lower pairs the files of smaller sets, and pairs more files by chance.
+"""
 _MANY_FOLDERS = 4
-"""A folder whose names recur in this many others is a class: few samples have so many files."""
+"""A folder whose file names recur in this many others is taken for a class, not for side files.
+
+Higher allows more files per sample, and pairs more classes that number their files alike.
+"""
 
 
 class Pairing:
@@ -79,7 +87,7 @@ class Pairing:
                     )
 
     def _follow(self, rule: Rule, some_sides: Sequence[str]) -> Track | None:
-        """The pairs that follow `rule`. None if they are few, or a better rule took most."""
+        """Pair files by `rule`. None if few pair, or a better rule has paired most of them."""
         if 2 * len(self._taken.intersection(some_sides)) > len(some_sides):
             return None
         track = self._names.follow(rule, self._taken)
@@ -114,7 +122,7 @@ class Pairing:
         return bool(mains) and _are_maps(mains, sides, is_added=main == Shelf((), "", ""))
 
     def _is_forward(self, track: Track) -> bool:
-        """Whether the track's main side should stay so: colour wins, then the first name."""
+        """Whether the main and side files are the right way round: colour images are main."""
         main, side = (
             (-round(share_of("colour", own)), len(shelf.folders), shelf)
             for own, shelf in zip(self._glances(track.pairs), track.rule, strict=True)
@@ -182,7 +190,7 @@ def _are_maps(mains: Sequence[Glance], sides: Sequence[Glance], is_added: bool) 
 
 
 def _is_named_parallel(rule: Rule) -> bool:
-    """Whether only the main side is named as images, as in images/1.jpg and depth/1.jpg."""
+    """Whether only the main files' path says "images", as in images/1.jpg and depth/1.jpg."""
     main, side = rule
     is_plain = _names_images(main._replace(folders=())) or not rule.has_marks
     return is_plain and len(main.folders) <= 1 and _names_images(main) and not _names_images(side)

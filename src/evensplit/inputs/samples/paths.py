@@ -48,18 +48,18 @@ def lies_in(path: str, folder: re.Pattern[str]) -> bool:
 
 
 def shared_length(sequences: Iterable[Sequence[str]]) -> int:
-    """How many letters, or folders, all of them begin with."""
+    """The length of the common prefix of some strings, or of some lists of folders."""
     columns = zip(*sequences, strict=False)
     return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, columns))
 
 
 def subset_named(folder: str) -> str | None:
-    """`train` for train, Training, train2017 or seg_train."""
+    """The subset that a folder's name means: `train` for Training, train2017 or seg_train."""
     return found[1].lower() if (found := _SUBSET_FOLDER.fullmatch(folder)) else None
 
 
 def split_subset(name: str) -> tuple[str, str]:
-    """The subset's word that a name holds, if any, and the rest: `train`, `annot` in trainannot."""
+    """Cut a name into a subset's word and the rest: trainannot gives `train` and `annot`."""
     if not (found := _SUBSET_WORD.search(name)):
         return "", name
     rest = (part.strip("-_ .") for part in (name[: found.start()], name[found.end() :]))

@@ -40,14 +40,14 @@ class Recognised(NamedTuple):
     layout: Layout
     samples: list[Sample]
     others: list[str]
-    """The files of no sample."""
+    """The files that belong to no sample."""
     skipped: list[str]
     """The `others` that are not configs or lists of subsets either."""
     warnings: list[str]
 
 
 def recognise(folder: Folder, names: Collection[str], options: ReadOptions) -> Recognised | None:
-    """None if none of the files `names` is an image or a recording."""
+    """Work out the samples and the layout of a folder. None if it has no images or recordings."""
     images, audio = (sorted(n for n in names if extension_of(n) in it) for it in MEDIA.values())
     # Recordings may each have a spectrogram or two, but images seldom have recordings.
     medium, media = (

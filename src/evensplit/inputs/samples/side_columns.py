@@ -7,13 +7,13 @@ from evensplit.inputs.samples.paths import ANNOTATION_FOLDER, IMAGE_FOLDER
 from evensplit.inputs.samples.tracks import Rule, Shelf, Track
 
 Sides = dict[str, dict[str, str]]
-"""By column, each main file's side file."""
+"""Maps a column, such as `mask`, to the path of each main file's side file."""
 
 _RESERVED = (ANNOTATION, "image", "audio", "label", "folder", "objects", "source")
 
 
 def annotation_track(tracks: Sequence[Track], extension: str) -> tuple[dict[str, str], list[Track]]:
-    """The pairs that may be the set's annotations, and the tracks that remain.
+    """Choose the annotation file of each image. Also returns the tracks that were not used.
 
     Trainers pair by path, so predictions in their runs/ folder must not stand in for labels.
     """

@@ -12,7 +12,10 @@ from evensplit.inputs.samples.recognition import Recognised
 from evensplit.inputs.tables.table_file import TableFile
 
 FEWEST_SAMPLES = 10
-"""Fewer images than this beside a table are taken for its figures, and not for the input."""
+"""Fewer images than this beside a table are taken for its figures, and not for the input.
+
+Lower accepts smaller sets of images, and takes more figures for data.
+"""
 
 
 def possible_tables(found: Recognised, sizes: Mapping[str, int]) -> list[str]:
@@ -24,7 +27,7 @@ def possible_tables(found: Recognised, sizes: Mapping[str, int]) -> list[str]:
 
 
 def are_strays(tables: Sequence[TableFile], found: Recognised, sizes: Mapping[str, int]) -> bool:
-    """Whether the samples are the input, rather than `tables`."""
+    """Whether `tables` are only stray files in a folder whose real input is the samples."""
     layout, samples = found.layout, found.samples
     could_be_figures = layout.medium == "image" and not layout.sides
     return (

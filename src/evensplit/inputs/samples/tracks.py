@@ -19,7 +19,9 @@ _PROBES = 100
 _MOST_COMPARISONS = 50_000
 """Comparisons per suffix. It bounds the work where thousands of folders repeat their names."""
 _MOST_RULES = 48
+"""How many pairing rules are tried. More finds rarer kinds of side file, and is slower."""
 _SMALL_FOLDER = 8
+"""In a folder of at most this many images, any two files may pair. Higher tries more rules."""
 _MARK = re.compile(r"[-_. ](?=[^\W\d_]|0+$)")
 _PREFIX = re.compile(r"[^\W\d_]+[-_. ]?")
 
@@ -48,13 +50,13 @@ class Rule(NamedTuple):
 
 
 class Track(NamedTuple):
-    """The pairs that follow one rule."""
+    """The pairs of main and side files that one naming rule matches."""
 
     rule: Rule
     pairs: dict[str, str]
     """Each main file's side file."""
     n_mains: int = 0
-    """The files on the rule's main shelf, paired or not. Likewise `n_sides`."""
+    """How many files could be main files by the rule, paired or not. Likewise `n_sides`."""
     n_sides: int = 0
 
 
@@ -132,7 +134,7 @@ class Names:
         return Rule(first, second)
 
     def _shelved(self, paths: Sequence[str], shelf: Shelf, other: Shelf) -> dict[tuple, list[str]]:
-        """The paths on `shelf`, by what is left of them without its folders and marks."""
+        """Group the paths that match `shelf` by the rest of their name, which pairs share."""
 
         @cache
         def rest_of(folder: str) -> tuple[str, ...] | None:

@@ -14,6 +14,7 @@ from evensplit.inputs.samples.paths import drawn_from, stem_of
 
 _FILE_NAME = re.compile(rb"(?<=<filename>)[^<]*")
 _SNIFFED = 20
+"""How many XML files are read to recognise VOC. More is surer, and slows every run."""
 
 
 class Voc(Layout):
@@ -41,7 +42,7 @@ class Voc(Layout):
         return _FILE_NAME.sub(lambda _: spelt, content, count=1)
 
     def files_within(self, subset: str, samples: Sequence[Sample]) -> dict[str, str]:
-        """torchvision opens only lists named train and val, so a hold-out has a val.txt too."""
+        """The lists in ImageSets/. A hold-out also gets val.txt, the name torchvision opens."""
         tasks = {"Main": ANNOTATION} | ({"Segmentation": MASK} if self.mask_style else {})
         return {
             f"ImageSets/{task}/{name}.txt": "".join(

@@ -27,6 +27,7 @@ _OBJECT = re.compile(rb"\s*(\d{1,6}(?:\.\d*)?(?:[eE]\+?0?\d)?)(?:\s+[-+.\deE]+){
 _NAME_LISTS = re.compile(r"_?classes\.txt|.*\.names|_darknet\.labels", re.IGNORECASE)
 _OLD_PLACES = {"path", "train", "val", "valid", "validation", "test", "minival", "download"}
 _SNIFFED = 20
+"""How many text files are read to recognise YOLO. More is surer, and slows every run."""
 
 
 class Yolo(Layout):
@@ -135,7 +136,7 @@ def _config_above(folder: Folder) -> dict[str, Any]:
 
 
 def _read_config(folder: Folder, name: str) -> dict[str, Any]:
-    """Empty unless it has the classes' `names`, or at least their number `nc`."""
+    """Parse a data.yaml. Empty unless it has the classes' `names`, or their number `nc`."""
     content = folder.read(name)
     if not re.search(rb"(names|\bnc)['\"]?\s*:", content):
         return {}

@@ -13,6 +13,7 @@ from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
 _SEPARATORS = ",;\t|"
 _TWO_CELLS = re.compile(rf"[{_SEPARATORS}] *[^{_SEPARATORS}\s]")
 _SNIFFED_CHARACTERS = 1 << 14
+"""The text examined to detect the dialect. More meets rarer quoting, and is slower."""
 _FIELD_LIMIT_LOCK = Lock()
 
 
@@ -115,7 +116,7 @@ def is_ambiguous(file: StoredFile, header: str) -> bool:
 
 
 def _header_unquoted(dialect: Dialect, text: str) -> str:
-    """The first row of `text`, with nothing between its quotes."""
+    """The first row of `text`, with the text inside its quotes removed."""
     if quote := _literal(dialect.quote):
         text = re.sub(rf"(?<!\w){quote}(?:[^{quote}]|{quote}{quote})*{quote}", "_", text)
     return re.split("[\r\n]", text, maxsplit=1)[0]
@@ -130,7 +131,7 @@ def _candidates(file: StoredFile, header: str) -> list[str]:
 
 
 def _from_first_row(lines: Sequence[str]) -> Sequence[str]:
-    """The lines from the first that has two cells, and is neither a comment nor set apart."""
+    """Skip the comments and titles above a table, and return the remaining lines."""
     rows = [
         (line.startswith("# ") or not following.strip(), position)
         for position, (line, following) in enumerate(pairwise([*lines, "end"]))

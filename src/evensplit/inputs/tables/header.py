@@ -16,9 +16,13 @@ from evensplit.model.missing import MISSING_WORDS
 from evensplit.options.reading import ReadOptions
 
 _SAMPLE_ROWS = 50
+"""The rows examined to find the header. More gives better evidence, and is slower."""
 _MOST_TITLE_ROWS = 20
+"""The most title rows above a header. Higher risks taking rows of data for titles."""
 _MOST_COLUMNS_JUDGED = 30
+"""The columns examined to tell a header from data. More slows wide files."""
 _MOST_TAGS = 60
+"""The most distinct words in a column of tags. Higher takes more free text for tags."""
 _DIGIT = "0"
 _DIGITS = re.compile(r"\d+")
 _NUMBER = re.compile(r"[-+]?0?[.,]?0(?:[eE][-+]?0)?")
@@ -103,7 +107,7 @@ def _starts_with_names(file: StoredFile, rows: Sequence[Row]) -> bool:
 
 
 def _title_height(rows: Sequence[Row], positions: Sequence[int]) -> int:
-    """How many rows stand above the header. Short of good evidence, none is taken for a title."""
+    """The number of title rows above the header: 0 unless the evidence is good."""
     if _width(rows[0]) == max(map(len, rows)):
         return 0
     height = _height_above_names(rows)

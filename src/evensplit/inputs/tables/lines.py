@@ -22,11 +22,13 @@ from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
 from evensplit.inputs.tables.routing import Target, route
 
 BLOCK_SIZE = 1 << 22
+"""The bytes of text parsed at once. More has less overhead, and takes more memory."""
 STREAM_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 # A few accents cannot tell code pages apart, and partitions must agree, so only one competes.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SAMPLE_SIZE = 1 << 16
+"""The bytes from which the encoding is guessed. More guesses better, and is slower."""
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +54,7 @@ class Lines:
         return self if keep.all() else Lines(self.text.filter(keep), self.numbers[keep])
 
     def joined_from(self, is_start: NDArray[np.bool_]) -> "Lines":
-        """Join each line that is not a start to the one before it."""
+        """Merge lines into rows: a line where `is_start` is False joins the one before."""
         offsets = _offsets(self.text)[np.append(is_start, True)]
         return Lines(_strings(offsets, self.text.buffers()[2]), self.numbers[is_start])
 
@@ -131,7 +133,7 @@ def copy_lines(
 
 
 def _beyond_ascii(file: StoredFile) -> bytes:
-    """The first block that tells the encoding. chardet would look only at the file's start."""
+    """The first block that is not plain ASCII, from which to guess the file's encoding."""
     with file.open() as stream, file.refusing(*STREAM_ERRORS):
         while block := stream.read(_SAMPLE_SIZE):
             if not block.isascii() or b"\0" in block:

@@ -9,7 +9,9 @@ from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.dialect import Dialect, holds_separator
 
 LINES_TO_JUDGE = 1000
+"""The lines examined for these layouts. More is surer, and slows the opening of each file."""
 _FEWEST_SENTENCES = 5
+"""The blocks between blank lines that show CoNLL. Lower refuses more ordinary tables."""
 _PUNCTUATION_TOKEN = re.compile(r"(?:\d+\s)?[^\w\s#]\s")
 
 

@@ -13,13 +13,13 @@ from evensplit.inputs.storage import StoredFile
 class Target(NamedTuple):
     stream: IO[bytes]
     rows: NDArray[np.int64]
-    """Ascending positions among the rows that reading the file gives."""
+    """The numbers of the source file's rows that go to this target, in rising order."""
 
 
 def route(
     file: StoredFile, blocks: Iterable[Any], targets: Sequence[Target]
 ) -> Iterator[tuple[IO[bytes], Any]]:
-    """Each target's stream with its share of each block, which is an Arrow table or array."""
+    """Cut each block of rows among the targets, and yield each target's stream with its rows."""
     start = 0
     for block in blocks:
         for stream, rows in targets:

@@ -89,7 +89,7 @@ class TableFile(StoredFile, Partition):
         return are_expected(self.read_keys(key))
 
     def read_keys(self, key: str | None) -> pa.Table:
-        """At least the column `key`, or else the first. Parquet decodes no other."""
+        """A table with at least the column `key`. For Parquet, no other column is read."""
         if format_of(self.name, self.options) == "parquet":
             table = module_for(self).read_column(self, key)
             if table.num_columns:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _UNIT = "[$€£¥%]"
 _CODE = r"(?i)^\+|^-?(?:0[\dx]|\d+e\d)"
-"""What a cast would take for a number: a telephone number, 007, or a hexadecimal id."""
+"""Matches text that looks numeric but must stay text: a phone number, 007, or a hex id."""
 
 
 class Part(NamedTuple):
@@ -72,7 +72,7 @@ def _take_columns(part: Part, typed: dict[str, pa.ChunkedArray]) -> pa.Table:
 
 
 def _to_frame(table: pa.Table) -> "pd.DataFrame":
-    """Integers and flags with gaps get nullable types, since floats would round long ones."""
+    """Convert to pandas. Integers and booleans with nulls get nullable types, to stay exact."""
     import pandas as pd
 
     frame = table.to_pandas()

@@ -13,6 +13,7 @@ from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.header import check_width
 
 _MOST_FIELDS = 1000
+"""Objects with more distinct keys are lookups, not records. Higher makes wider, emptier structs."""
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 

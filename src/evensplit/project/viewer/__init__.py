@@ -5,11 +5,11 @@ import os
 VIEW_SETTING = "EVENSPLIT_VIEW"
 """The environment variable that `kedro viz` sets, so that its server's process has it too."""
 PIPELINE_SETTING = "EVENSPLIT_VIEW_PIPELINE"
-"""Likewise for the value of its `--pipeline`, which Viz does not pass to the project."""
+"""The environment variable for `kedro viz --pipeline`, which Viz does not pass to the project."""
 
 
 def is_asked_by_viz() -> bool:
-    """Kedro-Viz takes the same catalog as a notebook, which must get the published run alone."""
+    """Whether this process serves Kedro-Viz, which gets another catalog than a notebook does."""
     return os.environ.get(VIEW_SETTING) == "1"
 
 

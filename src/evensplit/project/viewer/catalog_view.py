@@ -17,7 +17,7 @@ NOT_RECORDED = "Not recorded for this run"
 _SUMMARIZED = {"audit": ("passed", "headline", "findings"), "sweep": ("advice",)}
 _SUMMARIZED_TYPE = "evensplit.datasets.summarized_record.SummarizedRecordDataset"
 _with_real_datasets = patch("kedro.io.data_catalog.AbstractDataset", AbstractDataset)
-"""`--lite` swaps this class, and the catalog would then wrap each dataset in a MemoryDataset."""
+"""A decorator that undoes `--lite`'s mock of AbstractDataset, which would hide each dataset."""
 
 logger = logging.getLogger(__name__)
 

@@ -52,7 +52,7 @@ class ShownRun:
 
     @cached_property
     def manifest(self) -> Manifest | None:
-        """None for an audit."""
+        """The run's manifest. None for an audit, which has none."""
         if MANIFEST not in self.file_sizes:
             return None
         content = self.folder.output.fs.cat_file(self.folder.path(MANIFEST))

@@ -10,7 +10,9 @@ from evensplit.report.charts import shown_names, style
 from evensplit.report.shortlists import rows_by
 
 MAX_VARIABLES = 30
+"""The most variables in the heat map. More makes it taller than a screen."""
 _MAX_DOTS = 1_000
+"""With more trials than this, only their box is drawn. More dots slow the page."""
 _COLOURS = {"random": style.GREY, "balanced": style.TEAL, "time": style.TEAL}
 _NOTHING_SCORED = "No ratio could be scored."
 _AROUND_THRESHOLD = [[0, "#f3faf8"], [0.4999, "#9bd3cb"], [0.5, "#fbe3b8"], [1, "#e58a6b"]]
@@ -86,7 +88,7 @@ def _advice_mark(sweep: Sweep, ratios: list[str]) -> dict[str, list]:
 
 
 def _method_bars(method: str, rows: list) -> dict[str, Any]:
-    """The figures on the bars are rounded down, so that 100 means all."""
+    """The bars of one method. Their figures are rounded down, so that 100 means all."""
     return {
         "type": "bar",
         "name": method,

@@ -8,11 +8,14 @@ from evensplit.report import words
 from evensplit.report.charts import shown_names, style
 
 _WORTH_A_WORD = 0.0005
-"""The legend mentions rows that the histogram leaves out if they are over this share."""
+"""The legend mentions rows that the histogram leaves out if they are over this share.
+
+Lower mentions rows too few to matter.
+"""
 
 
 def histogram(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
-    """`variable` is a row of `Audit.variables`; `bins` has its histograms' rows by subset."""
+    """Chart one variable (a row of `Audit.variables`) from its histogram `bins` by subset."""
     are_dates = variable.kind == "date"
     outlines = [_outline(name, colours[name], rows, are_dates) for name, rows in bins.items()]
     outlines[0] |= {"fill": "tozeroy", "fillcolor": style.WASH}

@@ -8,8 +8,11 @@ from evensplit.report.charts import shown_names, style
 from evensplit.report.shortlists import worst_comparisons
 
 MAX_VARIABLES = 15
+"""The most variables in the chart of distances. More makes it taller."""
 MAX_CATEGORIES = 24
+"""The most categories in one variable's chart. More makes the bars too thin to read."""
 _FEW_BINS = 3
+"""A variable with at most this many bins gets a lower chart, to save room."""
 _TITLE = "The worst variables against chance"
 _MARKERS: dict[str, dict[str, Any]] = {
     "ok": {"color": style.TEAL, "symbol": "circle"},
@@ -36,7 +39,7 @@ def distances(audit: Audit) -> style.Chart:
 
 
 def distribution(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
-    """`variable` is a row of `Audit.variables`; `bins` has its distributions' rows by subset."""
+    """Chart one variable (a row of `Audit.variables`) from its `bins` by subset."""
     titles = {row.bin: row.bin_name for rows in bins.values() for row in rows}
     if variable.role == "label":  # The rows without a rare label would dwarf those with it.
         titles = {at: name for at, name in titles.items() if name not in ("no", "0")}

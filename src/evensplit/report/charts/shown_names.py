@@ -10,9 +10,13 @@ from unicodedata import east_asian_width
 from evensplit.report.words import shortened
 
 _TICK_WIDTH = 30
+"""The widest axis label, in characters. Wider shows more of a name, and less of the plot."""
 _LINE_WIDTH = 60
+"""The characters in a line of hover text. Wider takes fewer lines, and may overflow."""
 _MAX_HOVER = 400
+"""The most characters of a name on hover. More covers the chart."""
 _CONTEXT = 4
+"""The characters kept before the point where two shortened names differ."""
 _CUT = "\N{HORIZONTAL ELLIPSIS}"
 _ZERO_WIDTH_SPACE = "\u200b"
 # Plotly reads tags and entities, MathJax reads $...$, and hover templates read %{...}.

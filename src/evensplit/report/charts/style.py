@@ -18,6 +18,7 @@ _HOLD_OUT_COLOURS = (
 _GOLDEN_TURN = 0.381966
 _GRID = "rgba(141,150,163,0.2)"
 _ROW_HEIGHT = 24
+"""The pixels per named row. Fewer fits more rows, until their labels overlap."""
 
 
 def subset_colours(audit: Audit) -> dict[str, str]:
@@ -75,7 +76,7 @@ def threshold_rules(axis: str, threshold: float, highest: float) -> list[dict[st
 
 
 def _template() -> dict[str, Any]:
-    """Plotly's default template is slow to load, and would be saved with every chart."""
+    """A small plotly template. The default is slow to load, and would be saved with each chart."""
     axis = {
         "automargin": True,
         "gridcolor": _GRID,

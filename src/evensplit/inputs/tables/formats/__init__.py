@@ -48,7 +48,7 @@ def holds_records(file: StoredFile) -> bool:
 
 
 def module_for(file: StoredFile) -> ModuleType:
-    """Imported on first use, so that a run pays only for the formats it meets."""
+    """The module for a file's format. It is imported on first use, to keep start-up short."""
     if not (name := format_of(file.name, file.options)):
         raise file.refusal(f"this is not a known kind of table. {ADVICE}")
     if holds_records(file):

@@ -62,7 +62,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 
 
 def _open(file: StoredFile) -> tuple[_Layout, Iterator[Lines]]:
-    """The layout, and blocks that hold the text of each row of data."""
+    """Detect a file's dialect and header. Returns them, and its data rows in blocks."""
     blocks = read_lines(file, skip=file.options.skiprows)
     n_lines = rows_to_examine(file.options)
     head: list[Lines] = []
@@ -192,7 +192,7 @@ def _parse_regular(dialect: Dialect, rows: Lines, width: int) -> list[pa.Chunked
 
 
 def _fitted_rows(file: StoredFile, layout: _Layout, rows: Lines) -> Iterator[list[str]]:
-    """Each row at the header's width. Only empty, unnamed cells at the end may come or go."""
+    """Pad or cut each row to the header's width. Only empty, unnamed cells at the end change."""
     width = len(layout.names)
     named_width = max(position + 1 for position, name in enumerate(layout.names) if name)
     for text, number in zip(rows.text.to_pylist(), rows.numbers, strict=True):

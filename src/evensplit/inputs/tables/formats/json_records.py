@@ -29,7 +29,7 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
 
 
 def is_other_json(file: StoredFile) -> bool:
-    """Whether this lists no records, as a file of class names. `read` judges a broken one."""
+    """Whether the file is a small JSON document with no records, such as a list of classes."""
     try:
         return file.size <= LARGEST_METADATA and not any(
             isinstance(item, dict) for item in parse_document(file)
@@ -51,7 +51,7 @@ def _records(file: StoredFile) -> list[dict[str, Any]]:
 
 
 def _spellings(text: str) -> Iterator[str]:
-    """Each item's own text, with the space before it. Parsed and dumped, 1.10 would be 1.1."""
+    """The original text of each item in the array. Parsed and dumped, 1.10 would become 1.1."""
     decoder, start = json.JSONDecoder(parse_int=str), text.index("[") + 1
     while text[(first := _after_space(text, start)) : first + 1] == "{":
         _, end = decoder.raw_decode(text, first)

@@ -10,13 +10,14 @@ from evensplit.inputs.tables.lines import STREAM_ERRORS, encoding_of, undecodabl
 from evensplit.inputs.tables.values import parse_json
 
 LARGEST_METADATA = 1 << 20
+"""A larger JSON file is taken for data without a look. Higher parses more files twice."""
 
 _SPACE_AND_BYTE_ORDER_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _HEAD = 4096
 
 
 def is_array(file: StoredFile) -> bool:
-    """By its first character. A file that cannot be opened is left for its reader to refuse."""
+    """Whether the file starts with `[`. False if it cannot be opened: its reader reports that."""
     with suppress(InputError, *STREAM_ERRORS), file.open() as stream:
         return stream.read(_HEAD).lstrip(_SPACE_AND_BYTE_ORDER_MARKS).startswith(b"[")
     return False

@@ -22,9 +22,13 @@ from evensplit.model.column_names import fold
 
 _ERRORS = (OSError, EOFError, ValueError, pa.ArrowNotImplementedError)
 _BATCH_BYTES = 16 << 20
+"""The bytes of rows copied at once. More is faster, and takes more memory."""
 _BYTES_WORTH_THREADS = 32 << 20
+"""A larger file is read on several threads. For a smaller one, they cost more than they save."""
 _SAMPLE_ROWS = 2048
+"""The rows sampled to find nearly unique columns. More judges better, and is slower."""
 _MOST_OPEN_COLUMNS = 2000
+"""A file with more columns is read a column at a time: slower, but in less memory."""
 _CODECS = {"SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4"}
 _READ_AS_BYTES = {"Geometry", "Geography", "Interval", "BSON"}
 """Logical types that Arrow would write back as plain bytes."""
@@ -41,7 +45,7 @@ def read(file: StoredFile) -> HintedTable:
 
 
 def read_column(file: StoredFile, name: str | None) -> pa.Table:
-    """The stored columns of that name, however it is spelt. With no name, the first flat one."""
+    """Read only the column `name`, in any letter case. With None, read the first flat column."""
     with _reading(file) as stream:
         source = _open(file, stream)
         stored = source.schema_arrow.names
@@ -140,7 +144,7 @@ def _append(writer: pq.ParquetWriter, rows: pa.Table) -> None:
 
 
 def _append_side_by_side(shares: Iterator[tuple[pq.ParquetWriter, pa.Table]]) -> None:
-    """Each writer encodes its share of one batch while the next is read."""
+    """Write each table with its writer on a thread, while the next batch is being read."""
     busy: dict[pq.ParquetWriter, Future[None]] = {}
     with ThreadPoolExecutor() as pool:
         for writer, rows in shares:
@@ -208,13 +212,13 @@ def _seldom_repeating(rows: pa.Table) -> set[str]:
 
 
 def _footer_beyond(schema: pa.Schema, source: pq.ParquetFile) -> dict[bytes, bytes]:
-    """The footer's keys that writing `schema` does not bring along."""
+    """The source's footer metadata that writing `schema` alone would lose."""
     written = {b"ARROW:schema", *(schema.metadata or ())}
     return {k: value for k, value in (source.metadata.metadata or {}).items() if k not in written}
 
 
 class _RangeIndex:
-    """pandas keeps an evenly spaced index in the metadata alone, where a subset would lose it.
+    """Preserves a pandas RangeIndex, which is stored as metadata that a subset would invalidate.
 
     One that only counts the rows is renumbered. Any other becomes a stored column.
     """

@@ -38,7 +38,7 @@ class _Sheet:
 
 
 class _ExactFloat(float):
-    """XlsxWriter formats numbers to 16 digits, and some floats need 17."""
+    """A float that is written in full. XlsxWriter formats to 16 digits, and some need 17."""
 
     def __format__(self, specification: str) -> str:
         return float.__repr__(self).removesuffix(".0")
