@@ -21,7 +21,7 @@ from evensplit.division.fixed import Fixed
 from evensplit.division.pins import pin_given
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.gaps import Gap
-from evensplit.engine.units import FREE, placed_label_counts
+from evensplit.engine.units import FREE, count_rows
 from evensplit.errors import InputError, some_of, suggestion
 from evensplit.inputs.frame_types import (
     Frame,
@@ -257,7 +257,7 @@ def _as_split(table: Frame, compact: CompactTable, division: Division, fixed: Fi
     labels, timeline = compact.variables.labels, compact.timeline
     drawn, names = division.plan.names, [*division.plan.names, *fixed.names]
     subsets = fixed.after(division.assignment, len(drawn))
-    counts = placed_label_counts(labels.counts, subsets, len(names))
+    counts = count_rows(labels.counts, subsets, len(names)).amounts
     sizes = np.bincount(subsets[subsets != SET_ASIDE], minlength=len(names))
     codes = pd.Categorical.from_codes(np.maximum(division.assignment, -1), pd.Index(drawn))
     index = table.index if isinstance(table, pd.DataFrame) else None

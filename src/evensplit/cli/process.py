@@ -1,8 +1,13 @@
 """Settings for a process that does one job and ends. They must come before the libraries load."""
 
 import atexit
+import ctypes
 import gc
 import os
+import sys
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+"""The numbers of two settings of the C library's `mallopt`."""
 
 
 def prepare_process() -> None:
@@ -13,3 +18,7 @@ def prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Arrow would return each partition's memory to the system, only to ask for it again.
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
+    # So would NumPy.
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_TRIM_THRESHOLD, 256 << 20)
+        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.compiled import inner_kernel, wide
+from evensplit.engine.posing.profiles import as_int32
 from evensplit.engine.rounding import attainable_shares
 from evensplit.errors import InputError
 from evensplit.model.counts import Counts
 from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
-from evensplit.workers.blocks import bincount, sum_of_blocks
+from evensplit.workers.blocks import sum_of_blocks
 
 FREE = -1
 
@@ -55,15 +57,30 @@ def count_rows(
     labels: csr_array, subsets: NDArray, n_subsets: int, repeats: NDArray | None = None
 ) -> Counts:
     """Count rows and labels by subset, leaving out the rows whose subset is negative."""
+    arrays = labels.indptr, labels.indices, labels.data, subsets, () if repeats is None else repeats
+    counts = Counts.none(labels.shape[1], n_subsets)
+    _count(*map(as_int32, arrays), counts.sizes, counts.amounts, counts.holders)
+    return counts
 
-    def count(cells: csr_array) -> NDArray[np.int64]:
-        weighed = cells if repeats is None else _repeated(cells, repeats)
-        return placed_label_counts(weighed, subsets, n_subsets)
 
-    holders = amounts = count(labels)
-    if labels.data.max(initial=1) > 1:
-        holders = count(labels.sign())
-    return Counts(bincount(subsets.clip(FREE) + 1, repeats, n_subsets + 1)[1:], amounts, holders)
+@inner_kernel
+def _count(
+    starts: NDArray,
+    labels: NDArray,
+    values: NDArray,
+    subsets: NDArray,
+    repeats: NDArray,
+    sizes: NDArray,
+    amounts: NDArray,
+    holders: NDArray,
+) -> None:
+    for row in range(len(subsets)):
+        subset, n_rows = subsets[row], wide(repeats[row] if len(repeats) else 1)
+        if subset >= 0:
+            sizes[subset] += n_rows
+            for entry in range(starts[row], starts[row + 1]):
+                amounts[labels[entry], subset] += n_rows * values[entry]
+                holders[labels[entry], subset] += n_rows
 
 
 def placed_elsewhere(variables: Variables, options: SplitOptions) -> Counts:
@@ -81,12 +98,6 @@ def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray
         return np.bincount(cells, labels.data[entries], n_cells).astype(np.int64)
 
     return sum_of_blocks(count, len(subsets), n_cells).reshape(-1, n_subsets)
-
-
-def placed_label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
-    """As `label_counts`, without the rows whose subset is negative."""
-    slots = np.where(subsets >= 0, subsets, np.int16(n_subsets))
-    return label_counts(labels, slots, n_subsets + 1)[:, :-1]
 
 
 def _entry_rows(starts: NDArray) -> NDArray[np.intp]:

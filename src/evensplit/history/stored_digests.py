@@ -30,7 +30,7 @@ class StoredDigest:
     def store(self, reduction: Reduction) -> None:
         digest = reduction()
         notes = digest.schema.metadata | {_ROWS: str(len(digest))}
-        self.shelf.write(digest_name(self.name), [digest.replace_schema_metadata(notes)])
+        self.shelf.write(digest_name(self.name), digest.replace_schema_metadata(notes))
 
     def count_rows(self) -> int:
         return int(self.shelf.schema(digest_name(self.name)).metadata[_ROWS])

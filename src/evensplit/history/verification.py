@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.keys import as_text
-from evensplit.engine.units import placed_label_counts
+from evensplit.engine.units import count_rows
 from evensplit.errors import EvensplitError
 from evensplit.history.placement import Placement
 from evensplit.history.routes import Routes
@@ -100,10 +100,9 @@ def verify_set_aside(
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
     """A row per label, commonest first, and a column per subset."""
     labels, names = table.variables.labels, placement.options.names
+    totals = placement.totals
     counts = (
-        placement.totals.counts.amounts
-        if placement.totals
-        else placed_label_counts(labels.counts, placement.assignment, len(names))
+        totals.counts if totals else count_rows(labels.counts, placement.assignment, len(names))
     )
-    frame = pd.DataFrame(counts, pd.Index(labels.names, name="(label)"), names)
+    frame = pd.DataFrame(counts.amounts, pd.Index(labels.names, name="(label)"), names)
     return frame.iloc[np.argsort(-frame.sum(axis=1).to_numpy(), kind="stable")].reset_index()

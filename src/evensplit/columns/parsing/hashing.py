@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.columns.parsing.text_dates import to_seconds
-from evensplit.compiled import kernel
+from evensplit.compiled import kernel, kernel_step
 from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.text_numbers import MAX_DIGITS, plain_numbers
 from evensplit.model.buffers import (
@@ -82,6 +82,11 @@ def _add_cells(
 ) -> None:
     if _add_few_integers(hashes, name, cells):
         return
+    if cells.type == pa.float64():
+        numbers = to_numpy(cells).view()
+        numbers.flags.writeable = False  # Or numba would compile the kernel for both kinds.
+        _mix_numbers_into(hashes, numbers, _salt(name))
+        return
     if numbers is not None and has_semicolons and np.isnan(numbers).any():
         numbers = plain_numbers(pc.replace_substring(cells, ",", "."))
     _add(hashes, name, _words(cells, 0) if numbers is None else _text_words(cells, numbers))
@@ -122,8 +127,11 @@ def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
 
 
 def _add(hashes: NDArray[np.uint64], name: str, cells: _Words) -> None:
-    salt = hashlib.blake2b(name.encode(), digest_size=16).digest()
-    _mix_into(hashes, *cells, np.frombuffer(salt, dtype="<u8"))
+    _mix_into(hashes, *cells, _salt(name))
+
+
+def _salt(name: str) -> NDArray[np.uint64]:
+    return np.frombuffer(hashlib.blake2b(name.encode(), digest_size=16).digest(), dtype="<u8")
 
 
 def _words(cells: pa.Array, depth: int) -> _Words:
@@ -263,10 +271,25 @@ def _mix_into(
 ) -> None:
     for row in range(len(first)):
         if second[row]:
-            one = _mix(first[row] ^ salt[0])
-            other = _mix((second[row] ^ salt[1]) + one)
-            hashes[row, 0] += _mix(one ^ other)
-            hashes[row, 1] += other
+            _mix_cell(hashes, row, first[row], second[row], salt)
+
+
+@kernel
+def _mix_numbers_into(hashes: NDArray[np.uint64], numbers: NDArray, salt: NDArray) -> None:
+    """As `_mix_into` with `_number_words`, but without their arrays."""
+    for row in range(len(numbers)):
+        if numbers[row] == numbers[row]:
+            _mix_cell(hashes, row, np.float64(numbers[row] + 0.0).view(np.uint64), _NUMBER, salt)
+
+
+@kernel_step
+def _mix_cell(
+    hashes: NDArray, row: int, first: np.uint64, second: np.uint64, salt: NDArray
+) -> None:
+    one = _mix(first ^ salt[0])
+    other = _mix((second ^ salt[1]) + one)
+    hashes[row, 0] += _mix(one ^ other)
+    hashes[row, 1] += other
 
 
 @kernel

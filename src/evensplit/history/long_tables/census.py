@@ -16,8 +16,9 @@ from evensplit.columns.parsing.hashing import hash_words
 from evensplit.columns.parsing.keys import repeated_key_error
 from evensplit.columns.reduction import HASHES
 from evensplit.columns.stacking import stack_digests
+from evensplit.history.long_tables.hashes import in_order, run_lengths, run_starts
 from evensplit.history.long_tables.sampling import Input, identity_hashes
-from evensplit.history.long_tables.work import Piece, Work, joined, run_starts
+from evensplit.history.long_tables.work import Piece, Work, joined, narrowed
 from evensplit.model.compact import Schema
 from evensplit.model.counts import Frequencies
 
@@ -104,7 +105,7 @@ def _sort_hashes(work: Work, source: Input, hashing: _Hashing, suffix: str, piec
     if not work.shelf.inherit(name := piece.kept(suffix)):
         hashes = np.sort(hashing(source.digests[piece.name]()))
         starts = run_starts(hashes)
-        rows = np.diff(starts, append=len(hashes)).astype(np.int32)
+        rows = narrowed(run_lengths(starts, len(hashes)))
         work.scatter(name, pa.table({"hash": hashes[starts], "rows": rows}))
     return name
 
@@ -112,16 +113,12 @@ def _sort_hashes(work: Work, source: Input, hashing: _Hashing, suffix: str, piec
 def _count_bucket(work: Work, files: list[str], bucket: int) -> tuple[Frequencies, NDArray]:
     tables = work.gather(files, bucket)
     hashes, rows = joined(tables, "hash"), joined(tables, "rows")
-    is_plain = rows.max(initial=1) == 1
-    order = None if is_plain else np.argsort(hashes)
-    hashes = np.sort(hashes) if order is None else hashes[order]
-    if len(starts := run_starts(hashes)) == len(hashes) and is_plain:
-        return Frequencies.of_distinct(len(hashes)), hashes[:0].copy()
-    sizes = (
-        np.diff(starts, append=len(hashes))
-        if order is None
-        else np.add.reduceat(rows[order], starts)
-    )
+    if rows.max(initial=1) == 1:
+        hashes.sort()
+        if (hashes[1:] != hashes[:-1]).all():
+            return Frequencies.of_distinct(len(hashes)), np.empty(0, np.uint64)
+    order, hashes = in_order(hashes)
+    sizes = np.add.reduceat(rows[order], starts := run_starts(hashes), dtype=np.int64)
     return Frequencies.of(sizes), hashes[starts[sizes > 1][:_MOST_SHOWN]]
 
 
@@ -132,17 +129,17 @@ def _keys_with(work: Work, source: Input, hashes: NDArray, piece: Piece) -> list
     return list(keys.filter(np.isin(_hash_keys(source, digest), hashes)).to_pylist())
 
 
-def _count_earlier(work: Work, files: list[str], bucket: int) -> NDArray[np.uint64]:
-    tables = work.gather(files, bucket)
+def _count_earlier(work: Work, names: list[str], bucket: int) -> NDArray[np.uint64]:
+    tables = work.gather(names, bucket)
     hashes, rows = joined(tables, "hash"), joined(tables, "rows")
-    order = np.argsort(hashes, kind="stable")
-    starts, before = run_starts(hashes[order]), np.cumsum(rows[order]) - rows[order]
+    order, ordered = in_order(hashes)
+    starts, before = run_starts(ordered), np.cumsum(rows[order], dtype=np.int64) - rows[order]
     earlier = np.empty_like(before)
-    earlier[order] = before - before[starts].repeat(np.diff(starts, append=len(order)))
-    ends = np.cumsum([len(it) for it in tables])[:-1]
-    found = [
-        (own[counts > 0], counts[counts > 0])
-        for own, counts in zip(np.split(hashes, ends), np.split(earlier, ends), strict=True)
-    ]
-    work.answer(EARLIER_COPIES, bucket, [pa.table(it, ["hash", "rows"]) for it in map(list, found)])
-    return np.array([own @ counts.astype(np.uint64) for own, counts in found], np.uint64)
+    earlier[order] = before - before[starts].repeat(run_lengths(starts, len(order)))
+    files = np.arange(len(tables)).repeat([len(it) for it in tables])[found := earlier > 0]
+    hashes, earlier = hashes[found], earlier[found]
+    answer = pa.table({"hash": hashes, "rows": earlier})
+    work.answer(EARLIER_COPIES, bucket, answer, np.bincount(files, minlength=len(tables)).tolist())
+    checksums = np.zeros(len(tables), np.uint64)
+    np.add.at(checksums, files, hashes * earlier.astype(np.uint64))
+    return checksums

@@ -13,11 +13,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.units import FREE, count_rows
+from evensplit.history.long_tables.hashes import in_order, places_among, run_lengths, run_starts
 from evensplit.history.long_tables.packed_labels import LabelNames, unpack
 from evensplit.history.long_tables.rows import Rows
-from evensplit.history.long_tables.work import Piece, Work, joined, places_among, run_starts
+from evensplit.history.long_tables.work import Piece, Work, joined, narrowed
 from evensplit.model.counts import Counts
 from evensplit.model.variables import Labels, Variables
 from evensplit.options.split import SplitOptions
@@ -34,7 +36,7 @@ More can mend larger misses of the buckets, and takes longer.
 """
 _LARGE = 0.1
 """A unit is always held back if it is this share of a bucket's smallest subset, or more."""
-_LABEL_BITS = np.uint64(2**20 - 1)
+_LABEL_BITS = np.uint64(2**40 - 1)
 
 
 class Sorted(NamedTuple):
@@ -94,53 +96,56 @@ class Dealer:
 
     def deal(self, work: Work, bucket: int) -> Dealt:
         tables = work.gather([it.file for it in self.partitions], bucket)
-        order = np.argsort(hashes := joined(tables, "unit"))
         numbers, n_subsets = [it.numbers for it in self.partitions], len(self.plan.names)
         labels = unpack([it["labels"] for it in tables], numbers, self.labels.count)
-        lines = Units(hashes, joined(tables, "rows"), labels).take(order)
+        lines = Units(joined(tables, "unit"), joined(tables, "rows").astype(np.int32), labels)
+        order, hashes = in_order(lines.hashes)
+        starts = run_starts(hashes)
+        claimed, lengths = (
+            self._claimed(work, bucket, hashes[starts]),
+            run_lengths(starts, len(order)),
+        )
+        chances = np.add.reduceat(self._chances(lines, work.n_buckets)[order], starts)
+        n_free = max(np.count_nonzero(is_free := claimed == FREE), 1)
+        # Rounded, since a sum of floats depends on their order.
+        chances = chances.round(9) + RESERVE_UNITS / (work.n_buckets * n_free)
+        is_reserve = is_free & ((hashes[starts] & np.uint64(2**32 - 1)) < chances * 2**32)
 
-        subsets = self._claimed(work, bucket, lines.hashes)
+        subsets = np.empty(len(order), np.int16)
+        subsets[order] = claimed.repeat(lengths)
         followed = count_rows(lines.labels, subsets, n_subsets, lines.repeats)
-        is_reserve = (subsets == FREE) & self._is_reserve(lines, subsets == FREE, work.n_buckets)
         placed = Counts.none(self.labels.count, n_subsets)
-        if len(dealt := np.flatnonzero((subsets == FREE) & ~is_reserve)):
+        if len(dealt := order[(is_free & ~is_reserve).repeat(lengths)]):
             seed = int(np.random.SeedSequence([self.plan.seed, bucket]).generate_state(1)[0])
             plan = self.plan.model_copy(update={"seed": seed, "cover_rare_labels": False})
             own, elsewhere = (
                 lines.take(dealt),
                 self.published.part(bucket, work.n_buckets) + followed,
             )
-            subsets[dealt] = assign_rows(own.variables([""] * self.labels.count, elsewhere), plan)
-            placed = count_rows(own.labels, subsets[dealt], n_subsets, own.repeats)
-
-        answer = np.empty_like(subsets)
-        answer[order] = subsets
-        parts = np.split(answer, np.cumsum([len(it) for it in tables])[:-1])
-        work.answer(DEALT, bucket, [pa.table({"subset": it}) for it in parts])
-        return Dealt(followed, placed, lines.take(np.flatnonzero(is_reserve)))
+            subsets[dealt] = chosen = assign_rows(
+                own.variables([""] * self.labels.count, elsewhere), plan
+            )
+            placed = count_rows(own.labels, chosen, n_subsets, own.repeats)
+        work.answer(DEALT, bucket, pa.table({"subset": subsets}), [len(it) for it in tables])
+        return Dealt(followed, placed, lines.take(order[is_reserve.repeat(lengths)]))
 
     def _claimed(self, work: Work, bucket: int, units: NDArray[np.uint64]) -> NDArray[np.int16]:
-        """Each line's subset, if its unit was published before."""
-        distinct = units[starts := run_starts(units)]
-        subsets = np.full(len(distinct), FREE, np.int16)
-        for table in work.gather(self.claims, bucket):
-            found, places = places_among(distinct, table["value"].to_numpy())
-            np.maximum.at(subsets, places, table["subset"].to_numpy()[found])
-        return subsets.repeat(np.diff(starts, append=len(units)))
+        """Each unit's subset, if it was published before."""
+        subsets = np.full(len(units), FREE, np.int16)
+        if tables := work.gather(self.claims, bucket):
+            found, places = places_among(units, joined(tables, "value"))
+            np.maximum.at(subsets, places, joined(tables, "subset")[found])
+        return subsets
 
-    def _is_reserve(self, lines: Units, is_free: NDArray, n_buckets: int) -> NDArray[np.bool_]:
-        """Draw units by hash, so that every rare label and large unit is sure to be among them."""
-        starts, least = run_starts(lines.hashes), min(self.plan.shares)
-        if not (n_free := np.count_nonzero(is_free[starts])):
-            return is_free
+    def _chances(self, lines: Units, n_buckets: int) -> NDArray[np.float64]:
+        """What each line adds to its unit's chance of being held back.
+
+        It is 1 or more for a rare label and for a large unit.
+        """
+        least, n_free = min(self.plan.shares), sum(it.n_free for it in self.partitions)
         totals = np.sum([it.free_amounts for it in self.partitions], axis=0).clip(1)
         for_labels = lines.labels @ (min(_PER_LABEL / least, _MOST_PER_LABEL) / totals)
-        for_size = n_buckets / (_LARGE * least * sum(it.n_free for it in self.partitions))
-        # Rounded, since a sum of floats depends on their order.
-        chances = np.add.reduceat((for_labels + for_size) * lines.repeats, starts).round(9)
-        draws = (lines.hashes[starts] & np.uint64(2**32 - 1)) / 2**32
-        is_drawn = draws < chances + RESERVE_UNITS / (n_buckets * n_free)
-        return is_drawn.repeat(np.diff(starts, append=len(is_free)))
+        return (for_labels + n_buckets / (_LARGE * least * n_free)) * lines.repeats
 
 
 def sort_free_units(
@@ -156,10 +161,9 @@ def sort_free_units(
     """
     rows = Rows.of(work, piece)
     published, units, numbers = rows.published(subsets[0]), rows.units, labels.numbers(rows.labels)
-    is_plain = ~np.isin(units, tangled)
-    matrix = unpack([rows.table["labels"]], [numbers], labels.count)
-    counts = count_rows(matrix, np.where(is_plain, published, FREE), subsets[1])
-    is_free = is_plain & (published == FREE)
+    published[places_among(tangled, units)[0]] = SET_ASIDE  # The central table has them.
+    matrix = unpack([rows.labels_column], [numbers], labels.count)
+    counts, is_free = count_rows(matrix, published, subsets[1]), published == FREE
 
     bins = np.zeros(labels.count, np.uint64)
     bins[: labels.n_target_bins] = np.random.default_rng(0).integers(
@@ -169,14 +173,18 @@ def sort_free_units(
     kinds = kinds + matrix.astype(np.uint64) @ bins if labels.n_target_bins else kinds
     # One sort puts the buckets in order, and a unit's rows with the same labels side by side.
     free = np.flatnonzero(is_free)
-    order = free[np.argsort((units & ~_LABEL_BITS | kinds & _LABEL_BITS)[free])]
+    order = free[in_order((units & ~_LABEL_BITS | kinds & _LABEL_BITS)[free])[0]]
     starts = run_starts(units[order], kinds[order])
-    repeats, firsts = np.diff(starts, append=len(order)).astype(np.int32), order[starts]
-    lines = {"unit": units[firsts], "rows": repeats, "labels": rows.table["labels"].take(firsts)}
+    repeats, firsts = run_lengths(starts, len(order)), order[starts]
+    lines = {
+        "unit": units[firsts],
+        "rows": narrowed(repeats),
+        "labels": rows.labels_column.take(firsts),
+    }
     work.scatter(name := piece.scratch("free"), pa.table(lines))
     line_of = np.full(piece.n_rows, -1, np.int32)
     line_of[order] = np.arange(len(starts), dtype=np.int32).repeat(repeats)
-    work.shelf.write(piece.scratch("lines"), [pa.table({"line": line_of})])
+    work.shelf.write(piece.scratch("lines"), pa.table({"line": line_of}))
     return Sorted(name, numbers, counts, is_free.astype(np.int64) @ matrix, len(free))
 
 

@@ -16,30 +16,33 @@ from evensplit.columns.parsing.hashing import hash_keys
 from evensplit.engine.units import FREE
 from evensplit.errors import EvensplitError
 from evensplit.history.ledger.entries import GROUPS, as_names, positions_among
+from evensplit.history.long_tables.hashes import in_order, places_among, run_lengths, run_starts
 from evensplit.history.long_tables.rows import COPIES, NO_ID, Rows, id_hashes
-from evensplit.history.long_tables.work import Piece, Work, joined, run_starts
+from evensplit.history.long_tables.work import Piece, Work, hashes_of, joined, narrowed
 from evensplit.history.store.ledger_files import LedgerFiles, write_entries
 from evensplit.history.store.names import SCRATCH
 from evensplit.model.buffers import TEXT, codes_of
 from evensplit.model.counts import Frequencies
 
 _CLAIMS = ["value", "unit", "subset", "rows"]
+"""`unit` is stored as its XOR with `value`. That is 0, and takes one byte, for a unit's own id."""
 _NAMES = ["value", "subset", "column", "id"]
+_FAR = np.uint64(1 << 48)
 
 
 def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False) -> pa.Table:
     """A line for each id, unit and subset, sorted by the id's hash, with its number of rows."""
     n_rows, groups = rows.piece.n_rows, [it for it in rows.links if it != COPIES]
-    values = np.concatenate([rows.values(link) for link in rows.links])
-    order = np.argsort(values)[np.count_nonzero(values == NO_ID) :]
-    holders = order % n_rows
-    columns = [values[order], rows.units[holders], subsets[holders]]
+    order, values = in_order(np.concatenate([rows.values(link) for link in rows.links]))
+    order, values = (it[values.searchsorted(NO_ID, "right") :] for it in (order, values))
+    holders = order % n_rows if len(rows.links) > 1 else order
+    columns = [values, narrowed(rows.units[holders] ^ values), subsets[holders]]
     if with_names:
-        firsts = np.cumsum([0, *(len(rows.ids(it).dictionary) for it in groups)])
+        firsts = np.cumsum([0, *(len(rows.ids(it).dictionary) for it in groups)]).tolist()
         codes = [codes_of(rows.ids(it)) + first for it, first in zip(groups, firsts, strict=False)]
-        columns.append(np.concatenate([*codes, np.full(n_rows, firsts[-1])])[order])
+        columns.append(np.concatenate([*codes, np.full(n_rows, firsts[-1], np.int32)])[order])
     starts = run_starts(*columns)
-    sizes = np.diff(starts, append=len(order)).astype(np.int32)
+    sizes = narrowed(run_lengths(starts, len(order)))
     table = pa.table([*(it[starts] for it in columns[:3]), sizes], _CLAIMS)
     if not with_names:
         return table
@@ -74,9 +77,9 @@ def store_known_groups(work: Work, ledger: LedgerFiles, names: list[str], part: 
         is_own = pc.equal(groups["column"], column).to_numpy()
         values[is_own] = id_hashes(column, groups["id"].filter(is_own))
     subsets = positions_among(groups["subset"], pa.array(names)).astype(np.int16)
-    claims = [values, np.zeros_like(values), subsets, np.zeros(len(groups), np.int32)]
+    claims = [values, values ^ NO_ID, subsets, np.zeros(len(groups), np.uint8)]
     table = pa.table([*claims, groups["column"], groups["id"]], [*_CLAIMS, "column", "id"])
-    table = table.take(np.argsort(values))
+    table = table.take(in_order(values)[0])
     work.scatter(name := f"{SCRATCH}/{part}.groups", table.filter(pc.field("subset") >= 0))
     return name
 
@@ -87,14 +90,24 @@ def known_groups_among(work: Work, values: NDArray, names: list[str], file: str)
     return _as_groups(table.filter(pc.is_in(table["value"], pa.array(values))), names)
 
 
-def find_tangles(work: Work, files: Sequence[str], bucket: int) -> NDArray[np.uint64]:
-    """The tangled units that the bucket's ids show."""
-    tables = work.gather(files, bucket)
-    order = np.argsort(values := joined(tables, "value"))
-    values, units, subsets = (
-        values[order],
-        joined(tables, "unit")[order],
-        joined(tables, "subset")[order],
+def holds_any(work: Work, units: NDArray[np.uint64], file: str) -> bool:
+    """Whether a file of `id_entries` has rows of any of these sorted units."""
+    table = work.shelf.read(file)
+    return bool(len(places_among(units, table["unit"].to_numpy() ^ hashes_of(table))[0]))
+
+
+def find_tangles(
+    work: Work, changed: Sequence[str], others: Sequence[str], bucket: int
+) -> NDArray[np.uint64]:
+    """The tangled units that the bucket's ids show. Each tangle has an id in a `changed` file."""
+    tables = work.gather([*changed, *others], bucket)
+    values, n_changed = joined(tables, "value"), sum(map(len, tables[: len(changed)]))
+    touched = n_changed + places_among(np.sort(values[:n_changed]), values[n_changed:])[0]
+    lines = np.append(np.arange(n_changed), touched)
+    order, values = in_order(values[lines])
+    units, subsets = (
+        joined(tables, "unit")[lines[order]] ^ values,
+        joined(tables, "subset")[lines[order]],
     )
     starts, is_row = run_starts(values), units != NO_ID
     if not len(starts):
@@ -106,7 +119,7 @@ def find_tangles(work: Work, files: Sequence[str], bucket: int) -> NDArray[np.ui
     # The buckets follow the ledger only by a unit's own id.
     of_rows = np.maximum.reduceat(np.where(is_row, subsets, np.int16(FREE)), starts)
     is_tangled |= (of_rows != highest) & (values[starts] != highest_unit)
-    return np.unique(units[is_row & is_tangled.repeat(np.diff(starts, append=len(units)))])
+    return np.unique(units[is_row & is_tangled.repeat(run_lengths(starts, len(units)))])
 
 
 class Recorded(NamedTuple):
@@ -129,24 +142,24 @@ def record_groups(
     `files` are those of all placed rows, and those that name ids.
     """
     tables = work.gather(files[0], bucket)
-    order = np.argsort(joined(tables, "value"))
-    values, units, subsets, sizes = (joined(tables, name)[order] for name in _CLAIMS)
-    is_divided = (values[1:] == values[:-1]) & (subsets[1:] != subsets[:-1])
-    if not np.isin(units[1:][is_divided], tangled).all():
+    order, values = in_order(joined(tables, "value"))
+    others, subsets, sizes = (joined(tables, name)[order] for name in _CLAIMS[1:])
+    divided = 1 + np.flatnonzero((values[1:] == values[:-1]) & (subsets[1:] != subsets[:-1]))
+    if not np.isin(others[divided] ^ values[divided], tangled).all():
         raise EvensplitError("A group lies in two subsets, so nothing was published.")
     groups = []
     for subset in range(len(names)):
-        own = np.flatnonzero((subsets == subset) & (values == units))
-        groups.append(Frequencies.of(np.add.reduceat(sizes[own], run_starts(values[own]))))
+        own = np.flatnonzero((subsets == subset) & (others == 0))
+        in_units = np.add.reduceat(sizes[own], run_starts(values[own]), dtype=np.int64)
+        groups.append(Frequencies.of(in_units))
 
-    named = pa.concat_tables(it.select(_NAMES) for it in work.gather(files[1], bucket))
-    marks = (
-        hash_keys(named["id"])[:, 1]
-        + named["value"].to_numpy()
-        + named["subset"].to_numpy().astype(np.uint64)
-    )
-    order = np.argsort(marks)
-    entries = _as_groups(named.take(order[run_starts(marks[order])]), names)
+    batches = [it.select(_NAMES) for it in work.gather(files[1], bucket)]
+    named = pa.Table.from_batches(batches)
+    marks = hash_keys(named["id"])[:, 1] + joined(batches, "value")
+    order, marks = in_order(marks + joined(batches, "subset").astype(np.uint64) * _FAR)
+    is_first = np.zeros(len(named), bool)
+    is_first[order[run_starts(marks)]] = True
+    entries = _as_groups(named.filter(is_first).unify_dictionaries().combine_chunks(), names)
     with work.shelf.create(name := f"{SCRATCH}/{bucket}.groups.parquet") as file:
         write_entries(entries, file)
     return Recorded(groups, work.shelf.url_of(name))

@@ -23,9 +23,7 @@ def pack(labels: csr_array) -> pa.Array:
     return pa.ListArray.from_arrays(labels.indptr.astype(np.int32, copy=False), words)
 
 
-def unpack(
-    columns: Sequence[pa.ChunkedArray], numbers: Sequence[NDArray], n_labels: int
-) -> csr_array:
+def unpack(columns: Sequence[pa.ListArray], numbers: Sequence[NDArray], n_labels: int) -> csr_array:
     """The rows of all `columns`, end to end. `numbers` renumbers the labels of each."""
     lengths, labels, amounts = (
         [np.zeros(1, np.int32)],
@@ -33,11 +31,10 @@ def unpack(
         [np.empty(0, np.int32)],
     )
     for column, number_of in zip(columns, numbers, strict=True):
-        for chunk in column.chunks:
-            words = chunk.flatten().to_numpy()
-            lengths.append(np.diff(chunk.offsets.to_numpy()))
-            labels.append(number_of[words & 0xFFFFFFFF])
-            amounts.append((words >> 32).astype(np.int32))
+        halves = column.flatten().to_numpy().view("<i4")
+        lengths.append(np.diff(column.offsets.to_numpy()))
+        labels.append(number_of.take(halves[::2]))
+        amounts.append(halves[1::2])
     starts = np.concatenate(lengths).cumsum(dtype=np.int32)
     matrix = sparse_rows(np.concatenate(amounts), np.concatenate(labels), starts, n_labels)
     matrix.sort_indices()

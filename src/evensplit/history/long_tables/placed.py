@@ -42,7 +42,7 @@ class Placed:
         counts = {name: it.tolist() for name, it in vars(self.counts).items()}
         notes = {_NOTES: json.dumps(vars(self) | {"counts": counts})}
         table = pa.table({"subset": subsets}, metadata=notes)
-        work.shelf.write(self.subsets_of(piece, suffix), [table], "zstd")
+        work.shelf.write(self.subsets_of(piece, suffix), table, codec="zstd")
 
     @classmethod
     def read(cls, work: Work, piece: Piece, suffix: str) -> "Placed":

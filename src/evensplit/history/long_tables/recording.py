@@ -12,10 +12,11 @@ from evensplit.history.ledger.changes import count_changes
 from evensplit.history.ledger.entries import row_entries
 from evensplit.history.long_tables import ids
 from evensplit.history.long_tables.dealing import dealt_subsets
+from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.packed_labels import unpack
 from evensplit.history.long_tables.placed import Placed
 from evensplit.history.long_tables.rows import NO_ID, Rows
-from evensplit.history.long_tables.work import Piece, Work, places_among
+from evensplit.history.long_tables.work import Piece, Work
 from evensplit.history.store.ledger_files import write_entries
 from evensplit.history.store.manifest import Changes, assignment_checksum
 from evensplit.model.buffers import as_flags
@@ -94,7 +95,7 @@ class Recorder:
         self, rows: Rows, subsets: NDArray[np.int16], changes: Changes, can_stand: bool
     ) -> Placed:
         names, n_labels = self.plan.names, self.n_target_bins + len(rows.labels)
-        labels = unpack([rows.table["labels"]], [np.arange(n_labels, dtype=np.int32)], n_labels)
+        labels = unpack([rows.labels_column], [np.arange(n_labels, dtype=np.int32)], n_labels)
         is_alone = np.ones(len(subsets), bool)
         for link in rows.links:
             is_alone &= rows.values(link) == NO_ID

@@ -32,10 +32,11 @@ from evensplit.history.ledger.entries import (
 from evensplit.history.ledger.identities import content_keys, label_hashes, occurrences
 from evensplit.history.ledger.respelling import bare
 from evensplit.history.long_tables.census import EARLIER_COPIES
+from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.packed_labels import pack
 from evensplit.history.long_tables.recipe import TARGET_BINS, Recipe
 from evensplit.history.long_tables.sampling import Input, identity_hashes
-from evensplit.history.long_tables.work import Piece, Work, hashes_of, places_among
+from evensplit.history.long_tables.work import Piece, Work, hashes_of
 from evensplit.history.store.ledger_files import LedgerFiles
 from evensplit.history.stored_digests import StoredDigest
 from evensplit.model.buffers import TEXT, codes_of, plain
@@ -77,9 +78,14 @@ class Rows:
     def units(self) -> NDArray[np.uint64]:
         return hashes_of(self.table)
 
+    @property
+    def labels_column(self) -> pa.ListArray:
+        return self.table["labels"].chunk(0)
+
     def values(self, link: str) -> NDArray[np.uint64]:
         """Each row's id as a hash, or `NO_ID`."""
-        return self.table[f"value {link}"].to_numpy()
+        name = f"value {link}"
+        return self.table[name].to_numpy() if name in self.table.column_names else self.units
 
     def ids(self, column: str) -> pa.DictionaryArray:
         return self.table[f"id {column}"].chunk(0)
@@ -113,7 +119,9 @@ class Rows:
         )
 
     def store_before(self, before: pa.Table) -> None:
-        self.work.shelf.write(self.piece.scratch("before"), [before.unify_dictionaries()], "lz4")
+        self.work.shelf.write(
+            self.piece.scratch("before"), before.unify_dictionaries(), codec="lz4"
+        )
 
     def published(self, names: list[str] | None) -> NDArray[np.int16]:
         """Each row's number among the subsets' `names`, or `FREE`. With None, all are free."""
@@ -160,12 +168,12 @@ def prepare(
         for column, ids in groups.items()
     } | values
     units = np.full(piece.n_rows, NO_ID)
-    for link, own_values in values.items():
-        columns[f"value {link}"] = own_values
+    for own_values in values.values():
         units = np.where(units == NO_ID, own_values, units)
     if not units.all():
         units = np.where(units == NO_ID, identity_hashes(keys, contents, occurrence), units)
 
+    columns |= {f"value {it}": own for it, own in values.items() if (own != units).any()}
     classes = [class_labels("", it.astype(np.int32), [""] * TARGET_BINS).counts for it in bins]
     packed = pack(hstack([*classes, labels.counts], format="csr") if classes else labels.counts)
     table = pa.table(
@@ -173,7 +181,7 @@ def prepare(
     )
     notes = {"labels": list(labels.names), "links": list(values), "key": source.key_in(digest)}
     work.shelf.write(
-        piece.scratch("rows"), [table.replace_schema_metadata({_NOTES: json.dumps(notes)})]
+        piece.scratch("rows"), table.replace_schema_metadata({_NOTES: json.dumps(notes)})
     )
 
     holders = np.bincount(labels.counts.indices, minlength=len(labels.names)).tolist()

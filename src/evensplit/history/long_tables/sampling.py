@@ -53,7 +53,7 @@ def draw_sample(work: Work, source: Input, piece: Piece) -> pa.Table:
         rows = np.flatnonzero(draws < rate * _MARGIN * 2.0**64)
         sample = rows_of(digest, rows).append_column(_DRAW, pa.array(draws[rows]))
         notes = digest.schema.metadata | {_RATE: str(rate * _MARGIN)}
-        work.shelf.write(name, [sample.replace_schema_metadata(notes)])
+        work.shelf.write(name, sample.replace_schema_metadata(notes))
     sample = work.shelf.read(name)
     return _compacted(sample.filter(sample[_DRAW].to_numpy() < rate * 2.0**64).drop_columns(_DRAW))
 

@@ -20,6 +20,7 @@ from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import Ledger, with_column
 from evensplit.history.long_tables import ids
 from evensplit.history.long_tables.census import HashCensus
+from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.matching import match_loose
 from evensplit.history.long_tables.packed_labels import LabelNames
 from evensplit.history.long_tables.placed import Placed
@@ -109,10 +110,12 @@ class Surveyor:
         claims, known = self._claims(recipe, prepared, suffixes, ledger) if has_links else ([], [])
         tangled = np.empty(0, np.uint64)
         if claims:
-            tangled = np.unique(np.hstack(work.each_bucket(ids.find_tangles, [*claims, *known])))
+            fresh = [name for piece, name in zip(pieces, claims, strict=True) if piece in prepared]
+            others = sorted({*claims, *known} - set(fresh))
+            tangled = np.unique(np.hstack(work.each_bucket(ids.find_tangles, fresh, others)))
         table, is_tangled = sample, np.zeros(sample.n_rows, bool)
         if len(tangled):
-            is_held = work.each(_holds_any, claims, tangled)
+            is_held = work.each(ids.holds_any, claims, tangled)
             holders = [piece for piece, has in zip(pieces, is_held, strict=True) if has]
             more = [items[piece] for piece in holders if piece not in prepared]
             results = work.each(prepare, more, self.source, recipe, ledger)
@@ -253,7 +256,7 @@ class Surveyor:
             removed, rekeyed = int(as_flags(match.absent["present"]).sum()), match.rekeyed
         if self.rerun.trust_new_rows:
             absent = with_column(absent, "partition", None)
-        self.work.shelf.write(ABSENT, [absent.unify_dictionaries()])
+        self.work.shelf.write(ABSENT, absent.unify_dictionaries())
         return removed, rekeyed
 
     def _claims(
@@ -303,12 +306,8 @@ class Surveyor:
         return replace(table, identical=identical, **same), np.hstack(is_tangled)
 
 
-def _holds_any(work: Work, units: NDArray, claims: str) -> bool:
-    return bool(np.isin(work.shelf.read(claims)["unit"].to_numpy(), units).any())
-
-
 def _rows_in(work: Work, units: NDArray, piece: Piece) -> NDArray[np.intp]:
-    return np.flatnonzero(np.isin(Rows.of(work, piece).units, units))
+    return places_among(units, Rows.of(work, piece).units)[0]
 
 
 def _fetch(work: Work, source: Input, item: tuple[Piece, NDArray]) -> pa.Table:

@@ -103,6 +103,6 @@ def _fetch(
         rows.published(names)[own],
         rows.now()["key"].take(own),
         rows.units[own],
-        unpack([rows.table["labels"].take(own)], [labels.numbers(rows.labels)], labels.count),
+        unpack([rows.labels_column.take(own)], [labels.numbers(rows.labels)], labels.count),
         np.hstack([rows.units[:0], *(rows.values(it)[own] for it in rows.links if it != COPIES)]),
     )

@@ -7,7 +7,6 @@ task reads its batch from every such file. Equal hashes meet there, and no task 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,57 +65,49 @@ class Work:
     def scatter(self, name: str, table: pa.Table) -> None:
         """Store a table that is sorted by its first column, a hash."""
         ends = hashes_of(table).searchsorted(self._starts()).tolist()
-        self.shelf.write(name, [table[a:b] for a, b in pairwise([*ends, len(table)])])
+        self.shelf.write(name, table, ends)
 
-    def gather(self, names: Sequence[str], bucket: int) -> list[pa.Table]:
+    def gather(self, names: Sequence[str], bucket: int) -> list[pa.RecordBatch]:
         """Each file's rows in the bucket, sorted by hash."""
         return [self._read_bucket(name, bucket) for name in names]
 
-    def answer(self, what: str, bucket: int, tables: Sequence[pa.Table]) -> None:
-        """Store what a bucket has found: a table for each file that it gathered."""
-        self.shelf.write(f"{SCRATCH}/{bucket}.{what}", tables)
+    def answer(self, what: str, bucket: int, table: pa.Table, lengths: Sequence[int]) -> None:
+        """Store what a bucket has found: `lengths` rows for each file that it gathered."""
+        self.shelf.write(
+            f"{SCRATCH}/{bucket}.{what}", table, np.cumsum([0, *lengths[:-1]]).tolist()
+        )
 
     def answers(self, what: str, file: int) -> pa.Table:
         """What all buckets have found for the gathered file of this number."""
         names = (f"{SCRATCH}/{bucket}.{what}" for bucket in range(self.n_buckets))
-        return pa.concat_tables(self.shelf.read(name, file) for name in names)
+        return pa.Table.from_batches(self.shelf.read_batch(name, file) for name in names)
 
     def _starts(self) -> NDArray[np.uint64]:
         return np.array(range(0, 2**64, 2**64 // self.n_buckets), np.uint64)
 
-    def _read_bucket(self, name: str, bucket: int) -> pa.Table:
-        with self.shelf.open(name) as file:
+    def _read_bucket(self, name: str, bucket: int) -> pa.RecordBatch:
+        with self.shelf.open(name, in_part=True) as file:
             n_stored, n_buckets = file.num_record_batches, self.n_buckets
             first = bucket * n_stored // n_buckets
-            numbers = range(first, first + max(n_stored // n_buckets, 1))
-            table = pa.Table.from_batches(map(file.get_batch, numbers))
-        if n_stored >= n_buckets:
-            return table
-        ends = np.append(hashes_of(table).searchsorted(self._starts()), len(table))
-        return table[ends[bucket] : ends[bucket + 1]]
+            if n_stored > n_buckets:
+                numbers = range(first, first + n_stored // n_buckets)
+                return pa.concat_batches(list(map(file.get_batch, numbers)))
+            batch = file.get_batch(first)
+        if n_stored == n_buckets:
+            return batch
+        ends = np.append(hashes_of(batch).searchsorted(self._starts()), len(batch))
+        return batch[ends[bucket] : ends[bucket + 1]]
 
 
-def hashes_of(table: pa.Table) -> NDArray[np.uint64]:
+def hashes_of(table: pa.Table | pa.RecordBatch) -> NDArray[np.uint64]:
     return table.column(0).to_numpy()
 
 
-def joined(tables: Sequence[pa.Table], column: str) -> NDArray:
-    """One column of numbers from all the tables, end to end."""
-    return pa.chunked_array(it for table in tables for it in table[column].chunks).to_numpy()
+def joined(batches: Sequence[pa.RecordBatch], column: str) -> NDArray:
+    """One column of numbers from all the batches, end to end."""
+    return np.concatenate([it.column(column).to_numpy() for it in batches])
 
 
-def run_starts(*columns: NDArray) -> NDArray[np.intp]:
-    """The rows that differ from the one before in any column. The first row is one of them."""
-    is_new = np.arange(len(columns[0])) == 0
-    for cells in columns:
-        is_new[1:] |= cells[1:] != cells[:-1]
-    return np.flatnonzero(is_new)
-
-
-def places_among(ordered: NDArray, values: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The positions of the `values` that are among the sorted `ordered`, and their places there."""
-    if not len(ordered):
-        return np.empty(0, np.intp), np.empty(0, np.intp)
-    places = ordered.searchsorted(values).clip(max=len(ordered) - 1)
-    found = np.flatnonzero(ordered[places] == values)
-    return found, places[found]
+def narrowed(numbers: NDArray) -> NDArray:
+    """Numbers from 0 up, in the smallest type that holds them."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))

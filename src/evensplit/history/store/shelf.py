@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 from uuid import uuid4
 
@@ -17,6 +19,8 @@ _BYTES_WORTH_MAPPING = 1 << 20
 """A larger file is stored plain and mapped, so that a task pays only for the columns that it uses.
 A smaller one is compressed and read, since a process can map only so many."""
 
+_ON_THIS_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
+
 
 @dataclass(frozen=True)
 class Shelf:
@@ -25,18 +29,18 @@ class Shelf:
     earlier: str | None = None
     """The shelf of the published run, if its files may be used again."""
 
-    def write(self, name: str, batches: Sequence[pa.Table], codec: str | None = None) -> None:
-        """Store tables of one schema, so that each can be read alone."""
-        if len(batches) == 1 and batches[0].nbytes < _BYTES_WORTH_MAPPING:
+    def write(
+        self, name: str, table: pa.Table, starts: Sequence[int] = (0,), codec: str | None = None
+    ) -> None:
+        """Store a table, in batches that can be read alone. `starts` has their first rows."""
+        if len(starts) == 1 and table.get_total_buffer_size() < _BYTES_WORTH_MAPPING:
             codec = codec or "lz4"
+        cells = [it.chunk(0) if it.num_chunks == 1 else it.combine_chunks() for it in table.columns]
+        whole = pa.RecordBatch.from_arrays(cells, schema=table.schema)
         options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
-        with (
-            self.create(name) as file,
-            pa.ipc.new_file(file, batches[0].schema, options=options) as to,
-        ):
-            for table in batches:
-                cells = [it.chunk(0) if it.num_chunks == 1 else it.combine_chunks() for it in table]
-                to.write_batch(pa.RecordBatch.from_arrays(cells, schema=table.schema))
+        with self.create(name) as file, pa.ipc.new_file(file, table.schema, options=options) as to:
+            for start, end in pairwise([*starts, len(table)]):
+                to.write_batch(whole.slice(start, end - start))
 
     @contextmanager
     def create(self, name: str) -> Iterator[Any]:
@@ -53,29 +57,33 @@ class Shelf:
             os.replace(draft, path)
 
     @contextmanager
-    def open(self, name: str) -> Iterator[pa.ipc.RecordBatchFileReader]:
+    def open(self, name: str, in_part: bool = False) -> Iterator[pa.ipc.RecordBatchFileReader]:
         fs, path = self._locate(name)
         if not isinstance(fs, LocalFileSystem):
             file = fs.open(path, "rb", cache_type="none")
+        elif in_part or os.path.getsize(path) < _BYTES_WORTH_MAPPING:
+            file = pa.OSFile(path)
         else:
-            file = (pa.memory_map if os.path.getsize(path) >= _BYTES_WORTH_MAPPING else pa.OSFile)(
-                path
-            )
+            file = pa.memory_map(path)
         with file:
             try:
-                yield pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+                yield pa.ipc.open_file(file, options=_ON_THIS_THREAD)
             except pa.ArrowInvalid as error:
                 raise InputError(
                     f"The cached file {name.rpartition('/')[2]} is damaged ({error}). Delete the "
                     "published run's intermediate folder, which is only a cache, and run again."
                 ) from None
 
-    def read(self, name: str, batch: int | None = None) -> pa.Table:
+    def read(self, name: str) -> pa.Table:
         with self.open(name) as file:
-            return file.read_all() if batch is None else pa.table(file.get_batch(batch))
+            return file.read_all()
+
+    def read_batch(self, name: str, number: int) -> pa.RecordBatch:
+        with self.open(name, in_part=True) as file:
+            return file.get_batch(number)
 
     def schema(self, name: str) -> pa.Schema:
-        with self.open(name) as file:
+        with self.open(name, in_part=True) as file:
             return file.schema
 
     def has(self, name: str) -> bool:
@@ -99,4 +107,9 @@ class Shelf:
         return f"{self.url}/{name}"
 
     def _locate(self, name: str) -> tuple[Any, str]:
-        return locate(self.url_of(name), self.storage_options)
+        fs, root = self._root
+        return fs, f"{root}/{name}"
+
+    @cached_property
+    def _root(self) -> tuple[Any, str]:
+        return locate(self.url, self.storage_options)

@@ -1,0 +1,49 @@
+"""Sorts and looks up 64-bit hashes. Both are quick because hashes are spread evenly."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SLOTS_PER_HASH = 16
+"""The size of a look-up's filter. More spares binary searches, until it outgrows the CPU cache."""
+
+
+def in_order(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
+    """A stable argsort, and the sorted hashes.
+
+    Sorting the high bits with the positions packed below them is several times quicker.
+    """
+    low_bits = np.uint64(2 ** len(hashes).bit_length() - 1)
+    packed = hashes & ~low_bits
+    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    packed &= low_bits
+    ordered = hashes[order := packed.view(np.intp)]
+    if (ordered[1:] < ordered[:-1]).any():
+        mended = np.argsort(ordered, kind="stable")
+        return order[mended], ordered[mended]
+    return order, ordered
+
+
+def run_starts(*columns: NDArray) -> NDArray[np.intp]:
+    """The rows that differ from the one before in any column. The first row is one of them."""
+    is_new = np.zeros(len(columns[0]), bool)
+    is_new[:1] = True
+    for cells in columns:
+        is_new[1:] |= cells[1:] != cells[:-1]
+    return np.flatnonzero(is_new)
+
+
+def run_lengths(starts: NDArray[np.intp], n_rows: int) -> NDArray[np.intp]:
+    return np.append(starts[1:], n_rows)[: len(starts)] - starts
+
+
+def places_among(
+    ordered: NDArray[np.uint64], hashes: NDArray[np.uint64]
+) -> tuple[NDArray, NDArray]:
+    """The positions of the `hashes` that are among the sorted `ordered`, and their places there."""
+    slots = np.zeros(1 << (_SLOTS_PER_HASH * len(ordered)).bit_length(), bool)
+    slots[ordered & np.uint64(len(slots) - 1)] = True
+    likely = np.flatnonzero(slots[(hashes & np.uint64(len(slots) - 1)).view(np.intp)])
+    places = ordered.searchsorted(hashes[likely]).clip(max=len(ordered) - 1)
+    is_found = ordered[places] == hashes[likely]
+    return likely[is_found], places[is_found]
