@@ -205,3 +205,43 @@ def test_an_entity_is_found_in_a_named_index(levels):
     parts = split(table.set_index(levels), labels="label")
     assert n_divided(table["a"], parts) == 0
     assert parts["train"].index.names == levels
+
+
+def wafers(n_wafers):
+    """Each `a` is measured at 8 sites `s` and 5 voltages `v`. The voltage hides how they differ."""
+    rng = RNG(0)
+    a, s, v = np.indices((n_wafers, 8, 5)).reshape(3, -1)
+    current = 4 * v + rng.normal(0, 0.3, n_wafers)[a] + rng.normal(0, 0.1, len(a))
+    return pd.DataFrame({"a": a + 1, "s": s + 1, "v": 0.8 + 0.4 * v, "label": current})
+
+
+@pytest.mark.parametrize("order", [pd.DataFrame.copy, shuffled])
+@pytest.mark.parametrize("spell", [int, "W{}".format])
+@pytest.mark.parametrize("n_wafers", [6, 10])
+def test_a_few_numbered_units_are_named_as_likely(n_wafers, spell, order):
+    table = order(wafers(n_wafers))
+    table["a"] = table["a"].map(spell)
+    found = uses(table)
+    assert found["a"] == "likely"
+    assert "v" not in found
+
+
+def test_a_few_sorted_doses_or_words_are_not_named():
+    dose = np.arange(300) // 50 + 1
+    noise = RNG(0).normal(size=300)
+    assert not uses(pd.DataFrame({"a": dose, "label": dose + noise}))
+    assert not uses(pd.DataFrame({"a": np.array(list("-uvwxyz"))[dose], "label": noise}))
+
+
+def test_ids_that_are_decimals_are_kept_whole():
+    table = shuffled(panel())
+    table["a"] = table["a"] / 10
+    parts = split(table, labels="label")
+    assert {it.name: it.use for it in parts.entities} == {"a": "kept"}
+    assert n_divided(table["a"], parts) == 0
+
+
+def test_a_rate_that_each_year_fixes_is_no_id():
+    table, rng = shuffled(panel(4, 40)).rename(columns={"t": "year"}), RNG(1)
+    table["x"], table["rate"] = rng.random(160), rng.random(41)[table["year"]]
+    assert not uses(table)

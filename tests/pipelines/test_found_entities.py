@@ -31,6 +31,16 @@ def found(project):
     return {"&".join(it["columns"]): it["use"] for it in manifest(project.out)["roles"]["entities"]}
 
 
+def test_ids_that_are_decimals_keep_their_subsets_on_a_rerun(project):
+    table = daily(spell=lambda number: f"{number / 20:.2f}", n_days=6)
+    project.put("first", table[table["t"] < "2026-03-05"].drop(columns="level"))
+    run(project)
+    assert found(project) == {"a": "kept"}
+    project.put("second", table[table["t"] >= "2026-03-05"].drop(columns="level"))
+    run(project)
+    assert len(subsets_by(project.out, "a")) == table["a"].nunique()
+
+
 CUTS = {
     "one file": lambda table: [table],
     "one a day": lambda table: [own for _, own in table.groupby("t")],

@@ -9,7 +9,6 @@ import numpy as np
 
 from evensplit.columns.entities.signs import Sample, Sampled, Signs
 from evensplit.errors import quoted
-from evensplit.model.column_names import fold
 from evensplit.model.entities import Entity, Use
 
 ENOUGH = 3
@@ -20,6 +19,8 @@ ordinary categories.
 """
 FEWEST_VALUES = 10
 """A column with fewer distinct values is a category to balance, not a group."""
+FEWEST_LIKELY = 5
+"""A column with fewer distinct values is not even named as a likely group."""
 FEWEST_OUTER = 30
 """The fewest distinct values for grouping by a level above the entity, such as pupils' schools."""
 _MOST_PAIRS_TRIED = 12
@@ -96,10 +97,43 @@ class Candidate:
         return Entity(sources, pattern, use, words or "looks like an id")
 
 
-def may_name_entities(column: Sampled) -> bool:
+def has_repeated_values(column: Sampled, fewest: int = FEWEST_VALUES) -> bool:
+    """Whether it has `fewest` values or more, which repeat, and of which none dominates."""
     has_repeats = column.sizes.sum() - column.n_values >= FEWEST_VALUES
-    has_many = column.n_values >= FEWEST_VALUES and column.agreement < 2 / FEWEST_VALUES
-    return column.kind in ("text", "whole", "counter") and has_repeats and has_many
+    return has_repeats and column.n_values >= fewest and column.agreement < 2 / fewest
+
+
+def may_name_entities(column: Sampled) -> bool:
+    return column.kind in ("text", "whole", "counter") and has_repeated_values(column)
+
+
+def is_decimal_id(it: Candidate) -> bool:
+    """Whether a column of fractions may become a group.
+
+    That takes a key, equal counts or a name, since a ratio or a region's price fixes other columns
+    as an id does.
+    """
+    is_designed = it.column.is_even or it.prior > 0
+    return has_repeated_values(it.column) and (it.is_keyed or (it.is_alike and is_designed))
+
+
+def numbered_blocks(sample: Sample, it: Candidate) -> Entity | None:
+    """A likely group, if a column of codes marks blocks of rows, and nothing follows its order.
+
+    A few subjects, lots or wafers have too few neighbours for the other signs, and what is measured
+    within each often hides how they differ. Treatments can look the same, so these are only named.
+    """
+    column, signs = it.column, it.signs
+    is_dated = signs.partner is not None and signs.partner.kind == "time"
+    if it.prior < 0 or (signs.has_trend and not is_dated):
+        return None
+    if not (column.kind == "counter" or column.is_even):
+        return None
+    partner = signs.partner or (sample.grid_partner(column) if column.is_even else None)
+    if partner and (signs.runs > 0.7 or is_dated or column.kind in ("counter", "text")):
+        steps = " and ".join(map(quoted, partner.sources or (partner.name,)))
+        return Entity((column.name,), None, "likely", f"one row per {steps}")
+    return it.entity("likely") if signs.runs > 0.7 else None
 
 
 def choose(
@@ -173,11 +207,7 @@ def restarting_id(sample: Sample, counter: Sampled, places: Sequence[Sampled]) -
         share = counter.pairs_shared_with(place) / max(counter.n_pairs, 1)
         if not 0 < share < 0.7 or place.lies_within(counter):
             continue
-        both = np.unique(place.codes * len(counter.sizes) + counter.codes, return_inverse=True)[1]
-        has_both = (place.codes >= 0) & (counter.codes >= 0)
-        sources = tuple(sorted([place.name, counter.name], key=fold))
-        pair = Sampled("&".join(sources), np.where(has_both, both, -1), "whole", sources)
-        if not may_name_entities(pair):
+        if not may_name_entities(pair := place.joined(counter)):
             continue
         found = Candidate(pair, sample.signs(pair))
         names = found.signs.constant + found.signs.alike

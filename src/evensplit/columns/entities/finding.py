@@ -11,8 +11,8 @@ from evensplit.columns.entities.choosing import ENOUGH, Candidate, may_name_enti
 from evensplit.columns.entities.parts import candidate_parts
 from evensplit.columns.entities.sampling import sample_column
 from evensplit.columns.entities.signs import Sample, Sampled, Signs
-from evensplit.columns.inference.id_columns import is_named_like_id, names_kind
-from evensplit.model.buffers import TEXT
+from evensplit.columns.inference.id_columns import HEAD, is_named_like_id, names_kind
+from evensplit.model.buffers import TEXT, matches
 from evensplit.model.entities import Entity
 
 _MOST_COUNTERS = _MOST_IDS_WITH_PARTS = 3
@@ -49,7 +49,7 @@ def search(
     sample = Sample(witnesses, rows, contents)
     free = [it for it in columns if it.name in roles.free and not _is_label_again(it, labels)]
     candidates = [
-        Candidate(it, _own_signs(sample, it, roles), _prior(it.name, roles))
+        Candidate(it, _own_signs(sample, it, roles), _prior(it, roles))
         for it in free
         if may_name_entities(it)
     ]
@@ -68,8 +68,52 @@ def search(
     for column in with_parts[:_MOST_IDS_WITH_PARTS]:
         if cells[column.name].type == TEXT and column.kind == "text":
             candidates += candidate_parts(sample, column, cells[column.name], labels)
-    entities = choosing.choose(sample, candidates, roles.named, roles.earlier)
+    entities = list(choosing.choose(sample, candidates, roles.named, roles.earlier))
+    if not (roles.named or roles.earlier or any(it.use == "kept" for it in entities)):
+        entities = _second_look(sample, candidates, free, cells, roles)
     return [*_few_ids(free, roles), *entities, *replaced]
+
+
+def _second_look(
+    sample: Sample,
+    candidates: Sequence[Candidate],
+    free: Sequence[Sampled],
+    cells: Mapping[str, pa.Array],
+    roles: Roles,
+) -> list[Entity]:
+    """For a table with no group so far: also try fractions, and columns with few values."""
+    measured = {it.column: it for it in candidates}
+    tried = [
+        measured.get(it) or Candidate(it, _own_signs(sample, it, roles), _prior(it, roles))
+        for it in free
+        if it.kind != "time"
+        and it.name not in roles.serial
+        and choosing.has_repeated_values(it, choosing.FEWEST_LIKELY)
+        and not (it.kind == "number" and _is_attribute(it, sample))
+    ]
+    decimals = [it for it in tried if it.column.kind == "number" and choosing.is_decimal_id(it)]
+    entities = list(choosing.choose(sample, [*candidates, *decimals], (), ()))
+    if any(it.use == "kept" for it in entities):
+        return entities
+    for it in sorted(tried, key=Candidate.rank):
+        if it.points >= ENOUGH and (it.column.kind != "number" or it.signs.runs > 0.95):
+            entities.append(it.entity("likely"))
+        elif _are_codes(cells[it.column.name]) and (found := choosing.numbered_blocks(sample, it)):
+            entities.append(found)
+    return entities
+
+
+def _is_attribute(fractions: Sampled, sample: Sample) -> bool:
+    """Whether a column without fractions fixes this one, as a year fixes its rate of interest."""
+    return any(
+        it.kind != "number" and 2 * it.n_pairs > fractions.n_pairs and it.lies_within(fractions)
+        for it in sample.columns
+    )
+
+
+def _are_codes(cells: pa.Array) -> bool:
+    """Whether the values are numbers, alone or after a prefix as in `R1`, and not words."""
+    return cells.type != TEXT or bool(matches(cells.drop_null()[:HEAD], r"^\D*\d+$").all())
 
 
 def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
@@ -84,8 +128,10 @@ def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
     return signs._replace(partner=None) if is_step and partner.kind != "time" else signs
 
 
-def _prior(name: str, roles: Roles) -> int:
-    if name in roles.named or name in roles.few or name in roles.serial:
+def _prior(column: Sampled, roles: Roles) -> int:
+    name = column.name
+    is_decimal_id = column.kind == "number" and is_named_like_id(name)
+    if name in roles.named or name in roles.few or name in roles.serial or is_decimal_id:
         return ENOUGH - 1
     return -1 if names_kind(name) else 0
 
@@ -122,11 +168,9 @@ def _with_restarting_ids(
         and it.n_pairs
         and it.name not in roles.earlier
         and not (it in measured and (measured[it].signs.constant or measured[it].is_keyed))
-        and (
-            _prior(it.name, roles) > 0 or (it.kind == "counter" and it.n_values > 4 and it.is_even)
-        )
+        and (_prior(it, roles) > 0 or (it.kind == "counter" and it.n_values > 4 and it.is_even))
     ]
-    counters.sort(key=lambda it: (-_prior(it.name, roles), -it.n_values, it.name))
+    counters.sort(key=lambda it: (-_prior(it, roles), -it.n_values, it.name))
     for counter in counters[:_MOST_COUNTERS]:
         places = [it for it in free if it is not counter and it.kind not in ("number", "time")]
         if pair := choosing.restarting_id(sample, counter, places):
@@ -138,5 +182,5 @@ def _with_restarting_ids(
 def _few_ids(free: Sequence[Sampled], roles: Roles) -> Iterator[Entity]:
     for column in free:
         is_named = column.name in roles.few and is_named_like_id(column.name)
-        if is_named and 4 < column.n_values < choosing.FEWEST_VALUES:
+        if is_named and choosing.FEWEST_LIKELY <= column.n_values < choosing.FEWEST_VALUES:
             yield Entity((column.name,), None, "likely", "named like an id")

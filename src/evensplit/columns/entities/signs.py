@@ -9,11 +9,13 @@ patient are alike, while rows of adjacent patient ids are not, and that differen
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evensplit.model.column_names import fold
 from evensplit.model.ranks import mid_ranks
 
 SURE = 4.0
@@ -25,6 +27,8 @@ _ABRUPT = 20
 Lower makes entities of years, whose prices and rates are the same in all rows."""
 _NEARLY_CONSTANT = 0.85
 """A column is no evidence if two random rows agree in it more often than this."""
+_MOST_AXES = 5
+"""How many columns are tried, in pairs, as the rest of a key. More is slower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +75,13 @@ class Sampled:
         both = np.sort(both[(self.codes >= 0) & (other.codes >= 0)])
         sizes = np.diff(np.flatnonzero(np.diff(both, prepend=-1, append=-1)))
         return int(sizes @ (sizes - 1)) // 2
+
+    def joined(self, other: "Sampled") -> "Sampled":
+        """The pair of both columns' values, as one column."""
+        both = np.unique(self.codes * len(other.sizes) + other.codes, return_inverse=True)[1]
+        has_both = (self.codes >= 0) & (other.codes >= 0)
+        sources = tuple(sorted([self.name, other.name], key=fold))
+        return Sampled("&".join(sources), np.where(has_both, both, -1), "whole", sources)
 
     def lies_within(self, other: "Sampled") -> bool:
         """Whether this column is nested in `other`, as pupils are in schools."""
@@ -123,7 +134,9 @@ class Sample:
         is_alias = self._are_codes & (self._n_values == column.n_values)
         is_heard = is_other & (self._agreement < _NEARLY_CONSTANT) & ~(is_alias & (mates == 0))
         jump, likeness = neighbours - mates, 1 - mates
-        is_alike = is_heard & (z > SURE) & (jump > np.maximum(likeness / 2, 0.1))
+        # Among a few values, even a smooth function takes large steps from one to the next.
+        smooth = 3 / (column.n_values - 1) if 4 < column.n_values < 10 else 0
+        is_alike = is_heard & (z > SURE) & (jump > np.maximum(likeness * max(smooth, 1 / 2), 0.1))
         in_order = column.codes[self._table_order]
         in_order = in_order[in_order >= 0]
         n_repeats = max(len(in_order) - column.n_values, 1)
@@ -133,7 +146,8 @@ class Sample:
         is_abrupt &= runs > 0.95 and column.kind != "text"
         is_constant = (is_alike | is_abrupt) & (mates < 0.03)
         is_fine = ~self._is_text & (self._n_values >= 10)
-        is_trend = (likeness * np.sqrt(n_pairs) > SURE) & (jump < likeness / 4) & (mates > 0.03)
+        is_trend = (likeness * np.sqrt(n_pairs) > SURE) & (mates > 0.03)
+        is_trend &= jump < likeness * max(smooth, 1 / 4)
         may_pair = is_other & (n_agreeing <= n_pairs * self._agreement / 3)
         ranked = np.argsort(-jump, kind="stable")
         return Signs(
@@ -144,6 +158,12 @@ class Sample:
             runs,
             likeness,
         )
+
+    def grid_partner(self, column: Sampled) -> Sampled | None:
+        """Two columns that make a key with `column`, as a site and a voltage do with a wafer."""
+        even = [it for it in self.columns if it.is_even and it is not column]
+        axes = sorted(even, key=lambda it: (it.n_values, it.name))[:_MOST_AXES]
+        return _partner(column, [one.joined(other) for one, other in combinations(axes, 2)])
 
     def _distances(self, column: Sampled) -> tuple[NDArray, ...]:
         """Compare rows of the same value with rows of adjacent values, in each other column.
