@@ -138,3 +138,12 @@ def test_the_sweep_scores_each_ratios_real_cut():
         assert scores[ratio] == pytest.approx(audit.variables["js_distance"].max())
     assert scores.min() > swept.threshold
     assert swept.recommended == (0.5, 0.5)
+
+
+@pytest.mark.parametrize(("n_customers", "is_short"), [(40, True), (5000, False)])
+def test_a_hold_out_that_a_named_group_nearly_empties_warns(n_customers, is_short):
+    customers = np.random.default_rng(0).integers(n_customers, size=1000)
+    customers[::25] = 10_000 + np.arange(40)
+    table, options = days(customer=customers), {"time": "day", "groups": "customer"}
+    audit = evensplit.audit(table, evensplit.split(table, **options).assignment, **options)
+    assert ("short_hold_out" in checks(audit, "warning")) == is_short

@@ -75,6 +75,20 @@ def test_no_history_holds_out_the_past(seed):
             home |= now
 
 
+@pytest.mark.parametrize("share_copied", [0.95, 1])
+def test_new_copies_of_train_do_not_drain_the_hold_outs(share_copied):
+    rng = np.random.default_rng(0)
+    texts = np.array(["".join(row) for row in rng.choice(list("abcdefghij "), (800, 250))])
+    ids = np.arange(800)
+    is_copy = (ids >= 500) & (rng.random(800) < share_copied)
+    frame = pd.DataFrame({"id": ids, "t": ids, "text": texts[np.where(is_copy, ids % 400, ids)]})
+    columns = ColumnOptions.of(key="id", time="t")
+    placement, _ = place(frame, columns, place(frame[:500], columns, None)[1])
+    assert min(placement.subset_rows.values()) >= 50
+    assert (placement.assignment[:400] == 0).all()
+    assert (placement.assignment[is_copy] < 0).all()
+
+
 def dated(start, stop):
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(range(start, stop), "D")
     return rows(start, stop).assign(day=days.strftime("%d/%m/%Y"))

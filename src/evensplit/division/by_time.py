@@ -12,7 +12,14 @@ from evensplit.engine.gaps import Gap
 from evensplit.engine.units import FREE
 from evensplit.errors import InputError, some_of
 from evensplit.links.link_sets import Links, LinkSet
-from evensplit.model.periods import Cuts, find_cuts, in_gap, least_of_unit, periods_of
+from evensplit.model.periods import (
+    Cuts,
+    cuts_from_the_end,
+    find_cuts,
+    in_gap,
+    least_of_unit,
+    periods_of,
+)
 from evensplit.model.timeline import Timeline
 from evensplit.model.union_find import link_rows
 from evensplit.options.split import TRAIN, SplitOptions
@@ -91,7 +98,28 @@ def divide_by_time(
 ) -> Periods:
     floor = past.cuts if past else ()
     _require_order(timeline, plan.names, floor)
-    cuts = find_cuts(timeline, plan.shares, units, floor)
+    made = _cut_at(find_cuts(timeline, plan.shares, units, floor), timeline, units, plan, past)
+    targets = np.array(plan.shares) * len(timeline.times)
+    if past and not timeline.cuts and (fill := (made.sizes / targets)[1:].min()) < 0.5:
+        # The newest rows repeat what is published, so keep the older rows held out in their place.
+        cuts = cuts_from_the_end(timeline, targets, floor, _onsets(timeline, units, past))
+        refilled = _cut_at(cuts, timeline, units, plan, past)
+        return refilled if (refilled.sizes / targets)[1:].min() > fill else made
+    return made
+
+
+def _onsets(timeline: Timeline, units: NDArray | None, past: Past) -> NDArray:
+    """When each row's unit began. If an earlier subset claims a row, that is when it began."""
+    claims = np.minimum(past.of_rows, past.of_groups)
+    is_late = claims < periods_of(timeline.times, past.cuts)
+    starts = np.array([timeline.ordered[0], *past.cuts])
+    onsets = np.where(is_late, starts.take(claims, mode="clip"), timeline.times)
+    return least_of_unit(onsets, units)
+
+
+def _cut_at(
+    cuts: Cuts, timeline: Timeline, units: NDArray | None, plan: SplitOptions, past: Past | None
+) -> Periods:
     assignment = periods_of(timeline.times, cuts)
     set_aside = []
     for reason, is_out, other in list(_exclusions(timeline, cuts, assignment, units, past)):
@@ -99,7 +127,7 @@ def divide_by_time(
             set_aside.append(SetAside(reason, rows, _between(assignment[rows], other[rows], plan)))
             assignment[rows] = SET_ASIDE
     sizes = np.bincount(assignment[assignment != SET_ASIDE], minlength=len(plan.names))
-    if not (floor or sizes.all()):
+    if not (past or sizes.all()):
         raise _empty_subset(timeline, cuts, plan.names, int(sizes.argmin()))
     gaps = [] if timeline.cuts else list(_size_gaps(sizes, plan, len(assignment)))
     return Periods(assignment, sizes, set_aside, gaps, cuts)
@@ -160,10 +188,14 @@ def _empty_subset(timeline: Timeline, cuts: Cuts, names: Sequence[str], subset: 
 
 
 def _size_gaps(sizes: NDArray, plan: SplitOptions, n_rows: int) -> Iterator[Gap]:
-    for name, size, share in list(zip(plan.names, sizes, plan.shares, strict=True))[1:]:
-        if abs(size - share * n_rows) > max(0.1 * share * n_rows, 1):
-            message = (
-                f"{name} has {size:,} rows, not {share * n_rows:,.0f}: equal times stay together, "
-                "linked rows stay on their earliest side, and a published cut never goes back."
-            )
-            yield Gap("size", None, True, message)
+    misses = [
+        f"{name} has {size:,} rows, not {share * n_rows:,.0f}"
+        for name, size, share in list(zip(plan.names, sizes, plan.shares, strict=True))[1:]
+        if abs(size - share * n_rows) > max(0.1 * share * n_rows, 1)
+    ]
+    if misses:
+        message = (
+            f"{'; '.join(misses)}: equal times stay together, linked rows stay on their earliest "
+            "side, and a published cut never goes back."
+        )
+        yield Gap("size", None, True, message)

@@ -24,15 +24,17 @@ def find_cuts(
     if timeline.cuts:
         return timeline.cuts
     sizes = np.asarray(shares) * len(timeline.times)
-    plain = _from_the_end(timeline, sizes, floor, None)
+    plain = cuts_from_the_end(timeline, sizes, floor, None)
     if units is None:
         return plain
-    widened = _from_the_end(timeline, sizes, floor, least_of_unit(timeline.times, units))
+    widened = cuts_from_the_end(timeline, sizes, floor, least_of_unit(timeline.times, units))
     before, after = len(timeline.times) - timeline.ordered.searchsorted([plain[0], widened[0]])
     return widened if after <= 2 * before else plain
 
 
-def _from_the_end(timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArray | None) -> Cuts:
+def cuts_from_the_end(
+    timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArray | None
+) -> Cuts:
     """Place the cuts from last to first, so that rows lost to gaps come out of the first subset.
 
     With `onsets` (the first time of each row's unit), only units that begin after a cut count.

@@ -15,7 +15,7 @@ CHECKS = {
     "disagreeing_copies": [],
     "pictured_copies": ["unreadable_image"],
     "class_numbers": ["class_numbers"],
-    "order_in_time": ["future_in_train"],
+    "order_in_time": ["future_in_train", "short_hold_out"],
     "unseen_ids": [],
     "apart_in_place": ["inside_gap"],
     "alike_neighbours": ["alike_neighbours"],

@@ -18,7 +18,7 @@ _ULTRALYTICS = (
     "--fractions train=0.8,val=0.1,test=0.1 --fresh."
 )
 _MORE = "More failures and warnings in the report: {}."
-_URGENT = ("rows_set_aside", "label_giveaway")
+_URGENT = ("rows_set_aside", "short_hold_out", "label_giveaway")
 """Warnings that are shown before other findings, where not all fit."""
 
 Line = tuple[int, str, str | None]

@@ -31,6 +31,7 @@ def check(audited: AuditedSplit) -> Outcome:
         times = {name: times[name] for name in order}
     found = [
         *_overlaps(timeline, times, split_again(audited, "by time")),
+        *(_short_hold_outs(audited) if audited.is_own and not timeline.cuts else ()),
         _periods(timeline, times),
     ]
     return Outcome(found, {"timeline": _stretches(timeline, times)})
@@ -53,6 +54,23 @@ def _overlaps(
             span = f"{timeline.spell(late.min())} to {timeline.spell(late.max())}"
             cases = Cases(timeline.column, [span], "in", [name], np.array([len(late)]))
             yield Observation("future_in_train", message, remedy, cases)
+
+
+def _short_hold_outs(audited: AuditedSplit) -> Iterator[Observation]:
+    split = audited.split
+    targets = np.array(audited.origin.options.shares) * split.sizes.sum()
+    short = [
+        f"{name} has {counted(size, 'row')}"
+        for name, size, target in zip(split.names, split.sizes.tolist(), targets, strict=True)
+        if 0 < size < target / 2 and name != TRAIN
+    ]
+    if short:
+        message = (
+            f"{first_few(short, len(short))}: under half of what the fractions ask. Equal times "
+            "stay together, and rows that are linked to an earlier subset are set aside."
+        )
+        remedy = Remedy("Add newer rows that repeat no earlier ones, or give your own cuts.")
+        yield Observation("short_hold_out", message, remedy)
 
 
 def _periods(timeline: Timeline, times: dict[str, NDArray]) -> Observation:
