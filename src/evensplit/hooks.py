@@ -124,18 +124,26 @@ class _PluginHooks(RunHooks):
     """For each namespace of evensplit's nodes in the registry that has no hooks in settings.py."""
 
     _thread = threading.local()
+    _found: frozenset[str | None] = frozenset()
+
+    @hook_impl(trylast=True)
+    def after_context_created(self, context: Any) -> None:
+        # A registry may load a context of its own. A faulty one is for Kedro to report.
+        if getattr(self._thread, "is_looking", False):
+            return
+        found: frozenset[str | None] = frozenset()
+        self._thread.is_looking = True
+        with suppress(Exception):
+            nodes = (node for pipeline in pipelines.values() for node in pipeline.nodes)
+            found = frozenset(node.namespace for node in nodes if _is_ours(node))
+        self._thread.is_looking, self._found = False, found
+        super().after_context_created(context)
 
     def _namespaces(self) -> list[str]:
-        found: set[str | None] = set()
-        # A registry may load a context of its own. A faulty one is for Kedro to report.
-        if not getattr(self._thread, "is_looking", False):
-            self._thread.is_looking = True
-            with suppress(Exception):
-                nodes = (node for pipeline in pipelines.values() for node in pipeline.nodes)
-                found = {node.namespace for node in nodes if _is_ours(node)}
-            self._thread.is_looking = False
+        if getattr(self._thread, "is_looking", False):
+            return []
         served = {hooks.namespace for hooks in settings.HOOKS if isinstance(hooks, RunHooks)}
-        return sorted(filter(None, found - served))
+        return sorted(filter(None, self._found - served))
 
 
 def _is_ours(node: Node) -> bool:

@@ -1,14 +1,21 @@
 """Finds the rows that have the same labels, and the groups whose rows differ."""
 
+from collections.abc import Iterable
+from functools import partial
+
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 
-def number_label_sets(labels: csr_array) -> NDArray[np.intp]:
-    """Give each row a number, the same for rows with exactly the same labels."""
-    weights = np.random.default_rng(0).integers(2**63, size=labels.shape[1], dtype=np.uint64)
-    return np.unique(labels.astype(np.uint64) @ weights, return_inverse=True)[1]
+def number_label_sets(labels: csr_array, targets: Iterable[NDArray] = ()) -> NDArray[np.intp]:
+    """Give each row a number, the same for rows with the same labels and unsigned `targets`."""
+    draw = partial(np.random.default_rng(0).integers, 2**63, dtype=np.uint64)
+    hashes = labels.astype(np.uint64) @ draw(size=labels.shape[1])
+    for codes in targets:
+        hashes += codes * draw(size=1)
+    return pd.factorize(hashes)[0]
 
 
 def are_divided(groups: NDArray, values: NDArray) -> NDArray[np.bool_]:

@@ -10,6 +10,8 @@ _SHAPES = {"Lu": "A", "Ll": "a", "Nd": "0"} | dict.fromkeys(("Lo", "Lm", "Mn", "
 """A symbol per Unicode category: capital, small letter, digit, or letter without case."""
 _WORD = re.compile(r"AA+s(?![as])|A?[as]+|A+(?![as])|0+|o+|[#%]")
 """Matches one word in a string of those symbols. An s stands for itself, for plurals like IDs."""
+TIMESTAMP_WORDS = ("timestamp", "datetime", "date", "unixtime")
+"""Words for a point in time. `time` and `day` are not among them, since they may be durations."""
 
 
 def fold(name: str) -> str:
@@ -33,6 +35,10 @@ def words_of(name: str) -> tuple[str, ...]:
 def snake_case(name: str) -> str:
     """Convert a name such as `Finding Labels` or `findingLabels` to `finding_labels`."""
     return "_".join(words_of(name))
+
+
+def names_timestamp(name: str) -> bool:
+    return any(word in TIMESTAMP_WORDS for word in words_of(name)[-1:])
 
 
 def identities(names: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from evensplit.columns.parsing.group_cells import encode_group, holds_lists, is_
 from evensplit.columns.parsing.stacked import has_long_cell
 from evensplit.inputs.text_numbers import plain_numbers
 from evensplit.model.buffers import TEXT, matches
-from evensplit.model.column_names import snake_case
+from evensplit.model.column_names import TIMESTAMP_WORDS, snake_case
 from evensplit.model.sentences import MANY_WORDS
 
 _PEOPLE = (
@@ -38,7 +38,7 @@ _SERIAL_NAME = re.compile(
     r"(?:row|record|sample|example|instance|obs|item|image|img|file)_?(?:id|idx|no|nr|num|number)|id"
 )
 _POSITION_NAME = re.compile(r"|idx|index|row|unnamed_\d+|index_level_\d+|level_0")
-_TIMES = "date|time|timestamp|hour|day|week|month|year|season|frame|step|turn"
+_TIMES = "|".join(TIMESTAMP_WORDS) + "|time|hour|day|week|month|year|season|frame|step|turn"
 _KINDS = (
     "class|label|target|cat|category|type|kind|status|state|country|region|city|zone|language|lang|"
     "gender|race|genre|topic|tag|colou?r|level|grade|license|fold|split|cluster|code|zip|age|"
@@ -84,6 +84,7 @@ def names_kind(name: str) -> bool:
 
 
 def names_time(name: str) -> bool:
+    """Whether the name suggests a timestamp, or a step in time such as `week` or `frame_no`."""
     return bool(_TIME_NAME.fullmatch(stem_of(name)))
 
 

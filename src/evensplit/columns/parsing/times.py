@@ -17,14 +17,13 @@ from evensplit.columns.parsing.text_dates import AmbiguousDatesError, read_dates
 from evensplit.errors import InputError, counted, some_of
 from evensplit.inputs.text_numbers import are_mostly_numbers, read_numbers
 from evensplit.model.buffers import TEXT, matches
-from evensplit.model.column_names import words_of
+from evensplit.model.column_names import names_timestamp
 from evensplit.model.compact import first_rows
 from evensplit.model.timeline import Timeline, first_shown
 from evensplit.options.columns import ColumnOptions
 from evensplit.options.lengths import SECONDS, measure
 
 _NAMED = 3
-_TIME_WORDS = {"timestamp", "datetime", "date", "unixtime"}
 _UNIX_SECONDS = (1e8, 1e10)
 """Plausible Unix seconds, 1973 to 2286: narrow enough to tell them from milliseconds."""
 _CALENDAR_DIGITS = r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
@@ -89,14 +88,10 @@ def _zone_of_offsets(cells: StackedColumn, times: NDArray) -> str | None:
     return None
 
 
-def names_time(name: str) -> bool:
-    return bool(_TIME_WORDS.intersection(words_of(name)[-1:]))
-
-
 def _unix_ticks(name: str, times: NDArray, options: ColumnOptions) -> float | None:
     """The units per second if the numbers are Unix times, by their size, name and the options."""
     has_dates = bool(options.cuts) and read_numbers(pa.array(options.cuts, TEXT)) is None
-    if not (names_time(name) or has_dates or (options.gap or "")[-1:].isalpha()):
+    if not (names_timestamp(name) or has_dates or (options.gap or "")[-1:].isalpha()):
         return None
     some = np.quantile(times, np.linspace(0, 1, 11), method="nearest")
     if matches(pa.array([f"{time:.0f}" for time in some]), _CALENDAR_DIGITS).all():

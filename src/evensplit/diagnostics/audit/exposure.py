@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.comparison import CountedSplit
 from evensplit.links.link_sets import LinkSet
+from evensplit.model.agreement import number_label_sets
+from evensplit.model.outcomes import target_places
 from evensplit.model.ranks import mid_ranks
 from evensplit.model.union_find import link_rows
 from evensplit.model.variables import MISSING, BinnedColumn, Variables
@@ -99,13 +101,8 @@ def number_answers(variables: Variables, rows: NDArray | None = None) -> NDArray
     counts, codes = variables.labels.counts, variables.codes
     if rows is not None:
         counts, codes = counts[rows], codes[rows]
-    n_weights = counts.shape[1] + len(variables.columns)
-    weights = np.random.default_rng(0).integers(2**63, size=n_weights, dtype=np.uint64)
-    hashes = counts.astype(np.uint64) @ weights[: counts.shape[1]]
-    for place, column in enumerate(variables.columns):
-        if column.is_target:
-            hashes += (_tenths(column) * weights[-1 - place])[codes[:, place]]
-    return pd.factorize(hashes)[0]
+    tenths = (_tenths(variables.columns[it])[codes[:, it]] for it in target_places(variables))
+    return number_label_sets(counts, tenths)
 
 
 def _tenths(column: BinnedColumn) -> NDArray[np.uint64]:

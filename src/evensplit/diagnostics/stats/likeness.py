@@ -3,14 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evensplit.diagnostics.stats.outcomes import (
-    commonest_labels,
-    feature_places,
-    quantiles,
-    target_places,
-)
 from evensplit.diagnostics.stats.precision import TYPICAL_SCORE
 from evensplit.diagnostics.stats.sides import SamplingUnits
+from evensplit.model.outcomes import feature_places, outcome_columns, quantiles, target_places
 from evensplit.model.variables import Variables
 
 # A larger sample or model is slower, and moves an interval by a few percent of its width.
@@ -29,9 +24,8 @@ def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> f
     """
     rows = _sample_of_groups(units, np.random.default_rng([seed, 3]))
     sample, groups = variables.take(rows), np.unique(units.of_row[rows], return_inverse=True)[1]
-    targets = [quantiles(sample, place) for place in target_places(sample)]
-    targets = targets or [ranks / max(ranks.max(), 1) for ranks in sample.ranks]
-    outcomes = np.column_stack([commonest_labels(sample)[1], *targets]).astype(float)
+    ranks = [] if target_places(sample) else [it / max(it.max(), 1) for it in sample.ranks]
+    outcomes = np.column_stack([outcome_columns(sample), *ranks])
     if groups.max() < _FOLDS or not outcomes.var(axis=0).any():
         return 1.0
     if inputs := _inputs(sample):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
-from evensplit.diagnostics.stats.outcomes import quantiles
+from evensplit.model.outcomes import quantiles
 from evensplit.model.variables import MISSING, Variables
 
 _ROWS_PER_CELL = 10

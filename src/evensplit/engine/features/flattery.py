@@ -8,19 +8,17 @@ amount that grows with what the features explain and falls with the number of ro
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.engine.features.trades import bin_marks
 from evensplit.engine.units import count_units
-from evensplit.model.ranks import mid_ranks
+from evensplit.model.outcomes import outcome_columns, target_places
 from evensplit.model.variables import MISSING, Variables
 
 _HARMLESS_UNITS = 10_000
 """From here on, full balance takes under half a percent off an error, whatever is explained."""
 _LEAST_USEFUL = 0.2
 _BINS = 4
-_MOST_LABELS = 20
 _MOST_TERMS = 400
 _MOST_CELLS = 1_000_000
 
@@ -38,7 +36,7 @@ def feature_strength(variables: Variables) -> float:
 
 
 def without_features(variables: Variables) -> Variables:
-    kept = [number for number, column in enumerate(variables.columns) if column.is_target]
+    kept = target_places(variables)
     if len(kept) == len(variables.columns):
         return variables
     columns = [variables.columns[number] for number in kept]
@@ -56,7 +54,8 @@ def _explained(variables: Variables) -> float:
     n_free = terms.shape[1] - len(features)
     if terms.shape[1] > _MOST_TERMS or n_free > n_rows / 3:
         return 1
-    outcomes = _outcomes(variables)
+    outcomes = np.column_stack([outcome_columns(variables), *variables.ranks])
+    outcomes -= outcomes.mean(axis=0)
     sums = terms.T @ outcomes
     gram = (terms.T @ terms).toarray() + 1e-6 * np.eye(terms.shape[1])
     fitted = (sums * np.linalg.solve(gram, sums)).sum(axis=0)
@@ -65,15 +64,3 @@ def _explained(variables: Variables) -> float:
     adjusted, chance = 1 - (1 - best) * (n_rows - 1) / n_left, np.sqrt(2 * n_free) / n_left
     # Rounded, so that the order in which rows are summed cannot change the split.
     return round(float(adjusted - chance), 3)
-
-
-def _outcomes(variables: Variables) -> NDArray[np.float64]:
-    """Rows x outcomes, centred: the commonest labels, and the ranks of ordered targets."""
-    counts = variables.labels.counts.sign()
-    commonest = np.argsort(-counts.sum(axis=0), kind="stable")[:_MOST_LABELS]
-    outcomes = [counts[:, commonest].toarray(), *variables.ranks]
-    for column, codes in zip(variables.columns, variables.codes.T, strict=True):
-        if column.is_target:
-            outcomes.append(np.append(mid_ranks(column.sizes), 0.5).take(codes, mode="clip"))
-    stacked = np.column_stack(outcomes).astype(float)
-    return stacked - stacked.mean(axis=0)

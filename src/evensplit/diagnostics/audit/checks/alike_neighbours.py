@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evensplit.columns.parsing.coordinates import RANGES, axis_of
-from evensplit.columns.parsing.times import names_time
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
 from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.diagnostics.stats.neighbours import neighbourhoods
 from evensplit.errors import quoted
+from evensplit.model.column_names import names_timestamp
 from evensplit.model.variables import BinnedColumn
 
 LEAST_EFFECT = 0.03
@@ -50,7 +50,7 @@ def check(audited: AuditedSplit) -> Outcome:
 
 def _times(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
     for place, column in enumerate(columns):
-        is_named = column.kind == "number" and names_time(column.name)
+        is_named = column.kind == "number" and names_timestamp(column.name)
         if (column.kind == "date" or is_named) and not column.is_target:
             yield _Candidate("time", [place])
 

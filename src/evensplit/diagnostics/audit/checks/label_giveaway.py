@@ -10,13 +10,8 @@ from numpy.typing import NDArray
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
 from evensplit.diagnostics.audit.outcome import Observation, Outcome, Remedy
-from evensplit.diagnostics.stats.outcomes import (
-    commonest_labels,
-    feature_places,
-    quantiles,
-    target_places,
-)
 from evensplit.errors import first_few, quoted
+from evensplit.model.outcomes import commonest_labels, feature_places, quantiles, target_places
 from evensplit.model.variables import MISSING, Variables
 
 _ERRORS_LEFT, _DISTANCE_LEFT = 0.125, 0.08

@@ -1,4 +1,4 @@
-"""Labels and features of a sample as plain numbers, for the small models that diagnostics fit."""
+"""Labels and features of a sample as plain numbers, for the small models that judge a split."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,12 @@ def commonest_labels(variables: Variables) -> tuple[list[str], NDArray[np.bool_]
     has = variables.labels.counts.sign()
     chosen = np.argsort(-has.sum(axis=0), kind="stable")[:_MOST_LABELS]
     return [variables.labels.names[label] for label in chosen], has[:, chosen].toarray() > 0
+
+
+def outcome_columns(variables: Variables) -> NDArray[np.float64]:
+    """Rows x outcomes: the commonest labels as 0 or 1, and each target's quantiles."""
+    targets = [quantiles(variables, place) for place in target_places(variables)]
+    return np.column_stack([commonest_labels(variables)[1], *targets]).astype(float)
 
 
 def feature_places(variables: Variables) -> list[int]:
