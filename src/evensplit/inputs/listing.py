@@ -27,6 +27,7 @@ from evensplit.inputs.tables.formats import (
     holds_records,
     module_for,
 )
+from evensplit.inputs.tables.formats.json_text import is_other_json
 from evensplit.inputs.tables.table_file import TableFile
 from evensplit.inputs.urls import inside
 from evensplit.model.column_names import fold
@@ -155,7 +156,8 @@ def _tables(folder: Folder, entries: Entries, options: ReadOptions) -> list[Tabl
     files = [
         file
         for file in files
-        if format_of(file.name, file.options) != "coco" or not module_for(file).is_other_json(file)
+        if format_of(file.name, file.options) != "coco"
+        or not is_other_json(file, module_for(file).is_table)
     ]
     files = _without_stray_records(files)
     return [it for it in files if it.options.format or not _is_plain_text(it)] or files

@@ -13,13 +13,13 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evensplit.errors import InputError
 from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.file_limits import MAX_ROW_BYTES
 from evensplit.inputs.tables.routing import Target, route
+from evensplit.model.buffers import matches
 
 BLOCK_SIZE = 1 << 22
 STREAM_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
@@ -44,11 +44,8 @@ class Lines:
     def __getitem__(self, part: slice) -> "Lines":
         return Lines(self.text[part], self.numbers[part])
 
-    def matching(self, pattern: str) -> NDArray[np.bool_]:
-        return pc.match_substring_regex(self.text, pattern).to_numpy(zero_copy_only=False)
-
     def without(self, pattern: str) -> "Lines":
-        keep = ~self.matching(pattern)
+        keep = ~matches(self.text, pattern)
         return self if keep.all() else Lines(self.text.filter(keep), self.numbers[keep])
 
     def joined_from(self, is_start: NDArray[np.bool_]) -> "Lines":

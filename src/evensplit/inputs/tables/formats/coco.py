@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 from pydantic_core import from_json, to_json
 
-from evensplit.errors import InputError, some_of
+from evensplit.errors import some_of
 from evensplit.inputs.partition import HintedTable, Hints
 from evensplit.inputs.storage import StoredFile
-from evensplit.inputs.tables.formats.json_text import LARGEST_METADATA, parse_document, read_text
+from evensplit.inputs.tables.formats.json_text import parse_document, read_text
 from evensplit.inputs.tables.routing import Target, check_rows_exist
 from evensplit.inputs.tables.values import table_of_objects
 
@@ -27,8 +27,7 @@ Document = dict[str, Any]
 def _collector_paused() -> Iterator[None]:
     """Pause garbage collection, which takes longer than the parsing and finds nothing in JSON."""
     was_running = gc.isenabled()
-    if was_running:
-        gc.disable()
+    gc.disable()
     try:
         yield
     finally:
@@ -76,15 +75,7 @@ def _dump(document: Document) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-def is_other_json(file: StoredFile) -> bool:
-    """Whether this is surely not COCO. Large or broken files are left for `read` to judge."""
-    try:
-        return file.size <= LARGEST_METADATA and not _is_coco(parse_document(file))
-    except InputError:
-        return False
-
-
-def _is_coco(document: Any) -> bool:
+def is_table(document: Any) -> bool:
     return (
         isinstance(document, dict)
         and isinstance(document.get("images"), list)
@@ -94,7 +85,7 @@ def _is_coco(document: Any) -> bool:
 
 def _load(file: StoredFile) -> Document:
     document = parse_document(file)
-    if not _is_coco(document):
+    if not is_table(document):
         raise file.refusal(
             "this is not COCO, which has the lists `images` and `annotations`. "
             "A table is an array of objects. Save it so, or move the file out of the input."

@@ -31,6 +31,7 @@ from evensplit.inputs.tables.other_layouts import (
 )
 from evensplit.inputs.tables.routing import Target
 from evensplit.inputs.tables.totals import refuse_totals
+from evensplit.model.buffers import matches
 
 _QUOTE_ADVICE = "If quotes are plain text in this file, use --set load_args.quotechar=null."
 
@@ -134,11 +135,11 @@ def _join_quoted(file: StoredFile, dialect: Dialect, lines: Lines) -> tuple[Line
     """The whole rows, and the last row if its quote is still open."""
     if not dialect.quote or dialect.quote.encode() not in content(lines.text).to_pybytes():
         return lines, None
-    opens = lines.matching(dialect.open_pattern())
+    opens = matches(lines.text, dialect.open_pattern())
     if not opens.any():
         return lines, None
-    continued = Lines(pc.binary_replace_slice(lines.text, 0, 0, dialect.quote), lines.numbers)
-    stays_open = continued.matching(dialect.open_pattern())
+    continued = pc.binary_replace_slice(lines.text, 0, 0, dialect.quote)
+    stays_open = matches(continued, dialect.open_pattern())
     is_start, is_open = [], False
     for if_closed, if_open in zip(opens.tolist(), stays_open.tolist(), strict=True):
         is_start.append(not is_open)
@@ -146,7 +147,7 @@ def _join_quoted(file: StoredFile, dialect: Dialect, lines: Lines) -> tuple[Line
     rows = lines.joined_from(np.array(is_start))
     rows, unfinished = (rows[:-1], rows[-1:]) if is_open else (rows, None)
     # A stray quote would otherwise swallow every row up to the next one.
-    is_stray = opens[is_start][: len(rows)] & ~rows.matching(dialect.tidy_pattern())
+    is_stray = opens[is_start][: len(rows)] & ~matches(rows.text, dialect.tidy_pattern())
     if is_stray.any():
         raise file.refusal(
             f"a quote runs on into the next lines and ends inside a cell. {_QUOTE_ADVICE}",

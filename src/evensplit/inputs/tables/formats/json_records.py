@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evensplit.errors import InputError
 from evensplit.inputs.partition import HintedTable, Hints
 from evensplit.inputs.storage import StoredFile
-from evensplit.inputs.tables.formats.json_text import LARGEST_METADATA, parse_document, read_text
+from evensplit.inputs.tables.formats.json_text import parse_document, read_text
 from evensplit.inputs.tables.routing import Target, check_rows_exist
 from evensplit.inputs.tables.values import table_of_objects
 
@@ -28,14 +27,8 @@ def write(file: StoredFile, targets: Sequence[Target]) -> None:
         stream.write(f"[{','.join(map(spelt.__getitem__, rows))}{closing}".encode())
 
 
-def is_other_json(file: StoredFile) -> bool:
-    """Whether this lists no records, as a file of class names. `read` judges a broken one."""
-    try:
-        return file.size <= LARGEST_METADATA and not any(
-            isinstance(item, dict) for item in parse_document(file)
-        )
-    except InputError:
-        return False
+def is_table(document: list) -> bool:
+    return any(isinstance(item, dict) for item in document)
 
 
 def _records(file: StoredFile) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Files that are one JSON document: COCO, or an array of records."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,8 +10,7 @@ from evensplit.inputs.tables.file_limits import MAX_NESTING
 from evensplit.inputs.tables.lines import STREAM_ERRORS, encoding_of, undecodable
 from evensplit.inputs.tables.values import parse_json
 
-LARGEST_METADATA = 1 << 20
-
+_LARGEST_METADATA = 1 << 20
 _SPACE_AND_BYTE_ORDER_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _HEAD = 4096
 
@@ -19,6 +19,13 @@ def is_array(file: StoredFile) -> bool:
     """By its first character. A file that cannot be opened is left for its reader to refuse."""
     with suppress(InputError, *STREAM_ERRORS), file.open() as stream:
         return stream.read(_HEAD).lstrip(_SPACE_AND_BYTE_ORDER_MARKS).startswith(b"[")
+    return False
+
+
+def is_other_json(file: StoredFile, is_table: Callable[[Any], bool]) -> bool:
+    """Whether this is surely no table. Large or broken files are left for their reader to judge."""
+    with suppress(InputError):
+        return file.size <= _LARGEST_METADATA and not is_table(parse_document(file))
     return False
 
 
