@@ -1,27 +1,29 @@
 """Real `evensplit run` processes. *Growth:* half of a set, in its own order, and then ten equal
 batches, a run after each; the score is size error / labels off / empty cells of the last published
-files. *Kills:* a run that adds a batch gets SIGKILL at 50 evenly spread moments, each time on a new
-copy of the output folder, which is then read and run again. *Dask:* a million rows on a scheduler
-with two workers, one of which is killed once the first digest is written.
+files. *Kills:* a run that adds a tenth to 1.1 million rows gets SIGKILL 50 times, each time on a new
+copy of the output folder, which is then read and run again. Thirty kills are spread evenly over the
+run. Twenty are spread over its last step, from when it starts to publish until it ends.
 """
 
 import shutil
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from scipy.sparse import csr_array, load_npz
 
-from benchmarks.cluster import dask_cluster
 from benchmarks.harness import markdown_table
 from benchmarks.processes import BIN, measured
 from benchmarks.scale import SUBSETS, write_input
 from benchmarks.scoring import score
 
-KILLS = 50
+KILLS, KILLS_WHILE_PUBLISHING = 50, 20
 
 
 def command(folder: Path, *options: str, out: str = "out") -> list[object]:
@@ -65,44 +67,53 @@ def growth(labels: csr_array, groups: np.ndarray | None) -> list[object]:
 
 
 def kills(folder: Path) -> str:
-    write_input(folder / "in", 100_000, 10)
+    write_input(folder / "in", 1_210_000, 11)
     held_back = (folder / "in/0009.parquet").rename(folder / "held_back")
     measured(*command(folder, "--labels", "tags", out="first"))
     held_back.rename(folder / "in/0009.parquet")
-    again, out = command(folder, "--labels", "tags"), folder / "out"
-    shutil.copytree(folder / "first", out, symlinks=True)
-    old, seconds, new = published(out), measured(*again).seconds, published(out)
-    outcomes = {"old": 0, "new": 0, "mixed": 0, "recovered": 0}
-    for delay in np.linspace(0.02, 1, KILLS) * seconds:
-        shutil.rmtree(out)
+    again, out = command(folder, "--labels", "tags", "-v"), folder / "out"
+
+    def start() -> subprocess.Popen[str]:
+        shutil.rmtree(out, ignore_errors=True)
         shutil.copytree(folder / "first", out, symlinks=True)
-        with subprocess.Popen(again, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
+        return subprocess.Popen(again, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+    def await_publishing(job: subprocess.Popen[str]) -> float:
+        assert any("Running node: publish" in line for line in job.stdout)
+        return time.perf_counter()
+
+    with start() as job:
+        started, publishing = time.perf_counter(), await_publishing(job)
+        job.communicate()
+    ended, old, new = time.perf_counter(), _subsets(folder / "first"), _subsets(out)
+    early = np.linspace(0.02, 1, KILLS - KILLS_WHILE_PUBLISHING) * (publishing - started)
+    late = np.linspace(0, 1, KILLS_WHILE_PUBLISHING) ** 2 * (ended - publishing)
+    left, recovered = Counter(), 0
+    for number, delay in enumerate([*early, *late]):
+        with start() as job:
+            if is_late := number >= len(early):
+                await_publishing(job)
             time.sleep(delay)
             job.kill()
-        found = published(out)
-        outcomes["old" if found.equals(old) else "new" if found.equals(new) else "mixed"] += 1
+        found = _subsets(out)
+        left[is_late, "old" if found == old else "new" if found == new else "mixed"] += 1
         measured(*again)
-        outcomes["recovered"] += published(out).equals(new)
+        recovered += _subsets(out) == new
+    told = [
+        f"{left[is_late, 'old']} left the old run, {left[is_late, 'new']} the new one and "
+        f"{left[is_late, 'mixed']} anything else"
+        for is_late in (False, True)
+    ]
     return (
-        f"Of {KILLS} kills, {outcomes['old']} left the old run, {outcomes['new']} the new one and "
-        f"{outcomes['mixed']} anything else. "
-        f"The next run gave the right split {outcomes['recovered']} times."
+        f"Of the kills before publishing, {told[0]}. Of those during it, {told[1]}. "
+        f"The next run gave the right split {recovered} times of {KILLS}."
     )
 
 
-def on_dask(folder: Path) -> str:
-    write_input(folder / "in", 1_000_000, 20)
-    measured(*command(folder, "--labels", "tags", out="local"))
-    with dask_cluster(folder) as (address, workers):
-        on_cluster = command(folder, "--labels", "tags", "--scheduler", address)
-        with subprocess.Popen(
-            on_cluster, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as job:
-            while job.poll() is None and not any(folder.glob("out/runs/*/intermediate/digests/*")):
-                time.sleep(0.01)
-            workers[0].kill()
-    differing = int((published(folder / "out") != published(folder / "local")).sum())
-    return f"On Dask, {differing} rows got another subset than on local threads."
+def _subsets(out: Path) -> list[pa.Table]:
+    """Each subset's keys, from the files that CURRENT names."""
+    run = out / "runs" / (out / "CURRENT").read_text().strip()
+    return [pq.read_table(run / subset, columns=["key"]) for subset in SUBSETS]
 
 
 def run(data: Path | None) -> str:
@@ -112,6 +123,6 @@ def run(data: Path | None) -> str:
         groups = np.loadtxt(patients, dtype=int) if patients.exists() else None
         labels = csr_array(load_npz(data / f"labels/{name}.npz"))
         lines.append([name + (" by patient" if patients.exists() else ""), *growth(labels, groups)])
-    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        notes = f"{kills(Path(first))} {on_dask(Path(second))}"
+    with tempfile.TemporaryDirectory() as scratch:
+        notes = kills(Path(scratch))
     return f"{markdown_table(['set', 'rows moved', 'score at the end'], lines)}\n\n{notes}"

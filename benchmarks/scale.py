@@ -142,6 +142,6 @@ def _bytes_per_row(folder: Path, n_rows: int, job: Finished) -> str:
 
     return (
         f"At {n_rows:,} rows the job peaks at {job.peak_bytes / n_rows:.0f} bytes of memory a row. "
-        f"On disk a row takes {stored('intermediate/digests/*'):.0f} bytes in the digests and "
+        f"On disk a row takes {stored('intermediate/counts/*'):.0f} bytes in what reruns use, and "
         f"{stored('assignments.parquet/*'):.0f} in the ledger."
     )

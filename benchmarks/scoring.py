@@ -27,14 +27,21 @@ class Score(NamedTuple):
 def score(labels: Any, assignment: NDArray, fractions: Sequence[float]) -> Score:
     matrix = sparse.csr_array(labels, dtype=np.int64)
     counts = count_labels(matrix, assignment, len(fractions))
-    has_enough_rows = matrix.sign().sum(axis=0) >= len(fractions)
+    sizes, holders = np.bincount(assignment, minlength=len(fractions)), matrix.sign().sum(axis=0)
+    excess = _pair_excess(matrix.sign(), assignment, fractions)
+    return Score(*score_counts(sizes, counts, fractions, holders), excess)
+
+
+def score_counts(
+    sizes: NDArray, counts: NDArray, fractions: Sequence[float], holders: NDArray | None = None
+) -> tuple[int, int, int]:
+    """A score's first three parts. `holders` are the rows with each label, if counts exceed 1."""
+    has_enough_rows = (counts.sum(axis=0) if holders is None else holders) >= len(fractions)
     low, high = allowed_counts(counts.sum(axis=0), fractions, has_enough_rows)
-    sizes = np.bincount(assignment, minlength=len(fractions))[:, None]
-    return Score(
-        size_error=int(_beyond_shares(sizes, fractions).max()),
-        labels_off=int(np.any((counts < low) | (counts > high), axis=0).sum()),
-        empty_cells=int(np.count_nonzero(counts[:, has_enough_rows] == 0)),
-        pair_excess=_pair_excess(matrix.sign(), assignment, fractions),
+    return (
+        int(_beyond_shares(sizes[:, None], fractions).max()),
+        int(np.any((counts < low) | (counts > high), axis=0).sum()),
+        int(np.count_nonzero(counts[:, has_enough_rows] == 0)),
     )
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from benchmarks.harness import markdown_table
 from benchmarks.processes import BIN, Finished, measured
-from benchmarks.whole_job import write_input
 
 FILES = "Parquet files"
 ENTRIES = {

@@ -79,10 +79,7 @@ def merge_partitions(
     key = next(iter(_take(stack, requests, "key").values()), None)
     groups = named_groups(stack, requests)
     subsets = [unify(names).to_arrow() for names in _take(stack, requests, "subset").values()]
-    _require_axis(options)
-    timeline = _read_times(stack, options)
-    axes = place_columns(list(stack.names.values()), options, "the data")
-    places = _read_places(stack, axes, options.block)
+    timeline, axes, places = read_axes(stack, options)
 
     requests = guess_labels(stack, requests, is_rerun=known is not None)
     finds_groups = options.groups is None
@@ -90,7 +87,7 @@ def merge_partitions(
     keys = None if key is None else _join_keys(key, stack)
     repeats, (key_order, equal_keys) = side_by_side(
         len(stack.contents),
-        partial(find_repeats, ids.contents, whole and whole.census.of_rows(ids.numbering)),
+        partial(find_repeats, ids.contents, whole.census.of_rows(ids.numbering) if whole else None),
         lambda: (None, None) if keys is None else order_keys(keys),
     )
     if finds_groups:
@@ -158,6 +155,15 @@ def _join_keys(pieces: Sequence[pa.Array], stack: Stack) -> pa.ChunkedArray:
         joined.append(plain(piece))
         start += len(piece)
     return pa.chunked_array(joined)
+
+
+def read_axes(
+    stack: Stack, options: ColumnOptions
+) -> tuple[Timeline | None, list[str], Places | None]:
+    """The rows' times, the names of their coordinates, and their places, as far as asked for."""
+    _require_axis(options)
+    axes = place_columns(list(stack.names.values()), options, "the data")
+    return _read_times(stack, options), axes, _read_places(stack, axes, options.block)
 
 
 def _read_times(stack: Stack, options: ColumnOptions) -> Timeline | None:

@@ -128,7 +128,7 @@ def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Ar
 
 
 def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
-    """A digest's arrays for one sketch. An id column stored as a category stands in for its own."""
+    """A digest's arrays for one sketch. If it kept no raw ids, its category column serves."""
     kind, identity = kind_and_identity(name)
     if name in digest.schema.names:
         return digest[name].chunks

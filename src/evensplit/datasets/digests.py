@@ -43,8 +43,8 @@ class DigestsDataset(StoredDataset):
         run_each(partial(_store, self._shelf), reductions, self._workers, "Reading partitions")
         for name, stored in data.items():
             if isinstance(stored, StoredDigest):
-                places = (shelf.url_of(digest_name(name)) for shelf in (stored.shelf, self._shelf))
-                share_file(*places, self._credentials)
+                file = digest_name(name)
+                share_file(stored.shelf.url_of(file), self._shelf.url_of(file), self._credentials)
 
 
 def _store(shelf: Shelf, reduction: Reduction) -> None:

@@ -77,7 +77,6 @@ class Periods:
     assignment: NDArray[np.int16]
     sizes: NDArray[np.int64]
     set_aside: list[SetAside]
-    gaps: list[Gap]
     cuts: Cuts
 
 
@@ -97,13 +96,13 @@ def divide_by_time(
     timeline: Timeline, units: NDArray | None, plan: SplitOptions, past: Past | None
 ) -> Periods:
     floor = past.cuts if past else ()
-    _require_order(timeline, plan.names, floor)
-    made = _cut_at(find_cuts(timeline, plan.shares, units, floor), timeline, units, plan, past)
+    require_order(timeline, plan.names, floor)
+    made = cut_at(find_cuts(timeline, plan.shares, units, floor), timeline, units, plan, past)
     targets = np.array(plan.shares) * len(timeline.times)
     if past and not timeline.cuts and (fill := (made.sizes / targets)[1:].min()) < 0.5:
         # The newest rows repeat what is published, so keep the older rows held out in their place.
         cuts = cuts_from_the_end(timeline, targets, floor, _onsets(timeline, units, past))
-        refilled = _cut_at(cuts, timeline, units, plan, past)
+        refilled = cut_at(cuts, timeline, units, plan, past)
         return refilled if (refilled.sizes / targets)[1:].min() > fill else made
     return made
 
@@ -117,7 +116,7 @@ def _onsets(timeline: Timeline, units: NDArray | None, past: Past) -> NDArray:
     return least_of_unit(onsets, units)
 
 
-def _cut_at(
+def cut_at(
     cuts: Cuts, timeline: Timeline, units: NDArray | None, plan: SplitOptions, past: Past | None
 ) -> Periods:
     assignment = periods_of(timeline.times, cuts)
@@ -128,9 +127,19 @@ def _cut_at(
             assignment[rows] = SET_ASIDE
     sizes = np.bincount(assignment[assignment != SET_ASIDE], minlength=len(plan.names))
     if not (past or sizes.all()):
-        raise _empty_subset(timeline, cuts, plan.names, int(sizes.argmin()))
-    gaps = [] if timeline.cuts else list(_size_gaps(sizes, plan, len(assignment)))
-    return Periods(assignment, sizes, set_aside, gaps, cuts)
+        raise empty_subset_error(timeline, cuts, plan.names, int(sizes.argmin()))
+    return Periods(assignment, sizes, set_aside, cuts)
+
+
+def judge_periods(
+    timeline: Timeline, plan: SplitOptions, sizes: NDArray, n_rows: int
+) -> tuple[SplitOptions, list[Gap]]:
+    """The plan that was applied, and how the subsets' `sizes` miss it."""
+    if not timeline.cuts:
+        return plan, list(_size_gaps(sizes, plan, n_rows))
+    shares = np.maximum(sizes, 1) / np.maximum(sizes, 1).sum()  # The fractions only gave names.
+    fractions = dict(zip(plan.names, shares.tolist(), strict=True))
+    return plan.model_copy(update={"fractions": fractions}), []
 
 
 def _exclusions(
@@ -151,7 +160,7 @@ def _between(own: NDArray, other: NDArray, plan: SplitOptions) -> Sequence[str]:
     return pairs[np.minimum(own, other), np.maximum(own, other)].tolist()
 
 
-def _require_order(timeline: Timeline, names: Sequence[str], floor: Cuts) -> None:
+def require_order(timeline: Timeline, names: Sequence[str], floor: Cuts) -> None:
     if TRAIN in names[1:]:
         raise InputError(
             f"With time, the subsets follow each other in the order of the fractions, which is "
@@ -172,14 +181,16 @@ def _require_order(timeline: Timeline, names: Sequence[str], floor: Cuts) -> Non
             )
 
 
-def _empty_subset(timeline: Timeline, cuts: Cuts, names: Sequence[str], subset: int) -> InputError:
+def empty_subset_error(
+    timeline: Timeline, cuts: Cuts, names: Sequence[str], subset: int
+) -> InputError:
     is_its_time = (periods_of(timeline.times, cuts) == subset) & ~in_gap(timeline, cuts)
     if is_its_time.any():
         return InputError(
             f"{names[subset]} would have no rows, since each of its rows {Reason.LINKED_EARLIER}. "
             "To score the future of groups that are known, leave out groups (--groups)."
         )
-    first, last = map(timeline.spell, timeline.ordered[[0, -1]])
+    first, last = map(timeline.spell, (timeline.ordered[0], timeline.ordered[-1]))
     return InputError(
         f"{names[subset]} would have no rows: {timeline.column!r} runs from {first} to {last}, "
         f"and the cuts are at {some_of([timeline.spell(cut) for cut in cuts])}. "

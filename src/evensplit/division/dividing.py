@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evensplit.division.by_place import require_enough_blocks, rows_in_gap
-from evensplit.division.by_time import divide_by_time
+from evensplit.division.by_time import divide_by_time, judge_periods
 from evensplit.division.known_ids import with_ids_in_train
 from evensplit.division.pins import Pins
 from evensplit.division.set_aside import SET_ASIDE, SetAside, rows_left
@@ -87,8 +87,5 @@ def _by_time(table: CompactTable, links: Links, options: SplitOptions, pins: Pin
         )
     plan = options.for_total(len(timeline.times))
     made = divide_by_time(timeline, links.units, plan, pins.past)
-    if timeline.cuts:  # Then the fractions only name the subsets.
-        shares = np.maximum(made.sizes, 1) / np.maximum(made.sizes, 1).sum()
-        fractions = dict(zip(plan.names, shares.tolist(), strict=True))
-        plan = plan.model_copy(update={"fractions": fractions})
-    return Division(made.assignment, made.set_aside, made.gaps, plan, made.cuts)
+    plan, gaps = judge_periods(timeline, plan, made.sizes, len(timeline.times))
+    return Division(made.assignment, made.set_aside, gaps, plan, made.cuts)

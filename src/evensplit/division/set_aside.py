@@ -43,13 +43,34 @@ def list_set_aside(
 ) -> pd.DataFrame:
     """A table of the rows set aside, with each one's file, row number, key, groups and reason."""
     rows = np.concatenate([np.empty(0, np.intp), *(some.rows for some in set_aside)])
-    partitions, numbers = table.locate(rows)
+    return _listed(
+        set_aside, rows, table.locate(rows), keys, _name_groups(rows, links, table.n_rows)
+    )
+
+
+def list_in_partition(
+    set_aside: Sequence[SetAside], name: str, keys: pa.ChunkedArray
+) -> pd.DataFrame:
+    """The same for one partition, whose rows have no groups."""
+    rows = np.concatenate([some.rows for some in set_aside])
+    no_groups = pa.repeat(pa.scalar("", TEXT), len(rows))
+    return _listed(set_aside, rows, ([name] * len(rows), rows + 1), keys, no_groups)
+
+
+def _listed(
+    set_aside: Sequence[SetAside],
+    rows: NDArray[np.intp],
+    places: tuple[list[str], NDArray],
+    keys: pa.ChunkedArray,
+    groups: pa.Array,
+) -> pd.DataFrame:
+    partitions, numbers = places
     reasons = np.array([str(some.reason) for some in set_aside], dtype=object)
     columns = {
         "partition": pa.array(partitions, TEXT),
         "row": numbers,
         "key": keys.take(rows) if len(rows) else keys[:0],  # `take` concatenates all chunks.
-        "groups": _name_groups(rows, links, table.n_rows),
+        "groups": groups,
         "subsets": pa.array(chain(*(some.subsets for some in set_aside)), TEXT),
         "reason": pa.array(reasons.repeat([len(some.rows) for some in set_aside]), TEXT),
     }

@@ -54,7 +54,7 @@ class Aims(NamedTuple):
     low: NDArray[np.float64]
     high: NDArray[np.float64]
     required: NDArray[np.bool_]
-    """The cells that should not stay empty."""
+    """Marks each stratum and subset that should get at least one row."""
     squares: NDArray[np.float64]
     """Per stratum, the sum of the units' squared amounts."""
     by_size: NDArray[np.float64]

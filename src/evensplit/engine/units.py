@@ -57,9 +57,13 @@ def count_rows(
     labels: csr_array, subsets: NDArray, n_subsets: int, repeats: NDArray | None = None
 ) -> Counts:
     """Count rows and labels by subset, leaving out the rows whose subset is negative."""
-    arrays = labels.indptr, labels.indices, labels.data, subsets, () if repeats is None else repeats
-    counts = Counts.none(labels.shape[1], n_subsets)
-    _count(*map(as_int32, arrays), counts.sizes, counts.amounts, counts.holders)
+    starts, numbers, values = map(as_int32, (labels.indptr, labels.indices, labels.data))
+    weights, counts = (
+        np.empty(0) if repeats is None else repeats,
+        Counts.none(labels.shape[1], n_subsets),
+    )
+    totals = counts.sizes, counts.amounts, counts.holders
+    _count(starts, numbers, values, as_int32(subsets), as_int32(weights), *totals)
     return counts
 
 

@@ -1,6 +1,5 @@
 """Joins the partitions' digests into the central table: all rows, or of a long table a few."""
 
-import hashlib
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +8,7 @@ from operator import call, methodcaller
 from evensplit.history.long_tables import survey
 from evensplit.history.long_tables.sampling import Input
 from evensplit.history.long_tables.survey import NeedsAllRowsError, Survey, Surveyor
-from evensplit.history.long_tables.work import Work
+from evensplit.history.long_tables.work import Work, short_hash
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.names import CACHE, KEPT, SCRATCH
 from evensplit.history.store.published import PublishedRun
@@ -59,7 +58,7 @@ def join_digests(
         if bound_by and was_long(bound_by):
             shelf = replace(shelf, earlier=bound_by.folder.url(CACHE))
         signatures = {
-            name: hashlib.sha256(repr((name, checksum, sources.reading)).encode()).hexdigest()[:24]
+            name: short_hash(name, checksum, sources.reading)
             for name, checksum in sources.checksums.items()
         }
         work, source = Work(shelf, workers, n_rows), Input(digests, columns)

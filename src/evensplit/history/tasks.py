@@ -28,7 +28,7 @@ class Reduction:
     earlier: Callable[[], pa.Table] | None = None
     """Loads the partition's previous digest, so that known images are not decoded again."""
     fixed: FixedFile | None = None
-    """Read it as a file of a fixed subset, whose columns may differ from the others'."""
+    """The fixed subset's file that this is, if any. Its columns may differ from the input's."""
     origin: Partition | None = None
     """For a written subset: the input file, against which its relative paths resolve."""
 

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from evensplit.links.link_kind import LinkKind, LinkWords
 from evensplit.links.link_sets import LinkSet
+from evensplit.model.buffers import TEXT
 from evensplit.model.compact import CompactTable
-from evensplit.model.places import block_names, block_numbers
+from evensplit.model.places import PlaceRule, Places, block_names, block_numbers
 from evensplit.options.columns import ColumnOptions
 
 
@@ -18,6 +21,13 @@ class BlockLinks(LinkKind):
 
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
         if (rule := table.schema.place) and table.places is not None:
-            codes, numbers = pd.factorize(block_numbers(table.places, rule.block))
-            names = block_names(np.asarray(numbers), rule.block, rule.is_planar)
-            yield LinkSet("block", rule.columns, codes.astype(np.int32), ids=names)
+            codes, names = block_ids(table.places, rule)
+            yield LinkSet("block", rule.columns, codes, ids=names)
+
+
+def block_ids(places: Places, rule: PlaceRule) -> tuple[NDArray[np.int32], pa.Array]:
+    """Each row's block number, and the blocks' names."""
+    codes, numbers = pd.factorize(block_numbers(places, rule.block))
+    return codes.astype(np.int32), block_names(
+        np.asarray(numbers), rule.block, rule.is_planar
+    ).cast(TEXT)

@@ -92,7 +92,9 @@ class Totals:
     groups: list[Frequencies]
     """For each subset, the sizes of its groups. A row with no links is a group of one."""
     quotas: tuple[NDArray, ...]
-    """The targets that the engine had, as the fields of `Quotas`."""
+    """The targets that the engine had, as the fields of `Quotas`. Empty for a split by time."""
+    spans: list[NDArray[np.float64]]
+    """For each subset of a split by time: the first and last times of its partitions."""
 
     @property
     def all_groups(self) -> Frequencies:

@@ -30,7 +30,7 @@ class Timeline:
     def ordered(self) -> NDArray[np.float64]:
         return np.sort(self.times)
 
-    def take(self, rows: NDArray) -> "Timeline":
+    def take(self, rows: NDArray | slice) -> "Timeline":
         return replace(self, times=self.times[rows])
 
     def gap_start(self, cut: float) -> float:

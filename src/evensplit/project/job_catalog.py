@@ -13,7 +13,7 @@ from evensplit.datasets.partitions import InputDataset
 from evensplit.errors import InputError, some_of
 from evensplit.history.ledger.binding_settings import fill_in_settings
 from evensplit.history.store.manifest import Manifest
-from evensplit.history.store.names import LINK
+from evensplit.history.store.names import CACHE, LINK
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder
 from evensplit.pipelines.split.pipeline import SUBSETS
@@ -139,10 +139,9 @@ class JobCatalog:
 
     def _owner(self, file: str) -> str | None:
         """The innermost dataset that holds the file."""
-        holders = (
-            name for name, at in self._places.items() if not at or f"{file}/".startswith(f"{at}/")
-        )
-        return max(holders, key=lambda name: len(self._places[name]), default=None)
+        places = self._places | {f"{self._scope.prefix}shelf": CACHE}
+        holders = (name for name, at in places.items() if not at or f"{file}/".startswith(f"{at}/"))
+        return max(holders, key=lambda name: len(places[name]), default=None)
 
 
 def replace_dataset(catalog: Any, name: str, dataset: AbstractDataset) -> None:

@@ -14,6 +14,7 @@ from jinja2.bccache import Bucket
 from pydantic_core import to_json
 
 from evensplit.diagnostics.results import Audit, ratio_name
+from evensplit.diagnostics.stats.precision import points
 from evensplit.report import shortlists, words
 from evensplit.report.charts import balance, maps, ratios, shapes, shifts, time_lines
 from evensplit.report.charts.style import Chart, subset_colours
@@ -62,7 +63,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(words=words, ratio_name=ratio_name, shortlists=shortlists)
+    environment.globals.update(
+        words=words, points=points, ratio_name=ratio_name, shortlists=shortlists
+    )
     environment.globals.update(
         balance=balance, maps=maps, time_lines=time_lines, ratios=ratios, shifts=shifts
     )

@@ -41,16 +41,6 @@ MOVEMENT = ["kind", "statistic", "category", "in_reference", "in_subset"]
 NO_VALUE = "\N{EN DASH}"
 
 
-def points(width: float) -> str:
-    """Half an interval's width, in percentage points, rounded up as in the advice.
-
-    >>> points(0.101)
-    '± 5.1 points'
-    """
-    step = 1 if width >= 0.2 else 0.1
-    return f"± {np.ceil(50 * width / step) * step:.3g} points"
-
-
 def score(value: float, missing: str = NO_VALUE) -> str:
     """Format a score with three decimals: more if it is tiny, and none if it is large."""
     if math.isnan(value):

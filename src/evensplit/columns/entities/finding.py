@@ -117,7 +117,10 @@ def _are_codes(cells: pa.Array) -> bool:
 
 
 def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
-    """The many steps of a few subjects make a key with them, but it is the subjects' key."""
+    """The signs that a column names entities.
+
+    A step number makes a key with the subject column, but that is evidence for the subjects only.
+    """
     signs = sample.signs(column)
     partner = signs.partner
     has_own = signs.constant or signs.alike or signs.runs > 0.7

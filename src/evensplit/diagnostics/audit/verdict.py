@@ -28,6 +28,7 @@ from evensplit.engine.quotas import Quotas, find_quotas
 from evensplit.errors import InputError, counted, some_of
 from evensplit.links.link_sets import Links
 from evensplit.model.compact import CompactTable
+from evensplit.model.counts import Counts
 from evensplit.model.variables import MISSING
 from evensplit.options.audit import CHECKS, AuditOptions
 from evensplit.options.split import MAX_SUBSETS, TRAIN, SplitOptions
@@ -66,15 +67,13 @@ def audit_split(
     reference = names.index(TRAIN) if TRAIN in names else int(sizes.argmax())
     split = count_split(table.variables, assignment, names, reference, options, table.key_order)
     if totals := made.totals:
-        split, quotas, counts = (
-            with_label_shares(split, totals.counts),
-            Quotas(*totals.quotas),
-            totals.counts,
-        )
+        split, counts = with_label_shares(split, totals.counts), totals.counts
         n_groups = np.array([it.n_values for it in totals.groups])
     else:
-        quotas, counts = _quotas(table, made.options, sizes), count_labels(split)
-        n_groups = bincount(split.subset_of_piece, None, len(names))
+        counts, n_groups = count_labels(split), bincount(split.subset_of_piece, None, len(names))
+    quotas = (
+        Quotas(*totals.quotas) if totals and totals.quotas else _quotas(table, made.options, counts)
+    )
     threads = workers.threads if workers else None
     audited = AuditedSplit(
         table, links, split, origin is not None, made, quotas, threads, counts, n_groups
@@ -82,7 +81,7 @@ def audit_split(
     return _gather(audited, [check(audited) for check in _CHECKS])
 
 
-def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
+def _quotas(table: CompactTable, plan: SplitOptions, counts: Counts) -> Quotas:
     """The target sizes and label counts.
 
     Splits by time or with a gap, and fixed subsets, have no targets, so they get ones that always
@@ -91,7 +90,7 @@ def _quotas(table: CompactTable, plan: SplitOptions, sizes: NDArray) -> Quotas:
     fixed = table.fixed_subsets
     if table.schema.promises_shares and not fixed:
         return find_quotas(table.variables, plan)
-    totals = table.variables.labels.counts.sum(axis=0, dtype=np.int64)
+    sizes, totals = counts.sizes, counts.amounts.sum(axis=1)
     most = np.repeat(totals[:, None], len(sizes), axis=1)
     none = np.zeros_like(most)
     quotas = Quotas(sizes.copy(), sizes.copy(), none, most, none > 0)

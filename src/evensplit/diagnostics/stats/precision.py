@@ -35,3 +35,13 @@ def recall_readings(examples: NDArray, unit: str) -> NDArray[np.object_]:
         for count, low, high in zip(distinct, *score_interval(distinct), strict=True)
     ]
     return np.array(readings, dtype=object)[places]
+
+
+def points(width: float) -> str:
+    """Half an interval, in percentage points. Rounded up, so a miss never reads as the limit.
+
+    >>> points(0.101)
+    '± 5.1 points'
+    """
+    step = 1 if width >= 0.2 else 0.1
+    return f"± {np.ceil(50 * width / step) * step:.3g} points"

@@ -93,7 +93,7 @@ class Sides:
 
     units: SamplingUnits
     held: NDArray[np.bool_]
-    """A mask over the units, as is `reference`."""
+    """Marks the units in the hold-out. `reference` marks those that it is compared with."""
     reference: NDArray[np.bool_]
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from evensplit.diagnostics.results import Limit, ratio_name
-from evensplit.diagnostics.stats.precision import TYPICAL_SCORE
+from evensplit.diagnostics.stats.precision import TYPICAL_SCORE, points
 from evensplit.diagnostics.sweep.in_use import SplitInUse, fold_fractions
 from evensplit.diagnostics.sweep.ratio_limits import Supply
 from evensplit.diagnostics.sweep.trials import Ratio
@@ -126,7 +126,7 @@ class Wording:
             return
         yield f"These {count} folds are enough: {pooled}, {_interval(own['interval_width'])}."
         if (width := supply.width_on(1 / count)) > self.options.max_interval_width:
-            yield f"On one fold alone it is {_points(width)}, so pool their predictions."
+            yield f"On one fold alone it is {points(width)}, so pool their predictions."
         if not own["divergence_ok"]:
             yield f"In a single fold, {self._reason('divergence', own)}."
             if best:
@@ -169,10 +169,4 @@ class Wording:
 
 
 def _interval(width: float) -> str:
-    return f"an accuracy near {TYPICAL_SCORE:.0%} is known to {_points(width)}"
-
-
-def _points(width: float) -> str:
-    """Half the interval, in percentage points. Rounded up, so a miss never reads as the limit."""
-    step = 1 if width >= 0.2 else 0.1
-    return f"± {math.ceil(50 * width / step) * step:.3g} points"
+    return f"an accuracy near {TYPICAL_SCORE:.0%} is known to {points(width)}"

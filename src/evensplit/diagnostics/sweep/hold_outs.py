@@ -58,7 +58,7 @@ class HoldOuts:
             sizes = np.bincount(self.units.of_row[assignment == subset])
             held = Frequencies.of(sizes[sizes > 0])
         else:
-            held = Frequencies.of_distinct(np.count_nonzero(assignment == subset))
+            held = Frequencies.of_distinct(int(np.count_nonzero(assignment == subset)))
         return self._discounted(
             held.n_rows, held.n_values, 1 + 2 * held.n_pairs / max(held.n_rows, 1)
         )

@@ -64,7 +64,7 @@ def sweep_ratios(
     possible = [ratio for ratio in ratios if len(ratio) <= units.count]
     if timeline:
         counts = count_cuts(timeline, variables.units, bins, possible, in_use)
-        possible, supply = list(counts), _after_cuts(supply, counts, bins, totals, in_use)
+        possible, supply = list(counts), _after_cuts(supply, counts, bins, in_use)
     notes = _notes(bins, bins.varies(totals), ratios, possible)
 
     # Chance differences shrink with the root of the number of groups.
@@ -163,12 +163,16 @@ def _after_cuts(
     supply: Supply,
     counts: dict[Ratio, NDArray],
     bins: Bins,
-    totals: NDArray,
     in_use: SplitInUse | None,
 ) -> Supply:
     """Add each cut's real label counts to `supply`, since labels are not spread evenly in time."""
-    varies = bins.varies(totals)[: bins.n_labels]
-    fewest = {ratio: bins.label_rows(own[1:]).min(axis=0)[varies] for ratio, own in counts.items()}
+    varies, whole = np.isin(bins.names[: bins.n_labels], supply.labels), supply.hold_outs.whole
+    scale = supply.hold_outs.groups.n_rows // supply.hold_outs.units.n_rows
+    fewest = {
+        ratio: scale * bins.label_rows(own[1:]).min(axis=0)[varies] for ratio, own in counts.items()
+    }
+    if whole and in_use and in_use.ratio in fewest:
+        fewest[in_use.ratio] = whole.counts.holders[varies, 1:].min(axis=1)
     by_share = {min(ratio[1:]): rows for ratio, rows in fewest.items()}
     if in_use and in_use.ratio in fewest and not in_use.are_folds:
         by_share[in_use.tested] = fewest[in_use.ratio]

@@ -1,4 +1,4 @@
-"""Balances each feature's distribution by trading units of one profile, so labels stay as they are.
+"""Balances the features by swapping rows or groups that have the same labels.
 
 The cost is a sum over columns, each seen alone. Pairing rows that are near in all columns at once
 would put a close neighbour of every held-out row in train, and so flatter a model's score.

@@ -24,7 +24,7 @@ def row_keys(table: CompactTable) -> pa.ChunkedArray:
 
 
 def content_keys(contents: NDArray[np.uint64], occurrence: NDArray) -> pa.ChunkedArray:
-    digits = binascii.hexlify(contents.astype(">u8", order="C"))
+    digits = binascii.hexlify(contents.astype(">u8", order="C").data)
     ends = pa.py_buffer(np.arange(len(contents) + 1) * 32)
     hashes = pa.Array.from_buffers(TEXT, len(contents), [None, ends, pa.py_buffer(digits)])
     numbers = pa.array(occurrence).cast(TEXT)

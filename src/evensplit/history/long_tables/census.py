@@ -1,6 +1,5 @@
 """Counts how often keys, ids and whole rows repeat in a long table."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from evensplit.columns.reduction import HASHES
 from evensplit.columns.stacking import stack_digests
 from evensplit.history.long_tables.hashes import in_order, run_lengths, run_starts
 from evensplit.history.long_tables.sampling import Input, identity_hashes
-from evensplit.history.long_tables.work import Piece, Work, joined, narrowed
+from evensplit.history.long_tables.work import Piece, Work, joined, narrowed, short_hash
 from evensplit.model.compact import Schema
 from evensplit.model.counts import Frequencies
 
@@ -76,7 +75,7 @@ class HashCensus:
 
     def _count(self, what: str, hashing: _Hashing) -> _Count:
         if what not in self._counts:
-            suffix = hashlib.sha256(what.encode()).hexdigest()[:16]
+            suffix = short_hash(what)
             files = self.work.each(_sort_hashes, self.pieces, self.source, hashing, suffix)
             frequencies, repeated = zip(*self.work.each_bucket(_count_bucket, files), strict=True)
             self._counts[what] = _Count(files, Frequencies.sum(frequencies), np.hstack(repeated))

@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from evensplit.columns.matrices import sparse_rows
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.units import FREE, count_rows
@@ -36,6 +37,8 @@ More can mend larger misses of the buckets, and takes longer.
 """
 _LARGE = 0.1
 """A unit is always held back if it is this share of a bucket's smallest subset, or more."""
+_ROWS_WORTH_SUMMING = 200
+"""In larger units only the labels' totals are balanced. Their pairs would take too much memory."""
 _LABEL_BITS = np.uint64(2**40 - 1)
 
 
@@ -54,12 +57,28 @@ class Units(NamedTuple):
     """Units of rows. A line stands for those rows of one unit that have the same labels."""
 
     hashes: NDArray[np.uint64]
-    """Each line's unit, in rising order."""
+    """Each line's unit. `numbers` and `summed` need them in rising order."""
     repeats: NDArray[np.int32]
     labels: csr_array
 
     def take(self, lines: NDArray) -> "Units":
         return Units(self.hashes[lines], self.repeats[lines], self.labels[lines])
+
+    def summed(self) -> "Units":
+        """The same totals in fewer lines, if the units are large: one for each of a unit's labels.
+
+        A further line with no label makes up its size. Its `repeats` may be negative.
+        """
+        hashes = self.hashes[starts := run_starts(self.hashes)]
+        if self.repeats.sum() <= _ROWS_WORTH_SUMMING * len(starts):
+            return self
+        members = self.repeats, np.arange(len(self.hashes)), np.append(starts, len(self.hashes))
+        totals = csr_array(members) @ self.labels
+        rest = np.add.reduceat(self.repeats, starts) - totals.sum(axis=1)
+        ends = np.arange(totals.nnz + len(starts) + 1).clip(max=totals.nnz)
+        labels = sparse_rows(np.ones(totals.nnz, np.int32), totals.indices, ends, totals.shape[1])
+        hashes = np.append(hashes.repeat(np.diff(totals.indptr)), hashes)
+        return Units(hashes, np.append(totals.data, rest).astype(np.int32), labels)
 
     def numbers(self) -> NDArray[np.int32]:
         return np.cumsum(np.append(False, self.hashes[1:] != self.hashes[:-1]), dtype=np.int32)[
@@ -106,7 +125,7 @@ class Dealer:
             run_lengths(starts, len(order)),
         )
         chances = np.add.reduceat(self._chances(lines, work.n_buckets)[order], starts)
-        n_free = max(np.count_nonzero(is_free := claimed == FREE), 1)
+        n_free = max(int(np.count_nonzero(is_free := claimed == FREE)), 1)
         # Rounded, since a sum of floats depends on their order.
         chances = chances.round(9) + RESERVE_UNITS / (work.n_buckets * n_free)
         is_reserve = is_free & ((hashes[starts] & np.uint64(2**32 - 1)) < chances * 2**32)
@@ -127,7 +146,7 @@ class Dealer:
             )
             placed = count_rows(own.labels, chosen, n_subsets, own.repeats)
         work.answer(DEALT, bucket, pa.table({"subset": subsets}), [len(it) for it in tables])
-        return Dealt(followed, placed, lines.take(order[is_reserve.repeat(lengths)]))
+        return Dealt(followed, placed, lines.take(order[is_reserve.repeat(lengths)]).summed())
 
     def _claimed(self, work: Work, bucket: int, units: NDArray[np.uint64]) -> NDArray[np.int16]:
         """Each unit's subset, if it was published before."""

@@ -34,7 +34,8 @@ def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False)
     """A line for each id, unit and subset, sorted by the id's hash, with its number of rows."""
     n_rows, groups = rows.piece.n_rows, [it for it in rows.links if it != COPIES]
     order, values = in_order(np.concatenate([rows.values(link) for link in rows.links]))
-    order, values = (it[values.searchsorted(NO_ID, "right") :] for it in (order, values))
+    first = values.searchsorted(NO_ID, "right")
+    order, values = order[first:], values[first:]
     holders = order % n_rows if len(rows.links) > 1 else order
     columns = [values, narrowed(rows.units[holders] ^ values), subsets[holders]]
     if with_names:

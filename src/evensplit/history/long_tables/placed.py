@@ -24,7 +24,9 @@ class Placed:
     checksum: str
     """A hash of where its rows went."""
     can_stand: bool
-    """Whether the next run may take it as it is. Tangled rows have to be judged again."""
+    """Whether the next run may take it as it is. Tangled and set-aside rows are judged again."""
+    spans: list[list[float]]
+    """In a split by time: the first and last time in each subset, if it has rows."""
 
     @property
     def label_rows(self) -> dict[str, int]:

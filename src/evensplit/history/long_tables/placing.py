@@ -1,22 +1,25 @@
 """Places every row of a surveyed long table, and builds its ledger."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from evensplit.division.by_time import judge_periods
 from evensplit.engine.assignment import assign_rows, require_enough_units
 from evensplit.engine.covering import without_harmful_covering
 from evensplit.engine.gaps import Gap, find_gaps
 from evensplit.engine.quotas import Quotas, find_quotas
 from evensplit.engine.units import FREE, count_rows
+from evensplit.errors import InputError
 from evensplit.history.ledger.entries import Ledger, Part
 from evensplit.history.long_tables import ids
 from evensplit.history.long_tables.dealing import Dealer, Dealt, Units, sort_free_units
-from evensplit.history.long_tables.packed_labels import LabelNames
 from evensplit.history.long_tables.placed import Placed
 from evensplit.history.long_tables.recording import Item, Outcome, Recorder, ledger_part_of
 from evensplit.history.long_tables.survey import Survey
@@ -48,30 +51,31 @@ class Placer:
 
     def run(self) -> tuple[Placement, Tables]:
         survey, names = self.survey, list(self.options.names)
-        plan = self.options.for_total(self.work.n_rows)
-        is_tangled = survey.is_tangled
-        tangles = pin_tangles(
-            self.work,
-            survey,
-            self.table.take(is_tangled),
-            self.links.take(is_tangled),
-            names,
-            self.rerun,
+        if survey.fractions != repr(self.options.fractions):
+            raise InputError(
+                "The ingest pipeline ran with other fractions. Run it again with these."
+            )
+        plan, is_fresh = (
+            self.options.for_total(self.work.n_rows),
+            self.rerun.fresh and bool(self.previous),
         )
-        pinned, dealt = self._deal(plan, tangles)
-        free = tangles.rows.take(np.flatnonzero(tangles.subsets == FREE))
-        reserve = _in_one([*(it.reserve for it in dealt), free])
-        elsewhere = reduce(add, (it.placed for it in dealt), pinned)
-        of_reserve, gaps, quotas = self._make_exact(reserve, plan, pinned, elsewhere)
-        tangles.subsets[tangles.subsets == FREE] = of_reserve[
-            reserve.hashes.searchsorted(free.hashes)
-        ]
-
-        is_fresh = self.rerun.fresh and bool(self.previous)
-        recorder = Recorder(plan, is_fresh, self._labels.n_target_bins, reserve.hashes, of_reserve)
+        central = self.table.take(survey.is_tangled), self.links.take(survey.is_tangled)
+        tangles = pin_tangles(self.work, survey, *central, names, self.rerun)
+        recorder = Recorder(plan, is_fresh, self.survey.labels.n_target_bins)
+        gaps, quotas = list[Gap](), tuple[NDArray, ...]()
+        if timeline := self.table.timeline:
+            floor = self.previous.manifest.cuts if self.previous and not is_fresh else ()
+            recorder = replace(recorder, in_time=(timeline.take(slice(0)), survey.cuts, floor))
+        else:
+            reserve, gaps, quotas = self._balance(plan, tangles)
+            recorder = replace(recorder, reserve=reserve)
         outcomes = self.work.each(_record, self._items(tangles), recorder)
         groups, group_parts = self._record_groups([it.placed for it in outcomes])
         counts = reduce(add, (self._counts_of(it.placed) for it in outcomes))
+        if timeline:
+            plan, gaps = judge_periods(timeline, plan, counts.sizes, self.work.n_rows)
+        spans = [np.hstack(it) for it in zip(*(it.placed.spans for it in outcomes), strict=True)]
+        set_aside = [tangles.set_aside, *(it.set_aside for it in outcomes)]
         changes = _sum_changes([it.changes for it in outcomes], survey, is_fresh)
         is_new, is_bound = np.hstack([it.is_new for it in outcomes]), self.previous and not is_fresh
         by_name = {piece.name: it for piece, it in zip(survey.pieces, outcomes, strict=True)}
@@ -84,10 +88,11 @@ class Placer:
             partition_rows=dict(survey.partitions),
             assignment=np.hstack([it.subsets for it in outcomes]),
             is_new=is_new,
-            is_pinned=~is_new if is_bound else None,
+            is_pinned=~is_new if is_bound and not timeline else None,
             gaps=gaps,
             changes=changes,
-            set_aside=tangles.set_aside,
+            set_aside=pd.concat(set_aside, ignore_index=True),
+            cuts=survey.cuts,
             ledger_rows=self.work.n_rows + sum(len(it.entries) for it in parts),
             past=PastRuns({}, tangles.n_torn, tangles.n_torn + changes.added)
             if is_bound
@@ -101,14 +106,9 @@ class Placer:
                 it.name: Placed.subsets_of(it, own)
                 for it, own in zip(survey.pieces, survey.suffixes, strict=True)
             },
-            totals=Totals(counts.of_labels(self._labels.real), groups, tuple(quotas)),
+            totals=Totals(counts.of_labels(self.survey.labels.real), groups, tuple(quotas), spans),
         )
         return placement, Tables(parts, group_parts, self._remembered())
-
-    @property
-    def _labels(self) -> LabelNames:
-        assert self.survey.labels
-        return self.survey.labels
 
     @property
     def _prepared(self) -> list[Piece]:
@@ -116,29 +116,45 @@ class Placer:
         return [it for it in self.survey.pieces if it.name in names]
 
     def _counts_of(self, placed: Placed) -> Counts:
-        numbers = self._labels.numbers(placed.labels)[self._labels.real]
-        return placed.counts.renumbered(numbers, self._labels.count)
+        numbers = self.survey.labels.numbers(placed.labels)[self.survey.labels.real]
+        return placed.counts.renumbered(numbers, self.survey.labels.count)
+
+    def _balance(
+        self, plan: SplitOptions, tangles: Tangles
+    ) -> tuple[tuple[NDArray, NDArray], list[Gap], Quotas]:
+        """Have the buckets place their units, and place the rest. This fills in `tangles`.
+
+        Returns the reserve's units with their subsets, and the whole split's gaps and targets.
+        """
+        pinned, dealt = self._deal(plan, tangles)
+        free = tangles.rows.take(np.flatnonzero(is_free := tangles.subsets == FREE))
+        reserve = _in_one([*(it.reserve for it in dealt), free])
+        elsewhere = reduce(add, (it.placed for it in dealt), pinned)
+        subsets, gaps, quotas = self._make_exact(reserve, plan, pinned, elsewhere)
+        tangles.subsets[is_free] = subsets[reserve.hashes.searchsorted(free.hashes)]
+        return (reserve.hashes, subsets), gaps, quotas
 
     def _deal(self, plan: SplitOptions, tangles: Tangles) -> tuple[Counts, list[Dealt]]:
         """The counts of the rows that have no choice of subset, and what each bucket did."""
         work, survey, names = self.work, self.survey, list(plan.names)
         subsets = None if self.rerun.fresh else names, len(names)
         partitions = work.each(
-            sort_free_units, self._prepared, self._labels, survey.tangled, subsets
+            sort_free_units, self._prepared, self.survey.labels, survey.tangled, subsets
         )
         pairs = zip(survey.pieces, survey.suffixes, strict=True)
-        standing = [it for it in pairs if it[0].name not in set(survey.prepared)]
+        prepared = set(survey.prepared)
+        standing = [it for it in pairs if it[0].name not in prepared]
         counts = [self._counts_of(it) for it in work.each(_read_placed, standing)]
         counts += [it.published for it in partitions]
         published = reduce(
             add, counts, count_rows(tangles.rows.labels, tangles.subsets, len(names))
         )
         # Bins are cut afresh in each run, so no earlier counts of them hold.
-        published.amounts[: self._labels.n_target_bins] = 0
+        published.amounts[: self.survey.labels.n_target_bins] = 0
         if not any(it.n_free for it in partitions):
             return published, []
         dealer = Dealer(
-            plan, self._labels, partitions, [*survey.claims, *survey.known_groups], published
+            plan, self.survey.labels, partitions, [*survey.claims, *survey.known_groups], published
         )
         dealt = work.each_bucket(_deal, dealer)
         return reduce(add, (it.followed for it in dealt), published), dealt
@@ -147,7 +163,7 @@ class Placer:
         self, reserve: Units, plan: SplitOptions, pinned: Counts, elsewhere: Counts
     ) -> tuple[NDArray[np.int16], list[Gap], Quotas]:
         """Place the reserve. Returns its lines' subsets, and the whole split's gaps and targets."""
-        labels, real = self._labels, self._labels.real
+        labels, real = self.survey.labels, self.survey.labels.real
         plan = without_harmful_covering(self.table.variables, plan)
         variables = reserve.variables([""] * labels.count, elsewhere)
         if not elsewhere.sizes.any():
@@ -240,4 +256,7 @@ def _in_one(parts: list[Units]) -> Units:
 def _sum_changes(parts: list[Changes], survey: Survey, is_fresh: bool) -> Changes:
     counted = ("added", "returned", "relabelled", "edited", "set_aside", "held_out_once_in_train")
     sums = {name: sum(getattr(it, name) for it in parts) for name in counted}
-    return Changes(**sums, removed=survey.removed, rekeyed=survey.rekeyed, fresh=is_fresh)
+    moved = sum((Counter(it.moved) for it in parts), Counter())
+    return Changes(
+        **sums, moved=dict(moved), removed=survey.removed, rekeyed=survey.rekeyed, fresh=is_fresh
+    )

@@ -13,42 +13,56 @@ from evensplit.columns.inference.decisions import Request, find_dates, require_n
 from evensplit.columns.inference.label_columns import read_label, settle
 from evensplit.columns.inference.requests import request_columns
 from evensplit.columns.label_blocks import join_labels
+from evensplit.columns.parsing.coordinates import read_places
 from evensplit.columns.parsing.group_cells import group_of
 from evensplit.columns.parsing.stacked import StackedColumn
-from evensplit.columns.reduction import COLUMN_PREFIX
+from evensplit.columns.parsing.times import read_timeline
+from evensplit.columns.reduction import COLUMN_PREFIX, COORDINATES, TIMES
 from evensplit.columns.stacking import Stack
 from evensplit.errors import InputError
+from evensplit.links.blocks import block_ids
+from evensplit.links.link_sets import LinkSet
 from evensplit.model.buffers import plain
 from evensplit.model.column_names import identities
-from evensplit.model.compact import CompactTable
+from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.entities import Entity
 from evensplit.model.variables import Labels
 from evensplit.options.columns import ColumnOptions
 
 TARGET_BINS = 20
 """A continuous target is stratified as this many classes of equal size. More is slower."""
-_EXEMPLARS = 256
-"""Sampled rows that are read with each partition, so that it need not show every kind of cell."""
+_EXEMPLARS = 16
+"""So many sampled rows of so many partitions are read with each partition. They show what its own
+cells may not, such as that days come before months."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     requests: Mapping[str, Request]
     """By identity: the columns that are labels, or are named as groups."""
-    exemplars: Mapping[str, pa.Array]
+    exemplars: Mapping[str, Sequence[pa.Array]]
+    """By identity: some sampled cells of each label column, and of the times and coordinates."""
     edges: Mapping[str, NDArray[np.float64]]
     """For each continuous target: the upper edges of its bins but the last."""
     groups: Sequence[str]
-    """The group columns, the coarsest first."""
+    """The group columns, and the coordinates of blocks, the coarsest first."""
     found: Mapping[str, Entity]
     identities: Mapping[str, str]
     numbering: Sequence[str]
     id_column: str | None
     links_copies: bool
+    schema: Schema
+    options: ColumnOptions
 
     @classmethod
-    def of(cls, sample: CompactTable, digest: pa.Table, options: ColumnOptions) -> "Recipe":
-        """`digest` has some of the sampled rows."""
+    def of(
+        cls,
+        sample: CompactTable,
+        links: Sequence[LinkSet],
+        digests: Sequence[pa.Table],
+        options: ColumnOptions,
+    ) -> "Recipe":
+        """`digests` have the sampled rows."""
         schema, names = sample.schema, [it.name for it in sample.schema.columns]
         identity_of = dict(zip(names, identities(names), strict=True))
         asked = request_columns(names, options, schema, {}, "the data")
@@ -56,18 +70,28 @@ class Recipe:
         labels = {identity_of[it.name]: it for it in schema.columns if it.role == "label"}
         for identity, role in labels.items():
             kind = None if role.kind == "empty" else role.kind
-            read_as = Request(role.name, "label", kind, role.separator, role.is_stated)
-            requests[identity] = Request(**vars(read_as) | {"day_first": options.day_first})
-        head, entities = digest[:_EXEMPLARS], {it.name: it for it in schema.entities}
+            requests[identity] = Request(
+                role.name,
+                "label",
+                kind,
+                role.separator,
+                role.is_stated,
+                day_first=options.day_first,
+            )
+        filled, entities = list(filter(len, digests)), {it.name: it for it in schema.entities}
+        some = filled[:: len(filled) // _EXEMPLARS + 1]
+        some = [it.take(np.arange(0, len(it), len(it) // _EXEMPLARS + 1)) for it in some]
+        stored = {it: COLUMN_PREFIX + it for it in labels} | ({TIMES: TIMES} if schema.time else {})
+        n_ids = {it.column: it.n_ids for it in links if it.ids is not None}
         return cls(
             requests,
-            {it: _column(head, it) for it in labels},
+            {it: [_column(own, name) for own in some] for it, name in stored.items()},
             {
                 identity_of[it.name]: np.unique(it.highs[_bin_ends(it.sizes)])
                 for it in sample.variables.columns
                 if it.is_target
             },
-            sorted(sample.group_ids, key=lambda it: (len(sample.group_ids[it].dictionary), it)),
+            sorted(n_ids, key=lambda it: (n_ids[it], it)),
             {
                 name: entities.get(name) or Entity((name,), None, "kept")
                 for name in sample.group_ids.keys() - set(schema.named_groups)
@@ -75,14 +99,24 @@ class Recipe:
             identity_of,
             sample.numbering,
             sample.id_column,
-            sample.identical is not None,
+            # Identical rows have the same time, so no cut divides them.
+            sample.identical is not None and not schema.time,
+            schema,
+            options,
         )
 
     @property
     def signature(self) -> str:
         """All that the counts and links of a placed partition depend on."""
         found = sorted((name, it.columns, it.pattern) for name, it in self.found.items())
-        links = self.groups, found, self.numbering, self.id_column, self.links_copies
+        links = (
+            self.groups,
+            found,
+            self.numbering,
+            self.id_column,
+            self.links_copies,
+            self.schema.place,
+        )
         return repr((sorted(self.requests.items()), links))
 
     @property
@@ -92,14 +126,14 @@ class Recipe:
     def labels_in(self, stack: Stack) -> Labels:
         """The labels, without the continuous targets. An error if the cells need other kinds."""
         n_rows = len(stack.contents)
-        columns = [it for it in self.exemplars if it not in self.edges]
+        columns = [it for it in self.exemplars if it not in (TIMES, *self.edges)]
         decisions = settle(
             [read_label(self.requests[it], self._cells(stack, it)) for it in columns]
         )
         for identity, (role, _) in zip(columns, decisions, strict=True):
             if role.kind != ((request := self.requests[identity]).kind or "empty"):
                 raise request.misfit(f"some cells are {role.kind}")
-        n_read = n_rows + max(map(len, self.exemplars.values()), default=0)
+        n_read = n_rows + sum(map(len, next(iter(self.exemplars.values()), ())))
         labels = join_labels([it.content for it in decisions if it.content is not None], n_read)
         unknown = None if labels.unknown is None else labels.unknown[:n_rows]
         return Labels(labels.counts[:n_rows], labels.names, unknown)
@@ -116,6 +150,13 @@ class Recipe:
             bins.append(np.where(numbers == numbers, edges.searchsorted(numbers), -1))
         return bins
 
+    def times_in(self, stack: Stack) -> NDArray[np.float64]:
+        cells = self._cells(stack, TIMES)
+        sizes = stack.partitions | {"the sample": sum(map(len, self.exemplars[TIMES]))}
+        return read_timeline(str(self.schema.time), cells, sizes, self.options).times[
+            : len(stack.contents)
+        ]
+
     def groups_in(self, stack: Stack) -> list[pa.DictionaryArray]:
         """Each row's id in each of `groups`. This takes the named ones' cells out of `stack`."""
         ids = {
@@ -125,6 +166,11 @@ class Recipe:
         ids |= named_groups(
             stack, {it: own for it, own in self.requests.items() if it in stack.names}
         )
+        if rule := self.schema.place:
+            cells = [StackedColumn(stack.pieces[it], stack.has_semicolons) for it in COORDINATES]
+            names = [rule.latitude, rule.longitude]
+            places = read_places(names, cells, stack.partitions, self.options.block)
+            ids[rule.columns] = pa.DictionaryArray.from_arrays(*block_ids(places, rule))
         for name in self.groups:
             if name not in ids or not pa.types.is_dictionary(ids[name].type):
                 raise InputError(f"Not every row has one id in {name!r}.")
@@ -134,13 +180,13 @@ class Recipe:
         if identity in stack.left_out:
             raise self.requests[identity].misfit("it holds ids, free text or lists")
         own = stack.pieces.get(identity) or [pa.nulls(len(stack.contents))]
-        return StackedColumn([*own, self.exemplars[identity]], stack.has_semicolons)
+        return StackedColumn([*own, *self.exemplars[identity]], stack.has_semicolons)
 
 
-def _column(digest: pa.Table, identity: str) -> pa.Array:
-    if COLUMN_PREFIX + identity not in digest.column_names:
+def _column(digest: pa.Table, name: str) -> pa.Array:
+    if name not in digest.column_names:
         return pa.nulls(len(digest))
-    cells = plain(column := digest[COLUMN_PREFIX + identity])
+    cells = plain(column := digest[name])
     return cells.dictionary_encode() if pa.types.is_dictionary(column.type) else cells
 
 

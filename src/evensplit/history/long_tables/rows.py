@@ -82,6 +82,10 @@ class Rows:
     def labels_column(self) -> pa.ListArray:
         return self.table["labels"].chunk(0)
 
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return self.table["time"].to_numpy()
+
     def values(self, link: str) -> NDArray[np.uint64]:
         """Each row's id as a hash, or `NO_ID`."""
         name = f"value {link}"
@@ -158,6 +162,7 @@ def prepare(
     )
     try:
         labels, bins = recipe.labels_in(stack), recipe.target_bins_in(stack)
+        columns |= {"time": recipe.times_in(stack)} if recipe.schema.time else {}
         groups = dict(zip(recipe.groups, recipe.groups_in(stack), strict=True))
     except InputError:
         return None

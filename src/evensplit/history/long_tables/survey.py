@@ -4,22 +4,26 @@ The result is a central table of the sampled and the tangled rows. Some tables n
 together, such as those with free text. For them the survey gives up, and all rows are central.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, compress
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.digest_notes import DigestNotes
+from evensplit.columns.merging import read_axes
+from evensplit.columns.stacking import stack_digests
 from evensplit.columns.whole import Whole
+from evensplit.errors import InputError
 from evensplit.history.ledger.binding_settings import is_same_column, require_same_rules
 from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import Ledger, with_column
 from evensplit.history.long_tables import ids
 from evensplit.history.long_tables.census import HashCensus
+from evensplit.history.long_tables.cutting import cut_in_time, sort_times
 from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.matching import match_loose
 from evensplit.history.long_tables.packed_labels import LabelNames
@@ -27,14 +31,17 @@ from evensplit.history.long_tables.placed import Placed
 from evensplit.history.long_tables.recipe import Recipe
 from evensplit.history.long_tables.rows import Prepared, Rows, prepare
 from evensplit.history.long_tables.sampling import POSITION, Input, draw_sample, rows_of
-from evensplit.history.long_tables.work import Piece, Work
+from evensplit.history.long_tables.work import Piece, Work, short_hash
 from evensplit.history.store.ledger_files import LedgerFiles
 from evensplit.history.store.names import ABSENT
 from evensplit.history.store.published import PublishedRun
 from evensplit.links.digests import merge_digests
 from evensplit.links.finding import find_links
+from evensplit.links.link_sets import LinkSet
 from evensplit.model.buffers import as_flags
+from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, Schema
+from evensplit.model.periods import Cuts
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
 
@@ -43,6 +50,9 @@ LONG_FROM = 1_000_000
 _MOST_TANGLED = 0.25
 """The share of rows that may be tangled. More could form a group too large for any subset."""
 _MOST_TRIES = 3
+"""How many partitions may be added whole to the sample. Each has the work begin again."""
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -56,21 +66,28 @@ class Survey:
     """The partitions that have `Rows`. The others stay as they were published."""
     suffixes: Sequence[str] = ()
     """For each piece, what the names of its `Placed` files end with."""
-    labels: LabelNames | None = None
+    labels: LabelNames = field(default_factory=lambda: LabelNames([], [], 0))
     has_links: bool = False
     claims: Sequence[str] = ()
     """The files of ids with their published subsets: those of rows, and those of the ledger."""
     known_groups: Sequence[str] = ()
-    tangled: NDArray[np.uint64] | None = None
+    tangled: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
     """The tangled units, sorted."""
-    is_tangled: NDArray[np.bool_] | None = None
+    is_tangled: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, bool))
     """For each row of the central table."""
     removed: int = 0
     rekeyed: int = 0
+    cuts: tuple[float, ...] = ()
+    fractions: str = ""
+    """The fractions that the survey was made for, as text."""
 
 
 class NeedsAllRowsError(Exception):
     """The table cannot be split by its partitions. The message says why."""
+
+
+class _MisfitError(Exception):
+    """The decisions on the sample do not fit the cells of a partition, which is its argument."""
 
 
 @dataclass(frozen=True)
@@ -88,55 +105,78 @@ class Surveyor:
         self._require_plain_options()
         work, pieces = self.work, self._pieces()
         samples = dict(zip(pieces, work.each(draw_sample, pieces, self.source), strict=True))
-        census, ledger = HashCensus(work, self.source, pieces), self._ledger()
+        census = HashCensus(work, self.source, pieces)
         for _ in range(_MOST_TRIES):
-            sample = self._merge(samples, census, self._known)
-            self._require_plain_links(sample, samples)
-            recipe = Recipe.of(sample, max(samples.values(), key=len), self.source.options)
-            suffixes, items = self._identify(sample, recipe, census)
-            kept = dict(zip(pieces, work.each(Placed.inherit, list(suffixes.items())), strict=True))
-            changed = [items[it] for it in pieces if kept[it] is None]
-            results = work.each(prepare, changed, self.source, recipe, ledger)
-            prepared = {piece: it for (piece, _), it in zip(changed, results, strict=True) if it}
-            if not (odd := next((piece for piece, _ in changed if piece not in prepared), None)):
-                break
-            # The sample lacked some kind of cell. With all of its rows, the merge can tell.
-            samples[odd] = rows_of(self.source.digests[odd.name](), np.arange(odd.n_rows))
-        else:
-            raise NeedsAllRowsError("its partitions differ in their kinds of cell")
+            try:
+                return self._survey(samples, census)
+            except _MisfitError as misfit:
+                # The sample lacked some kind of cell. With all its rows, the merge can tell.
+                (odd,) = misfit.args
+                samples[odd] = rows_of(self.source.digests[odd.name](), np.arange(odd.n_rows))
+        raise NeedsAllRowsError("its partitions differ in their kinds of cell")
 
+    def _survey(
+        self, samples: Mapping[Piece, pa.Table], census: HashCensus
+    ) -> tuple[CompactTable, Survey]:
+        work, pieces, ledger = self.work, census.pieces, self._ledger()
+        try:
+            sample = self._merge(samples, census, self._known)
+        except InputError:
+            # It would count and number only the sampled rows, so let a whole partition speak first.
+            work.each(
+                _merge_alone,
+                pieces if self.source.options.time or self.source.options.place else (),
+                self.source,
+            )
+            raise
+        recipe = Recipe.of(
+            sample, self._plain_links(sample, samples), list(samples.values()), self.source.options
+        )
+        if self._bound_by:
+            require_same_rules(
+                self._bound_by.manifest, sample.schema, self.source.options, self.split, self.rerun
+            )
+        if sample.keys is not None:
+            census.require_unique_keys(sample.schema)
+        copies = census.number_copies() if sample.keys is None else [0] * len(pieces)
+        cuts, before_cuts = self._cut(sample, recipe, pieces)
+        suffixes = {
+            piece: short_hash(recipe.signature, self.split.names, *own)
+            for piece, *own in zip(pieces, copies, before_cuts, strict=True)
+        }
+        numbers = {piece: number for number, piece in enumerate(pieces) if copies[number]}
+
+        def prepare_all(some: Sequence[Piece]) -> dict[Piece, Prepared]:
+            items = [(it, numbers.get(it)) for it in some]
+            return _fitting(some, work.each(prepare, items, self.source, recipe, ledger))
+
+        kept = dict(zip(pieces, work.each(Placed.inherit, list(suffixes.items())), strict=True))
+        prepared = prepare_all([it for it in pieces if kept[it] is None])
         removed, rekeyed = self._match(sample, prepared, ledger)
-        has_links = bool(recipe.groups or recipe.links_copies)
-        claims, known = self._claims(recipe, prepared, suffixes, ledger) if has_links else ([], [])
-        tangled = np.empty(0, np.uint64)
-        if claims:
-            fresh = [name for piece, name in zip(pieces, claims, strict=True) if piece in prepared]
-            others = sorted({*claims, *known} - set(fresh))
-            tangled = np.unique(np.hstack(work.each_bucket(ids.find_tangles, fresh, others)))
+        claims, known, tangled = self._find_tangles(recipe, prepared, suffixes, ledger)
         table, is_tangled = sample, np.zeros(sample.n_rows, bool)
         if len(tangled):
-            is_held = work.each(ids.holds_any, claims, tangled)
-            holders = [piece for piece, has in zip(pieces, is_held, strict=True) if has]
-            more = [items[piece] for piece in holders if piece not in prepared]
-            results = work.each(prepare, more, self.source, recipe, ledger)
-            prepared |= {piece: it for (piece, _), it in zip(more, results, strict=True) if it}
+            holders = list(compress(pieces, work.each(ids.holds_any, claims, tangled)))
+            prepared |= prepare_all([it for it in holders if it not in prepared])
             table, is_tangled = self._with_tangled(sample, samples, census, holders, tangled)
 
-        own = [(prepared.get(it) or kept[it]) for it in pieces]
-        labels = LabelNames.of([it.label_rows for it in own if it], recipe.n_target_bins)
+        own = filter(None, (prepared.get(it) or kept[it] for it in pieces))
+        labels = LabelNames.of([it.label_rows for it in own], recipe.n_target_bins)
         survey = Survey(
             self.partitions,
             pieces,
             [it.name for it in prepared],
             list(suffixes.values()),
             labels,
-            has_links,
+            bool(recipe.groups or recipe.links_copies),
             claims,
             known,
             tangled,
             is_tangled,
             removed,
             rekeyed,
+            cuts,
+            repr(self.split.fractions),
         )
         return replace(table, variables=labels.applied_to(table.variables)), survey
 
@@ -162,8 +202,7 @@ class Surveyor:
     def _require_plain_options(self) -> None:
         columns, split = self.source.options, self.split
         options = {
-            "time": columns.time,
-            "place": columns.place,
+            "gap": columns.place and columns.gap,
             "subset_column": columns.subset_column,
             "fixed": split.fixed,
             "fractions_count": split.fractions_count == "groups",
@@ -174,10 +213,17 @@ class Surveyor:
         if self.previous and not is_same_column(self.previous.manifest.settings.key, columns.key):
             raise NeedsAllRowsError("its key has changed")
 
-    def _require_plain_links(self, sample: CompactTable, samples: Mapping[Piece, pa.Table]) -> None:
+    def _plain_links(
+        self, sample: CompactTable, samples: Mapping[Piece, pa.Table]
+    ) -> list[LinkSet]:
+        """The sample's links, if buckets can keep them."""
         if sample.sketches:
             raise NeedsAllRowsError("near copies are sought among all of them")
-        if sample.input_ids:
+        if sample.timeline and (
+            sample.group_ids or fold(sample.timeline.column) in sample.numbering
+        ):
+            raise NeedsAllRowsError("its groups or copies may span a cut in time")
+        if sample.input_ids and not sample.timeline:
             raise NeedsAllRowsError("its held-out ids should be in train too")
         if any("key" in DigestNotes.of(it).hinted_roles for it in samples.values()):
             raise NeedsAllRowsError("its key comes from the file format")
@@ -187,7 +233,7 @@ class Surveyor:
             raise NeedsAllRowsError(
                 "a row has several ids of one kind, or not all links can be kept"
             )
-        if any(it.kind not in ("group", "identical_rows") for it in sets):
+        if any(it.kind not in ("group", "block", "identical_rows") for it in sets):
             raise NeedsAllRowsError("another package links its rows")
         before = [*self._known.kept_groups, *self._known.named_groups] if self._known else []
         before += [
@@ -196,6 +242,7 @@ class Surveyor:
         now = {*sample.group_ids, *(it.name for it in sample.schema.columns if it.role == "group")}
         if set(before) - now:
             raise NeedsAllRowsError("its group columns have changed")
+        return sets
 
     def _merge(
         self, digests: Mapping[Piece, pa.Table], census: HashCensus, known: Schema | None
@@ -212,22 +259,17 @@ class Surveyor:
         sizes = dict.fromkeys(self.partitions, 0) | dict(table.partitions)
         return replace(table, partitions=sizes, positions=np.hstack(positions))
 
-    def _identify(
-        self, sample: CompactTable, recipe: Recipe, census: HashCensus
-    ) -> tuple[dict[Piece, str], dict[Piece, tuple[Piece, int | None]]]:
-        """Make sure that every row can be told from the others.
-
-        Returns each partition's suffix for its `Placed` files, and its item for `prepare`.
-        """
-        if sample.keys is not None:
-            census.require_unique_keys(sample.schema)
-        copies = census.number_copies() if sample.keys is None else [0] * len(census.pieces)
-        suffixes, items = {}, {}
-        for number, (piece, checksum) in enumerate(zip(census.pieces, copies, strict=True)):
-            decided = repr((recipe.signature, self.split.names, checksum))
-            suffixes[piece] = hashlib.sha256(decided.encode()).hexdigest()[:16]
-            items[piece] = piece, number if checksum else None
-        return suffixes, items
+    def _cut(
+        self, sample: CompactTable, recipe: Recipe, pieces: Sequence[Piece]
+    ) -> tuple[Cuts, list[list[int]]]:
+        if sample.timeline is None:
+            return (), [[] for _ in pieces]
+        files = _fitting(pieces, self.work.each(sort_times, pieces, self.source, recipe))
+        floor, plan = (
+            self._bound_by.manifest.cuts if self._bound_by else (),
+            self.split.for_total(self.work.n_rows),
+        )
+        return cut_in_time(self.work, list(files.values()), sample.timeline, plan, floor)
 
     def _match(
         self, sample: CompactTable, prepared: Mapping[Piece, Prepared], ledger: LedgerFiles | None
@@ -239,10 +281,6 @@ class Surveyor:
         absent, removed, rekeyed = Ledger.empty().rows, 0, 0
         if self.previous and ledger:
             manifest = self.previous.manifest
-            if self._bound_by:
-                require_same_rules(
-                    manifest, sample.schema, self.source.options, self.split, self.rerun
-                )
             gone = [it for it in manifest.partition_rows if not self.partitions.get(it)]
             parts = [it.loose for it in prepared.values()]
             loose = pa.concat_tables([*parts, *map(ledger.of_partition, gone), ledger.absent()])
@@ -259,22 +297,28 @@ class Surveyor:
         self.work.shelf.write(ABSENT, absent.unify_dictionaries())
         return removed, rekeyed
 
-    def _claims(
+    def _find_tangles(
         self,
         recipe: Recipe,
         prepared: Mapping[Piece, Prepared],
         suffixes: Mapping[Piece, str],
         ledger: LedgerFiles | None,
-    ) -> tuple[list[str], list[str]]:
-        """The files of each partition's ids, and of the ledger's. None if nothing can tangle."""
-        if not self._bound_by and len(recipe.groups) + recipe.links_copies < 2:
-            return [], []
-        names = list(self.split.names)
-        stored = self.work.each(ids.store_claims, list(prepared), names if self._bound_by else None)
-        new = dict(zip(prepared, stored, strict=True))
+    ) -> tuple[list[str], list[str], NDArray[np.uint64]]:
+        """The files of each partition's ids, those of the ledger's, and the tangled units."""
+        work, names = self.work, list(self.split.names)
+        if len(recipe.groups) + recipe.links_copies < (1 if self._bound_by else 2):
+            return [], [], np.empty(0, np.uint64)
+        changed = work.each(ids.store_claims, list(prepared), names if self._bound_by else None)
+        new = dict(zip(prepared, changed, strict=True))
         claims = [new.get(piece) or Placed.ids_of(piece, it) for piece, it in suffixes.items()]
         parts = range(ledger.n_group_parts if ledger and self._bound_by else 0)
-        return claims, self.work.each(ids.store_known_groups, parts, ledger, names)
+        known = work.each(ids.store_known_groups, parts, ledger, names)
+        others = sorted({*claims, *known} - set(changed))
+        return (
+            claims,
+            known,
+            np.unique(np.hstack(work.each_bucket(ids.find_tangles, changed, others))),
+        )
 
     def _with_tangled(
         self,
@@ -302,8 +346,19 @@ class Surveyor:
         if table.group_ids.keys() != sample.group_ids.keys() or table.sketches:
             raise NeedsAllRowsError("a sample does not show all its links")
         identical = None if sample.identical is None else table.identical
-        same = {"schema": sample.schema, "repeats_by_chance": sample.repeats_by_chance}
-        return replace(table, identical=identical, **same), np.hstack(is_tangled)
+        table = replace(table, schema=sample.schema, repeats_by_chance=sample.repeats_by_chance)
+        return replace(table, identical=identical), np.hstack(is_tangled)
+
+
+def _fitting(pieces: Sequence[Piece], results: Sequence[Result | None]) -> dict[Piece, Result]:
+    fitting = {piece: it for piece, it in zip(pieces, results, strict=True) if it is not None}
+    if odd := [it for it in pieces if it not in fitting]:
+        raise _MisfitError(odd[0])
+    return fitting
+
+
+def _merge_alone(work: Work, source: Input, piece: Piece) -> None:
+    read_axes(stack_digests({piece.name: source.digests[piece.name]()}), source.options)
 
 
 def _rows_in(work: Work, units: NDArray, piece: Piece) -> NDArray[np.intp]:

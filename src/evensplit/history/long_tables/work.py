@@ -4,6 +4,7 @@ A partition's task sorts its rows by hash, and stores them in a batch for each b
 task reads its batch from every such file. Equal hashes meet there, and no task holds all rows.
 """
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -111,3 +112,8 @@ def joined(batches: Sequence[pa.RecordBatch], column: str) -> NDArray:
 def narrowed(numbers: NDArray) -> NDArray:
     """Numbers from 0 up, in the smallest type that holds them."""
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def short_hash(*values: object) -> str:
+    """A part of a file's name that changes with any of these values."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:24]

@@ -40,7 +40,7 @@ def blank(height: int, width: int) -> NDArray:
 
 @inner_kernel
 def _shrink(picture: NDArray, shrunk: NDArray) -> None:
-    """Averages by area."""
+    """Fill `shrunk` with `picture` scaled down, averaging by area."""
     down, across = picture.shape[0] / shrunk.shape[0], picture.shape[1] / shrunk.shape[1]
     for y in range(shrunk.shape[0]):
         for x in range(shrunk.shape[1]):

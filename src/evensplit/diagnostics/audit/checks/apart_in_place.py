@@ -46,6 +46,8 @@ def _in_gap(rule: PlaceRule, places: Places, audited: AuditedSplit) -> Iterator[
 def _blocks(rule: PlaceRule, audited: AuditedSplit, keeps_gap: bool) -> Observation:
     blocks = next(one for one in audited.links.sets if one.kind == "block")
     n_blocks = int(np.count_nonzero(np.bincount(blocks.codes)))
+    if audited.origin.totals:
+        n_blocks = int(audited.n_groups.sum())
     chosen = " (a size chosen for this data; block sets another)" if rule.is_block_chosen else ""
     message = (
         f"By {quoted(rule.columns)}: {counted(n_blocks, 'block')} "

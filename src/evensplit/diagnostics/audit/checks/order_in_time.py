@@ -24,8 +24,13 @@ def check(audited: AuditedSplit) -> Outcome:
     times = {
         name: timeline.times[split.assignment == number]
         for number, name in enumerate(split.names)
-        if split.sizes[number]
+        if audited.counts.sizes[number]
     }
+    if totals := audited.origin.totals:  # A sample alone would miss the ends of each period.
+        times = {
+            name: np.append(own, totals.spans[split.names.index(name)])
+            for name, own in times.items()
+        }
     if not audited.is_own:  # Names do not tell whether val comes before test.
         order = sorted(times, key=lambda name: (name != TRAIN, np.median(times[name])))
         times = {name: times[name] for name in order}
@@ -34,7 +39,12 @@ def check(audited: AuditedSplit) -> Outcome:
         *(_short_hold_outs(audited) if audited.is_own and not timeline.cuts else ()),
         _periods(timeline, times),
     ]
-    return Outcome(found, {"timeline": _stretches(timeline, times)})
+    stretches = _stretches(timeline, times)
+    sizes = stretches["subset"].map(dict(zip(split.names, audited.counts.sizes, strict=True)))
+    stretches["rows"] = (
+        stretches["rows"] * sizes // stretches.groupby("subset")["rows"].transform("sum")
+    )
+    return Outcome(found, {"timeline": stretches})
 
 
 def _overlaps(
@@ -57,11 +67,11 @@ def _overlaps(
 
 
 def _short_hold_outs(audited: AuditedSplit) -> Iterator[Observation]:
-    split = audited.split
-    targets = np.array(audited.origin.options.shares) * split.sizes.sum()
+    sizes = audited.counts.sizes
+    targets = np.array(audited.origin.options.shares) * sizes.sum()
     short = [
         f"{name} has {counted(size, 'row')}"
-        for name, size, target in zip(split.names, split.sizes.tolist(), targets, strict=True)
+        for name, size, target in zip(audited.split.names, sizes.tolist(), targets, strict=True)
         if 0 < size < target / 2 and name != TRAIN
     ]
     if short:

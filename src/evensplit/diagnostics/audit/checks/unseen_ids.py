@@ -13,7 +13,7 @@ from evensplit.model.buffers import codes_of
 
 def check(audited: AuditedSplit) -> Outcome:
     split = audited.split
-    if not audited.table.input_ids:
+    if not audited.table.input_ids or audited.origin.totals:  # A sample's train lacks most ids.
         return Outcome([])
     is_train, counts = split.assignment == split.reference, []
     n_held_out = len(is_train) - int(is_train.sum())
