@@ -36,7 +36,7 @@ class Input(NamedTuple):
         pq.write_table(pa.table(self.columns(rng, rows, self.n_rows)), path)
 
     def score(self, out: Path) -> str:
-        """Size error / labels off / empty cells, from the published files. No user may be divided."""
+        """Size error / labels off / empty cells, from the published files. Users must be whole."""
         parts = (
             f"SELECT *, {n} AS subset FROM '{out}/current/{it}/*'" for n, it in enumerate(SUBSETS)
         )

@@ -36,9 +36,9 @@ def run(data: Path | None) -> str:
     total = client + sum(spent.values())
     return (
         f"The job takes {finished.seconds:.0f} s, and {total:.0f} s of CPU time: "
-        f"{on_workers / total:.0%} on the workers, {client / total:.0%} in the client, and the rest "
-        f"in the scheduler. The client peaks at {finished.peak_bytes / 1e9:.2f} GB. Against local "
-        f"threads, {moved[0]} rows have another subset, and {moved[1]} after the kill."
+        f"{on_workers / total:.0%} on the workers, {client / total:.0%} in the client, and the "
+        f"rest in the scheduler. The client peaks at {finished.peak_bytes / 1e9:.2f} GB. Against "
+        f"local threads, {moved[0]} rows have another subset, and {moved[1]} after the kill."
     )
 
 

@@ -1,8 +1,8 @@
 """Real `evensplit run` processes. *Growth:* half of a set, in its own order, and then ten equal
 batches, a run after each; the score is size error / labels off / empty cells of the last published
-files. *Kills:* a run that adds a tenth to 1.1 million rows gets SIGKILL 50 times, each time on a new
-copy of the output folder, which is then read and run again. Thirty kills are spread evenly over the
-run. Twenty are spread over its last step, from when it starts to publish until it ends.
+files. *Kills:* a run that adds a tenth to 1.1 million rows gets SIGKILL 50 times, each time on a
+new copy of the output folder, which is then read and run again. Thirty kills are spread evenly
+over the run. Twenty are spread over its last step, from when it starts to publish until its end.
 """
 
 import shutil

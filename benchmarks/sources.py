@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import markdown_table
+from benchmarks.long_inputs import flags
 from benchmarks.processes import BIN, Finished, measured
 
 FILES = "Parquet files"
@@ -39,7 +40,7 @@ def write_project(folder: Path, n_rows: int) -> None:
     for name, text in PROJECT.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    write_input(folder / "in", n_rows)
+    flags(n_rows).write(folder / "in")
 
 
 def run_twice(folder: Path, source: str) -> list[Finished]:

@@ -207,7 +207,7 @@ def test_a_cell_outside_the_sample_can_change_a_labels_kind(project):
 
 def test_free_text_brings_all_rows_together(project):
     words = np.random.default_rng(0).choice(
-        [*CLASSES, *"the a sees eats near far".split()], (300, 12)
+        [*CLASSES, *["the", "a", "sees", "eats", "near", "far"]], (300, 12)
     )
     texts = [f"{' '.join(row).capitalize()}." for row in words]
     put_in_parts(project, table(0, 600).assign(text=texts * 2), 3)
