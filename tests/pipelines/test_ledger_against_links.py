@@ -69,4 +69,4 @@ def test_by_time_copies_of_trained_rows_are_not_held_out_however_many_come(tmp_p
         text for text, subset in subsets_by(project.out, "text").items() if subset != "train"
     }
     assert held_out
-    assert held_out <= set(texts[300:])
+    assert held_out <= set(texts[240:])  # Train had the first 240.

@@ -145,7 +145,7 @@ def test_every_step_says_what_it_does(view, screen):
             assert len(sentence.split()) >= 6
 
     panel = screen("join_partitions").locator(".pipeline-metadata")
-    expect(panel).to_contain_text("Join the partitions into one table", timeout=PATIENCE)
+    expect(panel).to_contain_text("decide what each column is for", timeout=PATIENCE)
 
 
 def test_every_dataset_says_what_it_holds(view, screen):

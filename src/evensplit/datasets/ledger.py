@@ -49,10 +49,8 @@ class LedgerDataset(_PartsDataset):
         return pa.concat_tables([_read(fs, file) for file in files_at(fs, path)])
 
     def save(self, data: pa.Table | list[Part]) -> None:
-        if isinstance(data, list) and len(data) > 1:
+        if isinstance(data, list) and (len(data) > 1 or data[0].url):
             run_each(self._save_part, data)
-        elif isinstance(data, list) and data[0].url:
-            share_file(data[0].url, self._url, self._credentials)
         else:
             with self._create() as file:
                 write_entries(data[0].entries if isinstance(data, list) else data, file)

@@ -69,6 +69,11 @@ class Tables(NamedTuple):
     groups: list[Part]
     remembered: dict[str, Sequence[Part]]
 
+    @classmethod
+    def of(cls, ledger: Ledger) -> "Tables":
+        parts = in_parts(ledger.rows, ledger.partitions, ledger.recognised)
+        return cls(parts, [Part(0, ledger.groups)], ledger.remembered)
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -152,7 +157,7 @@ def place_rows(
     options: SplitOptions,
     columns: ColumnOptions,
     rerun: RerunOptions,
-) -> tuple[Placement, Tables]:
+) -> tuple[Placement, Ledger]:
     """Assign rows to subsets, and build the next ledger. Fixed subsets stay out of the ledger."""
     fixed = Fixed.of(table, links, list(options.fixed))
     placement, ledger = _place_input(table, links, fixed, previous, options, columns, rerun)
@@ -164,8 +169,7 @@ def place_rows(
         checksums={name: assignment_checksum(names, subsets[rows]) for name, rows in places},
         new_rows={name: _sizes(subsets[rows][is_new[rows]], len(names)) for name, rows in places},
     )
-    parts = in_parts(ledger.rows, ledger.partitions, ledger.recognised)
-    return placement, Tables(parts, [Part(0, ledger.groups)], ledger.remembered)
+    return placement, ledger
 
 
 def _sizes(subsets: NDArray[np.int16], n_subsets: int) -> list[int]:

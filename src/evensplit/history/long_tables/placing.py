@@ -202,12 +202,9 @@ class Placer:
         survey, none = self.survey, Ledger.empty().groups
         alone = map(Frequencies.of_distinct, np.sum([it.n_alone for it in placed], axis=0))
         if not survey.has_links:
-            kept = (
-                self.previous.ledger_files().group_parts()
-                if self.previous and not self.rerun.fresh
-                else []
-            )
-            return list(alone), kept or [Part(0, none)]
+            is_bound = self.previous and not self.rerun.fresh
+            kept = self.previous.ledger_files().all_groups() if self.previous and is_bound else none
+            return list(alone), [Part(0, kept)]
         hashed = list(map(Placed.ids_of, survey.pieces, survey.suffixes))
         named = [*(it.scratch("names") for it in self._prepared), *survey.known_groups]
         names = list(self.options.names)

@@ -88,7 +88,7 @@ class LedgerFiles:
         """All entries. They share columns with the `present` rows, to save memory."""
         read = self._part if present is None else lambda path: present.recognise(self._part(path))
         parts = run_each(read, list(self.row_files))
-        groups = pa.concat_tables(map(self.groups, range(self.n_group_parts)))
+        groups = self.all_groups()
         recognised = [part for part in parts if part.new_start is not None]
         return Ledger(
             pa.concat_tables(it.entries for it in parts), groups, self.partitions, recognised
@@ -116,10 +116,8 @@ class LedgerFiles:
             entries = _read_entries(self.run, list(self.group_files)[part], GROUPS)
             return entries.select(GROUPS.names).cast(GROUPS)
 
-    def group_parts(self) -> list[Part]:
-        return [
-            Part(it, GROUPS.empty_table(), self._url(path)) for path, it in self.group_files.items()
-        ]
+    def all_groups(self) -> pa.Table:
+        return pa.concat_tables(map(self.groups, range(self.n_group_parts)))
 
     @cached_property
     def _places(self) -> dict[str, slice]:

@@ -11,7 +11,7 @@ from evensplit.history.ledger.entries import Part
 from evensplit.history.long_tables.placing import Placer
 from evensplit.history.long_tables.survey import Survey
 from evensplit.history.long_tables.work import Work
-from evensplit.history.placement import Placement, place_rows
+from evensplit.history.placement import Placement, Tables, place_rows
 from evensplit.history.routes import Routes
 from evensplit.history.sharing import shared_among, unchanged_files
 from evensplit.history.sources import as_fingerprinted
@@ -61,10 +61,10 @@ def assign_subsets(
     """Keep published rows where they are, and place new ones so as to restore the balance."""
     if survey.pieces:
         work = Work(shelf, workers, sum(survey.partitions.values()))
-        placement, ledger = Placer(work, survey, table, links, previous, split, rerun).run()
-    else:
-        placement, ledger = place_rows(table, links, previous, split, columns, rerun)
-    return placement, *ledger
+        placement, tables = Placer(work, survey, table, links, previous, split, rerun).run()
+        return placement, *tables
+    placement, ledger = place_rows(table, links, previous, split, columns, rerun)
+    return placement, *Tables.of(ledger)
 
 
 def write_subsets(
