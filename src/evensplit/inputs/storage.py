@@ -28,6 +28,8 @@ StorageOptions = Mapping[str, Any] | None
 # Not HTTP's Last-Modified, which counts whole seconds, and which a server may never change.
 _VERSION_FIELDS = ("ETag", "etag", "CRC", "mtime", "LastModified", "last_modified", "created")
 _LOCAL = LocalFileSystem()
+BYTES_WORTH_A_CALL = 1 << 17
+"""Less than this is read or written in one system call. More would copy bytes to little gain."""
 _BYTES_WORTH_STARTING = 1 << 19
 """A larger file is flushed early. Lower shortens publishing, at a system call for each file."""
 _REMEDIES: dict[int | None, str] = {
@@ -162,7 +164,8 @@ def for_arrow(stream: IO[bytes]) -> AbstractContextManager[Any]:
     """Reopen a local file natively in Arrow, which avoids copies and Python's GIL."""
     raw = getattr(stream, "raw", None)
     if isinstance(raw, io.FileIO) and isinstance(raw.name, str):
-        return pa.OSFile(raw.name, raw.mode)
+        file = pa.OSFile(raw.name, raw.mode)
+        return pa.BufferedOutputStream(file, BYTES_WORTH_A_CALL) if raw.writable() else file
     return nullcontext(stream)
 
 

@@ -40,6 +40,7 @@ ROWS = pa.schema(
     }
 )
 GROUPS = pa.schema({"column": _NAME, "id": pa.large_string(), "subset": _NAME})
+_NO_ROWS, _NO_GROUPS = ROWS.empty_table(), GROUPS.empty_table()
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Ledger:
 
     @classmethod
     def empty(cls) -> "Ledger":
-        return cls(ROWS.empty_table(), GROUPS.empty_table())
+        return cls(_NO_ROWS, _NO_GROUPS)
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def no_ids(length: int) -> pa.ChunkedArray:
 
 def no_entries(length: int) -> pa.Table:
     """`length` all-null entries. They repeat one block, so they take almost no memory."""
-    entries = ROWS.empty_table().drop_columns("key")
+    entries = _NO_ROWS.drop_columns("key")
     block = entries.take(pa.nulls(min(length, _NULL_BLOCK), pa.int32()))
     return pa.concat_tables([block] * (length // _NULL_BLOCK + 1))[:length]
 

@@ -41,9 +41,14 @@ def places_among(
     ordered: NDArray[np.uint64], hashes: NDArray[np.uint64]
 ) -> tuple[NDArray, NDArray]:
     """The positions of the `hashes` that are among the sorted `ordered`, and their places there."""
-    slots = np.zeros(1 << (_SLOTS_PER_HASH * len(ordered)).bit_length(), bool)
-    slots[ordered & np.uint64(len(slots) - 1)] = True
-    likely = np.flatnonzero(slots[(hashes & np.uint64(len(slots) - 1)).view(np.intp)])
+    likely = np.arange(len(hashes)) if len(hashes) < len(ordered) else _sift(ordered, hashes)
     places = ordered.searchsorted(hashes[likely]).clip(max=len(ordered) - 1)
     is_found = ordered[places] == hashes[likely]
     return likely[is_found], places[is_found]
+
+
+def _sift(known: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """The positions of the `hashes` whose low bits are those of a `known` one."""
+    slots = np.zeros(1 << (_SLOTS_PER_HASH * len(known)).bit_length(), bool)
+    slots[known & np.uint64(len(slots) - 1)] = True
+    return np.flatnonzero(slots[(hashes & np.uint64(len(slots) - 1)).view(np.intp)])

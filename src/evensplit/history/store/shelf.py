@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -13,7 +14,13 @@ import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError
-from evensplit.inputs.storage import StorageOptions, locate, share_file, writing_to
+from evensplit.inputs.storage import (
+    BYTES_WORTH_A_CALL,
+    StorageOptions,
+    locate,
+    share_file,
+    writing_to,
+)
 
 _BYTES_WORTH_MAPPING = 1 << 20
 """A larger file is stored plain and mapped, so that a task pays only for the columns that it uses.
@@ -52,7 +59,8 @@ class Shelf:
                     yield file
                 return
             os.makedirs(folder := os.path.dirname(path), exist_ok=True)
-            with pa.OSFile(draft := f"{folder}/{uuid4().hex}.new", "wb") as file:
+            draft = f"{folder}/{uuid4().hex}.new"
+            with pa.output_stream(draft, buffer_size=BYTES_WORTH_A_CALL) as file:
                 yield file
             os.replace(draft, path)
 
@@ -61,10 +69,10 @@ class Shelf:
         fs, path = self._locate(name)
         if not isinstance(fs, LocalFileSystem):
             file = fs.open(path, "rb", cache_type="none")
-        elif in_part or os.path.getsize(path) < _BYTES_WORTH_MAPPING:
-            file = pa.OSFile(path)
+        elif os.path.getsize(path) < (BYTES_WORTH_A_CALL if in_part else _BYTES_WORTH_MAPPING):
+            file = pa.BufferReader(Path(path).read_bytes())
         else:
-            file = pa.memory_map(path)
+            file = pa.OSFile(path) if in_part else pa.memory_map(path)
         with file:
             try:
                 yield pa.ipc.open_file(file, options=_ON_THIS_THREAD)
