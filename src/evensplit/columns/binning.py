@@ -17,8 +17,12 @@ QUANTILES = 160
 COARSE_QUANTILES = 40
 """Used when a table has over `MANY_COLUMNS` columns: coarser bins, for less memory."""
 MANY_COLUMNS = 2000
+"""A wider table gets `COARSE_QUANTILES`. Higher keeps fine bins for more tables, in more memory."""
 WIDTH_BINS = 20
+"""Equal-width bins per numeric column, by default. More show finer shape, with fewer rows in each.
+"""
 MAX_WIDTH_BINS = 64
+"""The most equal-width bins allowed. With the quantile bins, they must fit a one-byte code."""
 MAX_OWN_CODES = 254
 POOLED = "(other)"
 

@@ -28,6 +28,9 @@ Lower links more rows that only coincide, and higher misses copies in tables wit
 values.
 """
 MANY_VALUES = 20
+"""A measurement with this many values is detailed: see `MANY_COLUMNS`. Lower takes more
+coincidences for copies.
+"""
 MANY_COLUMNS = 12
 """A table with this many varying columns, or a measurement with `MANY_VALUES` values, is detailed
 enough to skip the test of near misses. Lower takes more coincidences for copies.

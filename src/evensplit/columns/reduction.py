@@ -60,6 +60,10 @@ More gives better evidence, and larger digests.
 """
 
 _HEAD = 4 * MAX_CATEGORIES
+"""How many of a text column's first cells are checked for too many distinct values.
+
+More spares encoding more id columns whole, and slows the check of every other column.
+"""
 
 
 def reduce_partition(

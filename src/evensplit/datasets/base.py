@@ -9,6 +9,7 @@ from kedro_datasets._typing import TablePreview
 from evensplit.inputs.storage import create, locate
 
 PREVIEW_ROWS = 10
+"""The rows that Kedro-Viz shows of a dataset. More makes a longer preview."""
 
 
 class StoredDataset(AbstractDataset):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 SECONDS_BETWEEN_LINES = 30
+"""The least time between progress lines in a log. Lower shows progress sooner, in a longer log."""
 
 logger = logging.getLogger(__name__)
 

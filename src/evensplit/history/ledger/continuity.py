@@ -21,6 +21,11 @@ MOST_REMOVED = 0.5
 Lower catches more incomplete inputs, and stops more intended deletions.
 """
 NEARLY_ALL = 0.9
+"""If this share of the rows with a known key have changed, the input may be another data set.
+
+Lower catches more such mix-ups, and questions more real edits. Labels that agree by chance more
+often than this are no evidence either way.
+"""
 ENOUGH_ROWS = 10
 """Fewer rows than this prove nothing about a key or a data set."""
 

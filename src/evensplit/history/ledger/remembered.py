@@ -28,6 +28,7 @@ VALUE = "value"
 _PART_BYTES = 1 << 26
 """A part is read whole if one of its rows has left. Smaller parts mean more files in each run."""
 _ROWS_HASHED_AT_ONCE = 4096
+"""Values hashed per batch. More means fewer calls, and more memory."""
 
 Claimed = tuple[LinkSet, NDArray[np.int16]]
 """Links, and the lowest and highest subset that the ledger has for each of their ids."""

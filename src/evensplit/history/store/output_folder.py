@@ -26,6 +26,7 @@ from evensplit.store_faults import store_fault
 REPEAT = r"(?:\+(\d+))?"
 """What follows a run_id that is used again, as in `nightly+2`."""
 RETRY_SECONDS = (0.2, 1.0, 3.0)
+"""The wait before each retry of a write. More outlasts longer faults, and delays the error."""
 _NO_RUN = ".first"
 
 logger = logging.getLogger(__name__)

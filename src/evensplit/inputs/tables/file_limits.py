@@ -1,11 +1,16 @@
 """Limits far above real use, which turn a runaway file into a quick refusal."""
 
 MAX_COLUMNS = 100_000
+"""A file with more columns is refused. Higher reads wider tables, in more time and memory."""
 MAX_ROW_BYTES = 64 << 20
+"""A longer row is refused. Higher accepts larger cells, and lets a broken file take more memory."""
 MAX_NESTING = 32
+"""The most levels of lists and objects in a value. Higher accepts more, with deeper recursion."""
 MAX_EXPANSION = 200
 """Bytes of content for each byte of a compressed file, beyond the first `UNCHECKED_BYTES`.
 
 Higher accepts more repetitive files, and lets a zip bomb take more memory.
 """
 UNCHECKED_BYTES = 512 << 20
+"""Any compressed file may expand to this size. Higher has the same effects as for `MAX_EXPANSION`.
+"""

@@ -14,6 +14,7 @@ _LARGEST_METADATA = 1 << 20
 """A larger JSON file is taken for data without a look. Higher parses more files twice."""
 _SPACE_AND_BYTE_ORDER_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _HEAD = 4096
+"""The bytes read to find a file's first character. More skips longer leading white space."""
 
 
 def is_array(file: StoredFile) -> bool:
