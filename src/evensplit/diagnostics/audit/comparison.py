@@ -31,8 +31,11 @@ from evensplit.workers import run_each
 JOINT_SHARE = 0.1
 """The share of the false-alarm rate that is reserved for the classifier test (`joint_shift`)."""
 MOST_DRAWS = 200
+"""The random splits behind the chance bands, if the budget allows. More is steadier, and slower."""
 
 _FEWEST_DRAWS = 40
+"""The random splits drawn even beyond the budget. Fewer speeds up wide tables, with noisier bands.
+"""
 _DRAWN_CELLS = 2_000_000
 """The budget of random splits times bins. More splits steady the chance bands, and take longer."""
 _OTHER_MEASURES = [*list(measures.MEASURES)[1:], "ks_statistic", "wasserstein"]

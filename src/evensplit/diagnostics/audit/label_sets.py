@@ -24,6 +24,7 @@ MOST_PAIRED_LABELS = 256
 """LPD covers the pairs of this many labels. Its memory grows with their square."""
 
 _DRAWS = 21
+"""The random splits behind each measure's chance value. More steadies it, and takes longer."""
 _TYPES = {"measure": str, "value": float, "chance": float, "meaning": str}
 _MEANINGS = {
     "ED": "Rows by which a subset misses its share, on average",

@@ -18,6 +18,7 @@ from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.sides import SamplingUnits
 
 _USUAL_BUNDLES = (200, 2000)
+"""The bounds on the usual number of bundles. More give more varied splits, and take longer."""
 _USUAL_CELLS = 2_000_000
 """The budget of bundles times bins. More bundles give more varied splits, and take longer."""
 _MANY_UNITS = 1 << 19

@@ -11,8 +11,15 @@ from evensplit.model.variables import Variables
 # A larger sample or model is slower, and moves an interval by a few percent of its width.
 _MOST_GROUPS, _MOST_ROWS = 2000, 8000
 _MOST_FEATURES, _MOST_CATEGORIES = 60, 8
+"""The features that the ridge model uses, and the categories of each that get an input.
+
+More brings it nearer a real model, and makes it slower to fit.
+"""
 _FOLDS = 3
+"""The ridge model's cross-validation folds. More trains each fit on more groups, and takes longer.
+"""
 _PENALTY = 1.0
+"""The ridge penalty. Higher overfits small samples less, and learns less from the features."""
 
 
 def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> float:

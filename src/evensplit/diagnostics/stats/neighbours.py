@@ -14,6 +14,7 @@ from evensplit.model.variables import MISSING, Variables
 _ROWS_PER_CELL = 10
 """The average rows per grid cell. Fewer detects more local patterns, with more noise."""
 _SHUFFLES_FOR_A_MEAN = 5
+"""The shuffles averaged to estimate what chance explains. More is steadier, and slower."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,10 @@ from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.stats.sides import Sides
 
 _OCTAVES = 32
+"""The pools per sign, each for one power of two. More covers a wider range, in more memory."""
 _SMALLEST_OCTAVE = -6
+"""Residuals under 2 to this power share one pool. Lower parts tiny ones, and merges more huge ones.
+"""
 
 
 class RankScores(NamedTuple):

@@ -17,6 +17,7 @@ Row = Mapping[str, Any]
 """A row of `Sweep.limits`."""
 
 _FOLDS = 5
+"""The folds advised when no hold-out is enough. More trains on more rows, and needs more fits."""
 
 
 def broken_limits(row: Row) -> list[Limit]:

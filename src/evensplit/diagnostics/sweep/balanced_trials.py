@@ -22,10 +22,16 @@ from evensplit.workers import run_each
 _CELLS_PER_SPLIT = 300_000
 """The size of the sample that each trial splits. More is nearer a real split, and slower."""
 _FEWEST_UNITS, _ENOUGH_UNITS = 400, 2000
+"""The rows or groups that a trial's sample always gets, and gets if `_MOST_OVERRUN` allows.
+
+More is nearer a real split on wide tables, and slower.
+"""
 _MOST_OVERRUN = 10
 """How many times that size a sample may be, so that it reaches `_ENOUGH_UNITS` units."""
 _MANY_LABELS_PER_ROW = 5
+"""With more labels per row, trials use `_LOW_EFFORT`. Higher is nearer a real split, and slower."""
 _MANY_LABELS = 1000
+"""With more labels, each ratio gets one trial, at `_LOW_EFFORT`. Higher is steadier, and slower."""
 _LOW_EFFORT = 0.1
 """The engine's effort on hard labels. More lowers the scores slightly, and takes much longer."""
 

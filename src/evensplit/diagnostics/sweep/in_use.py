@@ -14,8 +14,13 @@ from evensplit.options.split import TRAIN, SplitOptions, are_folds
 from evensplit.options.sweep import SweepOptions
 
 _TRAIN_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+"""The training shares searched for the smallest adequate hold-out. More steps find it more exactly,
+and make the advised ratio less round.
+"""
 _USUAL_TRAIN_SHARES = (0.7, 0.8, 0.9)
+"""The training shares that are always tried. Each adds a ratio to compare, and its trials' time."""
 _USUAL_FOLDS = (3, 5, 10)
+"""The numbers of folds tried for a split into folds. Each adds a ratio, and its trials' time."""
 _PLAINLY_SHORT = 0.9
 """A hold-out under this share of its planned size is judged by its real size."""
 

@@ -28,12 +28,12 @@ from evensplit.options.sweep import TWO_WAY_RATIOS, USUAL_TRIALS, SweepOptions
 from evensplit.options.workers import WorkerOptions
 
 _MOST_SCORES = 20_000_000
+"""Trials that would make more scores than this are refused. Higher allows more, in more memory."""
 _USUAL_SCORES = 2_000_000
-"""The scores kept by default, and at most `_MOST_SCORES`.
-
-More allows more trials, in more memory.
-"""
+"""The budget of scores for the default number of trials. More keeps more trials, in more memory."""
 _FEWEST_TRIALS = 8
+"""The trials per ratio, even beyond that budget. Fewer speeds up wide tables, with noisier scores.
+"""
 
 
 def sweep_ratios(

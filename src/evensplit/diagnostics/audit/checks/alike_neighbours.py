@@ -20,8 +20,11 @@ from evensplit.model.variables import BinnedColumn
 LEAST_EFFECT = 0.03
 """The share of the labels' variance worth a warning. Lower warns of effects too small to matter."""
 _MOST_ROWS = 5000
+"""The rows sampled for the test. More detects fainter effects, and is slower."""
 _MOST_SHUFFLES = 2000
-"""This and `_MOST_ROWS` cap the test's time, at the cost of missing faint effects."""
+"""The cap on shuffles per grid. Lower is faster, and raises false alarms if there are many grids or
+`significance` is small.
+"""
 _UNSEEN = {"time": "later times", "place": "new places"}
 
 

@@ -14,6 +14,7 @@ from evensplit.links.nearness import are_near
 from evensplit.model.places import PlaceRule, Places
 
 _MOST_POINTS = 5000
+"""The rows sampled for the report's map. More fills in sparse areas, and makes a larger report."""
 _PUBLISHED = Remedy("They were placed before, and never move. Start over.", START_OVER)
 
 

@@ -25,8 +25,10 @@ from evensplit.model.ranks import mid_ranks
 
 _FOLDS = Remedy("Scores may depend on the draw. Use larger hold-outs, or folds.")
 _MOST_ROWS = 4000
+"""The rows sampled per hold-out, from both sides together. More finds fainter shifts, more slowly.
+"""
 _MOST_INPUTS = 128
-"""This and `_MOST_ROWS` cap the classifier's time, at the cost of missing faint shifts."""
+"""The most inputs to the classifier. More finds shifts in inputs that vary less, and is slower."""
 _TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
 
 

@@ -17,6 +17,9 @@ from evensplit.errors import counted, quoted
 from evensplit.links.images.image_records import IMAGE, fields_of
 
 _USUAL_GROUPS, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_FAULTS = 10, 40, 4, 3
+"""The groups of copies pictured, usually and if many span subsets; the images per group; and the
+read errors quoted. More gives more examples, in a larger report.
+"""
 _TYPES = {
     "column": str,
     **dict.fromkeys(["group", "groups", "group_rows"], int),

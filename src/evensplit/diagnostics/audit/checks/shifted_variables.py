@@ -29,6 +29,9 @@ _PLAIN_STEPS = 2.5
 standard deviations.
 """
 _FEWEST_LABELS = 3
+"""With fewer labels, they are only tested one by one. Higher skips the joint test more often, which
+saves its simulation and misses shifts that are spread over several labels.
+"""
 
 _FORCED = "which earlier runs, whole groups, exact counts or rare labels forced"
 _FAULTS = {
