@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LARGEST_SUM = 1 << 22
+"""No subset-sum proof is tried for a larger count. Higher proves more misses unavoidable, slowly.
+"""
 _MAX_BIT_OPERATIONS = 1 << 31
+"""The same limit on the count times the number of distinct amounts, which bounds a proof's time."""
 
 
 def out_of_reach(amounts: NDArray, low: NDArray, high: NDArray) -> bool:

@@ -14,6 +14,11 @@ from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
 
 _UNLIKELY = 0.001
+"""A label is rare for a subset if a random split would leave it out more often than this.
+
+With `cover_rare_labels="auto"`, only a rare label can lose its promised place there. Lower drops
+more costly promises, and higher keeps them at the expense of other labels' shares.
+"""
 
 
 class Quotas(NamedTuple):

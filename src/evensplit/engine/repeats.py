@@ -13,8 +13,14 @@ from evensplit.options.split import SplitOptions
 
 _TRAIN, _HELD = 0, 1
 _SIZE_TOLERANCE = 0.25
+"""The share by which a redrawn split may miss each size. More allows more distinct hold-outs, of
+less even sizes.
+"""
 _ATTEMPTS = 10
+"""The redraws before a repeated hold-out is accepted. More leaves fewer repeats, and takes longer.
+"""
 _REDRAW_EFFORT = 0.1
+"""The share of the usual effort that a redraw gets. More balances it better, and is slower."""
 
 
 def distinct_splits(

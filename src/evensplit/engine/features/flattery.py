@@ -18,9 +18,20 @@ from evensplit.model.variables import MISSING, Variables
 _HARMLESS_UNITS = 10_000
 """From here on, full balance takes under half a percent off an error, whatever is explained."""
 _LEAST_USEFUL = 0.2
+"""If less than this share of the imbalance may be removed, the features are left to chance.
+
+Lower balances more small tables a little, and spends time on swaps for it.
+"""
 _BINS = 4
+"""Quantile bins per feature in the fit that estimates R². More follows curves, but needs more rows.
+"""
 _MOST_TERMS = 400
+"""With more bins in all, the fit is skipped and R² taken as 1, which limits balancing the most.
+
+Higher lets wider tables be balanced further, at the cost of a larger linear solve.
+"""
 _MOST_CELLS = 1_000_000
+"""The same limit on rows times columns. Higher lets larger tables be fitted, and takes longer."""
 
 
 def feature_strength(variables: Variables) -> float:

@@ -23,15 +23,31 @@ _N_CODES = MISSING + 1
 _APART = 2.0
 """Codes this far apart have nothing in common: categories, and the code of a missing value."""
 _NARROW_HEIGHT = np.float32(0.5)
+"""The weight of matching a column's histogram, where its cumulative distribution has 1.
+
+Higher favours local shape over overall position. The `features` benchmark would show a change.
+"""
 _NARROWNESS = np.float32(48)
+"""For the histogram, values are alike if their quantiles differ by less than 1 over this.
+
+Higher matches finer detail, and leaves fewer rows that can stand in for each other.
+"""
 _SAMPLES = 24
+"""The candidates drawn for each side of a swap. More finds better swaps, and slows each one."""
 _HEAT = 0.15
 """At first a trade may raise the cost by this much per column, to get out of local minima."""
 _COOLING_STEPS = 10
+"""The steps in which `_HEAT` falls to 0. More cools more smoothly, with fewer swaps at each step.
+"""
 _MOST_CELL_MOVES = 3e6
+"""The cap on swaps tried times the table cells that each moves, at an effort of 1.
+
+More balances wide tables and large groups better, and takes longer.
+"""
 _AMPLE_UNITS = 1 << 17
 """Chance leaves a few thousand rows out of place among millions, so a sample can mend that."""
 _BLOCK_COLUMNS = 512
+"""The columns counted at once. More means fewer passes over the rows, and more memory."""
 
 
 class _Field(NamedTuple):

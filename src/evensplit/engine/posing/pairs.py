@@ -13,8 +13,14 @@ LONGEST_PAIRED_ROW = 100
 """A longer row has thousands of pairs, and would crowd out those of all other rows."""
 
 _SMALL_BUDGET = 200_000
+"""The entries (a profile that has a pair of labels) allowed for any input.
+
+More balances the pairs of rarer labels too, in more time and memory: see the `labels` benchmark.
+"""
 _ENTRIES_PER_LABEL = 3
+"""The further entries allowed per label of each profile. More does the same for larger inputs."""
 _LARGEST_BUDGET = 12_000_000
+"""The cap on entries. Higher keeps more pairs of the largest inputs, in more time and memory."""
 
 # One label's pair with the label in hand.
 _PARTNER = np.dtype([("rows", "i8"), ("profiles", "i4"), ("next", "i4")], align=True)

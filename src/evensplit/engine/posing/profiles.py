@@ -12,6 +12,7 @@ from evensplit.workers.blocks import gather
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _FIRST_CAPACITY = 4096
+"""The first size of the hash table. More saves regrowing it, and wastes memory on few profiles."""
 
 
 class Profiles(NamedTuple):

@@ -14,18 +14,43 @@ from evensplit.model.variables import MISSING, Variables
 from evensplit.options.split import SplitOptions
 
 _HOLDER_WEIGHT = 2.0
+"""The weight of balancing the rows that have a counted label, where a plain label has 1.
+
+Raising this or one of the next three weights favours that aim over the others in the search.
+"""
 _PAIR_WEIGHT = 0.5
+"""The weight of balancing each pair of labels: see the pair excess in the `labels` benchmark."""
 _LENGTH_WEIGHT = 0.25
+"""The weight of balancing how many labels a row has."""
 _FEATURE_WEIGHT = 0.5
+"""The weight of balancing each coarse feature bin."""
 _TARGET_BINS = 10
+"""Quantile bins per numeric target, an even number. More is finer, and harder to meet exactly."""
 _RANK_BINS = 20
+"""Quantile bins for ranks and pixel counts, an even number. More is finer, and slower to search."""
 _HEAVY_TIE = 0.01
+"""A target value on this share of the rows, such as a cap or a zero, is balanced like a class.
+
+Lower balances more single values, and gives the search more counts to meet.
+"""
 _LARGE_LABEL = 0.02
 """Of all pixels. To balance the quantiles of smaller classes would cost their shares too much."""
 _FEATURE_BINS = (12, 32)
+"""The bounds on coarse bins per feature. More balance finer shape, and give the search more to do.
+"""
 _FEW_UNITS = 4
+"""A profile with fewer rows or groups is too small for swaps to balance its features.
+
+Higher has the search balance them more often, which is slower. A heavy tie needs this many rows
+too.
+"""
 _MAX_FEATURE_MARKS = 2_000_000
+"""Above this many rows times features, the search ignores features and leaves them to the swaps.
+
+Higher balances larger tables of small profiles better, in more time and memory.
+"""
 _MAX_PAIR_CELLS = 1_000_000
+"""The cap on pairs of labels times subsets. More balances rarer pairs, in more time and memory."""
 
 
 class Strata(NamedTuple):

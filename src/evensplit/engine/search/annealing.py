@@ -17,6 +17,8 @@ from evensplit.engine.search.best import EQUAL, Best, keep_if_best, new_best, no
 from evensplit.engine.stream import Stream, uniform
 
 _STAGES = 40
+"""The temperatures that share a cooling's work. More cools more smoothly, with less work at each.
+"""
 _HOT, _COLD = 15, 0.003
 """The first and last temperatures, in units of a stratum's average cost at the start."""
 _SWEEPS = 500
@@ -27,6 +29,9 @@ A higher first value holds large groups still, and a lower last one leaves the s
 _HOPELESS = 12
 """At this many times the temperature, a rise in cost has too small a chance to work out."""
 _SWAPS = 0.9
+"""The share of steps that try a swap, not a single move. Swaps disturb the sizes less, but take
+more work, and only moves change how many rows or groups a subset has.
+"""
 _PROBES = 16
 """The holders that are tried for a partner, before a swap becomes a move."""
 

@@ -14,7 +14,11 @@ from evensplit.engine.stream import Stream, uniform
 
 _WORK_PER_CALL = 100_000_000  # Python sees Ctrl-C only between calls.
 _WORK_TO_START = 20_000
+"""The work charged for starting a round. Higher ends the search after fewer rounds."""
 _LEAST_ROUND = 50_000
+"""The work added to every round. More means fewer, longer rounds, so raised weights decay less
+often.
+"""
 _HARD_FOCUS = 0.35
 """How often a hard cell is picked while soft ones are broken too."""
 _FEW_BROKEN = 100

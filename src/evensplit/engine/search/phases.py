@@ -20,9 +20,15 @@ _WANDER = Style(depth=8, samples=2, pressure=1, decay=1, rounds=300)
 _FEW_PROFILES = 50
 """Among so few, a nearly random walk finds exact sums where careful steps go round in circles."""
 _FEW_OFF = 3
+"""With at most this many labels off, a phase's budget is up to ten times as large.
+
+Higher reaches more exact splits, and spends longer on those that cannot be exact.
+"""
 _TURNS = (1 / 64, 1 / 8, 1)
 """The parts of its budget that a phase gets in turn, so that an easy problem ends early."""
 _LEAST_WORK = 1e6
+"""The base of each phase's budget. More gets small inputs nearer their best split, and is slower.
+"""
 _MOST_WORK, _MOST_WORK_ON_FLAGS = (5e7, 1.5e8), (1e7, 8e8)
 """For annealing, and for chains. They trade time for the `nearest` and `labels` benchmarks."""
 _FAIR_TRIAL, _LEAST_GAIN = 1e7, 0.01
@@ -31,6 +37,11 @@ _FIRMNESS = 10
 """While soft strata are mended, how much more the hard ones weigh, so that chains keep them."""
 
 _LARGE_GROUP, _FEW_GROUPS, _MANY_GROUPS = 15, 20, 500
+"""The mean size from which groups are large, and the numbers of them that are few and many.
+
+With few or many large groups, the search may stop at a split that is near enough. Widening either
+case saves time, and accepts more inexact splits.
+"""
 _LEEWAY = 0.1
 """Of its share, what a size may miss so that a few large groups have more than one split."""
 _LIKE_SIZES = 0.4
