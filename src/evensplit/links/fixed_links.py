@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 from evensplit.links.link_sets import Links, LinkSet
 
 _MOST_FOR_COPIES = 0.9
+"""The share of the input that found copies of a fixed subset's rows may set aside.
+
+Beyond it those links are dropped. Higher stops more leaks, and can leave less to train on.
+"""
 _MOST_FOR_OTHERS = 0.5
-"""The shares of the input that found links may set aside. Beyond them the links are dropped."""
+"""The same limit for other found links, such as groups."""
 _NOTE = "Setting aside the rows that it ties to a fixed subset would take most of the input."
 
 NONE = -1

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from evensplit.model.places import EARTH_RADIUS, Places
 
 _MOST_CELLS_A_SIDE = 2048
+"""The cap on the grid's side. Finer rules out more places before the exact test, in more memory."""
 
 
 def are_near(

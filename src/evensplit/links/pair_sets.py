@@ -9,6 +9,10 @@ from evensplit.links.link_sets import LinkSet
 from evensplit.options.columns import ColumnOptions
 
 _LARGE_SHARE, _LARGE_ROWS = 0.01, 10
+"""A group of copies is large if it has over this share of the items, and over this many.
+
+Lower keeps close copies together in smaller groups that get cut, at the cost of two more searches.
+"""
 _STRICTER = (1 / 3, 2 / 3)
 """The stricter thresholds to try, as fractions of the way from the requested one to 1."""
 

@@ -24,11 +24,16 @@ MOST_EXACT = 20_000
 """Up to this many distinct vectors, comparing all pairs is about as quick as an index."""
 
 _BLOCK = 1024
+"""The vectors on each side of one matrix product. More has less overhead, and takes more memory."""
 _ROUNDING = 1e-6
 """Rounding slack for a cosine. Without it, a similarity of 1 would miss parallel vectors."""
 _PRODUCT_ROUNDING = 1e-4
 """Rounding slack for a float32 matrix product, which varies by processor and threads."""
 _TRAINING_PER_CELL, _TRAINING_ROUNDS = 32, 4
+"""The vectors per cluster that k-means is fitted on, and its iterations.
+
+More gives tighter clusters, so that fewer near pairs are missed, and takes longer.
+"""
 
 
 def link_embeddings(

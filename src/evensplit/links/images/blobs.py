@@ -7,11 +7,20 @@ from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.links.images.geometry import warp
 
 MARGIN = 5
+"""The pixels along each edge where no spot is sought, at least `SPACING`.
+
+More keeps patches further inside the picture, and leaves small pictures fewer spots.
+"""
 SPACING = 3
+"""A spot is the strongest within this many pixels. More spreads spots out, and finds fewer."""
 FAINTEST = 0.03
+"""The least strength (Hessian determinant) of a spot. Lower finds spots in plain pictures, and in
+noise too.
+"""
 REACH = 12
 """Pixels from a spot's centre to its edge."""
 PATCH_SIDE = 16
+"""The samples along each side of a patch. More follows its detail better, and is slower."""
 STEPS = (2 * np.arange(PATCH_SIDE) + 1) / PATCH_SIDE - 1
 _BELL = np.exp(-4.5 * STEPS**2)
 

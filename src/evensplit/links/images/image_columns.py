@@ -23,6 +23,10 @@ from evensplit.model.file_suffixes import IMAGE_SUFFIXES
 from evensplit.options.columns import ColumnOptions
 
 _SAMPLE, _PROBES = 16, 200
+"""The cells checked to tell if a column holds images, and the paths tried to find their folder.
+
+More copes with more odd cells and missing files, and takes longer.
+"""
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _SIGNATURE = re.compile(

@@ -17,7 +17,9 @@ from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
 _IMAGES_PER_TASK = 32
+"""The images read per task. More has less overhead, and shares the work less evenly."""
 _CHUNKS = 16
+"""The most chunks that sketches are joined into. Fewer copies more at once, in more memory."""
 _DOWNLOADS = WorkerOptions(threads=16)
 
 _one_column_at_a_time = threading.Lock()

@@ -21,11 +21,17 @@ from evensplit.model.buffers import codes_of, release_memory
 from evensplit.workers import run_each
 
 DETAIL_PIXELS = (150, 600, 2200)
+"""The amounts of overlapping detail, in pixels, at which `LEAST_CORRELATION` is given.
+
+Lower links fainter copies of small or plain pictures, and more look-alikes: see the `images`
+benchmark.
+"""
 LEAST_CORRELATION = (0.99, 0.9, 0.72)
 """At each of `DETAIL_PIXELS`. Tiny or plain pictures agree more easily by chance."""
 MOST_REFUSALS = 3
 """An image proposes no more partners after this many fail. That keeps look-alikes cheap."""
 PAIRS_PER_TASK = 256
+"""The pairs aligned per task. More has less overhead, and shares the work less evenly."""
 _TITLE = "Comparing images"
 
 

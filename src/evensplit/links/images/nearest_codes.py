@@ -16,9 +16,14 @@ SORTS = 24
 WINDOW = 6
 """The neighbours compared in each sort. A wider window finds more, and takes longer."""
 KEPT = 3
+"""The nearest matches kept per patch. More finds copies among look-alikes, in more time and memory.
+"""
 FARTHEST = 34
 """Codes match below this Hamming distance. Unrelated ones differ in about 64 bits."""
 BLOCK = 1024
+"""The codes gathered at once for comparing, so that they are in the CPU cache. It affects only
+speed.
+"""
 
 
 def nearest_codes(codes: NDArray[np.uint64], groups: NDArray[np.int32]) -> tuple[NDArray, NDArray]:

@@ -15,11 +15,23 @@ from evensplit.links.images.image_records import CODE_BITS, FILL, FRAME_UNIT, PA
 Picture = NDArray[np.float32]
 
 THUMBNAIL_SIDE = 64
+"""The side of the thumbnail by which a pair is judged, as the square root of its pixels.
+
+More tells look-alikes apart by finer detail, with larger sketches and slower alignment.
+"""
 LEVEL_SIDES = 160 / 1.26 ** np.arange(8)
 """Spots are sought at each of these sizes, so a crop has spots of the same extent as its source."""
 SPOTS_PER_SIDE = 0.25
+"""The spots kept at each size, per pixel of its side. More finds smaller crops, with larger
+sketches and slower matching.
+"""
 BLOB_SIGMA = 1.6
+"""The blur, in pixels, before spots are sought. More ignores more noise, and loses small blobs."""
 FILL_TOLERANCE = 4
+"""Pixels within this many grey levels of the corners' colour may be padding, and not picture.
+
+More copes with noisy padding, and masks more plain background.
+"""
 LEAST_FILLED = 48**2
 """Smaller thumbnails cannot spare the pixels along a fill."""
 

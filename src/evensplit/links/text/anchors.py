@@ -23,14 +23,20 @@ SHORTEST_QUOTE = 60
 texts occur in others by chance, as the `texts` benchmark's precision on Banking77 would show.
 """
 _ANCHOR_BYTES, _MOST_ANCHORS, _BYTES_PER_ANCHOR = 24, 12, 8
+"""An anchor's length, which `_anchor_at` fixes; the most anchors per needle, which must fit
+`_NUMBER_BITS`; and their least spacing. More anchors find more edited quotes, in a larger index.
+"""
 _MOST_NEEDLES = 4
 """Needles indexed per anchor, shortest first. This keeps the pass linear if many share one."""
 _FIRST_OF_THREE_BYTES, _FIRST_OF_CJK = 0xE0, 0xE3
 _BATCH = 4096
+"""The bytes of a host scanned at once. It affects only speed and the size of a buffer."""
 _NEEDLE_BITS, _NUMBER_BITS = 32, 4
 """An entry of the index holds a tag, the anchor's number in its needle, and the needle plus one."""
 _TAG_SHIFT = _NEEDLE_BITS + _NUMBER_BITS
 _MARKS_PER_ENTRY = 16
+"""The filter's bits per slot of the index. More spares look-ups that find nothing, in more memory.
+"""
 
 
 class Candidates(NamedTuple):

@@ -25,13 +25,27 @@ from evensplit.links.text.grams import (
 from evensplit.model.buffers import to_numpy
 
 _PHRASE = np.int64(12)
+"""The characters in a phrase. Fewer finds shorter shared wording, and more that is shared by
+chance.
+"""
 _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
+"""The most texts and bytes sampled to find templates, and the bytes of the longest text taken.
+
+More finds templates more surely, also in long texts, and is slower.
+"""
 _MOST_FAMILIES = 200
+"""The most candidate families that are tested. More finds more templates, and is slower."""
 
 FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
 """A family, the texts that share a template, has at least this many and this share of them."""
 _LARGE_SHARE = 0.15
-"""A smaller family whose texts differ only in a word or a number is made of near copies."""
+"""Wording that this share of the sampled texts has intact is a template, however little else they
+say. In a smaller family, most texts must also have `_REST_BYTES` of their own, or they count as
+near copies.
+
+Lower takes more real copies for templates and misses them. Higher links more texts that only share
+a template.
+"""
 _TEMPLATED_SHARE = 0.2
 """Templates are cut only if at least this share of the distinct texts has one."""
 _INTACT_PER_EDITED = 4

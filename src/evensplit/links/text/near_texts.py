@@ -40,13 +40,23 @@ from evensplit.model.union_find import root_of
 _WANTED_MISSES, _MOST_MISSES = 0.0005, 0.004
 """The chance that a pair right at the threshold shares no bucket."""
 _WIDEST_BAND = 8
+"""The most minima in a band, since a band is read as one 8-byte word.
+
+Narrower bands put more unrelated texts in a bucket, which is slower.
+"""
 _N_WORDS = np.uint64(N_MINIMA // 8)
 _DEVIATIONS = 3.3
 """How far below its expected number of equal minima a pair may be, and still be compared."""
 _TIE_MINIMA, _TIE_BITS = 4, 4
 """A bucket is sorted by a few bits of further minima, so that similar texts lie close in it."""
 _LEAST_WINDOW, _WINDOW_BUDGET = 24, 4_000_000
+"""A text meets at most the budget divided by the number of texts, but at least the first number, of
+those before it in its bucket. More finds more copies in crowded buckets, and is slower.
+"""
 _PATIENCE_BUDGET = 200_000
+"""Divided by the number of texts: the failed exact comparisons after which a text's next pair needs
+one more equal minimum. More finds more borderline copies among look-alikes, and is slower.
+"""
 _BYTES_WORTH_TWO_PASSES = 500
 """Longer texts stay in their partitions, and a first pass picks those that must be compared."""
 

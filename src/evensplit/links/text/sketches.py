@@ -21,6 +21,9 @@ from evensplit.links.text.grams import (
 from evensplit.model.buffers import TEXT
 
 N_MINIMA = 128
+"""The MinHash values per text, at one byte each. More estimates the Jaccard index better, so that
+fewer pairs are compared in vain, in more time and memory. `near_texts` counts them in one byte.
+"""
 _EMPTY = np.uint32(0xFFFFFFFF)
 SCHEMA = pa.schema({"folded": TEXT, "hash": pa.uint64(), "minima": pa.binary(N_MINIMA)})
 
