@@ -51,7 +51,10 @@ class _Raster:
         self._columns_reached = np.minimum(np.degrees(spans) / width + 1, side).astype(int)
 
     def in_reach(self, is_chosen: NDArray[np.bool_], of: NDArray) -> NDArray[np.intp]:
-        """The chosen places that may be near some `of` the others, cell by cell."""
+        """The positions of the chosen places whose grid cell is within reach of a place in `of`.
+
+        They are sorted by cell.
+        """
         from scipy.ndimage import maximum_filter1d
 
         grid = np.zeros((self._side, self._side), dtype=np.uint8)
@@ -66,7 +69,9 @@ class _Raster:
 
 
 def _steps(degrees: NDArray[np.float64], count: int) -> tuple[NDArray[np.int32], float, float]:
-    """Each value's step, where the first step begins, and the length of one."""
+    """Cut the values' range into `count` equal bins. Returns each one's bin, the start and the
+    width.
+    """
     first = degrees.min()
     length = max(degrees.max() - first, 1e-9) / count
     return np.minimum(((degrees - first) / length).astype(np.int32), count - 1), first, length

@@ -18,7 +18,10 @@ _STRICTER = (1 / 3, 2 / 3)
 
 
 def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
-    """An id for each pair. Equal items, which all link to the first of them, share one."""
+    """Convert similar pairs to a `LinkSet`, in which the two rows of each pair share an id.
+
+    Rows that are exactly equal share one id among them all.
+    """
     is_equal = pairs.similarity == 1
     firsts, code_of_equal = np.unique(pairs.first[is_equal], return_inverse=True)
     first, second, similarity = (part[~is_equal] for part in pairs)
@@ -35,10 +38,10 @@ def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
 
 
 def fit_to_tighten(link: Callable[[float], Pairs], similarity: float, n_items: int) -> Pairs:
-    """The links at `similarity`, and if they make a large group, those at higher ones too.
+    """The pairs that `link` finds at `similarity`, and at stricter ones if a group is large.
 
-    A large group may have its weakest links cut. A forest alone would then part close copies
-    that it happened to join through a distant one.
+    A large group may later have its weakest links cut. `link` lists only enough pairs to connect a
+    group, so close copies that it joined through a distant one would then be parted.
     """
     pairs = link(similarity)
     sizes = np.bincount(group_numbers(pairs.first, pairs.second, n_items))

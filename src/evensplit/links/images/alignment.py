@@ -64,7 +64,12 @@ def _align(
     system: NDArray,
     best: NDArray,
 ) -> None:
-    """Improves the map while the correlation rises, and leaves the best result in `best`."""
+    """Refine `affine`, in place, so that the thumbnail `moving` lies over `fixed`.
+
+    Takes Gauss-Newton steps until the correlation stops rising or the overlap gets too small.
+    Writes the highest correlation, and the pixels of detail behind it, to `best`. `warped` and
+    `system` are working space.
+    """
     for _ in range(MOST_STEPS):
         warp(moving, affine, warped, np.bool_(False))
         correlation, pixels, overlap = _correlation(fixed, warped)
@@ -83,7 +88,11 @@ def _align(
 
 @kernel_step
 def _correlation(fixed: NDArray, warped: NDArray) -> tuple[float, float, float]:
-    """Where they overlap: the correlation, the pixels that have detail, and the share of all."""
+    """Compare two pictures where neither is NaN.
+
+    Returns their correlation, their joint energy (taken as the number of pixels with detail), and
+    the share of `fixed` that overlaps.
+    """
     product = fixed_energy = warped_energy = 0.0
     count = 0
     for y in range(fixed.shape[0]):

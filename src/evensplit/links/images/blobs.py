@@ -99,7 +99,9 @@ def _frame(picture: NDArray, x: float, y: float, frame: NDArray, square: NDArray
 
 @kernel_step
 def _moments(square: NDArray) -> tuple[float, float, float]:
-    """The direction of the brighter side, and the sign of the xy moment when facing it."""
+    """The cosine and sine of the direction to a patch's brighter side, and 1 or -1 for which of its
+    two mirror images it is.
+    """
     x = y = xy = xx_minus_yy = 0.0
     for row in range(PATCH_SIDE):
         for column in range(PATCH_SIDE):

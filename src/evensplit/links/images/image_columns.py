@@ -115,7 +115,7 @@ def _looks_like_images(column: pa.ChunkedArray) -> bool:
 
 
 def _spread(cells: pa.ChunkedArray, count: int) -> list:
-    """Some filled cells from all over the column."""
+    """Up to `count` non-empty cells, evenly spaced through the column."""
     if cells.null_count == len(cells):
         return []
     rows = np.flatnonzero(cells.is_valid()) if cells.null_count else range(len(cells))

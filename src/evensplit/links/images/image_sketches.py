@@ -113,7 +113,10 @@ def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: ImageSource) 
 
 
 def _joined(pieces: list[pa.StructArray], first_of: list[int]) -> pa.ChunkedArray:
-    """In a few chunks, with each repeat given the hash of its first row. Empties `pieces`."""
+    """Concatenate the batches of sketches into at most `_CHUNKS` chunks, emptying `pieces`.
+
+    A row that repeats an earlier image gets that image's hash.
+    """
     hashes = fields_of(pa.chunked_array(pieces, SKETCH))["hash"]
     hashes = hashes.take(pa.array(first_of, pa.int64())).combine_chunks()
     size, start, chunks = len(pieces) // _CHUNKS + 1, 0, []

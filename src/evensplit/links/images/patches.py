@@ -84,7 +84,7 @@ def views(picture: Picture) -> NDArray:
 
 
 def spots(picture: Picture) -> NDArray:
-    """The surroundings of the strongest blobs at each size."""
+    """The patches (code and frame) around the picture's strongest blobs, at several sizes."""
     sides = LEVEL_SIDES[1.5 * picture.size**0.5 >= LEVEL_SIDES]
     quotas = (sides * SPOTS_PER_SIDE).astype(int)
     frames = np.empty((quotas.sum(), 2, 3))

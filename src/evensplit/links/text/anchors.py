@@ -61,8 +61,9 @@ class _Index(NamedTuple):
 def find_candidates(
     texts: pa.ChunkedArray, needles: NDArray, lengths: NDArray, hosts: NDArray, own: NDArray
 ) -> Candidates:
-    """`needles` and `hosts` are places in the folded `texts`, with the shortest needle first.
+    """Find the pairs in which a host may quote a needle, since several of its anchors line up.
 
+    `needles` and `hosts` are places in the folded `texts`, with the shortest needle first.
     `lengths` has each needle's bytes, and `own` each host's position among the needles, or -1.
     """
     index = _build_index(texts, needles, lengths)
@@ -128,7 +129,7 @@ def _tag(anchor: np.uint64) -> np.uint64:
 
 @kernel_step
 def _offset(number: Any, length: Any) -> int:
-    """From where in a needle its anchor of that number is sought."""
+    """The byte of a needle of this `length` at which the search for anchor `number` starts."""
     room = length - _ANCHOR_BYTES
     return 1 + number * room // min(_MOST_ANCHORS, room // _BYTES_PER_ANCHOR)
 
@@ -218,7 +219,11 @@ def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, p
 def _scan(
     texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray, batch: NDArray, found: NDArray
 ) -> int:
-    """Returns the number of candidates. `own_needles` is below -1 for a text that is no host."""
+    """Look up each host's anchors, and write candidates to `found` as needle, host and offset.
+
+    Returns their number, which may exceed the room in `found`. `own_needles` is below -1 for a text
+    that is no host.
+    """
     entries, places, anchors, n_found = index.entries, batch[0], batch[1], 0
     for row in range(len(own_needles)):
         text = texts.content[span(texts, row)]

@@ -108,7 +108,7 @@ def find_templates(
 
 
 def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWording) -> pa.Array:
-    """What is left of the texts of `rows`."""
+    """The texts of `rows` with the template `wording` cut out, or empty if too little remains."""
     table, buffer = gram_table(len(wording.phrases)), _phrase_buffer(texts, rows)
     _fill(table, wording.phrases, _IN_PASSAGE)
     _fill(table, wording.between_slots, _ALONE)
@@ -119,7 +119,7 @@ def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWordi
 
 
 def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> SharedWording:
-    """Sort a family's shared phrases by how they stand in one of its texts."""
+    """A family's `shared` phrases, noting those outside any long shared passage of text `row`."""
     text = texts.content[texts.offsets[row] : texts.offsets[row + 1]]
     phrases = np.empty(len(text), np.uint32)
     phrases = phrases[: write_grams(text, _PHRASE, phrases)]
@@ -180,7 +180,11 @@ def _largest_first(sets: NDArray[np.uint8], n_phrases: NDArray) -> NDArray[np.ui
 
 
 def _is_intact(shares: NDArray, n_phrases: NDArray) -> bool:
-    """Whether a family has fixed wording, given its share in the holders of sets of phrases."""
+    """Whether a family's shared wording is unedited enough to be a template.
+
+    For each set of phrases, `shares` is the share of the family that has it, and `n_phrases` its
+    size. Phrases that all texts have must far outnumber those that only most have.
+    """
     n_intact = n_phrases[shares == 1].sum()
     n_edited = n_phrases[(shares > 0.5) & (shares < 1) & (n_phrases <= _EDIT_PHRASES)].sum()
     return n_intact >= max(_TEMPLATE_PHRASES, _INTACT_PER_EDITED * n_edited)

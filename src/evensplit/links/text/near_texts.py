@@ -128,7 +128,9 @@ def _link_distinct(
 
 
 def _bands(similarity: float) -> tuple[int, int]:
-    """The widest bands that miss few pairs, and how many of them are needed."""
+    """The minima per LSH band and the number of bands: the widest that miss few pairs at
+    `similarity`.
+    """
     for width in range(_WIDEST_BAND, 0, -1):
         misses = (1 - similarity**width) ** np.arange(1, N_MINIMA // width + 1)
         if misses[-1] <= _MOST_MISSES:

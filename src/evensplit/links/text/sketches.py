@@ -65,7 +65,7 @@ def sketch_folded(folded: pa.Array) -> pa.Table:
 
 
 def minima_of(sketches: pa.Table) -> NDArray[np.uint8]:
-    """Copies nothing from a table of one chunk."""
+    """The MinHash values as a read-only array of texts by `N_MINIMA`. One chunk is not copied."""
     column = sketches["minima"]
     packed = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     minima = np.frombuffer(packed.buffers()[1] or b"", np.uint8)[packed.offset * N_MINIMA :]

@@ -82,7 +82,7 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
     equal = list(map(_equal_rows, searched))
 
     def among_rows(pairs: Pairs, *more: Pairs) -> Pairs:
-        """With every row that has one of these texts."""
+        """Convert pairs of texts to pairs of rows, adding `more` and the rows that repeat them."""
         ends = np.append(pairs.first, pairs.second)
         repeats = [
             own.where(np.isin(own.first, items.rows[ends[items.columns[ends] == number]]))
@@ -207,7 +207,7 @@ def _search(table: CompactTable, columns: list[_Column], similarity: float) -> _
 
 
 def _first_rows(column: _Column) -> NDArray[np.int32]:
-    """Per row: the first that has its text, or -1 if that links nothing."""
+    """For each row, the first row with the same text, or -1 if its text may not link rows."""
     rows = np.flatnonzero(column.links)[::-1]
     first_row = np.empty(column.texts.max() + 1, np.int32)
     first_row[column.texts[rows]] = rows
