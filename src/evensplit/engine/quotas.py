@@ -74,7 +74,11 @@ def _may_cost_much(
     n_holders: NDArray,
     options: SplitOptions,
 ) -> NDArray[np.bool_]:
-    """Labels x subsets: rounding down leaves too little room, or its groups bring more with it."""
+    """Labels x subsets: whether promising the label a place there may push others off their shares.
+
+    It may if the subset has too little room for all its promises, or if too few of the label's
+    groups come without other rows or labels.
+    """
     unlabelled = sizes[np.diff(labels.indptr) == 0].sum() * np.array(options.shares)
     excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0) - unlabelled
     is_scarce = n_holders * min(options.shares) < 1

@@ -43,7 +43,11 @@ def follow_order(
     shares: Sequence[float],
     stream: Stream,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Each row's profile and the profiles' places, anew. The subsets keep their sizes."""
+    """Place rows again, so that each subset has its share of the target up to every value.
+
+    Returns each row's profile, and the rows of each profile in each subset. Subsets keep their
+    sizes.
+    """
     if problem.n_hard == 1:
         profiles = ranks + np.int32(1)  # Missing values come first.
         return profiles, _place_stretches(np.bincount(profiles), places.sum(axis=0), shares, stream)
@@ -69,13 +73,19 @@ def _place_stretches(
 
 
 def _exact(copies: NDArray, shares: Sequence[float]) -> NDArray[np.float64]:
-    """Only near-whole shares are rounded: errors in all would add up down the columns."""
+    """Profiles x subsets: each subset's fractional share of each profile's rows.
+
+    Only nearly whole shares are rounded, since rounding all would add up errors down the columns.
+    """
     exact = np.outer(copies, shares)
     return np.where(np.abs(exact - np.rint(exact)) < TOLERANCE, np.rint(exact), exact)
 
 
 def _shifted(exact: NDArray[np.float64], sizes: NDArray) -> NDArray[np.float64] | None:
-    """Shares that add up to `sizes` and pass no whole number, or None if there is no room."""
+    """Adjust the `exact` shares so that each subset's add up to its size, or return None.
+
+    No share may move beyond the whole number above or below it.
+    """
     lacking = np.round(sizes - exact.sum(axis=0), _DIGITS)
     if not (is_off := lacking != 0).any():
         return exact if len(exact) else None

@@ -25,7 +25,7 @@ def round_with_running_totals(exact: NDArray[np.float64], stream: Stream) -> NDA
 
 
 def _fixed_point(exact: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Whole multiples of the last digit. The largest cells make up for what the sums lose."""
+    """The cells in fixed point with `_BITS` binary places, keeping row and column sums whole."""
     cells = np.ascontiguousarray(np.rint(exact * 2.0**_BITS), np.int64)
     by_row, by_column = (np.rint(exact.sum(axis=axis)).astype(np.int64) << _BITS for axis in (1, 0))
     cells[np.arange(len(cells)), cells.argmax(axis=1)] += by_row - cells.sum(axis=1)

@@ -64,7 +64,10 @@ class _Field(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """The free units, sorted by profile and then by subset. A run has one of each."""
+    """The rows or groups that may be swapped, sorted by profile and then by subset.
+
+    A *run* is those of one profile in one subset.
+    """
 
     units: NDArray[np.int32]
     """Per slot: the unit that is there now, known by the slot in which it began."""
@@ -150,7 +153,10 @@ def balance_features(
 
 
 def _pool(variables: Variables, free: NDArray[np.int32], places: NDArray) -> _Pool:
-    """`free` is in the order of the runs. Its codes are copied together, to stay in the cache."""
+    """Build the `_Pool` of the `free` units, which are sorted by profile and then by subset.
+
+    Their codes are copied together, to stay in the CPU cache.
+    """
     units = np.arange(len(free), dtype=np.int32)
     rows, row_starts = free, np.arange(len(free) + 1)
     if variables.units is not None:
@@ -218,7 +224,7 @@ def _blur(ranks: NDArray[np.float64], n_stretches: float) -> NDArray[np.float64]
 
 
 def _code_counts(codes: NDArray[np.uint8], subsets: NDArray[np.int32], n_subsets: int) -> NDArray:
-    """Subsets x columns x codes."""
+    """Count the rows by subset, column and code."""
     shape = n_subsets, codes.shape[1], _N_CODES
 
     def count(rows: slice) -> NDArray:
@@ -238,7 +244,11 @@ def _count_codes(codes: NDArray[np.uint8], subsets: NDArray[np.int32], counts: N
 
 @kernel_step
 def _likeness(distance: np.float32) -> np.float32:
-    """A wide triangle balances the cumulative distribution, and a narrow one the histogram."""
+    """How alike two values are, given the distance between their quantiles.
+
+    It is the sum of two triangular kernels: a wide one, which balances the cumulative distribution,
+    and a narrow one, which balances the histogram.
+    """
     one, zero = np.float32(1), np.float32(0)
     wide, narrow = one - abs(distance), one - _NARROWNESS * abs(distance)
     return (wide if wide > zero else zero) + _NARROW_HEIGHT * (narrow if narrow > zero else zero)
@@ -246,7 +256,7 @@ def _likeness(distance: np.float32) -> np.float32:
 
 @inner_kernel
 def _charge(field: _Field, surplus: NDArray[np.float64], first: int) -> None:
-    """`surplus` is of the columns from `first` on."""
+    """Add each subset's `surplus` of rows per code to `field.potential`, from column `first` on."""
     for subset in range(len(surplus)):
         for column in range(first, first + surplus.shape[1]):
             scale = field.stiffness[subset] * field.weights[column]

@@ -205,7 +205,10 @@ def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
 
 
 def _weights_per_typical_amount(marks: csc_array, copies: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Makes a row's worth of pixels weigh what one flag does."""
+    """Each column's weight: 1 over its mean amount on the rows that have it.
+
+    A miss by one typical row then costs the same for a count of pixels as for a yes/no label.
+    """
     if not marks.nnz or marks.data.max() == 1:
         return np.ones(marks.shape[1])
     return np.maximum(copies @ marks.sign(), 1) / np.maximum(copies @ marks, 1)

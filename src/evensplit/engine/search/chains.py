@@ -160,7 +160,10 @@ def _change_if_moved(board: Board, mover: Mover, profile: int, source: int, targ
 
 @kernel_step
 def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: float) -> int:
-    """Many units move at once when a count is far off, as pinned rows can make it."""
+    """How many units of the move's profile to move at once: one, unless a count is far off.
+
+    Pinned rows can leave it far off.
+    """
     available = mover.placed[move["source"], move["profile"]]
     if stride < 2 or available == 1:
         return 1

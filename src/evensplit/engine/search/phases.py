@@ -64,7 +64,10 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
 
 
 def _search(problem: Problem, effort: float, stream: Stream) -> Best:
-    """Most splits end with the first chains, which mend labels, pairs and bins together."""
+    """Place the units greedily, mend the result by chains of moves, and search on if need be.
+
+    Most splits end with those first chains, which mend labels, pairs and bins together.
+    """
     has_soft_strata = len(problem.weights) > problem.n_hard
     per_entry = 150 if has_soft_strata or problem.all_ones else 25
     work = effort * min(3e5 + per_entry * len(problem.incidence.strata), 1e8)
@@ -79,14 +82,20 @@ def _search(problem: Problem, effort: float, stream: Stream) -> Best:
 
 
 def _has_few_large_groups(problem: Problem) -> bool:
-    """Not for folds, which hold out every group anyway."""
+    """Whether there are only a few groups, and large ones, with no row pinned.
+
+    False for equal subsets, such as folds, which hold out every group anyway.
+    """
     is_few = problem.typical[SIZE] >= _LARGE_GROUP and problem.copies.sum() < _FEW_GROUPS
     return bool(is_few and np.ptp(problem.exact[:, SIZE]) > 1 and not problem.pinned.any())
 
 
 def _is_near_enough(problem: Problem, best: Best) -> bool:
-    """Many large groups of like size have no small one to fine-tune with, so the last few rows
-    would take a hundred times the work. The cost must be hardly more than the fees for missing."""
+    """Whether to stop at an almost exact split of many large groups of like size.
+
+    They have no small group to fine-tune with, so the last few rows would take a hundred times the
+    work. The cost must be hardly more than the fees for missing.
+    """
     mean_size = problem.typical[SIZE]
     if mean_size < _LARGE_GROUP or problem.copies.sum() < _MANY_GROUPS:
         return False
@@ -95,7 +104,10 @@ def _is_near_enough(problem: Problem, best: Best) -> bool:
 
 
 def _take_turns(problem: Problem, best: Best, effort: float, stream: Stream) -> Best:
-    """Annealing finds the nearest split, and chains find exact ones, so each has its turns."""
+    """Alternate annealing and chains of moves on growing budgets, dropping one that gains little.
+
+    Annealing finds the nearest split, and chains find exact ones.
+    """
     most_work = _MOST_WORK_ON_FLAGS if problem.all_ones else _MOST_WORK
     phases = dict(zip((_anneal, _make_exact), most_work, strict=True))
     if not problem.terms["inexact"].any():
@@ -131,7 +143,10 @@ def _anneal(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
 
 
 def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
-    """Rare labels weigh most: a common one can be mended later by units that touch no other."""
+    """Search by chains of moves for a split that meets every size, label and target count.
+
+    Rare labels weigh most: a common one can be mended later by units that touch no other.
+    """
     hard = slice(problem.n_hard)
     weights, n_holders = problem.weights[hard], np.diff(problem.incidence.holder_starts)[hard]
     if len(problem.copies) <= _FEW_PROFILES:
