@@ -19,8 +19,7 @@ COARSE_QUANTILES = 40
 MANY_COLUMNS = 2000
 """A wider table gets `COARSE_QUANTILES`. Higher keeps fine bins for more tables, in more memory."""
 WIDTH_BINS = 20
-"""Equal-width bins per numeric column, by default. More show finer shape, with fewer rows in each.
-"""
+"""Equal-width bins per numeric column, by default. More show finer shape, and more noise."""
 MAX_WIDTH_BINS = 64
 """The most equal-width bins allowed. With the quantile bins, they must fit a one-byte code."""
 MAX_OWN_CODES = 254

@@ -62,7 +62,10 @@ class Witness(NamedTuple):
 
 
 def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = None) -> Repeats:
-    """If `contents` are a sample's, `in_whole` says how often all rows repeat."""
+    """Find the identical rows from their content hashes, and sample rows for judging them.
+
+    If `contents` come from a sample, `in_whole` says how often the whole table's rows repeat.
+    """
     order, repeats = sort_hashes(contents)
     sample = order[:: -(-len(order) // SAMPLE)].copy()
     if not (repeats.any() or (in_whole and in_whole.n_pairs)):

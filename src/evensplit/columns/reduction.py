@@ -249,7 +249,7 @@ def _narrowed(numbers: NDArray[np.float64]) -> pa.Array:
 
 
 def _is_surely_set_aside(texts: pa.Array) -> bool:
-    """Spots long text and ids without encoding the whole column."""
+    """Whether a text column surely holds long text or ids, judged without encoding all of it."""
     if has_long_cell(texts):
         return True
     if len(texts) <= _HEAD:

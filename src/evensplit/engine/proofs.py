@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LARGEST_SUM = 1 << 22
-"""No subset-sum proof is tried for a larger count. Higher proves more misses unavoidable, slowly.
+"""No subset-sum proof is tried for a larger count.
+
+Higher proves more misses unavoidable, and takes longer.
 """
 _MAX_BIT_OPERATIONS = 1 << 31
 """The same limit on the count times the number of distinct amounts, which bounds a proof's time."""

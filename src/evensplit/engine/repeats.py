@@ -17,8 +17,7 @@ _SIZE_TOLERANCE = 0.25
 less even sizes.
 """
 _ATTEMPTS = 10
-"""The redraws before a repeated hold-out is accepted. More leaves fewer repeats, and takes longer.
-"""
+"""The redraws before a repeated hold-out is accepted. More leaves fewer repeats, and is slower."""
 _REDRAW_EFFORT = 0.1
 """The share of the usual effort that a redraw gets. More balances it better, and is slower."""
 

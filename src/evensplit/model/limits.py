@@ -4,8 +4,7 @@ from evensplit.errors import InputError
 
 MAX_ROWS = 2**31 - 1
 MAX_LABELS = 5_000_000
-"""More labels or tags than this are refused. Higher lets a mistaken column take more memory first.
-"""
+"""More labels or tags are refused. Higher lets a mistaken column take more memory first."""
 MAX_COUNT = 2**31 - 1
 
 

@@ -35,8 +35,7 @@ Ratio = Annotated[tuple[float, ...], BeforeValidator(_train_first)]
 Ratios = Annotated[tuple[Ratio, ...], Field(min_length=1), BeforeValidator(_as_ratios)]
 
 TWO_WAY_RATIOS = ((0.5, 0.5), (0.7, 0.3), (0.8, 0.2), (0.9, 0.1))
-"""The ratios tried when none are given and no split is in use. Each one more adds its own trials.
-"""
+"""The ratios tried when none are given and no split is in use. Each adds its trials' time."""
 USUAL_TRIALS = 30
 """Random splits per ratio by default. More gives steadier percentages, and takes longer."""
 

@@ -34,8 +34,7 @@ MOST_DRAWS = 200
 """The random splits behind the chance bands, if the budget allows. More is steadier, and slower."""
 
 _FEWEST_DRAWS = 40
-"""The random splits drawn even beyond the budget. Fewer speeds up wide tables, with noisier bands.
-"""
+"""The random splits drawn even beyond the budget. Fewer is faster, with noisier bands."""
 _DRAWN_CELLS = 2_000_000
 """The budget of random splits times bins. More splits steady the chance bands, and take longer."""
 _OTHER_MEASURES = [*list(measures.MEASURES)[1:], "ks_statistic", "wasserstein"]

@@ -12,8 +12,7 @@ from evensplit.model.variables import Variables
 from evensplit.workers.blocks import bincount, in_blocks
 
 _CACHED_COUNTS = 1 << 20
-"""The counters updated in one pass. More saves passes over the rows, until they outgrow the cache.
-"""
+"""The counters updated in one pass. More saves passes, until they outgrow the CPU cache."""
 
 
 def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArray]:

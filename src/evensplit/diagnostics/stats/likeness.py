@@ -16,8 +16,7 @@ _MOST_FEATURES, _MOST_CATEGORIES = 60, 8
 More brings it nearer a real model, and makes it slower to fit.
 """
 _FOLDS = 3
-"""The ridge model's cross-validation folds. More trains each fit on more groups, and takes longer.
-"""
+"""The ridge model's cross-validation folds. More gives each fit more groups, and takes longer."""
 _PENALTY = 1.0
 """The ridge penalty. Higher overfits small samples less, and learns less from the features."""
 

@@ -19,7 +19,8 @@ from evensplit.diagnostics.stats.sides import Sides
 _OCTAVES = 32
 """The pools per sign, each for one power of two. More covers a wider range, in more memory."""
 _SMALLEST_OCTAVE = -6
-"""Residuals under 2 to this power share one pool. Lower parts tiny ones, and merges more huge ones.
+"""Residuals under 2 to this power share one pool. Lower tells tiny residuals apart, and leaves
+fewer pools for huge ones.
 """
 
 
@@ -57,7 +58,10 @@ class _Tally(NamedTuple):
 def group_residuals(
     row_bins: RowBins, sides: Sides, scores: RankScores, averages: NDArray
 ) -> Residuals:
-    """`averages` holds the mean per row of each bin's indicator, and then of each score."""
+    """Pool the groups' residuals by sign and magnitude, for each bin and score.
+
+    `averages` holds the mean per row of each bin's indicator, and then of each score.
+    """
     n_sums, members = len(averages), sides.units.members
     pools = np.zeros((n_sums, 3 * _OCTAVES, 2))
     tally = _Tally(pools, np.zeros(n_sums), np.zeros(n_sums), np.zeros(n_sums + 1, np.int64))

@@ -59,7 +59,7 @@ class Wording:
         return " ".join([verdict, *self._on_labels([own]), step]).rstrip()
 
     def _option(self, best: Ratio | None) -> str:
-        """The rows of a split that is made move only on a fresh start."""
+        """The command-line options that follow the advice, with --fresh if a split exists."""
         is_made = self.in_use is not None and self.in_use.assignment is not None
         return f"--fractions {self.fractions(best)}{' --fresh' * is_made}"
 

@@ -22,9 +22,8 @@ from evensplit.workers import run_each
 _CELLS_PER_SPLIT = 300_000
 """The size of the sample that each trial splits. More is nearer a real split, and slower."""
 _FEWEST_UNITS, _ENOUGH_UNITS = 400, 2000
-"""The rows or groups that a trial's sample always gets, and gets if `_MOST_OVERRUN` allows.
-
-More is nearer a real split on wide tables, and slower.
+"""A trial's sample has at least the first number of rows or groups, and the second if
+`_MOST_OVERRUN` allows. More is nearer a real split on wide tables, and slower.
 """
 _MOST_OVERRUN = 10
 """How many times that size a sample may be, so that it reaches `_ENOUGH_UNITS` units."""

@@ -32,8 +32,7 @@ _MOST_SCORES = 20_000_000
 _USUAL_SCORES = 2_000_000
 """The budget of scores for the default number of trials. More keeps more trials, in more memory."""
 _FEWEST_TRIALS = 8
-"""The trials per ratio, even beyond that budget. Fewer speeds up wide tables, with noisier scores.
-"""
+"""The trials per ratio, even beyond that budget. Fewer is faster, with noisier scores."""
 
 
 def sweep_ratios(

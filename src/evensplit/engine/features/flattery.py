@@ -23,8 +23,7 @@ _LEAST_USEFUL = 0.2
 Lower balances more small tables a little, and spends time on swaps for it.
 """
 _BINS = 4
-"""Quantile bins per feature in the fit that estimates R². More follows curves, but needs more rows.
-"""
+"""Quantile bins per feature in the fit that estimates R². More fit curves, but need more rows."""
 _MOST_TERMS = 400
 """With more bins in all, the fit is skipped and R² taken as 1, which limits balancing the most.
 

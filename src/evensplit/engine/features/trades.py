@@ -37,8 +37,7 @@ _SAMPLES = 24
 _HEAT = 0.15
 """At first a trade may raise the cost by this much per column, to get out of local minima."""
 _COOLING_STEPS = 10
-"""The steps in which `_HEAT` falls to 0. More cools more smoothly, with fewer swaps at each step.
-"""
+"""The steps in which `_HEAT` falls to 0. More cools more smoothly, with fewer swaps at each."""
 _MOST_CELL_MOVES = 3e6
 """The cap on swaps tried times the table cells that each moves, at an effort of 1.
 

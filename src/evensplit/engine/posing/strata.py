@@ -36,8 +36,7 @@ Lower balances more single values, and gives the search more counts to meet.
 _LARGE_LABEL = 0.02
 """Of all pixels. To balance the quantiles of smaller classes would cost their shares too much."""
 _FEATURE_BINS = (12, 32)
-"""The bounds on coarse bins per feature. More balance finer shape, and give the search more to do.
-"""
+"""The bounds on coarse bins per feature. More balance finer shape, and slow the search."""
 _FEW_UNITS = 4
 """A profile with fewer rows or groups is too small for swaps to balance its features.
 

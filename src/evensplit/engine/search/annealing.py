@@ -17,8 +17,7 @@ from evensplit.engine.search.best import EQUAL, Best, keep_if_best, new_best, no
 from evensplit.engine.stream import Stream, uniform
 
 _STAGES = 40
-"""The temperatures that share a cooling's work. More cools more smoothly, with less work at each.
-"""
+"""The temperature steps of one cooling. More cools more smoothly, with less work at each."""
 _HOT, _COLD = 15, 0.003
 """The first and last temperatures, in units of a stratum's average cost at the start."""
 _SWEEPS = 500

@@ -27,8 +27,7 @@ Higher reaches more exact splits, and spends longer on those that cannot be exac
 _TURNS = (1 / 64, 1 / 8, 1)
 """The parts of its budget that a phase gets in turn, so that an easy problem ends early."""
 _LEAST_WORK = 1e6
-"""The base of each phase's budget. More gets small inputs nearer their best split, and is slower.
-"""
+"""The base of each phase's budget. More searches small inputs harder, and is slower."""
 _MOST_WORK, _MOST_WORK_ON_FLAGS = (5e7, 1.5e8), (1e7, 8e8)
 """For annealing, and for chains. They trade time for the `nearest` and `labels` benchmarks."""
 _FAIR_TRIAL, _LEAST_GAIN = 1e7, 0.01

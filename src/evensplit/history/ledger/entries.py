@@ -26,8 +26,7 @@ from evensplit.options.split import TRAIN
 
 _STRANGE = -2
 _NULL_BLOCK = 2**18
-"""The rows of the block that `no_entries` repeats. More takes more memory, and makes fewer chunks.
-"""
+"""The rows of the block that `no_entries` repeats. More means fewer chunks, and more memory."""
 _NAME = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
     {

@@ -12,5 +12,4 @@ MAX_EXPANSION = 200
 Higher accepts more repetitive files, and lets a zip bomb take more memory.
 """
 UNCHECKED_BYTES = 512 << 20
-"""Any compressed file may expand to this size. Higher has the same effects as for `MAX_EXPANSION`.
-"""
+"""Any compressed file may expand to this size. Raising it acts as raising `MAX_EXPANSION` does."""

@@ -15,7 +15,9 @@ LEAST_EVIDENCE = 24
 distance. Lower finds fainter copies, and aligns more pairs in vain.
 """
 PROPOSALS = 6
-"""The most matches tried as the start of a pair's map. More survives more false ones, more slowly.
+"""The most matches tried as the start of a pair's map.
+
+More finds the map among more false matches, and is slower.
 """
 CANDIDATES_PER_IMAGE = 12
 """More would find copies among many look-alikes, at the cost of fitting more pairs."""

@@ -12,8 +12,7 @@ from evensplit.inputs.samples.opening import open_image
 WORKING_SIDE = 240
 """Large images are shrunk to about this side or more. Higher keeps more detail, and is slower."""
 PREVIEW_SIDE = 112
-"""The longer side of a preview, in pixels. More is clearer, and enlarges sketches and the report.
-"""
+"""A preview's longer side, in pixels. More is clearer, and enlarges sketches and the report."""
 FLAT_RANGE = 0.04
 """A line is flat if it spans at most this share of the picture's range of greys."""
 _UPRIGHT = {

@@ -16,8 +16,7 @@ SORTS = 24
 WINDOW = 6
 """The neighbours compared in each sort. A wider window finds more, and takes longer."""
 KEPT = 3
-"""The nearest matches kept per patch. More finds copies among look-alikes, in more time and memory.
-"""
+"""The nearest matches kept per patch. More finds copies among look-alikes, and is slower."""
 FARTHEST = 34
 """Codes match below this Hamming distance. Unrelated ones differ in about 64 bits."""
 BLOCK = 1024

@@ -35,8 +35,7 @@ _NEEDLE_BITS, _NUMBER_BITS = 32, 4
 """An entry of the index holds a tag, the anchor's number in its needle, and the needle plus one."""
 _TAG_SHIFT = _NEEDLE_BITS + _NUMBER_BITS
 _MARKS_PER_ENTRY = 16
-"""The filter's bits per slot of the index. More spares look-ups that find nothing, in more memory.
-"""
+"""The filter's bits per slot of the index. More spares futile look-ups, in more memory."""
 
 
 class Candidates(NamedTuple):

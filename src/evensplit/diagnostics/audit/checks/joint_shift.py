@@ -25,8 +25,7 @@ from evensplit.model.ranks import mid_ranks
 
 _FOLDS = Remedy("Scores may depend on the draw. Use larger hold-outs, or folds.")
 _MOST_ROWS = 4000
-"""The rows sampled per hold-out, from both sides together. More finds fainter shifts, more slowly.
-"""
+"""The rows sampled from a hold-out and the reference. More finds fainter shifts, and is slower."""
 _MOST_INPUTS = 128
 """The most inputs to the classifier. More finds shifts in inputs that vary less, and is slower."""
 _TYPES = {"subset": str, "auc": float, "p_value": float, "rows": int, "verdict": str}
