@@ -46,7 +46,10 @@ class InputKind:
         return False
 
     def reopen(self, subset: Location) -> Sequence[Partition]:
-        """The partitions in a subset's folder, named after those that they came from."""
+        """List the partitions written to a subset's folder, so that they can be read back.
+
+        Each is named after the input partition that it came from.
+        """
         raise NotImplementedError
 
     def load(

@@ -91,7 +91,10 @@ def holds_lists(cells: pa.Array) -> bool:
 
 
 def group_of(columns: Sequence[Texts]) -> pa.Array:
-    """Each row's id, or its list of ids, for columns that hold one kind of id."""
+    """Merge columns that hold the same kind of group id, such as sender and receiver, into one.
+
+    Returns each row's list of ids, or just its id if there is one column and it holds no lists.
+    """
     if len(columns) == 1 and not holds_lists(columns[0].distinct):
         return columns[0].to_arrow()
     n_rows = len(columns[0].codes)

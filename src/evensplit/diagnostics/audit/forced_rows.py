@@ -35,7 +35,10 @@ class ForcedRows:
 
     @property
     def groups_leave_no_choice(self) -> bool:
-        """Whether groups kept even the labels off target, so the features could not be balanced."""
+        """Whether a balanced split of whole groups missed some label's share.
+
+        If so, the groups left no freedom to balance the features either.
+        """
         is_unmet = any(gap.promise == "share" for gap in self.origin.gaps)
         return is_unmet and self.split.units.are_groups and self.origin.options.method == "balanced"
 

@@ -63,7 +63,10 @@ def _pair(cells: NDArray, digit: int, partners: NDArray, waiting: NDArray) -> No
 
 @kernel_step
 def _meet(partners: NDArray, cell: int, waiting: int) -> int:
-    """Pair a cell with the one that waits, if any. Returns the one that waits next."""
+    """Record `cell` and the unpaired cell `waiting` as partners, and return `_NONE`.
+
+    If `waiting` is `_NONE`, return `cell`, which is now the unpaired one.
+    """
     if waiting == _NONE:
         return cell
     partners[cell], partners[waiting] = waiting, cell

@@ -21,7 +21,11 @@ _TARGET_LEEWAY = 0.1
 
 
 class Incidence(NamedTuple):
-    """Which profiles add how much to which strata, both ways round."""
+    """A sparse matrix of profiles by strata, indexed both by row and by column.
+
+    A profile is a set of interchangeable rows or groups, and a stratum is a count to balance, such
+    as a label's. An entry is what one row or group adds to that count.
+    """
 
     starts: NDArray[np.int32]
     """Per profile, where its entries in `strata` and `amounts` start. Strata rise."""

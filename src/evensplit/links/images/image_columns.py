@@ -43,7 +43,11 @@ def sketch_image_columns(
 
 
 def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[list[str]]:
-    """Yield each column's image paths. If none is found, only those tried, which may appear."""
+    """Yield the paths of each image column: a sample that is tried first, and then all of them.
+
+    If no sampled file exists, only the sample is given, so that a later run can notice if those
+    files appear.
+    """
     for _, name, is_named in _image_columns(partition, options):
         contents, paths = _contents_and_paths(partition.table[name])
         if name != partition.hints.images and contents.null_count:

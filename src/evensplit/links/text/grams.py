@@ -18,7 +18,7 @@ _IN_ONE, _IN_OTHER = 1, 2
 
 
 class Utf8(NamedTuple):
-    """Texts as a kernel reads them."""
+    """Texts as two arrays that numba can read: their UTF-8 bytes, and where each text starts."""
 
     content: NDArray[np.uint8]
     offsets: NDArray[np.int64]
