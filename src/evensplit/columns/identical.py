@@ -28,6 +28,9 @@ Lower links more rows that only coincide, and higher misses copies in tables wit
 values.
 """
 MANY_VALUES = 20
+"""A measurement with this many values is detailed: see `MANY_COLUMNS`. Lower takes more
+coincidences for copies.
+"""
 MANY_COLUMNS = 12
 """A table with this many varying columns, or a measurement with `MANY_VALUES` values, is detailed
 enough to skip the test of near misses. Lower takes more coincidences for copies.
@@ -59,7 +62,10 @@ class Witness(NamedTuple):
 
 
 def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = None) -> Repeats:
-    """If `contents` are a sample's, `in_whole` says how often all rows repeat."""
+    """Find the identical rows from their content hashes, and sample rows for judging them.
+
+    If `contents` come from a sample, `in_whole` says how often the whole table's rows repeat.
+    """
     order, repeats = sort_hashes(contents)
     sample = order[:: -(-len(order) // SAMPLE)].copy()
     if not (repeats.any() or (in_whole and in_whole.n_pairs)):

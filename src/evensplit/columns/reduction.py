@@ -60,6 +60,10 @@ More gives better evidence, and larger digests.
 """
 
 _HEAD = 4 * MAX_CATEGORIES
+"""How many of a text column's first cells are checked for too many distinct values.
+
+More spares encoding more id columns whole, and slows the check of every other column.
+"""
 
 
 def reduce_partition(
@@ -245,7 +249,7 @@ def _narrowed(numbers: NDArray[np.float64]) -> pa.Array:
 
 
 def _is_surely_set_aside(texts: pa.Array) -> bool:
-    """Spots long text and ids without encoding the whole column."""
+    """Whether a text column surely holds long text or ids, judged without encoding all of it."""
     if has_long_cell(texts):
         return True
     if len(texts) <= _HEAD:

@@ -14,6 +14,11 @@ from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
 
 _UNLIKELY = 0.001
+"""A label is rare for a subset if a random split would leave it out more often than this.
+
+With `cover_rare_labels="auto"`, only a rare label can lose its promised place there. Lower drops
+more costly promises, and higher keeps them at the expense of other labels' shares.
+"""
 
 
 class Quotas(NamedTuple):
@@ -69,7 +74,11 @@ def _may_cost_much(
     n_holders: NDArray,
     options: SplitOptions,
 ) -> NDArray[np.bool_]:
-    """Labels x subsets: rounding down leaves too little room, or its groups bring more with it."""
+    """Labels x subsets: whether promising the label a place there may push others off their shares.
+
+    It may if the subset has too little room for all its promises, or if too few of the label's
+    groups come without other rows or labels.
+    """
     unlabelled = sizes[np.diff(labels.indptr) == 0].sum() * np.array(options.shares)
     excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0) - unlabelled
     is_scarce = n_holders * min(options.shares) < 1

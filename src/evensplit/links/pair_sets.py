@@ -9,12 +9,19 @@ from evensplit.links.link_sets import LinkSet
 from evensplit.options.columns import ColumnOptions
 
 _LARGE_SHARE, _LARGE_ROWS = 0.01, 10
+"""A group of copies is large if it has over this share of the items, and over this many.
+
+Lower keeps close copies together in smaller groups that get cut, at the cost of two more searches.
+"""
 _STRICTER = (1 / 3, 2 / 3)
 """The stricter thresholds to try, as fractions of the way from the requested one to 1."""
 
 
 def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
-    """An id for each pair. Equal items, which all link to the first of them, share one."""
+    """Convert similar pairs to a `LinkSet`, in which the two rows of each pair share an id.
+
+    Rows that are exactly equal share one id among them all.
+    """
     is_equal = pairs.similarity == 1
     firsts, code_of_equal = np.unique(pairs.first[is_equal], return_inverse=True)
     first, second, similarity = (part[~is_equal] for part in pairs)
@@ -31,10 +38,10 @@ def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
 
 
 def fit_to_tighten(link: Callable[[float], Pairs], similarity: float, n_items: int) -> Pairs:
-    """The links at `similarity`, and if they make a large group, those at higher ones too.
+    """The pairs that `link` finds at `similarity`, and at stricter ones if a group is large.
 
-    A large group may have its weakest links cut. A forest alone would then part close copies
-    that it happened to join through a distant one.
+    A large group may later have its weakest links cut. `link` lists only enough pairs to connect a
+    group, so close copies that it joined through a distant one would then be parted.
     """
     pairs = link(similarity)
     sizes = np.bincount(group_numbers(pairs.first, pairs.second, n_items))

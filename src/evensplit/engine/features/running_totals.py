@@ -25,7 +25,7 @@ def round_with_running_totals(exact: NDArray[np.float64], stream: Stream) -> NDA
 
 
 def _fixed_point(exact: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Whole multiples of the last digit. The largest cells make up for what the sums lose."""
+    """The cells in fixed point with `_BITS` binary places, keeping row and column sums whole."""
     cells = np.ascontiguousarray(np.rint(exact * 2.0**_BITS), np.int64)
     by_row, by_column = (np.rint(exact.sum(axis=axis)).astype(np.int64) << _BITS for axis in (1, 0))
     cells[np.arange(len(cells)), cells.argmax(axis=1)] += by_row - cells.sum(axis=1)
@@ -63,7 +63,10 @@ def _pair(cells: NDArray, digit: int, partners: NDArray, waiting: NDArray) -> No
 
 @kernel_step
 def _meet(partners: NDArray, cell: int, waiting: int) -> int:
-    """Pair a cell with the one that waits, if any. Returns the one that waits next."""
+    """Record `cell` and the unpaired cell `waiting` as partners, and return `_NONE`.
+
+    If `waiting` is `_NONE`, return `cell`, which is now the unpaired one.
+    """
     if waiting == _NONE:
         return cell
     partners[cell], partners[waiting] = waiting, cell

@@ -23,15 +23,30 @@ _N_CODES = MISSING + 1
 _APART = 2.0
 """Codes this far apart have nothing in common: categories, and the code of a missing value."""
 _NARROW_HEIGHT = np.float32(0.5)
+"""The weight of matching a column's histogram, where its cumulative distribution has 1.
+
+Higher favours local shape over overall position. The `features` benchmark would show a change.
+"""
 _NARROWNESS = np.float32(48)
+"""For the histogram, values are alike if their quantiles differ by less than 1 over this.
+
+Higher matches finer detail, and leaves fewer rows that can stand in for each other.
+"""
 _SAMPLES = 24
+"""The candidates drawn for each side of a swap. More finds better swaps, and slows each one."""
 _HEAT = 0.15
 """At first a trade may raise the cost by this much per column, to get out of local minima."""
 _COOLING_STEPS = 10
+"""The steps in which `_HEAT` falls to 0. More cools more smoothly, with fewer swaps at each."""
 _MOST_CELL_MOVES = 3e6
+"""The cap on swaps tried times the table cells that each moves, at an effort of 1.
+
+More balances wide tables and large groups better, and takes longer.
+"""
 _AMPLE_UNITS = 1 << 17
 """Chance leaves a few thousand rows out of place among millions, so a sample can mend that."""
 _BLOCK_COLUMNS = 512
+"""The columns counted at once. More means fewer passes over the rows, and more memory."""
 
 
 class _Field(NamedTuple):
@@ -48,7 +63,10 @@ class _Field(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """The free units, sorted by profile and then by subset. A run has one of each."""
+    """The rows or groups that may be swapped, sorted by profile and then by subset.
+
+    A *run* is those of one profile in one subset.
+    """
 
     units: NDArray[np.int32]
     """Per slot: the unit that is there now, known by the slot in which it began."""
@@ -134,7 +152,10 @@ def balance_features(
 
 
 def _pool(variables: Variables, free: NDArray[np.int32], places: NDArray) -> _Pool:
-    """`free` is in the order of the runs. Its codes are copied together, to stay in the cache."""
+    """Build the `_Pool` of the `free` units, which are sorted by profile and then by subset.
+
+    Their codes are copied together, to stay in the CPU cache.
+    """
     units = np.arange(len(free), dtype=np.int32)
     rows, row_starts = free, np.arange(len(free) + 1)
     if variables.units is not None:
@@ -202,7 +223,7 @@ def _blur(ranks: NDArray[np.float64], n_stretches: float) -> NDArray[np.float64]
 
 
 def _code_counts(codes: NDArray[np.uint8], subsets: NDArray[np.int32], n_subsets: int) -> NDArray:
-    """Subsets x columns x codes."""
+    """Count the rows by subset, column and code."""
     shape = n_subsets, codes.shape[1], _N_CODES
 
     def count(rows: slice) -> NDArray:
@@ -222,7 +243,11 @@ def _count_codes(codes: NDArray[np.uint8], subsets: NDArray[np.int32], counts: N
 
 @kernel_step
 def _likeness(distance: np.float32) -> np.float32:
-    """A wide triangle balances the cumulative distribution, and a narrow one the histogram."""
+    """How alike two values are, given the distance between their quantiles.
+
+    It is the sum of two triangular kernels: a wide one, which balances the cumulative distribution,
+    and a narrow one, which balances the histogram.
+    """
     one, zero = np.float32(1), np.float32(0)
     wide, narrow = one - abs(distance), one - _NARROWNESS * abs(distance)
     return (wide if wide > zero else zero) + _NARROW_HEIGHT * (narrow if narrow > zero else zero)
@@ -230,7 +255,7 @@ def _likeness(distance: np.float32) -> np.float32:
 
 @inner_kernel
 def _charge(field: _Field, surplus: NDArray[np.float64], first: int) -> None:
-    """`surplus` is of the columns from `first` on."""
+    """Add each subset's `surplus` of rows per code to `field.potential`, from column `first` on."""
     for subset in range(len(surplus)):
         for column in range(first, first + surplus.shape[1]):
             scale = field.stiffness[subset] * field.weights[column]

@@ -20,9 +20,14 @@ _WANDER = Style(depth=8, samples=2, pressure=1, decay=1, rounds=300)
 _FEW_PROFILES = 50
 """Among so few, a nearly random walk finds exact sums where careful steps go round in circles."""
 _FEW_OFF = 3
+"""With at most this many labels off, a phase's budget is up to ten times as large.
+
+Higher reaches more exact splits, and spends longer on those that cannot be exact.
+"""
 _TURNS = (1 / 64, 1 / 8, 1)
 """The parts of its budget that a phase gets in turn, so that an easy problem ends early."""
 _LEAST_WORK = 1e6
+"""The base of each phase's budget. More searches small inputs harder, and is slower."""
 _MOST_WORK, _MOST_WORK_ON_FLAGS = (5e7, 1.5e8), (1e7, 8e8)
 """For annealing, and for chains. They trade time for the `nearest` and `labels` benchmarks."""
 _FAIR_TRIAL, _LEAST_GAIN = 1e7, 0.01
@@ -31,6 +36,11 @@ _FIRMNESS = 10
 """While soft strata are mended, how much more the hard ones weigh, so that chains keep them."""
 
 _LARGE_GROUP, _FEW_GROUPS, _MANY_GROUPS = 15, 20, 500
+"""The mean size from which groups are large, and the numbers of them that are few and many.
+
+With few or many large groups, the search may stop at a split that is near enough. Widening either
+case saves time, and accepts more inexact splits.
+"""
 _LEEWAY = 0.1
 """Of its share, what a size may miss so that a few large groups have more than one split."""
 _LIKE_SIZES = 0.4
@@ -53,7 +63,10 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
 
 
 def _search(problem: Problem, effort: float, stream: Stream) -> Best:
-    """Most splits end with the first chains, which mend labels, pairs and bins together."""
+    """Place the units greedily, mend the result by chains of moves, and search on if need be.
+
+    Most splits end with those first chains, which mend labels, pairs and bins together.
+    """
     has_soft_strata = len(problem.weights) > problem.n_hard
     per_entry = 150 if has_soft_strata or problem.all_ones else 25
     work = effort * min(3e5 + per_entry * len(problem.incidence.strata), 1e8)
@@ -68,14 +81,20 @@ def _search(problem: Problem, effort: float, stream: Stream) -> Best:
 
 
 def _has_few_large_groups(problem: Problem) -> bool:
-    """Not for folds, which hold out every group anyway."""
+    """Whether there are only a few groups, and large ones, with no row pinned.
+
+    False for equal subsets, such as folds, which hold out every group anyway.
+    """
     is_few = problem.typical[SIZE] >= _LARGE_GROUP and problem.copies.sum() < _FEW_GROUPS
     return bool(is_few and np.ptp(problem.exact[:, SIZE]) > 1 and not problem.pinned.any())
 
 
 def _is_near_enough(problem: Problem, best: Best) -> bool:
-    """Many large groups of like size have no small one to fine-tune with, so the last few rows
-    would take a hundred times the work. The cost must be hardly more than the fees for missing."""
+    """Whether to stop at an almost exact split of many large groups of like size.
+
+    They have no small group to fine-tune with, so the last few rows would take a hundred times the
+    work. The cost must be hardly more than the fees for missing.
+    """
     mean_size = problem.typical[SIZE]
     if mean_size < _LARGE_GROUP or problem.copies.sum() < _MANY_GROUPS:
         return False
@@ -84,7 +103,10 @@ def _is_near_enough(problem: Problem, best: Best) -> bool:
 
 
 def _take_turns(problem: Problem, best: Best, effort: float, stream: Stream) -> Best:
-    """Annealing finds the nearest split, and chains find exact ones, so each has its turns."""
+    """Alternate annealing and chains of moves on growing budgets, dropping one that gains little.
+
+    Annealing finds the nearest split, and chains find exact ones.
+    """
     most_work = _MOST_WORK_ON_FLAGS if problem.all_ones else _MOST_WORK
     phases = dict(zip((_anneal, _make_exact), most_work, strict=True))
     if not problem.terms["inexact"].any():
@@ -120,7 +142,10 @@ def _anneal(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
 
 
 def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
-    """Rare labels weigh most: a common one can be mended later by units that touch no other."""
+    """Search by chains of moves for a split that meets every size, label and target count.
+
+    Rare labels weigh most: a common one can be mended later by units that touch no other.
+    """
     hard = slice(problem.n_hard)
     weights, n_holders = problem.weights[hard], np.diff(problem.incidence.holder_starts)[hard]
     if len(problem.copies) <= _FEW_PROFILES:

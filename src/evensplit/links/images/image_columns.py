@@ -23,6 +23,10 @@ from evensplit.model.file_suffixes import IMAGE_SUFFIXES
 from evensplit.options.columns import ColumnOptions
 
 _SAMPLE, _PROBES = 16, 200
+"""The cells checked to tell if a column holds images, and the paths tried to find their folder.
+
+More copes with more odd cells and missing files, and takes longer.
+"""
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _SIGNATURE = re.compile(
@@ -39,7 +43,11 @@ def sketch_image_columns(
 
 
 def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[list[str]]:
-    """Yield each column's image paths. If none is found, only those tried, which may appear."""
+    """Yield the paths of each image column: a sample that is tried first, and then all of them.
+
+    If no sampled file exists, only the sample is given, so that a later run can notice if those
+    files appear.
+    """
     for _, name, is_named in _image_columns(partition, options):
         contents, paths = _contents_and_paths(partition.table[name])
         if name != partition.hints.images and contents.null_count:
@@ -111,7 +119,7 @@ def _looks_like_images(column: pa.ChunkedArray) -> bool:
 
 
 def _spread(cells: pa.ChunkedArray, count: int) -> list:
-    """Some filled cells from all over the column."""
+    """Up to `count` non-empty cells, evenly spaced through the column."""
     if cells.null_count == len(cells):
         return []
     rows = np.flatnonzero(cells.is_valid()) if cells.null_count else range(len(cells))

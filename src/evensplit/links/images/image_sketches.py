@@ -17,7 +17,9 @@ from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
 _IMAGES_PER_TASK = 32
+"""The images read per task. More has less overhead, and shares the work less evenly."""
 _CHUNKS = 16
+"""The most chunks that sketches are joined into. Fewer copies more at once, in more memory."""
 _DOWNLOADS = WorkerOptions(threads=16)
 
 _one_column_at_a_time = threading.Lock()
@@ -111,7 +113,10 @@ def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: ImageSource) 
 
 
 def _joined(pieces: list[pa.StructArray], first_of: list[int]) -> pa.ChunkedArray:
-    """In a few chunks, with each repeat given the hash of its first row. Empties `pieces`."""
+    """Concatenate the batches of sketches into at most `_CHUNKS` chunks, emptying `pieces`.
+
+    A row that repeats an earlier image gets that image's hash.
+    """
     hashes = fields_of(pa.chunked_array(pieces, SKETCH))["hash"]
     hashes = hashes.take(pa.array(first_of, pa.int64())).combine_chunks()
     size, start, chunks = len(pieces) // _CHUNKS + 1, 0, []

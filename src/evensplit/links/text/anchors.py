@@ -23,14 +23,19 @@ SHORTEST_QUOTE = 60
 texts occur in others by chance, as the `texts` benchmark's precision on Banking77 would show.
 """
 _ANCHOR_BYTES, _MOST_ANCHORS, _BYTES_PER_ANCHOR = 24, 12, 8
+"""An anchor's length, which `_anchor_at` fixes; the most anchors per needle, which must fit
+`_NUMBER_BITS`; and their least spacing. More anchors find more edited quotes, in a larger index.
+"""
 _MOST_NEEDLES = 4
 """Needles indexed per anchor, shortest first. This keeps the pass linear if many share one."""
 _FIRST_OF_THREE_BYTES, _FIRST_OF_CJK = 0xE0, 0xE3
 _BATCH = 4096
+"""The bytes of a host scanned at once. It affects only speed and the size of a buffer."""
 _NEEDLE_BITS, _NUMBER_BITS = 32, 4
 """An entry of the index holds a tag, the anchor's number in its needle, and the needle plus one."""
 _TAG_SHIFT = _NEEDLE_BITS + _NUMBER_BITS
 _MARKS_PER_ENTRY = 16
+"""The filter's bits per slot of the index. More spares futile look-ups, in more memory."""
 
 
 class Candidates(NamedTuple):
@@ -55,8 +60,9 @@ class _Index(NamedTuple):
 def find_candidates(
     texts: pa.ChunkedArray, needles: NDArray, lengths: NDArray, hosts: NDArray, own: NDArray
 ) -> Candidates:
-    """`needles` and `hosts` are places in the folded `texts`, with the shortest needle first.
+    """Find the pairs in which a host may quote a needle, since several of its anchors line up.
 
+    `needles` and `hosts` are places in the folded `texts`, with the shortest needle first.
     `lengths` has each needle's bytes, and `own` each host's position among the needles, or -1.
     """
     index = _build_index(texts, needles, lengths)
@@ -122,7 +128,7 @@ def _tag(anchor: np.uint64) -> np.uint64:
 
 @kernel_step
 def _offset(number: Any, length: Any) -> int:
-    """From where in a needle its anchor of that number is sought."""
+    """The byte of a needle of this `length` at which the search for anchor `number` starts."""
     room = length - _ANCHOR_BYTES
     return 1 + number * room // min(_MOST_ANCHORS, room // _BYTES_PER_ANCHOR)
 
@@ -212,7 +218,11 @@ def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, p
 def _scan(
     texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray, batch: NDArray, found: NDArray
 ) -> int:
-    """Returns the number of candidates. `own_needles` is below -1 for a text that is no host."""
+    """Look up each host's anchors, and write candidates to `found` as needle, host and offset.
+
+    Returns their number, which may exceed the room in `found`. `own_needles` is below -1 for a text
+    that is no host.
+    """
     entries, places, anchors, n_found = index.entries, batch[0], batch[1], 0
     for row in range(len(own_needles)):
         text = texts.content[span(texts, row)]

@@ -25,13 +25,27 @@ from evensplit.links.text.grams import (
 from evensplit.model.buffers import to_numpy
 
 _PHRASE = np.int64(12)
+"""The characters in a phrase. Fewer finds shorter shared wording, and more that is shared by
+chance.
+"""
 _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
+"""The most texts and bytes sampled to find templates, and the bytes of the longest text taken.
+
+More finds templates more surely, also in long texts, and is slower.
+"""
 _MOST_FAMILIES = 200
+"""The most candidate families that are tested. More finds more templates, and is slower."""
 
 FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
 """A family, the texts that share a template, has at least this many and this share of them."""
 _LARGE_SHARE = 0.15
-"""A smaller family whose texts differ only in a word or a number is made of near copies."""
+"""Wording that this share of the sampled texts has intact is a template, however little else they
+say. In a smaller family, most texts must also have `_REST_BYTES` of their own, or they count as
+near copies.
+
+Lower takes more real copies for templates and misses them. Higher links more texts that only share
+a template.
+"""
 _TEMPLATED_SHARE = 0.2
 """Templates are cut only if at least this share of the distinct texts has one."""
 _INTACT_PER_EDITED = 4
@@ -94,7 +108,7 @@ def find_templates(
 
 
 def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWording) -> pa.Array:
-    """What is left of the texts of `rows`."""
+    """The texts of `rows` with the template `wording` cut out, or empty if too little remains."""
     table, buffer = gram_table(len(wording.phrases)), _phrase_buffer(texts, rows)
     _fill(table, wording.phrases, _IN_PASSAGE)
     _fill(table, wording.between_slots, _ALONE)
@@ -105,7 +119,7 @@ def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWordi
 
 
 def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> SharedWording:
-    """Sort a family's shared phrases by how they stand in one of its texts."""
+    """A family's `shared` phrases, noting those outside any long shared passage of text `row`."""
     text = texts.content[texts.offsets[row] : texts.offsets[row + 1]]
     phrases = np.empty(len(text), np.uint32)
     phrases = phrases[: write_grams(text, _PHRASE, phrases)]
@@ -166,7 +180,11 @@ def _largest_first(sets: NDArray[np.uint8], n_phrases: NDArray) -> NDArray[np.ui
 
 
 def _is_intact(shares: NDArray, n_phrases: NDArray) -> bool:
-    """Whether a family has fixed wording, given its share in the holders of sets of phrases."""
+    """Whether a family's shared wording is unedited enough to be a template.
+
+    For each set of phrases, `shares` is the share of the family that has it, and `n_phrases` its
+    size. Phrases that all texts have must far outnumber those that only most have.
+    """
     n_intact = n_phrases[shares == 1].sum()
     n_edited = n_phrases[(shares > 0.5) & (shares < 1) & (n_phrases <= _EDIT_PHRASES)].sum()
     return n_intact >= max(_TEMPLATE_PHRASES, _INTACT_PER_EDITED * n_edited)

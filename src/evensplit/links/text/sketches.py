@@ -21,6 +21,9 @@ from evensplit.links.text.grams import (
 from evensplit.model.buffers import TEXT
 
 N_MINIMA = 128
+"""The MinHash values per text, at one byte each. More estimates the Jaccard index better, so that
+fewer pairs are compared in vain, in more time and memory. `near_texts` counts them in one byte.
+"""
 _EMPTY = np.uint32(0xFFFFFFFF)
 SCHEMA = pa.schema({"folded": TEXT, "hash": pa.uint64(), "minima": pa.binary(N_MINIMA)})
 
@@ -62,7 +65,7 @@ def sketch_folded(folded: pa.Array) -> pa.Table:
 
 
 def minima_of(sketches: pa.Table) -> NDArray[np.uint8]:
-    """Copies nothing from a table of one chunk."""
+    """The MinHash values as a read-only array of texts by `N_MINIMA`. One chunk is not copied."""
     column = sketches["minima"]
     packed = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     minima = np.frombuffer(packed.buffers()[1] or b"", np.uint8)[packed.offset * N_MINIMA :]
