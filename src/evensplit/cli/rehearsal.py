@@ -73,7 +73,8 @@ def _find_copies(rng: np.random.Generator, folder: Path) -> None:
     letters = rng.choice(list("abcdefghijklmnop   "), (300, 80))
     texts = ["".join(row) for row in letters]
     texts += [f"{text} again" for text in texts[:20]]
-    evensplit.find_copies(texts)
+    quotes = ["".join(texts[first : first + 5]) for first in range(0, 50, 5)]
+    evensplit.find_copies(texts + quotes)
     evensplit.find_copies([_TEMPLATE * 3 + text for text in texts])
     vectors = rng.normal(size=(100, 16)).repeat(2, axis=0)
     evensplit.find_copies(vectors)
