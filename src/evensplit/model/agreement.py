@@ -10,7 +10,10 @@ from scipy.sparse import csr_array
 
 
 def number_label_sets(labels: csr_array, targets: Iterable[NDArray] = ()) -> NDArray[np.intp]:
-    """Give each row a number, the same for rows with the same labels and unsigned `targets`."""
+    """Number the rows so that those with equal labels and target codes share a number.
+
+    Each array in `targets` holds an unsigned integer code per row.
+    """
     draw = partial(np.random.default_rng(0).integers, 2**63, dtype=np.uint64)
     hashes = labels.astype(np.uint64) @ draw(size=labels.shape[1])
     for codes in targets:

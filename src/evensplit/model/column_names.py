@@ -7,9 +7,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _SHAPES = {"Lu": "A", "Ll": "a", "Nd": "0"} | dict.fromkeys(("Lo", "Lm", "Mn", "Mc"), "o")
-"""A symbol per Unicode category: capital, small letter, digit, or letter without case."""
+"""The symbol for each Unicode category, used to find where the words of a name end.
+
+A is a capital, a is a small letter, 0 is a digit, and o is a letter without case.
+"""
 _WORD = re.compile(r"AA+s(?![as])|A?[as]+|A+(?![as])|0+|o+|[#%]")
-"""Matches one word in a string of those symbols. An s stands for itself, for plurals like IDs."""
+"""Matches one word in a name that is written in `_SHAPES` symbols.
+
+An s stands for itself, for plurals like IDs.
+"""
 TIMESTAMP_WORDS = ("timestamp", "datetime", "date", "unixtime")
 """Words for a point in time. `time` and `day` are not among them, since they may be durations."""
 

@@ -24,7 +24,7 @@ class ColumnRole:
     name: str
     role: Literal["key", "group", "label", "feature", "subset", "carried"]
     kind: str
-    """One of `options.columns.Kind`.
+    """How the cells are read, such as number, category or tags: one of `options.columns.Kind`.
 
     For a carried (unused) column, why it is not used: constant, id, text, empty, nested, unused,
     ignored, time or place.
@@ -32,7 +32,7 @@ class ColumnRole:
     separator: str | None = None
     """What divides the tags in a cell."""
     is_stated: bool = False
-    """The user gave the kind, so it is not questioned if later data looks different."""
+    """Whether the user gave the kind. If so, it is kept even if later data looks different."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,10 @@ class Schema:
 
     @property
     def promises_shares(self) -> bool:
-        """Whether label shares are guaranteed: not in a split by time, or by place with a gap."""
+        """Whether each subset is promised its share of every label.
+
+        It is not in a split by time, or in a split by place with a gap.
+        """
         return self.time is None and not (self.place and self.place.gap)
 
 
@@ -67,12 +70,15 @@ class CompactTable:
     """All rows of all partitions, reduced to label counts, bin codes, ids and hashes."""
 
     variables: Variables
-    """The labels and binned features. Their `units` are None until `Links.join` sets them."""
+    """The labels and binned features.
+
+    Their `units`, which say which rows stay together, are None until `Links.join` sets them.
+    """
     schema: Schema
     partitions: Mapping[str, int]
     """The number of rows in each partition, in the order of the table's rows."""
     keys: pa.ChunkedArray | None
-    """The key column as text, none missing."""
+    """Each row's key as text, never null. None if the table has no key column."""
     key_order: NDArray[np.int32] | None
     """Row indices in an order set by the keys alone, so that shuffling the input changes nothing.
     """
@@ -103,13 +109,16 @@ class CompactTable:
     ratings.
     """
     id_hashes: NDArray[np.uint64] | None = None
-    """Without a key: the part of `contents[:, 0]` that comes from a column of unique ids."""
+    """For a table with no key: each row's hash of the column that holds unique ids, if any.
+
+    It is that column's term in the row hash `contents[:, 0]`.
+    """
     fixed: FixedFiles = field(default_factory=dict)
     """The partitions that belong to fixed subsets. When splitting, their rows come last."""
     numbering: Sequence[str] = ()
-    """The columns, by identity, that do not count when rows are compared, such as row numbers."""
+    """The normalised names of columns that are skipped when comparing rows, like row numbers."""
     id_column: str | None = None
-    """The identity of the column that `id_hashes` comes from."""
+    """The normalised name of the column of unique ids that `id_hashes` comes from."""
     positions: NDArray[np.int64] | None = None
     """If the table is a sample: each row's position in its partition."""
 
@@ -159,7 +168,7 @@ class CompactTable:
         )
 
     def locate(self, rows: NDArray) -> tuple[list[str], NDArray[np.int64]]:
-        """Each row's partition, and its number there, counted from 1."""
+        """The partition name of each of `rows`, and its row number there, counted from 1."""
         names, numbers = locate_rows(self.partitions, rows)
         return names, numbers if self.positions is None else self.positions[rows] + 1
 

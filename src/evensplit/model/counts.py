@@ -1,4 +1,4 @@
-"""What is known of rows that are not at hand: how many there are, by subset and by label."""
+"""Counts of rows by subset, label and value, which summarise rows that are not in memory."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Counts:
-    """The rows in each subset, and their labels."""
+    """The number of rows in each subset, and the count of each label in each subset."""
 
     sizes: NDArray[np.int64]
     amounts: NDArray[np.int64]
     """Shape (n_labels, n_subsets): the sum of each label's counts."""
     holders: NDArray[np.int64]
-    """The same shape: the number of rows that have the label."""
+    """Shape (n_labels, n_subsets): the number of rows that have each label."""
 
     @classmethod
     def none(cls, n_labels: int, n_subsets: int) -> "Counts":
@@ -30,14 +30,14 @@ class Counts:
         return Counts(self.sizes, self.amounts[labels], self.holders[labels])
 
     def renumbered(self, numbers: NDArray, n_labels: int) -> "Counts":
-        """The same counts among `n_labels` labels, where `numbers` has each label's new place."""
+        """Re-index the counts to a list of `n_labels` labels: label i becomes `numbers[i]`."""
         moved = Counts.none(n_labels, len(self.sizes))
         np.add.at(moved.amounts, numbers, self.amounts)
         np.add.at(moved.holders, numbers, self.holders)
         return Counts(self.sizes, moved.amounts, moved.holders)
 
     def part(self, number: int, n_parts: int) -> "Counts":
-        """One of `n_parts` nearly equal parts, which add up to the whole."""
+        """Divide every count into `n_parts` nearly equal integers, and return part `number`."""
         wholes = self.sizes, self.amounts, self.holders
         return Counts(*(it * (number + 1) // n_parts - it * number // n_parts for it in wholes))
 
@@ -75,24 +75,27 @@ class Frequencies:
 
     @property
     def n_pairs(self) -> int:
-        """The pairs of rows that share a value."""
+        """The number of pairs of rows that have the same value."""
         return int((self.sizes * (self.sizes - 1) // 2) @ self.counts)
 
     @property
     def median_size(self) -> int:
-        """How many rows have the value of the median row."""
+        """The median, over all rows, of the number of rows that have that row's value."""
         return int(self.sizes[np.cumsum(self.sizes * self.counts).searchsorted(self.n_rows / 2)])
 
 
 @dataclass(frozen=True)
 class Totals:
-    """The counts of a whole split, of which a table holds only a sample."""
+    """Row, label and group counts of a whole split, for when only a sample of it is in memory."""
 
     counts: Counts
     groups: list[Frequencies]
     """For each subset, the sizes of its groups. A row with no links is a group of one."""
     quotas: tuple[NDArray, ...]
-    """The targets that the engine had, as the fields of `Quotas`. Empty for a split by time."""
+    """The allowed ranges of subset sizes and label counts, as the fields of `Quotas`.
+
+    Empty for a split by time.
+    """
     spans: list[NDArray[np.float64]]
     """For each subset of a split by time: the first and last times of its partitions."""
 

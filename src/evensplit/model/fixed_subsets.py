@@ -28,7 +28,7 @@ class OtherColumns:
     lacking: Sequence[str]
     own: Sequence[str]
     compares_rows: bool
-    """Whether it shares enough columns with the input to be searched for identical rows."""
+    """Whether the subset shares enough columns with the input to look for identical rows."""
 
 
 FixedFiles = Mapping[str, FixedFile]

@@ -4,7 +4,10 @@ from evensplit.errors import InputError
 
 MAX_ROWS = 2**31 - 1
 MAX_LABELS = 5_000_000
-"""More labels or tags are refused. Higher lets a mistaken column take more memory first."""
+"""The most distinct labels or tags allowed.
+
+Higher lets a column that was mistaken for labels take more memory before it is refused.
+"""
 MAX_COUNT = 2**31 - 1
 
 

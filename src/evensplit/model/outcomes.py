@@ -18,7 +18,10 @@ def commonest_labels(variables: Variables) -> tuple[list[str], NDArray[np.bool_]
 
 
 def outcome_columns(variables: Variables) -> NDArray[np.float64]:
-    """Rows x outcomes: the commonest labels as 0 or 1, and each target's quantiles."""
+    """A matrix for a model to predict, with a row per table row.
+
+    Its columns are the commonest labels as 0 or 1, then each numeric target as a quantile.
+    """
     targets = [quantiles(variables, place) for place in target_places(variables)]
     return np.column_stack([commonest_labels(variables)[1], *targets]).astype(float)
 

@@ -16,10 +16,11 @@ Cuts = tuple[float, ...]
 def find_cuts(
     timeline: Timeline, shares: Sequence[float], units: NDArray | None = None, floor: Cuts = ()
 ) -> Cuts:
-    """The user's cuts, or else cuts that give each hold-out its share, none earlier than `floor`.
+    """The start time of each hold-out: as the user gave it, or chosen to give it its share.
 
-    A unit (a set of linked rows) that spans a cut loses its later rows. The cuts move earlier to
-    make up for that, unless the hold-outs would then span more than twice as many rows.
+    A chosen cut is never earlier than its entry in `floor`. A unit (a set of linked rows) that
+    spans a cut loses its later rows. The cuts move earlier to make up for that, unless the
+    hold-outs would then span more than twice as many rows.
     """
     if timeline.cuts:
         return timeline.cuts
@@ -35,9 +36,11 @@ def find_cuts(
 def cuts_from_the_end(
     timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArray | None
 ) -> Cuts:
-    """Place the cuts from last to first, so that rows lost to gaps come out of the first subset.
+    """Choose the start time of each subset after the first, to give it about `sizes` rows.
 
-    With `onsets` (the first time of each row's unit), only units that begin after a cut count.
+    The last subset is placed first, so that rows lost to gaps come out of the first subset. With
+    `onsets` (per row, the first time among the rows linked to it), a row counts for a subset only
+    if its onset is not before the cut.
     """
     ordered, cuts, end = timeline.ordered, [], np.inf
     for subset in range(len(sizes) - 1, 0, -1):
@@ -55,7 +58,7 @@ def cuts_from_the_end(
 
 
 def _leaving(ordered: NDArray, size: float) -> float:
-    """The cut that leaves as close to `size` rows as possible at or after it."""
+    """The cut time that leaves closest to `size` of the sorted times at or after it."""
     time = ordered[np.clip(len(ordered) - round(size), 0, len(ordered) - 1)]
     starts = [ordered.searchsorted(time), ordered.searchsorted(time, "right")]
     possible = (start for start in starts if start < len(ordered))
@@ -73,7 +76,7 @@ def _earliest_cut(timeline: Timeline, n_before: int) -> float:
 
 
 def periods_of(times: NDArray, cuts: Cuts) -> NDArray[np.int16]:
-    """Each time's subset number."""
+    """The subset number of each time: how many of the `cuts` are at or before it."""
     periods = np.zeros(len(times), np.int16)
     for cut in cuts:
         periods += times >= cut
@@ -81,7 +84,7 @@ def periods_of(times: NDArray, cuts: Cuts) -> NDArray[np.int16]:
 
 
 def in_gap(timeline: Timeline, cuts: Cuts) -> NDArray[np.bool_]:
-    """The rows that lie no more than the gap before a cut."""
+    """A mask of the rows whose time is before a cut, by no more than `timeline.gap`."""
     is_near = np.zeros(len(timeline.times), dtype=bool)
     for cut in cuts if timeline.gap else ():
         is_near |= (timeline.gap_start(cut) <= timeline.times) & (timeline.times < cut)
@@ -98,14 +101,20 @@ def least_of_unit(values: NDArray, units: NDArray | None) -> NDArray:
 
 
 def subsets_at(timeline: Timeline, cuts: Cuts, units: NDArray | None) -> NDArray[np.int16]:
-    """Each row's subset number on a first run. Rows that are left out get `len(cuts) + 1`."""
+    """Each row's subset number when the timeline is cut at `cuts`, with no earlier run.
+
+    A row in a gap, or linked to a row of an earlier subset, is left out and gets `len(cuts) + 1`.
+    """
     periods = periods_of(timeline.times, cuts)
     periods[in_gap(timeline, cuts) | (least_of_unit(periods, units) < periods)] = len(cuts) + 1
     return periods
 
 
 def size_miss_in_time(timeline: Timeline, shares: Sequence[float], units: NDArray) -> float:
-    """The largest share of a hold-out that is lost by keeping units whole, times two."""
+    """Measure how much a split by time shrinks its hold-outs by keeping linked rows together.
+
+    Returns twice the largest share of its rows that any hold-out loses.
+    """
     whole, kept = (
         np.bincount(subsets_at(timeline, cuts, linked), minlength=len(cuts) + 2)[1:-1]
         for linked in (None, units)

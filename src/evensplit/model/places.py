@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 EARTH_RADIUS = 6_371_008.8
-"""In metres, like every distance on the globe."""
+"""The Earth's mean radius in metres, the unit of every distance on the globe."""
 SMALLEST_BLOCK = 1.0
 """The smallest block on the globe, in metres."""
 
@@ -34,7 +34,7 @@ class PlaceRule:
     is_block_chosen: bool = False
     """The block size was chosen automatically."""
     is_planar: bool = False
-    """The two columns hold x and y, and the sizes are in their unit."""
+    """Whether the columns hold x and y, not degrees. `block` and `gap` are then in their unit."""
 
     @property
     def columns(self) -> str:

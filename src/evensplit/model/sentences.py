@@ -1,11 +1,11 @@
-"""What words and sentences look like in any script, as patterns for RE2.
+"""Regular expressions (RE2) that match words and sentences in any writing system.
 
 RE2's classes for a word, a digit and a space hold only ASCII, so letters are given by category.
 """
 
 _SYLLABIC = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _UNSPACED = _SYLLABIC + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-"""These scripts put no space between words, so their characters are counted instead."""
+"""The scripts that put no space between words, in which characters are counted instead."""
 
 TWO_WORDS = rf"[\pL\pM]\S*\s+\S|\s\pL|[{_UNSPACED}]{{4}}"
 THREE_WORDS = rf"[\pL\pM] +\pL[^\s,;|]* +\pL|[{_UNSPACED}]{{6}}"

@@ -22,7 +22,7 @@ class Timeline:
     """The column's time zone, in which dates are shown."""
     gap: float = 0
     cuts: tuple[float, ...] = ()
-    """The cuts that the user gave, in rising order."""
+    """The start time of each subset after the first, rising, if the user gave them."""
     ticks: float = 1
     """Units of `times` per second. Unix times keep their own unit, as published cuts use it."""
 

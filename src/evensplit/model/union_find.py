@@ -1,4 +1,4 @@
-"""Connected components: a unit is the rows that share an id, directly or through other rows."""
+"""Finds the connected components of rows that share an id, directly or through other rows."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -12,9 +12,10 @@ from evensplit.compiled import kernel, kernel_step, wide
 def link_rows(
     id_codes: Sequence[NDArray], n_rows: int, holders: Sequence[NDArray | None] = ()
 ) -> NDArray[np.int32]:
-    """Each row's unit, numbered by first appearance. A negative code links nothing.
+    """Each row's connected component, where rows that share an id code are connected.
 
-    Each array has a code per row, unless its `holders` say which row each code belongs to.
+    Components are numbered by first appearance, and a negative code links nothing. Each array of
+    `id_codes` has a code per row, unless its `holders` say which row each code belongs to.
     """
     earlier = np.arange(n_rows, dtype=np.int32)
     for codes, rows in zip_longest(id_codes, holders):
@@ -34,7 +35,10 @@ def link_rows(
 
 @kernel
 def _join(earlier: NDArray, codes: NDArray, rows: NDArray, seen: NDArray) -> None:
-    """Union-find in which every row points to itself or to an earlier row of its unit."""
+    """Merge the rows that share a code, in the union-find forest `earlier`.
+
+    Every row there points to itself or to an earlier row of its set.
+    """
     for entry in range(len(codes)):
         code, row = codes[entry], rows[entry] if len(rows) else entry
         if code < 0:

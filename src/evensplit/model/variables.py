@@ -17,7 +17,7 @@ MISSING = 255
 
 @dataclass(frozen=True)
 class Labels:
-    """Flags, tags, classes and counts, one column per label."""
+    """The label counts of every row, as a sparse matrix with a column per flag, tag or class."""
 
     counts: csr_array
     """Shape (n_rows, n_labels), in canonical CSR form, with positive int32 values and indices."""
@@ -34,15 +34,15 @@ class BinnedColumn:
     kind: Literal["number", "date", "category"]
     is_target: bool
     sizes: NDArray[np.int64]
-    """Rows per code, missing values aside. Codes of numbers and dates rise with the value."""
+    """The number of rows in each bin, without missing values. Numeric bins are in rising order."""
     lows: NDArray[np.float64]
-    """The smallest value under each code (dates in seconds since 1970). Empty for categories."""
+    """The smallest value in each bin (dates in seconds since 1970). Empty for categories."""
     highs: NDArray[np.float64]
-    """The largest value under each code."""
+    """The largest value in each bin."""
     means: NDArray[np.float64]
-    """The mean of the finite values under each code."""
+    """The mean of the finite values in each bin."""
     categories: Sequence[str] = ()
-    """Each code's category, commonest first. The last pools the rest when there are too many."""
+    """Each bin's category, commonest first. The last pools the rest when there are too many."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Variables:
     codes: NDArray[np.uint8]
     """Shape (n_rows, n_columns), C-contiguous: the bin of each value, or `MISSING`."""
     units: NDArray[np.int32] | None = None
-    """Each row's unit, from 0 with no gaps.
+    """For each row, the number of its unit: the set of linked rows that must stay together.
 
-    A unit's rows stay together. None if no rows are linked.
+    Units are numbered from 0 with no gaps. None if no rows are linked.
     """
     ranks: Sequence[NDArray[np.int32]] = ()
     """For each label column with many numeric values: each row's rank, or -1 if it is missing.
@@ -64,16 +64,16 @@ class Variables:
     Neighbouring values of a continuous target may share a rank.
     """
     repeats: NDArray[np.int32] | None = None
-    """For the engine: how many like rows of its unit each row stands for. None means one."""
+    """Each row's weight: how many equivalent rows of its group it represents. None means 1."""
     elsewhere: Counts | None = None
-    """For the engine: further rows that are already placed, which the totals must include."""
+    """Counts of rows outside this table that already have a subset, and count towards totals."""
 
     @property
     def n_rows(self) -> int:
         return len(self.codes)
 
     def take(self, rows: NDArray) -> "Variables":
-        """The given rows (positions or a mask), on the same labels and bins."""
+        """A copy with only these rows (positions or a mask), keeping the same labels and bins."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         counts, unknown = self.labels.counts, self.labels.unknown
         labels = Labels(counts[rows], self.labels.names, None if unknown is None else unknown[rows])
