@@ -45,7 +45,7 @@ class ScoringOptions(Options):
     """The options that the audit and the sweep share."""
 
     threshold: float = Field(0.1, gt=0, allow_inf_nan=False)
-    """The score at which a divergence starts to matter."""
+    """The divergence score from which a difference between subsets is large enough to matter."""
     bins: int = Field(20, ge=2, le=64)
     """Bins per number or date. Missing values have one more, and categories are their own bins."""
     binning: Literal["quantile", "width"] = "quantile"

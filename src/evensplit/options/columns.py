@@ -127,7 +127,10 @@ class ColumnOptions(Options):
     tag_separator: str | None = Field(default=None, min_length=1)
     """What divides the tags in a label cell. None tries bar, semicolon, comma and space."""
     identical_rows: Literal["auto", "together", "apart"] = "auto"
-    """`auto` joins rows that are identical but for their key, unless they repeat by chance."""
+    """Whether rows that are identical but for their key must go to the same subset.
+
+    `auto` keeps them together unless they seem to repeat by chance.
+    """
     near_copies: Annotated[
         Literal["auto", "together", "apart"],
         INHERITED,

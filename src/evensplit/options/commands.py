@@ -86,7 +86,10 @@ def _dotted(parameters: Mapping[str, Any]) -> Dotted:
 
 
 def _unsplit(given: Dotted) -> Dotted:
-    """Ignore the column of the old subset names, which would otherwise pin every row."""
+    """The parameters with `subset_column` moved to `ignore`, so the data can be split afresh.
+
+    Otherwise the old subset names would pin every row.
+    """
     rest = dict(given)
     if column := rest.pop("columns.subset_column", None):
         rest["columns.ignore"] = [*rest.get("columns.ignore", ()), column]

@@ -19,14 +19,14 @@ _VALUE = (
     r"|[A-Z][A-Z,]+\b|[^\s(),]*[\d=,][^\s()]*[^\s().,:]|[^\s(),]*\d"
 )
 _OPTION = rf"({_NAME})(?![\w-])(?: (?!--)({_VALUE}))?(?: \(\w+=true\))?"
-"""An option, its value if the next word looks like one, and any second spelling in brackets."""
+"""Matches a command-line option in a message, with its value and any `(name=true)` after it."""
 _SEPARATORS = {"fractions": "/", "place": ";"}
-"""What these parameters take in place of a comma. In any other value it is escaped."""
+"""The character that replaces a comma in these parameters. In any other a comma is escaped."""
 _WHOLE_COMMAND = re.compile(r": +evensplit run ")
 
 
 def for_kedro(text: str, namespace: str) -> str:
-    """`text` with each run of command-line options as the parameters that they set.
+    """Rewrite the command-line options in `text` as `--params` settings for `kedro run`.
 
     >>> for_kedro("Give --key id2 --keep-rows, or name --labels.", "s")
     'Give --params s.columns.key=id2,s.keep_rows=true, or name s.columns.labels.'
@@ -70,7 +70,10 @@ def _as_params(settings: Mapping[str, Any], namespace: str) -> str:
 
 
 def _items(settings: Mapping[str, Any], prefix: str) -> Iterator[str]:
-    """Each setting as NAME=YAML with no comma, since `--params` divides its text at every one."""
+    """Yield each setting as `dotted.name=value`, with commas replaced or escaped.
+
+    Kedro's `--params` splits its text at every comma.
+    """
     for name, value in settings.items():
         dotted = f"{prefix}.{name}".removeprefix(".")
         if isinstance(value, Mapping):
@@ -85,7 +88,7 @@ def _items(settings: Mapping[str, Any], prefix: str) -> Iterator[str]:
 
 
 def _setting(option: str, word: str) -> tuple[str, Any]:
-    """The parameter and its value, which is None if the text gives none."""
+    """The parameter that a command-line option sets, and its value (None if none is given)."""
     value = word[1:-1] if word[:1] in ("'", '"') else word or None
     if option == "--set":
         name, _, value = (value or "NAME=VALUE").partition("=")

@@ -28,7 +28,10 @@ def _as_length(value: Any) -> str | None:
 
 
 Length = Annotated[str | None, BeforeValidator(_as_length)]
-"""A number and perhaps a unit. Only the data can tell which units make sense."""
+"""A duration or distance as text, such as 7d, 1km or 100.
+
+The unit is checked later, since only the data can tell which units make sense.
+"""
 
 
 def measure(name: str, length: str | None, units: Mapping[str, float]) -> float:

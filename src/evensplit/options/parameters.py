@@ -63,7 +63,7 @@ class Parameters(RerunOptions):
     sweep: SweepOptions = Field(default_factory=SweepOptions)
     workers: WorkerOptions = Field(default_factory=WorkerOptions)
     run_id: Text | None = None
-    """Names the run's folder. Tasks that share an id work on one run."""
+    """The name of the run's folder. Tasks that share an id work on one run."""
     keep_runs: Annotated[
         PositiveInt | None, Flag("Delete all but the newest N runs.", "N", "int", only="run")
     ] = None

@@ -66,7 +66,7 @@ class ReadOptions(Options):
     folders: Literal["classes", "samples"] | None = None
     """Whether folders that repeat the same file names are classes or samples. None infers it."""
     prefix: Annotated[str, Field(pattern=r"^[\w-]*$", exclude_if=operator.not_)] = ""
-    """Goes before each table's name: with `from_`, rows of test.csv go to train/from_test.csv."""
+    """A prefix for output file names: with `from_`, test.csv's rows go to train/from_test.csv."""
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -78,7 +78,7 @@ class ReadOptions(Options):
         return self
 
     def for_outputs(self) -> Self:
-        """The options that read the subsets, which have one sheet and a header on the first row."""
+        """These options, adapted to read the output files: one sheet, header in the first row."""
         return self.model_copy(
             update={"skiprows": 0, "header": 0, "names": None, "sheet_name": None}
         )

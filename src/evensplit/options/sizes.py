@@ -13,7 +13,7 @@ TRAIN = "train"
 REST: Final = "rest"
 
 Size = float | int | Literal["rest"]
-"""A float is a share of the whole, and an int a number of rows."""
+"""A subset's size: a float is a share, an int a number of rows, and "rest" whatever is left."""
 
 _USUAL_NAMES = {1: (TRAIN,), 2: (TRAIN, "test"), 3: (TRAIN, "dev", "val")}
 _ROUNDING_SLACK = 0.011  # Admits 0.33, 0.33, 0.33.
@@ -21,9 +21,10 @@ _EXAMPLE = "train=rest,dev=2000,val=2000"
 
 
 def named_sizes(given: Any) -> dict[str, Size]:
-    """Sizes by subset name, without the zeros. If none counts rows, they are shares that sum to 1.
+    """Parse the user's fractions into a size per subset name, dropping those that are zero.
 
-    They may be a sequence, a mapping, or text such as `0.8,0.2`, `80/10/10` or `fit=rest,check=50`.
+    `given` may be a sequence, a mapping, or text such as `0.8,0.2`, `80/10/10` or
+    `fit=rest,check=50`. Unless one size is a number of rows, the results are shares that sum to 1.
     """
     names, values = _names_and_values(given)
     if not 1 <= len(values) <= MAX_SUBSETS:
@@ -37,7 +38,7 @@ def named_sizes(given: Any) -> dict[str, Size]:
 
 
 def named_fractions(ratio: Any) -> dict[str, float]:
-    """One ratio as two or more fractions that sum to 1, by subset name."""
+    """Parse a ratio such as `80/20` into two or more fractions that sum to 1, by subset name."""
     sizes = named_sizes(ratio)
     require_several(sizes)
     if counts_rows(sizes):
@@ -55,7 +56,10 @@ def counts_rows(sizes: Mapping[str, Size]) -> bool:
 
 
 def shares_of(sizes: Mapping[str, Size], total: int, unit: str) -> dict[str, float]:
-    """Each subset's share of `total` rows or groups. Several that take the rest divide it."""
+    """Convert subset sizes to shares of `total` rows or groups.
+
+    Subsets whose size is "rest" divide what is left equally.
+    """
     stated = {
         name: size if isinstance(size, int) else size * total
         for name, size in sizes.items()

@@ -60,7 +60,7 @@ def _beside(fixed: Iterable[str]) -> list[str]:
 
 
 def _named_beside(fractions: Any, fixed: Iterable[str]) -> Any:
-    """Name unnamed fractions after the subsets that are not fixed, such as train and dev."""
+    """Give unnamed fractions the names of the subsets that are not fixed, such as train and dev."""
     if has_names(fractions):
         return fractions
     values, names = values_of(fractions), _beside(fixed)
@@ -101,7 +101,7 @@ class SplitOptions(Options):
     train_fraction: Annotated[float | None, Flag("dev and val share the rest.", "F", "float")] = (
         Field(default=None, exclude=True)
     )
-    """A short way to give `fractions`."""
+    """Train's share, as a short way to give `fractions`. The hold-outs share the rest equally."""
     seed: Annotated[
         NonNegativeInt, INHERITED, Flag("Another seed gives another draw.", "N", "int")
     ] = 0
@@ -109,7 +109,7 @@ class SplitOptions(Options):
         "balanced"
     )
     order: Literal[1, 2] = 2
-    """1 balances labels, and 2 pairs of labels too."""
+    """1 balances each label. 2 also balances each pair of labels that occur together."""
     effort: Annotated[float, Flag("Search X times as long for a hard split.", "X", "float")] = (
         Field(default=1, gt=0, le=10_000)
     )
@@ -141,7 +141,7 @@ class SplitOptions(Options):
         return self.shares.index(largest) if self.shares.count(largest) == 1 else None
 
     def for_total(self, total: int) -> Self:
-        """These options with shares in place of numbers of rows, as the engine needs them."""
+        """A copy in which sizes given as counts are converted to shares of `total`."""
         if not counts_rows(self.fractions):
             return self
         shares = shares_of(self.fractions, total, self.fractions_count)
@@ -157,9 +157,7 @@ class SplitOptions(Options):
         return self._in_proportion(sizes | dict(fixed_rows))
 
     def excluding(self, fixed: Sequence[str]) -> Self:
-        """These options with the fixed subsets taken out of the fractions: undoes
-        `including_fixed`.
-        """
+        """A copy without the `fixed` subsets in its fractions. Undoes `including_fixed`."""
         sizes = dict(zip(self.names, self.shares, strict=True))
         return (
             self._in_proportion({name: sizes[name] for name in sizes if name not in fixed})

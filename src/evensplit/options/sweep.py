@@ -49,6 +49,6 @@ class SweepOptions(ScoringOptions):
     """Balanced splits per ratio. With none, the advice rests on the random ones."""
     measure: Literal["js_distance", "kl_divergence"] = "js_distance"
     min_label_examples: NonNegativeInt = 5
-    """Examples of each label that every hold-out must get."""
+    """The held-out examples that a label needs for a ratio to count as measuring it."""
     max_interval_width: float = Field(0.1, gt=0, le=1)
     """How precisely the smallest hold-out must measure an accuracy near 80%: 0.1 is ± 5 points."""
