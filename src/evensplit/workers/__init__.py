@@ -15,7 +15,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BATCHES_PER_THREAD, _LONGEST_BATCH = 50, 256
-"""Smaller batches share the work among threads more evenly, with more overhead."""
+"""The batches of items to aim for per thread, and the most items in one batch.
+
+Smaller batches share the work among threads more evenly, with more overhead.
+"""
 
 
 def run_each(
@@ -44,7 +47,10 @@ def run_each(
 def _run_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> Generator[tuple[int, Result]]:
-    """Yield each item's position and result. Items run in batches, to cut the overhead per task."""
+    """Call `function` on each item in a thread pool, and yield each position and result.
+
+    Items run in batches, to cut the overhead per task.
+    """
     n_threads, is_over = threads or _usable_cores(), Event()
     size = min(len(items) // (_BATCHES_PER_THREAD * n_threads) + 1, _LONGEST_BATCH)
 

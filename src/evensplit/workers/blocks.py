@@ -1,4 +1,4 @@
-"""Spreads one pass over many rows across the cores. On few rows it starts no thread."""
+"""Runs array operations in parallel over blocks of rows. Small inputs start no thread."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -17,8 +17,9 @@ BLOCK_ROWS = 1 << 19
 
 
 def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) -> list[Result]:
-    """Call `function` on consecutive slices of the rows in parallel, and return the results in
-    order. The slices do not depend on the number of cores, so neither do the results.
+    """Call `function` on consecutive slices of the rows in parallel, and list the results.
+
+    The slices do not depend on the number of cores, so neither do the results.
     """
     length = max(BLOCK_ROWS, least)
     if n_rows <= length:

@@ -37,7 +37,7 @@ def run_on_cluster(
 
 
 def connect(workers: WorkerOptions) -> Any:
-    """This process's client for the scheduler that `workers` names."""
+    """Return a Dask client for the scheduler in `workers`, cached for this process."""
     with _connecting:
         return _client(workers, os.getpid())
 

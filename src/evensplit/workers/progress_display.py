@@ -22,7 +22,10 @@ _terminal = threading.Lock()
 
 @contextmanager
 def progress(title: str | None, total: int) -> Iterator[Callable[[], None]]:
-    """Gives the function to call after each of `total` items. Without a title it shows nothing."""
+    """Show a step's progress, yielding a function to call after each of its `total` items.
+
+    Without a title, nothing is shown.
+    """
     if title is None:
         yield lambda: None
     elif sys.stderr.isatty():
