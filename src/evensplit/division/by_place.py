@@ -1,4 +1,4 @@
-"""For a split by place: checks that there are enough blocks, and clears the gap between subsets."""
+"""For a split by place: checks the number of blocks, and finds rows too near another subset."""
 
 from collections.abc import Iterator
 
@@ -62,7 +62,10 @@ def rows_in_gap(
 
 
 def rows_near_fixed(table: CompactTable, is_left: NDArray[np.bool_]) -> Iterator[SetAside]:
-    """Yield the input rows, among those marked `is_left`, within the gap of a fixed subset."""
+    """Yield the input rows to set aside for lying within the gap distance of a fixed subset.
+
+    Only the rows marked in `is_left` are checked.
+    """
     rule, places = table.schema.place, table.places
     if rule and rule.gap and places is not None:
         is_asked = np.pad(is_left, (0, len(places) - len(is_left)))

@@ -27,7 +27,7 @@ from evensplit.options.split import TRAIN, SplitOptions
 
 @dataclass(frozen=True)
 class Past:
-    """The cuts and subsets of earlier runs.
+    """The cut times of the published split by time, and the subsets that its rows were in.
 
     Subset numbers are unsigned, so that a minimum over them ignores `FREE` (-1).
     """
@@ -60,9 +60,10 @@ class Past:
 
 
 def _of_published_copies(copies: LinkSet, on_rows: NDArray[np.int16]) -> NDArray[np.uint16]:
-    """For each new row whose link gave way to the sizes: the one subset that has its copies.
+    """For each new row, the subset that holds all its published copies, or else `FREE`.
 
-    Copies that an earlier run already divided have no one subset, and get `FREE`.
+    This is for copy links that were dropped to meet the subset sizes. Copies that an earlier run
+    already divided have no single subset, and give `FREE`.
     """
     clusters = link_rows([copies.codes], len(on_rows), [copies.rows])
     earliest = least_of_unit(on_rows.view(np.uint16), clusters).view(np.int16)
@@ -108,7 +109,11 @@ def divide_by_time(
 
 
 def _onsets(timeline: Timeline, units: NDArray | None, past: Past) -> NDArray:
-    """When each row's unit began. If an earlier subset claims a row, that is when it began."""
+    """For each row, the earliest time among the rows linked to it.
+
+    A row that was published in an earlier subset than its time implies, or whose group was, counts
+    as having that subset's start time.
+    """
     claims = np.minimum(past.of_rows, past.of_groups)
     is_late = claims < periods_of(timeline.times, past.cuts)
     starts = np.array([timeline.ordered[0], *past.cuts])
@@ -134,7 +139,10 @@ def cut_at(
 def judge_periods(
     timeline: Timeline, plan: SplitOptions, sizes: NDArray, n_rows: int
 ) -> tuple[SplitOptions, list[Gap]]:
-    """The plan that was applied, and how the subsets' `sizes` miss it."""
+    """Return the options as a split by time applied them, and the size targets that it missed.
+
+    If the user gave the cuts, the fractions become the actual `sizes`, and nothing is missed.
+    """
     if not timeline.cuts:
         return plan, list(_size_gaps(sizes, plan, n_rows))
     shares = np.maximum(sizes, 1) / np.maximum(sizes, 1).sum()  # The fractions only gave names.

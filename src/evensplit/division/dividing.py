@@ -33,7 +33,7 @@ class Division:
     """The options as they were applied: each subset has a share, and not a number of rows."""
     cuts: Cuts = ()
     before_gap: NDArray[np.int16] | None = None
-    """For a split by place: the assignment before the rows in the gap were set aside."""
+    """For a split by place: the assignment before rows too near another subset were set aside."""
 
 
 def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:

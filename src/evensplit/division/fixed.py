@@ -66,7 +66,7 @@ class Fixed:
         return self.table.take(is_clean), self.links.take(is_clean)
 
     def added_to(self, pins: Pins) -> Pins:
-        """Add the rows that leak into a fixed subset to `pins`.
+        """A copy of `pins` that also sets aside the rows that would leak into a fixed subset.
 
         This overrides any pin or other reason.
         """
@@ -77,9 +77,7 @@ class Fixed:
         return replace(pins, set_aside=[*self.set_aside, *(it for it in others if len(it.rows))])
 
     def after(self, assignment: NDArray, n_subsets: int) -> NDArray:
-        """Append the fixed rows to the input's assignment, numbering their subsets from
-        `n_subsets`.
-        """
+        """Extend the input's assignment to the fixed rows, with subset numbers from `n_subsets`."""
         return np.concatenate([assignment, self.subsets + n_subsets]) if self.names else assignment
 
     def padded(self, of_input: NDArray[np.bool_], value: bool) -> NDArray[np.bool_]:
@@ -107,8 +105,10 @@ def _fixed_subsets(table: CompactTable, names: Sequence[str]) -> NDArray[np.int1
 
 
 def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[SetAside]:
-    """Yield the input rows that are linked to a fixed row, each under the first reason that
-    applies. `homes` holds the subset name of each fixed row.
+    """Yield the input rows that are linked to or near a fixed row, grouped by reason.
+
+    Each row comes under the first reason that applies. `homes` holds the subset name of each fixed
+    row.
     """
     n_input = table.n_rows - len(homes)
     keys = [] if table.equal_keys is None else [LinkSet(_KEY, "", table.equal_keys)]

@@ -9,7 +9,7 @@ from evensplit.model.compact import CompactTable
 from evensplit.options.split import TRAIN, SplitOptions
 
 _MOST_OF_TRAIN = 0.9
-"""The largest share of train that may be pinned.
+"""The largest share of train that may be pinned in order to give it a row of each id.
 
 More covers more ids, but balances labels worse.
 """

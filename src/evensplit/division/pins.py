@@ -18,7 +18,7 @@ from evensplit.links.link_sets import Links, LinkSet
 from evensplit.model.union_find import link_rows
 
 Claims = NDArray[np.int16]
-"""Subset numbers, with `FREE` for none."""
+"""The subset that each row or id was already put in, as a number, or `FREE` for none."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Pins:
     past: Past | None = None
     """What earlier runs decided. A split by time uses this in place of `subsets`."""
     is_published: NDArray[np.bool_] | None = None
-    """For a split by place: the rows already published, which the gap must not remove."""
+    """For a split by place: a mask of the published rows, which are never set aside for the gap."""
 
 
 def pin_rows(
@@ -40,12 +40,14 @@ def pin_rows(
     on_ids: Callable[[LinkSet], Claims | None],
     names: Sequence[str],
 ) -> Pins:
-    """Pin each row to the subset that claims it, and set aside rows that two subsets claim.
+    """Pin each row to the subset that it, or a row or id linked to it, is already in.
+
+    Such a subset "claims" the row, and a row that two subsets claim is set aside. `on_rows` holds
+    arrays with a claim per row, and `on_ids` gives one or more arrays with a claim per id.
 
     Claims spread between rows that share an unclaimed id. A claimed id passes on only its own
-    claim, so a row that joins two known groups does not affect their other rows. `on_ids` gives one
-    or more arrays with a claim per id. Detected links, unlike those that the user named, only pin
-    rows that have no claim of their own.
+    claim, so a row that joins two known groups does not affect their other rows. Detected links,
+    unlike those that the user named, only pin rows that have no claim of their own.
     """
     own = _Span.of(on_rows)
     binding = [
@@ -68,9 +70,9 @@ def pin_rows(
 
 
 def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pins:
-    """Extend the caller's pins to linked rows.
+    """Pin the rows that are linked to those whose subset the caller gave in `subsets`.
 
-    If they divide a named group, they are returned unchanged, for the engine to refuse.
+    If `subsets` divides a named group, it is returned unchanged, for the engine to refuse.
     """
     if subsets is None or (links.units is None and not any(one.note for one in links.sets)):
         return Pins(subsets)
@@ -79,10 +81,13 @@ def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pi
 
 
 class _Span(NamedTuple):
-    """The lowest and the highest subset that claims each row, id or unit."""
+    """For each row, id or group: the lowest and highest number of the subsets that it is tied to.
+
+    Where the two differ, it is tied to more than one subset.
+    """
 
     lowest: NDArray[np.uint16]
-    """Read as unsigned, `FREE` is the largest number, so it never is the lowest claim."""
+    """The lowest subset number. It is unsigned, so that `FREE` (-1) never wins a minimum."""
     highest: Claims
 
     @classmethod
@@ -111,17 +116,21 @@ def _unclaimed(length: int) -> _Span:
 
 
 def _id_span(one: LinkSet, per_id: Claims | None) -> _Span:
-    """The claims on each id, plus a last, unclaimed entry that the code -1 (no id) indexes."""
+    """The lowest and highest subset that each id of a link set is already in.
+
+    An extra last entry is `FREE`, for the code -1 (no id) to index.
+    """
     if per_id is None:
         return _unclaimed(one.n_ids + 1)
     return _Span.of(np.pad(np.atleast_2d(per_id), [(0, 0), (0, 1)], constant_values=FREE))
 
 
 def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
-    """Reduce a link set that was dropped to meet the sizes to the ids that one subset claims.
+    """Keep only the links of `one` whose id is already in exactly one subset, and enforce them.
 
-    Those ids still pin their rows. A group's claim comes from the ledger, by its id. Copies have no
-    id, so their claim comes from their rows that are already placed.
+    This is for a link set that was dropped to meet the subset sizes: those ids still pin their
+    rows. A group's subset comes from the ledger, by its id. Copies have no id, so theirs comes from
+    their rows that are already placed.
     """
     span, has_id = _id_span(one, per_id), one.codes >= 0
     if one.ids is None:
@@ -131,7 +140,10 @@ def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
 
 
 def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[LinkSet, _Span]:
-    """Restrict a link set to the free rows, and give each id the claims of its placed rows."""
+    """Return the links among rows with no subset yet, and the subsets of each id's other rows.
+
+    The subsets are added to `span`, which may be changed in place.
+    """
     if one.similarity is not None:
         # Only enough pairs to connect a cluster are listed, so treat the whole cluster as one id.
         clusters = link_rows([one.codes], len(is_free), [one.rows])

@@ -21,7 +21,7 @@ SET_ASIDE = -2
 
 @dataclass(frozen=True)
 class SetAside:
-    """The rows that are set aside for one reason. A row has only one."""
+    """The rows that are left out of every subset for one reason. No row has two reasons."""
 
     reason: Reason
     rows: NDArray[np.intp]
@@ -51,7 +51,10 @@ def list_set_aside(
 def list_in_partition(
     set_aside: Sequence[SetAside], name: str, keys: pa.ChunkedArray
 ) -> pd.DataFrame:
-    """The same for one partition, whose rows have no groups."""
+    """A table of one partition's set-aside rows, with each one's row number, key and reason.
+
+    It has the columns of `list_set_aside`, with `groups` empty.
+    """
     rows = np.concatenate([some.rows for some in set_aside])
     no_groups = pa.repeat(pa.scalar("", TEXT), len(rows))
     return _listed(set_aside, rows, ([name] * len(rows), rows + 1), keys, no_groups)
