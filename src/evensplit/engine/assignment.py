@@ -1,4 +1,4 @@
-"""The engine from end to end: variables in, a subset number per row out."""
+"""The engine's entry point: takes labels, features and groups, and returns each row's subset."""
 
 from collections.abc import Sequence
 
@@ -36,10 +36,10 @@ def assign_rows(
     row_order: NDArray | None = None,
     sizes: Sequence[int] | None = None,
 ) -> NDArray[np.int32]:
-    """Each row's subset number.
+    """Split the rows by the method in `options`, and return each row's subset number.
 
-    `pinned` has a subset number for each row that stays put, and -1 for the rest. With a
-    `row_order` the result depends on that order, and not on where the rows stand. `sizes` settles
+    `pinned` has a subset number for each row whose subset is given, and -1 for the rest. With a
+    `row_order`, the result depends on that order and not on the rows' positions. `sizes` settles
     which way the subsets' sizes are rounded.
     """
     if variables.elsewhere is None:

@@ -1,9 +1,10 @@
-"""The one cost that says which of two splits is better. It is 0 for an exact split.
+"""The cost function that the search minimises. It is 0 for an exact split.
 
-It is a sum over cells, and a cell is one stratum in one subset. Its core is the chi-square
-distance: the squared miss of the rounded share, divided by that share. Fees and slopes put the
-other promises in their order. From the dearest down: a subset with no rows, a row of size, a row
-further off than chance, a label that train lacks, and a rare label that a hold-out lacks.
+It sums over every stratum (a count to balance, such as a label's) in every subset. Its core is the
+chi-square distance: the squared miss of the rounded target count, divided by the target. Penalties
+rank the other goals. From the largest down, they are for: an empty subset, each row by which a size
+is off, each row by which a count is further off than in a random split, a label that train lacks,
+and a rare label that a hold-out lacks.
 """
 
 from typing import NamedTuple
@@ -17,22 +18,34 @@ from evensplit.engine.rounding import MEASURED_FROM, TOLERANCE
 from evensplit.options.split import SplitOptions
 
 SIZE = 0
-"""The stratum that counts rows."""
+"""The index of the subset size among the counts to balance (the strata)."""
 
 _UNTRAINED = 4.0
-"""The fee for a label that train lacks, per row of an average unit. Each promise above it costs
-twice the last. At 2, the distance of a label that is far off could outbid it."""
+"""The penalty for a label that train lacks, per row of an average row or group.
+
+Each more important goal costs twice the last. At 2, the chi-square term of a label that is far off
+could outweigh it.
+"""
 _OVERRIDING = 1e4
-"""The factor by which a promise outweighs the rest where nothing may be traded for it."""
+"""The factor on the penalty for a goal that must never be traded for the others."""
 _CHANCE = 2.0
-"""In standard deviations, how far random splits commonly leave a count."""
+"""How many standard deviations a count may be off before it is worse than a random split's."""
 _INEXACT = 0.1
-"""The fee for any miss, as a part of the fee for a rare label. More makes more labels exact, and
-leaves the others further off: see the dense sets of the `labels` benchmark."""
+"""The flat penalty for missing a count at all, relative to that for a missing rare label.
+
+More makes more labels exact, and leaves the others further off: see the dense sets of the `labels`
+benchmark.
+"""
 _MEASURED_WEIGHT = 30
-"""How much a measured label's total outweighs one of its quantiles: see the `samples` benchmark."""
+"""The weight of a large-count label's total (such as pixels), where a quantile bin has 1.
+
+The `samples` benchmark would show a change.
+"""
 _STARVED_FROM, _STARVED_BELOW = 10, 5 / 8
-"""A label on ten rows is starved if train has under this part of its share: at 80%, half."""
+"""A label with a total of 10 or more counts as missing from train below 5/8 of its target.
+
+With 80% for train, that is below half of the label's total.
+"""
 
 TERMS = np.dtype(
     [
@@ -50,15 +63,18 @@ TERMS = np.dtype(
 
 class Aims(NamedTuple):
     exact: NDArray[np.float64]
-    """Strata x subsets, like the next three fields."""
+    """Shape (n_strata, n_subsets): the unrounded target of each count in each subset.
+
+    The next three fields have the same shape.
+    """
     low: NDArray[np.float64]
     high: NDArray[np.float64]
     required: NDArray[np.bool_]
-    """Marks each stratum and subset that should get at least one row."""
+    """Marks the counts, in each subset, that should be at least 1."""
     squares: NDArray[np.float64]
-    """Per stratum, the sum of the units' squared amounts."""
+    """For each count to balance: the sum of squares of what each row or group adds to it."""
     by_size: NDArray[np.float64]
-    """Per stratum, the sum of each unit's amount times its size."""
+    """For each count to balance: the sum of what each row or group adds to it times its size."""
 
 
 @kernel_step
@@ -73,9 +89,10 @@ def cell_cost(terms: np.void, count: float) -> float:
 
 
 def set_terms(aims: Aims, weights: NDArray, n_units: int, options: SplitOptions) -> NDArray:
-    """Strata x subsets: the terms of each cell's cost.
+    """Compute the cost function's coefficients for each count to balance, in each subset.
 
-    The `weights` make a row's worth of objects or pixels count as one flag does.
+    Returns `TERMS` records of shape (n_strata, n_subsets). The `weights` make a typical row's
+    objects or pixels count as much as one yes/no label.
     """
     exact = aims.exact
     totals, sizes = exact.sum(axis=1), np.maximum(exact[SIZE], 1)
@@ -111,7 +128,10 @@ def set_terms(aims: Aims, weights: NDArray, n_units: int, options: SplitOptions)
 
 
 def _misses_by_chance(aims: Aims, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """What random splits miss by at the right sizes, and by missing those by about one unit."""
+    """How far a random split may commonly miss each count, in each subset.
+
+    That is `_CHANCE` standard deviations at exact sizes, plus about one row's or group's amount.
+    """
     variances = np.maximum(aims.squares - aims.by_size**2 / aims.squares[SIZE], 0)
     per_unit = aims.by_size / aims.exact[SIZE].sum()
     return _CHANCE * np.sqrt(np.outer(variances, shares * (1 - shares))) + per_unit[:, None]

@@ -1,4 +1,7 @@
-"""Which subsets should hold each label. The cost decides which of them can be afforded."""
+"""Decides which subsets should get at least one example of each label.
+
+The cost function then decides which of those aims are worth their price.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +11,17 @@ from evensplit.model.variables import Variables
 from evensplit.options.split import SplitOptions
 
 ALLOWANCE = 0.05
-"""The part of their shares that other labels give up, at most, so that rare ones are held out."""
+"""How far other labels may be pushed off target, as a share, to get rare ones into hold-outs."""
 LEAST_ALLOWANCE = 3
-"""The same in rows, for a small hold-out."""
+"""The least allowance in rows, for a hold-out so small that `ALLOWANCE` would be fewer."""
 
 
 def must_appear(n_holders: NDArray, options: SplitOptions) -> NDArray[np.bool_]:
-    """Labels x subsets: where a label that so many units hold should appear, cost aside."""
+    """Mark the subsets in which each label should appear, as shape (n_labels, n_subsets).
+
+    That is all of them if enough rows or groups have the label (`n_holders`), and otherwise train
+    alone. Nothing is marked if `cover_rare_labels` is off.
+    """
     wanted = np.zeros((len(n_holders), len(options.shares)), bool)
     if options.cover_rare_labels:
         wanted[n_holders >= len(options.shares)] = True
@@ -24,10 +31,10 @@ def must_appear(n_holders: NDArray, options: SplitOptions) -> NDArray[np.bool_]:
 
 
 def without_harmful_covering(variables: Variables, options: SplitOptions) -> SplitOptions:
-    """The options, with covering off where whole numbers that were taken for classes would skew.
+    """Turn `cover_rare_labels="auto"` off if it would skew an integer label read as classes.
 
-    They may be prices. With every price that occurs once in train, the hold-outs would have only
-    the common ones, whose cumulative distribution can lie far from that of the whole.
+    The integers may be prices. With every price that occurs once in train, the hold-outs would have
+    only the common ones, whose cumulative distribution can lie far from that of the whole.
     """
     n_targets = sum(column.is_target for column in variables.columns)
     if options.cover_rare_labels != "auto" or len(variables.ranks) <= n_targets:

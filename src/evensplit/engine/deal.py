@@ -1,4 +1,4 @@
-"""Decides which units of a profile fill the places that the search gave it."""
+"""Assigns interchangeable rows or groups to subsets at random, in the numbers the search chose."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,10 @@ from evensplit.engine.stream import Stream, uniform
 
 
 def deal(profiles: NDArray[np.int32], places: NDArray[np.int32], stream: Stream) -> NDArray:
-    """A subset for each unit, drawn without replacement from `places` (profiles x subsets)."""
+    """Draw a subset for each row or group, so that `places[p, s]` of profile p go to subset s.
+
+    A profile is a set of interchangeable rows or groups, and `profiles` gives each one's.
+    """
     subsets = np.empty(len(profiles), np.int32)
     _draw_places(profiles, np.cumsum(places, axis=1, dtype=np.int32), subsets, stream)
     return subsets

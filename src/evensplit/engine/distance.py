@@ -1,4 +1,4 @@
-"""How far the labels of a split are from their exact shares, as gaps report it."""
+"""The chi-square distance of a split's label counts from their targets, for reporting misses."""
 
 from collections.abc import Sequence
 
@@ -11,16 +11,21 @@ from evensplit.engine.rounding import rounded
 
 
 def distances(counts: NDArray, shares: Sequence[float]) -> NDArray[np.float64]:
-    """Per label, from labels x subsets: each squared miss of a rounded share, over that share."""
+    """Each label's chi-square distance from its targets, given (n_labels, n_subsets) counts.
+
+    A count that equals its target rounded up or down adds nothing.
+    """
     exact = np.outer(counts.sum(axis=1), shares)
     misses = counts - counts.clip(*rounded(exact, np.zeros(exact.shape, bool)))
     return (misses**2 / np.maximum(exact, 1)).sum(axis=1)
 
 
 def random_distance(labels: csr_array, sizes: NDArray, shares: Sequence[float]) -> float:
-    """About the mean distance of random splits of these units x labels, at the right sizes.
+    """Estimate the mean chi-square distance of the labels from their targets in a random split.
 
-    Each count is taken to be normal, with the variance that its subset's size does not explain.
+    `labels` and `sizes` have an entry per row or group, and the subsets are taken to have the right
+    sizes. Each count is taken to be normal, with the variance that its subset's size does not
+    explain.
     """
     amounts, odds, sizes = labels.astype(np.float64), np.array(shares), sizes.astype(np.float64)
     squares = amounts.power(2).sum(axis=0) - (sizes @ amounts) ** 2 / (sizes @ sizes)

@@ -1,4 +1,4 @@
-"""The promises that a split did not keep, by how much, and whether any split could have."""
+"""Reports the size and label targets that a split missed, and whether any split could meet them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,38 +27,41 @@ from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
 
 _NEARLY_EXACT = 0.01
-"""Of a random split's distance. Further off, more effort takes only a few percent off it."""
+"""More effort is advised if the chi-square distance is under this share of a random split's.
+
+Further off, more effort takes only a few percent off the distance.
+"""
 
 
 @dataclass(frozen=True)
 class Gap:
     promise: Literal["size", "coverage", "share"]
     label: str | None
-    """None for the sizes, and for the shares of several labels taken together."""
+    """The label whose target was missed. None for the sizes, or a summary of several labels."""
     proven: bool
-    """True only when it is certain that no split could keep the promise."""
+    """True only when it is certain that no split could meet the target."""
     message: str
     effort_may_help: bool = False
 
 
 class _Stratum(NamedTuple):
-    """One count to explain. The arrays have a number per subset, but for `free`."""
+    """One label's count (or the size) in each subset, with its allowed range and pinned part."""
 
     counts: NDArray[np.int64]
     low: NDArray[np.int64]
     high: NDArray[np.int64]
     pinned: NDArray[np.int64]
     free: NDArray[np.int64]
-    """What each free unit adds to it."""
+    """What each row or group that is not pinned adds to the count."""
     is_all_known: bool
-    """False if free units were placed elsewhere. Then nothing can be proven."""
+    """False if unpinned rows outside this table add to the count. No proof is then possible."""
 
     def is_out_of_reach(self, can_take: NDArray) -> bool:
         return self.is_all_known and out_of_reach(self.free, self.low - self.pinned, can_take)
 
 
 class _Split(NamedTuple):
-    """The arrays have an entry per unit."""
+    """A finished split to check for missed targets. The arrays have an entry per row or group."""
 
     sizes: NDArray[np.int64]
     labels: csr_array
@@ -76,7 +79,7 @@ class _Split(NamedTuple):
     def stratum(
         self, label: int | None, units: NDArray | slice, amounts: NDArray, *ranges: NDArray
     ) -> _Stratum:
-        """The counts of a label, or with None the sizes."""
+        """Count one label in each subset, or the subsets' sizes if `label` is None."""
         (low, high), both = ranges, (self.elsewhere, self.pinned_elsewhere)
         others, pinned = (it.sizes if label is None else it.amounts[label] for it in both)
         counts = bincount(self.subsets[units], amounts, len(low)) + others
@@ -96,8 +99,9 @@ def find_gaps(
     pinned: NDArray | None = None,
     pinned_elsewhere: Counts | None = None,
 ) -> list[Gap]:
-    """Sizes first, then the labels taken together, then each label, the furthest off first.
+    """List the size and label targets that `assignment` misses.
 
+    Sizes come first, then a summary of the labels, then each label, the furthest off first.
     `pinned_elsewhere` is the part of `variables.elsewhere` that had no choice of subset.
     """
     elsewhere = placed_elsewhere(variables, options)
@@ -133,7 +137,10 @@ def _size_gaps(size: _Stratum, split: _Split) -> Iterator[Gap]:
 def _label_gaps(
     names: Sequence[str], counts: NDArray, quotas: Quotas, room: NDArray, split: _Split
 ) -> Iterator[Gap]:
-    """`room` is the size that pinned rows leave in each subset."""
+    """Yield a `Gap` for each label that is off its target or missing from a subset, worst first.
+
+    `room` is the size that pinned rows leave in each subset.
+    """
     options, low, high = split.options, quotas.label_low, quotas.label_high
     holders = bincount(split.labels.indices, None, len(counts)) + split.elsewhere.holders.sum(
         axis=1

@@ -19,7 +19,10 @@ _GLOBAL_GENERATOR = threading.Lock()
 def stratify_iteratively(
     variables: Variables, free: NDArray[np.int32], options: SplitOptions
 ) -> NDArray[np.int32]:
-    """A subset for each free unit. A group counts as one row that has all the group's labels."""
+    """Assign the `free` rows or groups to subsets by scikit-multilearn's iterative method.
+
+    A group counts as one row that has all the group's labels.
+    """
     from skmultilearn.model_selection import IterativeStratification
 
     if not variables.labels.counts.shape[1]:
@@ -40,7 +43,10 @@ def stratify_iteratively(
 
 @contextmanager
 def _seeded_globally(seed: np.integer) -> Iterator[None]:
-    """scikit-multilearn draws from NumPy's global generator, and accepts no other."""
+    """Seed NumPy's global generator under a lock, and restore its state on exit.
+
+    scikit-multilearn draws from that generator, and accepts no other.
+    """
     with _GLOBAL_GENERATOR:
         state = np.random.get_state()  # noqa: NPY002
         np.random.seed(seed)  # noqa: NPY002

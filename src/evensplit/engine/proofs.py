@@ -9,11 +9,14 @@ _LARGEST_SUM = 1 << 22
 Higher proves more misses unavoidable, and takes longer.
 """
 _MAX_BIT_OPERATIONS = 1 << 31
-"""The same limit on the count times the number of distinct amounts, which bounds a proof's time."""
+"""No subset-sum proof is tried if the count times the number of distinct amounts is larger.
+
+This bounds a proof's time.
+"""
 
 
 def out_of_reach(amounts: NDArray, low: NDArray, high: NDArray) -> bool:
-    """Whether it is certain that the free `amounts` cannot give each subset its range.
+    """Whether `amounts` provably cannot be divided so that each subset's sum is in its range.
 
     `low` and `high` are what each subset still needs and can still take. False proves nothing.
     """
@@ -31,7 +34,10 @@ def out_of_reach(amounts: NDArray, low: NDArray, high: NDArray) -> bool:
 
 
 def _may_sum_to(amounts: NDArray, low: float, high: float) -> bool:
-    """Subset sum, with one bit for each sum. True also when that would take too long."""
+    """Whether some of the `amounts` add up to between `low` and `high` (subset sum, by bitset).
+
+    Also True when checking would take too long.
+    """
     values, copies = np.unique(amounts[amounts <= high], return_counts=True)
     if values @ copies < low:
         return False

@@ -23,13 +23,17 @@ more costly promises, and higher keeps them at the expense of other labels' shar
 
 class Quotas(NamedTuple):
     size_low: NDArray[np.int64]
-    """Per subset, in rows, or in groups where the fractions count groups."""
+    """Each subset's smallest allowed size: in rows, or in groups if the fractions count groups."""
     size_high: NDArray[np.int64]
     label_low: NDArray[np.int64]
-    """Labels x subsets, like the fields below."""
+    """Shape (n_labels, n_subsets), like the fields below: each label's lowest allowed count."""
     label_high: NDArray[np.int64]
     promised: NDArray[np.bool_]
-    """Where a label should appear, and that plainly costs the others next to nothing."""
+    """Marks the subsets in which each label is promised to appear.
+
+    With `cover_rare_labels="auto"`, a rare label is not promised where that may cost the others
+    much.
+    """
 
 
 def find_quotas(variables: Variables, options: SplitOptions) -> Quotas:
@@ -40,7 +44,10 @@ def find_quotas(variables: Variables, options: SplitOptions) -> Quotas:
 def quotas_of(
     variables: Variables, sizes: NDArray[np.int64], labels: csr_array, options: SplitOptions
 ) -> Quotas:
-    """The quotas, from each unit's size and label counts."""
+    """Compute each subset's allowed range of size and label counts, and the labels it must have.
+
+    `sizes` and `labels` have an entry per row or group.
+    """
     shares, elsewhere = np.array(options.shares), placed_elsewhere(variables, options)
     total = sizes.sum() + elsewhere.sizes.sum()
     size_low, size_high = rounded(total * shares[None], np.ones((1, len(shares)), bool))
@@ -74,10 +81,10 @@ def _may_cost_much(
     n_holders: NDArray,
     options: SplitOptions,
 ) -> NDArray[np.bool_]:
-    """Labels x subsets: whether promising the label a place there may push others off their shares.
+    """For each label and subset, whether requiring the label there may push others off target.
 
-    It may if the subset has too little room for all its promises, or if too few of the label's
-    groups come without other rows or labels.
+    It may if the subset has too little room for all its required labels, or if too few of the
+    label's groups come without other rows or labels.
     """
     unlabelled = sizes[np.diff(labels.indptr) == 0].sum() * np.array(options.shares)
     excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0) - unlabelled

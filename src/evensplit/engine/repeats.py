@@ -1,4 +1,4 @@
-"""Repeated hold-outs that differ, although a few groups allow only one or two best splits."""
+"""Draws repeated splits with distinct hold-outs, even if few groups allow only one best split."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -25,10 +25,10 @@ _REDRAW_EFFORT = 0.1
 def distinct_splits(
     variables: Variables, plans: Iterable[SplitOptions], sizes: Sequence[int]
 ) -> Iterator[NDArray[np.int32]]:
-    """A split for each plan, with train first and the hold-out second.
+    """Yield a train (0) and hold-out (1) assignment for each plan, avoiding repeated hold-outs.
 
-    One that holds out the same groups as an earlier one is drawn again, and may then miss each
-    size by a quarter. If that finds no other, the repeat stands.
+    One that holds out the same groups as an earlier one is drawn again, and may then miss each size
+    by a quarter. If that finds no other, the repeat is kept.
     """
     units, earlier = variables.units, set()
     for options in plans:
@@ -47,7 +47,10 @@ def _held(units: NDArray[np.int32], subsets: NDArray[np.int32]) -> bytes:
 def _redraws(
     variables: Variables, units: NDArray[np.int32], options: SplitOptions, sizes: Sequence[int]
 ) -> Iterator[NDArray[np.int32]]:
-    """Splits of tolerable sizes, in which chance has placed more groups each time."""
+    """Yield alternative splits, each with more groups pinned at random than the last.
+
+    Those that miss `sizes` by more than `_SIZE_TOLERANCE` are skipped.
+    """
     generator, rows = np.random.default_rng(options.seed), np.bincount(units)
     brief = options.model_copy(update={"effort": _REDRAW_EFFORT * options.effort})
     fitting = np.flatnonzero(rows <= (1 + _SIZE_TOLERANCE) * sizes[_HELD])

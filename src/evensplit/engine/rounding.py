@@ -1,17 +1,20 @@
-"""Exact shares, and the whole counts on either side of them."""
+"""Computes each subset's fractional target counts, and rounds them to allowed integer ranges."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 TOLERANCE = 1e-9  # 0.1 x 30 is 3, whatever floating point says.
 MEASURED_FROM = 50
-"""A label with this count on a typical row, as of pixels, is measured: no split has it exact."""
+"""A label with this count on a typical row, such as pixels, is treated as a measurement.
+
+No split is expected to meet its target exactly.
+"""
 
 
 def rounded(exact: NDArray[np.float64], required: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:
-    """Exact shares (strata x subsets) rounded down and up.
+    """Round fractional target counts down and up, giving the lowest and highest allowed counts.
 
-    Large subsets may fall short by what it takes to put one in each subset that requires it.
+    Both are at least 1 where `required`. The other subsets' lower bounds drop by what that takes.
     """
     low, high = np.floor(exact + TOLERANCE), np.ceil(exact - TOLERANCE)
     shortfall = np.maximum(low, required).sum(axis=1) - np.rint(exact.sum(axis=1))
@@ -22,10 +25,10 @@ def rounded(exact: NDArray[np.float64], required: NDArray[np.bool_]) -> tuple[ND
 def attainable_shares(
     totals: NDArray[np.float64], shares: NDArray, pinned: NDArray, closed: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
-    """Each stratum's exact share per subset, given the counts that are `pinned` there.
+    """Divide each of `totals` among the subsets by `shares`, allowing for the `pinned` counts.
 
-    A subset that is overfilled, or `closed` and short, keeps what it has. The others divide the
-    rest in proportion.
+    A subset that already has too many, or is `closed` and has too few, keeps what it has. The
+    others divide the rest in proportion.
     """
     exact = np.outer(totals, shares)
     stuck = np.zeros(exact.shape, bool)

@@ -1,4 +1,4 @@
-"""Random numbers for kernels, from a state that the caller owns."""
+"""A small random number generator for numba functions, whose state the caller passes in."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,6 @@ def new_stream(generator: np.random.Generator) -> Stream:
 
 @kernel_step
 def uniform(stream: Stream) -> float:
-    """The next number in [0, 1)."""
+    """Advance the generator state `stream`, and return a uniform random number in [0, 1)."""
     stream[0] = stream[0] * _MULTIPLIER + _INCREMENT
     return np.int64(stream[0] >> _WEAK_BITS) * 2.0**-53

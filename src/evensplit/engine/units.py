@@ -1,4 +1,4 @@
-"""Units, the rows or groups that move as one: their sizes, labels and order, and their pins."""
+"""Sizes, labels, order and pinned subsets of units: single rows, or groups that stay together."""
 
 from dataclasses import replace
 
@@ -30,13 +30,13 @@ def unit_sizes(variables: Variables, options: SplitOptions) -> NDArray[np.int64]
 
 
 def plan_for(variables: Variables, options: SplitOptions) -> SplitOptions:
-    """The options, with sizes that count rows or groups turned into shares of these."""
+    """The options, with subset sizes that are numbers of rows or groups converted to shares."""
     counts_groups = options.fractions_count == "groups"
     return options.for_total(count_units(variables) if counts_groups else variables.n_rows)
 
 
 def unit_labels(variables: Variables) -> csr_array:
-    """Units x labels."""
+    """The label counts summed over each group, as a sparse matrix. Per row if there are none."""
     counts, units = variables.labels.counts, variables.units
     if units is None:
         return counts
@@ -92,7 +92,7 @@ def placed_elsewhere(variables: Variables, options: SplitOptions) -> Counts:
 
 
 def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray[np.int64]:
-    """Labels x subsets, from rows x labels and each row's subset."""
+    """Sum the rows' label counts by subset, as shape (n_labels, n_subsets)."""
     n_cells = labels.shape[1] * n_subsets
 
     def count(rows: slice) -> NDArray[np.int64]:
@@ -105,12 +105,15 @@ def label_counts(labels: csr_array, subsets: NDArray, n_subsets: int) -> NDArray
 
 
 def _entry_rows(starts: NDArray) -> NDArray[np.intp]:
-    """As `np.repeat` would give them, but without a branch for each row."""
+    """The row of each entry of a CSR matrix, from its row pointers `starts`.
+
+    It equals what `np.repeat` would give, without a branch for each row.
+    """
     return np.bincount(starts[1:] - starts[0], minlength=1)[:-1].cumsum()
 
 
 def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.int32]:
-    """The units, in the order in which `row_order` first meets them."""
+    """The group numbers (or rows, if ungrouped), in order of first appearance in `row_order`."""
     if row_order is None:
         return np.arange(count_units(variables), dtype=np.int32)
     if variables.units is None:
@@ -124,7 +127,10 @@ def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.in
 def unit_pins(
     variables: Variables, pinned: NDArray | None, options: SplitOptions
 ) -> NDArray[np.int32] | None:
-    """Each unit's subset or `FREE`, or None if all are free. One pinned row pins its group."""
+    """Convert per-row pinned subsets to one per group, with `FREE` for a group that has none.
+
+    One pinned row pins its group, and conflicting pins are an error. None if nothing is pinned.
+    """
     if pinned is None:
         return None
     pinned = _checked(np.asarray(pinned), variables.n_rows, len(options.shares))
@@ -167,7 +173,10 @@ def pin_giants(
     options: SplitOptions,
     generator: np.random.Generator,
 ) -> NDArray[np.int32] | None:
-    """Pin each group that fits in no subset to the roomiest, so the rest stay in proportion."""
+    """Pin each group that is too large for every subset to the subset with the most room.
+
+    The other groups can then be divided in proportion.
+    """
     if variables.units is None:
         return pins
     sizes, shares = unit_sizes(variables, options), np.array(options.shares)
@@ -190,7 +199,7 @@ def pin_giants(
 
 
 def without_variables(variables: Variables) -> Variables:
-    """The same rows and groups with nothing to balance but size."""
+    """A copy with no labels or features, so that only the subset sizes are balanced."""
     labels = replace(
         variables.labels, counts=variables.labels.counts[:, :0], names=(), unknown=None
     )

@@ -1,4 +1,4 @@
-"""How far features may be balanced beside labels, before that flatters a model.
+"""Limits how closely features are balanced, so that hold-out scores do not become optimistic.
 
 A hold-out that matches train in the target and in what the features predict of it matches train in
 the rest too: in the noise, which a model has partly fitted. The error then looks too small, by an
@@ -16,7 +16,11 @@ from evensplit.model.outcomes import outcome_columns, target_places
 from evensplit.model.variables import MISSING, Variables
 
 _HARMLESS_UNITS = 10_000
-"""From here on, full balance takes under half a percent off an error, whatever is explained."""
+"""The number of rows or groups from which features are always balanced in full.
+
+From there on, that lowers a model's measured error by under half a percent, whatever the features
+explain.
+"""
 _LEAST_USEFUL = 0.2
 """If less than this share of the imbalance may be removed, the features are left to chance.
 
@@ -25,16 +29,23 @@ Lower balances more small tables a little, and spends time on swaps for it.
 _BINS = 4
 """Quantile bins per feature in the fit that estimates R². More fit curves, but need more rows."""
 _MOST_TERMS = 400
-"""With more bins in all, the fit is skipped and R² taken as 1, which limits balancing the most.
+"""With more feature bins than this, the R² fit is skipped and balancing is limited the most.
 
 Higher lets wider tables be balanced further, at the cost of a larger linear solve.
 """
 _MOST_CELLS = 1_000_000
-"""The same limit on rows times columns. Higher lets larger tables be fitted, and takes longer."""
+"""With more rows times columns than this, the fit that estimates R² is skipped.
+
+Higher lets larger tables be fitted, and takes longer.
+"""
 
 
 def feature_strength(variables: Variables) -> float:
-    """The part of the features' chance imbalance, as a variance, that may be removed: 0 to 1."""
+    """How strongly to balance the features, from 0 (not at all) to 1 (fully).
+
+    It is the share of their chance imbalance, as a variance, that may be removed. It is lower for
+    small tables whose features predict the labels well.
+    """
     n_targets = sum(column.is_target for column in variables.columns)
     if n_targets == len(variables.columns):
         return 0
@@ -54,7 +65,10 @@ def without_features(variables: Variables) -> Variables:
 
 
 def _explained(variables: Variables) -> float:
-    """The largest R² of a label on the binned features, beyond chance. 1 if that is in doubt."""
+    """How well the binned features predict the labels: the highest linear R², less chance.
+
+    Returns 1 if the table is too large to fit, or has too few rows for its bins.
+    """
     n_rows = variables.n_rows
     features = [number for number, column in enumerate(variables.columns) if not column.is_target]
     if variables.codes.size > _MOST_CELLS:

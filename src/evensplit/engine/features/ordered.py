@@ -1,6 +1,6 @@
-"""Keeps a lone numeric target on its share both value by value and cumulatively.
+"""Stratifies a single numeric target, both value by value and in its cumulative distribution.
 
-So it matters little whether whole numbers were taken for classes or for measurements.
+It then matters little whether integers were read as classes or as measurements.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _DIGITS = 6
 
 
 def has_lone_order(variables: Variables) -> bool:
-    """Whether single rows are to be balanced on one ranked column, and on no other label."""
+    """Whether the only label is one ordered numeric column, and the rows have no groups."""
     if variables.units is not None or len(variables.ranks) != 1:
         return False
     n_targets = sum(column.is_target for column in variables.columns)
@@ -31,7 +31,7 @@ def has_lone_order(variables: Variables) -> bool:
 
 
 def without_order(variables: Variables) -> Variables:
-    """What is left for the search, which then settles only the sizes and the classes."""
+    """A copy without binned columns or ranks, so the search balances only sizes and classes."""
     return replace(variables, columns=(), codes=variables.codes[:, :0], ranks=())
 
 
@@ -43,10 +43,10 @@ def follow_order(
     shares: Sequence[float],
     stream: Stream,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Place rows again, so that each subset has its share of the target up to every value.
+    """Redistribute the rows so that each subset follows the target's cumulative distribution.
 
-    Returns each row's profile, and the rows of each profile in each subset. Subsets keep their
-    sizes.
+    Returns each row's profile (its set of interchangeable rows), and how many rows of each profile
+    go to each subset. Subsets keep their sizes.
     """
     if problem.n_hard == 1:
         profiles = ranks + np.int32(1)  # Missing values come first.
@@ -73,7 +73,7 @@ def _place_stretches(
 
 
 def _exact(copies: NDArray, shares: Sequence[float]) -> NDArray[np.float64]:
-    """Profiles x subsets: each subset's fractional share of each profile's rows.
+    """Shape (n_profiles, n_subsets): each row count in `copies` times each subset's share.
 
     Only nearly whole shares are rounded, since rounding all would add up errors down the columns.
     """
@@ -82,9 +82,9 @@ def _exact(copies: NDArray, shares: Sequence[float]) -> NDArray[np.float64]:
 
 
 def _shifted(exact: NDArray[np.float64], sizes: NDArray) -> NDArray[np.float64] | None:
-    """Adjust the `exact` shares so that each subset's add up to its size, or return None.
+    """Adjust the fractional counts `exact` so that each subset's column sums to its size.
 
-    No share may move beyond the whole number above or below it.
+    Returns None if that would move a count beyond the whole number above or below it.
     """
     lacking = np.round(sizes - exact.sum(axis=0), _DIGITS)
     if not (is_off := lacking != 0).any():

@@ -17,7 +17,10 @@ _NONE = -1
 
 
 def round_with_running_totals(exact: NDArray[np.float64], stream: Stream) -> NDArray[np.int32]:
-    """Each cell rounded up or down. The rows and the columns must have whole sums."""
+    """Round each entry up or down at random, keeping row sums and column running totals.
+
+    The rows and columns must have whole sums. A running total ends up off by less than 1.
+    """
     cells = _fixed_point(exact)
     partners = np.empty((2, cells.size), np.int64)
     _round(cells.reshape(-1), partners, np.empty(cells.shape[1], np.int64), stream)
@@ -50,7 +53,10 @@ def _round(cells: NDArray, partners: NDArray, waiting: NDArray, stream: Stream) 
 
 @kernel_step
 def _pair(cells: NDArray, digit: int, partners: NDArray, waiting: NDArray) -> None:
-    """Note each cell's partner in its row, and in its column, among those with the digit set."""
+    """Pair up the matrix entries that have the bit `digit` set, along rows and along columns.
+
+    Each entry's partners are written to `partners[0]` (row) and `partners[1]` (column).
+    """
     for column in range(len(waiting)):
         waiting[column] = _NONE
     in_row = _NONE

@@ -21,7 +21,7 @@ from evensplit.workers.blocks import bincount, sum_of_blocks
 
 _N_CODES = MISSING + 1
 _APART = 2.0
-"""Codes this far apart have nothing in common: categories, and the code of a missing value."""
+"""The distance between bins that are not alike at all: categories, and the missing-value bin."""
 _NARROW_HEIGHT = np.float32(0.5)
 """The weight of matching a column's histogram, where its cumulative distribution has 1.
 
@@ -35,7 +35,7 @@ Higher matches finer detail, and leaves fewer rows that can stand in for each ot
 _SAMPLES = 24
 """The candidates drawn for each side of a swap. More finds better swaps, and slows each one."""
 _HEAT = 0.15
-"""At first a trade may raise the cost by this much per column, to get out of local minima."""
+"""The rise in cost, per column, that a swap may cause at first, to get out of local minima."""
 _COOLING_STEPS = 10
 """The steps in which `_HEAT` falls to 0. More cools more smoothly, with fewer swaps at each."""
 _MOST_CELL_MOVES = 3e6
@@ -44,50 +44,57 @@ _MOST_CELL_MOVES = 3e6
 More balances wide tables and large groups better, and takes longer.
 """
 _AMPLE_UNITS = 1 << 17
-"""Chance leaves a few thousand rows out of place among millions, so a sample can mend that."""
+"""How many rows or groups are sampled for swapping, when there are over twice as many.
+
+Chance leaves only a few thousand rows out of place among millions, so a sample can fix that.
+"""
 _BLOCK_COLUMNS = 512
 """The columns counted at once. More means fewer passes over the rows, and more memory."""
 
 
 class _Field(NamedTuple):
-    """The cost of an imbalance, in the form that prices a row with one look-up per column."""
+    """The features' current imbalance, arranged to give a move's cost in one look-up per column."""
 
     positions: NDArray[np.float32]
-    """Columns x codes. The nearer two codes are, the better one stands in for the other."""
+    """Shape (n_columns, n_codes): each bin's position on a line. Nearer bins are more alike."""
     weights: NDArray[np.float32]
-    """Per column."""
+    """The weight of each column in the cost."""
     stiffness: NDArray[np.float64]
-    """Per subset: a row too many matters more in a small one."""
+    """1 over each subset's share of the rows, since an extra row matters more in a small subset."""
     potential: NDArray[np.float32]
-    """Subsets x columns x codes: how much the subset holds too many of rows like this."""
+    """Shape (n_subsets, n_columns, n_codes): each subset's weighted surplus in and near a bin."""
 
 
 class _Pool(NamedTuple):
     """The rows or groups that may be swapped, sorted by profile and then by subset.
 
-    A *run* is those of one profile in one subset.
+    A profile is a set of interchangeable rows or groups. A *run* is those of one profile in one
+    subset.
     """
 
     units: NDArray[np.int32]
-    """Per slot: the unit that is there now, known by the slot in which it began."""
+    """The row or group now at each position, identified by the position at which it began."""
     run_starts: NDArray[np.int64]
     tradable: NDArray[np.int64]
-    """The runs that can start a trade, each as many times as it has units to trade."""
+    """The runs to draw a swap from, each repeated once per row or group that it could swap."""
     row_starts: NDArray[np.int64]
-    """Per unit, where its rows start in `codes`."""
+    """For each row or group that may be swapped, the index of its first row in `codes`."""
     codes: NDArray[np.uint8]
 
 
 class _Trade(NamedTuple):
-    """A trade on trial. Most are turned down, so it changes the field only once it is made."""
+    """A swap between two subsets that is being evaluated.
+
+    Most are rejected, so its effect is kept here, and applied to the `_Field` only if accepted.
+    """
 
     source: NDArray[np.float32]
-    """Columns x codes: the potential of one subset."""
+    """Shape (n_columns, n_codes): the source subset's surplus per bin, from `_Field.potential`."""
     target: NDArray[np.float32]
     stiffness: np.float32
-    """Of both together."""
+    """The sum of the two subsets' `_Field.stiffness`: how much a moved row matters to them."""
     moved: NDArray[np.float32]
-    """Columns x codes: how much like this has gone from the source to the target so far."""
+    """Shape (n_columns, n_codes): the weight moved from source to target, around each bin."""
 
 
 def bin_marks(
@@ -97,7 +104,10 @@ def bin_marks(
     n_categories: int = 0,
     rows: NDArray[np.bool_] | None = None,
 ) -> csr_array:
-    """Marks the chosen rows with one bin per column: a quantile or a category, or missing."""
+    """One-hot encode `columns` as a sparse matrix, by quantile bin, category or missing value.
+
+    Rows outside the mask `rows` are left empty.
+    """
     rows = np.ones(variables.n_rows, bool) if rows is None else rows
     missing = max(n_bins, n_categories)
     bin_of_code = np.full((len(columns), _N_CODES), missing, np.int32)
@@ -126,9 +136,11 @@ def balance_features(
     effort: float,
     stream: Stream,
 ) -> None:
-    """Trade the `free` units, of the given `profiles`, between subsets. Changes `subsets`.
+    """Balance features and targets by swapping rows or groups between `subsets`, in place.
 
-    `strength` is the part of the features' squared imbalance to remove. Targets lose all of theirs.
+    Only those in `free` are swapped, and only with one of the same profile, so that label counts
+    stay the same. `strength` is the share of the features' squared imbalance to remove. Numeric
+    targets are always balanced in full.
     """
     n_subsets = places.shape[1]
     if len(free) > 2 * _AMPLE_UNITS:
@@ -152,9 +164,10 @@ def balance_features(
 
 
 def _pool(variables: Variables, free: NDArray[np.int32], places: NDArray) -> _Pool:
-    """Build the `_Pool` of the `free` units, which are sorted by profile and then by subset.
+    """Build the `_Pool` of swap candidates from the rows or groups in `free`.
 
-    Their codes are copied together, to stay in the CPU cache.
+    They must be sorted by profile and then by subset. Their bin codes are copied together, to stay
+    in the CPU cache.
     """
     units = np.arange(len(free), dtype=np.int32)
     rows, row_starts = free, np.arange(len(free) + 1)
@@ -215,15 +228,16 @@ def _geometry(columns: Sequence[BinnedColumn], smallest_subset: float) -> tuple[
 
 
 def _blur(ranks: NDArray[np.float64], n_stretches: float) -> NDArray[np.float64]:
-    """Make the rows of each stretch look alike, so that chance picks the one to hold out.
+    """Round quantile ranks to the centres of `n_stretches` equal intervals.
 
-    One ordered column has a single best split, which every seed would otherwise find.
+    Rows in one interval then look alike, and chance picks the one to hold out. Otherwise a single
+    ordered column has one best split, which every seed would find.
     """
     return (np.floor(ranks * n_stretches) + 0.5) / n_stretches
 
 
 def _code_counts(codes: NDArray[np.uint8], subsets: NDArray[np.int32], n_subsets: int) -> NDArray:
-    """Count the rows by subset, column and code."""
+    """Count the rows in each subset, column and bin, as shape (n_subsets, n_columns, n_codes)."""
     shape = n_subsets, codes.shape[1], _N_CODES
 
     def count(rows: slice) -> NDArray:
@@ -255,7 +269,10 @@ def _likeness(distance: np.float32) -> np.float32:
 
 @inner_kernel
 def _charge(field: _Field, surplus: NDArray[np.float64], first: int) -> None:
-    """Add each subset's `surplus` of rows per code to `field.potential`, from column `first` on."""
+    """Add each subset's `surplus` of rows per bin to `field.potential`, smoothed over near bins.
+
+    `surplus` covers the columns from `first` on.
+    """
     for subset in range(len(surplus)):
         for column in range(first, first + surplus.shape[1]):
             scale = field.stiffness[subset] * field.weights[column]
@@ -303,7 +320,10 @@ def _trade(
 
 @kernel_step
 def _other_subset(pool: _Pool, run: int, n_subsets: int, stream: Stream) -> int:
-    """The subset of a random unit of the same profile, outside this run."""
+    """Draw the other subset for a swap, weighted by how many interchangeable rows it has.
+
+    `run` identifies the profile, and the subset that must not be drawn.
+    """
     first = run - run % n_subsets
     starts = pool.run_starts
     length = starts[run + 1] - starts[run]
@@ -320,7 +340,10 @@ def _other_subset(pool: _Pool, run: int, n_subsets: int, stream: Stream) -> int:
 
 @kernel_step
 def _most_surplus(pool: _Pool, trade: _Trade, run: int, sign: float, stream: Stream) -> int:
-    """The slot, among a sample of the run's, whose unit the other side needs most."""
+    """Sample the rows or groups of `run`, and return the position of the best one to move.
+
+    That is the one whose move lowers the cost most: to the target for `sign` 1, or back for -1.
+    """
     start, length = pool.run_starts[run], pool.run_starts[run + 1] - pool.run_starts[run]
     best, best_gain = start, -math.inf
     for _ in range(min(_SAMPLES, 2 * length - 1)):
@@ -337,14 +360,17 @@ def _most_surplus(pool: _Pool, trade: _Trade, run: int, sign: float, stream: Str
 
 @kernel_step
 def _slope(trade: _Trade, column: int, code: int) -> np.float32:
-    """Half the cost of moving a cell like this from the source to the target."""
+    """Half the first-order change in cost if a value in this bin moves from source to target."""
     gap = trade.target[column, code] - trade.source[column, code]
     return gap + trade.stiffness * trade.moved[column, code]
 
 
 @kernel_step
 def _move(pool: _Pool, field: _Field, trade: _Trade, unit: int, sign: float) -> float:
-    """Add a unit's move to the trade: there for 1, and back for -1. Returns the change in cost."""
+    """Add one row's or group's move to the trial swap, and return the change in cost.
+
+    `sign` is 1 for a move from source to target, and -1 for a move back.
+    """
     change = 0.0
     for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):
         for column in range(pool.codes.shape[1]):

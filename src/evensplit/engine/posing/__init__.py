@@ -1,1 +1,1 @@
-"""Turns variables into the problem that the search solves."""
+"""Turns labels, features and groups into the counts and targets that the search works on."""

@@ -1,4 +1,4 @@
-"""The pairs of labels that occur together, within a budget."""
+"""Lists the pairs of labels that occur on the same row, up to a limit on memory."""
 
 from typing import NamedTuple
 
@@ -10,24 +10,36 @@ from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.engine.posing.profiles import as_int32
 
 LONGEST_PAIRED_ROW = 100
-"""A longer row has thousands of pairs, and would crowd out those of all other rows."""
+"""Rows with more labels than this are skipped when pairs of labels are listed.
+
+Each has thousands of pairs, which would crowd out those of all other rows.
+"""
 
 _SMALL_BUDGET = 200_000
-"""The entries (a profile that has a pair of labels) allowed for any input.
+"""The base limit on the non-zero entries in the matrix of label pairs, for any input.
 
 More balances the pairs of rarer labels too, in more time and memory: see the `labels` benchmark.
 """
 _ENTRIES_PER_LABEL = 3
-"""The further entries allowed per label of each profile. More does the same for larger inputs."""
+"""The further entries allowed in the matrix of label pairs, per entry of the label matrix.
+
+More balances the pairs of rarer labels in large inputs, in more time and memory.
+"""
 _LARGEST_BUDGET = 12_000_000
-"""The cap on entries. Higher keeps more pairs of the largest inputs, in more time and memory."""
+"""The cap on the non-zero entries in the matrix of label pairs.
+
+Higher keeps more pairs of the largest inputs, in more time and memory.
+"""
 
 # One label's pair with the label in hand.
 _PARTNER = np.dtype([("rows", "i8"), ("profiles", "i4"), ("next", "i4")], align=True)
 
 
 class _Holdings(NamedTuple):
-    """Which profiles hold which labels, both ways round. Commoner labels have lower numbers."""
+    """Which profiles (sets of interchangeable rows) have which labels, in CSC and CSR form.
+
+    Commoner labels have lower numbers.
+    """
 
     label_starts: NDArray[np.int32]
     holders: NDArray[np.int32]
@@ -37,9 +49,10 @@ class _Holdings(NamedTuple):
 
 
 def label_pairs(labels: csc_array, copies: NDArray[np.int64], max_pairs: int) -> csc_array:
-    """Profiles x pairs. Pairs of common labels come first, so a budget drops those of rare ones.
+    """A 0/1 matrix with a column per pair of labels, marking the rows of `labels` with both.
 
-    A pair on a single row is left out, since any split gives it its share.
+    Each row stands for `copies` rows of the data. Pairs of common labels come first, so the limits
+    drop those of rare ones. A pair on a single row is left out, since any split gives it its share.
     """
     holdings = _holdings(labels, copies)
     budget = min(_SMALL_BUDGET + _ENTRIES_PER_LABEL * labels.nnz, _LARGEST_BUDGET)
@@ -71,7 +84,10 @@ def _list_pairs(
     starts: NDArray[np.int32],
     members: NDArray[np.int32],
 ) -> int:
-    """Pair each label with the commoner ones: count, reserve room, then fill it."""
+    """Write the label pairs' CSC matrix to `starts` and `members`, and return its column count.
+
+    Each label is paired with the commoner ones, until the arrays are full.
+    """
     n_pairs = 0
     for label in range(len(partners)):
         n_met = _visit_partners(holdings, label, partners, met, members, np.bool_(False))

@@ -1,4 +1,4 @@
-"""The problem that the greedy start and the search solve: free units, and cells to fill."""
+"""The search's input: the rows or groups to place, and the target counts for each subset."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +17,10 @@ from evensplit.options.split import SplitOptions
 from evensplit.workers.blocks import bincount
 
 _TARGET_LEEWAY = 0.1
-"""Of a typical group's amount, what a target's count may miss. The rest is left to the features."""
+"""How far a numeric target's bin count may be off, as a share of a typical group's amount.
+
+The rest is left to the swaps that balance features.
+"""
 
 
 class Incidence(NamedTuple):
@@ -28,51 +31,57 @@ class Incidence(NamedTuple):
     """
 
     starts: NDArray[np.int32]
-    """Per profile, where its entries in `strata` and `amounts` start. Strata rise."""
+    """The CSR row pointers: where each profile's entries start in `strata` and `amounts`.
+
+    Each profile's strata are in rising order.
+    """
     strata: NDArray[np.int32]
     amounts: NDArray[np.float64]
     holder_starts: NDArray[np.int32]
-    """Per stratum, where its entries in `holders` start. Bulky profiles come first."""
+    """The CSC column pointers: where each stratum's profiles start in `holders`, largest first."""
     holders: NDArray[np.int32]
 
 
 class Problem(NamedTuple):
     incidence: Incidence
     amounts: csc_array
-    """Free profiles x strata."""
+    """Shape (n_profiles, n_strata): what one unpinned row or group of a profile adds to a count."""
     profiles: NDArray[np.intp]
-    """The number of each free profile among all profiles."""
+    """The profiles that have unpinned rows or groups, as indices into `Strata.copies`."""
     copies: NDArray[np.int64]
-    """Free units per free profile."""
+    """The number of unpinned rows or groups in each profile (a set of interchangeable ones)."""
     sizes: NDArray[np.float64]
-    """Per free profile, the size of a unit."""
+    """For each profile, what one of its rows or groups adds to a subset's size."""
     weights: NDArray[np.float64]
-    """Per stratum, like the next field."""
+    """The weight in the cost of each count to balance (stratum)."""
     typical: NDArray[np.float64]
-    """The mean amount of the free units that hold a label."""
+    """For the size and each label: its mean amount in the unpinned rows or groups that have it."""
     terms: NDArray
-    """Hard strata x subsets: the terms of the cost."""
+    """Shape (n_hard, n_subsets): the cost coefficients for the size, label and target counts."""
     n_labels: int
     has_counts: bool
     """Whether some row has a label more than once."""
     all_ones: bool
-    """Whether every amount is 1."""
+    """Whether no row or group adds more than 1 to any count."""
     equal_sizes: bool
-    """Whether every free unit has size 1."""
+    """Whether every unpinned row or group adds exactly 1 to a subset's size."""
     pinned: NDArray[np.float64]
-    """Subsets x strata, like the fields below: the counts before any free unit is placed."""
+    """Shape (n_subsets, n_strata): the counts from rows that already have a subset.
+
+    The fields below have the same shape.
+    """
     exact: NDArray[np.float64]
     low: NDArray[np.float64]
     high: NDArray[np.float64]
     required: NDArray[np.bool_]
-    """The cells that must not stay empty."""
+    """Marks the counts, in each subset, that should be at least 1."""
 
     @property
     def n_hard(self) -> int:
         return len(self.terms)
 
     def ends(self, n_strata: int) -> NDArray[np.int32]:
-        """Per profile, where its entries in the first `n_strata` strata end."""
+        """The CSR row ends of `incidence` if only its first `n_strata` columns are used."""
         incidence = self.incidence
         if n_strata == len(self.weights):
             return incidence.starts[1:]
@@ -80,7 +89,7 @@ class Problem(NamedTuple):
         return incidence.starts[:-1] + as_int32(np.bincount(held))
 
     def with_leeway(self, leeway: NDArray[np.float64]) -> "Problem":
-        """The problem in which each cell may miss its exact share by this much at no cost."""
+        """A copy in which each count may miss its exact target by `leeway` at no cost."""
         low = np.minimum(self.low, np.maximum(np.ceil(self.exact - leeway), self.required))
         high, terms = np.maximum(self.high, np.floor(self.exact + leeway)), self.terms.copy()
         terms["low"] = np.minimum(terms["low"], low.T[: self.n_hard])
@@ -88,7 +97,11 @@ class Problem(NamedTuple):
         return self._replace(low=low, high=high, terms=terms)
 
     def counts(self, placed: NDArray[np.int32]) -> NDArray[np.float64]:
-        """Subsets x strata, from the units of each free profile in each subset."""
+        """Compute every balanced count in every subset, pinned rows included.
+
+        `placed` says how many rows or groups of each profile each subset gets. The result has shape
+        (n_subsets, n_strata).
+        """
         return self.pinned + placed @ self.amounts
 
 
@@ -99,7 +112,10 @@ def pose_problem(
     sizes: Sequence[int] | None = None,
     elsewhere: Counts | None = None,
 ) -> Problem:
-    """`pins` has a subset number for each unit that stays put, and -1 for the others."""
+    """Build the search's input: what is left to place, each count's target, and the cost terms.
+
+    `pins` has a subset number for each row or group whose subset is given, and -1 for the others.
+    """
     amounts, copies = strata.amounts, strata.copies
     hard = slice(strata.n_hard)
     n_holders, squares = (_sum_of_powers(amounts, copies, strata.n_hard, power) for power in (0, 2))
@@ -157,7 +173,10 @@ def pose_problem(
 
 
 def _sum_of_powers(amounts: csc_array, copies: NDArray, n_hard: int, power: int) -> NDArray:
-    """Per stratum, over the units that hold it. Soft strata get 0."""
+    """For each column of `amounts`, sum its non-zero entries to `power`, weighted by `copies`.
+
+    Columns from `n_hard` on get 0.
+    """
     starts = np.minimum(amounts.indptr, amounts.indptr[n_hard])
     terms = copies[amounts.indices[: starts[-1]]] * amounts.data[: starts[-1]] ** power
     return np.diff(np.concatenate([[0], np.cumsum(terms)])[starts])
@@ -173,7 +192,10 @@ def _pinned_per_profile(strata: Strata, pins: NDArray[np.int32], n_subsets: int)
 def _aims(
     totals: NDArray, pinned: NDArray, required: NDArray[np.bool_], options: SplitOptions
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The exact shares and the required cells, less what pinned rows have put out of reach."""
+    """Each count's target in each subset, and a mask of those that must be at least 1.
+
+    Both are adjusted for what pinned rows have made impossible.
+    """
     shares = np.array(options.shares)
     if not pinned[SIZE].any():
         return np.outer(totals, shares), required

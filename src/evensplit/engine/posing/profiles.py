@@ -18,9 +18,9 @@ _FIRST_CAPACITY = 4096
 class Profiles(NamedTuple):
     of_row: NDArray[np.int32]
     matrix: csr_array
-    """Profiles x columns."""
+    """The distinct rows of the matrix, one per profile."""
     copies: NDArray[np.int64]
-    """Rows per profile."""
+    """How many times each distinct row occurs."""
 
 
 class _Rows(NamedTuple):
@@ -34,9 +34,10 @@ _FOUND = np.dtype([("hash", "u8"), ("bulk", "f4"), ("row", "i4"), ("copies", "i8
 
 
 def find_profiles(matrix: csr_array, salt: np.uint64) -> Profiles:
-    """Profiles with the largest sums come first, in an order that the rows' order cannot affect.
+    """Find the distinct rows (profiles) of a sparse matrix, their counts, and each row's one.
 
-    Among equal sums the order is a shuffle by `salt`.
+    Those with the largest sums come first, and about equal sums are shuffled by `salt`. The order
+    of the input rows does not affect the profiles' order.
     """
     rows = _Rows(*map(as_int32, (matrix.indptr, matrix.indices, matrix.data)))
     of_row = np.empty(matrix.shape[0], np.int32)
@@ -57,7 +58,7 @@ def find_profiles(matrix: csr_array, salt: np.uint64) -> Profiles:
 
 
 def as_int32(array: NDArray) -> NDArray[np.int32]:
-    """The one layout that kernels are compiled for."""
+    """Convert to a contiguous, writable int32 array, the layout that numba is compiled for."""
     return np.require(array, np.int32, ("C", "W"))
 
 
@@ -71,7 +72,10 @@ def _number_rows(
     first_row: int,
     n_found: int,
 ) -> tuple[int, int]:
-    """Number rows until the table is a quarter full. Returns the rows done and profiles found."""
+    """Give equal rows the same number in `of_row`, using a hash table, from `first_row` on.
+
+    Stops when the table is a quarter full. Returns the numbers of rows done and of distinct rows.
+    """
     mask = len(table) - 1
     for profile in range(n_found):
         slot = np.int64(found[profile]["hash"] >> _HALF) & mask

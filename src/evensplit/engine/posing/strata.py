@@ -1,4 +1,7 @@
-"""Turns labels, targets and groups into one matrix of profiles by strata."""
+"""Builds the matrix of what each row or group adds to each count that is to be balanced.
+
+Each count is a *stratum*. Rows or groups that add the same are merged into one *profile*.
+"""
 
 from typing import NamedTuple
 
@@ -34,11 +37,14 @@ _HEAVY_TIE = 0.01
 Lower balances more single values, and gives the search more counts to meet.
 """
 _LARGE_LABEL = 0.02
-"""Of all pixels. To balance the quantiles of smaller classes would cost their shares too much."""
+"""The share of all pixels that a class needs for its per-image amounts to be balanced too.
+
+Doing that for smaller classes would push their totals too far off target.
+"""
 _FEATURE_BINS = (12, 32)
 """The bounds on coarse bins per feature. More balance finer shape, and slow the search."""
 _FEW_UNITS = 4
-"""A profile with fewer rows or groups is too small for swaps to balance its features.
+"""With fewer interchangeable rows or groups than this, swaps cannot balance their features.
 
 Higher has the search balance them more often, which is slower. A heavy tie needs this many rows
 too.
@@ -54,19 +60,24 @@ _MAX_PAIR_CELLS = 1_000_000
 
 class Strata(NamedTuple):
     of_unit: NDArray[np.int32]
-    """Each unit's profile. Units of one profile are interchangeable."""
+    """For each row or group, the number of its profile: a set of interchangeable ones."""
     copies: NDArray[np.int64]
-    """Units per profile."""
+    """The number of rows or groups in each profile."""
     amounts: csc_array
-    """Profiles x strata: what one unit adds to each."""
+    """Shape (n_profiles, n_strata): what one row or group of a profile adds to each count."""
     weights: NDArray[np.float64]
-    """Per stratum, the cost of being off by one."""
+    """For each count to balance, the cost of being off by one."""
     n_labels: int
     n_hard: int
-    """The size, the labels and the targets come first. The cost counts these, and the other strata
-    are soft: they only settle ties."""
+    """The number of leading columns that enter the cost: the size, labels and numeric targets.
+
+    The other columns are "soft": they only break ties.
+    """
     has_counts: bool
-    """Whether some row has a label more than once. The rows with that label are a stratum too."""
+    """Whether some row has a label more than once.
+
+    The number of rows that have such a label is then balanced too.
+    """
 
 
 def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -> Strata:
@@ -105,12 +116,16 @@ def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -
 
 
 def _holders_of_counts(labels: csc_array) -> csc_array:
-    """A flag for each label that some row has more than once."""
+    """A 0/1 column of which rows have the label, for each label with a count above 1 somewhere."""
     return labels[:, np.flatnonzero((labels > 1).sum(axis=0))].sign()
 
 
 def _profiles(marks: csr_array, variables: Variables, salt: np.uint64) -> tuple[Profiles, Profiles]:
-    """The profiles of rows, and those of units: how many rows of each profile a unit has."""
+    """Find the distinct rows of `marks`, and then the distinct groups.
+
+    Two groups are equal if they have as many of each distinct row. Without groups, both results are
+    the same.
+    """
     rows, units, repeats = find_profiles(marks, salt), variables.units, variables.repeats
     if units is None:
         return rows, rows
@@ -122,7 +137,10 @@ def _profiles(marks: csr_array, variables: Variables, salt: np.uint64) -> tuple[
 
 
 def _hard_marks(variables: Variables) -> list[csr_array]:
-    """Blocks of rows x marks: the labels, and the tails and ties of each target."""
+    """Sparse matrices of what each row adds to the counts that the cost function scores.
+
+    Those are the labels, and the quantile ranges and very common values of numeric targets.
+    """
     blocks = [counts := variables.labels.counts]
     if counts.data.max(initial=1) >= MEASURED_FROM and (bins := _measured_bins(counts.tocsc())).nnz:
         blocks.append(_tails(bins, _RANK_BINS))
@@ -136,7 +154,10 @@ def _hard_marks(variables: Variables) -> list[csr_array]:
 
 
 def _soft_marks(variables: Variables) -> list[csr_array]:
-    """The labels' unknown cells, and the fine order of whole numbers and of a lone target."""
+    """Sparse matrices of what each row adds to the counts that only break ties in the search.
+
+    Those are missing label values, and fine rank bins of integer labels or of a single target.
+    """
     blocks = [] if variables.labels.unknown is None else [variables.labels.unknown]
     n_targets = sum(column.is_target for column in variables.columns)
     if variables.labels.names and len(variables.ranks) > n_targets:
@@ -147,9 +168,10 @@ def _soft_marks(variables: Variables) -> list[csr_array]:
 
 
 def _measured_bins(labels: csc_array) -> csr_array:
-    """The quantiles of each large measured label, among the rows that hold it.
+    """One-hot encode each row's quantile bin in each major label with large counts (pixels).
 
-    A subset could have its share of a class's pixels in a few images, or in many with a speck.
+    Otherwise a subset could have its share of a class's pixels in a few images, or in many with a
+    speck. Only the rows that have the label are binned.
     """
     totals = labels.sum(axis=0, dtype=np.float64)
     least = np.maximum(MEASURED_FROM * np.diff(labels.indptr), _LARGE_LABEL * totals.sum())
@@ -163,9 +185,10 @@ def _measured_bins(labels: csc_array) -> csr_array:
 
 
 def _tails(bins: csr_array, n_bins: int) -> csr_array:
-    """Turns each column's bins into its lowest and highest 10%, 20%, ... 50%, and its gaps.
+    """Convert one-hot quantile bins to cumulative ones: the lowest and highest 10%, 20%, ... 50%.
 
-    Separate bins would not tell a near miss from a subset that has only the highest values.
+    The bin for missing values is kept. Separate bins would not tell a near miss from a subset that
+    has only the highest values.
     """
     half = np.tri(n_bins // 2, dtype=np.int32)
     tails = block_diag([half.T, half, [[1]]] * (bins.shape[1] // (n_bins + 1)), "csr")
@@ -179,7 +202,7 @@ def _rank_bins(ranks: NDArray[np.int32]) -> csr_array:
 
 
 def _heavy_ties(variables: Variables, number: int) -> csr_array:
-    """A mark for each common value of a target, such as a cap or a zero."""
+    """One-hot encode the very common values of target column `number`, such as a cap or a zero."""
     column, is_heavy = variables.columns[number], np.zeros(MISSING + 1, bool)
     is_common = column.sizes >= max(_HEAVY_TIE * variables.n_rows, _FEW_UNITS)
     is_heavy[: len(column.sizes)] = is_common & (column.lows == column.highs)
@@ -187,9 +210,10 @@ def _heavy_ties(variables: Variables, number: int) -> csr_array:
 
 
 def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
-    """Coarse feature bins for the units that have too few look-alikes to trade places with.
+    """One-hot coarse feature bins for rows or groups that have too few others to swap with.
 
-    Where those are a minority, trades among the others make up for them.
+    The search then balances their features. Returns None if they are a minority, since swaps among
+    the others make up for them, or if the matrix would be too large.
     """
     features = [number for number, column in enumerate(variables.columns) if not column.is_target]
     if not features:
@@ -220,7 +244,7 @@ def _one_hot(values: NDArray) -> csc_array:
 
 
 def _side_by_side(blocks: list[csc_array]) -> csc_array:
-    """`hstack` without its overhead, which a small split would feel."""
+    """Stack CSC matrices horizontally, without the overhead that `hstack` has on small inputs."""
     lengths = np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)])
     amounts = np.concatenate([block.data for block in blocks], dtype=np.float64)
     members = np.concatenate([block.indices for block in blocks], dtype=np.int32)

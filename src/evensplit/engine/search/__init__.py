@@ -1,1 +1,1 @@
-"""Finds how many units of each profile go to each subset."""
+"""Searches for how many of each set of interchangeable rows or groups go to each subset."""

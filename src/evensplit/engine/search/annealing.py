@@ -1,7 +1,7 @@
-"""Simulated annealing on the cost, by moves and swaps of single units.
+"""Lowers a split's cost by simulated annealing, moving or swapping single rows or groups.
 
-A unit is offered each subset in proportion to that subset's share. So the walk draws a random
-split on condition that it is good, and favours small groups no more than the cost does.
+A move's destination is drawn in proportion to the subsets' shares. The result is thus a random
+split among the good ones, and favours small groups no more than the cost does.
 """
 
 import math
@@ -19,44 +19,51 @@ from evensplit.engine.stream import Stream, uniform
 _STAGES = 40
 """The temperature steps of one cooling. More cools more smoothly, with less work at each."""
 _HOT, _COLD = 15, 0.003
-"""The first and last temperatures, in units of a stratum's average cost at the start."""
+"""The highest starting and the final temperature, relative to the initial cost per count."""
 _SWEEPS = 500
-"""The passes over all entries that it takes to recover from a first temperature of 1."""
+"""The passes over all matrix entries that annealing needs per unit of starting temperature.
+
+A smaller work budget therefore starts cooler.
+"""
 _SIZE_SLOPES = 0.03, 50
-"""In units of the temperature: what the largest group's size costs at first, and a row at last.
-A higher first value holds large groups still, and a lower last one leaves the sizes unsettled."""
+"""The penalty for wrong subset sizes at the start and end of annealing, in temperatures.
+
+The first is for being off by the largest group, and the second by one row. A higher first value
+keeps large groups from moving, and a lower last one leaves the sizes off target.
+"""
 _HOPELESS = 12
-"""At this many times the temperature, a rise in cost has too small a chance to work out."""
+"""A move that raises the cost by this many times the temperature is rejected without a draw."""
 _SWAPS = 0.9
 """The share of steps that try a swap, not a single move. Swaps disturb the sizes less, but take
 more work, and only moves change how many rows or groups a subset has.
 """
 _PROBES = 16
-"""The holders that are tried for a partner, before a swap becomes a move."""
+"""How many candidates are tried for a swap partner, before a one-way move is tried instead."""
 
 
 class _Walk(NamedTuple):
     incidence: Incidence
     ends: NDArray[np.int32]
-    """Per profile, where its entries in the hard strata end."""
+    """The end of each profile's row in `incidence`, counting only the columns in the cost."""
     tickets: NDArray[np.intp]
-    """The profiles to draw from. One with many units stands there several times."""
+    """The profiles to draw moves from. One of n rows or groups is listed about √n times."""
     offers: NDArray[np.float64]
-    """The running total of the subsets' shares."""
+    """The cumulative probabilities with which a move's destination subset is drawn."""
     placed: NDArray[np.int32]
     terms: NDArray
-    """Strata x subsets, like the next two fields."""
+    """The cost coefficients, of shape (n_strata, n_subsets) like the next two fields."""
     counts: NDArray[np.float64]
     costs: NDArray[np.float64]
     returned: NDArray[np.float64]
-    """Per stratum, what comes back in the swap on trial."""
+    """Scratch space: what the partner in the swap being evaluated adds to each count."""
     stream: Stream
 
 
 def anneal(problem: Problem, placed: NDArray, cost: float, work: float, stream: Stream) -> Best:
-    """The best split of one cooling from `placed`, which has about this `cost`.
+    """Run simulated annealing from the split `placed`, and return the best split found.
 
-    Sizes count for little at first, or no large group could move.
+    `cost` is roughly that of `placed`, and scales the temperature. Wrong sizes are penalised little
+    at first, or no large group could move.
     """
     counts = problem.counts(placed)[:, : problem.n_hard].T.copy()
     room = np.maximum(problem.exact[:, SIZE] - problem.pinned[:, SIZE], 1)
@@ -118,7 +125,7 @@ def _walk(walk: _Walk, best: Best, heat: float, firmness: float, work: int) -> N
 
 @kernel_step
 def _pick_subsets(walk: _Walk, profile: int) -> tuple[int, int]:
-    """Where a random unit of the profile is, and where it is offered a place."""
+    """Draw a move's source subset (that of a random member of `profile`) and its destination."""
     n_units, source, target = 0, 0, 0
     for subset in range(len(walk.placed)):
         n_units += walk.placed[subset, profile]
@@ -132,7 +139,10 @@ def _pick_subsets(walk: _Walk, profile: int) -> tuple[int, int]:
 
 @kernel_step
 def _pick_partner(walk: _Walk, profile: int, subset: int) -> int:
-    """A profile in the subset that shares a stratum with this one and is of like bulk, or -1."""
+    """Draw a swap partner for `profile` from `subset`, or return -1 if none is found.
+
+    The partner is another profile that adds to one of the same counts, most likely of similar size.
+    """
     incidence, start = walk.incidence, walk.incidence.starts[profile]
     stratum = incidence.strata[start + int(uniform(walk.stream) * (walk.ends[profile] - start))]
     first, last = incidence.holder_starts[stratum], incidence.holder_starts[stratum + 1]
@@ -156,7 +166,10 @@ def _pick_partner(walk: _Walk, profile: int, subset: int) -> int:
 def _change(
     walk: _Walk, leaver: int, comer: int, source: int, target: int, firmness: float
 ) -> float:
-    """What the move or swap would add to the cost, with that of the sizes times `firmness`."""
+    """The change in cost if `leaver` moves from `source` to `target`, and `comer` moves back.
+
+    `comer` is -1 for a one-way move. The cost of the subset sizes is multiplied by `firmness`.
+    """
     # Unsigned indices spare the check for negative ones.
     starts, strata, amounts = walk.incidence.starts, walk.incidence.strata, walk.incidence.amounts
     back = range(np.uint32(starts[comer]), np.uint32(walk.ends[comer] if comer >= 0 else 0))

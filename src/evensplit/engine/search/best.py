@@ -1,4 +1,4 @@
-"""The best split that a search has met, kept up to date by copying only the profiles that moved."""
+"""Tracks the best split that a search has found, copying only the entries that have changed."""
 
 from typing import NamedTuple
 
@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from evensplit.compiled import kernel_step
 
 EQUAL = 1e-6
-"""Costs this near differ by rounding alone."""
+"""Costs that differ by less than this are equal but for floating-point error."""
 
 
 class Best(NamedTuple):
     placed: NDArray[np.int32]
-    """Subsets x profiles."""
+    """Shape (n_subsets, n_profiles): how many rows or groups of each profile each subset gets."""
     scores: NDArray[np.float64]
-    """Its cost, and its error in the soft strata, which settles ties."""
+    """The split's cost, and its error in the tie-breaking counts, such as label pairs."""
     moved: NDArray[np.int32]
     has_moved: NDArray[np.bool_]
     n_moved: NDArray[np.int64]

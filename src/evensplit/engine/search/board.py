@@ -1,7 +1,7 @@
-"""The running state of the chains: each cell's count and price, and which cells are broken.
+"""The local search's state: each count in each subset, its penalty, and which are out of range.
 
-Prices only steer the chains, and rise where a cell resists. The splits that they reach are judged
-by the cost.
+The penalties only steer the search, and rise for counts that stay out of range. The splits that it
+reaches are judged by the cost in `engine.cost`.
 """
 
 from typing import NamedTuple
@@ -32,22 +32,25 @@ CELL = np.dtype(
 
 class Board(NamedTuple):
     cells: NDArray
-    """Subsets x strata."""
+    """Shape (n_subsets, n_strata): each count with its range and penalty, as `CELL` records."""
     leave: NDArray[np.float32]
-    """Subsets x strata: the change in cost if the count falls by one."""
+    """Shape (n_subsets, n_strata): the change in penalty if the count falls by one."""
     enter: NDArray[np.float32]
-    """The same if it rises by one."""
+    """Shape (n_subsets, n_strata): the change in penalty if the count rises by one."""
     broken: NDArray[np.int32]
-    """Two lists, hard and soft, of the cells to mend."""
+    """Flat indices of the counts that are out of range: one list for `HARD`, one for `SOFT`."""
     n_broken: NDArray[np.int64]
     terms: NDArray
     soft_weights: NDArray[np.float64]
     scores: NDArray[np.float64]
-    """The cost of the hard strata, and the error in the soft ones."""
+    """The split's cost, and its error in the tie-breaking counts, such as label pairs."""
 
 
 def new_board(problem: Problem, placed: NDArray[np.int32], n_strata: int) -> Board:
-    """A board of the first `n_strata` strata. It needs weights, and then a `survey`."""
+    """Create the local search's state for the split `placed`, over the first `n_strata` counts.
+
+    The caller must then set the cells' weights, and call `survey`.
+    """
     cells = np.zeros((len(placed), n_strata), CELL)
     cells["count"] = problem.counts(placed)[:, :n_strata]
     cells["low"] = problem.low[:, :n_strata]
@@ -89,7 +92,7 @@ def price(board: Board, subset: int, stratum: int) -> None:
 
 @kernel_step
 def survey(board: Board) -> None:
-    """Work out the prices, the scores and the lists from the counts alone."""
+    """Recompute the board's penalties, scores and lists of out-of-range counts from its counts."""
     for which in (HARD, SOFT):
         board.scores[which] = board.n_broken[which] = 0
     for stratum in range(board.cells.shape[1]):
@@ -102,7 +105,7 @@ def survey(board: Board) -> None:
 
 @kernel_step
 def settle(board: Board, subset: int, stratum: int) -> None:
-    """Bring the scores and the lists of broken cells up to date with one cell's count."""
+    """Update the board's scores and lists of out-of-range counts after one count has changed."""
     cell, which = board.cells[subset, stratum], int(stratum >= len(board.terms))
     miss, before = distance(cell, cell["count"]), cell["scored"]
     if which == HARD:

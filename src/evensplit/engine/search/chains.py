@@ -1,7 +1,8 @@
-"""One step of the search: a chain of moves between two subsets, of which the best prefix stays.
+"""One local-search step: tries a chain of moves between two subsets, and keeps the best prefix.
 
-The first move mends a broken cell, and each later one mends something that the move before broke.
-Single moves, swaps and trades of one large group for several small ones are all chains.
+The first move corrects a count that is out of range, and each later one corrects a count that the
+move before disturbed. Single moves, swaps and exchanges of one large group for several small ones
+are all chains.
 """
 
 from typing import NamedTuple
@@ -22,31 +23,40 @@ TIE = 1e-4
 
 _GOLDEN = 0.6180339887498949
 _SCAN_LIMIT = 16
-"""Holders per wanted sample, above which they are probed at scattered places instead of in turn."""
+"""With more candidates than this per sample wanted, they are probed at scattered positions.
+
+With fewer, they are scanned in turn.
+"""
 
 
 class Mover(NamedTuple):
     incidence: Incidence
     ends: NDArray[np.int32]
-    """Per profile, where its entries on this board end."""
+    """The end of each profile's row in `incidence`, counting only the columns being searched."""
     placed: NDArray[np.int32]
-    """Subsets x profiles."""
+    """Shape (n_subsets, n_profiles): how many rows or groups of each profile each subset has."""
     work: NDArray[np.int64]
-    """One number: roughly the entries visited so far. Budgets count these, never seconds."""
+    """Roughly the number of matrix entries visited so far. Budgets count these, not seconds."""
     stream: Stream
     all_ones: bool
-    """Whether every amount is 1, as it is for flags on single rows."""
+    """Whether no row adds more than 1 to any count, as with yes/no labels and no groups."""
     keeps_sizes: bool
-    """Whether to refuse any chain that harms the sizes. Unequal groups would then hardly move."""
+    """Whether to reject any chain of moves that takes the subset sizes further off target.
+
+    It is off for groups of unequal size, which would then hardly move.
+    """
     chain: NDArray
-    """Room for the longest chain of moves."""
+    """A buffer of `MOVE` records, as long as the longest chain of moves allowed."""
     samples: int
-    """Profiles to compare for each move."""
+    """How many candidates are compared for each move."""
 
 
 @kernel_step
 def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[int, bool]:
-    """Try to mend one cell. Returns how many moves stay, and whether they lower the cost."""
+    """Try a chain of moves to bring one count in `subset` into range, and keep its best prefix.
+
+    Returns how many moves were kept, and whether they lower the penalty.
+    """
     cell = board.cells[subset, stratum]
     partner = _partner(board, subset, stratum, mover.stream)
     source, target = (subset, partner) if cell["count"] > cell["high"] else (partner, subset)
@@ -81,7 +91,10 @@ def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[in
 
 @kernel_step
 def _partner(board: Board, subset: int, stratum: int, stream: Stream) -> int:
-    """A subset that could take the cell's excess or spare what it lacks, or now and then any."""
+    """Draw another subset to exchange rows with, to bring this count in `subset` into range.
+
+    Those that can take the excess, or spare what is lacking, are the most likely.
+    """
     is_over = board.cells[subset, stratum]["count"] > board.cells[subset, stratum]["high"]
     best, best_slack = 0, -np.inf
     for other in range(len(board.cells)):
@@ -101,7 +114,11 @@ def _size_error(board: Board, one: int, other: int) -> float:
 
 @kernel_step
 def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> float:
-    """Fill in the cheapest of a sample of the stratum's holders, and return its change in cost."""
+    """Choose what to move at step `depth` of the chain, and return the change in penalty.
+
+    It is the best of a sample of the profiles that add to the count `stratum`, and is written to
+    `mover.chain[depth]`, as -1 if there is none.
+    """
     move, incidence = mover.chain[depth], mover.incidence
     first = incidence.holder_starts[stratum]
     n_holders = incidence.holder_starts[stratum + 1] - first
@@ -160,7 +177,7 @@ def _change_if_moved(board: Board, mover: Mover, profile: int, source: int, targ
 
 @kernel_step
 def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: float) -> int:
-    """How many units of the move's profile to move at once: one, unless a count is far off.
+    """How many interchangeable rows or groups to move at once: one, unless a count is far off.
 
     Pinned rows can leave it far off.
     """
@@ -177,7 +194,10 @@ def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: flo
 
 @kernel_step
 def _shift(board: Board, mover: Mover, move: np.void, copies: int) -> float:
-    """Move units of one profile (back, if `copies` is negative). Returns the change in cost."""
+    """Apply `move` to `copies` rows or groups, and return the change in penalty.
+
+    A negative `copies` undoes the move.
+    """
     incidence, profile, source, target = (
         mover.incidence,
         move["profile"],
@@ -205,7 +225,10 @@ def _add(board: Board, subset: int, stratum: int, amount: float) -> float:
 
 @kernel_step
 def _next_focus(board: Board, mover: Mover, move: np.void, must_repay: bool) -> tuple[int, bool]:
-    """A stratum of the last move that another could mend, or -1, and whether that one goes back."""
+    """Choose which of the counts changed by `move` the next move should correct, or -1 if none.
+
+    Also returns whether that next move goes in the opposite direction.
+    """
     incidence, source, target = mover.incidence, move["source"], move["target"]
     giver, taker = board.cells[source, SIZE], board.cells[target, SIZE]
     moved_too_many = giver["count"] < giver["low"] or taker["count"] > taker["high"]

@@ -1,4 +1,8 @@
-"""A good first split: whole shares of each profile, then the rest one unit at a time."""
+"""Builds the search's starting split greedily.
+
+Each set of interchangeable rows or groups is divided in proportion, rounding down, and the
+remainder is placed one at a time.
+"""
 
 from typing import NamedTuple
 
@@ -11,36 +15,40 @@ from evensplit.engine.posing.problem import Incidence, Problem
 from evensplit.engine.stream import Stream, uniform
 
 _FREEDOM = 2.0
-"""About how many units a subset may lag behind before its turn is certain."""
+"""About how many rows a subset may fall behind its share before it is sure to get the next."""
 _GROUP_FREEDOM = 0.5
-"""The same for groups, in turns of the smallest subset.
+"""How many groups a subset may fall behind its share, times the smallest subset's share.
 
-A subset that is ahead cannot give a group back, so a tight rein favours the groups placed first.
+A subset that is ahead cannot give a group back, so a low value favours the groups placed first.
 """
 _SPILL_WEIGHT = 10_000.0
-"""No later unit can undo an overfilled label, so that outweighs all that a subset is owed."""
+"""The penalty for exceeding a count's range, relative to the reward for catching up on one.
+
+It is large because no later placement can undo an excess.
+"""
 
 
 class _Books(NamedTuple):
     shares: NDArray[np.float64]
-    """Strata x subsets: the part of what is still to come that each subset should get."""
+    """Shape (n_strata, n_subsets): each subset's share of what is left to place of each count."""
     owed: NDArray[np.float64]
-    """Strata x subsets: how far each subset lags behind its share of what was placed."""
+    """Shape (n_strata, n_subsets): how far each subset is behind its share of each count so far."""
     room: NDArray[np.float64]
-    """Strata x subsets: what each subset can take before it passes its range."""
+    """Shape (n_strata, n_subsets): how much each count can grow before it exceeds its range."""
     weights: NDArray[np.float64]
     lacking: NDArray[np.float64]
     """Per subset, what it needs to reach its smallest allowed size."""
     claims: NDArray[np.float64]
-    """Per subset, its claim to the unit in hand."""
+    """Each subset's score for receiving the row or group that is being placed."""
     freedom: float
 
 
 def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
-    """Subsets x free profiles: how many units of each profile go to each subset.
+    """Build a starting split: how many rows or groups of each profile go to each subset.
 
-    Groups that are too large for some subset go first, and all others then share what that subset
-    still lacks. In one pass the next largest groups would make up for it alone.
+    A profile is a set of interchangeable ones. Groups that are too large for some subset go first,
+    and all others then share what that subset still lacks. In one pass the next largest groups
+    would make up for it alone.
     """
     if problem.all_ones or not (is_oversized := _are_oversized(problem)).any():
         return _place(problem, problem.copies, problem.pinned, stream)
@@ -56,7 +64,10 @@ def _are_oversized(problem: Problem) -> NDArray[np.bool_]:
 
 
 def _place(problem: Problem, copies: NDArray, held: NDArray, stream: Stream) -> NDArray[np.int32]:
-    """Place `copies` of each profile in subsets that hold the counts `held` already."""
+    """Greedily divide `copies` rows or groups of each profile among the subsets.
+
+    `held` has the counts that the subsets start with. Returns shape (n_subsets, n_profiles).
+    """
     wanted = np.maximum(np.maximum(problem.exact, problem.required) - held, 1e-9)
     shares = wanted / wanted.sum(axis=0)
     placed = np.floor(shares[:, SIZE, None] * copies + 1e-6).astype(np.int32)
@@ -121,7 +132,11 @@ def _book(incidence: Incidence, books: _Books, profile: int, subset: int, copies
 
 @kernel_step
 def _weigh_claims(incidence: Incidence, books: _Books, profile: int) -> None:
-    """A subset claims its share of a unit, and more or less by what it is owed in its strata."""
+    """Score each subset for receiving a row or group of `profile`, in `books.claims`.
+
+    The score rises with the subset's share and with how far it is behind on the profile's counts.
+    It falls sharply if a count would exceed its range.
+    """
     for subset in range(len(books.claims)):
         books.claims[subset] = 0
     heaviest, leading = 0.0, SIZE
@@ -139,9 +154,10 @@ def _weigh_claims(incidence: Incidence, books: _Books, profile: int) -> None:
 
 @kernel_step
 def _draw_subset(books: _Books, size: float, to_place: float, stream: Stream) -> int:
-    """Among the subsets that harm the sizes least, draw one in proportion to its claim.
+    """Draw a subset for the next row or group, among those that keep the sizes nearest target.
 
-    Always taking the strongest claim would give the largest group the same subset on every seed.
+    The odds follow `books.claims`. Always taking the highest would give the largest group the same
+    subset on every seed.
     """
     lacking = 0.0
     for need in books.lacking:

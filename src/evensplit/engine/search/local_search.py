@@ -1,4 +1,4 @@
-"""Local search that raises the weight of each cell that resists, and remembers its best split."""
+"""Local search that raises the weight of counts that stay out of range, to escape minima."""
 
 from typing import NamedTuple
 
@@ -20,25 +20,25 @@ _LEAST_ROUND = 50_000
 often.
 """
 _HARD_FOCUS = 0.35
-"""How often a hard cell is picked while soft ones are broken too."""
+"""The chance of working on a size, label or target count while lesser counts are off too."""
 _FEW_BROKEN = 100
-"""With more broken cells than this, few can be mended, and weights rise more slowly."""
+"""With more counts out of range than this, few can be fixed, so weights rise more slowly."""
 
 
 class Style(NamedTuple):
-    """How chains are built and weights raised."""
+    """Settings of the local search: how chains of moves are built, and how weights change."""
 
     depth: int
     samples: int
     pressure: float
-    """What a cell's weight gains, in base weights, each time a chain fails to mend it."""
+    """How much a count's weight rises, in base weights, each time a chain of moves fails on it."""
     decay: float
     """How far the weights fall back towards their base between rounds."""
     rounds: int
     cover: float = 2
-    """The further price of an empty cell, in typical units."""
+    """The extra penalty for a required count that is zero, in typical rows or groups."""
     jump: float = 0
-    """The distance that a label is charged for being off at all, if its amounts are 1."""
+    """What is added to a label's miss whenever it is out of range, scaled up for larger amounts."""
 
 
 def mend(
@@ -49,9 +49,10 @@ def mend(
     work: float,
     stream: Stream,
 ) -> Best:
-    """Run chains from `placed` until nothing is left to mend, or the work is done.
+    """Improve the split `placed` by local search, and return the best split found.
 
-    They see as many strata as have `weights`.
+    It stops when every count is in range, or the `work` budget is spent. Only the first
+    `len(weights)` counts are considered.
     """
     n_strata, best = len(weights), new_best(placed)
     board = new_board(problem, placed, n_strata)

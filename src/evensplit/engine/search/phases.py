@@ -1,5 +1,7 @@
-"""The search from start to end. Each phase starts from the best split so far, and never raises
-its cost. Work is counted in entries visited, a few nanoseconds each, and never in seconds.
+"""Runs the whole search: a greedy start, then local search and simulated annealing.
+
+Each phase starts from the best split so far, and never raises its cost. Work is counted in matrix
+entries visited, a few nanoseconds each, and never in seconds.
 """
 
 import numpy as np
@@ -18,7 +20,10 @@ _FLAGS = Style(depth=2, samples=32, pressure=0.1, decay=0.2, rounds=300, cover=3
 _AMOUNTS = Style(depth=8, samples=24, pressure=5, decay=0.5, rounds=8, jump=3)
 _WANDER = Style(depth=8, samples=2, pressure=1, decay=1, rounds=300)
 _FEW_PROFILES = 50
-"""Among so few, a nearly random walk finds exact sums where careful steps go round in circles."""
+"""With at most this many distinct kinds of row or group, the local search is nearly random.
+
+That finds exact sums where careful steps go round in circles.
+"""
 _FEW_OFF = 3
 """With at most this many labels off, a phase's budget is up to ten times as large.
 
@@ -29,11 +34,17 @@ _TURNS = (1 / 64, 1 / 8, 1)
 _LEAST_WORK = 1e6
 """The base of each phase's budget. More searches small inputs harder, and is slower."""
 _MOST_WORK, _MOST_WORK_ON_FLAGS = (5e7, 1.5e8), (1e7, 8e8)
-"""For annealing, and for chains. They trade time for the `nearest` and `labels` benchmarks."""
+"""Caps on the work budget of (annealing, local search): in general, and for yes/no labels.
+
+Higher takes longer, for better results in the `nearest` and `labels` benchmarks.
+"""
 _FAIR_TRIAL, _LEAST_GAIN = 1e7, 0.01
-"""A phase that takes less than this part off the cost in this much work gets no further turn."""
+"""A search phase is dropped if, given more than this work, it cuts the cost by under 1%."""
 _FIRMNESS = 10
-"""While soft strata are mended, how much more the hard ones weigh, so that chains keep them."""
+"""The factor on the weights of sizes, labels and targets while lesser counts are balanced.
+
+It keeps the search from disturbing them.
+"""
 
 _LARGE_GROUP, _FEW_GROUPS, _MANY_GROUPS = 15, 20, 500
 """The mean size from which groups are large, and the numbers of them that are few and many.
@@ -42,13 +53,16 @@ With few or many large groups, the search may stop at a split that is near enoug
 case saves time, and accepts more inexact splits.
 """
 _LEEWAY = 0.1
-"""Of its share, what a size may miss so that a few large groups have more than one split."""
+"""With a few large groups, the share by which a size may be off, so that seeds can differ."""
 _LIKE_SIZES = 0.4
-"""The largest coefficient of variation of sizes that count as alike."""
+"""The largest coefficient of variation at which group sizes count as alike."""
 
 
 def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
-    """Subsets x free profiles: how many units of each profile go to each subset."""
+    """Search for the best split, as the number of rows or groups of each profile in each subset.
+
+    A profile is a set of interchangeable rows or groups. Returns shape (n_subsets, n_profiles).
+    """
     if effort > 1 or not _has_few_large_groups(problem):
         return _search(problem, effort, stream).placed
     # Every seed would find the same best split, so the first that is near enough will do.
@@ -63,9 +77,9 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
 
 
 def _search(problem: Problem, effort: float, stream: Stream) -> Best:
-    """Place the units greedily, mend the result by chains of moves, and search on if need be.
+    """Build a greedy split, improve it by local search, and search further if it is not exact.
 
-    Most splits end with those first chains, which mend labels, pairs and bins together.
+    Most splits end with that first local search, which balances labels, pairs and bins together.
     """
     has_soft_strata = len(problem.weights) > problem.n_hard
     per_entry = 150 if has_soft_strata or problem.all_ones else 25
@@ -103,9 +117,9 @@ def _is_near_enough(problem: Problem, best: Best) -> bool:
 
 
 def _take_turns(problem: Problem, best: Best, effort: float, stream: Stream) -> Best:
-    """Alternate annealing and chains of moves on growing budgets, dropping one that gains little.
+    """Alternate annealing and local search on growing budgets, dropping one that gains little.
 
-    Annealing finds the nearest split, and chains find exact ones.
+    Annealing finds the nearest split, and local search finds exact ones.
     """
     most_work = _MOST_WORK_ON_FLAGS if problem.all_ones else _MOST_WORK
     phases = dict(zip((_anneal, _make_exact), most_work, strict=True))
@@ -142,9 +156,9 @@ def _anneal(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
 
 
 def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
-    """Search by chains of moves for a split that meets every size, label and target count.
+    """Run local search for a split that meets every size, label and target count exactly.
 
-    Rare labels weigh most: a common one can be mended later by units that touch no other.
+    Rare labels weigh most: a common one can be corrected later with rows that have no other.
     """
     hard = slice(problem.n_hard)
     weights, n_holders = problem.weights[hard], np.diff(problem.incidence.holder_starts)[hard]
@@ -162,7 +176,10 @@ def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Be
 
 
 def _mend_soft_strata(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
-    """Balance the pairs, the features and the rows that hold counted labels, at no higher cost."""
+    """Balance the lesser counts by local search, without raising the split's cost.
+
+    Those include label pairs, feature bins, and the number of rows that have each counted label.
+    """
     counts, is_hard = problem.counts(best.placed), np.arange(len(problem.weights)) < problem.n_hard
     is_off = ((counts < problem.low) | (counts > problem.high)) & is_hard
     settled = problem._replace(
