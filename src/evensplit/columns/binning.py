@@ -13,9 +13,9 @@ from evensplit.model.variables import MISSING, BinnedColumn
 from evensplit.workers.blocks import in_blocks
 
 QUANTILES = 160
-"""160 quantile bins merge exactly into 2, 4, 8, 10, 16, 20 or 32."""
+"""The quantile bins per numeric column. 160 merge exactly into 2, 4, 8, 10, 16, 20 or 32."""
 COARSE_QUANTILES = 40
-"""Used when a table has over `MANY_COLUMNS` columns: coarser bins, for less memory."""
+"""The quantile bins per feature in a table of over `MANY_COLUMNS` columns, to save memory."""
 MANY_COLUMNS = 2000
 """A wider table gets `COARSE_QUANTILES`. Higher keeps fine bins for more tables, in more memory."""
 WIDTH_BINS = 20
@@ -28,14 +28,17 @@ POOLED = "(other)"
 _SAMPLE_ROWS = 1 << 17
 """Rows sampled for quantiles, which are then off by about 0.1% of the rows. More is slower."""
 _MOST_CELLS = 1 << 14
-"""The cells of the lookup grid. More saves binary searches, but no longer fits the CPU cache."""
+"""The most cells in the grid that speeds up finding a value's bin.
+
+More saves binary searches, but no longer fits the CPU cache.
+"""
 
 
 class Binned(NamedTuple):
     column: BinnedColumn
     codes: NDArray[np.uint8]
     ranks: NDArray[np.int32] | None = None
-    """Only for a target. See `Variables.ranks`."""
+    """For a numeric target: each row's rank, or -1 if missing. None for a feature."""
 
 
 def ordered_codes(columns: Sequence[Binned]) -> list[NDArray[np.uint8]]:
@@ -70,9 +73,9 @@ def bin_numbers(
 
 
 def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
-    """The rows of a long table to take quantiles from.
+    """Sample the row indices from which to estimate quantiles.
 
-    None for a short one, which uses them all.
+    None for a table that is short enough to use all its rows.
     """
     step = len(shuffled_rows) // _SAMPLE_ROWS
     return np.sort(shuffled_rows[::step]) if step >= 4 else None
@@ -124,7 +127,7 @@ def _in_order(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _starts_of_few(ordered: NDArray[np.float64], n_quantiles: int) -> NDArray[np.intp] | None:
-    """Where each distinct value begins, if there are few enough for a code each."""
+    """The index of each distinct value in a sorted array. None if too many for a bin each."""
     is_new = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
     are_few = np.count_nonzero(is_new) <= MAX_OWN_CODES * n_quantiles // QUANTILES

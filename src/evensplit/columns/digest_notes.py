@@ -12,9 +12,10 @@ _ENTRY = b"evensplit.digest"
 
 @dataclass(frozen=True)
 class DigestNotes:
-    """A digest's metadata. The fields from `omits_gaps` on are copied from the reader's `Hints`.
+    """Metadata of the reduced table (digest) that is kept of one input file.
 
-    `names` holds the columns' original names. The other fields refer to them by identity.
+    `names` holds the columns' original names, and other fields mostly use normalised ones. The
+    fields from `omits_gaps` on are copied from the reader's `Hints`.
     """
 
     names: list[str]

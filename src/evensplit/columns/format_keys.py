@@ -1,4 +1,4 @@
-"""Handles a key that the file format supplies, when it is not valid across all partitions."""
+"""Drops the key that a file format implies, when it is not valid across all input files."""
 
 from collections.abc import Mapping
 
@@ -16,8 +16,10 @@ from evensplit.model.column_names import fold
 
 
 def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes]) -> None:
-    """Demote the format's key to an ordinary id column, in place, if the partitions have different
-    keys or each numbers its rows afresh.
+    """Demote the key that the file format implies to an ordinary id column, if it is unusable.
+
+    It is if the partitions have different keys, or each numbers its rows afresh. Changes `digests`
+    and `notes` in place.
     """
     filled = [note for name, note in notes.items() if digests[name].num_rows]
     differ = len({note.hinted_roles.get("key") for note in filled}) > 1

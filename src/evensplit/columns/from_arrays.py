@@ -24,7 +24,10 @@ from evensplit.model.variables import Labels, Variables
 def variables_from_arrays(
     labels: Any, groups: Any = None, features: Any = None, n_rows: int | None = None
 ) -> Variables:
-    """What to balance, from any of the forms that `assign` accepts. The input is left as it is."""
+    """Convert the labels, groups and features given to `assign` into the engine's `Variables`.
+
+    The input is not modified.
+    """
     labels, features = _as_array("labels", labels), _as_array("features", features)
     sized = features if labels is None else labels
     id_columns = _id_columns(groups, n_rows if sized is None else sized.shape[0])
@@ -114,7 +117,7 @@ def _common_length(inputs: Sequence[tuple[str, Any]], n_rows: int | None) -> int
 
 
 def _columns(table: Any, stem: str) -> Iterator[tuple[str, Any]]:
-    """Each column's name and cells in turn, so that a sparse table is never dense all at once."""
+    """Yield each column's name and values, so that a sparse table is never dense all at once."""
     if table is None:
         return
     if hasattr(table, "iloc"):

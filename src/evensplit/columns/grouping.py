@@ -46,7 +46,10 @@ _ROWS_TO_JUDGE = 200_000
 
 @dataclass
 class IdColumns:
-    """What was detected about the columns that the user gave no role, mostly by column identity."""
+    """The groups, ids and row numbers detected among the columns that the user gave no role.
+
+    Most fields refer to columns by normalised name.
+    """
 
     contents: NDArray[np.uint64]
     """The row hashes, without the ignored columns and those in `numbering`."""
@@ -54,7 +57,7 @@ class IdColumns:
     """The columns left out of the row hashes, such as row numbers and undeclared keys."""
     ids: dict[str, Texts] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
-    """Updated requests for the columns that turned out to be groups or categories."""
+    """Updated reading settings for the columns that turned out to be groups or categories."""
     cells: dict[str, list[pa.Array]] = field(default_factory=dict)
     """The cells of columns with too many distinct values to be stored as categories."""
     few: set[str] = field(default_factory=set)
@@ -63,7 +66,10 @@ class IdColumns:
     """Columns with a name like `id` whose numbering restarts in each file or batch."""
     entities: list[Entity] = field(default_factory=list)
     derived: dict[str, Texts] = field(default_factory=dict)
-    """Groups detected from the data alone, by name. They are never pooled with another column."""
+    """Each row's id in the groups that were detected from values alone, by name.
+
+    They are never merged with another column's ids.
+    """
     inputs: dict[str, Texts] = field(default_factory=dict)
     """Ids that the subsets are meant to share, by name. See `CompactTable.input_ids`."""
     id_hashes: NDArray[np.uint64] | None = None
@@ -77,12 +83,13 @@ class _Candidate(NamedTuple):
     pieces: list[pa.Array]
     was_group: bool
     is_paired: bool
-    """Another column holds the same kind of id, so its values may repeat there."""
+    """Whether another column holds the same kind of id, as with `qid1` and `qid2`."""
 
 
 def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
-    """The ids of each group that the user named, by its name: `column`, `a+b` (either id), `a&b`
-    (both) or `column=pattern`.
+    """Each row's ids in each group that the user named, by the group's name.
+
+    A name is `column`, `a+b` (either id), `a&b` (both) or `column=pattern`.
     """
     columns = defaultdict(list)
     for identity, request in requests.items():
@@ -132,8 +139,9 @@ def read_id_columns(
 
 
 def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
-    """Leave out of the row hashes the columns that a fixed subset lacks, such as its labels, so
-    that its rows can still match their copies.
+    """Remove from the row hashes the columns that a fixed subset lacks, such as its labels.
+
+    Its rows can then still match their copies.
     """
     for identity in stack.lacking.keys() - found.numbering - stack.left_out.keys():
         if pieces := stack.pieces.get(identity):
@@ -141,7 +149,7 @@ def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
 
 
 def compared_cells(stack: Stack, numbering: Collection[str]) -> NDArray[np.uint64]:
-    """The row hashes without the ignored columns, and those that were found to be `numbering`."""
+    """The hashes by which rows are compared: without ignored columns and those in `numbering`."""
     contents = _without_ignored(stack)
     for identity in numbering:
         contents = contents - column_hashes(identity, stack.cells(identity), stack)
@@ -216,7 +224,7 @@ def _leave_out(found: IdColumns, identity: str, hashes: NDArray[np.uint64]) -> N
 
 
 def _number_rows(stack: Stack, identity: str) -> bool:
-    """Whether a column of numbers counts the rows, in any order or anew in each partition."""
+    """Whether a column just holds row numbers, in any order or restarting in each partition."""
     first = stack.pieces.get(identity, [pa.nulls(0)])[0][: id_columns.HEAD]
     if not is_number(first.type) or not is_whole(head := to_numpy(first)):
         return False
@@ -246,9 +254,7 @@ def _start_afresh(pieces: Sequence[pa.Array], stack: Stack) -> bool:
 
 
 def _are_dense(numbers: NDArray, n_rows: int) -> bool:
-    """Whether the numbers are distinct integers, in a range under twice the `n_rows` that they
-    were taken from.
-    """
+    """Whether the numbers are distinct integers that span less than twice `n_rows`."""
     if not len(numbers):
         return True
     low, high = float(numbers.min()), float(numbers.max())
@@ -260,7 +266,7 @@ def _are_dense(numbers: NDArray, n_rows: int) -> bool:
 def found_groups(
     ids: Mapping[str, Texts], derived: Mapping[str, Texts], labels: csr_array
 ) -> tuple[dict[str, pa.Array], list[str]]:
-    """The detected groups by name, and the columns rejected because they restate the labels."""
+    """Build the detected groups by name, and list the columns rejected for restating the labels."""
     aliases = [name for name, own in {**ids, **derived}.items() if _restates(own.codes, labels)]
     pools = defaultdict(list)
     for name in sorted(ids.keys() - aliases, key=fold):

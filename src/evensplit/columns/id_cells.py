@@ -1,4 +1,4 @@
-"""The extra columns that a partition's digest keeps, for finding groups and identical rows."""
+"""The extra columns kept of each input file, for finding groups and identical rows."""
 
 import pyarrow as pa
 
@@ -18,8 +18,9 @@ and the ignored columns' contribution to the row hash.
 def keep_ids(
     cells: pa.Array, identity: str, request: Request, why_left_out: str | None
 ) -> dict[str, pa.Array]:
-    """The extra digest columns for one input column: pattern captures, and cells that may
-    be ids.
+    """The arrays to store for one input column so that groups can be found later, by name.
+
+    They are what a group pattern captures, and the raw cells if those may be ids.
     """
     kept = {}
     if request.pattern is not None:

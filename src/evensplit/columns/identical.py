@@ -28,12 +28,16 @@ Lower links more rows that only coincide, and higher misses copies in tables wit
 values.
 """
 MANY_VALUES = 20
-"""A measurement with this many values is detailed: see `MANY_COLUMNS`. Lower takes more
-coincidences for copies.
+"""A numeric column with this many values is detailed enough to tell copies from chance.
+
+The test of rows that differ in just one column is then skipped. Lower takes more coincidences for
+copies.
 """
 MANY_COLUMNS = 12
-"""A table with this many varying columns, or a measurement with `MANY_VALUES` values, is detailed
-enough to skip the test of near misses. Lower takes more coincidences for copies.
+"""The number of varying columns from which a table counts as detailed.
+
+So does one with a measurement of `MANY_VALUES` values. A detailed table skips the test of rows that
+differ in just one column. Lower takes more coincidences for copies.
 """
 MAX_COPIES, MAX_COPIES_OF_TEXT = 25, 4
 """If rows repeat more often than this, the table is taken to have too few distinct values to tell
@@ -43,11 +47,11 @@ copies by. The second limit is for a table with ids or text.
 
 class Repeats(NamedTuple):
     numbers: NDArray[np.int32] | None
-    """Identical rows share a number. None when all rows differ."""
+    """A number per row, shared by identical rows. None when all rows differ."""
     sample: NDArray[np.int64]
     """The rows on which to judge copies, chosen by hash so that row order does not matter."""
     wider_sample: NDArray[np.int64] | None
-    """A larger sample, for quantiles. None if the table is short enough to sort."""
+    """A larger sample of rows, to estimate quantiles. None if the table is short enough to sort."""
     frequencies: Frequencies
 
 
@@ -58,7 +62,7 @@ class Witness(NamedTuple):
     """The values, as numbers or codes. None for a column of ids or free text."""
     is_measured: bool = False
     is_prose: bool = False
-    """The column holds many different sentences, which are not repeated by chance."""
+    """Whether the column holds many different sentences, which are not repeated by chance."""
 
 
 def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = None) -> Repeats:
@@ -78,7 +82,7 @@ def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = No
 
 
 def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: csr_array) -> bool:
-    """Whether identical rows are copies."""
+    """Whether the table's identical rows are true copies, too many to be equal by chance."""
     if repeats.numbers is None:
         return False
     if any(witness.is_prose for witness in witnesses):
@@ -116,7 +120,10 @@ def _many(n_distinct: int) -> int:
 
 
 def _halves(columns: Sequence[NDArray]) -> list[NDArray]:
-    """Divide the columns into two halves of similar detail, and number the rows' values in each."""
+    """Divide the columns into two sets that tell rows apart about equally well.
+
+    Returns, for each set, a number per row that is shared by rows which agree in all its columns.
+    """
     halves = [np.zeros_like(columns[0]), np.zeros_like(columns[0])]
     for ranks in sorted(columns, key=_agreement)[: 8 * MANY_COLUMNS]:
         coarser = int(_agreement(halves[1]) > _agreement(halves[0]))
@@ -134,5 +141,8 @@ def _pairs(numbers: NDArray) -> int:
 
 
 def _agreement(ranks: NDArray) -> float:
-    """The probability that two rows agree, counting at least one pair since this is a sample."""
+    """The probability that two random rows have the same value.
+
+    At least one pair is counted, since the rows are a sample.
+    """
     return max(_pairs(ranks), 1) / max(len(ranks) * (len(ranks) - 1) // 2, 1)

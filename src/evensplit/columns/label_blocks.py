@@ -22,7 +22,7 @@ from evensplit.model.limits import MAX_LABELS, require_within
 from evensplit.model.variables import Labels, Variables
 
 _HEAD = 4096
-"""The rows searched first for a class's first row. It affects only speed."""
+"""How many rows are searched for a class's first row before all are. It affects only speed."""
 
 
 class OneLabel(NamedTuple):
@@ -42,7 +42,7 @@ class ManyLabels(NamedTuple):
     counts: csr_array
     names: Sequence[str]
     ranks: NDArray[np.int32] | None = None
-    """Only for numeric classes that may really be measurements. See `Variables.ranks`."""
+    """Each row's rank, for integer classes that may really be measurements. Otherwise None."""
 
 
 Encoded = OneLabel | ManyLabels | Binned
@@ -50,7 +50,7 @@ Encoded = OneLabel | ManyLabels | Binned
 
 
 def name_order(name: str) -> tuple[str, str]:
-    """A sort key under which letter case matters last."""
+    """A sort key that orders names without regard to case, which only breaks ties."""
     return name.casefold(), name
 
 
@@ -100,7 +100,7 @@ def assemble(
 
 
 def join_labels(targets: Sequence[Encoded], n_rows: int, by_name: bool = False) -> Labels:
-    """All the labels that `targets` give, sorted by name if asked."""
+    """Join the encoded label columns into one sparse `Labels`, sorted by name if `by_name`."""
     singles = [target for target in targets if isinstance(target, OneLabel)]
     blocks = [target for target in targets if isinstance(target, ManyLabels)]
     if not singles and not blocks:
@@ -145,7 +145,7 @@ def _label_names(singles: Sequence[OneLabel], blocks: Sequence[ManyLabels]) -> S
 
 
 def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int) -> csr_array:
-    """A matrix from each column's rows and their counts, which are 1 where not given."""
+    """Build a sparse matrix from each column's row indices and values (None for all ones)."""
     indptr = np.cumsum([0, *(len(rows) for rows, _ in columns)])
     values = np.ones(indptr[-1], dtype=np.int32)
     for start, (_, counts) in zip(indptr, columns, strict=False):

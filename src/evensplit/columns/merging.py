@@ -1,4 +1,4 @@
-"""Merges the digests of all partitions into one compact table, deciding kinds on all the data."""
+"""Merges the reduced input files into one table, deciding how to read each column on all rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -61,10 +61,10 @@ def merge_partitions(
     whole: Whole | None = None,
     join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] = lambda stack, roles: {},
 ) -> CompactTable:
-    """Merge the partitions' digests, in order, into a `CompactTable`. Empties `digests` as it goes.
+    """Merge the reduced tables (digests) of the input files, in order, into a `CompactTable`.
 
-    With a `whole`, they hold only a sample of its rows.
-    To find near copies in the result, call `links.digests.merge_digests`, which adds the sketches.
+    Empties `digests` as it goes. With a `whole`, they hold only a sample of its rows. To find near
+    copies in the result, call `links.digests.merge_digests`, which adds the sketches.
     """
     stack = stack_digests(digests, whole)
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
@@ -160,7 +160,11 @@ def _join_keys(pieces: Sequence[pa.Array], stack: Stack) -> pa.ChunkedArray:
 def read_axes(
     stack: Stack, options: ColumnOptions
 ) -> tuple[Timeline | None, list[str], Places | None]:
-    """The rows' times, the names of their coordinates, and their places, as far as asked for."""
+    """Read the columns for a split by time or place.
+
+    Returns the rows' times, the coordinate columns' names and the rows' coordinates, each None or
+    empty if the options do not ask for it.
+    """
     _require_axis(options)
     axes = place_columns(list(stack.names.values()), options, "the data")
     return _read_times(stack, options), axes, _read_places(stack, axes, options.block)

@@ -50,9 +50,9 @@ from evensplit.options.columns import ColumnOptions
 HASHES = "hashes"
 COLUMN_PREFIX = "column:"
 TIMES = "times "
-"""The name of the digest's own copy of the time column, for a split by time."""
+"""The name under which a file's reduced table stores the time column, for a split by time."""
 COORDINATES = ("latitudes ", "longitudes ")
-"""The names of the digest's own copies of the coordinates, for a split by place."""
+"""The names under which a file's reduced table stores the coordinates, for a split by place."""
 MAX_WITNESSES = 12
 """How many unused columns are kept anyway, to judge whether identical rows are coincidence.
 
@@ -132,7 +132,7 @@ def reduce_partition(
 def request_partition(
     names: list[str], partition: str, options: ColumnOptions, known: Schema | None, hints: Hints
 ) -> dict[str, Request]:
-    """The `Request` for each of a partition's columns, by column identity."""
+    """Work out how to read each of a partition's columns, by normalised column name."""
     if not names:
         return {}
     may_lack = {"ignore", "kinds"}

@@ -1,4 +1,4 @@
-"""Names and joins the digest columns that hold sketches: per-row data for finding links."""
+"""Names and joins the stored columns of sketches: per-row data for finding groups and copies."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ SKETCH_PREFIX = "sketch:"
 
 
 def sketch_name(kind: str, identity: str) -> str:
-    """The digest's column for the sketches of one `kind`, such as `text`, of an input column."""
+    """The name under which an input column's sketches of one `kind`, such as `text`, are stored."""
     return f"{SKETCH_PREFIX}{kind}:{identity}"
 
 
@@ -18,6 +18,6 @@ def kind_and_identity(name: str) -> tuple[str, str]:
 
 
 def end_to_end(pieces: Sequence[pa.Array]) -> pa.ChunkedArray:
-    """The partitions' sketches as one column. A partition that has none gives untyped nulls."""
+    """Concatenate the partitions' arrays, casting those of null type to the type of the others."""
     kind = next((piece.type for piece in pieces if piece.type != pa.null()), pa.null())
     return pa.chunked_array([piece.cast(kind) for piece in pieces], kind)

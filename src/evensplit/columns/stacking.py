@@ -1,4 +1,4 @@
-"""Checks that the partitions have the same columns, and gathers each column's pieces."""
+"""Checks that the partitions have the same columns, and gathers each column's arrays."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from evensplit.model.limits import MAX_ROWS, require_within
 
 @dataclass(frozen=True)
 class Stack:
-    """The columns of all partitions, as lists of arrays keyed by column identity."""
+    """The columns of all partitions, as lists of Arrow arrays keyed by normalised column name."""
 
     partitions: dict[str, int]
     names: dict[str, str]
@@ -35,7 +35,10 @@ class Stack:
     hints: dict[str, str]
     has_semicolons: bool
     sketches: dict[tuple[str, str], list[pa.Array]]
-    """Each sketch's arrays, by its kind and column identity. Nulls where a partition has none."""
+    """The per-row data for finding groups and copies, by its kind and normalised column name.
+
+    Each is a list of arrays, with nulls where a partition has none.
+    """
     lacking: dict[str, str]
     """The columns that a fixed subset lacks, which are left out when looking for identical rows."""
     class_numbers: dict[str, dict[str, str]]
@@ -43,13 +46,13 @@ class Stack:
     fixed: FixedFiles
     fixed_columns: FixedColumns
     fixed_sketches: dict[tuple[str, str], list[pa.Array]]
-    """Like `sketches`, for the columns that only fixed subsets have."""
+    """The per-row data for finding copies, for the columns that only fixed subsets have."""
     whole: Whole | None = None
     """The table that these rows are a sample of. None if they are all of it."""
 
     @property
     def full_sizes(self) -> list[int]:
-        """The number of rows in each partition that has pieces, counting those not sampled."""
+        """The number of rows in each non-empty partition, counting those that were not sampled."""
         sizes = self.whole.partitions if self.whole else self.partitions
         return [sizes[name] for name, n_rows in self.partitions.items() if n_rows]
 
@@ -58,13 +61,16 @@ class Stack:
         return sum((self.whole.partitions if self.whole else self.partitions).values())
 
     def cells(self, identity: str) -> list[pa.Array]:
-        """A column's cells, as near as the digests have them to how they came."""
+        """A column's arrays: the raw cells if they were kept as possible ids, or else reduced."""
         pieces = self.sketches.get((IDS, identity)) or self.pieces.get(identity)
         return list(map(plain, pieces)) if pieces else [pa.nulls(len(self.contents))]
 
 
 def stack_digests(digests: dict[str, pa.Table], whole: Whole | None = None) -> Stack:
-    """Gather the digests' columns. Empties `digests`, so that memory is freed as they are read."""
+    """Gather each column's arrays from the reduced tables (digests) of all input files.
+
+    Empties `digests`, so that memory is freed as they are read.
+    """
     partitions = {name: digest.num_rows for name, digest in digests.items()}
     n_rows = sum(partitions.values())
     if not n_rows:
@@ -128,7 +134,10 @@ def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Ar
 
 
 def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
-    """A digest's arrays for one sketch. If it kept no raw ids, its category column serves."""
+    """The arrays of the stored column `name` in one file's reduced table, or nulls if absent.
+
+    If raw ids were not stored, the column's reduced values are returned instead.
+    """
     kind, identity = kind_and_identity(name)
     if name in digest.schema.names:
         return digest[name].chunks
@@ -138,9 +147,10 @@ def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
 
 
 def _common_names(notes: dict[str, DigestNotes]) -> dict[str, str]:
-    """Each column's name by its identity. Headers may differ in order, spaces and letter case.
+    """Map each column's normalised name to its original, and raise if the partitions disagree.
 
-    Any partition may lack an ignored column. JSON Lines may lack one that has gaps elsewhere.
+    Headers may differ in order, spaces and letter case. Any partition may lack an ignored column.
+    JSON Lines may lack one that has missing values elsewhere.
     """
     layouts = {
         (tuple(note.names), note.omits_gaps): partition

@@ -1,4 +1,4 @@
-"""What the merge asks about a long table when it is given only a sample of the rows."""
+"""Describes a long table as a whole, for when only a sample of its rows is in memory."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass

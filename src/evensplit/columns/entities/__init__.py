@@ -1,3 +1,1 @@
-"""Detects entities: things such as patients that span several rows, so a model can
-memorise them.
-"""
+"""Detects entities: things such as patients that span several rows, which a model can memorise."""

@@ -24,9 +24,12 @@ FEWEST_LIKELY = 5
 FEWEST_OUTER = 30
 """The fewest distinct values for grouping by a level above the entity, such as pupils' schools."""
 _MOST_PAIRS_TRIED = 12
-"""How many columns are tried as the centre within which an id restarts. More is slower."""
+"""How many columns are tried as the one, such as a site, within which ids restart.
+
+More is slower.
+"""
 _CALENDAR = (12, 24, 31, 52, 53, 365, 366)
-"""A counter with this many values may be a month, an hour, a day or a week, whatever its name."""
+"""An integer column with this many values may be a month, hour, day or week, and not an id."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +41,9 @@ class Candidate:
     prior: int = 0
     """Points given in advance, for the column's name or for being part of an id."""
     are_few: bool = False
-    """It has too few distinct values to become a group automatically."""
+    """Whether the column has too few distinct values to become a group automatically."""
     example: str = ""
-    """If it is a part of an id or a path: one of its values, to show to the user."""
+    """If the candidate is a part of an id or a path: one of its values, to show to the user."""
 
     @property
     def is_alike(self) -> bool:
@@ -48,7 +51,7 @@ class Candidate:
 
     @cached_property
     def is_keyed(self) -> bool:
-        """Whether it is the entity in a two-column key, such as the patient in (patient, visit)."""
+        """Whether the column is the entity in a two-column key, as in (patient, visit)."""
         signs, column = self.signs, self.column
         if signs.partner is None or (signs.has_trend and not self.is_alike):
             return False
@@ -60,7 +63,10 @@ class Candidate:
 
     @cached_property
     def points_in_any_order(self) -> int:
-        """The score without the evidence from row order, which sorting or partitioning changes."""
+        """The score for being an id column, without the evidence from row order.
+
+        Sorting or partitioning the table would change that evidence.
+        """
         signs = self.signs
         points = ENOUGH * self.is_keyed + min(len(signs.constant), 2) + bool(signs.alike)
         # A numeric column is an id if several other columns jump between its adjacent values. A
@@ -98,7 +104,7 @@ class Candidate:
 
 
 def has_repeated_values(column: Sampled, fewest: int = FEWEST_VALUES) -> bool:
-    """Whether it has `fewest` values or more, which repeat, and of which none dominates."""
+    """Whether the column has at least `fewest` values, which repeat, with none dominating."""
     has_repeats = column.sizes.sum() - column.n_values >= FEWEST_VALUES
     return has_repeats and column.n_values >= fewest and column.agreement < 2 / fewest
 
@@ -108,20 +114,23 @@ def may_name_entities(column: Sampled) -> bool:
 
 
 def is_decimal_id(it: Candidate) -> bool:
-    """Whether a column of fractions may become a group.
+    """Whether a column of non-integer numbers may be an id to group the rows by.
 
-    That takes a key, equal counts or a name, since a ratio or a region's price fixes other columns
-    as an id does.
+    It must form a key with another column, or have similar rows per value and either equal counts
+    or an id's name. Similar rows are not enough: a ratio or a region's price also determines other
+    columns.
     """
     is_designed = it.column.is_even or it.prior > 0
     return has_repeated_values(it.column) and (it.is_keyed or (it.is_alike and is_designed))
 
 
 def numbered_blocks(sample: Sample, it: Candidate) -> Entity | None:
-    """A likely group, if a column of codes marks blocks of rows, and nothing follows its order.
+    """Report a column of codes as a likely group if it marks blocks of rows. Otherwise None.
 
-    A few subjects, lots or wafers have too few neighbours for the other signs, and what is measured
-    within each often hides how they differ. Treatments can look the same, so these are only named.
+    Its rows must be consecutive or form a key with other columns, and as a rule no measurement may
+    trend with it. A few subjects, lots or wafers are too few for the other tests, and what is
+    measured within each often hides how they differ. Treatments can look the same, so these are
+    only reported.
     """
     column, signs = it.column, it.signs
     is_dated = signs.partner is not None and signs.partner.kind == "time"
@@ -142,9 +151,10 @@ def choose(
     named: Collection[str],
     earlier: Collection[str],
 ) -> Iterator[Entity]:
-    """Yield the best candidate and the levels above it as groups, and other strong ones as likely.
+    """Choose which candidate id columns become groups, and which are only reported as likely.
 
-    `named` columns stay groups, unless they seem only to number the rows within the best entity.
+    The best candidate becomes a group, as may those that it is nested in, such as a pupil's school.
+    `named` columns stay groups, unless they seem only to number the rows within the best one.
     """
     yield from (it.entity("likely") for it in candidates if it.are_few)
     ranked = sorted((it for it in candidates if not it.are_few), key=Candidate.rank)
@@ -183,7 +193,7 @@ def _is_position(named: Candidate, entity: Candidate) -> bool:
 
 
 def _as_outer_level(sample: Sample, outer: Candidate, inner: Sampled) -> Candidate | None:
-    """Score `outer` again on one row per `inner` entity. None if it is no entity itself.
+    """Score the column `outer` again on one row per `inner` id. None if it then seems no id.
 
     Every attribute of a pupil repeats over the pupil's rows, so age would otherwise look like
     school.

@@ -1,4 +1,4 @@
-"""Searches a table for entities, from a sample of its rows."""
+"""Searches a sample of a table's rows for ids of entities, such as patients or users."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Roles(NamedTuple):
     named: Collection[str]
     """The columns already taken as groups, because their names or values look like ids."""
     few: Collection[str]
-    """Named like ids, but with so few values that they may be categories."""
+    """The columns that are named like ids, but have so few values that they may be categories."""
     serial: Collection[str]
     """Columns with a name like `id` whose numbering restarts in each file or batch."""
     earlier: Collection[str]
@@ -41,7 +41,11 @@ class Roles(NamedTuple):
 def search(
     cells: Mapping[str, pa.Array], roles: Roles, rows: NDArray, contents: NDArray
 ) -> list[Entity]:
-    """Find the entities in a sample. `cells` and `contents` are the `rows`' columns and hashes."""
+    """Find the columns, or parts of columns, that identify entities such as patients.
+
+    `rows` are the sampled rows' positions, `cells` their values by column, and `contents` their
+    hashes.
+    """
     columns = [sample_column(name, own) for name, own in cells.items()]
     columns = [it for it in columns if it.n_values > 1]
     labels = [it for it in columns if it.name in roles.labels]
@@ -81,7 +85,7 @@ def _second_look(
     cells: Mapping[str, pa.Array],
     roles: Roles,
 ) -> list[Entity]:
-    """For a table with no group so far: also try fractions, and columns with few values."""
+    """Search again when no group was found, adding non-integer columns and those of few values."""
     measured = {it.column: it for it in candidates}
     tried = [
         measured.get(it) or Candidate(it, _own_signs(sample, it, roles), _prior(it, roles))
@@ -104,7 +108,7 @@ def _second_look(
 
 
 def _is_attribute(fractions: Sampled, sample: Sample) -> bool:
-    """Whether a column without fractions fixes this one, as a year fixes its rate of interest."""
+    """Whether another column determines this non-integer one, as a year does an interest rate."""
     return any(
         it.kind != "number" and 2 * it.n_pairs > fractions.n_pairs and it.lies_within(fractions)
         for it in sample.columns
@@ -117,9 +121,9 @@ def _are_codes(cells: pa.Array) -> bool:
 
 
 def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
-    """The signs that a column names entities.
+    """Measure the evidence that a column identifies entities, discounting a mere step number.
 
-    A step number makes a key with the subject column, but that is evidence for the subjects only.
+    A step number forms a key with the subject column, but that is evidence for the subjects only.
     """
     signs = sample.signs(column)
     partner = signs.partner

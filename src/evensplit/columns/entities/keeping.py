@@ -1,4 +1,4 @@
-"""Runs the search for entities on a table, and turns what it finds into groups."""
+"""Searches a table for ids of entities such as patients, and turns those it finds into groups."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +28,7 @@ from evensplit.model.timeline import Timeline
 from evensplit.model.union_find import link_rows
 
 MOST_COLUMNS = 40
-"""The most columns searched.
+"""The most columns that are searched for ids of entities such as patients.
 
 Ids and text come first, then those nearest the table's edges. More is slower, and finds ids in the
 middle of a wide table.
@@ -44,9 +44,9 @@ def keep_entities(
     timeline: Timeline | None,
     known: Schema | None,
 ) -> None:
-    """Search for entities and record them in `ids`, keeping the decisions of earlier runs.
+    """Detect ids of entities such as patients, and record in `ids` how each is to be used.
 
-    In a split by time, none becomes a group.
+    The decisions of earlier runs are kept. In a split by time, none becomes a group.
     """
     table = _Table(stack, requests, ids, keys)
     earlier = table.earlier_entities(known)
@@ -70,7 +70,10 @@ def keep_entities(
 
 
 def entity_ids(entity: Entity, pieces_of: Callable[[str], Sequence[pa.Array]]) -> Texts:
-    """Each row's id. `pieces_of` gives the cells of a column, by its name."""
+    """Compute each row's id for a detected entity, from its columns or its regex capture.
+
+    `pieces_of` gives a column's arrays, by its name.
+    """
     name = entity.columns[-1]
     if entity.pattern:
         return unify([capture(plain(it), name, entity.pattern) for it in pieces_of(name)])
@@ -98,7 +101,7 @@ class _Table:
         return self.stack.pieces.get(identity, [])
 
     def earlier_entities(self, known: Schema | None) -> list[Entity]:
-        """The previous run's entities whose columns still exist and have no other role now."""
+        """The ids detected by the previous run whose columns still exist and have no other role."""
         names = {
             fold(it.name): it.name
             for it in self.requests.values()

@@ -25,7 +25,7 @@ _MOST_CLASSES = 20
 def candidate_parts(
     sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
 ) -> list[Candidate]:
-    """The parts of a column's text that may identify an entity.
+    """Find the parts of a column's text, such as a folder name, that may be ids to group by.
 
     If all have few values, the one whose rows are most alike, such as a speaker, becomes a group.
     Without labels, that needs a second part which could be the class.
@@ -41,10 +41,10 @@ def candidate_parts(
 def _measure_parts(
     sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
 ) -> Iterator[Candidate]:
-    """Yield a candidate per part, from the left, skipping constants, classes and subset names.
+    """Yield each folder or word of the texts that may be an id, with its evidence, left first.
 
-    Files are usually named after their source, so in a file name the first such part needs no
-    further evidence.
+    Constants, classes and subset names are skipped. Files are usually named after their source, so
+    in a file name the first such part needs no further evidence.
     """
     head = texts.drop_null()[:HEAD]
     are_files = are_addresses(head) and not any_holds(head, "://")

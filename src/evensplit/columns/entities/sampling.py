@@ -1,4 +1,4 @@
-"""Samples the rows on which entities are detected, the same however the data is partitioned."""
+"""Samples the rows on which id columns are detected, the same however the data is partitioned."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,11 +18,12 @@ from evensplit.columns.parsing.text_dates import look_like_dates, to_seconds
 from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
 
 FEWEST_ROWS = 4096
-"""The smallest sample. More finds weaker evidence, and slows every split."""
+"""The fewest rows sampled to detect id columns. More finds weaker evidence, and is slower."""
 ROWS_PER_ROOT = 40
-"""A sample of 40√n rows holds about 800 pairs of one entity's rows, even at two rows per entity.
+"""The rows sampled to detect id columns, per square root of the table's number of rows.
 
-More finds weaker evidence, and takes longer.
+40√n rows hold about 800 pairs with the same id, even at two rows per id. More finds weaker
+evidence, and takes longer.
 """
 
 
@@ -41,7 +42,7 @@ def draw_rows(
 
 
 class Rows:
-    """Selects the same row indices from any column, given as its pieces."""
+    """Takes the same rows from any column that is given as a list of Arrow arrays."""
 
     def __init__(self, rows: NDArray[np.intp]) -> None:
         order = np.argsort(rows)

@@ -21,14 +21,20 @@ from evensplit.model.ranks import mid_ranks
 SURE = 4.0
 """The z-score that evidence needs. Lower finds entities in smaller tables, and more false ones."""
 PAIRS = 1000
-"""Roughly how many pairs of mates are compared. More detects fainter likeness, but is slower."""
+"""Roughly how many pairs of rows with the same value are compared, per column.
+
+More detects fainter likeness, but is slower.
+"""
 _ABRUPT = 20
-"""Between adjacent ones of n values, a smooth function changes by about 3/n. A jump is `_ABRUPT`/n.
-Lower makes entities of years, whose prices and rates are the same in all rows."""
+"""Another column jumps between adjacent ones of n ids if it changes by over `_ABRUPT`/n.
+
+A smooth function changes by about 3/n. Lower takes years for ids, since prices and rates are the
+same in all of a year's rows.
+"""
 _NEARLY_CONSTANT = 0.85
 """A column is no evidence if two random rows agree in it more often than this."""
 _MOST_AXES = 5
-"""How many columns are tried, in pairs, as the rest of a key. More is slower."""
+"""How many columns are tried, in pairs, for forming a three-column key. More is slower."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +47,9 @@ class Sampled:
     kind: Literal["text", "whole", "counter", "number", "time"]
     """The type of its values. A counter holds integers from 0 or 1 up, and skips few."""
     sources: tuple[str, ...] = ()
-    """The columns that it was made from, if it is a pair of them or a part of one."""
+    """The columns that this one was derived from, if it combines two or is a part of one."""
     pattern: str | None = None
-    """The regex that captures that part."""
+    """If the values are a part of another column's text, the regex that captures that part."""
 
     @cached_property
     def sizes(self) -> NDArray[np.intp]:
@@ -77,7 +83,7 @@ class Sampled:
         return int(sizes @ (sizes - 1)) // 2
 
     def joined(self, other: "Sampled") -> "Sampled":
-        """The pair of both columns' values, as one column."""
+        """Combine two columns into one that has a value for each distinct pair of their values."""
         both = np.unique(self.codes * len(other.sizes) + other.codes, return_inverse=True)[1]
         has_both = (self.codes >= 0) & (other.codes >= 0)
         sources = tuple(sorted([self.name, other.name], key=fold))
@@ -100,16 +106,22 @@ class Signs(NamedTuple):
     partner: Sampled | None
     """A column that forms a unique key with this one, as a visit number does with a patient."""
     runs: float
-    """The share of repeated values that directly follow a row with the same value."""
+    """The share of a column's repeated values that directly follow a row with the same value."""
     likeness: NDArray
-    """For each column: 0 if rows of the same value are like random rows in it, and 1 if equal."""
+    """For each other column, how alike the rows that share a value are in it.
+
+    0 means no more than random rows, and 1 means equal.
+    """
 
 
 class Sample:
     """Sampled rows, prepared for measuring distances between them in every column."""
 
     def __init__(self, columns: Sequence[Sampled], positions: NDArray, contents: NDArray) -> None:
-        """`positions` are the rows' numbers in the table. Identical rows have equal `contents`."""
+        """Convert each column's values to numbers between which distances can be taken.
+
+        `positions` are the rows' numbers in the table. Identical rows have equal `contents`.
+        """
         self.columns, self.positions, self.contents = columns, positions, contents
         self._table_order = np.argsort(positions)
         self._is_text = np.array([it.kind == "text" for it in columns], bool)
@@ -127,7 +139,10 @@ class Sample:
             self._places[:, number] = np.append(places, np.nan)[column.codes]
 
     def signs(self, column: Sampled, *silent: str) -> Signs:
-        """Measure the evidence for `column`, ignoring its source columns and those in `silent`."""
+        """Measure the evidence that `column` is an id, such as a patient's, from other columns.
+
+        Its source columns and those named in `silent` are ignored.
+        """
         silent = (*silent, column.name, *column.sources)
         mates, neighbours, z, n_agreeing, n_pairs = self._distances(column)
         is_other = np.array([it.name not in silent for it in self.columns], bool)
@@ -160,7 +175,10 @@ class Sample:
         )
 
     def grid_partner(self, column: Sampled) -> Sampled | None:
-        """Two columns that make a key with `column`, as a site and a voltage do with a wafer."""
+        """Find two columns that form a unique key with `column`, combined as one, or None.
+
+        A site and a voltage may do so with a wafer.
+        """
         even = [it for it in self.columns if it.is_even and it is not column]
         axes = sorted(even, key=lambda it: (it.n_values, it.name))[:_MOST_AXES]
         return _partner(column, [one.joined(other) for one, other in combinations(axes, 2)])

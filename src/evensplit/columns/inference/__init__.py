@@ -1,1 +1,1 @@
-"""Decides each column's role and kind."""
+"""Decides each column's role (such as label or feature) and kind (such as number or tags)."""

@@ -31,7 +31,10 @@ Higher balances more columns of tiny tables, and takes more ids for categories.
 
 
 def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:
-    """Each row's category, and the categories by name, each in its commonest spelling."""
+    """Encode text as categories: each row's code, and the sorted category names.
+
+    Spellings that differ only in case or width are mostly merged, under the commonest one.
+    """
     spellings = texts.distinct
     folded = fold_categories(spellings)
     category_of, lower = codes_of(folded.dictionary_encode()), pc.utf8_lower(folded)
@@ -44,7 +47,7 @@ def name_categories(texts: Texts) -> tuple[NDArray[np.int32], list[str]]:
 
 
 def fold_categories(spellings: pa.Array) -> pa.Array:
-    """Make the spellings of one category equal.
+    """Normalise category names, so that different spellings of one category compare equal.
 
     Letter case is ignored from three characters up. Shorter codes, such as a and A, may rely on it.
     Full-width letters and half-width kana count as the ordinary ones.
@@ -55,9 +58,7 @@ def fold_categories(spellings: pa.Array) -> pa.Array:
 
 
 def feature_texts(texts: Texts) -> Texts:
-    """Normalise a text feature: trim it, make NA and the like missing, and spell numbers
-    one way.
-    """
+    """Normalise a text feature: trim it, treat NA and the like as missing, and unify numbers."""
     texts = texts.trimmed()
     numbers = pa.array(plain_numbers(texts.distinct), from_pandas=True)
     spellings = pc.coalesce(as_text(numbers), texts.distinct)
@@ -98,9 +99,7 @@ def seldom_repeat(texts: Texts) -> bool:
 
 
 def are_id_numbers(name: str, numbers: NDArray) -> bool:
-    """Whether integers are ids: the name is like user_id, they number the rows, or they
-    are huge.
-    """
+    """Whether the numbers are integer ids: named like user_id, row numbers, or huge."""
     if not (is_whole(present(numbers[:64])) and is_whole(known := present(numbers))):
         return False
     if has_id_name(name):

@@ -42,22 +42,20 @@ class Request:
     kind: str | None = None
     separator: str | None = None
     is_stated: bool = False
-    """The user gave the kind, now or on an earlier run."""
+    """Whether the user gave the column's kind, now or on an earlier run."""
     may_be_label: bool = False
     may_be_feature: bool = False
     day_first: bool | None = None
     width_bins: int = WIDTH_BINS
     feature_quantiles: int = QUANTILES
     is_stray: bool = False
-    """The labels were found by name, so this column is not a label just for being yes/no."""
+    """Whether labels were found by name, so that being yes/no does not make this column one."""
     pool: str | None = None
     """If the column is part of a group over several columns, that group's name, such as `a+b`."""
     pattern: str | None = None
     """A regex whose first capture in each cell is a group id."""
     is_unclaimed: bool = False
-    """Neither the options nor the format gave it a role or kind, so it may be detected as
-    a group.
-    """
+    """Whether the column has no given role or kind, and so may be detected as a group."""
 
     @property
     def is_named_like_label(self) -> bool:

@@ -20,7 +20,10 @@ from evensplit.model.fixed_subsets import OtherColumns
 
 @dataclass(frozen=True)
 class FixedColumns:
-    """How the fixed subsets' columns differ from the input's. The dicts map identity to name."""
+    """How the fixed subsets' columns differ from the input's.
+
+    The dicts map each column's normalised name to its original one.
+    """
 
     others: list[OtherColumns] = field(default_factory=list)
     own: dict[str, str] = field(default_factory=dict)
@@ -34,8 +37,10 @@ class FixedColumns:
     def of(
         cls, digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes], names: dict[str, str]
     ) -> "FixedColumns":
-        """Compare the columns, and remove a subset's extra ones from its row hashes in
-        `digests`.
+        """Compare each fixed subset's columns with the input's `names`.
+
+        Where possible, a subset's extra columns are removed from its row hashes in `digests`, so
+        that its rows can match their copies.
         """
         found = cls()
         ignored = {it for note in notes.values() for it in note.ignored}
@@ -61,7 +66,10 @@ class FixedColumns:
 
 
 def _without(digest: pa.Table, columns: Collection[str], note: DigestNotes) -> pa.Table | None:
-    """The digest with `columns` removed from its row hashes, or None if it lacks their cells."""
+    """A file's reduced table with `columns` taken out of its row hashes.
+
+    None if their cells were not stored.
+    """
     hashes = np.zeros((len(digest), 2), dtype=np.uint64)
     for identity in columns:
         stored = {COLUMN_PREFIX + identity, sketch_name(IDS, identity)} & set(digest.column_names)

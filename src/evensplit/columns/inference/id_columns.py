@@ -132,7 +132,7 @@ def are_ids(name: str, values: pa.Array) -> bool:
 
 
 def first_values(cells: pa.ChunkedArray | list[pa.Array]) -> pa.Array:
-    """Distinct values from the head of each piece."""
+    """The distinct values, as text, among the first `HEAD` non-null cells of each array."""
     heads = [encode_group(piece.drop_null()[:HEAD]).dictionary for piece in cells]
     return pa.chunked_array(heads, TEXT).unique()
 

@@ -1,4 +1,4 @@
-"""Reads a column as labels, in whichever layout it has."""
+"""Reads a column as labels: flags, soft labels, counts, classes, tags or a numeric target."""
 
 import re
 from collections.abc import Sequence

@@ -40,7 +40,10 @@ _PARTNERS = {"y": "x", "target": "source"}
 
 
 def guess_labels(stack: Stack, requests: Requests, is_rerun: bool) -> Requests:
-    """Mark the columns named like labels as labels, and rule out other yes/no columns if so."""
+    """If no labels were given, make labels of the columns with names like `label` or `target`.
+
+    Other yes/no columns then usually stop being labels by default.
+    """
     if settled := [request.name for request in requests.values() if request.role == "label"]:
         was_by_name = is_rerun and all(map(suggests_label, settled))
         return _without_strays(requests, _family(requests)) if was_by_name else requests

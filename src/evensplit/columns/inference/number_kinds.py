@@ -72,7 +72,7 @@ def tally(numbers: NDArray) -> Tally:
 
 
 def rank(numbers: NDArray, distinct: NDArray) -> NDArray[np.int32]:
-    """Each number's place among the `distinct` values of its column, or -1 where it is missing."""
+    """Each number's index in the sorted `distinct` values of its column, or -1 if it is NaN."""
     if numbers.dtype.kind == "f" and (missing := np.isnan(numbers)).any():
         ranks = np.full(len(numbers), -1, dtype=np.int32)
         ranks[~missing] = rank(numbers[~missing], distinct)
@@ -113,9 +113,7 @@ def _count_stretches(n_rows: int, is_whole_column: bool) -> int:
 
 
 def _narrow_span(known: NDArray, n_rows: int = 0) -> range | None:
-    """The range of the values, if they are integers close enough to count by table, or
-    else None.
-    """
+    """The range of the values, if they are integers close enough for a lookup table, or None."""
     if not len(known) or not is_whole(known):
         return None
     low, high = int(known.min()), int(known.max())
@@ -157,7 +155,7 @@ def are_unknown(flags: NDArray, holds_zero: Any, holds_only_ones: Any) -> NDArra
 
 
 def evident_flag_kind(column: Tally) -> str | None:
-    """`flag` or `soft` if the column's own values show that, whatever the other columns hold."""
+    """`flag` (yes/no) or `soft` (probabilities) if the values clearly are that, or else None."""
     if len(column.values) <= 2 and are_flags(column.values):
         return "flag"
     if not are_shares(column.values):
@@ -170,7 +168,10 @@ def evident_flag_kind(column: Tally) -> str | None:
 
 
 def target_kinds(columns: Sequence[Tally], n_targets: int) -> list[str]:
-    """The kind of each numeric label column, among `n_targets` label columns in all."""
+    """Classify each numeric label column as flag, soft, count, category or number.
+
+    `n_targets` is the number of label columns in all, numeric or not.
+    """
     if n_targets == 1:
         return [evident_flag_kind(column) or _class_or_number(column) for column in columns]
     countable = [are_counts(column.values) and not are_flags(column.values) for column in columns]
@@ -192,7 +193,7 @@ def target_kinds(columns: Sequence[Tally], n_targets: int) -> list[str]:
 
 
 def kind_beside(kind: str, numbers: NDArray, column: Tally, features: Sequence[NDArray]) -> str:
-    """Change `kind` from category to number if there are many values and a feature tracks them."""
+    """Return `kind`, but `number` for many integer classes that a feature varies smoothly with."""
     is_in_doubt = kind == "category" and len(column.values) > FEW_CLASSES
     return "number" if is_in_doubt and _vary_smoothly(features, numbers) else kind
 
@@ -202,8 +203,10 @@ def _class_or_number(column: Tally) -> str:
 
 
 def _are_measurements(column: Tally) -> bool:
-    """Whether an integer target is continuous, not classes: its values seldom repeat, its histogram
-    is smooth, or treating them as classes would skew the hold-outs.
+    """Whether an integer target is a continuous measurement, and not class ids.
+
+    It is if its values seldom repeat, its histogram is smooth, or treating them as classes would
+    skew the hold-outs.
     """
     values, sizes = column
     n_rows, n_single = sizes.sum(), np.count_nonzero(sizes == 1)
@@ -233,7 +236,7 @@ def _singles_skew(column: Tally) -> bool:
 
 
 def _covering_skews(column: Tally) -> bool:
-    """Whether hold-outs would be skewed if each got a row of every value that has three."""
+    """Whether hold-outs would be skewed if each got a row of every value with 3 or more rows."""
     sizes = column.sizes
     return sizes.max() > 2 and _is_skewed(column, np.where(sizes > 2, sizes.clip(10), 0))
 

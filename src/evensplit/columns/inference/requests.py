@@ -12,7 +12,7 @@ from evensplit.model.compact import ColumnRole, Schema
 from evensplit.options.columns import ColumnOptions
 
 LABEL_KINDS = ("tags", "count", "soft")
-"""Kinds that only a label can have."""
+"""The column kinds that only a label can have, and a feature cannot."""
 
 
 class _Finder:
@@ -44,7 +44,7 @@ class _Finder:
                 yield from self.one(parameter, part)
 
     def pools(self, groups: Iterable[str]) -> dict[str, str]:
-        """For each column that is named in a group such as `a+b` or `a&b`, the group's name."""
+        """Map each column that is part of a group such as `a+b` or `a&b` to that group's name."""
         pools: dict[str, str] = {}
         for part in (part for pattern in groups for part in self._parts(pattern)):
             if sign := self._joining_sign(part):

@@ -1,4 +1,4 @@
-"""Sends each column that could be a label or a feature to the reader for its role."""
+"""Decides whether a column is a label, a feature or unused, and reads it accordingly."""
 
 from typing import NamedTuple
 
@@ -44,7 +44,11 @@ def read_column(
 
 
 def read_left_out(request: Request, cells: StackedColumn, reasons: set[str]) -> Reading:
-    """Decide on a column that some partitions dropped for these `reasons`. `cells` has the rest."""
+    """Mark as unused a column that some partitions dropped, such as ids or free text.
+
+    `reasons` says why they did, and `cells` holds what the others kept. Raises if the column has to
+    be a label or a feature.
+    """
     if request.role in ("label", "feature"):
         raise InputError(
             f"Column {request.name!r} was a {request.role}, but now holds ids, free text or lists. "

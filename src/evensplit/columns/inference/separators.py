@@ -15,14 +15,15 @@ SEPARATORS = ("|", ";", ",", " ")
 _SAMPLE = 5000
 """The distinct cells sampled to choose a separator. More sees rarer tags, and is slower."""
 _FEW_CELLS = 5
-"""Up to this many distinct cells count as repeating. Lower cuts more class names into tags."""
+"""A column with at most this many distinct cells counts as repeating, however few its rows.
+
+Lower cuts more class names into tags.
+"""
 _TAG_WORDS = {"tags", "keywords"}
 
 
 def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool) -> str | None:
-    """The character that separates tags in these distinct cells, or None if they are
-    class names.
-    """
+    """The character that separates the tags in these distinct cells. None for class names."""
     texts = texts.filter(~are_marked(texts))
     sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
     for separator in SEPARATORS:
@@ -86,7 +87,10 @@ def _words_move(texts: Sequence[str]) -> bool:
 
 
 def _pile_up(cells: set[frozenset[str]]) -> bool:
-    """Whether most cells are another cell plus one word, and some are extended twice over."""
+    """Whether most multi-word cells are another cell plus one word, as sets of tags are.
+
+    At least one of those shorter cells must itself extend a third.
+    """
     bases = {cell: cells & {cell - {part} for part in cell} for cell in cells if len(cell) > 1}
     is_stacked = any(bases.get(base) for own in bases.values() for base in own)
     return is_stacked and _most(map(bool, bases.values()))

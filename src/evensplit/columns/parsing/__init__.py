@@ -1,1 +1,1 @@
-"""From cells to values: numbers, dates, tags, keys and hashes."""
+"""Parses cells into numbers, dates, tags and keys, and hashes them."""

@@ -38,7 +38,7 @@ _SAMPLE = 20_000
 
 
 def axis_of(name: str) -> tuple[str, str] | None:
-    """Which coordinate a column is named after, and the rest of its name.
+    """`latitude` or `longitude` and the name's other words, if a column name says so, or None.
 
     >>> axis_of("pickupLng"), axis_of("latency")
     (('longitude', 'pickup'), None)
@@ -80,9 +80,9 @@ def place_rule(
     options: ColumnOptions,
     known: Schema | None,
 ) -> PlaceRule:
-    """The settings of a split by place.
+    """Build and validate the settings of a split by place: its columns, block size and gap.
 
-    Without `block`, the size is the last run's, or is chosen.
+    Without `block`, the size is the last run's, or is chosen from the data.
     """
     units = {"": 1.0} if _is_bare(options.block) else METRES
     gap, block = measure("gap", options.gap, units), measure("block", options.block, units)

@@ -31,7 +31,10 @@ def encode_group(cells: pa.Array) -> pa.DictionaryArray:
 
 
 def capture(cells: pa.Array, column: str, pattern: str) -> pa.DictionaryArray:
-    """The pattern's first capture in each cell, or else all that it matches. Null if nothing."""
+    """Extract an id from each cell by regex: its first capture group, or else the whole match.
+
+    Null where it does not match.
+    """
     texts = as_text(cells)
     try:
         is_match = matches(texts, pattern)
@@ -66,9 +69,7 @@ def found_ids(pieces: Sequence[pa.Array]) -> Texts:
 
 
 def without_placeholders(ids: Texts) -> Texts:
-    """Make placeholder ids (`NA`, `unknown`, `[deleted]`, -1) missing, so that they link
-    no rows.
-    """
+    """Make placeholder ids (`NA`, `unknown`, `[deleted]`, -1) missing, so they link no rows."""
     is_nobody = to_numpy(pc.equal(ids.distinct, "-1"))
     # The patterns are slow, and most ids can be cleared by their many digits.
     doubtful = np.flatnonzero(_count_digits(ids.distinct) < 2)
@@ -124,7 +125,10 @@ def _as_lists(column: Texts) -> pa.Array:
 
 
 def entries_of(group: pa.Array) -> tuple[np.ndarray, np.ndarray | None, pa.Array]:
-    """A group's id numbers, the row of each (None if each row has one), and the ids' texts."""
+    """Flatten a group column into its id codes, the row of each code, and the ids' texts.
+
+    The rows are None if the column has one code per row, and not lists.
+    """
     if pa.types.is_dictionary(group.type):
         return codes_of(group), None, group.dictionary
     ids, rows = group.flatten(), pc.list_parent_indices(group).to_numpy()

@@ -47,7 +47,7 @@ _ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
 class _Words(NamedTuple):
-    """Each cell as two 64-bit words. The second is 0 only if the cell is empty."""
+    """Each cell as two 64-bit integers, ready to hash. The second is 0 only for an empty cell."""
 
     first: NDArray[np.uint64]
     second: NDArray[np.uint64]
@@ -60,7 +60,10 @@ def add_column(
     numbers: NDArray | None,
     has_semicolons: bool,
 ) -> None:
-    """Add one column to the row `hashes`, in place. For text, `numbers` is its `plain_numbers`."""
+    """Add one column's cell hashes to the row `hashes`, in place.
+
+    For a text column, `numbers` holds its cells as parsed by `plain_numbers`.
+    """
 
     def add(rows: slice) -> None:
         own = None if numbers is None else numbers[rows]
@@ -93,7 +96,10 @@ def _add_cells(
 
 
 def _add_few_integers(hashes: NDArray[np.uint64], name: str, cells: pa.Array) -> bool:
-    """A fast path for small integers that hashes each value once. False if it does not apply."""
+    """Add a column of small integers to the row hashes by lookup table, which is faster.
+
+    Returns False, and changes nothing, if the column is short or holds anything else.
+    """
     is_integer = pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
     if not is_integer or cells.null_count or len(cells) < 16 * _FEW_VALUES:
         return False
@@ -112,7 +118,10 @@ def hash_cells(hashes: NDArray[np.uint64]) -> pa.Array:
 
 
 def hash_words(cells: pa.ChunkedArray) -> NDArray[np.uint64]:
-    """The reverse of `hash_cells`. Column-major, since the ledger reads the first words alone."""
+    """Convert an Arrow column of 16-byte hashes to a uint64 array of shape (n_rows, 2).
+
+    It is column-major, since the ledger reads the first column alone.
+    """
     words, start = np.empty((len(cells), 2), np.uint64, order="F"), 0
     for chunk in filter(len, cells.chunks):
         own = np.frombuffer(chunk.buffers()[1], np.uint64, 2 * len(chunk), 16 * chunk.offset)
@@ -256,7 +265,7 @@ def _hash_bytes(
 
 @kernel
 def _mix(word: np.uint64) -> np.uint64:
-    """The finaliser of SplitMix64."""
+    """Scramble a 64-bit integer with the finaliser of SplitMix64."""
     word = (word ^ (word >> np.uint64(30))) * _FIRST_MIX
     word = (word ^ (word >> np.uint64(27))) * _SECOND_MIX
     return word ^ (word >> np.uint64(31))
@@ -276,7 +285,10 @@ def _mix_into(
 
 @kernel
 def _mix_numbers_into(hashes: NDArray[np.uint64], numbers: NDArray, salt: NDArray) -> None:
-    """As `_mix_into` with `_number_words`, but without their arrays."""
+    """Add each float's hash to its row's hash, in place, skipping NaN.
+
+    The result equals `_mix_into` on `_number_words`, without their temporary arrays.
+    """
     for row in range(len(numbers)):
         if numbers[row] == numbers[row]:
             _mix_cell(hashes, row, np.float64(numbers[row] + 0.0).view(np.uint64), _NUMBER, salt)

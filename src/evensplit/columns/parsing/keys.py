@@ -1,4 +1,4 @@
-"""Keys and group ids: their text, their order, and which of them repeat."""
+"""Converts keys and group ids to text, orders the keys, and finds repeated ones."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,7 +15,7 @@ from evensplit.model.union_find import link_rows
 
 
 def as_text(cells: pa.Array) -> pa.Array:
-    """Plain cells as text that does not depend on the file's format: 7 and 7.0 both give "7"."""
+    """Convert cells to text that does not depend on the file's format: 7 and 7.0 both give "7"."""
     kind = cells.type
     if pa.types.is_floating(kind):
         numbers = to_numpy(cells)
@@ -69,7 +69,10 @@ def encode_ids(cells: pa.Array) -> pa.DictionaryArray:
 
 
 def order_keys(keys: pa.ChunkedArray) -> tuple[NDArray[np.int32], NDArray[np.int32] | None]:
-    """Compute `CompactTable.key_order` and `equal_keys`. Keys with equal hashes are compared."""
+    """Return the row indices sorted by key hash, and a number per row shared by equal keys.
+
+    The second is None if no key repeats. Keys with equal hashes are compared as text.
+    """
     rows, repeats = sort_hashes(hash_keys(keys))
     order = rows.astype(np.int32)
     if not repeats.any():
@@ -95,7 +98,10 @@ def require_unique_keys(table: CompactTable) -> None:
 def repeated_key_error(
     schema: Schema, found: Mapping[str, Sequence[str]], count: int
 ) -> InputError:
-    """`found` has the partitions of a few of the `count` keys that are repeated."""
+    """Build the error for a key column with `count` repeated values.
+
+    `found` maps a few of those values to the partitions that hold them.
+    """
     places = [f"{key!r} in {some_of(list(dict.fromkeys(own)), 3)}" for key, own in found.items()]
     more = f"; and {count - len(found):,} more" if count > len(found) else ""
     column = next(column.name for column in schema.columns if column.role == "key")

@@ -1,4 +1,4 @@
-"""The text inside nested cells, such as chat messages."""
+"""Extracts the text from nested cells, such as chat messages."""
 
 import numpy as np
 import pyarrow as pa

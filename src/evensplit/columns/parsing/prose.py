@@ -23,9 +23,10 @@ _PROSE_SHARE = 0.25
 Lower also searches columns of names, codes or occasional remarks for copies.
 """
 _CATEGORY_ROWS, _FEWEST_TEXTS = 5, 10
-"""Over 5 rows per distinct text make a category, unless it has 10 texts, mostly sentences.
+"""A text column with over 5 rows per distinct text is a category, and not free text.
 
-More rows, or fewer texts, treat more categories as free text, whose copies are kept together.
+The exception is one with 10 or more texts that are mostly sentences. More rows, or fewer texts,
+treat more categories as free text, whose copies are kept together.
 """
 _LEAST_BYTES, _SENTENCE_BYTES = 12, 60
 """The shortest cell that can be prose, and the length from which it counts as a sentence.
@@ -51,8 +52,9 @@ _OTHER_NAMES = {
 
 
 def is_free_text(forms: NDArray[np.int8], n_texts: int) -> bool:
-    """Whether a column is free text, from its rows' forms and its number of distinct
-    prose texts.
+    """Whether a column is free text, and not ids or categories.
+
+    `forms` classifies each cell, as `forms_of` does, and `n_texts` counts the distinct prose cells.
     """
     n_prose = np.count_nonzero(forms)
     if n_prose < max(1, _PROSE_SHARE * len(forms)):
@@ -62,7 +64,7 @@ def is_free_text(forms: NDArray[np.int8], n_texts: int) -> bool:
 
 
 def may_hold_prose(texts: pa.Array) -> bool:
-    """A fast check on the raw bytes that rules out columns of ids and codes."""
+    """Whether any cell could be prose: a fast check on raw bytes that rules out ids and codes."""
     content, offsets = bytes_and_offsets(texts)
     content = content[offsets[0] : offsets[-1]]
     if np.diff(offsets).max(initial=0) < _LEAST_BYTES:

@@ -1,4 +1,4 @@
-"""One column of the whole data set, gathered from the digests of its partitions."""
+"""One column of the whole data set, gathered from all partitions, as text, numbers or dates."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Texts:
 
     distinct: pa.Array
     codes: NDArray[np.int32]
-    """Each row's place in `distinct`, or -1."""
+    """Each row's index into `distinct`, or -1 if it is missing."""
 
     def spread(self, values: NDArray, missing: float) -> NDArray:
         """Expand one value per distinct text to one per row, with `missing` where there is none."""
@@ -127,9 +127,9 @@ class StackedColumn:
         return self._read(lambda texts: read_numbers(texts, self.has_semicolons, codes_too))
 
     def among_words(self) -> tuple[NDArray, list[str]] | None:
-        """For numbers with a few stray words: the numbers (NaN for a word) and the words.
+        """Read a mostly numeric column: return its numbers (NaN for a word) and its stray words.
 
-        Else None.
+        None if the column is not numbers with only a few words.
         """
         if not are_mostly_numbers(self.texts.distinct[:MAX_CATEGORIES]):
             return None
@@ -149,7 +149,10 @@ class StackedColumn:
         return self._read(lambda texts: read_dates(texts, day_first))
 
     def _read(self, parse: Callable[[pa.Array], NDArray | None]) -> NDArray | None:
-        """All pieces end to end, with each distinct text parsed once."""
+        """Convert the column to one numeric array, calling `parse` once on its distinct texts.
+
+        None if `parse` returns None.
+        """
         values = parse(self.spelled.distinct) if self.has_text else np.empty(0)
         if values is None:
             return None

@@ -71,7 +71,7 @@ def _flat_text(items: pa.Array, column: str) -> pa.Array:
 
 
 def mark_literals(texts: pa.Array) -> pa.Array:
-    """Turn cells such as ["a", "b"] and {"a": 2} into marked lists.
+    """Convert cells such as ["a", "b"] and {"a": 2} to text with `ITEM` before each tag.
 
     A few cells in brackets, such as [unknown], are names. Quotes inside show that they are lists.
     """

@@ -73,7 +73,10 @@ def read_timeline(
 
 
 def _zone_of_offsets(cells: StackedColumn, times: NDArray) -> str | None:
-    """A zone whose clocks show the offsets of the cells, as in a zoned column saved as text."""
+    """Find a time zone that matches the UTC offsets written in the cells, or None.
+
+    This recovers the zone of a column that was saved as text.
+    """
     rows = np.linspace(0, len(times) - 1, min(len(times), _ROWS_FOR_ZONE)).astype(np.intp)
     texts = cells.texts.distinct.take(cells.texts.codes[rows]).to_pylist()
     found = [re.search(_OFFSET, text) for text in texts]
@@ -91,7 +94,10 @@ def _zone_of_offsets(cells: StackedColumn, times: NDArray) -> str | None:
 
 
 def _unix_ticks(name: str, times: NDArray, options: ColumnOptions) -> float | None:
-    """The units per second if the numbers are Unix times, by their size, name and the options."""
+    """If the numbers are Unix times, their units per second (1, 1e3, 1e6 or 1e9), or else None.
+
+    That is judged by their size, the column's name and the options.
+    """
     has_dates = bool(options.cuts) and read_numbers(pa.array(options.cuts, TEXT)) is None
     if not (names_timestamp(name) or has_dates or (options.gap or "")[-1:].isalpha()):
         return None
@@ -103,7 +109,7 @@ def _unix_ticks(name: str, times: NDArray, options: ColumnOptions) -> float | No
 
 
 def _strays(texts: pa.Array, day_first: bool | None) -> list[str]:
-    """The first few texts that keep the column from being read."""
+    """The first few texts that cannot be parsed as the column's dates or numbers, for an error."""
 
     def fails(part: pa.Array, order: bool | None = day_first) -> bool:
         if are_numbers:
