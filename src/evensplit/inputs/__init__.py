@@ -1,1 +1,1 @@
-"""Finds partitions, reads them, and writes their rows back as they came."""
+"""Lists and reads the input's files, and writes each subset's rows in the input's format."""

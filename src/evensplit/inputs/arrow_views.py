@@ -1,4 +1,4 @@
-"""Arrow's string and binary views, which Polars writes, as the plain types and back."""
+"""Converts Arrow's string and binary view types, which Polars writes, to plain types and back."""
 
 import pyarrow as pa
 

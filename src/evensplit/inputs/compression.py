@@ -1,4 +1,4 @@
-"""Compressed files, known by their last suffix."""
+"""Reads and writes .gz, .bz2 and .xz files, and rejects decompression bombs."""
 
 import bz2
 import gzip

@@ -1,4 +1,4 @@
-"""A Delta table: each file of its current version is a partition, without its deleted rows."""
+"""Reads Delta Lake tables: each current data file, less its deleted rows, is one partition."""
 
 import hashlib
 import json
@@ -32,7 +32,7 @@ class DeltaFile(ArrowPartition):
     file: StoredFile
     schema: pa.Schema = field(repr=False)
     constants: dict[str, Any]
-    """The values of the table's partition columns, which only its log holds."""
+    """This file's values of the Delta partition columns, which only the table's log stores."""
     is_live: pa.BooleanArray | None = field(repr=False)
 
     def checksum(self) -> str:
@@ -62,7 +62,7 @@ class DeltaFile(ArrowPartition):
 
 
 class DeltaTables(InputKind):
-    """Delta tables as a kind of input. Their subsets are written as Parquet files."""
+    """Finds the data files of a Delta Lake table. Its subsets are written as Parquet files."""
 
     def find(self, given: Location) -> list[DeltaFile]:
         filesystem, root = locate(given.url, given.storage_options)
@@ -124,7 +124,7 @@ def _stored_name(column: pa.Field) -> str:
 
 
 def _as_stored(kind: pa.DataType) -> pa.DataType:
-    """The same type, with the stored names for the fields of its structs."""
+    """Return the Arrow type with its struct fields renamed to their names in the Parquet files."""
     if pa.types.is_struct(kind):
         return pa.struct((_stored_name(it), _as_stored(it.type)) for it in kind)
     if pa.types.is_map(kind):

@@ -1,4 +1,4 @@
-"""A file of a fixed subset: read beside the input, and written to that subset alone."""
+"""Wraps the files of a fixed subset (one given whole, such as a benchmark) as partitions."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FixedPartition(Partition):
-    """Wraps a fixed subset's file under a name that cannot clash with an input file's."""
+    """A file of a subset that the user gave whole, such as a benchmark's test set.
+
+    It delegates to the partition `given`, under a name that cannot clash with an input file's.
+    """
 
     subset: str
     given: Partition

@@ -26,7 +26,7 @@ _MEDIA_BATCH_ROWS = 1000
 
 
 class Written(NamedTuple):
-    """A subset's Parquet files."""
+    """A written subset's Parquet files, with a `note` of the library that its rows came from."""
 
     rows: "Dataset"
     urls: list[str]
@@ -38,7 +38,7 @@ class Library(NamedTuple):
     restore: Callable[[Written], Any] | None
     """Converts a subset back to this library's type. None for pandas, which `load` returns."""
     stream: Callable[[Any], Iterable[Any]] | None = None
-    """The batches of a lazy table. None for one that is in memory."""
+    """Yields a lazy table's rows in batches. None if the library's tables are in memory."""
 
 
 def _stream_spark(frame: Any) -> Iterator[pa.Table]:
@@ -140,7 +140,10 @@ def is_lazy(frame: Any, name: str) -> bool:
 
 
 def arrow_batches(frame: Any, name: str) -> Iterator[pa.Table]:
-    """One pass over the rows. A table that is in memory is one batch. `name` is for errors."""
+    """Yield any library's table as Arrow tables, each with that library's name in its metadata.
+
+    A table that is in memory gives one batch. `name` is for error messages.
+    """
     library = _library_of(frame, name)
     note: dict[str, Any] = {"library": library}
     if library == "ibis":
@@ -159,7 +162,10 @@ def arrow_batches(frame: Any, name: str) -> Iterator[pa.Table]:
 
 
 def in_own_library(files: Sequence[StoredFile | None]) -> Any:
-    """A subset as the type of table that its source was. None for pandas or other files."""
+    """Load a subset's Parquet files as the input's type of table, such as Polars or Spark.
+
+    Returns None if the input was pandas or files.
+    """
     from pyarrow.dataset import dataset
     from pyarrow.parquet import read_schema
 

@@ -55,7 +55,7 @@ def column_names(frame: Frame) -> list[Any]:
 
 
 def snapshot(frame: Frame) -> Frame:
-    """A copy that shares the cells, and that later edits of the frame do not reach."""
+    """Return a shallow copy of the frame, which later edits of the original do not affect."""
     if isinstance(frame, pd.DataFrame):
         return frame.copy(deep=False)
     return frame.clone() if is_of(frame, "polars", "DataFrame") else frame

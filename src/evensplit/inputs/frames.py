@@ -1,4 +1,4 @@
-"""DataFrames as partitions, so that any dataset that gives them can stand in for input files."""
+"""Wraps DataFrames as partitions, so that they can be split just as input files are."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ from evensplit.inputs.partition import HintedTable, Partition
 from evensplit.inputs.storage import StorageOptions, create
 
 Input: TypeAlias = Mapping[str, Any] | pd.DataFrame
-"""Partitions, DataFrames or their loaders by name, or one DataFrame."""
+"""The data to split: one DataFrame, or partitions, DataFrames or loader functions by name."""
 LONE_NAME = "data"
 """The partition name given to an input that is a single table."""
 

@@ -36,7 +36,10 @@ def storable_table(frame: pd.DataFrame) -> pa.Table:
 
 
 def _comes_back(kind: Any) -> bool:
-    """Whether Arrow always takes a column of this type, and pandas can parse the type's name."""
+    """Whether a pandas dtype survives conversion to Arrow and back.
+
+    Arrow must always accept it, and pandas must be able to parse its name.
+    """
     if isinstance(kind, pd.CategoricalDtype):
         return _comes_back(kind.categories.dtype)
     try:

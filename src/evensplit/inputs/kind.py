@@ -1,4 +1,4 @@
-"""A kind of input: how its partitions are found, and how the subsets that they write are kept."""
+"""The `InputKind` base class, which adds support for a type of input such as tables or images."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -32,7 +32,10 @@ class Location:
 
 
 class InputKind:
-    """Override `find`. Partitions that write files other than tables need `wrote` and `reopen` too.
+    """The base class for a type of input: it finds the input's partitions and reloads its subsets.
+
+    Override `find`. If the partitions write files other than tables, override `wrote` and `reopen`
+    too.
 
     Another package names its subclass in the entry-point group `evensplit.inputs`.
     """
@@ -42,7 +45,7 @@ class InputKind:
         return ()
 
     def wrote(self, subset: Location) -> bool:
-        """Whether this kind's partitions wrote the subset's folder."""
+        """Whether the subset's folder was written from this kind of input."""
         return False
 
     def reopen(self, subset: Location) -> Sequence[Partition]:
@@ -55,7 +58,7 @@ class InputKind:
     def load(
         self, subsets: Mapping[str, Sequence[Partition]], roles: Schema
     ) -> dict[str, "pd.DataFrame"]:
-        """A DataFrame for each of the reopened subsets."""
+        """Read each subset's partitions into one DataFrame, and return those by subset name."""
         import pandas as pd
 
         return {
@@ -64,19 +67,25 @@ class InputKind:
         }
 
     def loads_alone(self, partitions: Sequence[Partition]) -> bool:
-        """Whether one subset's column types are known without a look at the other subsets."""
+        """Whether a subset can be loaded alone, with no need of the others to infer its types."""
         return True
 
     def seal(self, subsets: Sequence[Location], files: Collection[str]) -> list[str]:
-        """Finish the subsets, and choose those of the run's `files` whose checksums are kept."""
+        """Write any last files that the subsets need, and return the paths to checksum.
+
+        By default nothing is written, and the paths are those of `files` in a subset's folder.
+        """
         return files_inside([subset.name for subset in subsets], files)
 
     def changed_files(self, subset: Location) -> list[str]:
-        """The subset's changed files, among those for which `seal` kept no checksum."""
+        """List a subset's files that changed after writing, of those that `seal` did not list."""
         return []
 
     def subsets_in(self, run: Location) -> list[str]:
-        """The run's subsets of this kind, by name. On an object store they may lack a folder."""
+        """List the subsets of this kind in a run's folder.
+
+        On an object store, a subset may have no folder of its own.
+        """
         return []
 
     def leftovers(self, partitions: Collection[str], files: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which files of an input are its partitions."""
+"""Lists the files of an input, and decides which of them are data to split."""
 
 import os
 import re
@@ -72,7 +72,10 @@ def find_partitions(
     exclude: Sequence[str | os.PathLike[str]] = (),
     earlier_run: Callable[[], EarlierRun] = EarlierRun,
 ) -> Listing:
-    """The file at `url`, or the tables or samples at any depth in it and outside `exclude`."""
+    """List the partitions of the input at `url`: table files, or one set of images or audio.
+
+    A folder is searched at any depth, leaving out the folders in `exclude`.
+    """
     url, options = os.fspath(url), read_options or ReadOptions()
     for kind in input_kinds():
         if partitions := kind.find(Location(url, storage_options, options)):
@@ -107,7 +110,7 @@ def find_partitions(
 def _sample_listing(
     folder: Folder, entries: Entries, options: ReadOptions, earlier_run: Callable[[], EarlierRun]
 ) -> Listing | None:
-    """The folder as images or recordings, or None if its tables are the input.
+    """List a folder as a set of images or recordings. None if its tables are the data to split.
 
     If it could be either, a rerun takes the same kind as the published run.
     """
@@ -147,7 +150,7 @@ def _columns_of(file: TableFile) -> set[str]:
 
 
 def _tables(folder: Folder, entries: Entries, options: ReadOptions) -> list[TableFile]:
-    """The files that are tables: not JSON metadata, nor plain text that lies beside tables."""
+    """Select the folder's table files, leaving out JSON metadata and plain text beside tables."""
     files = [
         TableFile(name, inside(folder.url, name), it["size"], "", options, folder.storage_options)
         for name, it in sorted(entries.items())
@@ -168,7 +171,10 @@ def _is_plain_text(file: TableFile) -> bool:
 
 
 def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
-    """One listing of the whole tree, which an object store gives in a few requests."""
+    """List a remote folder's files, with their details, leaving out outputs and system files.
+
+    The whole tree is listed at once, which takes an object store only a few requests.
+    """
     prefix = root.rstrip("/") + "/"
     filesystem.invalidate_cache()
     found = filesystem.find(root, detail=True)

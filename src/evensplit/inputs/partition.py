@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Hints:
-    """What a partition's format says about its columns. The user's options come first."""
+    """What a file format implies about its columns, such as the key. User options override it."""
 
     key: str | None = None
     labels: str | None = None
@@ -26,9 +26,9 @@ class Hints:
     omits_gaps: bool = False
     """Whether the format may leave out a column that is empty in the whole file."""
     images: str | None = None
-    """The column whose cells `Partition.image_bytes` takes."""
+    """The column that identifies each row's image. `Partition.image_bytes` takes its values."""
     content: str | None = None
-    """A column that tells rows apart by itself, such as a checksum. Only it is hashed."""
+    """A column that identifies a row's content, such as a checksum. Only it is hashed."""
     key_is_local: bool = False
     """Whether keys are unique only within one file, as COCO's image ids are."""
     class_numbers: Mapping[str, str] = field(default_factory=dict, hash=False)
@@ -36,7 +36,7 @@ class Hints:
     row_unit: str = "row"
     """What a row is, for the report."""
     fixed: FixedFile | None = None
-    """A copy of `Partition.fixed`, passed along here so that the digest records it."""
+    """A copy of `Partition.fixed`, so that it is stored with the partition's parsed columns."""
 
 
 NO_HINTS = Hints()
@@ -60,15 +60,15 @@ class Partition(ABC):
     patterns: tuple[str, ...] | None = None
     """The glob patterns that selected its rows, or None if it has all of them."""
     fixed: FixedFile | None = None
-    """The fixed subset and file that it belongs to, or None for a part of the input."""
+    """Its subset and file name if the user gave that subset whole, and otherwise None."""
 
     @abstractmethod
     def current_stamp(self) -> str:
-        """The partition's `stamp` read afresh, or "" if the partition is gone."""
+        """Recompute `stamp`, the cheap marker of change. Returns "" if the partition is gone."""
 
     @abstractmethod
     def checksum(self) -> str:
-        """A hash of all its bytes."""
+        """Return a hash of the partition's whole content."""
 
     @abstractmethod
     def read(self) -> HintedTable: ...
@@ -77,21 +77,26 @@ class Partition(ABC):
     def write(
         self, folder: str, subsets: Mapping[str, ArrayLike], storage_options: StorageOptions = None
     ) -> list[str]:
-        """Put the rows at each subset's ascending positions under `folder`/subset, in one pass.
+        """Write each subset's rows under `folder`/subset, in one pass over the partition.
+
+        `subsets` maps each subset's name to its row positions, in ascending order.
 
         Returns the files that were written, however many, by their paths in `folder`.
         """
 
     def image_bytes(self, cell: str) -> bytes:
-        """The image file that a cell of the column of images stands for."""
+        """Return the bytes of the image that `cell`, a value of the image column, refers to."""
         raise NotImplementedError(f"{self.name} has no images at hand.")
 
     def verify(self, are_expected: Callable[[pa.Table], bool], key: str | None = None) -> bool:
-        """Whether a written partition is whole. `are_expected` needs only the column `key`."""
+        """Read a written partition back, and return whether it holds the expected rows.
+
+        `are_expected` judges the table, and needs only its column `key`.
+        """
         return are_expected(self.read().table)
 
     def frame(self) -> "pd.DataFrame":
-        """The rows, as `load` gives them."""
+        """Read the partition's rows as a pandas DataFrame."""
         return self.read().table.to_pandas()
 
     def __call__(self) -> "pd.DataFrame":
@@ -99,7 +104,7 @@ class Partition(ABC):
         return self.frame()
 
     def stored_file(self) -> StoredFile | None:
-        """The one file that holds it, if there is one."""
+        """Return the file that stores this partition, or None if it is not a single file."""
         return None
 
     def matching(self, patterns: Sequence[str]) -> "Partition":
@@ -111,5 +116,8 @@ class Partition(ABC):
         return {}
 
     def named_apart(self, subset: str) -> "Partition":
-        """The partition with `subset` before each key, if the keys are paths that could clash."""
+        """Return the partition with `subset` prefixed to each row's key, if the keys are paths.
+
+        Equal paths in different subsets then do not clash. By default nothing changes.
+        """
         return self

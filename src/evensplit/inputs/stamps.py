@@ -1,13 +1,13 @@
-"""Stamps are cheap signs of change, such as size and time, that spare hashing a file.
+"""Avoids rehashing unchanged files by comparing stamps: cheap markers such as size and time.
 
-A new stamp proves no change, since a copy, a hard link or a chmod gives one too.
+A new stamp does not prove that the content changed: a copy, a hard link or a chmod gives one too.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 Known = dict[tuple[str, str], str]
-"""Checksums, by a file's name and the stamp that it had."""
+"""Cached checksums, by file name and stamp (a marker of change, such as size and time)."""
 
 
 class Stamped(Protocol):
@@ -27,6 +27,6 @@ def checksums_of(
 
 
 def is_unchanged(file: Stamped, stamp: str, checksum: str | None) -> bool:
-    """Whether the file still exists, and has this stamp or else this checksum."""
+    """Whether a file still exists, with the same `stamp` (such as size and time) or `checksum`."""
     now = file.current_stamp()
     return bool(now) and (now == stamp or file.checksum() == checksum)

@@ -1,4 +1,4 @@
-"""Bytes in and out, on any fsspec file system. Every path is literal, never a pattern."""
+"""Reads and writes files on any fsspec file system. Paths are literal, never glob patterns."""
 
 import errno
 import hashlib
@@ -29,9 +29,9 @@ StorageOptions = Mapping[str, Any] | None
 _VERSION_FIELDS = ("ETag", "etag", "CRC", "mtime", "LastModified", "last_modified", "created")
 _LOCAL = LocalFileSystem()
 BYTES_WORTH_A_CALL = 1 << 17
-"""Less than this is read or written in one system call. More would copy bytes to little gain."""
+"""The buffer size for file I/O, to save system calls. More would copy bytes to little gain."""
 _BYTES_WORTH_STARTING = 1 << 19
-"""A larger file is flushed early. Lower shortens publishing, at a system call for each file."""
+"""Files over this size are flushed early. Lower speeds publishing, at a system call per file."""
 _REMEDIES: dict[int | None, str] = {
     errno.ENOSPC: "Free some space",
     errno.EDQUOT: "Free some of your quota",
@@ -43,7 +43,7 @@ _REMEDIES: dict[int | None, str] = {
 
 @dataclass(frozen=True)
 class StoredFile:
-    """A file as it was listed, with all that a worker needs to open it."""
+    """A local or remote file: its URL, size, marker of change, and the options to read it with."""
 
     name: str
     """The path relative to the input."""
@@ -60,7 +60,10 @@ class StoredFile:
             return ""
 
     def stamped(self, details: Mapping[str, Any]) -> Self:
-        """A copy whose stamp comes from fsspec's `details`, or else is the file's checksum."""
+        """Return a copy with `stamp`, its marker of change, set from fsspec's file `details`.
+
+        If those give no version or time, the file's checksum is used.
+        """
         return replace(self, stamp=stamp_of(details) or self.checksum())
 
     def checksum(self) -> str:
@@ -70,13 +73,16 @@ class StoredFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The file's content, decompressed."""
+        """Open the file for binary reading, decompressing it if its suffix says so."""
         with self._stored() as stored, through_compression(stored, self.name, "rb") as stream:
             yield stream
 
     @contextmanager
     def _stored(self) -> Iterator[Any]:
-        """Open the raw bytes, holding on to the file system: an archive closes without it."""
+        """Open the file without decompressing it.
+
+        A reference to the file system is kept meanwhile, since an archive closes without one.
+        """
         with self.refusing(OSError):
             filesystem, path = locate(self.url, self.storage_options)
             is_on_web = "http" in filesystem.protocol
@@ -144,13 +150,13 @@ def describe(filesystem: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]
 
 
 def stamp_of(details: Mapping[str, Any]) -> str:
-    """A stamp of size and version or time. Empty if the store gives neither of the last two."""
+    """Build a marker of change from a file's size and its version or time. "" if it has neither."""
     version = next(filter(None, map(details.get, _VERSION_FIELDS)), None)
     return f"{details['size']}-{version}".replace('"', "") if version else ""
 
 
 def is_same_write(stamp: str, other: str) -> bool:
-    """Whether two stamps are equal apart from ctime, which any new hard link changes."""
+    """Whether two markers of a file's state are equal apart from ctime, which hard links alter."""
     return stamp.split("-")[:2] == other.split("-")[:2]
 
 

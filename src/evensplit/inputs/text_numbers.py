@@ -66,10 +66,10 @@ def dots_may_group(texts: pa.Array) -> bool:
 
 
 def plain_numbers(texts: pa.Array) -> NDArray[np.float64]:
-    """The cells that are numbers as a program writes them, such as -1.5e-07. NaN for the rest.
+    """Parse the texts that are plain numbers, such as -1.5e-07, and give NaN for the rest.
 
-    The row hash rests on this rule, so it must never change. A kernel spares a regular expression
-    and a cast on every cell of every text file.
+    Row hashes depend on this rule, so it must never change. It is compiled with numba, to avoid a
+    regular expression and a cast on every cell of every text file.
     """
     numbers = np.empty(len(texts))
     if _scan_numbers(*bytes_and_offsets(texts), numbers):
@@ -123,7 +123,7 @@ def _scan_numbers(
 def read_numbers(
     texts: pa.Array, prefers_decimal_comma: bool = False, codes_too: bool = False
 ) -> NDArray[np.float64] | None:
-    """Distinct texts as numbers or flags, with NaN where missing. None if one is neither.
+    """Parse texts as numbers or yes/no flags, with NaN where missing. None if any is neither.
 
     Codes, such as 007 and very long integers, are numbers only if `codes_too`.
     """

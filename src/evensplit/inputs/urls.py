@@ -1,4 +1,4 @@
-"""The parts of a URL, which may be signed, as in `a.csv?sig=1`, or chained, as in `zip://a::b`."""
+"""Splits and joins URLs, which may be signed (`a.csv?sig=1`) or chained (`zip://a::b`)."""
 
 from evensplit.errors import without_queries
 
@@ -8,6 +8,6 @@ def file_name(path: str) -> str:
 
 
 def inside(folder: str, name: str) -> str:
-    """The URL of a file in `folder`. In a chain, the first link names the folder."""
+    """Return the URL of the file `name` in `folder`. In `zip://a::b`, it is added to `zip://a`."""
     first, mark, rest = folder.partition("::") if "://" in folder else (folder, "", "")
     return f"{first.removesuffix('/')}/{name}{mark}{rest}"

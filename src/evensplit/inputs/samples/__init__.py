@@ -1,1 +1,1 @@
-"""Folders of samples: each an image or a recording, with the files that belong to it."""
+"""Reads and writes folders of images or audio, with their masks, annotations and metadata."""

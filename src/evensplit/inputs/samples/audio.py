@@ -1,4 +1,4 @@
-"""What the header of a recording says. Only this module needs the `audio` extra."""
+"""Opens audio files and reads their headers. Only this module needs the `audio` extra."""
 
 import io
 from collections.abc import Iterator

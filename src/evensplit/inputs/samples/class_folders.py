@@ -1,4 +1,4 @@
-"""A folder per class, as torchvision's ImageFolder and Hugging Face's imagefolder read."""
+"""Infers class labels from folder names, as torchvision's ImageFolder and Hugging Face do."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,16 +9,16 @@ Parts = tuple[str, ...]
 
 
 def find_classes(files: Sequence[str]) -> dict[str, str]:
-    """The class of each file that has one."""
+    """Map each file's path to the name of its class folder. Files with none are omitted."""
     classes = _classes(set(map(folders_of, files)))
     return {file: classes[parts] for file in files if (parts := folders_of(file)) in classes}
 
 
 def without_parallel_folders(classes: dict[str, str]) -> dict[str, str]:
-    """Decide whether a folder named `images` holds the whole set or only figures.
+    """Filter a map of files to class folders, so that `images` is never one class among others.
 
-    Keep only its files in the first case, and drop them in the second. It is never one class of
-    many.
+    If such a folder seems to hold the whole data set, only its files are kept. Otherwise they are
+    taken for figures, and dropped.
     """
     sizes = Counter(classes.values())
     named = set(filter(IMAGE_FOLDER.fullmatch, sizes))
@@ -42,7 +42,7 @@ def _classes(folders: set[Parts]) -> dict[Parts, str]:
 
 
 def _subset_folders(folders: set[Parts]) -> tuple[int, set[str]]:
-    """The depth and names of the subset folders.
+    """Find folders such as train/ and val/ in the paths, and return their depth and names.
 
     A lone train/ counts as a class, unless its siblings have the same subfolders.
     """

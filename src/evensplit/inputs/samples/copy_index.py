@@ -1,4 +1,4 @@
-"""The record of the samples that a run wrote for a subset, and of where each came from."""
+"""Reads and writes each subset's JSON index of its copied media files and their sources."""
 
 import json
 from dataclasses import asdict, dataclass, replace
@@ -16,7 +16,7 @@ _LAYOUTS: dict[str, type[Layout]] = {it.kind: it for it in (Layout, Yolo, Voc)}
 
 
 class Copy(NamedTuple):
-    """A file in a run, and the file of the input that it was made from, if there is one."""
+    """A file written to a subset, and the input file that it was copied from, if any."""
 
     path: str
     stamp: str
@@ -35,7 +35,7 @@ class CopyIndex(NamedTuple):
 
 
 def index_name(subset: str) -> str:
-    """The index's file name. It lies beside the subset, where no reader takes it for data."""
+    """The file name of a subset's JSON index. It is outside the subset, so no reader loads it."""
     return f".{subset}{_SUFFIX}"
 
 
@@ -77,7 +77,10 @@ def _indexes_in(run: Folder, place: str) -> list[CopyIndex]:
 
 @dataclass(frozen=True)
 class EarlierRun:
-    """What the published run knows of the input's files, so that none is read or copied twice."""
+    """The checksums, measurements and copied files recorded by the last published run.
+
+    A new run reuses them, so that no input file is read or copied twice.
+    """
 
     folder: Folder | None = None
     places: tuple[str, ...] = ("",)
@@ -87,7 +90,7 @@ class EarlierRun:
 
     @property
     def has_samples(self) -> bool | None:
-        """Whether the published run split samples, not tables. None on a first or fresh run."""
+        """Whether the last run split images or audio, not tables. None on a first or fresh run."""
         return bool(indexed_subsets(self.folder)) if self.folder and self.binds else None
 
     @cached_property

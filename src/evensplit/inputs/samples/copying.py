@@ -1,4 +1,4 @@
-"""Copies samples into a subset. Input files are never linked, since trainers rewrite JPEGs."""
+"""Copies images or audio into a subset. Inputs are not hard-linked, as trainers rewrite JPEGs."""
 
 import hashlib
 from collections import defaultdict
@@ -36,7 +36,10 @@ class Copier:
     def copy(
         self, subset: str, samples: Sequence[Sample], places: Sequence[Sequence[str]]
     ) -> tuple[list[Sample], list[Copy]]:
-        """Copy samples into a subset, at the paths `places`. Returns them and their files."""
+        """Copy the samples' files into a subset's folder, at the relative paths in `places`.
+
+        Returns the samples with their new paths, and a record of each file written.
+        """
         moved = list(map(partial(_moved, self.layout), samples, places))
         tasks = [
             task

@@ -1,4 +1,4 @@
-"""The split that a set came with: in its folders, in lists such as train.txt, or in a config."""
+"""Finds a data set's existing split, from its folders, lists such as train.txt, or a config."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,9 +33,10 @@ def describing_files(names: Iterable[str]) -> list[str]:
 
 
 class Division:
-    """Finds the subsets that a folder of samples came with.
+    """Finds the existing split, such as train/ and val/, of a folder of images or audio.
 
-    `classes` has each main file's class folder, or None. `others` are the files of no sample.
+    `classes` maps each image or recording to its class folder, or None. `others` are the files that
+    belong to none of them.
     """
 
     def __init__(
@@ -128,7 +129,10 @@ class Division:
                     yield role, place
 
     def _found_at(self, place: str, beside: str) -> set[str]:
-        """The files at a config's path, matched by its ending: it may be another machine's."""
+        """Return the files that a path in a config refers to: a folder, or a text file of names.
+
+        The path is matched by its last parts, since it may be from another machine.
+        """
         for path in (f"{it}/{end}".lstrip("/") for end in endings_of(place) for it in (beside, "")):
             if path in self._others:
                 return self._listed_in(path)

@@ -1,4 +1,4 @@
-"""Many small files in one folder, on any file system. Local ones skip fsspec, which is slower."""
+"""Reads and writes small files in a local or remote folder. Local ones skip fsspec, for speed."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ class Folder:
     url: str = field(repr=False)
     storage_options: StorageOptions = field(default=None, repr=False, compare=False)
     is_output: bool = False
-    """Whether it is a run's folder. Stamps then omit ctime, which hard links change."""
+    """Whether it is an output folder. Change markers then omit ctime, which hard links alter."""
 
     def read(self, name: str) -> bytes:
         try:
@@ -37,7 +37,7 @@ class Folder:
         return hashlib.sha256(self.read(name)).hexdigest()
 
     def stamps(self, names: Iterable[str]) -> dict[str, str]:
-        """A cheap sign of change for each file. It is empty for one that is gone."""
+        """Map each file to a cheap marker of change, such as size and time, or to "" if gone."""
         if self.is_local:
             return {name: self._local_stamp(name) for name in names}
         self._filesystem.invalidate_cache()

@@ -33,27 +33,30 @@ _MOST_FRAMES = 500_000
 
 class Glance(NamedTuple):
     kind: str
-    """One of mask, depth, grey, colour and sound."""
+    """What the file seems to be: "mask", "depth", "grey", "colour" or "sound"."""
     shape: float
     """An image's width over its height, or a recording's length."""
     pattern: NDArray
     """An image's edge map, or a recording's loudness over time, as a unit vector."""
     n_values: int = 0
     extremes: float = 0
-    """The share of its pixels that are nearly black or white."""
+    """The share of the image's pixels that are nearly black or white."""
     is_lossy: bool = False
     palette: bytes = b""
     has_indexes: bool = False
-    """Whether its pixel values look like class numbers: small, with perhaps 255 for void."""
+    """Whether the pixel values look like class numbers: small, with perhaps 255 for void."""
 
 
 def can_glance(medium: str) -> bool:
-    """Whether the extra for this medium is installed."""
+    """Whether the library that decodes this medium is installed: Pillow or soundfile."""
     return bool(find_spec("PIL" if medium == "image" else "soundfile"))
 
 
 def glance_at(folder: Folder, name: str) -> Glance | None:
-    """Summarise one file. None if it cannot be decoded: the full read reports why."""
+    """Decode an image or recording, and summarise its type, shape and coarse content.
+
+    Returns None if it cannot be decoded. The full read reports why.
+    """
     medium = medium_of(name)
     if not (medium and can_glance(medium)):
         return None
@@ -68,7 +71,10 @@ def share_of(kind: str, glances: Sequence[Glance]) -> float:
 
 
 def count_matches(mains: Sequence[Glance], sides: Sequence[Glance]) -> int:
-    """Count the side files that resemble their own main file most. Chance gives about 1."""
+    """Count the `i` for which `sides[i]` resembles `mains[i]` more than any other of `mains`.
+
+    Unrelated files give about 1 by chance.
+    """
     likeness = np.array([it.pattern for it in sides]) @ np.array([it.pattern for it in mains]).T
     likeness += np.isclose([[it.shape] for it in sides], [it.shape for it in mains], rtol=0.002)
     own = likeness.diagonal().copy()

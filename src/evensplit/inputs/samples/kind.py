@@ -1,4 +1,7 @@
-"""Images and audio as a kind of input. Each subset's index is checksummed, not each file."""
+"""The `InputKind` for folders of images or audio.
+
+A run checksums each subset's index of files, and not each file.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
@@ -58,7 +61,10 @@ class Samples(InputKind):
         return indexed_subsets(Folder(run.url, run.storage_options))
 
     def leftovers(self, partitions: Collection[str], files: Iterable[str]) -> list[str]:
-        """A killed run's files: all those in any subset folder that holds an image or recording."""
+        """Select the `files` that an interrupted run of images or audio wrote, for deletion.
+
+        They are all files in a subset folder with such media, the indexes, and data.yaml.
+        """
         if set(PARTITION_NAMES.values()).isdisjoint(partitions):
             return []
         files = list(files)

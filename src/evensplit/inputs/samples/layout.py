@@ -1,4 +1,4 @@
-"""A sample, and what a set of samples has in common."""
+"""`Sample`, an image or recording with its files, and `Layout`, a data set's folder format."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,22 +8,22 @@ from evensplit.inputs.samples.folder import Folder
 from evensplit.inputs.samples.paths import base_of, parent_of, shared_length, stem_of
 
 ANNOTATION, MASK = "annotation", "mask"
-"""The side files that hold labels."""
+"""The column names for the two kinds of file that hold an image's labels."""
 
 
 class Sample(NamedTuple):
     """An image or a recording, and the files that must stay with it."""
 
     name: str
-    """The main file's path in the input, which is its key."""
+    """The path of the image or recording in the input, which is the sample's key."""
     path: str
-    """Where that file is read from: the same path, or that of its copy in a run."""
+    """Where the image or recording is read from: the input, or its copy in a subset."""
     sides: Mapping[str, str] = {}
-    """The paths of its other files, by the column in which `load` gives them."""
+    """The paths of its side files, such as a mask or an annotation, by column name."""
     label: str | None = None
     """The name of the class folder that it lies in."""
     cells: Mapping[str, Any] = {}
-    """Its row of the metadata."""
+    """The sample's row of metadata.csv or metadata.jsonl, by column name."""
 
     @property
     def files(self) -> list[str]:
@@ -36,24 +36,24 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """Any folder of samples. A subclass adds a format of annotations, and its folders."""
+    """How a folder of images or audio is organised. Subclasses add formats such as YOLO."""
 
     settings: str = ""
     """Settings for the whole data set, such as the text of its data.yaml."""
     medium: str = "image"
     sides: Sequence[str] = ()
-    """Every column of side files, though a subset may lack some."""
+    """The column names of side files, such as masks. A subset may lack some of them."""
     mask_style: str = ""
     """How `masks.count_pixels` reads the masks. Empty if there are none."""
     metadata: str = ""
     """The name of the table that lists the samples, if one does."""
     file_columns: Sequence[str] = ()
-    """The metadata's columns that hold file names. That of the main file is first."""
+    """The metadata columns that hold file names. That of the image or recording is first."""
 
     kind: ClassVar[str] = "class folders"
     """The layout's name, as a subset's index stores it."""
     fixed_folders: ClassVar[tuple[str, ...]] = ()
-    """Where trainers expect the images and the annotations, wherever those came from."""
+    """The folder names that the format requires for images and for annotations, if any."""
 
     @property
     def key(self) -> str:
@@ -69,22 +69,22 @@ class Layout:
         raise NotImplementedError(f"The layout {self.kind} has no annotation files.")
 
     def renamed_annotation(self, content: bytes, image: str) -> bytes:
-        """The annotation of an image that had to take another name."""
+        """Return an annotation file's content, updated for its image's new name `image`."""
         return content
 
     def files_within(self, subset: str, samples: Sequence[Sample]) -> dict[str, str]:
-        """The text of each file that trainers expect in a subset's folder."""
+        """Return the extra files that the format needs in a subset's folder, as text by path."""
         return {}
 
     def files_beside(
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
-        """The text of each file that trainers expect beside the subsets, such as data.yaml."""
+        """Return the extra files needed beside the subsets, such as data.yaml, as text by path."""
         return {}
 
 
 def marked_names(sample: Sample, mark: str) -> list[str]:
-    """A sample's file names with `mark` after their common stem, so that they still pair."""
+    """Return a sample's file names with `mark` after their common stem, so they still pair."""
     shared = stem_of(sample.path)[: shared_length(map(stem_of, sample.files))]
     if shared != stem_of(sample.path):
         shared = shared.rstrip("-_ .")

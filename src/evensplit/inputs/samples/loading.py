@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def sample_frame(
     layout: Layout, folder: Folder, samples: Sequence[Sample], roles: Schema | None = None
 ) -> "pd.DataFrame":
-    """A row per sample: paths that open its files, its labels, and its path in the input."""
+    """Build a DataFrame with a row per image or recording: file paths, labels and metadata."""
     import pandas as pd
 
     def addresses(paths: list[Any]) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Masks as labels: the pixels of each class."""
+"""Detects segmentation masks, and counts their pixels per class to use as labels."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -26,9 +26,10 @@ Lower lets a few stray masks replace the real labels.
 def with_masks(
     sides: Sides, glance_at: Callable[[str], Glance | None], n_samples: int
 ) -> tuple[Sides, str]:
-    """Find the side files that are label masks, and name their column `mask`.
+    """Find which of the files paired with images are segmentation masks, by decoding a few.
 
-    Returns the new `sides`, and the way to read the masks.
+    Returns `sides` with those files in the column `mask`, and the style in which `count_pixels`
+    must read them, which is "" if there are none.
     """
     glances = {
         column: list(filter(None, (glance_at(pairs[it]) for it in drawn_from(pairs, GLANCES))))

@@ -1,4 +1,4 @@
-"""What the files of some samples hold: objects, pixels per class, and the headers of audio."""
+"""Counts objects in annotations and pixels per class in masks, and reads audio headers."""
 
 import logging
 from collections import Counter
@@ -37,7 +37,7 @@ def measure_key(layout: Layout, checksum: str) -> str:
 
 @dataclass(frozen=True)
 class Measurer:
-    """Decodes each mask and header once. Later runs find the result in `known`."""
+    """Counts the pixels of masks and reads audio headers, caching the results in `known`."""
 
     layout: Layout
     folder: Folder

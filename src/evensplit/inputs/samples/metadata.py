@@ -1,4 +1,4 @@
-"""A metadata.csv or .jsonl that lists the files, as Hugging Face's folder readers take it."""
+"""Reads and writes the metadata.csv or .jsonl of a Hugging Face image or audio folder."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ class Metadata(NamedTuple):
     files: list[str]
     file_columns: list[str]
     records: dict[str, Record]
-    """Each main file's row. Cells that name files are rewritten as paths in the input."""
+    """The metadata row of each image or recording, with file names rewritten as input paths."""
     unmatched: list[str]
     """The metadata's file names for which no file exists."""
 
@@ -76,7 +76,7 @@ def _has_suffix(cell: Any, path: str) -> bool:
 
 
 class _Lookup:
-    """Finds the files that the cells of a table in `folder` name."""
+    """Resolves the file names in a metadata table in `folder` to the paths of existing files."""
 
     def __init__(self, folder: str, names: Collection[str]) -> None:
         self._folder, self._names = folder, names

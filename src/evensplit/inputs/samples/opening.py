@@ -1,4 +1,4 @@
-"""Opens an image with Pillow, and turns whatever goes wrong into a sentence that names it."""
+"""Opens an image with Pillow, and turns its failures into an `InputError` that names the file."""
 
 import io
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
-"""Decides which files are side files of others.
+"""Pairs each image or recording (a main file) with its side files, such as masks or labels.
 
-Names propose the pairs. But cat/1.jpg and dog/1.jpg pair as well as images/1.jpg and masks/1.png
-do, so between two images, or two recordings, the contents decide.
+File names suggest the pairs. But cat/1.jpg and dog/1.jpg match as well as images/1.jpg and
+masks/1.png do, so two images, or two recordings, are also compared by content.
 """
 
 import re
@@ -43,7 +43,7 @@ Higher allows more files per sample, and pairs more classes that number their fi
 
 
 class Pairing:
-    """Pairs main files with their side files, such as masks, and keeps the result in `tracks`.
+    """Pairs images or recordings with side files such as masks, and stores the pairs in `tracks`.
 
     `rows` are files that a metadata table lists, and `reading` is the option `folders`.
     """
@@ -106,7 +106,10 @@ class Pairing:
         return is_chosen
 
     def _is_derived(self, track: Track, n_rivals: int) -> bool:
-        """Whether the side files are masks or depth maps of the others, or lie beside images/."""
+        """Whether the second file of each pair is derived from the first, as a mask is.
+
+        Masks and depth maps are recognised by content, and others by a folder parallel to images/.
+        """
         main, side = track.rule
         if (self._reading == "classes" and side.folders) or not _are_near(track.rule):
             return False
@@ -122,7 +125,10 @@ class Pairing:
         return bool(mains) and _are_maps(mains, sides, is_added=main == Shelf((), "", ""))
 
     def _is_forward(self, track: Track) -> bool:
-        """Whether the main and side files are the right way round: colour images are main."""
+        """Whether, in pairs of matching files, the first is the one to treat as the main file.
+
+        Colour images are preferred, and then the shorter folder path.
+        """
         main, side = (
             (-round(share_of("colour", own)), len(shelf.folders), shelf)
             for own, shelf in zip(self._glances(track.pairs), track.rule, strict=True)
@@ -173,12 +179,15 @@ class Pairing:
 
 
 def _are_near(rule: Rule) -> bool:
-    """Whether the two sides' paths differ by few folders, unlike runs/detect/predict."""
+    """Whether two paired paths differ by at most two folders each, unlike runs/detect/predict."""
     return all(len(shelf.folders) <= 2 for shelf in rule)
 
 
 def _are_maps(mains: Sequence[Glance], sides: Sequence[Glance], is_added: bool) -> bool:
-    """Whether `sides` are masks or depth maps. `is_added` if their paths extend the others'."""
+    """Whether the images `sides` look like masks or depth maps of the images `mains`.
+
+    `is_added` says that their paths are those of `mains` with a folder or an affix added.
+    """
     if mean(it.has_indexes for it in sides) > 0.5 and not any(it.has_indexes for it in mains):
         return True
     fit = mean(abs(a.shape / b.shape - 1) < 0.02 for a, b in zip(mains, sides, strict=True))
@@ -202,7 +211,7 @@ def _names_images(shelf: Shelf) -> bool:
 
 
 def _are_distinctive(track: Track) -> bool:
-    """Whether the names are more than counters, which any two folders may have in common."""
+    """Whether paired files' names are more than counters, which unrelated folders share too."""
     for words in zip(*(re.split(r"[-_. ]", stem_of(path)) for path in track.pairs), strict=False):
         if 2 * len(distinct := set(words)) > len(words):
             found = (re.fullmatch(r"\D*(\d{1,18})\D*", word) for word in distinct)

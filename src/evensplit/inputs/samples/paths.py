@@ -1,4 +1,4 @@
-"""Helpers that read names, media and subsets from the paths of samples."""
+"""Path helpers for image and audio files: stems, extensions, media types and subset names."""
 
 import heapq
 import re
@@ -59,7 +59,7 @@ def subset_named(folder: str) -> str | None:
 
 
 def split_subset(name: str) -> tuple[str, str]:
-    """Cut a name into a subset's word and the rest: trainannot gives `train` and `annot`."""
+    """Split a name into its subset word and the rest: "trainannot" gives ("train", "annot")."""
     if not (found := _SUBSET_WORD.search(name)):
         return "", name
     rest = (part.strip("-_ .") for part in (name[: found.start()], name[found.end() :]))

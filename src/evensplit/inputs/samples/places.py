@@ -1,4 +1,4 @@
-"""Where each file of a sample goes within its subset."""
+"""Chooses the output path of each image, recording or side file within its subset's folder."""
 
 import hashlib
 from collections import Counter
@@ -20,7 +20,7 @@ Parts = tuple[str, ...]
 
 
 class Places:
-    """Output paths: the input's folders, without old subset names or a common prefix."""
+    """Computes output paths from input paths, dropping old subset folders and any common prefix."""
 
     def __init__(self, layout: Layout, samples: Sequence[Sample]) -> None:
         self._layout, self._pooled = layout, cache(_pooled)
@@ -43,7 +43,10 @@ class Places:
         ]
 
     def _rival_names(self, paths: list[str]) -> list[str]:
-        """The names to compare for clashes: lower case, and by stem if there are side files."""
+        """Normalise a sample's output paths to detect clashes with other samples.
+
+        All are case-folded. If the data set has side files, the first also loses its extension.
+        """
         main = paths[0].rpartition(".")[0] if self._layout.sides else paths[0]
         return [path.casefold() for path in (main, *paths[1:])]
 
@@ -75,7 +78,10 @@ class Places:
 
 
 def _pooled(parts: Parts, main: Parts, label: str | None) -> Parts:
-    """The folders `parts` without the old subset's name, which is taken from `main`."""
+    """Remove old subset names, such as `train`, from the folder names `parts`.
+
+    Only those in `main`, the folders of the sample's image or recording, are removed.
+    """
     subsets = {subset_named(part) for part in main if part != label}
     split = ((part, *split_subset(part)) for part in parts)
     kept = (rest if word in subsets and part != label else part for part, word, rest in split)

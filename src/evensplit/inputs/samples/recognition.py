@@ -1,4 +1,4 @@
-"""Whether a folder is a set of samples, and in which layout."""
+"""Detects whether a folder is an image or audio data set, and its format, such as YOLO."""
 
 import re
 from collections import defaultdict
@@ -42,7 +42,7 @@ class Recognised(NamedTuple):
     others: list[str]
     """The files that belong to no sample."""
     skipped: list[str]
-    """The `others` that are not configs or lists of subsets either."""
+    """The files that belong to no sample, and are not configs or lists of subsets either."""
     warnings: list[str]
 
 
@@ -140,9 +140,10 @@ def _samples(
 
 
 def _home(folder: str, are_classes: bool) -> tuple[str, ...]:
-    """The part of a path, such as images/train, within which images are labelled or not.
+    """Cut a folder's path back to its image or subset folder, such as images/train.
 
-    A home with no labels at all is an unlabelled test set, or a folder of plots.
+    If no image under that prefix has labels, the caller leaves them all out, as an unlabelled test
+    set or a folder of plots.
     """
     parts = folders_of(f"{folder}/")
     ends = [

@@ -1,4 +1,4 @@
-"""A folder of samples as one partition, with a row per sample."""
+"""Presents a folder of images or audio as one partition, with a row per image or recording."""
 
 import fnmatch
 import hashlib
@@ -68,7 +68,10 @@ class SampleSet(Partition):
         return self._hash_with(self._checksums(self._stamps()))
 
     def read(self) -> HintedTable:
-        """Each sample's path in the input, labels and SHA-256. Known files are not decoded."""
+        """Build a table with a row per sample: its input path, labels, SHA-256 and metadata.
+
+        Masks and audio headers that were measured before are not decoded again.
+        """
         self._require_unicode_names()
         layout, samples, checksums = self.layout, self.samples, self._checksums(self._stamps())
         measurer = Measurer(layout, self.folder, checksums, self._known_measures)
@@ -192,7 +195,7 @@ class SampleSet(Partition):
 
 @dataclass(frozen=True, repr=False)
 class WrittenSamples(SampleSet):
-    """One written subset of samples. Its index has the checksum of each file."""
+    """A subset of images or audio that a run wrote, with the recorded checksum of each file."""
 
     copies: Sequence[Copy] = ()
     measures: dict[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Turns the tracks of paired files into named columns."""
+"""Groups the files paired with images or recordings into named columns, such as `mask`."""
 
 from collections.abc import Sequence
 
@@ -7,15 +7,16 @@ from evensplit.inputs.samples.paths import ANNOTATION_FOLDER, IMAGE_FOLDER
 from evensplit.inputs.samples.tracks import Rule, Shelf, Track
 
 Sides = dict[str, dict[str, str]]
-"""Maps a column, such as `mask`, to the path of each main file's side file."""
+"""Paired files, as {column name: {path of an image or recording: path of its side file}}."""
 
 _RESERVED = (ANNOTATION, "image", "audio", "label", "folder", "objects", "source")
 
 
 def annotation_track(tracks: Sequence[Track], extension: str) -> tuple[dict[str, str], list[Track]]:
-    """Choose the annotation file of each image. Also returns the tracks that were not used.
+    """Choose each image's annotation file from the candidate file pairings in `tracks`.
 
-    Trainers pair by path, so predictions in their runs/ folder must not stand in for labels.
+    Returns the annotations' paths by image, and the other pairings. The usual locations are
+    preferred, so that predictions in a trainer's runs/ folder are not taken for labels.
     """
     own = [track for track in tracks if track.rule.side.extension == extension]
     chosen = [track for track in own if _is_usual(track.rule)]
@@ -32,7 +33,10 @@ def _is_usual(rule: Rule) -> bool:
 
 
 def name_columns(tracks: Sequence[Track], known: Sides) -> Sides:
-    """Put each track's side files in a column, named by their affix, folder or extension."""
+    """Add each set of paired files in `tracks` to the `known` columns, and return all columns.
+
+    A new column is named after its files' affix, folder or extension.
+    """
     main_of = {side: main for track in tracks for main, side in track.pairs.items()}
     columns = dict(known)
     for track in tracks:

@@ -1,4 +1,4 @@
-"""Where a folder holds both tables and samples, decides which are the input."""
+"""Decides whether to split the tables or the images or audio, in a folder that holds both."""
 
 from collections.abc import Mapping, Sequence
 
@@ -19,7 +19,10 @@ Lower accepts smaller sets of images, and takes more figures for data.
 
 
 def possible_tables(found: Recognised, sizes: Mapping[str, int]) -> list[str]:
-    """The files that may be input tables. Side files count if they are few or large."""
+    """List the files in a folder of images or audio that could be the tables to split instead.
+
+    Files that are paired with an image or recording count only if they are few or large.
+    """
     sides = [side for sample in found.samples for side in sample.sides.values()]
     tables = (side for side in sides if side.lower().endswith((".csv", ".parquet", ".jsonl")))
     are_large = sum(map(sizes.__getitem__, tables)) > _size_of(found, sizes)
@@ -27,7 +30,7 @@ def possible_tables(found: Recognised, sizes: Mapping[str, int]) -> list[str]:
 
 
 def are_strays(tables: Sequence[TableFile], found: Recognised, sizes: Mapping[str, int]) -> bool:
-    """Whether `tables` are only stray files in a folder whose real input is the samples."""
+    """Whether `tables` are incidental files in a folder whose real data is images or audio."""
     layout, samples = found.layout, found.samples
     could_be_figures = layout.medium == "image" and not layout.sides
     return (

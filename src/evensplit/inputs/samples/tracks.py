@@ -15,9 +15,9 @@ from evensplit.inputs.samples.paths import (
 )
 
 _PROBES = 100
-"""Files per suffix from which the rules are learnt. More would find rarer kinds of side file."""
+"""The files sampled per extension to infer pairing rules. More finds rarer kinds of pair."""
 _MOST_COMPARISONS = 50_000
-"""Comparisons per suffix. It bounds the work where thousands of folders repeat their names."""
+"""The most file pairs tried per extension, in case thousands of folders repeat their names."""
 _MOST_RULES = 48
 """How many pairing rules are tried. More finds rarer kinds of side file, and is slower."""
 _SMALL_FOLDER = 8
@@ -27,7 +27,10 @@ _PREFIX = re.compile(r"[^\W\d_]+[-_. ]?")
 
 
 class Shelf(NamedTuple):
-    """What marks one side of a file pair, such as the folder masks/ or the ending `_mask`."""
+    """The path pattern of one file in a pair: its own folders, prefix, ending and extension.
+
+    For masks/7_mask.png beside images/7.jpg, `folders` is ("masks",) and `mark` is "_mask".
+    """
 
     folders: tuple[str, ...]
     prefix: str
@@ -50,18 +53,21 @@ class Rule(NamedTuple):
 
 
 class Track(NamedTuple):
-    """The pairs of main and side files that one naming rule matches."""
+    """The file pairs, such as images and their masks, that one naming rule matches."""
 
     rule: Rule
     pairs: dict[str, str]
-    """Each main file's side file."""
+    """Maps the path of each image or recording to that of the file paired with it."""
     n_mains: int = 0
-    """How many files could be main files by the rule, paired or not. Likewise `n_sides`."""
+    """How many files match the rule's `main` pattern, paired or not. Likewise `n_sides`."""
     n_sides: int = 0
 
 
 class Names:
-    """The files of a folder. Only `media`, its images or else its recordings, can be main files."""
+    """Indexes a folder's file names, to find naming rules that pair `media` with other files.
+
+    `media` are the folder's images, or else its recordings.
+    """
 
     def __init__(self, media: Sequence[str], others: Sequence[str]) -> None:
         self.media, self._folder = media, cache(_read_folder)
@@ -97,7 +103,7 @@ class Names:
         return dict(sorted(rules.items(), key=lambda it: (-len(it[1]), it[0].distance, it[0])))
 
     def follow(self, rule: Rule, taken: Collection[str]) -> Track:
-        """All the pairs that follow `rule`. Files in different subsets never pair."""
+        """Find all the file pairs that a naming rule matches. Different subsets never pair."""
         own = self._by_extension[rule.side.extension] if rule.side.extension else self.media
         sides = self._shelved(own, rule.side, rule.main)
         on_side = {path for paths in sides.values() for path in paths}
@@ -134,7 +140,10 @@ class Names:
         return Rule(first, second)
 
     def _shelved(self, paths: Sequence[str], shelf: Shelf, other: Shelf) -> dict[tuple, list[str]]:
-        """Group the paths that match `shelf` by the rest of their name, which pairs share."""
+        """Group the paths that match the pattern `shelf` by what remains once it is removed.
+
+        The two files of a pair have the same remainder.
+        """
 
         @cache
         def rest_of(folder: str) -> tuple[str, ...] | None:
@@ -153,7 +162,10 @@ class Names:
 
 
 def best_rules(rules: dict[Rule, list[str]]) -> Iterator[tuple[Rule, list[str], int]]:
-    """The top rules, each with its side files and the number of rival rules that fit them."""
+    """Yield the first few file-pairing rules, each with its example files and a count of rivals.
+
+    A rival is another rule that often matches the same pattern of side files.
+    """
     most: dict[Shelf, int] = {}
     fits: Counter[Shelf] = Counter()
     for rule, sides in rules.items():

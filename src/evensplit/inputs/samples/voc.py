@@ -1,4 +1,4 @@
-"""Pascal VOC: an XML file per image."""
+"""Reads and writes Pascal VOC data sets, which have an XML annotation file per image."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -42,7 +42,10 @@ class Voc(Layout):
         return _FILE_NAME.sub(lambda _: spelt, content, count=1)
 
     def files_within(self, subset: str, samples: Sequence[Sample]) -> dict[str, str]:
-        """The lists in ImageSets/. A hold-out also gets val.txt, the name torchvision opens."""
+        """Return the text of a subset's image lists in ImageSets/, by path.
+
+        A subset other than train also gets val.txt, the name that torchvision opens.
+        """
         tasks = {"Main": ANNOTATION} | ({"Segmentation": MASK} if self.mask_style else {})
         return {
             f"ImageSets/{task}/{name}.txt": "".join(

@@ -1,4 +1,4 @@
-"""YOLO: a text file per image with a line per box, polygon or pose, and the names in data.yaml."""
+"""Reads and writes YOLO data sets: a text file of objects per image, and classes in data.yaml."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -48,7 +48,7 @@ class Yolo(Layout):
     def files_beside(
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
-        """The split's data.yaml. It has no `path`, so the folder can be moved."""
+        """Return the split's data.yaml as {name: text}. It omits `path`, so the folder can move."""
         roles = _roles({name: f"{name}/images" for name, its in subsets.items() if its})
         names = self._config.get("names") or self._seen_ids(folder, subsets)
         stated = 0 if self._names else self._config.get("nc", 0)
@@ -107,7 +107,10 @@ def _lines(content: bytes) -> list[bytes]:
 
 
 def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-    """The config nearest the top. Raises if another at that depth has other classes."""
+    """Return the config in the shallowest folder.
+
+    Raises if another at that depth lists other classes, unless the first is the top data.yaml.
+    """
     ranked = sorted(configs, key=lambda name: (name.count("/"), base_of(name) != DATA_YAML, name))
     found = {name: configs[name] for name in ranked if configs[name]}
     first = next(iter(found), None)

@@ -1,1 +1,1 @@
-"""Table files, in each format."""
+"""Reads and writes table files: CSV, Parquet, JSON, JSON Lines, COCO and Excel."""

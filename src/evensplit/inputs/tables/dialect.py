@@ -1,4 +1,4 @@
-"""How a delimited file separates and quotes its cells."""
+"""Detects the separator and quoting of a CSV-like file, and parses rows with them."""
 
 import csv
 import re
@@ -29,7 +29,7 @@ class Dialect:
         return (row for row, _ in self.rows_and_ends(lines))
 
     def rows_and_ends(self, lines: Iterable[str]) -> list[tuple[list[str], int]]:
-        """Each row's cells, and the number of lines up to its end."""
+        """Parse CSV lines into rows, each as its cells and the number of its last line."""
         reader = csv.reader(
             lines,
             delimiter=self.separator,
@@ -55,18 +55,18 @@ class Dialect:
         )
 
     def blank_pattern(self) -> str:
-        """Matches a row with nothing in any cell. A lone "" is a row of a one-column file."""
+        """Return a regex for a row of empty cells. A lone "" does not match: it is a real row."""
         separator, quote = _literal(self.separator), _literal(self.quote)
         cell = rf"[ \t]*(?:{quote}{quote})?[ \t]*"
         return rf"^(?:\s*|{cell}(?:{separator}{cell})+\s*|\x1a\s*)$"
 
     def open_pattern(self) -> str:
-        """Matches a line that ends inside quotes."""
+        """Return a regex for a line that ends inside a quoted cell."""
         separator, opened, closed, plain = self._cell_patterns()
         return rf"(?s)^(?:(?:{closed}{plain}|{plain}){separator})*{opened}$"
 
     def tidy_pattern(self) -> str:
-        """Matches a row in which quotes enclose whole cells."""
+        """Return a regex for a row in which quotes enclose only whole cells."""
         separator, _, closed, plain = self._cell_patterns()
         cell = rf"(?:{closed} *|{plain})"
         return rf"(?s)^(?:{cell}{separator})*{cell}[\r\n]*$"
@@ -88,7 +88,7 @@ def plain_dialect(file: StoredFile) -> Dialect:
 
 
 def find_dialect(file: StoredFile, lines: Sequence[str]) -> Dialect:
-    """The dialect of a file that starts with `lines`."""
+    """Detect the separator and padding of a CSV-like file from its first `lines`."""
     plain = plain_dialect(file)
     table = lines if file.options.header == 0 and lines[0].strip() else _from_first_row(lines)
     text = "".join(table)
@@ -123,7 +123,10 @@ def _header_unquoted(dialect: Dialect, text: str) -> str:
 
 
 def _candidates(file: StoredFile, header: str) -> list[str]:
-    """The separators found in the header. Others could split a lone column of tags."""
+    """List the file's possible separators: the stated one, or else those in its header.
+
+    One that is not in the header could wrongly split a single column of tags.
+    """
     given = plain_dialect(file).separator
     if file.options.sep or (given == "\t" and given in header):
         return [given]

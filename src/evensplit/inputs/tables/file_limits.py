@@ -1,4 +1,4 @@
-"""Limits far above real use, which turn a runaway file into a quick refusal."""
+"""Size limits for input files, far above real use, so that a broken file is rejected quickly."""
 
 MAX_COLUMNS = 100_000
 """A file with more columns is refused. Higher reads wider tables, in more time and memory."""
@@ -7,7 +7,7 @@ MAX_ROW_BYTES = 64 << 20
 MAX_NESTING = 32
 """The most levels of lists and objects in a value. Higher accepts more, with deeper recursion."""
 MAX_EXPANSION = 200
-"""Bytes of content for each byte of a compressed file, beyond the first `UNCHECKED_BYTES`.
+"""The highest compression ratio accepted for a file that expands beyond `UNCHECKED_BYTES`.
 
 Higher accepts more repetitive files, and lets a zip bomb take more memory.
 """

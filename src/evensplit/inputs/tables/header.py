@@ -1,4 +1,4 @@
-"""Which row of a spreadsheet or a delimited file names the columns, and what it calls them."""
+"""Finds the header row of a spreadsheet or CSV file, and checks its column names."""
 
 import re
 from collections import Counter
@@ -37,7 +37,7 @@ Row = Sequence[str]
 @dataclass(frozen=True)
 class Header:
     position: int | None
-    """Its index among the rows that were examined, or None if the file has no header."""
+    """The header's index among the rows that were examined, or None if the file has none."""
     names: tuple[str, ...]
     """The column names, stripped. A column without a name has an empty one."""
 
@@ -47,7 +47,7 @@ def rows_to_examine(options: ReadOptions) -> int:
 
 
 def find_header(file: StoredFile, rows: Sequence[Row], unit: str = "line") -> Header:
-    """The header among the first `rows` after `skiprows`. A doubtful one is refused."""
+    """Find the header among a file's first `rows` after `skiprows`. Raises if it is in doubt."""
     options = file.options
     positions = [position for position, row in enumerate(rows) if "".join(row).strip()]
     filled = [rows[position] for position in positions]
@@ -66,7 +66,7 @@ def find_header(file: StoredFile, rows: Sequence[Row], unit: str = "line") -> He
 
 
 def named_table(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> pa.Table:
-    """Unnamed columns are dropped if they are empty, and else named as pandas names them."""
+    """Build an Arrow table. Unnamed columns are dropped if empty, or else called "Unnamed: N"."""
     kept = [
         (name or f"Unnamed: {position}", column)
         for position, (name, column) in enumerate(zip(names, columns, strict=True))
@@ -92,7 +92,10 @@ def check_width(file: StoredFile, n_columns: int) -> None:
 
 
 def _starts_with_names(file: StoredFile, rows: Sequence[Row]) -> bool:
-    """Whether a file that is said to have no header has one that matches `names`."""
+    """Whether the first row repeats the column `names` that the user gave.
+
+    Raises if none were given, or if the header is to be inferred and the row looks like another.
+    """
     if not file.options.names:
         raise file.refusal(f"there is no header, so name the columns with {_NAMES}.")
     if not rows or _stripped(rows[0]) == file.options.names:
@@ -120,7 +123,7 @@ def _title_height(rows: Sequence[Row], positions: Sequence[int]) -> int:
 
 
 def _height_above_names(rows: Sequence[Row]) -> int | None:
-    """The place of the first row that is wider than all above it, and clearly holds names."""
+    """The index of the first row that is wider than all above it and looks like a header."""
     widths = [_width(row) for row in rows[:_MOST_TITLE_ROWS]]
     for index in (at for at, width in enumerate(widths) if width > max(widths[:at], default=1)):
         like_names, like_values = _evidence(rows[index], rows[index + 1 :])
@@ -131,7 +134,7 @@ def _height_above_names(rows: Sequence[Row]) -> int | None:
 
 
 def _height_of_captions(rows: Sequence[Row], has_gap: bool) -> int:
-    """The number of title rows above a table of text. A single word on top is a column's name."""
+    """Count the title or comment rows at the top of a table. A lone word is taken for a header."""
     height = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_caption(row)), 0)
     is_word = len(rows[0]) == 1 and " " not in rows[0][0].strip() and not has_gap
     is_regular = len(set(map(len, rows[height:]))) == 1 and len(rows) > 2 * height
@@ -198,7 +201,7 @@ def _recombines(shape: str, others: set[str]) -> bool:
 
 
 def _shapes(cells: Sequence[str]) -> set[str]:
-    """What similar values share: "img_0" for "img_12", and "0.png" for any PNG file's name."""
+    """Reduce cells to patterns that similar values share: img_12 to img_0, a.png to 0.png."""
     ends = {_FILE_NAME.sub(r"0\1", cell[-100:].strip()) for cell in set(cells)}
     return {_DIGITS.sub(_DIGIT, end) for end in ends if end.lower() not in MISSING_WORDS}
 

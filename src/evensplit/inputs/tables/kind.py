@@ -1,4 +1,4 @@
-"""Subsets that are table files, whether they came from such files or from frames."""
+"""The `InputKind` that reopens and loads subsets written as table files."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any

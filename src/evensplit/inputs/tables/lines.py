@@ -1,4 +1,4 @@
-"""Text files as blocks of whole lines, which are parsed on reading and copied on writing."""
+"""Reads text files in blocks of whole lines, and copies chosen lines to each subset's file."""
 
 import codecs
 import io
@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Lines:
-    """Pieces of a file's text in UTF-8, each with its line end and its line number."""
+    """A block of a file's lines in UTF-8, with their line endings and line numbers."""
 
     text: pa.StringArray
     numbers: NDArray[np.int64]
@@ -57,7 +57,7 @@ class Lines:
 
 
 def content(text: pa.StringArray) -> pa.Buffer:
-    """The strings end to end, without a copy."""
+    """Return the concatenated bytes of an Arrow string array, without copying."""
     offsets = _offsets(text)
     return text.buffers()[2][int(offsets[0]) : int(offsets[-1])]
 

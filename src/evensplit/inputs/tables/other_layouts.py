@@ -11,7 +11,7 @@ from evensplit.inputs.tables.dialect import Dialect, holds_separator
 LINES_TO_JUDGE = 1000
 """The lines examined for these layouts. More is surer, and slows the opening of each file."""
 _FEWEST_SENTENCES = 5
-"""The blocks between blank lines that show CoNLL. Lower refuses more ordinary tables."""
+"""The fewest blank-line-separated blocks that suggest CoNLL. Lower refuses more real tables."""
 _PUNCTUATION_TOKEN = re.compile(r"(?:\d+\s)?[^\w\s#]\s")
 
 

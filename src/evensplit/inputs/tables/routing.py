@@ -1,4 +1,4 @@
-"""Sends the rows of a file, block by block, to the files that should hold them."""
+"""Distributes a file's rows, block by block, among the subsets' output files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple

@@ -1,4 +1,4 @@
-"""A table file as a partition. Its share of each subset is one file in the same format."""
+"""Reads a table file as a partition, and writes its rows to each subset in the same format."""
 
 import os
 import re
@@ -45,7 +45,7 @@ class TableFile(StoredFile, Partition):
         read_options: ReadOptions | None = None,
         name: str | None = None,
     ) -> Self:
-        """The file at `url`. Folders in `name` such as "year=2024/" become columns."""
+        """Create a `TableFile` for `url`. Folders in `name` such as "year=2024/" become columns."""
         url = os.fspath(url)
         filesystem, path = locate(url, storage_options)
         try:
@@ -63,7 +63,10 @@ class TableFile(StoredFile, Partition):
         ).stamped(details)
 
     def read(self) -> HintedTable:
-        """Every row. Delimited files give text, with nulls for empty cells; others keep types."""
+        """Read the file as an Arrow table. CSV gives text, with nulls for empty cells.
+
+        Other formats keep their types.
+        """
         table, hints = module_for(self).read(self)
         if format_of(self.name, self.options) == "parquet":
             # Only some partitions store an unnamed pandas index, and it describes no row.
@@ -129,14 +132,14 @@ class TableFile(StoredFile, Partition):
 
 
 def joint_frame(files: Sequence[TableFile], schema: Schema | None = None) -> "pd.DataFrame":
-    """The rows of all `files`. If one holds "007", that column stays text in all of them."""
+    """Read `files` into one DataFrame. A column stays text in all if one has a code like "007"."""
     return natural_frame(_parts_of(files), schema)
 
 
 def joint_frames(
     subsets: Sequence[Sequence[TableFile]], schema: Schema | None
 ) -> list["pd.DataFrame"]:
-    """A frame for each subset's files, all with the same columns and types."""
+    """Read each subset's files into a DataFrame, all with the same columns and types."""
     parts = _parts_of([file for subset in subsets for file in subset])
     whole = natural_frame(parts, schema)
     first_rows = [0, *accumulate(len(part.table) for part in parts)]

@@ -1,4 +1,4 @@
-"""Spots a spreadsheet's row of totals, which would count as a row and turn flags into counts."""
+"""Rejects a table that ends in a row of totals, which would turn 0/1 labels into counts."""
 
 import math
 import re

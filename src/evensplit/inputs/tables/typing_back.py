@@ -28,7 +28,7 @@ class Part(NamedTuple):
 
 
 def natural_frame(parts: Sequence[Part], schema: Schema | None) -> "pd.DataFrame":
-    """Concatenate the parts. Each untyped column gets one type that fits all of them."""
+    """Concatenate tables into a DataFrame, inferring one type for each column read as text."""
     import pandas as pd
 
     parts = list(_spelled_alike(parts))
@@ -51,7 +51,7 @@ def natural_frame(parts: Sequence[Part], schema: Schema | None) -> "pd.DataFrame
 
 
 def _spelled_alike(parts: Sequence[Part]) -> Iterator[Part]:
-    """Each column under the first of its names, which may differ in letter case and spacing."""
+    """Rename columns that differ only in case or spacing between tables to their first spelling."""
     first: dict[str, str] = {}
     for table, untyped, has_semicolons in parts:
         own = table.column_names
@@ -61,7 +61,10 @@ def _spelled_alike(parts: Sequence[Part]) -> Iterator[Part]:
 
 
 def _take_columns(part: Part, typed: dict[str, pa.ChunkedArray]) -> pa.Table:
-    """The part's table, with its untyped columns taken off the front of those in `typed`."""
+    """Return the part's table with its text columns replaced by their converted values.
+
+    Those are the first rows of each column in `typed`, and are removed from it.
+    """
     table = part.table
     if not part.untyped:
         return table

@@ -1,4 +1,4 @@
-"""Columns from Python values, for the formats in which each cell has a type of its own."""
+"""Builds Arrow columns from Python values, for JSON and Excel, where each cell has a type."""
 
 import datetime
 import json
@@ -13,7 +13,7 @@ from evensplit.inputs.storage import StoredFile
 from evensplit.inputs.tables.header import check_width
 
 _MOST_FIELDS = 1000
-"""Objects with more distinct keys are lookups, not records. Higher makes wider, emptier structs."""
+"""JSON objects with more distinct keys are kept as text. Higher makes wider, emptier structs."""
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
 
 
@@ -26,7 +26,7 @@ def parse_json(text: str) -> Any:
 
 
 def typed_column(values: Sequence[Any]) -> pa.Array:
-    """The values under their common type, or as text if no type holds them all unchanged."""
+    """Convert values to an Arrow array of their common type, or of text if none holds them all."""
     kinds = set(map(type, values)) - {type(None)}
     if not kinds:
         return pa.nulls(len(values), pa.string())
@@ -43,7 +43,7 @@ def typed_column(values: Sequence[Any]) -> pa.Array:
 
 
 def table_of_objects(file: StoredFile, objects: Sequence[dict[str, Any]]) -> pa.Table:
-    """A column for each field of any of the objects."""
+    """Convert JSON objects to an Arrow table, with a column for each key that any of them has."""
     names = dict.fromkeys(name for item in objects for name in item)
     check_width(file, len(names))
     return pa.table({name: typed_column([item.get(name) for item in objects]) for name in names})

@@ -25,7 +25,7 @@ OPEN_SUFFIXES: dict[str, FormatName | None] = {
     ".data": "csv",
     "": None,
 }
-"""Suffixes that other files have too, with the format to assume if `format` is not set."""
+"""Suffixes that may or may not mean a table, each with the format assumed if none is set."""
 
 ADVICE = (
     "The formats are .csv, .tsv, .parquet, .jsonl, .xlsx and .json (records or COCO). "
@@ -43,7 +43,7 @@ def format_of(name: str, options: ReadOptions) -> FormatName | None:
 
 
 def holds_records(file: StoredFile) -> bool:
-    """Whether a .json file whose format is not named is an array, and so not COCO."""
+    """Whether the file is a .json array of records rather than COCO, if no format is set."""
     return suffix_of(file.name) == ".json" and not file.options.format and is_array(file)
 
 

@@ -1,4 +1,4 @@
-"""COCO annotations: each image is a row, labelled with its number of objects of each class."""
+"""Reads and writes COCO files, as a row per image labelled with its object count per class."""
 
 import gc
 import json

@@ -1,4 +1,4 @@
-"""CSV and TSV. Rows are found once, for reading and writing, and written as their original text.
+"""Reads CSV and TSV files, and writes subsets by copying each row's original text.
 
 evensplit finds the rows itself, as Arrow does not report their offsets and `csv` is slower.
 """
@@ -42,7 +42,7 @@ class _Layout:
     names: tuple[str, ...]
     header_text: str
     n_lines: int
-    """Lines between those skipped and the first row of data."""
+    """The number of title and header lines between `skiprows` and the first row of data."""
 
 
 def read(file: StoredFile) -> HintedTable:
@@ -103,7 +103,7 @@ def _find_layout(file: StoredFile, lines: list[str]) -> _Layout:
 def _first_rows(
     file: StoredFile, dialect: Dialect, lines: list[str]
 ) -> tuple[list[list[str]], list[int]]:
-    """The rows in `lines`, and the line offsets between which each lies."""
+    """Parse a file's first `lines` into rows. Also returns the line offsets that bound each row."""
     rows, ends = [], [0]
     for row, end in dialect.rows_and_ends(lines):
         check_width(file, len(row))
@@ -114,7 +114,7 @@ def _first_rows(
 
 
 def _whole_rows(file: StoredFile, dialect: Dialect, blocks: Iterable[Lines]) -> Iterator[Lines]:
-    """Join the lines that a quoted cell runs over, from one block into the next too."""
+    """Yield blocks of complete CSV rows, joining the lines that a quoted cell spans."""
     unfinished = None
     for block in blocks:
         if unfinished:
@@ -132,7 +132,7 @@ def _whole_rows(file: StoredFile, dialect: Dialect, blocks: Iterable[Lines]) -> 
 
 
 def _join_quoted(file: StoredFile, dialect: Dialect, lines: Lines) -> tuple[Lines, Lines | None]:
-    """The whole rows, and the last row if its quote is still open."""
+    """Join the lines that quoted cells span. Returns the complete rows, and any unfinished one."""
     if not dialect.quote or dialect.quote.encode() not in content(lines.text).to_pybytes():
         return lines, None
     opens = matches(lines.text, dialect.open_pattern())
@@ -157,7 +157,7 @@ def _join_quoted(file: StoredFile, dialect: Dialect, lines: Lines) -> tuple[Line
 
 
 def _parse(file: StoredFile, layout: _Layout, rows: Lines) -> list[pa.ChunkedArray]:
-    """The block's columns, one for each of the header's cells."""
+    """Parse a block of CSV rows into text columns, one for each column of the header."""
     if not layout.dialect.is_padded:  # Arrow takes neither padded cells nor ragged rows.
         with suppress(pa.ArrowInvalid):
             return _parse_regular(layout.dialect, rows, len(layout.names))

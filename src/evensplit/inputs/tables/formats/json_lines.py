@@ -1,4 +1,4 @@
-"""JSON Lines: one object on each line, and lines written back as they were."""
+"""Reads JSON Lines files, and writes subsets by copying the original lines."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from evensplit.inputs.tables.values import parse_json, table_of_objects, typed_c
 
 
 def read(file: StoredFile) -> HintedTable:
-    """Parse line by line. Arrow's reader would round long integers and turn text into dates."""
+    """Read a JSON Lines file. Arrow's own reader would round long integers and make text dates."""
     parts = [table_of_objects(file, list(_objects(file, block))) for block in _blocks(file)]
     names = dict.fromkeys(name for part in parts for name in part.column_names)
     check_width(file, len(names))
@@ -48,7 +48,7 @@ def _objects(file: StoredFile, lines: Lines) -> Iterator[dict[str, Any]]:
 
 
 def _joined(parts: list[pa.Table], name: str) -> pa.ChunkedArray | pa.Array:
-    """One column from all blocks, with the type it would have if they were read together."""
+    """Concatenate the column `name` from all `parts`, under one type that fits every value."""
     columns = [
         part[name] if name in part.column_names else pa.chunked_array([pa.nulls(len(part))])
         for part in parts

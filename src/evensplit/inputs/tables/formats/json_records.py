@@ -1,4 +1,4 @@
-"""A JSON array of objects: each is a row, and is written back as it was spelt."""
+"""Reads a JSON array of objects as rows, and writes subsets with each object's original text."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Files that are one JSON document: COCO, or an array of records."""
+"""Reads and parses files that are one JSON document: COCO, or an array of records."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +11,7 @@ from evensplit.inputs.tables.lines import STREAM_ERRORS, encoding_of, undecodabl
 from evensplit.inputs.tables.values import parse_json
 
 _LARGEST_METADATA = 1 << 20
-"""A larger JSON file is taken for data without a look. Higher parses more files twice."""
+"""A larger JSON file is assumed to be data, not metadata. Higher parses more files twice."""
 _SPACE_AND_BYTE_ORDER_MARKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _HEAD = 4096
 """The bytes read to find a file's first character. More skips longer leading white space."""
@@ -25,7 +25,7 @@ def is_array(file: StoredFile) -> bool:
 
 
 def is_other_json(file: StoredFile, is_table: Callable[[Any], bool]) -> bool:
-    """Whether this is surely no table. Large or broken files are left for their reader to judge."""
+    """Whether a JSON file is surely not a table. False if it is large or cannot be parsed."""
     with suppress(InputError):
         return file.size <= _LARGEST_METADATA and not is_table(parse_document(file))
     return False

@@ -1,4 +1,4 @@
-"""Parquet, written back in batches under the same schema, metadata and compression."""
+"""Reads Parquet files, and writes subsets with the same schema, metadata and compression."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -154,7 +154,10 @@ def _open(file: StoredFile, stream: IO[bytes]) -> pq.ParquetFile:
 
 
 def _writer_options(file: StoredFile, source: pq.ParquetFile) -> dict[str, Any]:
-    """What the Arrow schema does not say about how the file stores its columns."""
+    """Return `ParquetWriter` options that keep the source's compression and time encodings.
+
+    Raises if a column has a type that writing would lose.
+    """
     kinds = {leaf.path: json.loads(leaf.logical_type.to_json()) for leaf in source.schema}
     in_utc = {p: kind["isAdjustedToUTC"] for p, kind in kinds.items() if kind["Type"] == "Time"}
     lost = [path for path, kind in kinds.items() if kind["Type"] in _READ_AS_BYTES]

@@ -1,4 +1,4 @@
-"""One sheet of an Excel workbook. Each cell is written back with its own value and type."""
+"""Reads one sheet of an Excel workbook, and writes subsets that keep each cell's value and type."""
 
 import datetime
 import io
