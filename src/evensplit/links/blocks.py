@@ -1,4 +1,4 @@
-"""Links the rows that lie in one block, for a split by place."""
+"""Links rows whose coordinates fall in the same map block, for a spatial split."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,7 @@ class BlockLinks(LinkKind):
 
 
 def block_ids(places: Places, rule: PlaceRule) -> tuple[NDArray[np.int32], pa.Array]:
-    """Each row's block number, and the blocks' names."""
+    """Assign each row's coordinates to a map block. Returns block numbers and block names."""
     codes, numbers = pd.factorize(block_numbers(places, rule.block))
     return codes.astype(np.int32), block_names(
         np.asarray(numbers), rule.block, rule.is_planar

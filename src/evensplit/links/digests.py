@@ -1,4 +1,4 @@
-"""Builds and merges digests: a partition's parsed columns, with sketches to find copies by."""
+"""Builds and merges digests: a partition's parsed columns, plus fingerprints to find copies by."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -19,7 +19,7 @@ from evensplit.model.compact import ColumnRole, CompactTable, Schema
 from evensplit.options.columns import ColumnOptions
 
 _ACROSS_COLUMNS = ("text", "question")
-"""The sketches that are compared with those of other columns, and not just within their own."""
+"""The kinds of fingerprint that are compared between columns, and not just within one."""
 _FILES = b"evensplit.named_files"
 
 
@@ -32,7 +32,10 @@ def digest_partition(
     source: Partition | None = None,
     earlier: Callable[[], pa.Table] | None = None,
 ) -> pa.Table:
-    """Parse and sketch one partition. `earlier` loads its digest from before it changed."""
+    """Parse one partition's columns, and add the fingerprints by which copies are found.
+
+    The result is called a digest. `earlier` loads the digest from before the partition changed.
+    """
     digest = reduce_partition(table, name, options, known, hints)
     requests = request_partition(table.column_names, name, options, known, hints)
     partition = PartitionCells(name, table, requests, digest, hints, source, earlier)
@@ -50,7 +53,7 @@ def digest_partition(
 
 
 def has_current_files(digest: pa.Schema, source: Partition, options: ColumnOptions) -> bool:
-    """Whether the files that a partition's cells name are as they were when it was digested."""
+    """Whether the files that a table names, such as images, are unchanged since it was parsed."""
     kinds = {kind.name: kind for kind in link_kinds()}
     return all(
         kind in kinds and kinds[kind].stamp_files(names, source, options) == stamp
@@ -65,7 +68,7 @@ def merge_digests(
     width_bins: int = WIDTH_BINS,
     whole: Whole | None = None,
 ) -> CompactTable:
-    """Join the digests into one table, in order. `digests` is emptied to free memory."""
+    """Concatenate parsed partitions, in order, into a table. Empties `digests` to free memory."""
     return merge_partitions(digests, options, known, width_bins, whole, _join_sketches)
 
 

@@ -1,4 +1,4 @@
-"""Finds the links of every kind, and keeps as many as the subsets' sizes allow."""
+"""Finds the rows that must share a subset, as far as the requested subset sizes allow."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -31,14 +31,14 @@ def find_links(
 
 
 def find_all_links(table: CompactTable, options: ColumnOptions) -> Links:
-    """Every link, whatever it would do to the sizes."""
+    """Find all links between rows, such as groups and copies, regardless of subset sizes."""
     return Links.of(
         [one for kind in link_kinds() for one in kind.link(table, options)], table.n_rows
     )
 
 
 def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:
-    """The links by which to audit a split made elsewhere.
+    """Find the rows that should share a subset, to audit an `assignment` made by another tool.
 
     If not all group columns can be kept whole, those that the split keeps whole come first.
     """
@@ -58,7 +58,7 @@ def _fit(
     ranks = {kind.reason: kind.rank for kind in link_kinds()}
 
     def rank(one: LinkSet) -> tuple:
-        """A sort key: by kind, and among groups by how much of the labels they explain."""
+        """The order in which links are kept: by kind, then groups by label variance explained."""
         if one.kind != "group":
             return (ranks[one.kind],)
         explained = share_explained(one, table.variables)

@@ -1,4 +1,4 @@
-"""Decides which of the links that evensplit found the split can keep.
+"""Drops detected links between rows where keeping them would make the subset sizes unreachable.
 
 A link is dropped only if it would leave a subset empty, under half its size, or over twice it.
 """
@@ -26,9 +26,11 @@ def fit_links(
     n_rows: int,
     miss: Callable[[Units], float],
 ) -> Links:
-    """Keep the links that the user named, then as much of each found set as the sizes allow.
+    """Choose which links between rows to enforce, so that the subset sizes stay reachable.
 
-    Found sets are tried by `rank`. `miss` scores the size error of a grouping, and up to 1 passes.
+    Links that the user asked for are always kept. Detected sets are then tried in order of `rank`,
+    and kept whole, in part or not at all. `miss` scores a grouping's size error, and up to 1
+    passes.
     """
     whole = Links.of(sets, n_rows)
     if whole.units is None or miss(whole.units) <= 1:
@@ -65,7 +67,7 @@ def _fits(miss: Callable[[Units], float], allowed: float, units: Units, one: Lin
 def _tighten(
     one: LinkSet, units: Units, fits: Callable[[LinkSet], bool], room: float
 ) -> list[LinkSet]:
-    """Split a link set into the part that can be kept and the part that is dropped."""
+    """Unlink the weakest links of a set until it `fits`. Returns any kept part, then the rest."""
     weakness = _weakness(one, _joined(units, one), room)
     levels = np.unique(weakness[weakness > 0])[::-1]
     first = bisect_left(levels, True, key=lambda level: fits(one.only(weakness < level)))
@@ -76,9 +78,10 @@ def _tighten(
 
 
 def _weakness(one: LinkSet, units: Units, room: float) -> NDArray[np.float64]:
-    """Score each entry for unlinking: the least similar pairs highest, then the largest ids.
+    """Score each entry of a link set for dropping: least similar pairs first, then largest groups.
 
-    It is 0, for never, in a unit of no more than `room` rows.
+    Higher scores are dropped first. An entry scores 0, and is never dropped, if its connected
+    component in `units` has at most `room` rows.
     """
     has_id = one.codes >= 0
     of_id = np.bincount(one.codes[has_id], minlength=one.n_ids).astype(np.float64)
@@ -90,9 +93,10 @@ def _weakness(one: LinkSet, units: Units, room: float) -> NDArray[np.float64]:
 
 
 def size_miss(units: Units, shares: Sequence[float]) -> float:
-    """The size error of keeping `units` whole. At most 1 if each subset gets 0.5x to 2x its size.
+    """Estimate how far subset sizes must miss their `shares` if each group in `units` stays whole.
 
-    The largest units go first, to the subsets that are furthest from half their size.
+    The result is at most 1 if each subset can get 0.5x to 2x its size. Groups are placed greedily,
+    largest first, in the subsets that are furthest from half their size.
     """
     counts, targets = np.bincount(np.bincount(units)), np.array(shares) * len(units)
     if counts.sum() < len(shares):

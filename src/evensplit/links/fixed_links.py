@@ -1,4 +1,4 @@
-"""Finds the input rows that are linked to a fixed subset, and so must be set aside."""
+"""Finds the input rows that would leak into a fixed subset, such as a benchmark's test set."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,21 +9,23 @@ from numpy.typing import NDArray
 from evensplit.links.link_sets import Links, LinkSet
 
 _MOST_FOR_COPIES = 0.9
-"""The share of the input that found copies of a fixed subset's rows may set aside.
+"""The largest share of the input that may be left out as detected copies of a fixed subset.
 
 Beyond it those links are dropped. Higher stops more leaks, and can leave less to train on.
 """
 _MOST_FOR_OTHERS = 0.5
-"""The same limit for other found links, such as groups."""
+"""The largest share of the input left out for other links to a fixed subset, such as groups."""
 _NOTE = "Setting aside the rows that it ties to a fixed subset would take most of the input."
 
 NONE = -1
 
 
 def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDArray | None]]:
-    """Yield each link set with, for each input row, a fixed row linked to it, or `NONE`.
+    """Find the input rows that are linked to a fixed subset, such as a benchmark's test set.
 
-    The fixed rows follow the first `n_input`. A found set that would take too much gives None.
+    Yields each link set with an array that has, per input row, such a fixed row or `NONE`. The
+    array is None for a detected set that would match too much of the input. Fixed rows are numbered
+    from `n_input`.
     """
     is_tied = np.zeros(n_input, dtype=bool)
     for one in sorted(links.sets, key=lambda it: (not it.is_named, not it.is_binding)):
@@ -41,7 +43,10 @@ def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDA
 
 
 def sparing_the_input(links: Links, n_input: int, n_rows: int) -> Links:
-    """The links, without found sets that would set most of the input aside."""
+    """Stop enforcing detected link sets that tie most input rows to a fixed subset.
+
+    Those rows would otherwise be left out of the split.
+    """
     if n_input == n_rows:
         return links
     too_wide = {id(one) for one, partners in ties(links, n_input, n_rows) if partners is None}
@@ -53,7 +58,10 @@ def sparing_the_input(links: Links, n_input: int, n_rows: int) -> Links:
 
 
 def _as_clusters(one: LinkSet, links: Links, n_rows: int) -> LinkSet:
-    """Turn pairs into whole clusters, since a search lists only enough pairs to connect each."""
+    """Turn a link set of similar pairs into one with an id per connected cluster of rows.
+
+    A search for copies lists only enough pairs to connect each cluster.
+    """
     if one.similarity is None:
         return one
     # The weak links of a set that was tightened join the clusters of its strong ones.

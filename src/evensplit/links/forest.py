@@ -1,4 +1,4 @@
-"""Links as a spanning forest: only those that join two groups are kept."""
+"""Stores pairs of similar rows, and a union-find that keeps only the pairs that join two groups."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,10 @@ from evensplit.model.union_find import link_rows, unite
 
 
 class Pairs(NamedTuple):
-    """Linked rows, with `first < second`. Other pairs in a group may be as similar."""
+    """Pairs of linked rows, with `first < second`, and the similarity of each pair.
+
+    The list need not be complete: other pairs in a group may be as similar.
+    """
 
     first: NDArray[np.int32]
     second: NDArray[np.int32]
@@ -21,7 +24,7 @@ class Pairs(NamedTuple):
         return cls(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
 
     def among(self, rows: NDArray) -> "Pairs":
-        """The links between rows, where item `i` stands in row `rows[i]`."""
+        """Renumber the pairs, replacing each index `i` by `rows[i]`, and drop any self-pairs."""
         one, other = rows[self.first].astype(np.int32), rows[self.second].astype(np.int32)
         return _ordered(one, other, self.similarity).where(one != other)
 
@@ -30,7 +33,10 @@ class Pairs(NamedTuple):
 
 
 class Forest(NamedTuple):
-    """Union-find that records, in the slot of each root that was merged, the link that did it."""
+    """A union-find structure that also records the pair, and its similarity, behind each merge.
+
+    A pair is stored at the index of the root that was merged into another.
+    """
 
     parent: NDArray[np.int32]
     one: NDArray[np.int32]
@@ -44,13 +50,15 @@ def new_forest(n_items: int) -> Forest:
 
 
 def pairs_of(forest: Forest, rows: NDArray) -> Pairs:
-    """The forest's links, where its item `i` is row `rows[i]`."""
+    """Return the pairs that caused the union-find's merges, with item `i` renumbered `rows[i]`."""
     used = forest.one != forest.other
     return _ordered(rows[forest.one[used]], rows[forest.other[used]], forest.similarity[used])
 
 
 def collapse(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int32], Pairs]:
-    """The first row with each hash, and links from it to the others. Hash 0 is skipped.
+    """Deduplicate rows by hash. Returns each hash's first row, and pairs from it to its repeats.
+
+    Rows whose hash is 0 are skipped.
 
     The rows come in the order of their hashes. So a search that follows them does the same
     work, and finds the same groups, however the input was ordered or partitioned.
@@ -66,21 +74,24 @@ def collapse(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.int32], Pairs]:
 
 
 def merged(*parts: Pairs) -> Pairs:
-    """All the links, in the order of their rows."""
+    """Concatenate lists of pairs, and sort them by row number."""
     first, second, similarity = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(first.astype(np.int64) << 32 | second)
     return Pairs(first[order], second[order], similarity[order])
 
 
 def union(*parts: Pairs) -> Pairs:
-    """As `merged`, but a pair that several parts have is taken from the first of them."""
+    """Concatenate and sort lists of pairs, keeping only the first occurrence of each pair."""
     first, second, similarity = map(np.concatenate, zip(*parts, strict=True))
     _, kept = np.unique(first.astype(np.int64) << 32 | second, return_index=True)
     return Pairs(first[kept], second[kept], similarity[kept])
 
 
 def group_numbers(first: NDArray, second: NDArray, n_rows: int) -> NDArray[np.int32]:
-    """Each row's group, numbered by first appearance."""
+    """Label each row with its connected component, given the edges `first[i]` to `second[i]`.
+
+    Components are numbered by first appearance.
+    """
     pairs = np.arange(len(first), dtype=np.int32).repeat(2)
     return link_rows([pairs], n_rows, [np.column_stack([first, second]).ravel()])
 

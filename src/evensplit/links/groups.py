@@ -1,4 +1,4 @@
-"""Links the rows that share an id in a group column, whether that was named or found."""
+"""Links the rows that share an id in a group column, whether user-named or detected."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -46,7 +46,10 @@ def _link_groups(table: CompactTable) -> Iterator[LinkSet]:
 
 
 def _paired(first: LinkSet, second: LinkSet) -> LinkSet | None:
-    """The links across two named columns, such as `q1` and `q2`, if they hold one kind of id."""
+    """Link rows across two group columns that hold the same kind of id, such as `q1` and `q2`.
+
+    Returns None if the ids seem to be of different kinds, or if none is in both columns.
+    """
     assert first.ids is not None
     assert second.ids is not None
     both = pa.concat_arrays([first.ids, second.ids]).dictionary_encode()
@@ -78,9 +81,10 @@ def kept_groups(links: Links) -> list[str]:
 
 
 def share_explained(one: LinkSet, variables: Variables) -> float:
-    """How much of the labels' variance lies between the groups, beyond what chance puts there.
+    """Return the share of label variance that a grouping of rows explains, corrected for chance.
 
-    This is omega squared, summed over the labels. A target counts by the number of its bin.
+    This is ANOVA's epsilon squared, with the sums of squares pooled over the labels. A numeric
+    target counts by the number of its bin.
     """
     targets = variables.codes[:, [column.is_target for column in variables.columns]]
     ranks = np.where(targets == MISSING, 0, targets) / MISSING

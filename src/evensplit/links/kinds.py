@@ -1,4 +1,4 @@
-"""The kinds of link: those that are built in, and those that installed packages add."""
+"""The registry of `LinkKind`s, the rules that keep rows together: built-in ones and plugins."""
 
 import sys
 from functools import cache
@@ -23,13 +23,13 @@ def link_kinds() -> list[LinkKind]:
 
 
 def link_words() -> dict[str, LinkWords]:
-    """By the `kind` of a link set, in the order in which leaks are reported."""
+    """Map each kind of link to its phrases for the report, in the order of reporting."""
     return {"key": _KEY_WORDS} | {kind.reason: kind.words for kind in link_kinds()}
 
 
 @cache
 def _found_on(search_path: tuple[str, ...]) -> list[LinkKind]:
-    """Load the kinds. `search_path` is only the cache's key, so a new path searches again."""
+    """Instantiate the built-in and plugin `LinkKind`s. `search_path` is only the cache's key."""
     kinds: list[LinkKind] = [kind() for kind in BUILT_IN]
     for entry in sorted(entry_points(group=ENTRY_POINT), key=lambda entry: entry.name):
         kind = entry.load()()

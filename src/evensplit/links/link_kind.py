@@ -1,4 +1,4 @@
-"""What every kind of link provides, whether it is built in or comes from another package."""
+"""The `LinkKind` interface, for built-in and plugin rules that keep rows in the same subset."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +17,10 @@ from evensplit.model.compact import ColumnRole, CompactTable
 from evensplit.options.columns import ColumnOptions
 
 Pieces = dict[str, dict[str, list[pa.Array]]]
-"""Each partition's sketches, by their name and their column's. Nulls for one that has none."""
+"""Per-row fingerprints before merging, as {name: {column: [an array per partition]}}.
+
+A partition that has none gives nulls.
+"""
 
 
 class LinkWords(NamedTuple):
@@ -48,20 +51,20 @@ NEAR_COPIES = LinkWords(
 
 @dataclass(frozen=True)
 class PartitionCells:
-    """One partition, as it was read."""
+    """One partition's raw table and parsed columns, as `LinkKind.sketch` receives them."""
 
     name: str
     table: pa.Table
     requests: Mapping[str, Request]
-    """What the options ask of each column, by the column's identity."""
+    """The role and kind that the options ask for each column, by its normalised name."""
     digest: pa.Table
     hints: Hints
     source: Partition | None = None
     earlier: Callable[[], pa.Table] | None = None
-    """Loads the digest that the partition had before it changed."""
+    """Loads the partition's parsed columns and fingerprints from before it changed."""
 
     def reduced_columns(self) -> dict[str, pa.ChunkedArray]:
-        """By identity, the columns that the digest keeps: as numbers, dates or coded text."""
+        """Return the parsed columns (numbers, dates or encoded text), by normalised name."""
         left_out = DigestNotes.of(self.digest).left_out
         return {it: self.digest[COLUMN_PREFIX + it] for it in self.requests if it not in left_out}
 
@@ -81,7 +84,7 @@ class LinkKind(ABC):
 
     @property
     def reason(self) -> str:
-        """The `kind` of its link sets, which the table of links shows."""
+        """The `LinkSet.kind` of the links that this rule finds, as links.parquet shows it."""
         return self.name
 
     def sketch(
@@ -94,29 +97,34 @@ class LinkKind(ABC):
         return ()
 
     def named_files(self, partition: PartitionCells, options: ColumnOptions) -> list[list[str]]:
-        """For each column whose cells name files that `sketch` reads: those names."""
+        """List the files that `sketch` reads, such as images: one list per column of paths."""
         return []
 
     def stamp_files(
         self, names: list[str], source: Partition | None, options: ColumnOptions
     ) -> str:
-        """A text that changes with any of these files. The partition is then sketched again."""
+        """Return a text that changes if any of these files does, so that `sketch` runs again."""
         return ""
 
     def join(self, pieces: Pieces, roles: Mapping[str, ColumnRole]) -> None:
-        """Check, replace or remove its own `pieces`, before they are put end to end."""
+        """Check or edit, in place, the arrays that `sketch` gave, before they are concatenated."""
         return
 
     @abstractmethod
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterable[LinkSet]:
-        """The links among all rows. `table.sketches[name][column]` is what `sketch` gave."""
+        """Find the rows that must share a subset, across all partitions.
+
+        `table.sketches[name][column]` is what `sketch` gave.
+        """
 
     def unchecked(self, table: CompactTable) -> Mapping[str, str]:
-        """By column, what could not be compared, in words that follow "Not checked:"."""
+        """Describe, by column, what could not be compared, in words that follow "Not checked:"."""
         return {}
 
     def keep(self, table: CompactTable) -> Mapping[str, pa.Array | pa.ChunkedArray]:
-        """By column, a value per row (or null) to store, so a deleted row's copies are still found.
+        """Return per-row values to store, by column, so later runs find copies of deleted rows.
+
+        A value may be null.
 
         Later releases must still link these values, so prefer a plain form to a tuned one.
         """
@@ -125,8 +133,9 @@ class LinkKind(ABC):
     def link_kept(
         self, table: CompactTable, kept: pa.ChunkedArray, options: ColumnOptions
     ) -> Pairs:
-        """Links among the rows and the values that `keep` once gave, which are numbered after them.
+        """Find similar pairs among the table's rows and the values that `keep` stored earlier.
 
-        The values may come from any column. Pairs are only enough to join each cluster.
+        The stored values are numbered after the rows, and may come from any column. Only enough
+        pairs to connect each cluster are needed.
         """
         return Pairs.none()

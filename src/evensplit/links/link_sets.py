@@ -1,4 +1,4 @@
-"""Links, in the one form that every kind takes: rows hold ids, and a shared id links them."""
+"""The data types for links between rows: each row holds ids, and rows that share one are linked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ class LinkSet:
     column: str
     """Where the ids come from, such as `patient` or `a+b`. Empty for whole rows."""
     codes: NDArray[np.int32]
-    """Per entry: the number of an id, or -1 for none."""
+    """The id number in each entry (one row holding one id), or -1 for none."""
     rows: NDArray[np.int32] | None = None
     """Per entry: the row that holds the id. None when each row has one entry, in order."""
     ids: pa.Array | None = None
@@ -41,13 +41,13 @@ class LinkSet:
     None if they are equal. The weakest are dropped first.
     """
     is_named: bool = True
-    """The user asked for these links. Otherwise they were found."""
+    """True if the user asked for these links, and False if they were detected."""
     is_binding: bool = True
-    """The split keeps these rows together. Otherwise they are only audited."""
+    """True if the split keeps these rows together, and False if they are only audited."""
     note: str = ""
     """A sentence on why detected links were dropped to meet the sizes. Empty if none were."""
     subject: str = ""
-    """What was compared, if that is less than the kind implies."""
+    """What was compared, for the report, if the check was partial: "equal files in 'image'"."""
     exempt: str = ""
     """The rows that were left out of the search, as in "40 rows whose 'reply' is short"."""
 
@@ -55,7 +55,7 @@ class LinkSet:
         return per_row if self.rows is None else per_row[self.rows]
 
     def holders(self) -> NDArray[np.int32]:
-        """Each entry's row."""
+        """Return the number of the row that holds each id in `codes`."""
         return np.arange(len(self.codes), dtype=np.int32) if self.rows is None else self.rows
 
     @property
@@ -63,7 +63,7 @@ class LinkSet:
         return int(self.codes.max(initial=-1)) + 1 if self.ids is None else len(self.ids)
 
     def only(self, is_kept: NDArray[np.bool_]) -> "LinkSet":
-        """A copy in which only the entries marked `is_kept` have an id."""
+        """Return a copy with `codes` set to -1 (no id) wherever `is_kept` is False."""
         return replace(self, codes=np.where(is_kept, self.codes, -1))
 
     def is_divided_by(self, assignment: NDArray) -> bool:
@@ -81,7 +81,7 @@ class LinkSet:
 class Links:
     sets: Sequence[LinkSet]
     units: NDArray[np.int32] | None
-    """Each row's unit: its connected component under the binding links. None if none are linked."""
+    """Each row's connected component under the enforced links. None if no rows are linked."""
 
     @classmethod
     def of(cls, sets: Sequence[LinkSet], n_rows: int) -> "Links":
@@ -93,13 +93,13 @@ class Links:
         return cls(sets, None if joins_none else units)
 
     def take(self, is_kept: NDArray[np.bool_]) -> "Links":
-        """The links among the kept rows. A row that is left out no longer joins others."""
+        """Restrict the links to the rows marked `is_kept`, and recompute which are connected."""
         if is_kept.all():
             return self
         return Links.of([one.take(is_kept) for one in self.sets], int(is_kept.sum()))
 
     def yielding_to(self, subsets: NDArray | None) -> "Links":
-        """Drop the detected links of units whose rows are already in different `subsets`.
+        """Drop the detected links in any connected group whose rows are in different `subsets`.
 
         This lets a split that was made before those links were found continue. A row that is not
         yet placed has a negative subset number.
@@ -114,5 +114,8 @@ class Links:
         return Links.of(sets, len(self.units))
 
     def join(self, table: CompactTable) -> CompactTable:
-        """The table with these units, which is how the engine and the statistics see links."""
+        """Return the table with each row's connected component set as `variables.units`.
+
+        That is how the engine and the statistics see links.
+        """
         return replace(table, variables=replace(table.variables, units=self.units))

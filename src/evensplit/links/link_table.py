@@ -25,7 +25,7 @@ LINKS = pa.schema(
 
 
 def list_links(table: CompactTable, links: Links) -> pa.Table:
-    """A line for each row that shares an id with an earlier one, naming the first that has it."""
+    """Build links.parquet's table, which pairs each linked row with the first that has its id."""
     return pa.concat_tables(
         [LINKS.empty_table(), *(_lines(it, table) for it in links.sets if len(it.codes))]
     )

@@ -1,4 +1,4 @@
-"""Which places lie within a distance of others, along the Earth's surface or on a plane."""
+"""Finds the points that lie within a distance of other points, on the globe or on a plane."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,9 @@ _MOST_CELLS_A_SIDE = 2048
 def are_near(
     places: Places, is_asked: NDArray[np.bool_], is_other: NDArray[np.bool_], distance: float
 ) -> NDArray[np.bool_]:
-    """Per place: whether it is asked about, and lies nearer than `distance` to one of the others.
+    """Mask the points in `is_asked` that lie nearer than `distance` to some point in `is_other`.
 
-    Most places are far from any border between the two, so on the globe a raster rules them out.
+    On the globe, a coarse grid first rules out the many points that are far from the other set.
     """
     from scipy.spatial import KDTree
 

@@ -38,7 +38,7 @@ def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
 
 
 def fit_to_tighten(link: Callable[[float], Pairs], similarity: float, n_items: int) -> Pairs:
-    """The pairs that `link` finds at `similarity`, and at stricter ones if a group is large.
+    """Find similar pairs by `link(similarity)`, adding stricter searches if a group is large.
 
     A large group may later have its weakest links cut. `link` lists only enough pairs to connect a
     group, so close copies that it joined through a distant one would then be parted.

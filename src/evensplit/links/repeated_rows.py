@@ -15,7 +15,7 @@ class RepeatedRowLinks(LinkKind):
     words = LinkWords("have an identical row in another subset", "identical rows", True, name)
 
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
-        """One set for identical rows, empty if there are none. No set if rows repeat by chance."""
+        """Yield one link set that joins identical rows, or none if rows repeat only by chance."""
         is_named, together = options.identical_rows != "auto", table.schema.identical_rows_together
         if table.identical is not None:
             yield LinkSet(

@@ -1,1 +1,1 @@
-"""Links rows whose embeddings point the same way."""
+"""Links rows whose embeddings have a high cosine similarity."""

@@ -1,4 +1,4 @@
-"""The `LinkKind` for embeddings. Its search is imported only if a table has some."""
+"""Links rows with near-duplicate embeddings. The search code is imported only if there are any."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""Links vectors whose cosine is high: every pair on small data, and by an index on large."""
+"""Finds vectors with a high cosine similarity: exactly on small data, by k-means on large."""
 
 import math
 from collections.abc import Iterator
@@ -39,7 +39,9 @@ More gives tighter clusters, so that fewer near pairs are missed, and takes long
 def link_embeddings(
     vectors: NDArray, similarity: float = EMBEDDING_SIMILARITY, most_exact: int = MOST_EXACT
 ) -> Pairs:
-    """Links between the rows of a 2-D array. The groups do not depend on the rows' order.
+    """Find pairs of rows of a 2-D array whose cosine similarity is at least `similarity`.
+
+    Only enough pairs to connect each group are returned. The groups do not depend on row order.
 
     A vector of zeros, or with a NaN or an infinity, is linked to nothing.
 
@@ -68,9 +70,10 @@ def _unit_vectors(vectors: NDArray) -> tuple[NDArray[np.float32], NDArray[np.uin
 
 
 def _cells(units: NDArray, rows: NDArray, similarity: float) -> Iterator[tuple[NDArray, NDArray]]:
-    """Cluster by k-means, and yield each cluster's members and the rows that probe it.
+    """Cluster the vectors by k-means, and yield each cluster's rows and those to compare them with.
 
-    Comparing those in blocks is quicker than a query a row, and has no limit on neighbours.
+    The latter are the rows that have it among their nearest clusters. Comparing in blocks is
+    quicker than a query per row, and has no limit on neighbours.
     """
     import faiss
 
@@ -121,7 +124,10 @@ def _normalise(vectors: NDArray[np.float64], units: NDArray[np.float32], hashes:
 def _link_block(
     units: NDArray, left: NDArray, right: NDArray, rough: NDArray, least: float, forest: Forest
 ) -> None:
-    """Confirm the pairs whose `rough` cosine is high enough, in double precision."""
+    """Join in `forest` the pairs of `left` and `right` rows whose cosine is at least `least`.
+
+    `rough` has float32 cosines. Those that are high enough are recomputed in double precision.
+    """
     bar = np.float32(least - _PRODUCT_ROUNDING)
     for line in range(len(left)):
         n_high = 0

@@ -16,7 +16,10 @@ _AROUND = "[](){} \t\r\n"
 
 
 def read_vectors(cells: pa.Array, place: str) -> pa.Array:
-    """Lists of float32, all of one length. An empty or missing cell gives a null or no numbers."""
+    """Parse a column of embeddings into float32 lists, and check that their lengths agree.
+
+    An empty or missing cell gives a null or an empty list. `place` is for error messages.
+    """
     if cells.null_count == len(cells):
         return pa.nulls(len(cells), _NUMBERS)
     try:
@@ -42,7 +45,7 @@ def require_one_width(pieces: Sequence[pa.Array], place: str) -> None:
 
 
 def matrix_of(pieces: Sequence[pa.Array]) -> NDArray[np.float32]:
-    """A row for each of the vectors that `read_vectors` gave, with zeros for a missing one."""
+    """Stack Arrow arrays of embeddings into one 2-D array, with zeros for a missing embedding."""
     items = [list_items(piece) for piece in pieces]
     width = max(np.diff(offsets).max(initial=0) for _, offsets in items)
     if len(items) == 1 and len(items[0][0]) == len(pieces[0]) * width:  # No copy is needed.

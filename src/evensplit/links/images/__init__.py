@@ -1,1 +1,1 @@
-"""Copies of images: each image is sketched once, and links are found from the sketches alone."""
+"""Finds duplicate and near-duplicate images, from a fingerprint ("sketch") made once per image."""

@@ -1,4 +1,4 @@
-"""How alike the detail of two thumbnails is, once one is laid over the other."""
+"""Aligns pairs of thumbnails by an affine map, and measures the correlation of their detail."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,10 @@ LEAST_GAIN = 0.005
 
 
 def compare_pairs(thumbnails: Thumbnails, pairs: NDArray, maps: NDArray) -> tuple[NDArray, NDArray]:
-    """Each pair's correlation, and the pixels of detail behind it. `maps` are first guesses."""
+    """Align each pair of thumbnails, starting from the affine `maps`, and compare them.
+
+    Returns each pair's correlation, and about how many overlapping pixels have detail.
+    """
     sizes = np.diff(thumbnails.starts)[pairs]
     areas = np.abs(np.linalg.det(maps[:, :, :2]))
     possible = (areas > LEAST_OVERLAP) & (areas < 1 / LEAST_OVERLAP)
@@ -108,7 +111,10 @@ def _correlation(fixed: NDArray, warped: NDArray) -> tuple[float, float, float]:
 
 @kernel_step
 def _solve_step(fixed: NDArray, warped: NDArray, system: NDArray) -> None:
-    """One Gauss-Newton step, on the mean gradient of both pictures at a third of the pixels."""
+    """Compute one Gauss-Newton update of the affine map, into the last column of `system`.
+
+    It uses the mean gradient of both pictures, at a third of the pixels.
+    """
     height, width = fixed.shape
     system[:] = 0
     for y in range(1, height - 1):

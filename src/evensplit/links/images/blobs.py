@@ -7,18 +7,18 @@ from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.links.images.geometry import warp
 
 MARGIN = 5
-"""The pixels along each edge where no spot is sought, at least `SPACING`.
+"""The border, in pixels, in which no keypoint is sought. It must be at least `SPACING`.
+
+More keeps patches further inside the picture, and leaves small pictures fewer keypoints.
 
 More keeps patches further inside the picture, and leaves small pictures fewer spots.
 """
 SPACING = 3
-"""A spot is the strongest within this many pixels. More spreads spots out, and finds fewer."""
+"""The radius, in pixels, in which a keypoint must be the strongest. More finds fewer of them."""
 FAINTEST = 0.03
-"""The least strength (Hessian determinant) of a spot. Lower finds spots in plain pictures, and in
-noise too.
-"""
+"""The least Hessian determinant of a keypoint. Lower finds them in plain pictures, and in noise."""
 REACH = 12
-"""Pixels from a spot's centre to its edge."""
+"""Half the side, in pixels, of the patch that is sampled around a keypoint."""
 PATCH_SIDE = 16
 """The samples along each side of a patch. More follows its detail better, and is slower."""
 STEPS = (2 * np.arange(PATCH_SIDE) + 1) / PATCH_SIDE - 1
@@ -29,7 +29,9 @@ _BELL = np.exp(-4.5 * STEPS**2)
 def sample_blobs(
     picture: NDArray, frames: NDArray, samples: NDArray, strengths: NDArray, peaks: NDArray
 ) -> int:
-    """Fills `frames` and `samples` for the strongest blobs, and returns how many there are.
+    """Detect the picture's strongest blob keypoints, and return how many were found.
+
+    Writes the patch around each to `samples`, and its affine map into the picture to `frames`.
 
     `strengths` (zeros, like the picture) and `peaks` (three for each frame) are working space.
     """
@@ -54,7 +56,7 @@ def _hessian(picture: NDArray, strengths: NDArray) -> None:
 
 @kernel_step
 def _strongest_peaks(strengths: NDArray, peaks: NDArray) -> int:
-    """Fills `peaks` with strength, x and y, strongest first."""
+    """Write the highest local maxima to `peaks` as (strength, x, y), and return their number."""
     count = 0
     for y in range(MARGIN, strengths.shape[0] - MARGIN):
         for x in range(MARGIN, strengths.shape[1] - MARGIN):
@@ -82,7 +84,9 @@ def _is_peak(strengths: NDArray, x: int, y: int) -> bool:
 
 @kernel_step
 def _frame(picture: NDArray, x: float, y: float, frame: NDArray, square: NDArray) -> None:
-    """Sample a spot's patch in a standard orientation, turned towards its brighter side.
+    """Sample the patch around (x, y) into `square`, rotated towards its brighter side.
+
+    The affine map that was used is written to `frame`.
 
     A turned or mirrored copy of the picture then gives the same square.
     """

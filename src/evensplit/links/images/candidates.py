@@ -11,16 +11,20 @@ from evensplit.links.images.image_records import FRAME_UNIT, Patches
 from evensplit.links.images.nearest_codes import FARTHEST, KEPT, nearest_codes
 
 LEAST_EVIDENCE = 24
-"""The match weight that makes a pair a candidate. A match weighs `FARTHEST` less its Hamming
-distance. Lower finds fainter copies, and aligns more pairs in vain.
+"""The least total weight of matching patches for two images to be compared in full.
+
+A match weighs `FARTHEST` less its Hamming distance. Lower finds fainter copies, and aligns more
+pairs in vain.
 """
 PROPOSALS = 6
-"""The most matches tried as the start of a pair's map.
+"""The most patch matches tried as the starting point for the affine map between two images.
+
+More finds the map among more false matches, and is slower.
 
 More finds the map among more false matches, and is slower.
 """
 CANDIDATES_PER_IMAGE = 12
-"""More would find copies among many look-alikes, at the cost of fitting more pairs."""
+"""The most candidate copies per image. More finds copies among many look-alikes, and is slower."""
 
 
 class Candidates(NamedTuple):
@@ -28,18 +32,21 @@ class Candidates(NamedTuple):
 
     pairs: NDArray[np.int32]
     maps: NDArray[np.float64]
-    """Affine, from the first picture to the second, in the coordinates of frames."""
+    """Per pair, the 2 x 3 affine map from the first image to the second. Both span -1 to 1."""
 
 
 class _Matches(NamedTuple):
-    """For each patch, its nearest in other images and their weights, which are 0 for none."""
+    """For each image patch, the most similar patches of other images, and weights (0 for none)."""
 
     patches: NDArray[np.int32]
     weights: NDArray[np.uint8]
 
 
 def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
-    """Pairs of images that are not yet in one of `groups`."""
+    """Find pairs of images that may be copies, as their matching patches agree on an affine map.
+
+    Images that have the same number in `groups` are already linked, and are skipped.
+    """
     neighbours, distances = nearest_codes(patches.read("code"), groups[patches.images])
     matches = _Matches(neighbours, np.subtract(FARTHEST, distances, out=distances))
     starts = np.searchsorted(patches.images, np.arange(len(groups) + 1, dtype=np.int32))
@@ -104,9 +111,9 @@ def _fit_pairs(
 
 @inner_kernel
 def _consensus(frames: NDArray, shared: NDArray, system: NDArray, best: NDArray) -> int:
-    """As in RANSAC: a few matches each propose a map, which is refitted to its inliers.
+    """Fit an affine map to two images' matching patches by RANSAC, and write it to `best`.
 
-    `shared` has rows of patch, other patch and weight. Returns the weight behind `best`.
+    `shared` has rows of patch, other patch and weight. Returns the total weight of the inliers.
     """
     best_weight = 0
     for anchor in range(0, len(shared), len(shared) // PROPOSALS + 1):
@@ -123,9 +130,9 @@ def _consensus(frames: NDArray, shared: NDArray, system: NDArray, best: NDArray)
 
 @inner_kernel
 def _refit(frames: NDArray, shared: NDArray, anchor: int, slack: float, system: NDArray) -> int:
-    """Least squares on the matches that agree with the map in `system`. Returns their weight.
+    """Refit the affine map in `system` to its inlier matches, and return their total weight.
 
-    The slack grows with the distance from the anchor, where the map is known best.
+    The tolerance grows with the distance from the patch `anchor`, where the map is known best.
     """
     x = system[0, 3], system[1, 3], system[2, 3]
     y = system[0, 4], system[1, 4], system[2, 4]
@@ -149,7 +156,10 @@ def _refit(frames: NDArray, shared: NDArray, anchor: int, slack: float, system: 
 
 @kernel_step
 def _add_match(own: NDArray, other: NDArray, weight: int, system: NDArray) -> None:
-    """Add a match to the normal equations. Its axes count a little, so one match fixes a map."""
+    """Add a pair of matching patches to the least-squares equations for an affine map.
+
+    Their axes count a little, besides their centres, so that one match determines a map.
+    """
     for column in range(3):
         terms, share = _terms(own, other, column), 1.0 if column == 2 else 0.1
         for row in range(3):
@@ -159,7 +169,10 @@ def _add_match(own: NDArray, other: NDArray, weight: int, system: NDArray) -> No
 
 @inner_kernel
 def _terms(own: NDArray, other: NDArray, column: int) -> tuple[float, ...]:
-    """One equation's terms: a frame's axis or centre, its shift term, and its target."""
+    """Return the inputs (x, y, shift) and targets (x, y) of one equation for an affine map.
+
+    `column` picks an axis (0 or 1) or the centre (2) of the matching patches `own` and `other`.
+    """
     x, y, shifts = own[0, column] * 1.0, own[1, column] * 1.0, FRAME_UNIT * 1.0 * (column == 2)
     return x, y, shifts, other[0, column] * 1.0, other[1, column] * 1.0
 

@@ -1,4 +1,4 @@
-"""From the bytes of an image file to a small, upright picture in grey, and a preview."""
+"""Decodes an image file into a small, upright greyscale array and a JPEG preview."""
 
 import io
 from contextlib import suppress
@@ -14,7 +14,7 @@ WORKING_SIDE = 240
 PREVIEW_SIDE = 112
 """A preview's longer side, in pixels. More is clearer, and enlarges sketches and the report."""
 FLAT_RANGE = 0.04
-"""A line is flat if it spans at most this share of the picture's range of greys."""
+"""A row or column of pixels is blank margin if it spans at most this share of the grey range."""
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -24,13 +24,16 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-"""By EXIF orientation. Pillow's `exif_transpose` rewrites every tag, and fails on a bad one."""
+"""The transpose that undoes each EXIF orientation.
+
+Pillow's `exif_transpose` is not used, since it rewrites every tag and fails on a bad one.
+"""
 
 
 def decode(content: bytes, name: str) -> tuple[NDArray[np.float32], bytes]:
-    """The first frame as greys from 0 to 255 without flat margins, and as a small JPEG.
+    """Decode an image into a greyscale array (0 to 255) without blank margins, and a JPEG preview.
 
-    The greys are reduced if the image is twice `WORKING_SIDE` or more.
+    Only the first frame is read. The array is shrunk if the image is twice `WORKING_SIDE` or more.
     """
     with open_image(content, name) as stored:
         image = _small_and_upright(stored)

@@ -1,4 +1,4 @@
-"""The fine detail of a thumbnail, with its contrast evened out.
+"""Extracts a thumbnail's fine detail by a band-pass filter, and normalises its local contrast.
 
 Each part of a picture then counts by its area, so a bold watermark or outline cannot outweigh the
 rest, and a change of brightness or colour matters little.
@@ -16,7 +16,10 @@ NOISE = 1.0
 
 @kernel
 def detail(thumbnail: NDArray, height: int, width: int) -> NDArray:
-    """The thumbnail's fine detail, shrunk to this size. It is NaN on and near any `FILL`."""
+    """Shrink a thumbnail to this size, band-pass filter it, and normalise its local contrast.
+
+    The result is NaN on and near padding, which the thumbnail marks as `FILL`.
+    """
     smooth, wide = blank(height, width), blank(height, width)
     energy, spare = blank(height, width), blank(height, width)
     _shrink(thumbnail, smooth)
@@ -60,7 +63,7 @@ def _share(source: int, target: int, step: float) -> float:
 
 @inner_kernel
 def _blur(picture: NDArray, passes: np.int64, half: NDArray, blurred: NDArray) -> None:
-    """Weights of 1, 2, 1 each way, `passes` times."""
+    """Blur `picture` into `blurred` by a 1-2-1 filter, `passes` times. `half` is scratch."""
     height, width = picture.shape
     for _ in range(passes):
         for y in range(height):

@@ -1,4 +1,4 @@
-"""Exporters call the augmented copies of one source NAME.rf.HASH.jpg."""
+"""Recognises augmented copies of one image by their exported file names, NAME.rf.HASH.jpg."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +10,9 @@ _EXPORTED = r"^(?P<folder>(?:.*/)?)(?P<source>[^/]+)\.rf\.[0-9A-Za-z]+\.\w+$"
 
 
 def export_sources(paths: pa.Array) -> pa.Array | None:
-    """The source of each exported file, and null for others. None if there is no such file.
+    """Return the original image's name for each path like NAME.rf.HASH.jpg, and null for others.
+
+    Returns None if no path has that form.
 
     cats/1 and dogs/1 are two sources, but train/cats/1 and valid/cats/1 are one.
     """

@@ -1,4 +1,4 @@
-"""Steps that several kernels share. Pictures span -1 to 1 each way, whatever their size."""
+"""Affine warping and a linear solver, in numba. Image coordinates run from -1 to 1 on both axes."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,9 @@ from evensplit.compiled import inner_kernel, kernel_step
 
 @inner_kernel
 def warp(picture: NDArray, affine: NDArray, warped: NDArray, clamp: np.bool_) -> None:
-    """Fills `warped` with `picture`, interpolated where the 2 x 3 map takes each of its pixels.
+    """Resample `picture` into `warped` through a 2 x 3 affine map, by bilinear interpolation.
 
-    Beyond the picture lies its nearest edge with `clamp`, and otherwise NaN.
+    Points outside the picture take its nearest edge's value with `clamp`, and otherwise NaN.
     """
     height, width = warped.shape
     last_y, last_x = picture.shape[0] - 1.001, picture.shape[1] - 1.001
@@ -47,7 +47,7 @@ def _between(picture: NDArray, x: float, y: float) -> float:
 
 @inner_kernel
 def eliminate(system: NDArray) -> None:
-    """Solves normal equations in place: the columns past the square become the solutions."""
+    """Solve A X = B in place by Gauss-Jordan elimination. `system` is [A, B], and B becomes X."""
     for pivot in range(len(system)):
         scale = 1 / system[pivot, pivot]
         for column in range(system.shape[1]):

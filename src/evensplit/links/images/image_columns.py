@@ -1,4 +1,4 @@
-"""Which of a partition's columns hold images, as paths or as bytes."""
+"""Finds a table's columns of image paths or bytes, and fingerprints their images."""
 
 import hashlib
 import re
@@ -37,7 +37,10 @@ _SIGNATURE = re.compile(
 def sketch_image_columns(
     partition: PartitionCells, options: ColumnOptions
 ) -> Iterator[tuple[str, str, pa.Array | pa.ChunkedArray]]:
-    """Yield the sketches of each column of images. Images that cannot be found give nulls."""
+    """Fingerprint each image column, yielding (kind of fingerprint, column name, value per row).
+
+    Images that cannot be found give nulls.
+    """
     for identity, name, is_named in _image_columns(partition, options):
         yield from _sketch_column(partition, name, identity, is_named)
 
@@ -57,7 +60,10 @@ def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[l
 
 
 def stamp_images(paths: list[str], source: Partition | None, options: ColumnOptions) -> str:
-    """A hash that changes with any of the files. `paths` begins with the probed ones."""
+    """Return a hash that changes if any of the image files does, without reading them.
+
+    `paths` must begin with the sample by which their folder is found, as `image_paths` gives it.
+    """
     files = ImageFiles.beside(source, bool(options.images)).holding(paths[:_PROBES])
     stamps = (files.source(path).stamp or b"" for path in paths) if files else ()
     return hashlib.sha256(b"\n".join(stamps)).hexdigest()
@@ -66,7 +72,7 @@ def stamp_images(paths: list[str], source: Partition | None, options: ColumnOpti
 def _image_columns(
     partition: PartitionCells, options: ColumnOptions
 ) -> Iterator[tuple[str, str, bool]]:
-    """Yield each image column's identity and name, and whether the user named it."""
+    """Yield each image column's normalised name, its own name, and whether the user named it."""
     table = partition.table
     if options.near_copies == "apart" or options.images == "" or not len(table):
         return

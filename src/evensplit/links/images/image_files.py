@@ -31,7 +31,7 @@ class ImageFiles:
 
     @classmethod
     def beside(cls, partition: Partition | None, is_named: bool) -> "ImageFiles":
-        """Where to look: near the table's file, or in the working folder for a DataFrame.
+        """Choose where to look for a table's images: near its file, or else the working folder.
 
         Remote files are opened only if the user named the column.
         """
@@ -77,7 +77,10 @@ class ImageFiles:
         )
 
     def _find(self, place: str) -> str:
-        """The file's stamp, or empty if it is missing. An HTTP URL is assumed to exist."""
+        """Return a text that changes when the file does, or "" if the file is missing.
+
+        An HTTP URL is assumed to exist.
+        """
         is_remote = bool(_URL.match(place))
         if is_remote and not self.may_be_remote:
             return ""

@@ -1,4 +1,4 @@
-"""Links the rows whose images are copies, by their pixels or by an exporter's names."""
+"""Links rows whose images are copies, judged by pixels or by names like NAME.rf.HASH.jpg."""
 
 from dataclasses import replace
 
@@ -25,7 +25,10 @@ def link_image_column(
 
 
 def image_pairs(sketches: pa.ChunkedArray, sources: pa.ChunkedArray | pa.Array | None) -> Pairs:
-    """Pairs of copies by pixels, and at similarity 1 by equal `sources` in exported names."""
+    """Find pairs of duplicate or near-duplicate images from their fingerprints, `sketches`.
+
+    Images with equal `sources`, the original names in exported files, pair at similarity 1.
+    """
     pairs = link_images(fields_of(sketches))
     if sources is None:
         return pairs

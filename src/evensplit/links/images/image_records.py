@@ -1,4 +1,4 @@
-"""How sketches of images are stored, and read back as arrays."""
+"""The Arrow and NumPy types that store image fingerprints ("sketches"), and their readers."""
 
 from typing import NamedTuple
 
@@ -8,15 +8,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 IMAGE, EXPORT = "image", "export"
-"""Kinds of sketch: of an image's bytes, and of the name that an exporter gave it."""
+"""The names of the two kinds of image fingerprint: from its bytes, and from its exported name."""
 SMALLEST_SIDE = 8
 """Smaller pictures are compared by their bytes alone."""
 FILL = 0
-"""In a thumbnail, a pixel that is no part of the picture."""
+"""The pixel value that marks padding in a thumbnail, such as the corners of a rotated picture."""
 CODE_BITS = 128
 FRAME_UNIT = 4096
 PATCH = np.dtype([("code", "<u8", 2), ("frame", "<i2", (2, 3))])
-"""A frame is the affine map from a patch to its picture, which both span -1 to 1 each way."""
+"""The dtype of an image patch: a 128-bit descriptor (`code`) and a position (`frame`).
+
+A frame is the affine map from the patch to its picture, which both span -1 to 1 each way.
+"""
 
 SKETCH = pa.struct(
     {
@@ -33,12 +36,15 @@ SKETCH = pa.struct(
 
 
 class Sketch(NamedTuple):
-    """One value of `SKETCH`, of at most about 12 kB."""
+    """One image's fingerprint for finding copies: a hash, a thumbnail and patch descriptors.
+
+    It is one value of the Arrow type `SKETCH`, of at most about 12 kB.
+    """
 
     stamp: bytes | None = None
-    """Stays the same while the image does, and is known without reading it."""
+    """A marker that changes when the image does, and is known without decoding it."""
     hash: bytes | None = None
-    """None if there was no file to read."""
+    """The SHA-256 of the image's bytes, or None if there was no file to read."""
     fault: str | None = None
     """Why the pixels could not be read, in a sentence that names the file."""
     width: int | None = None
@@ -51,7 +57,7 @@ class Sketch(NamedTuple):
 
 
 class Patches:
-    """The patches of some images, concatenated. Fields are read one at a time to save memory."""
+    """The patch descriptors of some images, concatenated. Fields are read singly to save memory."""
 
     def __init__(self, column: pa.ChunkedArray, rows: NDArray) -> None:
         self._per_image = [np.frombuffer(cell, PATCH) for cell in _cells(column, rows)]
@@ -69,12 +75,12 @@ class Thumbnails(NamedTuple):
 
 
 def fields_of(sketches: pa.ChunkedArray) -> pa.Table:
-    """A column for each field of `SKETCH`. Nothing is copied."""
+    """Unpack a struct column of image fingerprints into a table of fields, without copying."""
     return pa.table(sketches.cast(SKETCH).flatten(), names=SKETCH.names)
 
 
 def pixels_were_read(sketches: pa.Table) -> bool:
-    """False if the images were sketched without the extra, and so link by equal bytes alone."""
+    """Whether the images were fingerprinted with the `images` extra, and not merely hashed."""
     return pc.any(pc.and_(sketches["hash"].is_valid(), sketches["width"].is_valid())).as_py()
 
 
@@ -86,5 +92,5 @@ def read_thumbnails(sketches: pa.Table, rows: NDArray) -> Thumbnails:
 
 
 def _cells(column: pa.ChunkedArray, rows: NDArray) -> list[pa.Buffer]:
-    """These rows' bytes, one by one. Arrow's `take` would copy a chunked column three times."""
+    """List the bytes in each of `rows`. Arrow's `take` would copy the column three times."""
     return [column[row].as_buffer() for row in rows.tolist()]

@@ -1,4 +1,4 @@
-"""Reads each image once, and reduces it to a sketch from which copies are found."""
+"""Reads each image once, and reduces it to a fingerprint ("sketch") by which copies are found."""
 
 import hashlib
 import threading
@@ -19,11 +19,11 @@ from evensplit.workers import run_each
 _IMAGES_PER_TASK = 32
 """The images read per task. More has less overhead, and shares the work less evenly."""
 _CHUNKS = 16
-"""The most chunks that sketches are joined into. Fewer copies more at once, in more memory."""
+"""The most Arrow chunks in a column of fingerprints. Fewer copies more at once, in more memory."""
 _DOWNLOADS = WorkerOptions(threads=16)
 
 _one_column_at_a_time = threading.Lock()
-"""Sketching one column uses every core, so partitions that are read in parallel take turns."""
+"""A lock that lets one image column be fingerprinted at a time, since each uses every core."""
 
 
 class ImageSource(NamedTuple):
@@ -42,7 +42,10 @@ def can_read_pixels() -> bool:
 
 
 def sketch_image(content: bytes, name: str) -> Sketch:
-    """Sketch one image. If it cannot be decoded, the sketch has only its hash and the error."""
+    """Compute an image's fingerprint: a hash, a thumbnail, patch descriptors and a preview.
+
+    If the image cannot be decoded, the result has only its hash and the error.
+    """
     sketch = Sketch(hash=hashlib.sha256(content).digest())
     if not can_read_pixels():
         return sketch
@@ -68,9 +71,10 @@ def sketch_image(content: bytes, name: str) -> Sketch:
 def sketch_images(
     sources: Sequence[ImageSource | None], earlier: pa.ChunkedArray | None = None
 ) -> pa.ChunkedArray:
-    """A sketch for each source. An image is not read if `earlier` has one with its stamp.
+    """Fingerprint the images in parallel, reusing the results in `earlier` for unchanged ones.
 
-    Of the rows with one stamp, such as the boxes of one image, only the first holds the pixels.
+    If several rows have the same image, as its boxes do, only the first gets the full fingerprint.
+    The others get its hash.
     """
     firsts: dict[bytes | int, int] = {}
     first_of = [
@@ -113,7 +117,7 @@ def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: ImageSource) 
 
 
 def _joined(pieces: list[pa.StructArray], first_of: list[int]) -> pa.ChunkedArray:
-    """Concatenate the batches of sketches into at most `_CHUNKS` chunks, emptying `pieces`.
+    """Concatenate batches of image fingerprints into at most `_CHUNKS` chunks, emptying `pieces`.
 
     A row that repeats an earlier image gets that image's hash.
     """

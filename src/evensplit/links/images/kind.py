@@ -1,4 +1,4 @@
-"""The `LinkKind` for images. Its search is imported only if a table has some."""
+"""Links rows with duplicate images. The search code is imported only if a table has images."""
 
 from collections.abc import Iterator, Mapping
 
@@ -61,7 +61,10 @@ class ImageLinks(LinkKind):
         return found
 
     def keep(self, table: CompactTable) -> Mapping[str, pa.ChunkedArray]:
-        """What is compared of each image, and the source in its exported name. No preview."""
+        """Return, by column, each image's fingerprint and original name, to store for later runs.
+
+        Previews are left out.
+        """
         kept = {}
         for column, sketches, sources in _comparable(table):
             names = pa.nulls(len(sketches), TEXT) if sources is None else sources.cast(TEXT)
@@ -87,7 +90,10 @@ class ImageLinks(LinkKind):
 def _comparable(
     table: CompactTable,
 ) -> Iterator[tuple[str, pa.ChunkedArray, pa.ChunkedArray | None]]:
-    """The columns whose images are at hand, or have an exporter's names, with both sketches."""
+    """Yield (column, fingerprints, original names) for each image column that can be compared.
+
+    That needs readable images, or exported file names like NAME.rf.HASH.jpg.
+    """
     for column, sketches in table.sketches.get(IMAGE, {}).items():
         sources = table.sketches.get(EXPORT, {}).get(column)
         if sketches.type != pa.null() or sources is not None:

@@ -1,8 +1,8 @@
-"""Links between copies, from sketches alone.
+"""Finds duplicate and near-duplicate images from their fingerprints alone.
 
-Whole views are matched first, which joins resized and recompressed copies. Spots are then matched
-between the groups so far, which joins crops and rotations. A match only nominates a pair: the
-aligned thumbnails decide, whatever other images there are.
+Descriptors of whole images are matched first, which finds resized and recompressed copies. Those of
+keypoints are then matched between the groups so far, which finds crops and rotations. A match only
+makes a pair a candidate: the aligned thumbnails decide, whatever other images there are.
 """
 
 from functools import partial
@@ -27,19 +27,22 @@ Lower links fainter copies of small or plain pictures, and more look-alikes: see
 benchmark.
 """
 LEAST_CORRELATION = (0.99, 0.9, 0.72)
-"""At each of `DETAIL_PIXELS`. Tiny or plain pictures agree more easily by chance."""
+"""The correlation at which two images count as copies, for each amount in `DETAIL_PIXELS`.
+
+Tiny or plain pictures need more, since they agree more easily by chance.
+"""
 MOST_REFUSALS = 3
-"""An image proposes no more partners after this many fail. That keeps look-alikes cheap."""
+"""An image's other candidates are skipped after this many failed comparisons, to save time."""
 PAIRS_PER_TASK = 256
 """The pairs aligned per task. More has less overhead, and shares the work less evenly."""
 _TITLE = "Comparing images"
 
 
 def link_images(sketches: pa.Table) -> Pairs:
-    """Links rows whose images have equal bytes, at similarity 1, or show the same picture.
+    """Find pairs of rows whose images have equal bytes or show the same picture.
 
-    The similarity of those is the correlation of their aligned detail. Reordering the rows links
-    the same images.
+    Equal bytes have similarity 1, and other pairs the correlation of their aligned thumbnails.
+    Reordering the rows links the same images.
     """
     has_pixels = sketches["width"].fill_null(0).to_numpy() > 0
     hashes = sketches["hash"].combine_chunks().dictionary_encode()
@@ -74,7 +77,10 @@ def _near_links(sketches: pa.Table, rows: NDArray) -> Pairs:
 def _compare(
     candidates: Candidates, thumbnails: Thumbnails, groups: NDArray[np.int32]
 ) -> tuple[_Compared, NDArray[np.int32]]:
-    """Compare candidates in rounds: each image tries its likeliest partner in another group."""
+    """Align and score candidate pairs of images. Returns the scores, and the merged `groups`.
+
+    In each round, every image is compared with its likeliest untried partner in another group.
+    """
     pairs = candidates.pairs
     correlations, mismatches = np.full((2, len(pairs)), np.nan)
     while True:

@@ -1,4 +1,4 @@
-"""Compares the paths in an audit's tables as the files that they name.
+"""Tells apart equal image paths that refer to different files, when a split is audited.
 
 Each subset may have a folder of its own, in which the names start again at 0000.png.
 """

@@ -1,4 +1,4 @@
-"""For each patch, the patches of other images with the nearest codes.
+"""Approximate nearest-neighbour search among image patches' binary descriptors ("codes").
 
 Codes are sorted on a sample of their bits, several times over, and compared only with the next few
 in each order. The work for a patch is therefore fixed, however many share a watermark.
@@ -12,23 +12,22 @@ from evensplit.links.images.image_records import CODE_BITS
 from evensplit.workers.progress_display import progress
 
 SORTS = 24
-"""More sorts find more of the true matches, and each takes as long again."""
+"""How often the descriptors are sorted, each time on other bits. More finds more, and is slower."""
 WINDOW = 6
 """The neighbours compared in each sort. A wider window finds more, and takes longer."""
 KEPT = 3
 """The nearest matches kept per patch. More finds copies among look-alikes, and is slower."""
 FARTHEST = 34
-"""Codes match below this Hamming distance. Unrelated ones differ in about 64 bits."""
+"""Two 128-bit descriptors match below this Hamming distance. Unrelated ones differ by about 64."""
 BLOCK = 1024
-"""The codes gathered at once for comparing, so that they are in the CPU cache. It affects only
-speed.
-"""
+"""The descriptors copied at once for comparing, to fit the CPU cache. It affects only speed."""
 
 
 def nearest_codes(codes: NDArray[np.uint64], groups: NDArray[np.int32]) -> tuple[NDArray, NDArray]:
-    """`KEPT` patches of other groups for each patch, nearest first, and their distances.
+    """Find each binary descriptor's `KEPT` approximate nearest neighbours in other `groups`.
 
-    Unused places have the distance `FARTHEST`.
+    Returns their indices, nearest first, and their Hamming distances. Unused places have the
+    distance `FARTHEST`.
     """
     neighbours = np.zeros((len(codes), KEPT), np.int32)
     distances = np.full((len(codes), KEPT), FARTHEST, np.uint8)
@@ -44,7 +43,10 @@ def nearest_codes(codes: NDArray[np.uint64], groups: NDArray[np.int32]) -> tuple
 
 
 def _bit_sample(generator: np.random.Generator) -> NDArray[np.uint64]:
-    """A lookup table that samples 32 bits of a code, favouring the stable low frequencies."""
+    """Build a lookup table that picks 32 random bits of a descriptor, to sort by.
+
+    The bits of low frequencies are favoured, since they are more stable.
+    """
     weights = np.exp(-np.arange(CODE_BITS) / 24)
     bits = generator.choice(CODE_BITS, 32, replace=False, p=weights / weights.sum())
     parts = np.zeros((CODE_BITS // 8, 256), np.uint64)
@@ -55,7 +57,7 @@ def _bit_sample(generator: np.random.Generator) -> NDArray[np.uint64]:
 
 @inner_kernel
 def _fill_keys(code_bytes: NDArray, parts: NDArray, keys: NDArray) -> None:
-    """The sampled bits go in the upper half, and the patch's number in the lower."""
+    """Fill `keys` with sort keys: a descriptor's sampled bits, then its index in the low 32."""
     for patch in range(len(keys)):
         key = np.uint64(patch)
         for byte in range(CODE_BITS // 8):

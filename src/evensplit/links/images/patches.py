@@ -1,4 +1,4 @@
-"""What a sketch keeps of a picture: a thumbnail, and short codes for patches of it.
+"""Computes a picture's thumbnail, and binary descriptors ("codes") for patches of it.
 
 A patch is the whole picture (a view) or the surroundings of a blob (a spot). Its code holds the
 signs of its lowest cosine frequencies, which brightness and contrast leave alone.
@@ -20,20 +20,21 @@ THUMBNAIL_SIDE = 64
 More tells look-alikes apart by finer detail, with larger sketches and slower alignment.
 """
 LEVEL_SIDES = 160 / 1.26 ** np.arange(8)
-"""Spots are sought at each of these sizes, so a crop has spots of the same extent as its source."""
+"""The image sizes at which keypoints are sought, so a crop matches its source at some scale."""
 SPOTS_PER_SIDE = 0.25
-"""The spots kept at each size, per pixel of its side. More finds smaller crops, with larger
-sketches and slower matching.
+"""The keypoints kept at each image size, per pixel of its side.
+
+More finds smaller crops, with larger fingerprints and slower matching.
 """
 BLOB_SIGMA = 1.6
-"""The blur, in pixels, before spots are sought. More ignores more noise, and loses small blobs."""
+"""The blur, in pixels, before keypoints are sought. More ignores noise, and loses small blobs."""
 FILL_TOLERANCE = 4
 """Pixels within this many grey levels of the corners' colour may be padding, and not picture.
 
 More copes with noisy padding, and masks more plain background.
 """
 LEAST_FILLED = 48**2
-"""Smaller thumbnails cannot spare the pixels along a fill."""
+"""The fewest pixels in a thumbnail whose padding is masked. Smaller ones cannot spare any."""
 
 _GRID = np.stack(np.meshgrid(STEPS, STEPS)).reshape(2, -1)
 _TURNS = np.array([[[1, 0], [0, 1]], [[0, -1], [1, 0]], [[-1, 0], [0, -1]], [[0, 1], [-1, 0]]])
@@ -56,12 +57,12 @@ _COSINES = _cosines()
 
 
 def shrunk(picture: Picture) -> Picture:
-    """The picture, reduced to the largest size at which spots are sought."""
+    """Shrink the picture, if need be, to the largest size at which keypoints are sought."""
     return _resized(picture, LEVEL_SIDES[0]) if picture.size > LEVEL_SIDES[0] ** 2 else picture
 
 
 def thumbnail(picture: Picture) -> NDArray[np.uint8]:
-    """Greys from 1 to 255, and `FILL` where there is no picture."""
+    """Shrink the picture to a thumbnail with grey levels from 1 to 255, and `FILL` for padding."""
     small = np.maximum(stretched(_resized(picture, min(THUMBNAIL_SIDE, picture.size**0.5))), 1)
     return small if small.size < LEAST_FILLED else np.where(_fill(small), FILL, small)
 
@@ -78,13 +79,13 @@ def _fill(small: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 
 def views(picture: Picture) -> NDArray:
-    """The whole picture, squeezed to a square, in each of its eight turns and mirror images."""
+    """Compute descriptors of the whole picture, one for each of its eight rotations and flips."""
     square = cv2.resize(picture, (PATCH_SIDE, PATCH_SIDE), interpolation=cv2.INTER_AREA)
     return _patches(np.pad(_SYMMETRIES, [(0, 0), (0, 0), (0, 1)]), square[_ROWS, _COLUMNS])
 
 
 def spots(picture: Picture) -> NDArray:
-    """The patches (code and frame) around the picture's strongest blobs, at several sizes."""
+    """Compute descriptors and positions of the picture's strongest blobs, at several scales."""
     sides = LEVEL_SIDES[1.5 * picture.size**0.5 >= LEVEL_SIDES]
     quotas = (sides * SPOTS_PER_SIDE).astype(int)
     frames = np.empty((quotas.sum(), 2, 3))

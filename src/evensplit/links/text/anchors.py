@@ -1,4 +1,4 @@
-"""Finds the texts that may hold another, in one pass over them.
+"""Finds candidate pairs in which one text quotes another, in one pass over the texts.
 
 A *needle* is a text that is looked for, and a *host* is one that is looked in. An *anchor* is 24
 bytes from the start of a word, or of a character in a script without spaces. An index holds up to
@@ -19,31 +19,38 @@ from evensplit.links.text.folding import SPACE
 from evensplit.links.text.grams import Utf8, eight_bytes, mixed, span
 
 SHORTEST_QUOTE = 60
-"""The shortest text that counts as a quote, in folded characters (a CJK one counts three). Shorter
-texts occur in others by chance, as the `texts` benchmark's precision on Banking77 would show.
+"""The fewest normalised characters in a text that counts as a quote. A CJK one counts three.
+
+Shorter texts occur in others by chance, as the `texts` benchmark's precision on Banking77 would
+show.
 """
 _ANCHOR_BYTES, _MOST_ANCHORS, _BYTES_PER_ANCHOR = 24, 12, 8
-"""An anchor's length, which `_anchor_at` fixes; the most anchors per needle, which must fit
-`_NUMBER_BITS`; and their least spacing. More anchors find more edited quotes, in a larger index.
+"""The bytes in an indexed snippet ("anchor"), the most anchors per text, and their least spacing.
+
+`_anchor_at` fixes the first, and the second must fit `_NUMBER_BITS`. More anchors find more edited
+quotes, in a larger index.
 """
 _MOST_NEEDLES = 4
-"""Needles indexed per anchor, shortest first. This keeps the pass linear if many share one."""
+"""The most texts indexed under one snippet, shortest first. This keeps the search linear."""
 _FIRST_OF_THREE_BYTES, _FIRST_OF_CJK = 0xE0, 0xE3
 _BATCH = 4096
-"""The bytes of a host scanned at once. It affects only speed and the size of a buffer."""
+"""The bytes of a text scanned at once. It affects only speed and the size of a buffer."""
 _NEEDLE_BITS, _NUMBER_BITS = 32, 4
-"""An entry of the index holds a tag, the anchor's number in its needle, and the needle plus one."""
+"""The bit widths of two fields of an index entry: a text's number plus one, and its snippet's.
+
+The remaining bits hold a hash of the snippet.
+"""
 _TAG_SHIFT = _NEEDLE_BITS + _NUMBER_BITS
 _MARKS_PER_ENTRY = 16
-"""The filter's bits per slot of the index. More spares futile look-ups, in more memory."""
+"""The Bloom filter's bits per slot of the index. More saves futile look-ups, in more memory."""
 
 
 class Candidates(NamedTuple):
     needles: NDArray[np.int64]
-    """Positions in the list of needles."""
+    """Per pair, the text that may be quoted, as a position in the list of texts searched for."""
     hosts: NDArray[np.int64]
     starts: NDArray[np.int64]
-    """About where in the host's bytes the needle would begin."""
+    """Per pair, the approximate byte offset of the quote in the text that contains it."""
 
     def where(self, chosen: NDArray) -> "Candidates":
         return Candidates(self.needles[chosen], self.hosts[chosen], self.starts[chosen])
@@ -52,7 +59,7 @@ class Candidates(NamedTuple):
 class _Index(NamedTuple):
     entries: NDArray[np.uint64]
     marks: NDArray[np.uint8]
-    """A one-hash Bloom filter of the anchors. It fits in cache, and rejects most misses."""
+    """A one-hash Bloom filter of indexed snippets. It fits in cache, and rejects most misses."""
     lengths: NDArray[np.int64]
     n_anchors: NDArray[np.int8]
 
@@ -60,9 +67,9 @@ class _Index(NamedTuple):
 def find_candidates(
     texts: pa.ChunkedArray, needles: NDArray, lengths: NDArray, hosts: NDArray, own: NDArray
 ) -> Candidates:
-    """Find the pairs in which a host may quote a needle, since several of its anchors line up.
+    """Find pairs in which a text (the host) may quote another (the needle), by shared snippets.
 
-    `needles` and `hosts` are places in the folded `texts`, with the shortest needle first.
+    `needles` and `hosts` are indices into the normalised `texts`, with the shortest needle first.
     `lengths` has each needle's bytes, and `own` each host's position among the needles, or -1.
     """
     index = _build_index(texts, needles, lengths)
@@ -112,7 +119,7 @@ def _anchor_at(text: NDArray[np.uint8], place: Any) -> np.uint64:
 
 @kernel_step
 def _scaled(anchor: np.uint64, length: int) -> np.uint64:
-    """A place below `length`, from the anchor's highest bits."""
+    """Map a 64-bit hash to an index below `length`, using its highest bits."""
     return (anchor >> np.uint64(36)) * np.uint64(length) >> np.uint64(28)
 
 
@@ -128,7 +135,7 @@ def _tag(anchor: np.uint64) -> np.uint64:
 
 @kernel_step
 def _offset(number: Any, length: Any) -> int:
-    """The byte of a needle of this `length` at which the search for anchor `number` starts."""
+    """The byte offset from which a text of `length` bytes takes its index snippet `number`."""
     room = length - _ANCHOR_BYTES
     return 1 + number * room // min(_MOST_ANCHORS, room // _BYTES_PER_ANCHOR)
 
@@ -174,7 +181,9 @@ def _fill(index: _Index, anchors: NDArray[np.uint64]) -> None:
 def _marked_anchors(
     text: NDArray[np.uint8], first: int, marks: NDArray[np.uint8], places: NDArray, anchors: NDArray
 ) -> int:
-    """Collect the anchors in one batch of `text` that pass the filter, and return how many.
+    """Hash the snippets at word starts in a batch of `text`, and keep those in the Bloom filter.
+
+    Writes their offsets to `places` and their hashes to `anchors`, and returns how many there are.
 
     The loops have no branch: they write every value, and advance only past those to keep.
     """
@@ -192,10 +201,11 @@ def _marked_anchors(
 
 @kernel_step
 def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, place: Any) -> bool:
-    """Count a hit, and say whether it is the one that makes a candidate.
+    """Count a snippet of an indexed text found in text `row`, and say if that makes a candidate.
 
-    A needle's line of `votes` has its last host plus one, where it would begin there, how many of
-    its anchors were hit there, and a bit for each of those.
+    It returns True only for the hit that reaches the threshold. Per indexed text, `votes` has the
+    last `row` plus one, where the quote would begin there, how many of its snippets were found
+    there, and a bit for each of those.
     """
     needle, number = np.uint32(entry) - 1, np.int64(entry) >> _NEEDLE_BITS & 2**_NUMBER_BITS - 1
     length, n_anchors = index.lengths[needle], index.n_anchors[needle]
@@ -218,10 +228,10 @@ def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, p
 def _scan(
     texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray, batch: NDArray, found: NDArray
 ) -> int:
-    """Look up each host's anchors, and write candidates to `found` as needle, host and offset.
+    """Search `texts` for indexed snippets, and write the candidate quotes to `found`.
 
-    Returns their number, which may exceed the room in `found`. `own_needles` is below -1 for a text
-    that is no host.
+    Each is (quoted text, quoting text, byte offset). Returns their number, which may exceed the
+    room in `found`. A text is skipped if its `own_needles` is below -1.
     """
     entries, places, anchors, n_found = index.entries, batch[0], batch[1], 0
     for row in range(len(own_needles)):

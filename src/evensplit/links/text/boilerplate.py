@@ -25,8 +25,9 @@ from evensplit.links.text.grams import (
 from evensplit.model.buffers import to_numpy
 
 _PHRASE = np.int64(12)
-"""The characters in a phrase. Fewer finds shorter shared wording, and more that is shared by
-chance.
+"""The length of the character n-grams ("phrases") by which templates are found.
+
+Fewer finds shorter shared wording, and more that is shared by chance.
 """
 _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
 """The most texts and bytes sampled to find templates, and the bytes of the longest text taken.
@@ -34,10 +35,10 @@ _SAMPLE_TEXTS, _SAMPLE_BYTES, _LONGEST_SAMPLED = 1000, 2_000_000, 100_000
 More finds templates more surely, also in long texts, and is slower.
 """
 _MOST_FAMILIES = 200
-"""The most candidate families that are tested. More finds more templates, and is slower."""
+"""The most sets of texts tested for a shared template. More finds more templates, and is slower."""
 
 FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
-"""A family, the texts that share a template, has at least this many and this share of them."""
+"""The least number, and the least share, of texts that must have some wording for a template."""
 _LARGE_SHARE = 0.15
 """Wording that this share of the sampled texts has intact is a template, however little else they
 say. In a smaller family, most texts must also have `_REST_BYTES` of their own, or they count as
@@ -49,13 +50,13 @@ a template.
 _TEMPLATED_SHARE = 0.2
 """Templates are cut only if at least this share of the distinct texts has one."""
 _INTACT_PER_EDITED = 4
-"""A template needs this many phrases that all its texts have, per phrase that only most have."""
+"""A template needs this many n-grams that all its texts have, per n-gram that only most have."""
 _EDIT_PHRASES = 40
-"""If the same texts lack more phrases than this, that is an optional paragraph, not an edit."""
+"""If the same texts lack more n-grams than this, that is an optional paragraph, not an edit."""
 _TEMPLATE_PHRASES = 13
-"""The fewest phrases in a template, which makes 24 characters."""
+"""The fewest 12-character n-grams in a template, which makes 24 characters."""
 _REST_BYTES = 16
-"""What remains after cutting a template links nothing if shorter than this, as a number is."""
+"""The fewest bytes that must remain of a text, once its template is cut, for it to be compared."""
 _LONGEST_INSTRUCTION, _LEAST_OWN_SHARE = 1200, 0.04
 """Wording that a few texts share is a copied document, not a template, if it has more bytes than
 the first limit, or their own wording is a smaller share of it than the second.
@@ -64,15 +65,15 @@ _IN_PASSAGE, _ALONE = 1, 2
 
 
 class SharedWording(NamedTuple):
-    """The phrases of templates."""
+    """The hashed character n-grams of the templates, such as prompts, that many texts share."""
 
     phrases: NDArray[np.uint32]
     between_slots: NDArray[np.uint32]
-    """Short template phrases, cut wherever they occur. Others are cut only in long runs."""
+    """The n-grams of a template's short parts, cut wherever they occur. Others need a long run."""
 
 
 def sample_of(rows: NDArray, lengths: NDArray) -> NDArray[np.int64]:
-    """The first `rows`, which are in random order, within the limits on a sample's size."""
+    """Take a sample from the start of the shuffled `rows`, within limits on texts and bytes."""
     rows = rows[:_SAMPLE_TEXTS].astype(np.int64)
     rows = rows[lengths[rows] <= _LONGEST_SAMPLED]
     return rows[np.cumsum(lengths[rows]) <= _SAMPLE_BYTES]
@@ -81,7 +82,7 @@ def sample_of(rows: NDArray, lengths: NDArray) -> NDArray[np.int64]:
 def find_templates(
     texts: Utf8, sample: NDArray[np.int64], is_one_family: bool = False
 ) -> SharedWording | None:
-    """The wording that many texts of `sample` share, or None.
+    """Find templates, such as a system prompt, that many texts in `sample` share. None if none.
 
     The sample is of a whole column, or with `is_one_family` of a few texts picked for being alike.
     """
@@ -119,7 +120,7 @@ def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWordi
 
 
 def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> SharedWording:
-    """A family's `shared` phrases, noting those outside any long shared passage of text `row`."""
+    """Wrap a template's n-grams as `SharedWording`, using text `row` to find its short parts."""
     text = texts.content[texts.offsets[row] : texts.offsets[row + 1]]
     phrases = np.empty(len(text), np.uint32)
     phrases = phrases[: write_grams(text, _PHRASE, phrases)]
@@ -151,7 +152,7 @@ def _most_have_a_rest(texts: Utf8, rows: NDArray, wording: SharedWording, are_fe
 
 
 def _frequent_phrases(texts: Utf8, sample: NDArray[np.int64]) -> tuple[NDArray, NDArray[np.bool_]]:
-    """Phrases that a family could share, and for each the texts of the sample that hold it."""
+    """Return the n-grams that many sampled texts contain, and a mask of n-grams by texts."""
     entries = np.empty(_lengths(texts, sample).sum(), np.int64)
     entries = np.sort(
         entries[: _list_phrases(texts, sample, _phrase_buffer(texts, sample), entries)]
@@ -167,23 +168,26 @@ def _frequent_phrases(texts: Utf8, sample: NDArray[np.int64]) -> tuple[NDArray, 
 
 
 def _distinct_rows(bits: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray, NDArray]:
-    """As `np.unique` along the first axis gives them, with inverse and counts, but far quicker."""
+    """Return unique rows, the inverse and the counts, as `np.unique(axis=0)` does but faster."""
     keys = bits.view(f"V{bits.shape[1]}").ravel()
     distinct, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return distinct.view(np.uint8).reshape(-1, bits.shape[1]), inverse, counts
 
 
 def _largest_first(sets: NDArray[np.uint8], n_phrases: NDArray) -> NDArray[np.uint8]:
-    """The likeliest families, largest first, so that a subfamily is judged by what it adds."""
+    """Select the sets of texts that share the most n-grams, and sort them by falling size.
+
+    A set within a larger one is then judged only by the wording that it adds.
+    """
     sets = sets[np.argsort(n_phrases, kind="stable")[-_MOST_FAMILIES:]]
     return sets[np.argsort(np.bitwise_count(sets).sum(axis=1), kind="stable")[::-1]]
 
 
 def _is_intact(shares: NDArray, n_phrases: NDArray) -> bool:
-    """Whether a family's shared wording is unedited enough to be a template.
+    """Whether the wording that some texts share is unedited enough to count as a template.
 
-    For each set of phrases, `shares` is the share of the family that has it, and `n_phrases` its
-    size. Phrases that all texts have must far outnumber those that only most have.
+    For each set of n-grams, `shares` is the share of those texts that has it, and `n_phrases` its
+    size. N-grams that all the texts have must far outnumber those that only most have.
     """
     n_intact = n_phrases[shares == 1].sum()
     n_edited = n_phrases[(shares > 0.5) & (shares < 1) & (n_phrases <= _EDIT_PHRASES)].sum()
@@ -209,7 +213,7 @@ def _fill(table: NDArray[np.int64], phrases: NDArray[np.uint32], flag: int) -> N
 
 @kernel_step
 def _mark_passages(phrases: NDArray, table: NDArray[np.int64], is_cut: NDArray[np.bool_]) -> int:
-    """Mark the characters to cut, and count their phrases."""
+    """Mark a text's template characters in `is_cut`, and return how many n-grams they cover."""
     start = flags = n_marked = 0
     for end in range(len(phrases) + 1):
         entry = table[slot_of(table, phrases[end])] if end < len(phrases) else 0

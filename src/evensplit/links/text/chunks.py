@@ -1,4 +1,4 @@
-"""Works on the texts of many partitions without putting them all in one array."""
+"""Processes a chunked Arrow array of texts without concatenating its chunks."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -16,7 +16,7 @@ from evensplit.workers import run_each
 Result = TypeVar("Result")
 
 BLOCK_BYTES = 8 << 20
-"""Of text for one task. Less would spread better over threads, at more cost in starting tasks."""
+"""The bytes of text per task. Less spreads better over threads, with more overhead."""
 
 
 def lengths_of(texts: pa.ChunkedArray) -> NDArray[np.int64]:
@@ -24,7 +24,7 @@ def lengths_of(texts: pa.ChunkedArray) -> NDArray[np.int64]:
 
 
 def gather(texts: pa.ChunkedArray, places: NDArray) -> pa.Array:
-    """`texts.take(places)`, which would first copy all the chunks into one."""
+    """Return the texts at the indices `places`. Arrow's `take` would first copy all the chunks."""
     if texts.num_chunks == 1:
         return texts.chunk(0).take(places)
     is_taken = np.zeros(len(texts), bool)
@@ -33,7 +33,10 @@ def gather(texts: pa.ChunkedArray, places: NDArray) -> pa.Array:
 
 
 def over_blocks(work: Callable[[slice, Utf8], Result], texts: pa.ChunkedArray) -> list[Result]:
-    """`work` on each run of texts and their places, on threads if there is much of it."""
+    """Call `work(row slice, texts)` on each block of the texts, and return the results.
+
+    Large inputs are processed on threads.
+    """
     blocks, first = [], 0
     for chunk in texts.chunks:
         content, offsets = utf8_of(chunk)

@@ -1,4 +1,4 @@
-"""Folds case, punctuation and spaces, in any script."""
+"""Normalises ("folds") the case, punctuation and spaces of text, in any script."""
 
 import sys
 import unicodedata
@@ -20,7 +20,7 @@ _HANGUL_LETTERS = range(0x1100, 0x1200)
 
 
 def fold(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Lower-case words with one space between them. A null becomes empty.
+    """Normalise texts to lower-case words with one space between them. A null becomes empty.
 
     Letters, digits, accents and emoji make words. Full-width, decomposed and other forms of a
     letter fold to the usual one. A text of punctuation alone, such as `:-)`, keeps it.
@@ -83,7 +83,7 @@ def _in_a_word(character: str) -> str:
 
 @kernel_step
 def _decode(text: NDArray[np.uint8], place: int) -> tuple[int, int]:
-    """The code point of two to four bytes that starts here, and where the next one starts."""
+    """Decode the multi-byte UTF-8 character at `place`. Returns its code point and its end."""
     width = 2 + (text[place] >= 0xE0) + (text[place] >= 0xF0)
     code = text[place] & (0x7F >> width)
     for following in range(place + 1, place + width):

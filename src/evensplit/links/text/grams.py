@@ -10,7 +10,7 @@ from evensplit.compiled import inner_kernel, kernel_step
 from evensplit.model.buffers import TEXT, bytes_and_offsets
 
 GRAM = np.int64(5)
-"""Not a Python int, for each of which numba would compile `write_grams` again."""
+"""The characters in an n-gram. As a Python int, it would make numba recompile `write_grams`."""
 ODD = np.uint64(0x9E3779B97F4A7C15)
 HIGH_BITS = np.uint64(0x8080808080808080)
 _BASE = np.uint64(0xBF58476D1CE4E5B9)
@@ -34,12 +34,12 @@ def arrow_of(texts: Utf8) -> pa.Array:
 
 
 def gram_buffer(texts: Utf8) -> NDArray[np.uint32]:
-    """Room for the grams of any one of the texts."""
+    """Allocate an array large enough for the n-gram hashes of the longest of the texts."""
     return np.empty(np.diff(texts.offsets).max(initial=0) + 1, np.uint32)
 
 
 def gram_table(n_grams: int) -> NDArray[np.int64]:
-    """An empty hash table for so many grams. A slot holds a gram above two bits of flags."""
+    """Allocate an empty hash table for `n_grams` n-grams. A slot holds a hash and two flag bits."""
     return np.zeros(8 << int(n_grams).bit_length(), np.int64)
 
 
@@ -64,7 +64,7 @@ def eight_bytes(text: NDArray[np.uint8], place: Any) -> np.uint64:
 
 @inner_kernel
 def write_grams(text: NDArray[np.uint8], width: Any, grams: NDArray[np.uint32]) -> int:
-    """Fill `grams` with a hash of each `width` characters in turn, and return their number."""
+    """Fill `grams` with the hash of each `width`-character n-gram, and return their number."""
     character = 0
     for place in range(len(text)):  # As if all were ASCII, which a processor does many at a time.
         grams[np.uint64(place)] = text[np.uint64(place)]
@@ -88,7 +88,7 @@ def write_grams(text: NDArray[np.uint8], width: Any, grams: NDArray[np.uint32]) 
 
 @kernel_step
 def slot_of(table: NDArray[np.int64], gram: Any) -> np.uint64:
-    """Where the gram is, or would go."""
+    """Return the slot of the hash table that holds `gram`, or the empty one where it would go."""
     mask = np.uint64(len(table) - 1)
     slot = np.uint64(gram) & mask
     while table[slot] != 0 and table[slot] >> 2 != gram:

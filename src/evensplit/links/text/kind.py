@@ -1,4 +1,4 @@
-"""The `LinkKind` for texts. Its kernels load slowly, so only if a table has free text."""
+"""Links rows with duplicate texts. The slow imports are made only if a table has free text."""
 
 from collections.abc import Iterator, Mapping
 
@@ -59,14 +59,14 @@ class TextLinks(LinkKind):
         }
 
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
-        """A set for each column of free text, and one for texts that recur in another column."""
+        """Yield the links between duplicate texts: a set per column, and one across columns."""
         if self.name in table.sketches:
             from evensplit.links.text.text_columns import link_text_columns
 
             yield from link_text_columns(table, options)
 
     def keep(self, table: CompactTable) -> Mapping[str, pa.ChunkedArray]:
-        """The folded texts. All else that a search needs is made from them."""
+        """Return each column's normalised texts, to store so that later runs can find copies."""
         if self.name not in table.sketches:
             return {}
         from evensplit.links.text.text_columns import linking_texts

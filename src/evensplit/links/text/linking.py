@@ -1,7 +1,7 @@
 """Links texts that are near copies, or of which one quotes the other.
 
-Wording that many texts share is cut out first. A template of a whole column shows in a sample of
-it, and one of a small family shows where many texts hold most of one of them.
+Templates that many texts share are cut out first. A whole column's template is found in a sample of
+the column, and a rarer one where many texts contain most of one text.
 """
 
 from collections.abc import Sequence
@@ -35,29 +35,35 @@ _SHORT_HOST = 300
 """A text of fewer bytes must hold a quote whole, unless it is twice as long. Short texts on one
 subject share most of their phrases, and their Jaccard index judges them better."""
 _FAMILY_OVERLAP, _FAMILY_SAMPLE = 0.5, 48
-"""The share of a text that others must contain to be its family, and how many are sampled."""
+"""The share of a text that others must contain to be checked for a common template.
+
+The second number is the most such texts that are sampled.
+"""
 _MOST_LEFT = 0.95
-"""A template is cut only if under this share remains. Less of a cut is not worth the copy."""
+"""A template is cut from a text only if under this share remains. Less is not worth a copy."""
 _BELOW_EQUAL = 0.999
 
 
 @dataclass(frozen=True)
 class Wording:
-    """The texts of some columns, end to end. An *item* is a position among them."""
+    """The fingerprints of some columns' texts, both whole and with shared templates removed.
+
+    The columns are concatenated, and an *item* is a text's position among them.
+    """
 
     sketches: pa.Table
-    """The items' sketches, followed by those of the texts that remain after cutting templates."""
+    """The fingerprint of each whole text, followed by those of texts with a template removed."""
     hashes: NDArray[np.uint64]
-    """Per item: the hash of its whole text, or 0 if it may link nothing."""
+    """The hash of each whole text, or 0 if the text must not be linked to any other."""
     own: NDArray[np.int64]
-    """Per item: the place of its own wording among the sketches."""
+    """For each text, its row in `sketches` once any template has been removed from it."""
 
     @property
     def is_cut(self) -> NDArray[np.bool_]:
         return self.own >= len(self.own)
 
     def near_copies(self, items: NDArray, similarity: float) -> Pairs:
-        """Links between positions in `items`."""
+        """Find equal and near-duplicate texts among `items`, as pairs of positions in `items`."""
         distinct, equal = collapse(self.hashes[items])
         return merged(
             equal, link_near(self.sketches, self.own[items[distinct]], similarity).among(distinct)
@@ -65,7 +71,9 @@ class Wording:
 
 
 def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs:
-    """Links between the rows of `sketch` tables. The groups do not depend on the rows' order.
+    """Find pairs of texts that are near copies, or of which one quotes the other.
+
+    `sketches` has a row per text, as `sketch` gives it. The groups do not depend on row order.
 
     Texts that are equal once folded are always linked, and empty ones never.
 
@@ -80,7 +88,7 @@ def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs
 
 
 def own_wording(columns: Sequence[pa.Table], hashes: NDArray) -> tuple[Wording, Candidates]:
-    """The texts with templates cut out, and candidate pairs in which one may quote the other."""
+    """Remove shared templates from the texts, and find pairs in which one may quote the other."""
     wording = Wording(pa.concat_tables(columns), hashes, np.arange(len(hashes)))
     starts = np.cumsum([0, *map(len, columns)])
     for column, start, stop in zip(columns, starts, starts[1:], strict=False):
@@ -101,9 +109,10 @@ def own_wording(columns: Sequence[pa.Table], hashes: NDArray) -> tuple[Wording, 
 def find_quotes(
     wording: Wording, pairs: Candidates, rows: NDArray, is_fixed: NDArray, similarity: float
 ) -> tuple[Pairs, NDArray]:
-    """A link for each item that stands in a longer one, and the items that too many quote.
+    """Confirm the candidate `pairs` in which a longer text contains all or most of the other.
 
-    `rows` has each item's row, and `is_fixed` whether a fixed subset has its text.
+    Returns those pairs, and the texts left out as boilerplate because too many others quote them.
+    `rows` has each text's row, and `is_fixed` whether a fixed subset, such as a benchmark, has it.
     """
     texts, needles = wording.sketches["folded"], _needles(wording)
     # Two texts of one length share this much of each if they have that Jaccard index.
@@ -129,13 +138,19 @@ def find_quotes(
 
 
 def _needles(wording: Wording) -> NDArray[np.int64]:
-    """Per item, the text that is looked for: its own wording, or all of it if that is too short."""
+    """For each text, the row of `wording.sketches` to search for as a quote in other texts.
+
+    That is the text without its template, or the whole text if too little would remain.
+    """
     is_long = lengths_of(wording.sketches["folded"])[wording.own] >= SHORTEST_QUOTE
     return np.where(is_long, wording.own, np.arange(len(wording.own)))
 
 
 def _candidates(wording: Wording, distinct: NDArray) -> Candidates:
-    """Candidate quotes among the `distinct` items, in an order that ignores the rows' order."""
+    """Find pairs of `distinct` texts in which one may quote the other.
+
+    Their order does not depend on that of the rows.
+    """
     texts, needles = wording.sketches["folded"], _needles(wording)
     lengths = lengths_of(texts)[needles]
     items = distinct[lengths[distinct] >= SHORTEST_QUOTE]
@@ -148,7 +163,10 @@ def _candidates(wording: Wording, distinct: NDArray) -> Candidates:
 
 
 def _family_templates(wording: Wording, pairs: Candidates) -> tuple[SharedWording | None, NDArray]:
-    """The wording of small families, and the items that may have some of it."""
+    """Find templates that only a few texts share, among candidate quotes.
+
+    Returns the templates, or None, and the texts that may contain them.
+    """
     is_new = np.diff(pairs.needles, prepend=-1) != 0
     pairs = pairs.where(is_new | (np.diff(pairs.hosts, prepend=-1) != 0))
     starts = np.flatnonzero(np.diff(pairs.needles, prepend=-1))
@@ -178,7 +196,10 @@ def _family_templates(wording: Wording, pairs: Candidates) -> tuple[SharedWordin
 def _cut(
     wording: Wording, items: NDArray, templates: SharedWording, least_rest: int = 0
 ) -> Wording:
-    """With the `templates` cut out of these items, where that leaves `least_rest` bytes."""
+    """Return `wording` with `templates` removed from the texts `items`, and new fingerprints.
+
+    A text is left as it is if fewer than `least_rest` bytes would remain.
+    """
     item_at = np.full(len(wording.sketches), -1)
     item_at[wording.own[items]] = items
 

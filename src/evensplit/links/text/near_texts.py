@@ -1,7 +1,7 @@
 """Links texts whose character 5-grams have a high Jaccard index, by MinHash LSH.
 
-Texts that agree in a band of their minima share a bucket. Those of a bucket that agree in enough
-of all minima are compared exactly, so no link is below the threshold.
+Texts that agree in a band of their MinHash values ("minima") share a bucket. Those in a bucket that
+agree in enough of all their values are compared exactly, so no link is below the threshold.
 """
 
 import math
@@ -38,31 +38,37 @@ from evensplit.model.buffers import TEXT, plain
 from evensplit.model.union_find import root_of
 
 _WANTED_MISSES, _MOST_MISSES = 0.0005, 0.004
-"""The chance that a pair right at the threshold shares no bucket."""
+"""The target and the highest chance that LSH misses a pair right at the similarity threshold."""
 _WIDEST_BAND = 8
-"""The most minima in a band, since a band is read as one 8-byte word.
+"""The most MinHash values in an LSH band, since a band is read as one 8-byte word.
+
+Narrower bands put more unrelated texts in a bucket, which is slower.
 
 Narrower bands put more unrelated texts in a bucket, which is slower.
 """
 _N_WORDS = np.uint64(N_MINIMA // 8)
 _DEVIATIONS = 3.3
-"""How far below its expected number of equal minima a pair may be, and still be compared."""
+"""A pair is compared unless its equal MinHash values are this many standard deviations too few."""
 _TIE_MINIMA, _TIE_BITS = 4, 4
-"""A bucket is sorted by a few bits of further minima, so that similar texts lie close in it."""
+"""The extra MinHash values, and bits of each, that sort a bucket so similar texts lie close."""
 _LEAST_WINDOW, _WINDOW_BUDGET = 24, 4_000_000
-"""A text meets at most the budget divided by the number of texts, but at least the first number, of
-those before it in its bucket. More finds more copies in crowded buckets, and is slower.
+"""Limits on how many earlier texts in its LSH bucket a text is compared with.
+
+The limit is the budget divided by the number of texts, but at least the first number. More finds
+more copies in crowded buckets, and is slower.
 """
 _PATIENCE_BUDGET = 200_000
-"""Divided by the number of texts: the failed exact comparisons after which a text's next pair needs
-one more equal minimum. More finds more borderline copies among look-alikes, and is slower.
+"""Limits the exact comparisons that are spent on texts which keep failing them.
+
+After this many failures, divided by the number of texts, a text's next pair needs one more equal
+MinHash value. More finds more borderline copies among look-alikes, and is slower.
 """
 _BYTES_WORTH_TWO_PASSES = 500
-"""Longer texts stay in their partitions, and a first pass picks those that must be compared."""
+"""Above this mean text length, a MinHash-only pass first picks the texts to copy and compare."""
 
 
 class _Search(NamedTuple):
-    """The state of one search. Item `i` is row `rows[i]`. Small inputs are searched harder."""
+    """The settings and working arrays of one MinHash LSH search. Item `i` is text `rows[i]`."""
 
     texts: Utf8
     minima: NDArray[np.uint8]
@@ -70,19 +76,22 @@ class _Search(NamedTuple):
     similarity: float
     item_bits: int
     window: int
-    """How many of its neighbours in a bucket an item meets, which keeps large buckets linear."""
+    """How many neighbours in its bucket a text is compared with. It keeps large buckets linear."""
     least_equal: int
     patience: int
-    """After so many failed comparisons an item needs one more equal minimum for the next."""
+    """The failed comparisons after which a text's pairs need one more equal MinHash value."""
     failures: NDArray[np.int32]
     failed_pairs: NDArray[np.int64]
-    """A cache, since a pair that is nearly similar enough shares several buckets."""
+    """A cache of pairs that failed the exact comparison, since they may recur in other buckets."""
     grams: NDArray[np.uint32]
     table: NDArray[np.int64]
 
 
 def link_near(sketches: pa.Table, places: NDArray, similarity: float) -> Pairs:
-    """Links between positions in `places`, which are rows of `sketches`."""
+    """Find near-duplicate texts among the rows `places` of `sketches`, by MinHash LSH.
+
+    Returns pairs of positions in `places` whose Jaccard index is at least `similarity`.
+    """
     distinct, equal = collapse(sketches["hash"].to_numpy()[places])
     rows, texts = places[distinct].astype(np.int32), sketches["folded"]
     minima = minima_of(sketches)
@@ -128,9 +137,7 @@ def _link_distinct(
 
 
 def _bands(similarity: float) -> tuple[int, int]:
-    """The minima per LSH band and the number of bands: the widest that miss few pairs at
-    `similarity`.
-    """
+    """Choose the LSH band width and count: the widest that miss few pairs at `similarity`."""
     for width in range(_WIDEST_BAND, 0, -1):
         misses = (1 - similarity**width) ** np.arange(1, N_MINIMA // width + 1)
         if misses[-1] <= _MOST_MISSES:
@@ -170,7 +177,10 @@ def _eight_minima(words: NDArray[np.uint64], row: int, start: int) -> np.uint64:
 def _write_keys(
     words: NDArray, item_of_row: NDArray, start: int, width: int, item_bits: int, keys: NDArray
 ) -> None:
-    """From the highest bits down, a key holds the bucket, the order within it, and the item."""
+    """Fill `keys` with each text's sort key for one LSH band.
+
+    From the highest bits down, a key holds the bucket, the order within it, and the text's number.
+    """
     n_keys = 0
     for row in range(len(words)):
         if item_of_row[row] < 0:
@@ -204,7 +214,7 @@ def _search_buckets(search: _Search, keys: NDArray[np.uint64], forest: Forest) -
 
 @kernel_step
 def _meet(search: _Search, forest: Forest, one: Any, other: Any) -> bool:
-    """Link two items if they are similar. False if they are not known to be in one group."""
+    """Link two texts if they are similar enough. Returns whether they are known to be linked."""
     n_equal = _count_equal(search.minima[search.rows[one]], search.minima[search.rows[other]])
     if n_equal < search.least_equal:
         return False

@@ -10,13 +10,16 @@ from evensplit.links.text.chunks import gather, over_blocks
 from evensplit.links.text.grams import Utf8, eight_bytes, mixed, slot_of, span, utf8_of
 
 _PHRASE_BYTES = 12
-"""Shorter phrases would meet by chance in long texts, and longer ones lose more to each edit."""
+"""The length of the byte n-grams by which a quote is matched.
+
+Shorter ones would match by chance in long texts, and longer ones lose more to each edit.
+"""
 
 
 def shares_found(texts: pa.ChunkedArray, needles: NDArray, pairs: Candidates) -> NDArray:
-    """For each pair, the share of the needle that stands at about that place in the host.
+    """For each candidate quote, measure the share of the quoted text that the other text contains.
 
-    A byte of the needle counts if it lies in a phrase that the host has there too.
+    A byte counts if it lies in a 12-byte n-gram that the other text has near the expected offset.
     """
     order, shares = np.argsort(pairs.hosts), np.zeros(len(pairs.hosts))
     if not len(order):
@@ -44,7 +47,9 @@ def _phrase_at(text: NDArray[np.uint8], place: int) -> int:
 
 @inner_kernel
 def _count_shared(text: NDArray, other: NDArray, room: NDArray) -> int:
-    """The bytes of `text` in phrases of `other`, less one if any of its phrases is missing.
+    """Count the bytes of `text` that lie in n-grams which `other` has too.
+
+    The count is one less if any n-gram is missing, so only a whole quote gets its full length.
 
     `room` has four slots for each byte of `other`.
     """

@@ -1,4 +1,4 @@
-"""Sketches a partition's column of text, and joins those of all partitions."""
+"""Detects columns of free text and fingerprints them, in each partition and then across all."""
 
 from collections.abc import Sequence
 
@@ -13,15 +13,19 @@ from evensplit.inputs.text_numbers import are_missing
 from evensplit.model.buffers import TEXT, codes_of, plain, to_numpy
 
 _SURELY_OTHER_SHARE, _FEW_ROWS = 0.05, 1000
-"""A partition over `_FEW_ROWS` with less prose than this keeps only the prose, to save memory."""
+"""In a partition over `_FEW_ROWS`, a column with less prose than this share keeps only its prose.
+
+That saves memory.
+"""
 HOSTS = "hosts"
-"""The sketches of texts that link a row only by what they quote, such as system messages."""
+"""The key for fingerprints of texts that are only searched for quotes, such as system messages."""
 
 
 def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
-    """A partition's distinct texts, as sketches with their `form`. None if it has no text.
+    """Dictionary-encode one partition's text column, and fingerprint it if it looks like free text.
 
-    Where they do not look like free text they stay plain, in case other partitions tip the scale.
+    Otherwise the texts stay plain, since the column may still prove to be free text once all
+    partitions are seen. Returns None if it has no text worth keeping.
     """
     is_coded = pa.types.is_dictionary(cells.type)
     if (texts := cells if is_coded else message_text(cells)) is None:
@@ -44,9 +48,10 @@ def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
 def join_prose(
     pieces: Sequence[pa.Array], name: str, if_any_sentence: bool = False
 ) -> list[pa.DictionaryArray]:
-    """Each partition's piece of a column, sketched. Empty if the column is not free text.
+    """Fingerprint each partition's piece of a column if it is free text overall, else return [].
 
-    It is judged by the partitions that have text in it, as a benchmark's are few among the rest.
+    Only partitions that have text in the column are judged, since a benchmark's may be few among
+    the rest. With `if_any_sentence`, one sentence is enough.
     """
     coded = [one.cast(TEXT).dictionary_encode() if one.type == pa.null() else one for one in pieces]
     forms = [

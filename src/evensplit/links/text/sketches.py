@@ -1,4 +1,4 @@
-"""What a partition keeps of its texts, so that near copies are found without reading it again."""
+"""Computes text fingerprints ("sketches"): the normalised text, its hash and its MinHash."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ _MULTIPLIERS = np.array(
 
 
 class Sketches(NamedTuple):
-    """A table of sketches as a kernel reads it."""
+    """Texts, with their hashes and MinHash values, as arrays that numba can read."""
 
     texts: Utf8
     hashes: NDArray[np.uint64]
@@ -42,7 +42,7 @@ class Sketches(NamedTuple):
 
 
 def sketch(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
-    """A row for each text: the text folded, a hash of that (0 if empty), and its MinHash.
+    """Fingerprint each text as a row: the normalised text, its hash (0 if empty) and its MinHash.
 
     A row depends on its own text alone, so sketches of partitions or columns can be concatenated.
 
@@ -76,10 +76,11 @@ def minima_of(sketches: pa.Table) -> NDArray[np.uint8]:
 
 @inner_kernel
 def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
-    """One-permutation MinHash: each gram falls in one of 128 bins, which keeps its lowest.
+    """Fill in each text's hash and MinHash values, by one-permutation hashing of its 5-grams.
 
-    For an empty bin it is the lowest of all grams, in that bin's own order. Two texts then agree
-    in a minimum as often as their Jaccard index says, and a long text takes one pass, not 128.
+    Each gram falls in one of 128 bins, which keeps its lowest. An empty bin gets the lowest of all
+    grams under that bin's own hash. Two texts then agree in a bin as often as their Jaccard index
+    says, and a long text takes one pass, not 128.
     """
     binned, fallback = lowest[:N_MINIMA], lowest[N_MINIMA:]
     for row in range(len(sketches.hashes)):
@@ -103,7 +104,7 @@ def _sketch_all(sketches: Sketches, grams: NDArray[np.uint32], lowest: NDArray[n
 
 @kernel_step
 def _fill_empty(grams: NDArray, binned: NDArray[np.uint32], fallback: NDArray[np.uint32]) -> None:
-    """Give each empty bin the lowest gram under its own hash. Short texts take a quicker path."""
+    """Fill each empty MinHash bin with the lowest of all n-grams under that bin's own hash."""
     if len(grams) < N_MINIMA:
         _find_lowest(grams, fallback)
         for place in range(N_MINIMA):
@@ -119,7 +120,10 @@ def _fill_empty(grams: NDArray, binned: NDArray[np.uint32], fallback: NDArray[np
 
 @inner_kernel
 def _find_lowest(grams: NDArray[np.uint32], lowest: NDArray[np.uint32]) -> None:
-    """Fill `lowest` with each hash's minimum, four grams a pass to save loads and stores."""
+    """Fill `lowest` with the minimum of the n-grams under each MinHash hash function.
+
+    It takes four n-grams per pass, to save loads and stores.
+    """
     lowest[:] = _EMPTY
     last = len(grams) - 1
     for start in range(0, len(grams), 4):

@@ -1,4 +1,4 @@
-"""Links rows by their texts, leaving out the texts that repeat without being copies."""
+"""Links rows with duplicate or quoted texts, ignoring texts that are too short or too common."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,16 +31,16 @@ _ACROSS = -1
 
 class _Column(NamedTuple):
     sketches: pa.Table
-    """The sketches of each partition's distinct texts, one chunk per partition."""
+    """The fingerprints of each partition's distinct texts, one chunk per partition."""
     places: NDArray[np.int64]
-    """Per row: its place among the sketches, or -1 if its file has no text in this column."""
+    """For each row, its text's index in `sketches`, or -1 if it has no text in this column."""
     texts: NDArray[np.intp]
     """Per row: a number that equal texts share."""
     forms: NDArray[np.int8]
     links: NDArray[np.bool_]
-    """Per row: whether its text may link it."""
+    """For each row, whether its text may be used to link it to other rows."""
     n_exempt: int = 0
-    """The rows whose text is too short or too common for that."""
+    """The number of rows whose text is too short or too common to link them to others."""
 
     @property
     def is_prose(self) -> NDArray[np.bool_]:
@@ -48,16 +48,16 @@ class _Column(NamedTuple):
 
 
 class _Items(NamedTuple):
-    """The sketches of all columns, end to end. Of a column's equal texts, one stands for all."""
+    """The distinct texts of all columns, concatenated, with the quotes found among them."""
 
     rows: NDArray[np.int32]
-    """The first row that has the text. -1 if it links nothing, or another stands for it."""
+    """For each text, the first row that has it. -1 if it is a repeat, or must not link rows."""
     columns: NDArray[np.intp]
     is_prose: NDArray[np.bool_]
     wording: Wording
     quotes: Pairs
     stock: NDArray[np.intp]
-    """The items that too many others quote."""
+    """The indices of the texts that so many others quote that they count as boilerplate."""
 
     def near_copies(self, is_chosen: NDArray[np.bool_], similarity: float) -> Pairs:
         items = np.flatnonzero(is_chosen & (self.rows >= 0))
@@ -66,7 +66,10 @@ class _Items(NamedTuple):
 
 
 def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
-    """Yield a link set per text column, so that one can be dropped alone, and one across them."""
+    """Yield the links between rows with duplicate or quoted texts.
+
+    There is a set per text column, so that each can be dropped alone, and one across columns.
+    """
     if not (columns := _linking_columns(table)):
         return
     searched = [*columns.values(), *_host_columns(table)]
@@ -103,7 +106,7 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
 
 
 def linking_texts(table: CompactTable) -> dict[str, pa.ChunkedArray]:
-    """By column, each row's folded text, or null where that may link nothing. None is copied."""
+    """Return each column's normalised texts, without copying. Those not used for links are null."""
     kept = {}
     for name, column in _linking_columns(table).items():
         chunks = table.sketches["text"][name].chunks
@@ -119,7 +122,10 @@ def linking_texts(table: CompactTable) -> dict[str, pa.ChunkedArray]:
 
 
 def link_kept_texts(table: CompactTable, kept: pa.Array, options: ColumnOptions) -> Pairs:
-    """Links among the rows and some folded texts, which are numbered after them."""
+    """Find copies and quotes among the table's texts and `kept`, texts stored by earlier runs.
+
+    Returns pairs of rows. The stored texts are numbered after the table's rows.
+    """
     sketches = sketch_folded(kept.fill_null(""))
     places = np.append(np.full(table.n_rows, -1), np.arange(len(kept)))
     forms = np.full(len(kept), SENTENCE, np.int8)
