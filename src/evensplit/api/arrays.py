@@ -1,4 +1,4 @@
-"""`assign`: arrays in, a subset number per row out."""
+"""`assign`, which splits rows given as arrays and returns each row's subset number."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsFloat

@@ -171,7 +171,7 @@ def sweep(
 
 
 def _in_use(table: CompactTable, links: Links, asked: SplitOptions) -> SplitInUse:
-    """Describe the caller's own split to the sweep.
+    """Describe the split that the caller's fractions give, for `sweep` to judge its hold-out sizes.
 
     With groups or a time column, the sizes may miss their targets, so the split is really made.
     """

@@ -1,4 +1,4 @@
-"""`evaluate_split_divergence`: how often random splits leave each column's distribution alike."""
+"""`evaluate_split_divergence`: how often random splits keep a column alike in train and test."""
 
 from collections.abc import Iterable
 from typing import Any, SupportsFloat, SupportsIndex

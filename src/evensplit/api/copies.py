@@ -1,4 +1,4 @@
-"""`find_copies`: texts, images or embeddings in, a group number per item out."""
+"""`find_copies`, which groups duplicate and near-duplicate texts, images or embeddings."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Set

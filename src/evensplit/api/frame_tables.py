@@ -23,7 +23,7 @@ def compact_frame(
     width_bins: int = WIDTH_BINS,
     fixed: Mapping[str, pd.DataFrame] | None = None,
 ) -> CompactTable:
-    """Build the `CompactTable` of a DataFrame, with the rows of any `fixed` subsets appended."""
+    """Parse a DataFrame into the `CompactTable` that is split, with any `fixed` rows appended."""
     digests = {PARTITION: digest_partition(_as_table(frame, options), PARTITION, options)}
     for subset, own in (fixed or {}).items():
         file = FixedFile(subset, "table")

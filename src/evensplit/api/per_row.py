@@ -1,4 +1,4 @@
-"""Arguments that hold one value per row, and are matched to the rows by position."""
+"""Checks arguments that hold one value per row, which are matched to the rows by position."""
 
 from typing import Any
 

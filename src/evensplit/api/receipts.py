@@ -15,7 +15,7 @@ _RECEIPT = "evensplit.receipt"
 
 
 class Receipt(NamedTuple):
-    """How `split` made an assignment.
+    """A record of how `split` made an assignment, by which `audit` recognises it later.
 
     The fields are plain values, since pandas copies `attrs` and writes them to Parquet as JSON.
     """
@@ -43,7 +43,10 @@ class Receipt(NamedTuple):
     def numbers_if_unchanged(
         self, table: CompactTable, assignment: NDArray, names: list[str], columns: ColumnOptions
     ) -> NDArray | None:
-        """The assignment in `split`'s numbering, or None if anything has changed since."""
+        """Return each row's subset number as `split` gave it.
+
+        Returns None if the rows, their subsets or the column options have changed since.
+        """
         if not names:
             return None
         own = pd.Index([*self.options.names, *self.options.fixed]).get_indexer(pd.Index(names))

@@ -142,7 +142,7 @@ class BalancedShuffleSplit(BaseShuffleSplit):
         self.effort = effort
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Indices]:
-        """The train and test indices of each hold-out in turn, both shuffled."""
+        """Yield the train and test indices of each split, both shuffled."""
         variables = _variables(X, y, groups, self.balance_features)
         fractions, sizes = _subsets(variables.n_rows, self.train_size, self.test_size)
         generator = _generator(self.random_state)

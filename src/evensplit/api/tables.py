@@ -1,4 +1,4 @@
-"""`split`: a DataFrame in, its subsets out."""
+"""`split`, which divides a DataFrame into subsets, and `Split`, its result."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -39,7 +39,7 @@ from evensplit.options.split import SplitOptions
 
 _DEFAULTS = SplitOptions.model_fields
 _GAPS_SHOWN = 5
-"""How many missed targets a printed `Split` lists. More buries the sizes."""
+"""How many missed targets a printed `Split` lists. More makes the sizes harder to spot."""
 _LABELS_SHOWN = 20
 """How many labels a notebook shows. More makes a longer cell."""
 
