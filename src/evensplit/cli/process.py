@@ -1,4 +1,7 @@
-"""Settings for a process that does one job and ends. They must come before the libraries load."""
+"""Tunes garbage collection, BLAS and memory allocation for a short-lived command-line process.
+
+The settings must be made before the libraries load.
+"""
 
 import atexit
 import ctypes
@@ -7,7 +10,7 @@ import os
 import sys
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
-"""The numbers of two settings of the C library's `mallopt`."""
+"""The parameter numbers of M_TRIM_THRESHOLD and M_MMAP_THRESHOLD in the C library's `mallopt`."""
 
 
 def prepare_process() -> None:

@@ -1,4 +1,4 @@
-"""Runs every feature on a little synthetic data, which leaves every kernel compiled and cached."""
+"""Runs every feature on a little synthetic data, so that numba compiles and caches all its code."""
 
 import io
 import tempfile
