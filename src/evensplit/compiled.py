@@ -1,4 +1,4 @@
-"""The one way in which kernels are compiled and cached."""
+"""Decorators that compile functions ("kernels") with numba, and cache them on disk."""
 
 import hashlib
 import logging
@@ -18,23 +18,32 @@ from numba.extending import is_jitted
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-"""A number as int64, so that a `kernel_step` is not compiled again for each integer type."""
+"""Cast a number to int64, so that numba does not compile a function again for each integer type."""
 
 logger = logging.getLogger(__name__)
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. Kernels release the GIL, so threads overlap."""
+    """Compile a function with numba on first use, and cache it on disk.
+
+    The compiled function releases the GIL, so threads can run it in parallel.
+    """
     return _compile(function)
 
 
 def inner_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so skips the reference counts that slow hot loops."""
+    """Compile a function with numba, without the reference counting that slows hot loops.
+
+    The function must not allocate arrays.
+    """
     return _compile(function, _nrt=False)
 
 
 def kernel_step(function: Function) -> Function:
-    """Part of an inner kernel, inlined into it. Only kernels may call it, never Python."""
+    """Compile a helper with numba, to be inlined into the compiled functions that call it.
+
+    It must not allocate arrays, and cannot be called from Python.
+    """
     return cast(Function, _jit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True))
 
 
@@ -78,7 +87,7 @@ class _KernelCache(FunctionCache):
 
 
 def _ingredients(value: Any, seen: set[Any]) -> Iterator[str]:
-    """What is compiled into a kernel: its code, and the kernels and constants that it uses."""
+    """Yield a numba function's code, callees and constants as text, to hash for its cache key."""
     if is_jitted(value) and value not in seen:
         seen.add(value)
         function = value.py_func
@@ -107,5 +116,5 @@ def _code_ingredients(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> 
 
 @cache
 def _announce_compiling() -> None:
-    """Explains the pause of a first call, once per process."""
+    """Log, once per process, that numba is compiling, to explain the pause."""
     logger.warning("evensplit is compiling its kernels. Later runs reuse them.")

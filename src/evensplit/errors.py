@@ -1,4 +1,4 @@
-"""What can go wrong, in words that name the cause and the remedy."""
+"""evensplit's exception classes, and helpers that format their messages."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ _STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\ud
 
 
 class EvensplitError(Exception):
-    """The base of evensplit's errors. The message says it all, so no traceback is shown."""
+    """The base of evensplit's errors. The command line prints the message, with no traceback."""
 
     exit_status = 2
 
@@ -41,11 +41,11 @@ class TransientError(EvensplitError):
 
 
 class StoreError(TransientError):
-    """A store is busy or out of reach. The request that failed may still take effect."""
+    """Raised when storage such as S3 is busy or unreachable. The request may still take effect."""
 
 
 class OutOfMemoryError(EvensplitError, MemoryError):
-    """The input and the parameters may be sound, but the machine is too small for them."""
+    """Raised when memory runs out, though the input and the parameters may be valid."""
 
     exit_status = 71  # EX_OSERR in sysexits.h.
 
@@ -77,7 +77,7 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists some."""
+    """Return a hint for a misspelt name: "Did you mean ...?", or else a list of known names."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"

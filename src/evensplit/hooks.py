@@ -1,4 +1,4 @@
-"""Gives each Kedro run a folder of its own, and the turn to publish it.
+"""Kedro hooks that set up each run's own output folder, and publish or clean it up at the end.
 
 Kedro imports this in every project that has evensplit installed, so all else is imported on use.
 """
@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 
 class RunHooks:
-    """For the project itself, or with a `namespace` for the pipeline inside another project.
+    """Kedro hooks that begin an evensplit job before a pipeline runs, and end it afterwards.
 
-    Such a project needs them in its settings.py only if it turns the plugin's hooks off:
+    Give `namespace` if the pipeline runs inside another Kedro project. Such a project needs these
+    hooks in its settings.py only if it turns the plugin's hooks off:
 
     >>> HOOKS = (RunHooks("splits"),)
     """
@@ -108,7 +109,7 @@ class RunHooks:
         return [self.namespace]
 
     def _running(self) -> list["Job"]:
-        """A runner's own threads belong to no run, so they get the jobs of all."""
+        """Return this thread's jobs. A runner's worker thread has none, so it gets all jobs."""
         own = self._jobs_by_thread.get(threading.get_ident())
         return own or [job for jobs in list(self._jobs_by_thread.values()) for job in jobs]
 
@@ -121,7 +122,10 @@ class RunHooks:
 
 
 class _PluginHooks(RunHooks):
-    """For each namespace of evensplit's nodes in the registry that has no hooks in settings.py."""
+    """The hooks that Kedro loads as a plugin in any project that has evensplit installed.
+
+    They handle each namespace of evensplit's nodes that has no `RunHooks` in settings.py.
+    """
 
     _thread = threading.local()
     _found: frozenset[str | None] = frozenset()

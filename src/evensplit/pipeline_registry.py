@@ -1,4 +1,4 @@
-"""The pipelines by name, and the whole job for use in another project."""
+"""Registers evensplit's Kedro pipelines, and builds namespaced ones for other projects."""
 
 from typing import Literal
 
@@ -32,7 +32,7 @@ def namespaced_pipeline(
     subsets: dict[str, str] | None = None,
     pipeline: Literal["__default__", "audit"] = "__default__",
 ) -> Pipeline:
-    """The whole job, or the audit alone, for another project's registry.
+    """Build evensplit's split or audit pipeline under a namespace, for another Kedro project.
 
     Args:
         namespace: Goes before the job's datasets, and is the key of its parameters.

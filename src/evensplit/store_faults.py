@@ -1,4 +1,4 @@
-"""Tells a busy store or a lack of memory from a damaged file, whichever library reports it."""
+"""Recognises temporary storage failures and lack of memory in other libraries' exceptions."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
