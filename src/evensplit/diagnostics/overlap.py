@@ -44,7 +44,7 @@ class Excerpt:
 @dataclass(frozen=True)
 class Overlap:
     found: Sequence[Found] = ()
-    """The count of rows with a copy, for each fixed subset and each audited one that has any."""
+    """How many rows have a copy elsewhere, for each fixed subset or audited subset with any."""
     pairs: Sequence[Sequence[Excerpt]] = ()
     """Example pairs of copies that are in different subsets."""
 
@@ -56,9 +56,10 @@ def find_overlap(
     names: Sequence[str],
     read: Callable[[str], pa.Table],
 ) -> Overlap:
-    """Count and excerpt the copies that cross subsets.
+    """Count the fixed subsets' rows that have a copy in the input, and pick example texts.
 
-    `table` includes the rows set aside, and `read` loads a partition by name.
+    The examples are near copies in different subsets. `table` includes the rows set aside, and
+    `read` loads a partition by name.
     """
     subset_of, read = dict(enumerate(names)) | {SET_ASIDE: "set aside"}, cache(read)
     pairs, opened = list[list[Excerpt]](), set[str]()
@@ -79,9 +80,9 @@ def find_overlap(
 def count_found(
     table: CompactTable, links: Links, homes: NDArray, names: Sequence[str]
 ) -> list[Found]:
-    """For each of `names`, count its rows that have a copy, even indirectly, among the others.
+    """For each subset in `names`, count its rows that have a copy outside all those subsets.
 
-    `homes` holds each row's index in `names`, or -1 for the other rows.
+    A copy of a copy counts. `homes` holds each row's index in `names`, or -1 if it is outside.
     """
     is_found = np.zeros(table.n_rows, dtype=bool)
     copies = [one for one in links.sets if link_words()[one.kind].are_copies and len(one.codes)]
@@ -134,7 +135,7 @@ def _texts(cells: pa.Table, row: int, table: CompactTable) -> dict[str, str]:
 
 
 def _best(first: dict[str, str], second: dict[str, str]) -> list[tuple[str, list[str]]]:
-    """For each of two rows, the column that shares most text with the other, and an excerpt."""
+    """Find the columns in which two rows share most text, and return each with an excerpt."""
     spans = {pair: shared_spans(first[pair[0]], second[pair[1]]) for pair in product(first, second)}
     best = max(spans, key=lambda pair: sum(end - start for start, end in spans[pair]), default=None)
     if best is None or not spans[best]:

@@ -27,9 +27,9 @@ class Finding:
     remedy: str = ""
     """What the user can do about the finding."""
     changes: dict[str, Any] | None = field(default=None, hash=False)
-    """The parameters to change for a split that mends it. None if no split does."""
+    """The parameter changes for a new split that would fix this. None if no split would."""
     command: str = ""
-    """The command, or from Python the call, that makes that split."""
+    """The shell command, or Python call, that makes a new split with those `changes`."""
 
     def __str__(self) -> str:
         return f"{self.severity}: {self.message} {self.remedy}".rstrip()
@@ -57,9 +57,9 @@ class Audit:
     has_leak: bool
     """True if a detected group or copy spans subsets. The audit may pass all the same."""
     headline: str
-    """The verdict, with its first failure or leak, or else with `checked`."""
+    """The verdict in words, followed by the first failure or leak, or else by `checked`."""
     checked: str
-    """What was looked at and has no leak, as in "No leak in the key or copies of 'text'."."""
+    """A sentence on what was found clean, as in "No leak in the key or copies of 'text'"."""
     unchecked: str
     """A sentence on the possible leaks that were not checked. Like `checked`, it may be empty."""
     reference: str
@@ -147,7 +147,7 @@ class Audit:
     variable, reason (constant, id, text, empty, nested or unused).
     """
     notes: tuple[str, ...]
-    """Every sample, reduction or cut that was applied, a sentence each."""
+    """A sentence for each shortcut that the audit took, such as sampling the rows."""
     prepositions: Mapping[str, str] = field(default_factory=dict)
     """For each kind in `leaks`, whether its values are `in` or `not in` the listed subsets."""
     pictures: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -166,7 +166,7 @@ class Audit:
 
     @property
     def scope(self) -> str:
-        """What `checked` and `unchecked` add to the headline."""
+        """The sentences on which leaks were and were not checked for, unless in the headline."""
         return " ".join(it for it in (self.checked, self.unchecked) if it not in self.headline)
 
     def __repr__(self) -> str:
@@ -190,11 +190,15 @@ class Advice:
     precision. None if no ratio does.
     """
     binding_limit: Limit | None
-    """What rules out the next larger training share, or every ratio. None when nothing does."""
+    """The limit that rules out a larger training share than the recommended one.
+
+    If no ratio passes, it is the limit that the largest hold-out breaks. None if the largest
+    training share passes.
+    """
     advice: str
     """The recommendation and its reason, in a few sentences."""
     brief: str = ""
-    """The part of the advice that is about the split in use. Empty if there is none."""
+    """The part of the advice that is about the user's current split. Empty if there is none."""
     limits: pd.DataFrame
     """A row per ratio, by rising training share: how it stands against the three limits.
 
@@ -207,20 +211,29 @@ class Advice:
     interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three), in_use.
     """
     unservable_labels: pd.DataFrame
-    """A row per label that the advised ratio cannot measure, nearest to being served first.
+    """A row per label with too few held-out examples at the advised ratio, commonest first.
 
     label, examples (rows, or groups if there are groups), more_needed (to be served at `ratio`),
     ratio (the recommended one, or else the one in use, or else the one that holds out most),
     reading (what a recall measured on its held-out examples in this split would be worth).
     """
     in_use: tuple[float, ...] | None = None
-    """The ratio of the split in use, with train first. None without one, as are the next two."""
+    """The ratio of the user's current split, with train first. None if there is no split."""
     is_enough: bool | None = None
-    """Whether the split in use is within all three limits."""
+    """Whether the current split meets the limits on divergence, label examples and precision.
+
+    None if there is no split.
+    """
     fractions: str | None = None
-    """The value of `--fractions` that follows the advice: a ratio, or folds. None if none does."""
+    """The value of `--fractions` that follows the advice: a ratio, or folds.
+
+    None if no value does, or if there is no current split.
+    """
     are_folds: bool = False
-    """The split in use is folds. A ratio is then one fold against the rest: 90/10 is ten folds."""
+    """Whether the current split is k folds.
+
+    A ratio then compares the other folds with one: 90/10 is ten folds.
+    """
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -241,9 +254,9 @@ class Sweep(Advice):
     lowest_divergence: tuple[float, ...] | None
     """The ratio whose random splits diverge least. None when nothing could be scored."""
     measure: str
-    """js_distance or kl_divergence."""
+    """The name of the measure that the scores are in: js_distance or kl_divergence."""
     threshold: float
-    """A score under this is low."""
+    """The divergence under which a score counts as low, in the `percent_low` columns."""
     scores: pd.DataFrame
     """Every score: a row per ratio, method, trial, held-out subset and variable.
 
@@ -267,7 +280,7 @@ class Sweep(Advice):
     lowest_divergence, recommended (whether this ratio is that answer).
     """
     notes: tuple[str, ...]
-    """Every sample, reduction or cut that was applied, a sentence each."""
+    """A sentence for each shortcut that the sweep took, such as sampling the rows."""
 
     def __repr__(self) -> str:
         return f"Sweep: {self.advice}"

@@ -5,7 +5,7 @@ import unicodedata
 from itertools import pairwise
 
 _WORD = re.compile(r"[^\W\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]+|\w")
-"""In the scripts that have no spaces, each character counts as a word."""
+"""Matches one word. In scripts that have no spaces, each character counts as a word."""
 _RUN = 3
 """The shortest run of shared words to highlight. Shorter runs are shared by chance."""
 _BEFORE, _LENGTH = 200, 1000

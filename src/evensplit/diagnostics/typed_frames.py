@@ -1,4 +1,4 @@
-"""DataFrames whose column types are the same with no rows as with many."""
+"""Builds DataFrames whose column types stay the same even when they have no rows."""
 
 from collections.abc import Mapping, Sequence
 

@@ -26,7 +26,7 @@ class Origin:
     """A mask of the rows whose subset was fixed in advance. None if there were none."""
     past: PastRuns = field(default_factory=PastRuns)
     totals: Totals | None = None
-    """The counts of all rows, if the audit is given only a sample and the rows that may leak."""
+    """The counts of all rows, if the audit gets only a sample plus the rows that may leak."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,16 @@ class AuditedSplit:
     quotas: Quotas
     threads: int | None
     counts: Counts
-    """Of all rows, even if `split` has only a sample."""
+    """The subset sizes and label counts of all rows, even if `split` has only a sample."""
     n_groups: NDArray[np.int64]
-    """For each subset."""
+    """The number of groups in each subset."""
 
     @property
     def drifting(self) -> list[str]:
-        """The subsets expected to differ from train: all if split by time or place, else fixed
-        ones.
+        """The names of the subsets that are expected to differ from train.
+
+        That is all of them in a split by time or place, or if train is fixed (given whole by the
+        user). Otherwise it is the fixed subsets.
         """
         fixed = self.table.fixed_subsets
         is_any = self.table.schema.expects_drift or self.split.names[self.split.reference] in fixed

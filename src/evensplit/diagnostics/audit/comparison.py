@@ -1,4 +1,4 @@
-"""Compares each hold-out with the reference, variable by variable, and judges it against chance."""
+"""Tests each variable for a difference between a hold-out and the reference subset (train)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,12 +31,15 @@ from evensplit.workers import run_each
 JOINT_SHARE = 0.1
 """The share of the false-alarm rate that is reserved for the classifier test (`joint_shift`)."""
 MOST_DRAWS = 200
-"""The random splits behind the chance bands, if the budget allows. More is steadier, and slower."""
+"""The most random splits simulated to find the range of distances that chance alone gives.
+
+More is steadier, and slower.
+"""
 
 _FEWEST_DRAWS = 40
-"""The random splits drawn even beyond the budget. Fewer is faster, with noisier bands."""
+"""The fewest random splits simulated, however many bins there are. Fewer is faster, and noisier."""
 _DRAWN_CELLS = 2_000_000
-"""The budget of random splits times bins. More splits steady the chance bands, and take longer."""
+"""The limit on simulated random splits times bins. More gives steadier ranges, and takes longer."""
 _OTHER_MEASURES = [*list(measures.MEASURES)[1:], "ks_statistic", "wasserstein"]
 _COLUMN_TYPES: dict[str, type] = {
     **dict.fromkeys(["variable", "subset", "verdict"], str),
@@ -59,13 +62,13 @@ class CountedSplit:
     names: Sequence[str]
     reference: int
     units: SamplingUnits
-    """The whole groups, even those that the split divides."""
+    """The groups (or single rows), each kept as one even if it spans subsets."""
     pieces: SamplingUnits
-    """The groups, with each divided one cut into a piece per subset."""
+    """The groups, with any that spans subsets cut into one piece per subset."""
     subset_of_piece: NDArray[np.int32]
     bins: Bins
     fine: Bins
-    """The finest bins, one per code, before they are merged into `bins`."""
+    """The bins in which the columns are stored, before neighbours are merged into `bins`."""
     counts: NDArray[np.int64]
     """Shape (n_subsets, n_bins): the number of rows."""
     fine_counts: NDArray[np.int32]
@@ -74,7 +77,7 @@ class CountedSplit:
 
     @property
     def hold_outs(self) -> list[int]:
-        """The subsets that can be compared with the reference."""
+        """The indices of the subsets to compare with the reference, skipping empty ones."""
         filled = np.flatnonzero(self.sizes * self.sizes[self.reference])
         return [int(subset) for subset in filled if subset != self.reference]
 
@@ -145,7 +148,7 @@ def count_labels(split: CountedSplit) -> Counts:
 
 
 def with_label_shares(sample: CountedSplit, whole: Counts) -> CountedSplit:
-    """A sample's split, with each label's rows spread over the subsets as they are in the whole.
+    """Adjust a sample's label counts so that each label is spread over subsets as in all the rows.
 
     A sample of an exact split is only as even as chance, so now and then it would seem shifted.
     """
@@ -202,7 +205,7 @@ def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
 
 
 def weigh_subset(split: CountedSplit, subset: int) -> dict[str, NDArray]:
-    """Each variable's p-values and verdict in one hold-out."""
+    """Test each variable for shift in one hold-out, and return its p-values and verdict."""
     held, reference = split.counts[subset], split.counts[split.reference]
     evidence = weigh_evidence(split.bins, split.sides(subset), held, reference)
     correction = split.scored.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)
@@ -239,7 +242,7 @@ def _chance(split: CountedSplit, subset: int, n_draws: int) -> dict[str, NDArray
 
 
 def _measure(split: CountedSplit, held: NDArray, reference: NDArray) -> dict[str, NDArray]:
-    """Every measure, from counts on the finest bins."""
+    """Compute every distance measure per variable, from two subsets' counts in the fine bins."""
     fine, bins = split.fine, split.bins
     merged = [merge_counts(counts, fine, bins) for counts in (held, reference)]
     scores = {

@@ -1,4 +1,4 @@
-"""Each variable's rows per bin and subset, with a name for each bin."""
+"""Builds the report's table of row counts per variable, bin and subset, and names each bin."""
 
 from collections.abc import Iterator
 

@@ -21,7 +21,10 @@ _TENTHS = 10
 
 @dataclass(frozen=True)
 class Crossing:
-    """The ids of a link set that occur in several subsets, with an entry per row that holds one."""
+    """The ids (such as patients) that occur in several subsets, and the rows that hold them.
+
+    An entry is one row holding one such id.
+    """
 
     ids: NDArray
     """The ids that occur in several subsets, in rising order."""
@@ -44,9 +47,10 @@ class Worth(NamedTuple):
 
 
 def as_groups(parts: Sequence[LinkSet], n_rows: int) -> LinkSet:
-    """Merge link sets into one whose ids are their connected components.
+    """Merge sets of links into one that gives each row the number of its connected component.
 
-    Searches for similar pairs keep only enough pairs to connect each cluster.
+    This is needed because searches for similar pairs keep only enough pairs to connect each
+    cluster.
     """
     first = parts[0]
     if len(parts) == 1 and (first.rows is None or not len(first.rows)):
@@ -79,7 +83,10 @@ def affected_rows(crossings: Sequence[Crossing], split: CountedSplit) -> NDArray
 
 
 def find_worth(crossing: Crossing, answers: NDArray, split: CountedSplit) -> Worth:
-    """Measure how well labels can be guessed from linked rows. `answers` is `number_answers`."""
+    """Measure how often a held-out row's labels can be guessed by copying a linked train row's.
+
+    `answers` has a number for each row's labels, from `number_answers`.
+    """
     is_source = crossing.subsets == split.reference
     pairs = pd.factorize(crossing.places * len(answers) + answers[crossing.rows])[0]
     sources = np.bincount(crossing.places, is_source)[crossing.places]

@@ -28,7 +28,7 @@ Lower excuses more shifts as unavoidable, and higher blames the split for more.
 
 @dataclass(frozen=True)
 class ForcedRows:
-    """Computes, on demand, the part of a split's shift that the engine could not avoid."""
+    """Estimates how much of a split's distribution shift no splitter could have avoided."""
 
     split: CountedSplit
     origin: Origin
@@ -65,8 +65,10 @@ class ForcedRows:
 
     @cached_property
     def _surpluses(self) -> tuple[NDArray, NDArray]:
-        """The excess rows per subset and bin: from unmovable rows, and from covering rare
-        labels.
+        """The unavoidable deviations from an even split, in rows per subset and bin.
+
+        Returns two arrays: those caused by rows that cannot move, and those caused by giving every
+        subset the rare labels.
         """
         split, options = self.split, self.origin.options
         covers = options.method == "balanced" and options.cover_rare_labels
@@ -81,7 +83,7 @@ class ForcedRows:
         return pinned, covering * self._affordable(is_rare, is_stuck)[:, None]
 
     def _affordable(self, is_rare: NDArray, is_stuck: NDArray) -> NDArray:
-        """For each subset, the share of its extra rare-label rows that the engine was allowed."""
+        """For each subset, the share of its surplus of rare-label rows that the options permit."""
         split = self.split
         rare, free = (
             np.bincount(split.assignment[rows], minlength=len(split.names))
@@ -106,7 +108,7 @@ def exact_counts(split: CountedSplit) -> NDArray[np.float64]:
 
 
 def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
-    """Mask the rows whose group has a pinned row, or is too large for the smallest subset."""
+    """Mask the rows whose group has a pre-assigned row, or exceeds the smallest subset."""
     units = split.units
     room = np.maximum(split.sizes, np.array(origin.options.shares) * split.sizes.sum()).min()
     is_stuck = units.sizes > max(room, 1)
@@ -116,7 +118,7 @@ def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
 
 
 def _rare_rows(split: CountedSplit, share: float) -> NDArray[np.bool_]:
-    """Mask the rows whose group has a label so rare that `share` of it is under one group."""
+    """Mask the rows whose group has a rare label: one that under `1 / share` groups have."""
     labels, units = unit_labels(split.variables), split.variables.units
     holders = np.bincount(labels.indices, minlength=labels.shape[1])
     has_rare = labels @ (holders * share < 1).astype(np.int64) > 0
@@ -124,7 +126,10 @@ def _rare_rows(split: CountedSplit, share: float) -> NDArray[np.bool_]:
 
 
 def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The excess rows per subset and bin, if `is_stuck` rows stay and the rest spread evenly."""
+    """The deviation from an even split that the `is_stuck` rows cause, per subset and bin.
+
+    Those rows stay where they are, and all others are taken to be spread evenly.
+    """
     slots = np.where(is_stuck, split.assignment, -1)
     stuck, stuck_sizes = count_bins(split.bins, slots, len(split.names))
     room, free = split.sizes - stuck_sizes, (split.counts - stuck).sum(axis=0)
@@ -132,8 +137,10 @@ def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray
 
 
 def _displaced_by_counts(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The excess rows per subset and bin, if rows with many objects of a label stay where they are
-    and the other rows make up each subset's object count.
+    """The deviation from an even split that balancing object counts causes, per subset and bin.
+
+    Rows with many objects of a label stay where they are, and the other rows make up each subset's
+    object count.
     """
     surplus, bins = np.zeros(split.counts.shape), split.bins
     counted = np.flatnonzero(bins.kinds[: bins.n_labels] == "count")

@@ -41,7 +41,10 @@ def histogram_table(split: CountedSplit) -> pd.DataFrame:
 
 
 def _histogram(column: BinnedColumn, counts: NDArray, n_bins: int) -> tuple[NDArray, NDArray]:
-    """The bin edges, and each subset's rows per bin, taking values as uniform within each code."""
+    """Regroup a column's `counts` into equal-width bins. Returns the edges, and rows per subset.
+
+    Values are taken to be uniform within each original bin.
+    """
     lows, highs = (np.clip(ends, -_LARGEST, _LARGEST) for ends in (column.lows, column.highs))
     first, last = _central_codes(lows, highs, counts.sum(axis=0))
     span = highs[last] - lows[first]
@@ -56,7 +59,7 @@ def _histogram(column: BinnedColumn, counts: NDArray, n_bins: int) -> tuple[NDAr
 
 
 def _central_codes(lows: NDArray, highs: NDArray, sizes: NDArray) -> tuple[int, int]:
-    """The first and last code to show. A thin tail is cut if it would squeeze the rest."""
+    """The first and last bin to plot, leaving out outliers that would squeeze the rest."""
     running = sizes.cumsum()
     first, last = running.searchsorted(np.array([_TAIL, 1 - _TAIL]) * running[-1])
     reach = (highs[last] - lows[first]) / 2 or np.inf

@@ -1,4 +1,7 @@
-"""The measures of a multi-label split that the literature uses: ED, LD, LPD and rLD."""
+"""Computes the published measures of a multi-label split's balance: ED, LD, LPD and rLD.
+
+They measure the errors in subset sizes, label odds, label pair odds and label rates.
+"""
 
 import math
 
@@ -21,10 +24,10 @@ from evensplit.model.counts import Totals
 from evensplit.workers.blocks import sum_of_blocks
 
 MOST_PAIRED_LABELS = 256
-"""LPD covers the pairs of this many labels. Its memory grows with their square."""
+"""The most labels whose pairs are measured (LPD). Memory grows with the square of this."""
 
 _DRAWS = 21
-"""The random splits behind each measure's chance value. More steadies it, and takes longer."""
+"""The random splits simulated for each measure's baseline. More is steadier, and takes longer."""
 _TYPES = {"measure": str, "value": float, "chance": float, "meaning": str}
 _MEANINGS = {
     "ED": "Rows by which a subset misses its share, on average",
@@ -99,7 +102,7 @@ def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray
 
 
 def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Generator) -> float:
-    """The median LPD of random splits, from hypergeometric draws. NaN if there are groups."""
+    """The median error in label pair odds (LPD) over random splits. NaN if there are groups."""
     if split.pieces.are_groups:
         return np.nan
     distinct, repeats = np.unique(totals, return_counts=True)
@@ -111,7 +114,7 @@ def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Genera
 
 
 def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
-    """Shape (n_subsets, n_pairs): the rows with each pair of the commonest labels."""
+    """Shape (n_subsets, n_pairs): how many rows have each pair of the commonest labels."""
     bins = split.bins
     paired = np.sort(np.argsort(-totals, kind="stable")[:MOST_PAIRED_LABELS])
     places = np.full(len(bins.names), -1, dtype=np.int32)

@@ -24,7 +24,10 @@ def subject_of(one: LinkSet) -> str:
 
 
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
-    """The sentence "No leak in ...". A leak across columns, as in `q1+q2`, counts against each."""
+    """Write the sentence "No leak in ...", which lists what was checked and found clean.
+
+    A leak across columns, as in `q1+q2`, counts against each of them.
+    """
     columns = {(one.kind, name) for one in leaking for name in one.column.split("+")}
     columns |= {(kind, question_name(name)) for kind, name in columns}
     faulty = {subject_of(one) for one in sets if (one.kind, one.column) in columns}
@@ -43,7 +46,7 @@ def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet], is_own: boo
 
 
 def _likely_groups(table: CompactTable, is_own: bool) -> Iterator[str]:
-    """Describe the likely groups that were not used, each with the option that would use it.
+    """Yield a phrase for each suspected group that was not kept whole, with the option to do so.
 
     The option repeats the detected groups, since naming any group turns detection off.
     """

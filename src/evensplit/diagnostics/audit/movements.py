@@ -13,7 +13,10 @@ COLUMN_TYPES = {"statistic": str, "category": str, "in_reference": float, "in_su
 def movements(
     variables: Variables, fine: Bins, counts: NDArray, shifted_in: NDArray
 ) -> dict[str, NDArray]:
-    """Each variable's statistic on both sides. `counts` is (reference, subset) by `fine` bins."""
+    """Compute one statistic per variable, such as its mean, in the reference and in a subset.
+
+    `counts` has a row for each of those two, and a column per bin of `fine`.
+    """
     statistics = np.full(len(fine.names), "share", dtype=object)
     categories = np.full(len(fine.names), "", dtype=object)
     totals = fine.ranges.sum(counts)

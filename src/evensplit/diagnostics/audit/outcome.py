@@ -53,13 +53,11 @@ class Observation:
     remedy: Remedy = field(default_factory=Remedy)
     cases: Cases | None = None
     only_warns: bool = False
-    """Never fail on this, even if its check is in `fail_on`: it is too small, or cannot
-    be fixed.
-    """
+    """Never fail the audit, even if the check is in `fail_on`: the fault is small or unfixable."""
     leak: str = ""
-    """For a leak: a sentence with its size, which leads the verdict even if the audit passes."""
+    """For a leak: a sentence on its size, for the audit's headline even if the audit passes."""
     is_minor: bool = False
-    """Nobody need act on it, so it is only a note unless its check is in `fail_on`."""
+    """Report this as a note instead of a warning. It still fails if its check is in `fail_on`."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,10 @@ class Outcome:
 def of_cases(
     check: str, subjects: tuple[str, str], fault: str, found: Iterable[Cases], remedy: Remedy
 ) -> Iterable[Observation]:
-    """Yield an observation per column with cases. `subjects` is the singular and the plural."""
+    """Yield an `Observation` for each column in `found` that has faulty values.
+
+    `subjects` is the singular and the plural of its message's subject, such as "label is".
+    """
     for cases in found:
         if cases.values:
             place = f"In {quoted(cases.column)}, " if cases.column else ""
@@ -83,7 +84,7 @@ def of_cases(
 
 
 def subset_lists(chosen: NDArray[np.bool_], names: Sequence[str]) -> list[str]:
-    """For each row of `chosen`, the names of its subsets."""
+    """For each row of the mask `chosen`, join the `names` that it marks with commas."""
     patterns, places = np.unique(chosen, axis=0, return_inverse=True)
     lists = [", ".join(compress(names, row)) for row in patterns]
     return [lists[place] for place in places]

@@ -12,7 +12,10 @@ START_OVER: dict[str, Any] = {"fresh": True, "keep_rows": None}
 
 
 def split_again(audited: AuditedSplit, purpose: str) -> Remedy:
-    """The remedy of splitting again. `purpose` completes its sentence, as in "to cover them"."""
+    """Build the advice to split again, with the parameter changes that should fix the fault.
+
+    `purpose` completes its sentence, as in "to cover them".
+    """
     options = audited.origin.options
     if not audited.is_own:
         return Remedy(f"Split again {purpose}.", _same_sizes(audited) | _keys_as_groups(audited))
@@ -35,7 +38,10 @@ def _same_sizes(audited: AuditedSplit) -> dict[str, Any]:
 
 
 def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
-    """If keys repeat, the changes that use the key as a group, since a split refuses repeats."""
+    """The parameter changes that turn a key column with repeated values into a group column.
+
+    A split refuses repeated keys. Empty if no key repeats.
+    """
     if audited.table.equal_keys is None:
         return {}
     key = next(role.name for role in audited.table.schema.columns if role.role == "key")

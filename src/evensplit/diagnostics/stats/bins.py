@@ -37,7 +37,7 @@ class BinRanges:
 
     @cached_property
     def owner(self) -> NDArray[np.int64]:
-        """Each bin's variable."""
+        """For each bin, the index of the variable that it belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def part(self, block: slice) -> "BinRanges":
@@ -64,9 +64,9 @@ class BinRanges:
 
 
 class RowBins(NamedTuple):
-    """The bins that each row falls in, as arrays for the kernels.
+    """The bins that each row falls in, as plain arrays that numba can read.
 
-    A label's `no` bin is implicit.
+    A row that lacks a label has no entry for it, so a label's `no` bin is implicit.
     """
 
     codes: NDArray[np.uint8]
@@ -103,7 +103,7 @@ class Bins:
     is_mirror: NDArray[np.bool_]
     """Marks the "no" class of a single yes/no label, which would only repeat the "yes" score."""
     is_missing: NDArray[np.bool_]
-    """Per bin: it holds missing values, or a label's unknown cells."""
+    """For each bin, whether it holds a column's missing values or a label's unknown ones."""
 
     @property
     def n_labels(self) -> int:
@@ -111,7 +111,7 @@ class Bins:
 
     @property
     def is_ordered(self) -> NDArray[np.bool_]:
-        """Per variable: its values rise from bin to bin."""
+        """For each variable, whether its bins are ordered: true unless it is a category or flag."""
         return (self.kinds != "category") & (self.kinds != "flag")
 
     def varies(self, totals: NDArray) -> NDArray[np.bool_]:
@@ -121,7 +121,7 @@ class Bins:
         return self.varies(totals) & ~self.is_mirror
 
     def label_rows(self, counts: NDArray) -> NDArray:
-        """Rows that have each label, from counts per bin."""
+        """The number of rows that have each label, given the `counts` of rows per bin."""
         yes = self.ranges.starts[: self.n_labels] + 1
         has_many = self.kinds[: self.n_labels] == "count"
         return counts[..., yes] + has_many * counts[..., yes + has_many]
@@ -163,7 +163,7 @@ class Bins:
         return slice(max(block.start - self.n_labels, 0), block.stop - self.n_labels)
 
     def with_columns(self, merges: Sequence[NDArray]) -> "Bins":
-        """The same labels, with each column's codes merged into bins as `merges` says."""
+        """A copy with the columns binned anew. `merges` maps each column's stored codes to bins."""
         label_widths = np.diff(self.ranges.starts[: self.n_labels + 1])
         widths = [merge.max(initial=-1) + 2 for merge in merges]
         ranges = BinRanges.of_widths([*label_widths, *widths])
@@ -191,7 +191,7 @@ def merge_counts(counts: NDArray, fine: Bins, coarse: Bins) -> NDArray:
 
 
 def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
-    """A value for each code. Codes of infinities take the nearest finite value."""
+    """The mean value in each of a column's bins, interpolated from neighbours if not finite."""
     finite = np.flatnonzero(np.isfinite(column.means))
     if len(finite) == len(column.sizes):
         return _tamed(column.means)
@@ -201,8 +201,9 @@ def finite_values(column: BinnedColumn) -> NDArray[np.float64]:
 
 
 def _tamed(values: NDArray) -> NDArray:
-    """Clip to ±1e300. The largest floats, often stand-ins for infinity, overflow when
-    subtracted.
+    """Clip to ±1e300.
+
+    The largest floats, often stand-ins for infinity, overflow when subtracted.
     """
     return np.minimum(np.maximum(values, -1e300), 1e300)
 

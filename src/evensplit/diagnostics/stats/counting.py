@@ -16,7 +16,10 @@ _CACHED_COUNTS = 1 << 20
 
 
 def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArray]:
-    """Count rows by slot and bin, and by slot. `slots` has each row's slot, or -1 to skip it."""
+    """Count the rows per slot and bin, and per slot. A slot is a set of rows, such as a subset.
+
+    `slots` has each row's slot number, or -1 to skip the row.
+    """
     shape, (codes, bin_of_code, entry_starts, entries) = (n_slots, bins.ranges.n_bins), bins.of_rows
     # With many slots, the counts of only a few columns fit the processor's cache at once.
     width = max(_CACHED_COUNTS * codes.shape[1] // max(math.prod(shape), 1), 1)
@@ -50,7 +53,10 @@ def count_all(bins: Bins, variables: Variables) -> NDArray[np.int64]:
 def count_subsets(
     bins: Bins, variables: Variables, assignment: NDArray, n_subsets: int, largest: int
 ) -> tuple[NDArray, NDArray]:
-    """Like `count_bins`, but faster: the `largest` subset's counts are found by subtraction."""
+    """Count the rows per subset and bin, and per subset.
+
+    It is faster than `count_bins`, since the `largest` subset's counts are found by subtraction.
+    """
     slots = assignment | -(assignment == largest).view(np.int8)
     counts, sizes = count_bins(bins, slots, n_subsets)
     counts[largest] = count_all(bins, variables) - counts.sum(axis=0)

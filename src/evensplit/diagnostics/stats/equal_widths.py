@@ -9,7 +9,10 @@ from evensplit.model.variables import MISSING, BinnedColumn, Labels, Variables
 
 
 def equal_width_variables(matrix: NDArray[np.float64], n_bins: int) -> Variables:
-    """The bins of `np.histogram` on each column scaled to [0, 1]. Infinities join the end bins."""
+    """Cut each column of `matrix` into `n_bins` equal-width bins. Infinities join the end bins.
+
+    The bins are those of `np.histogram` on the column scaled to [0, 1].
+    """
     matrix = np.require(matrix, np.float64, ["C", "W"])
     n_rows, n_columns = matrix.shape
     lows, highs = np.full(n_columns, np.inf), np.full(n_columns, -np.inf)

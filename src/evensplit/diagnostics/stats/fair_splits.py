@@ -18,15 +18,18 @@ from evensplit.diagnostics.stats.counting import count_bins
 from evensplit.diagnostics.stats.sides import SamplingUnits
 
 _USUAL_BUNDLES = (200, 2000)
-"""The bounds on the usual number of bundles. More give more varied splits, and take longer."""
+"""The usual bounds on the number of bundles, the random batches of rows that splits are made of.
+
+More give more varied splits, and take longer.
+"""
 _USUAL_CELLS = 2_000_000
-"""The budget of bundles times bins. More bundles give more varied splits, and take longer."""
+"""The limit on bundles (random batches of rows) times bins. More varies splits more, slowly."""
 _MANY_UNITS = 1 << 19
-"""Above this many units, shortcuts that avoid a full shuffle are faster."""
+"""Above this many groups or rows, shortcuts that avoid a full shuffle are faster."""
 _MOST_DRAWN = 10**9
 """NumPy's hypergeometric sampler takes no larger population."""
 _CACHED_CELLS = 600_000
-"""The smaller budget for a long table, so that the counts stay in the CPU cache."""
+"""The limit on bundles times bins for a very large table, so that counts stay in the CPU cache."""
 _MOST_CELLS = 30_000_000
 """The memory limit on bundles times bins, even if a tiny hold-out wants more bundles."""
 _BUNDLES_PER_SUBSET = 20
@@ -39,9 +42,7 @@ class Bundles:
     """Shape (n_bundles, n_bins): the number of rows."""
     sizes: NDArray[np.int64]
     totals: NDArray[np.float64]
-    """The rows per bin in all, including the units that are in no bundle and always stay
-    in train.
-    """
+    """The rows per bin in all, including rows that are in no bundle and always stay in train."""
     n_rows: int
 
 
@@ -53,9 +54,10 @@ def deal_bundles(
     among: NDArray[np.bool_] | None = None,
     block: slice | None = None,
 ) -> Bundles:
-    """Deal the units in `among` into random bundles, small enough for the smallest hold-out.
+    """Shuffle the groups or rows into small batches (bundles), and count each one's rows per bin.
 
-    With a `block`, only those variables are counted. The bundles are the same for every block.
+    Bundles are small enough for the smallest hold-out. `among` masks the units to use. With a
+    `block`, only those variables are counted, and the bundles are the same for every block.
     """
     n_units = units.count if among is None else int(np.count_nonzero(among))
     # Tiny hold-outs need tiny bundles, but then only a part of the units need ever move.
@@ -85,7 +87,10 @@ def deal_bundles(
 
 
 def _draw_bundles(n_units: int, places: int, n_bundles: int, rng: np.random.Generator) -> NDArray:
-    """Draw each unit's bundle, in a narrow dtype for speed. `n_bundles` means no bundle."""
+    """Draw a random bundle number for each group or row, in a narrow dtype for speed.
+
+    The number `n_bundles` means no bundle.
+    """
     dealt = rng.integers(places, size=n_units, dtype=np.int16 if places < 2**15 else np.int32)
     return np.minimum(dealt, n_bundles, out=dealt)
 
@@ -93,7 +98,10 @@ def _draw_bundles(n_units: int, places: int, n_bundles: int, rng: np.random.Gene
 def draw_splits(
     bundles: Bundles, held_shares: Sequence[float], n_splits: int, rng: np.random.Generator
 ) -> tuple[NDArray, NDArray]:
-    """Counts per bin of the hold-outs (hold-outs x splits x bins) and of train (splits x bins)."""
+    """Simulate random splits from pre-counted batches of rows, and return their counts per bin.
+
+    Returns those of the hold-outs (hold-outs x splits x bins) and of train (splits x bins).
+    """
     targets = bundles.n_rows * np.asarray(held_shares)
     # A group that would overfill any hold-out by half belongs in train.
     oversized = bundles.sizes > 1.5 * targets.max()
@@ -115,9 +123,10 @@ def draw_from_totals(
     n_splits: int,
     rng: np.random.Generator,
 ) -> tuple[NDArray, NDArray]:
-    """Like `draw_splits`, but for ungrouped rows and from `totals` alone, a variable at a time.
+    """Simulate random splits of ungrouped rows from the `totals` per bin, without the rows.
 
-    A bin's count in a hold-out is hypergeometric, given the counts in the bins before it.
+    Returns counts per bin of the hold-outs and of train, like `draw_splits`. A bin's count in a
+    hold-out is hypergeometric, given the counts in its variable's earlier bins.
     """
     left, widths = np.tile(totals.astype(np.int64), (n_splits, 1)), np.diff(ranges.starts)
     held = np.zeros((len(held_sizes), *left.shape), dtype=np.int64)
@@ -136,12 +145,12 @@ def draw_from_totals(
 
 
 def needs_no_rows(units: SamplingUnits) -> bool:
-    """Whether `draw_from_totals` applies, and is quicker than bundles."""
+    """Whether to simulate splits from bin totals alone: it is quicker for many ungrouped rows."""
     return not units.are_groups and _MANY_UNITS < units.count < _MOST_DRAWN
 
 
 def _cuts(sizes: NDArray, targets: NDArray) -> NDArray:
-    """Cut each shuffled order of bundles into non-empty hold-outs near their target sizes."""
+    """Where to cut each shuffled list of bundle `sizes`, for non-empty hold-outs near `targets`."""
     middles = np.cumsum(sizes, axis=1) - sizes / 2
     cuts = np.zeros((len(targets) + 1, len(sizes)), dtype=np.int64)
     for subset, end in enumerate(np.cumsum(targets)):

@@ -22,7 +22,7 @@ _PENALTY = 1.0
 
 
 def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> float:
-    """The correlation between being right on one row of a group and on another, from 0 to 1.
+    """Estimate how correlated a model's errors are between rows of one group, from 0 to 1.
 
     A ridge model predicts the labels of groups that it was not fitted on, and its best guesses
     count as right. Without features the labels' own correlation stands in. Without labels nothing

@@ -36,12 +36,12 @@ def psi(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
 
 
 def total_variation(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
-    """The share of rows that would have to change bins."""
+    """The total variation distance: the share of rows that would have to change bins."""
     return ranges.sum(np.abs(_shares(held, ranges) - _shares(reference, ranges))) / 2
 
 
 def cramers_v(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
-    """How strongly a row's bin is tied to its subset, from 0 to 1, with no bias correction."""
+    """Cramér's V between a row's bin and its subset, from 0 to 1, with no bias correction."""
     gaps = _shares(held, ranges) - _shares(reference, ranges)
     held_share = divide(ranges.sum(held), ranges.sum(held + reference))
     spread = ranges.sum(divide(gaps**2, _shares(held + reference, ranges)))
@@ -51,7 +51,7 @@ def cramers_v(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
 def ks_and_wasserstein(
     held: NDArray, reference: NDArray, ranges: BinRanges, steps: NDArray, is_ordered: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """The largest gap between the cumulative shares, and the area between them.
+    """The Kolmogorov-Smirnov statistic and the Wasserstein distance of each variable.
 
     `steps` is the distance from each bin's value to the next one's. Where a variable has no
     order, the gap is the largest in any bin, and all values lie a distance of 1 apart. A side
@@ -102,7 +102,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (js_distance, kl_divergence, psi, total_variation, cramers_v)
 }
-"""The measures that need no order among the bins."""
+"""The distance functions by name, for those measures that need no order among the bins."""
 
 
 def divide(above: NDArray, below: NDArray, otherwise: float = 0) -> NDArray:
@@ -119,7 +119,7 @@ def _shares(counts: NDArray, ranges: BinRanges) -> NDArray:
 def _smoothed_shares(
     held: NDArray, reference: NDArray, ranges: BinRanges
 ) -> tuple[NDArray, NDArray]:
-    """Both sides' shares per bin, smoothed by the same amount so that equal ones stay equal."""
+    """Both subsets' shares per bin, smoothed by the same amount so that equal ones stay equal."""
     smaller = np.minimum(ranges.sum(held), ranges.sum(reference))
     extra = ranges.spread(SMOOTHING / np.maximum(smaller, 1)) * (held + reference > 0)
     scale = ranges.spread(1 + ranges.sum(extra))

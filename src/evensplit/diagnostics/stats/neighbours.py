@@ -19,8 +19,9 @@ _SHUFFLES_FOR_A_MEAN = 5
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """Rows in the cells of a grid, for a permutation test that shuffles cells within each
-    stratum.
+    """A permutation test of whether a row's cell in a grid of times or places predicts its labels.
+
+    Cells are shuffled only among rows of the same stratum.
     """
 
     outcomes: csr_array
@@ -39,7 +40,7 @@ class Neighbourhoods:
         return float((self._explained(self.cells) - by_chance) / max(1 - by_chance, 1))
 
     def beats(self, n_shuffles: int) -> bool:
-        """Whether the cells explain more than each of `n_shuffles` shuffles does."""
+        """Whether the true cells explain more variance than each of `n_shuffles` shuffles does."""
         explained = self._explained(self.cells) - 1e-9
         return all(self._shuffled() < explained for _ in range(n_shuffles))
 
@@ -67,10 +68,10 @@ class Neighbourhoods:
 def neighbourhoods(
     sample: Variables, axes: Sequence[int], generator: np.random.Generator
 ) -> Iterator[Neighbourhoods]:
-    """Yield grids over the columns `axes`, for a `sample` of rows in random order.
+    """Yield permutation tests of whether rows that are near in the columns `axes` share labels.
 
-    Rows of a group are alike anyway. So one grid compares groups, by one row each, and a second
-    compares rows within each group, by one row per cell.
+    `sample` must be in random order. Rows of a group are alike anyway. So one test compares groups,
+    by one row each, and a second compares rows within each group, by one row per grid cell.
     """
     sample = sample.take((sample.codes[:, axes] != MISSING).all(axis=1))
     units = np.arange(sample.n_rows) if sample.units is None else sample.units

@@ -12,7 +12,7 @@ _NORMAL_95 = 1.959964
 
 
 def score_interval(examples: NDArray) -> tuple[NDArray, NDArray]:
-    """Wilson's 95% interval for a share of `TYPICAL_SCORE` among so many examples."""
+    """Wilson's 95% interval for an accuracy of `TYPICAL_SCORE`, measured on this many examples."""
     padding = _NORMAL_95**2
     middle = (examples * TYPICAL_SCORE + padding / 2) / (examples + padding)
     variance = examples * TYPICAL_SCORE * (1 - TYPICAL_SCORE) + padding / 4
@@ -38,7 +38,9 @@ def recall_readings(examples: NDArray, unit: str) -> NDArray[np.object_]:
 
 
 def points(width: float) -> str:
-    """Half an interval, in percentage points. Rounded up, so a miss never reads as the limit.
+    """Format half of an interval's `width` as ± percentage points.
+
+    It is rounded up, so that a width just over a limit never reads as the limit itself.
 
     >>> points(0.101)
     '± 5.1 points'

@@ -17,7 +17,10 @@ from evensplit.diagnostics.stats.measures import divide
 from evensplit.diagnostics.stats.sides import Sides
 
 _OCTAVES = 32
-"""The pools per sign, each for one power of two. More covers a wider range, in more memory."""
+"""The number of buckets for residuals of each sign, one per power of two.
+
+More covers a wider range, in more memory.
+"""
 _SMALLEST_OCTAVE = -6
 """Residuals under 2 to this power share one pool. Lower tells tiny residuals apart, and leaves
 fewer pools for huge ones.
@@ -25,20 +28,26 @@ fewer pools for huge ones.
 
 
 class RankScores(NamedTuple):
-    """A location score and a spread score for each ordered variable, numbered after the bins."""
+    """Per-bin scores for the rank tests of each ordered variable's location and spread.
+
+    In arrays that hold both, the scores are numbered after the bins.
+    """
 
     of_bin: NDArray[np.float64]
-    """Shape (n_bins, 2).
+    """Shape (n_bins, 2): each bin's location score and spread score.
 
     A variable's first bin scores 0, so rows without a label can be skipped.
     """
     first_of_bin: NDArray[np.int64]
-    """For each bin, the number of its variable's first score, or -1 if it has none."""
+    """For each bin, the index of its variable's location score, or -1 if it has none."""
 
 
 class Residuals(NamedTuple):
     values: NDArray[np.float64]
-    """Shape (n_bins + n_scores, n_pools): each pool's residual. `repeats` counts its groups."""
+    """Shape (n_bins + n_scores, n_pools): the typical residual in each pool of similar groups.
+
+    `repeats` has the number of groups in each pool.
+    """
     repeats: NDArray[np.float64]
     groups_reached: NDArray[np.float64]
     """For each bin, the number of groups that have a row in it."""
@@ -48,8 +57,11 @@ class Residuals(NamedTuple):
 
 class _Tally(NamedTuple):
     pools: NDArray[np.float64]
-    """(Bins and scores) x octaves x (number, sum of squares): of the positive residuals, of the
-    negative ones, and of the sizes of the groups that these belong to."""
+    """Shape (n_bins + n_scores, 3 * _OCTAVES, 2): a count and a sum of squares per power of two.
+
+    The thirds of the middle axis are for the positive residuals, the negative ones, and the sizes
+    of the groups that these belong to.
+    """
     clumping: NDArray[np.float64]
     sums: NDArray[np.float64]
     reached: NDArray[np.int64]
@@ -58,9 +70,10 @@ class _Tally(NamedTuple):
 def group_residuals(
     row_bins: RowBins, sides: Sides, scores: RankScores, averages: NDArray
 ) -> Residuals:
-    """Pool the groups' residuals by sign and magnitude, for each bin and score.
+    """Compute each group's deviation from its expected count or score, and pool similar ones.
 
-    `averages` holds the mean per row of each bin's indicator, and then of each score.
+    They are pooled by sign and power of two, for each bin and score. `averages` holds the mean per
+    row of each bin's indicator, and then of each score.
     """
     n_sums, members = len(averages), sides.units.members
     pools = np.zeros((n_sums, 3 * _OCTAVES, 2))
@@ -116,7 +129,10 @@ def _tally_groups(
 
 @inner_kernel
 def _count_group(row_bins: RowBins, rows: NDArray, start: int, end: int, tally: _Tally) -> int:
-    """Counts one group's rows per bin, lists the bins reached, and returns their number."""
+    """Count one group's rows per bin into `tally`, and return how many bins they occupy.
+
+    Those bins are listed in `tally.reached`.
+    """
     n_reached = 0
     for place in range(start, end):
         row = rows[place]
@@ -135,7 +151,10 @@ def _count_group(row_bins: RowBins, rows: NDArray, start: int, end: int, tally: 
 
 @inner_kernel
 def _add_scores(scores: RankScores, n_bins: int, tally: _Tally) -> int:
-    """Adds up the scores of the bins reached, and lists them after those bins."""
+    """Add one group's rank scores to `tally.sums`, from its counts in the `n_bins` occupied bins.
+
+    The scores' indices are appended to `tally.reached`, whose new length is returned.
+    """
     n_reached = n_bins
     for place in range(n_bins):
         which = tally.reached[place]

@@ -1,4 +1,4 @@
-"""The units that a random split assigns (groups, or single rows), and the two sides of a test."""
+"""The units that a random split assigns (groups or rows), and which of them a test compares."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,10 @@ from evensplit.workers.blocks import gather, scatter
 
 @dataclass(frozen=True)
 class SamplingUnits:
-    """The groups, or single rows, numbered along `row_order` so that shuffling changes no draw."""
+    """The units that a random split assigns whole: groups, or single rows if there are none.
+
+    They are numbered along `row_order`, so that shuffling the input changes no random draw.
+    """
 
     n_rows: int
     count: int
@@ -76,7 +79,7 @@ class SamplingUnits:
         return self._numbered(pieces, self.row_order)
 
     def in_order(self, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """The rows of the chosen units, in the row order."""
+        """The indices of the rows in the `chosen` units, in the order of `row_order`."""
         order = self.row_order
         if self.are_groups:
             chosen = self.per_row(chosen) if order is None else self.per_row(chosen)[order]
@@ -89,7 +92,7 @@ def _by_row(in_order: NDArray, row_order: NDArray | None) -> NDArray:
 
 @dataclass(frozen=True)
 class Sides:
-    """The two sides of one comparison: which units are in the hold-out, and in the reference."""
+    """Masks of the groups or rows in a hold-out, and in the reference that it is compared with."""
 
     units: SamplingUnits
     held: NDArray[np.bool_]

@@ -17,10 +17,16 @@ from evensplit.diagnostics.stats.sides import Sides
 from evensplit.diagnostics.stats.tails import count_p_values, log_choose, sum_p_values
 
 WEIGHTS = {"missingness": 3, "location": 8, "spread": 2, "frequency": 4, "shape": 3}
-"""Each test's share of a variable's error rate. The first significant one names the shift."""
+"""Each test's weight in a variable's Bonferroni correction.
+
+A shift is named after the first test here that is significant.
+"""
 
 _ENOUGH_FOR_CHI_SQUARE = 8
-"""The expected count that a bin needs. Lower tests more bins, with less accurate p-values."""
+"""The expected count that a bin needs to be in the chi-square test.
+
+Lower tests more bins, with less accurate p-values.
+"""
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,10 @@ def weigh_evidence(bins: Bins, sides: Sides, held: NDArray, reference: NDArray) 
 
 @dataclass
 class _Tests:
-    """Each test gives a p-value per variable, or NaN where it does not apply."""
+    """The statistical tests for shift between a hold-out and the reference.
+
+    Each gives a p-value per variable, or NaN where it does not apply.
+    """
 
     bins: Bins
     sides: Sides
@@ -99,9 +108,9 @@ class _Tests:
         return p_values
 
     def of_shape(self) -> NDArray:
-        """Pearson's chi-square over the well-filled bins, which sees many small differences.
+        """P-values of Pearson's chi-square on the well-filled bins, to detect many small shifts.
 
-        It takes each group's rows to be as alike as can be, and so errs on the safe side.
+        It assumes that a group's rows are perfectly correlated, and so is conservative.
         """
         ranges, share = self.bins.ranges, min(self._shares, key=lambda share: abs(share - 0.5))
         fewest = min(min(self._shares), 1 - max(self._shares))

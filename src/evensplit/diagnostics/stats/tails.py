@@ -102,7 +102,10 @@ def _raise_to_tails(
 def _tilted(
     values: NDArray, repeats: NDArray, share: float, tilt: float
 ) -> tuple[float, float, float]:
-    """The sum's cumulant generating function at `tilt`, and its first two derivatives."""
+    """The cumulant generating function at `tilt`, and two derivatives, of a random sum of `values`.
+
+    Each value occurs `repeats` times, and each occurrence is included with probability `share`.
+    """
     cumulant, mean, variance = 0.0, 0.0, 1e-300
     for place in range(len(values)):
         if repeats[place] > 0:

@@ -17,7 +17,10 @@ Row = Mapping[str, Any]
 """A row of `Sweep.limits`."""
 
 _FOLDS = 5
-"""The folds advised when no hold-out is enough. More trains on more rows, and needs more fits."""
+"""The number of folds to recommend when no hold-out is large enough.
+
+More trains on more rows, and needs more fits.
+"""
 
 
 def broken_limits(row: Row) -> list[Limit]:
@@ -45,7 +48,7 @@ class Wording:
         return " ".join(sentences)
 
     def brief(self, own: Row, best: Ratio | None) -> str:
-        """Whether the split in use is enough, and if not, what kind of step would help."""
+        """Say briefly whether the current split holds out enough, and if not, what to do."""
         if self.in_use and self.in_use.are_folds:
             verdict = next(self._on_folds(self.in_use, own, best))
         else:

@@ -1,4 +1,4 @@
-"""Balanced splits at each ratio, made by the engine within a fixed amount of work."""
+"""Makes and scores balanced trial splits at each ratio, on a sample if the data is large."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,13 +26,16 @@ _FEWEST_UNITS, _ENOUGH_UNITS = 400, 2000
 `_MOST_OVERRUN` allows. More is nearer a real split on wide tables, and slower.
 """
 _MOST_OVERRUN = 10
-"""How many times that size a sample may be, so that it reaches `_ENOUGH_UNITS` units."""
+"""How many times `_CELLS_PER_SPLIT` a sample may be, to reach `_ENOUGH_UNITS` groups or rows."""
 _MANY_LABELS_PER_ROW = 5
 """With more labels per row, trials use `_LOW_EFFORT`. Higher is nearer a real split, and slower."""
 _MANY_LABELS = 1000
 """With more labels, each ratio gets one trial, at `_LOW_EFFORT`. Higher is steadier, and slower."""
 _LOW_EFFORT = 0.1
-"""The engine's effort on hard labels. More lowers the scores slightly, and takes much longer."""
+"""The `effort` of trial splits whose labels are costly to balance.
+
+More lowers the scores slightly, and takes much longer.
+"""
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,10 @@ def _cells(variables: Variables) -> int:
 
 
 def _is_hard(variables: Variables, units: SamplingUnits) -> bool:
-    """Whether the labels would use the engine's whole budget, for little change in the scores."""
+    """Whether the labels are costly to balance: many in all, many per row, or in groups.
+
+    Such labels would use the whole search budget, for little change in the scores.
+    """
     counts = variables.labels.counts
     is_dense = counts.nnz > _MANY_LABELS_PER_ROW * variables.n_rows
     return is_dense or counts.shape[1] > _MANY_LABELS or (units.are_groups and counts.nnz > 0)

@@ -25,7 +25,10 @@ def count_cuts(
     ratios: Sequence[Ratio],
     in_use: SplitInUse | None,
 ) -> dict[Ratio, NDArray]:
-    """The rows per subset and bin when cutting by time, for each ratio that leaves none empty."""
+    """Split by time at each ratio, and count the rows per subset and bin.
+
+    A ratio that would leave a subset empty is left out.
+    """
     count = partial(_count, replace(timeline, cuts=()), units, bins, in_use)
     counts = zip(ratios, run_each(count, ratios), strict=True)
     return {ratio: of_bins for ratio, of_bins in counts if of_bins is not None}

@@ -12,7 +12,10 @@ from evensplit.diagnostics.stats.sides import SamplingUnits
 from evensplit.model.counts import Frequencies, Totals
 
 _MOST_DRAWS, _DRAWN_GROUPS = 200, 100_000
-"""More draws steady the estimate for a hold-out of few, unequal groups, and take longer."""
+"""Limits on the simulated hold-outs, and on their groups in all, when estimating a group size.
+
+More steadies the estimate for a hold-out of few, unequal groups, and takes longer.
+"""
 
 
 class HoldOut(NamedTuple):
@@ -28,7 +31,7 @@ class HoldOut(NamedTuple):
 
 @dataclass(frozen=True)
 class HoldOuts:
-    """Computes effective sizes for one data set's hold-outs, real or planned."""
+    """Computes a hold-out's effective sample size, allowing for correlation within groups."""
 
     units: SamplingUnits
     likeness: float
@@ -64,7 +67,10 @@ class HoldOuts:
         )
 
     def typical(self, share: float) -> HoldOut:
-        """The expected hold-out at this share, leaving out groups that are too large for it."""
+        """Estimate the rows, groups and effective size of a hold-out with this share of the rows.
+
+        Groups that are too large for it are left out.
+        """
         rows = self.groups.n_rows * share
         if not self.are_groups:
             return HoldOut(round(rows), round(rows), rows)

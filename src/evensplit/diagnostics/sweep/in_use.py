@@ -1,4 +1,4 @@
-"""The split in use, and the ratios of the same shape that are worth trying beside it."""
+"""Describes the user's current split for the sweep, and picks other ratios to compare it with."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,9 +46,7 @@ class SplitInUse:
 
     @cached_property
     def tested(self) -> float:
-        """The share of the rows that a score is measured on: the smallest hold-out, or
-        all folds.
-        """
+        """The share of rows that a model is scored on: the smallest hold-out, or 1 for folds."""
         if self.are_folds:
             return 1
         planned = min(self.ratio[1:])

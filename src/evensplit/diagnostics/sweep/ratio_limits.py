@@ -23,7 +23,7 @@ _ROUNDING = 1e-9  # 0.1 x 50 is 5, whatever floating point says.
 
 @dataclass(frozen=True)
 class Supply:
-    """What the data offers a hold-out: its variables, its examples per label, and its groups."""
+    """The facts about a data set that decide how much to hold out: variables, labels and groups."""
 
     variables: NDArray[np.object_]
     labels: NDArray[np.object_]
@@ -33,7 +33,7 @@ class Supply:
     has_say: NDArray[np.bool_]
     """For each variable, whether its divergence can rule out a ratio."""
     expects_drift: bool = False
-    """If set, divergence is reported but rules out no ratio."""
+    """Whether subsets are expected to differ. If so, divergence rules out no ratio."""
     after_cuts: Mapping[float, NDArray] = field(default_factory=dict)
     """For a split by time: each label's fewest rows in any hold-out, by held-out share."""
 
@@ -65,9 +65,10 @@ class Limits:
     """For each label, whether it is too rare to affect the advice."""
 
     def check(self, ratio: Ratio, tested: float, real: HoldOut | None = None) -> dict[str, object]:
-        """A row of `Sweep.limits`, for a model that is scored on the `tested` share of the rows.
+        """Check a ratio against the limits on divergence, label examples and precision.
 
-        For a split that is already made, `real` is its least precise hold-out.
+        Returns a row of `Sweep.limits`, for a model that is scored on the `tested` share of the
+        rows. For a split that is already made, `real` is its least precise hold-out.
         """
         supply, options = self.supply, self.options
         variable, score = self._worst(ratio)

@@ -32,7 +32,7 @@ _MOST_SCORES = 20_000_000
 _USUAL_SCORES = 2_000_000
 """The budget of scores for the default number of trials. More keeps more trials, in more memory."""
 _FEWEST_TRIALS = 8
-"""The trials per ratio, even beyond that budget. Fewer is faster, with noisier scores."""
+"""The fewest trials per ratio, even beyond `_USUAL_SCORES`. Fewer is faster, and noisier."""
 
 
 def sweep_ratios(
@@ -130,7 +130,7 @@ def _require_room(ratios: Sequence[Ratio], n_variables: int, options: SweepOptio
 
 
 def _affordable_trials(ratios: Sequence[Ratio], n_variables: int, options: SweepOptions) -> int:
-    """Lower the default number of trials if there are thousands of variables. Others are kept."""
+    """The number of random splits per ratio: as asked, but a default is lowered to save memory."""
     if options.trials != USUAL_TRIALS:
         return options.trials
     per_trial = n_variables * sum(len(ratio) - 1 for ratio in ratios)
@@ -164,7 +164,10 @@ def _after_cuts(
     bins: Bins,
     in_use: SplitInUse | None,
 ) -> Supply:
-    """Add each cut's real label counts to `supply`, since labels are not spread evenly in time."""
+    """Add to `supply` the held-out label counts of the split by time at each ratio.
+
+    They cannot be inferred from the ratio, since labels are not spread evenly in time.
+    """
     varies, whole = np.isin(bins.names[: bins.n_labels], supply.labels), supply.hold_outs.whole
     scale = supply.hold_outs.groups.n_rows // supply.hold_outs.units.n_rows
     fewest = {

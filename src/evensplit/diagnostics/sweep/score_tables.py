@@ -1,4 +1,4 @@
-"""The sweep's scores, as the tables that `Sweep` describes."""
+"""Arranges the scores of the trial splits into the DataFrames of a `Sweep`."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""Makes random and balanced splits at each ratio, and scores every variable in each."""
+"""Simulates and scores random splits at each ratio, and defines `Trials`, which holds scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,12 +23,12 @@ _BATCH = 32
 
 @dataclass(frozen=True)
 class Trials:
-    """All splits of one method at one ratio."""
+    """The divergence scores of all trial splits made by one method at one ratio."""
 
     ratio: Ratio
     method: str
     scores: NDArray[np.float64]
-    """Trials x hold-outs x variables."""
+    """Shape (n_trials, n_hold_outs, n_variables): each variable's divergence from train."""
 
     @property
     def worst(self) -> NDArray[np.float64]:
@@ -44,9 +44,10 @@ def random_trials(
     workers: WorkerOptions | None = None,
     shrink: float = 1,
 ) -> list[Trials]:
-    """Score random splits. A trial uses one shuffle at every ratio, so only the sizes differ.
+    """Simulate random splits at each ratio, and score each variable's divergence in them.
 
-    Their deviations are multiplied by `shrink`, which makes a sample's like those of the whole.
+    A trial uses one shuffle at every ratio, so only the sizes differ. Deviations from an even split
+    are multiplied by `shrink`, to scale a sample's down to those of the whole data set.
     """
     # The bundles must also suit the hold-outs' combined share.
     shares = [share for ratio in ratios for share in (*ratio[1:], 1 - ratio[0])]

@@ -18,12 +18,16 @@ from evensplit.model.column_names import names_timestamp
 from evensplit.model.variables import BinnedColumn
 
 LEAST_EFFECT = 0.03
-"""The share of the labels' variance worth a warning. Lower warns of effects too small to matter."""
+"""Warn if a row's time or place explains at least this share of the labels' variance.
+
+Lower warns of effects too small to matter.
+"""
 _MOST_ROWS = 5000
 """The rows sampled for the test. More detects fainter effects, and is slower."""
 _MOST_SHUFFLES = 2000
-"""The cap on shuffles per grid. Lower is faster, and raises false alarms if there are many grids or
-`significance` is small.
+"""The most shuffles in one permutation test, of which there is one per grid of times or places.
+
+Lower is faster, and raises false alarms if there are many grids or `significance` is small.
 """
 _UNSEEN = {"time": "later times", "place": "new places"}
 

@@ -1,4 +1,4 @@
-"""For a split by place: checks the gap between train and the hold-outs, and samples a map."""
+"""For a split by place: checks train's distance from the hold-outs, and samples rows for a map."""
 
 from collections.abc import Iterator
 

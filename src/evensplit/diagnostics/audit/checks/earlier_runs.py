@@ -1,5 +1,7 @@
-"""Reports fixed rows that an earlier run had in train, and new rows set aside for linking
-subsets.
+"""Reports leaks between this run and earlier ones.
+
+These are rows of a fixed subset (such as a benchmark) that an earlier run had in train, and new
+rows that were left out because their groups or copies lie in two different subsets.
 """
 
 from evensplit.diagnostics.audit.audited_split import AuditedSplit
@@ -8,7 +10,10 @@ from evensplit.diagnostics.audit.remedies import START_OVER
 from evensplit.errors import quoted
 
 _SHARE_WORTH_A_WARNING = 0.01
-"""Warn if this share of the new rows is set aside. Less is not worth retraining for: a note."""
+"""Warn if at least this share of the new rows is set aside (left out of every subset).
+
+Less is not worth retraining for, and is only noted.
+"""
 
 
 def check(audited: AuditedSplit) -> Outcome:

@@ -78,7 +78,11 @@ def _classify(split: CountedSplit, subset: int) -> tuple:
 
 
 def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
-    """Sample rows of both sides, with each one's unit and fold (0 or 1). A group is in one fold."""
+    """Sample hold-out and reference rows, for two-fold cross-validation.
+
+    Returns the rows, and each one's unit (group or single row) and fold (0 or 1). A group's rows
+    are all in one fold.
+    """
     half_of_unit = np.full(sides.units.count, -1, dtype=np.int8)
     for side in (sides.held, sides.reference):
         own = np.flatnonzero(side)
@@ -126,7 +130,10 @@ def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
 
 
 def _predict(inputs: NDArray, is_held: NDArray[np.bool_], unseen: NDArray) -> NDArray:
-    """Fit on `inputs`, and score how much each `unseen` row looks held out."""
+    """Fit a classifier of `is_held` on `inputs`, and return its score for each `unseen` row.
+
+    A higher score means that the row looks more like the hold-out.
+    """
     contrast = (is_held - is_held.mean()) / np.sqrt(len(is_held) * is_held.var())
     means = inputs.T @ inputs / len(inputs)
     spreads = np.sqrt(np.maximum((inputs**2).T @ inputs**2 / len(inputs) - means**2, 0))

@@ -19,11 +19,20 @@ _ERRORS_LEFT, _DISTANCE_LEFT = 0.125, 0.08
 numeric target. Higher would also flag legitimate predictors.
 """
 _STRAYS_LEFT = 0.02
-"""The same limit for predicting from whether a value is missing, which needs to be stricter."""
+"""The largest share of a random guess's errors at which a column's missingness counts as a leak.
+
+It needs to be stricter than the limit for a column's values, `_ERRORS_LEFT`.
+"""
 _LEAST_ERRORS = 25
-"""The errors that a random guess must make. With fewer, one of many columns could win by luck."""
+"""The fewest errors that a random guess must make on the sample for a column to be judged.
+
+With fewer, one of many columns could predict the label by luck.
+"""
 _LEAST_OF_A_CLASS = 0.1
-"""The share of a class that missingness must identify. Lower flags columns that barely help."""
+"""The least share of a class's rows that a column's missingness must pick out to count as a leak.
+
+Lower flags columns that barely help.
+"""
 _SAMPLE_CELLS, _FEWEST_ROWS, _MOST_ROWS = 500_000, 1000, 50_000
 """The sample's size in cells, and its bounds in rows. More finds rarer classes' leaks, slowly."""
 
@@ -86,7 +95,10 @@ def _giveaways(sample: Variables, labels: NDArray) -> Iterator[tuple[str, str]]:
 
 
 def _guess_errors(labels: NDArray, groups: NDArray) -> NDArray:
-    """The errors of guessing each row's label from the row before, if that is of another group."""
+    """The errors made by predicting each row's label to be that of the row before it.
+
+    Neighbours from the same group are skipped.
+    """
     steps = np.diff(labels)[np.diff(groups) != 0]
     return np.abs(steps) if labels.dtype.kind == "f" else steps != 0
 

@@ -1,4 +1,4 @@
-"""Labels that a subset lacks, whether that was avoidable, and categories that train lacks."""
+"""Reports labels that a subset lacks, whether that was avoidable, and categories not in train."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +23,10 @@ _CATEGORIES = ("category is", "categories are")
 _GATHER = Remedy("To score them, gather more examples or merge labels.")
 _POOL = Remedy("Have your encoder accept unknown categories, or pool the rare ones.")
 _FEW_UNSEEN = 0.05
-"""Unseen categories in a smaller share of the held-out rows barely move a score: only a note."""
+"""Warn if categories that train lacks occur in at least this share of the held-out rows.
+
+A smaller share barely moves a score, and is only noted.
+"""
 
 
 def check(audited: AuditedSplit) -> Outcome:
@@ -108,7 +111,7 @@ def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
 
 
 def _fit(of_unit: csr_array, sizes: NDArray, wanted: NDArray[np.bool_], room: int) -> bool:
-    """Whether a greedy choice of units holds every wanted label within `room` rows."""
+    """Whether a greedy choice of groups or rows covers every `wanted` label within `room` rows."""
     by_label = of_unit.tocsc()
     needed = wanted.copy()
     worth = (of_unit.astype(bool) @ wanted.astype(np.int64)).astype(np.float64)

@@ -15,7 +15,7 @@ from evensplit.model.timeline import Timeline
 from evensplit.options.split import TRAIN
 
 _STRETCHES = 60
-"""Roughly the bins of the histogram of times. More show shorter bursts, with fewer rows in each."""
+"""Roughly how many bins the histogram of times has. More show shorter bursts, with more noise."""
 
 
 def check(audited: AuditedSplit) -> Outcome:

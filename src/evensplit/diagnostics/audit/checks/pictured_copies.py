@@ -17,8 +17,10 @@ from evensplit.errors import counted, quoted
 from evensplit.links.images.image_records import IMAGE, fields_of
 
 _USUAL_GROUPS, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_FAULTS = 10, 40, 4, 3
-"""The groups of copies pictured, usually and if many span subsets; the images per group; and the
-read errors quoted. More gives more examples, in a larger report.
+"""Limits on the report's examples of duplicate and unreadable images.
+
+In order: the groups of copies shown, the same if many groups span subsets, the images per group,
+and the read errors quoted. More gives more examples, in a larger report.
 """
 _TYPES = {
     "column": str,
@@ -57,7 +59,10 @@ def _faults(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[
 
 
 def _pictures(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[tuple]:
-    """Yield the rows of `Audit.pictures`: groups that span subsets first, then the largest."""
+    """Yield a row of `Audit.pictures` for each thumbnail of a duplicate image in the report.
+
+    Groups of copies that span subsets come first, and then the largest.
+    """
     sets = [one for one in audited.links.sets if (one.kind, one.column) == ("near_copy", column)]
     if not any(len(one.codes) for one in sets):
         return
@@ -79,7 +84,7 @@ def _pictures(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterato
 
 
 def _from_each_subset(rows: NDArray, assignment: NDArray) -> NDArray:
-    """Pick a few of `rows`, from each subset in turn, so that a single held-out copy is shown."""
+    """Pick a few of `rows`, from each subset in turn, so that a lone held-out copy is included."""
     rows = rows[np.argsort(assignment[rows], kind="stable")]
     turns = np.arange(len(rows)) - assignment[rows].searchsorted(assignment[rows])
     return rows[np.sort(np.argsort(turns, kind="stable")[:_MOST_IN_GROUP])]

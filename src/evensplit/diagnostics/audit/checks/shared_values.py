@@ -1,4 +1,4 @@
-"""Leaks: keys, groups, copies and blocks that lie in several subsets."""
+"""Checks for leaks: keys, groups, copies and map blocks that occur in more than one subset."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -80,9 +80,9 @@ def _link_sets(audited: AuditedSplit) -> list[LinkSet]:
 
 
 def _whole(one: LinkSet, sets: list[LinkSet], n_rows: int) -> LinkSet:
-    """Merge a link set with the kept links of its kind and column.
+    """Merge the links `one` with the enforced links of the same kind and column, into clusters.
 
-    A dropped link leaks the whole of both groups that it would have joined.
+    A link that the split did not enforce leaks every row of both clusters that it joins.
     """
     alike = [it for it in sets if (it.kind, it.column) == (one.kind, one.column) and it is not one]
     return as_groups([one, *(it for it in alike if it.is_binding)], n_rows)

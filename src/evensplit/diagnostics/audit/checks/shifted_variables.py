@@ -23,14 +23,21 @@ from evensplit.diagnostics.stats.fair_splits import Bundles, deal_bundles, draw_
 from evensplit.errors import counted, first_few, quoted
 
 _PLAINLY = 0.02
-"""Our own split fails only at this fraction of `significance`, so that bad luck stops no run."""
+"""A shift fails evensplit's own split only if its p-value is within this part of `significance`.
+
+It is small so that bad luck stops no run.
+"""
 _PLAIN_STEPS = 2.5
-"""The limit, in multiples of the distance from chance's median to its 95th percentile: about four
-standard deviations.
+"""How far above the median of random splits a hold-out's joint label error may lie.
+
+The unit is the distance from their median to their 95th percentile, so this is about four standard
+deviations.
 """
 _FEWEST_LABELS = 3
-"""With fewer labels, they are only tested one by one. Higher skips the joint test more often, which
-saves its simulation and misses shifts that are spread over several labels.
+"""The fewest labels that are also tested jointly, and not only one by one.
+
+Higher skips the joint test more often, which saves its simulation and misses shifts that are spread
+over several labels.
 """
 
 _FORCED = "which earlier runs, whole groups, exact counts or rare labels forced"
@@ -96,7 +103,7 @@ def _own_faults(shifted: pd.DataFrame, forced: ForcedRows) -> NDArray:
 
 
 def _p_values(split: CountedSplit, cases: pd.DataFrame) -> NDArray:
-    """The adjusted p-value that each case has in this split."""
+    """The adjusted p-value in `split` of each variable and subset that `cases` lists."""
     subsets, places = pd.factorize(cases["subset"])
     weighed = [weigh_subset(split, split.names.index(name)) for name in places]
     by_subset = np.stack([columns["adjusted_p_value"] for columns in weighed])
@@ -178,5 +185,8 @@ def _beyond_rounding(counts: NDArray, exact: NDArray) -> NDArray:
 
 
 def _distance(misses: NDArray, exact: NDArray) -> NDArray:
-    """The root of Pearson's chi-square, padded so that no one rare label can decide it."""
+    """The square root of Pearson's chi-square for the deviations `misses` from the `exact` counts.
+
+    1 is added to each expected count, so that no one rare label can dominate.
+    """
     return np.sqrt((misses**2 / (exact + 1)).sum(axis=-1))

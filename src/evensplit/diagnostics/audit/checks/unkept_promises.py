@@ -9,8 +9,11 @@ from evensplit.engine.gaps import Gap
 from evensplit.errors import counted
 
 _FAR_SHARE, _FAR_DEVIATIONS = 0.2, 3
-"""A miss is worth a warning beyond both this share of its target and this many standard deviations
-of a random draw. Lower values warn of misses that move no score."""
+"""How far a count must miss its target to get a warning.
+
+It must be off by both this share of the target and this many standard deviations of a random draw.
+Lower values warn of misses that move no score.
+"""
 
 
 def check(audited: AuditedSplit) -> Outcome:

@@ -1,4 +1,4 @@
-"""Checks that rows with no label, such as background images, have a like share in every subset.
+"""Checks that each subset has a similar share of unlabelled rows, such as background images.
 
 The per-label tests miss this: among many labels, each hardly shifts if such rows are all in train.
 """
