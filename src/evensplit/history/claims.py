@@ -1,4 +1,4 @@
-"""Claims: the subsets that rows must join, as earlier runs placed their groups or copies."""
+"""Works out which subset a row must join because an earlier run placed its group or a copy."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -31,9 +31,12 @@ class Claims:
     names: Sequence[str]
     """The subsets' names, in the order of their numbers."""
     sets: Sequence[LinkSet]
-    """The links of the whole table, and those through the values that the ledger remembers."""
+    """The table's links (groups and copies), then its links to values stored by earlier runs."""
     on_ids: Mapping[tuple[str, str], NDArray[np.int16] | None]
-    """By a set's kind and column, shape (2, n_ids): each id's lowest and highest subset."""
+    """Shape (2, n_ids): the lowest and highest subset number that each id has been in.
+
+    The keys are the kind and column of each of `sets`.
+    """
 
     @classmethod
     def of(
@@ -47,7 +50,11 @@ class Claims:
         return self.on_ids.get((one.kind, one.column))
 
     def pins(self, fixed: Fixed, published: NDArray[np.int16], cuts: Sequence[float]) -> Pins:
-        """Pin rows to subsets, by their ledger entry, subset column, groups and copies."""
+        """Decide which rows must go to a given subset, and which to leave out as conflicting.
+
+        A row is bound by its `published` subset, the user's subset column, its groups and its
+        copies.
+        """
         table, links, names = fixed.table, fixed.links, self.names
         given = [] if table.given_subsets is None else [subset_numbers(table.given_subsets, names)]
         is_claimed = any(own is not None for own in self.on_ids.values())
@@ -72,7 +79,10 @@ class Claims:
     def fixed_once_in_train(
         self, table: CompactTable, fixed: Fixed, history: Match
     ) -> dict[str, int]:
-        """Per fixed hold-out: how many rows were once in train, or have a group or copy there."""
+        """For each fixed subset, count the rows that an earlier run trained on.
+
+        A row also counts if its group or a copy of it was in train.
+        """
         if not fixed.names or TRAIN not in self.names:
             return {}
         n_input, train = fixed.table.n_rows, self.names.index(TRAIN)
@@ -96,9 +106,10 @@ class Claims:
         return {name: count for name, count in zip(fixed.names, counts, strict=False) if count}
 
     def _rival_subsets(self, links: Links, homes: NDArray[np.int16]) -> NDArray[np.int16]:
-        """For each placed row whose group or copy was only ever in another subset, that subset.
+        """Find the assigned rows whose detected group or copy was only ever in another subset.
 
-        An edit or a pin brought that about, so it would be a new leak. `FREE` for all other rows.
+        Returns that other subset for each such row, and `FREE` for the rest. An edit or the subset
+        column brought this about, so it would be a new leak.
         """
         rivals = np.full(len(homes), FREE, dtype=np.int16)
         for one in links.sets:
@@ -111,7 +122,7 @@ class Claims:
 
 
 def count_torn(pins: Pins) -> int:
-    """The rows that are set aside because different subsets claim them."""
+    """Count the rows that are left out because they are linked to two different subsets."""
     torn = (Reason.BRIDGE, Reason.TIE, Reason.STRAY)
     return sum(len(some.rows) for some in pins.set_aside if some.reason in torn)
 
@@ -119,7 +130,7 @@ def count_torn(pins: Pins) -> int:
 def require_no_bridges(
     pins: Pins, table: CompactTable, links: Links, keys: pa.ChunkedArray, rerun: RerunOptions
 ) -> None:
-    """Raise if named groups tie rows to two subsets, unless such rows may be set aside."""
+    """Raise if the user's groups tie a row to two subsets, unless `set_aside_bridges` is on."""
     bridging = [some for some in pins.set_aside if some.reason == Reason.BRIDGE]
     if not bridging or rerun.set_aside_bridges:
         return

@@ -47,7 +47,7 @@ class Copies:
     def claims(
         self, links: Links, published: NDArray[np.int16], options: ColumnOptions
     ) -> list[Claimed]:
-        """The subsets that rows must join because they are copies of stored values.
+        """Find the rows that copy a value stored by an earlier run, and the subsets they must join.
 
         `published` has each input row's subset in the ledger, or `FREE`.
         """
@@ -60,7 +60,10 @@ class Copies:
         ]
 
     def to_store(self, assignment: NDArray[np.int16]) -> dict[str, Sequence[Part]]:
-        """The values to store for the next run, by kind, even kinds that the table has lost."""
+        """The texts, images and embeddings to store, so that the next run can find their copies.
+
+        They are keyed by kind. A kind that the table no longer has keeps its stored values.
+        """
         return {kind: own.parts for kind, own in self.remembered.items()} | {
             own.kind.name: self._of_kind(own).grown(own, self._binding(assignment), self.names)
             for own in self.cells
@@ -70,16 +73,17 @@ class Copies:
         return self.remembered.get(cells.kind.name, Remembered())
 
     def _binding(self, subsets: NDArray[np.int16]) -> NDArray[np.int16]:
-        """`subsets`, padded with `FREE` for the rows of fixed subsets.
+        """For each row, the subset that its later copies must join, or `FREE` if there is none.
 
-        In a time split only the first subset counts, since rows of the others move into it later.
+        Rows of fixed subsets get `FREE`. In a time split only the first subset counts, since rows
+        of the others move into it later.
         """
         whole = np.pad(subsets, (0, self.table.n_rows - len(subsets)), constant_values=FREE)
         return np.where(whole > 0, FREE, whole) if self.table.timeline else whole
 
 
 def _read_from_subsets(previous: PublishedRun, names: Sequence[str]) -> dict[str, Remembered]:
-    """Compute the stored values from the subsets, for a run of a format that kept none."""
+    """Rebuild the values used to find copies from a run's subsets, as old formats stored none."""
     try:
         table = compact_run(previous, WIDTH_BINS, WorkerOptions())
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Reads an existing split into a compact table, without the pipeline's cache."""
+"""Reads an existing split into a `CompactTable` for auditing, without the pipeline's cache."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -47,7 +47,10 @@ def compact_subsets(
     width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
-    """The subsets as one table. One that lacks some of train's columns counts as fixed."""
+    """Read the subsets' files into one table that records each row's subset.
+
+    A subset that lacks some of train's columns counts as fixed, like a benchmark.
+    """
     first = TRAIN if TRAIN in subsets else next(iter(subsets))
     tasks = {
         _name_in(subset, file): replace(
@@ -130,7 +133,7 @@ def _name_in(subset: str, file: Partition) -> str:
 
 
 def given_files(table: CompactTable, subset_files: Mapping[str, str]) -> dict[str, int]:
-    """Rows per file. A subset's files go under the path that was given for it."""
+    """Count the rows per file, naming each file by the path that the user gave for its subset."""
     files = {}
     for partition, rows in table.partitions.items():
         subset, _, name = partition.partition("/")

@@ -18,13 +18,13 @@ from evensplit.options.split import TRAIN
 @dataclass(frozen=True)
 class GivenSplit:
     table: CompactTable
-    """Its `given_subsets` has each row's subset."""
+    """The rows of all subsets. Its `given_subsets` has each row's subset."""
     files: dict[str, int]
     """Rows per file."""
     manifest: Manifest | None = None
     """The manifest of the run that published it. None for a split made elsewhere."""
     are_tables: bool = True
-    """False where rows are files, as in a folder of images."""
+    """Whether the subsets are table files. False if each row is a file, such as an image."""
 
     def find_links(self, columns: ColumnOptions) -> Links:
         if self.manifest:

@@ -1,4 +1,4 @@
-"""Joins the partitions' digests into the central table: all rows, or of a long table a few."""
+"""Joins the parsed partitions into one table, which for a very large input holds only a sample."""
 
 import logging
 from collections.abc import Mapping
@@ -27,7 +27,10 @@ logger = logging.getLogger(__name__)
 
 
 def was_long(previous: PublishedRun | None) -> bool:
-    """Whether the published run kept counts of its partitions in place of their digests."""
+    """Whether the last published run treated its input as too large to hold in one process.
+
+    Such a run keeps counts of its partitions in place of their parsed columns (digests).
+    """
     folder = previous and previous.folder
     return bool(
         folder and folder.has_usable_cache() and folder.output.fs.exists(folder.path(CACHE, KEPT))
@@ -42,7 +45,12 @@ def join_digests(
     options: tuple[ColumnOptions, SplitOptions, RerunOptions, WorkerOptions],
     width_bins: int,
 ) -> tuple[CompactTable, Survey]:
-    """`digests` are in the table's order. Those that have a `reduction` are as published."""
+    """Merge the partitions' parsed columns (`digests`) into one table.
+
+    A very large input is sampled and summarised in the `Survey`, which is otherwise empty.
+    `digests` are in the table's order. Those that have a `reduction` are unchanged since the
+    published run.
+    """
     columns, split, rerun, workers = options
     bound_by = None if rerun.fresh else previous
     before = bound_by.manifest.partition_rows if bound_by else {}

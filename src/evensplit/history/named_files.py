@@ -1,4 +1,4 @@
-"""Notices a change to the files that a table's cells name, such as its images."""
+"""Detects changes to the files that a table refers to by path, such as its images."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Which partitions a run found new, changed or gone, and where their new rows went."""
+"""Lists which partitions are new, changed or gone since the last run, and where new rows went."""
 
 import pandas as pd
 
@@ -9,9 +9,10 @@ _STATES = ["new", "changed", "gone", "unchanged"]
 
 
 def partition_changes(placement: Placement, now: Sources, before: Sources | None) -> pd.DataFrame:
-    """A row per partition and subset, with the new partitions first.
+    """Tabulate how each partition changed since the last run, and which subsets got its new rows.
 
-    partition, state, rows (all of the partition's), subset, new_rows (that went there in this run).
+    There is a row per partition and subset, with the new partitions first. The columns are
+    partition, state, rows (all of the partition's), subset, and new_rows (added in this run).
     """
     checksums, earlier = now.checksums, before.checksums if before else {}
     sizes, names = placement.partition_rows, placement.options.names

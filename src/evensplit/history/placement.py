@@ -1,4 +1,4 @@
-"""Places a table's rows: known ones where they were, new ones where they restore the balance."""
+"""Assigns rows to subsets: published rows stay put, and new ones go where they restore balance."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -63,7 +63,7 @@ from evensplit.options.split import SplitOptions
 
 
 class Tables(NamedTuple):
-    """The next ledger, in the parts in which it is stored."""
+    """The ledger to save for the next run, as the parts that are each written to one file."""
 
     rows: list[Part]
     groups: list[Part]
@@ -82,7 +82,7 @@ class Placement:
     roles: Schema
     partition_rows: dict[str, int]
     assignment: NDArray[np.int16]
-    """The subset number of each row of the central table, or `SET_ASIDE`."""
+    """The subset number of each row of the table in memory, or `SET_ASIDE`."""
     is_new: NDArray[np.bool_]
     gaps: list[Gap]
     changes: Changes
@@ -100,9 +100,9 @@ class Placement:
     new_rows: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """For each partition, how many new rows went to each subset."""
     totals: Totals | None = None
-    """For a long table: the counts of all its rows."""
+    """The counts of all rows, if the input is so large that only a sample is in memory."""
     stored_subsets: Mapping[str, str] = field(default_factory=dict)
-    """For a long table: the file on the shelf with the subsets of each partition's rows."""
+    """For a very large input: the name of the cache file with each partition's subset numbers."""
 
     @property
     def settings(self) -> Settings:

@@ -32,7 +32,10 @@ def ledger_under(
     rerun: RerunOptions,
     present: Present,
 ) -> Ledger | None:
-    """The published ledger, keyed by this run's key. None if that fails under --fresh."""
+    """Load the published ledger, rebuilding its keys if this run has another key column.
+
+    If they cannot be rebuilt, return None under --fresh, and otherwise raise.
+    """
     ledger = previous.ledger(present)
     if is_same_column(previous.manifest.settings.key, settings.key):
         return ledger

@@ -19,7 +19,10 @@ from evensplit.model.compact import CompactTable, partition_slices
 
 @dataclass(frozen=True)
 class Routes:
-    """Its methods return loaders, which can be sent to a worker."""
+    """Gives each partition's row positions per subset, and its keys, as picklable loaders.
+
+    The loaders can be sent to a worker.
+    """
 
     table: CompactTable
     placement: Placement
@@ -27,13 +30,13 @@ class Routes:
     previous: PublishedRun | None
 
     def rows(self, partition: str, subset: int) -> Callable[[], NDArray[np.intp]]:
-        """The positions of the partition's rows that go to the subset of this number."""
+        """Return a function that loads the positions of the partition's rows in this subset."""
         if stored := self.placement.stored_subsets.get(partition):
             return partial(_stored_rows, self.shelf, stored, subset)
         return partial(_rows_in, self.placement.assignment[self._places[partition]], subset)
 
     def keys(self, partition: str) -> Callable[[], pa.ChunkedArray] | None:
-        """The keys of all the partition's rows. None if it has none."""
+        """Return a function that loads the keys of the partition's rows. None if it has no keys."""
         key, keys = self.placement.settings.key, self.table.keys
         if key is None or keys is None or partition in self.table.fixed:
             return None

@@ -1,4 +1,4 @@
-"""Which subset files a run takes from the published one, instead of writing them."""
+"""Finds the subset files that a run can reuse from the published one, instead of writing them."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Copies a host project's dataset to Parquet files, which are then read like any input."""
+"""Copies another Kedro project's dataset to Parquet files, which are then read like any input."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,7 +24,10 @@ from evensplit.model.buffers import release_memory
 from evensplit.workers import run_each
 
 _PART_BYTES = 8 << 20
-"""A lazy table's part size. Larger costs memory, and smaller time (benchmark `sources`)."""
+"""The size of each file when a lazily evaluated table is copied in parts.
+
+Larger costs memory, and smaller costs time (benchmark `sources`).
+"""
 
 
 def copy_source(source: Any, name: str, folder: Location) -> None:
@@ -53,7 +56,10 @@ def _remove(folder: Location) -> None:
 
 
 def _write_table(frame: Any, name: str, folder: Location) -> None:
-    """A lazy table becomes several partitions. One is written while the next is fetched."""
+    """Write a DataFrame to Parquet in `folder`: as several files if it is lazily evaluated.
+
+    Each file is written while the next is fetched.
+    """
     batches = arrow_batches(frame, name)
     with ThreadPoolExecutor(1) as pool:
         writing: Future[None] | None = None
@@ -101,7 +107,10 @@ def _write(tables: Iterable[pa.Table], name: str, folder: Location) -> None:
 
 
 def _writer(sink: Any, schema: pa.Schema, name: str) -> pq.ParquetWriter:
-    """Statistics and dictionaries would double the time, but categories need their dictionary."""
+    """Open a Parquet writer with no statistics, and dictionary encoding only for categories.
+
+    Statistics and dictionaries would double the time, but categories need their dictionary.
+    """
     categories = [field.name for field in schema if pa.types.is_dictionary(field.type)]
     try:
         return pq.ParquetWriter(sink, schema, use_dictionary=categories, write_statistics=False)
@@ -135,7 +144,10 @@ def _shape(file: Any) -> tuple[int, bytes]:
 
 
 def _sum_of_rows(file: Any) -> int:
-    """A hash that ignores the order of rows, and unlike the ledger's tells 1 from "1.0"."""
+    """Hash a Parquet file's rows, ignoring their order.
+
+    Unlike the ledger's hashes, this one tells 1 from "1.0".
+    """
     total = 0
     with file.open() as stream:
         for batch in pq.ParquetFile(stream).iter_batches():

@@ -82,7 +82,7 @@ def is_nothing_new(
     recorded: dict[str, Any],
     workers: WorkerOptions,
 ) -> bool:
-    """Whether a run would only publish again what is published."""
+    """Whether the input, parameters and published files are all as in the `previous` run."""
     manifest = previous.manifest
     return (
         manifest.parameters == recorded
@@ -109,7 +109,7 @@ def in_table_order(partitions: Sequence["Source"], previous: PublishedRun | None
 
 @dataclass(frozen=True)
 class Source:
-    """A partition, with its stamp and checksum from when the run began."""
+    """An input partition, with its file metadata (`stamp`) and checksum from when the run began."""
 
     partition: Partition
     stamp: str
@@ -130,7 +130,10 @@ class Source:
 
 
 def as_fingerprinted(partitions: Mapping[str, Partition], sources: Sources) -> list[Source]:
-    """Pick the run's partitions from a later listing, each with its recorded fingerprint."""
+    """Pair each partition in `sources` with the stamp and checksum recorded when the run began.
+
+    Raises if one is no longer among `partitions`.
+    """
     if gone := sorted(sources.checksums.keys() - partitions.keys()):
         raise _changed(gone[0])
     partitions = _with_chosen_rows(partitions, sources.image_patterns)

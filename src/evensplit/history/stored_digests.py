@@ -1,4 +1,4 @@
-"""Keeps each partition's digest on the shelf, so that it is parsed only once."""
+"""Caches each partition's parsed columns (its digest) on disk, so that it is parsed only once."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,10 @@ class StoredDigest:
     name: str
     """The partition's name."""
     reduction: Reduction | None = None
-    """Makes the digest again if it is not there. A published long table keeps none."""
+    """The task that parses the partition again if its cache file is missing.
+
+    The published run of a very large table keeps no such files.
+    """
 
     def __call__(self) -> pa.Table:
         if self.reduction and not self.exists():

@@ -26,9 +26,9 @@ class Reduction:
     options: ColumnOptions
     known: Schema | None
     earlier: Callable[[], pa.Table] | None = None
-    """Loads the partition's previous digest, so that known images are not decoded again."""
+    """Loads the partition's parsed columns from the last run, to avoid decoding images again."""
     fixed: FixedFile | None = None
-    """The fixed subset's file that this is, if any. Its columns may differ from the input's."""
+    """Set if the partition belongs to a fixed subset, whose columns may differ from the input's."""
     origin: Partition | None = None
     """For a written subset: the input file, against which its relative paths resolve."""
 
@@ -53,13 +53,16 @@ class Selection:
 
     source: Source
     rows: Callable[[], NDArray[np.intp]]
-    """Loads their positions."""
+    """Loads the positions of the selected rows within the partition."""
     published: SealedFile | None = None
-    """A file of the published run that was written from the same rows of the same bytes."""
+    """The published run's file with the same rows of the same input, which can be reused."""
 
 
 def rows_set_aside(listed: pd.DataFrame) -> dict[tuple[str, str], NDArray[np.intp]]:
-    """The positions of the `listed` rows, by the folder for their reason and their partition."""
+    """Group the rows that are in no subset by reason and partition, as positions in the partition.
+
+    The keys are (the reason's folder name, the partition's name).
+    """
     positions = listed["row"].to_numpy(np.intp) - 1
     return {
         (Reason(reason).folder, partition): np.sort(positions[lines])

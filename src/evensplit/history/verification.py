@@ -57,9 +57,9 @@ def verify_subsets(
     workers: WorkerOptions,
     checked: Collection[str] = (),
 ) -> None:
-    """Each of `written`, by subset/partition, must hold exactly its rows, key for key.
+    """Raise unless each written file, by `subset/partition`, has the right row count and keys.
 
-    Those that an earlier run has `checked` need only be there.
+    Files that an earlier run has `checked` need only exist.
     """
     table, names = routes.table, routes.placement.options.names
     expected = {
@@ -98,7 +98,7 @@ def verify_set_aside(
 
 
 def count_labels(table: CompactTable, placement: Placement) -> pd.DataFrame:
-    """A row per label, commonest first, and a column per subset."""
+    """Tabulate each label's count per subset: a row per label, commonest first."""
     labels, names = table.variables.labels, placement.options.names
     totals = placement.totals
     counts = (

@@ -1,4 +1,4 @@
-"""A rerun's settings: omitted ones come from the published run, and given ones must match it."""
+"""Fills in a rerun's omitted settings from the published run, and rejects conflicting ones."""
 
 import logging
 from typing import Any

@@ -40,9 +40,10 @@ def count_changes(
 def with_moves(
     changes: Changes, match: Match, assignment: NDArray[np.int16], names: Sequence[str]
 ) -> Changes:
-    """Add counts of the rows that changed subset or were set aside, for splits with a gap.
+    """Add to `changes` the number of rows that moved between each pair of subsets.
 
-    A row that was set aside counts as moving from the subset that it was last in.
+    It is for splits by time or place. Being set aside counts as a move, from the subset that the
+    row was last in.
     """
     places = [*names, "set aside"]
     before, after = subset_numbers(match.before["subset"], names), assignment

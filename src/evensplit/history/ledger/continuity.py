@@ -27,7 +27,7 @@ Lower catches more such mix-ups, and questions more real edits. Labels that agre
 often than this are no evidence either way.
 """
 ENOUGH_ROWS = 10
-"""Fewer rows than this prove nothing about a key or a data set."""
+"""The fewest edited rows that can suggest renumbered keys or another data set."""
 
 
 def require_same_data(
@@ -103,7 +103,8 @@ def _may_have_returned(
 ) -> bool:
     """Whether new rows may be edited versions of rows that vanished earlier.
 
-    The signs: their partition lost rows, has rows that came back, or has a lost one's label counts.
+    They may if their partition has lost rows or regained some, or if their label counts match those
+    of the rows that some partition lost.
     """
     homes = gone["partition"].cast(pa.string()).fill_null("")
     lost = gone.select(["labels_hash"]).append_column("home", homes).group_by("home")
@@ -122,7 +123,10 @@ def _may_have_returned(
 
 
 def _label_shape(hashes: NDArray[np.uint64]) -> bytes:
-    """The sorted counts of each label set. Renaming labels or reordering rows keeps them."""
+    """A signature of the rows' labels: how often each label set occurs, sorted, as bytes.
+
+    Renaming labels or reordering rows does not change it.
+    """
     return np.sort(np.unique(hashes, return_counts=True)[1]).tobytes()
 
 
@@ -148,7 +152,10 @@ def _sign_of_other_data(table: CompactTable, match: Match, published: Manifest) 
 
 
 def _labels_agree(match: Match, known: NDArray[np.bool_]) -> bool | None:
-    """Whether rows keep their labels clearly more often than by chance. None if all are alike."""
+    """Whether the `known` rows kept their labels clearly more often than chance would give.
+
+    None if nearly all have the same labels, so that agreement shows nothing.
+    """
     now, before = (it["labels_hash"].filter(known).to_numpy() for it in (match.now, match.before))
     chance = np.mean(np.random.default_rng(0).permutation(now) == before)
     return None if chance > NEARLY_ALL else bool(np.mean(now == before) > chance + (1 - chance) / 3)

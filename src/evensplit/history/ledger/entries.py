@@ -1,4 +1,4 @@
-"""Every row and every group ever seen, with its subset."""
+"""The ledger, which records the subset of every row and group ever seen, and look-ups in it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,10 @@ from evensplit.options.split import TRAIN
 
 _STRANGE = -2
 _NULL_BLOCK = 2**18
-"""The rows of the block that `no_entries` repeats. More means fewer chunks, and more memory."""
+"""The rows in the all-null block that `no_entries` repeats.
+
+More means fewer chunks, and more memory.
+"""
 _NAME = pa.dictionary(pa.int32(), pa.string())
 ROWS = pa.schema(
     {
@@ -46,15 +49,15 @@ _NO_ROWS, _NO_GROUPS = ROWS.empty_table(), GROUPS.empty_table()
 
 @dataclass(frozen=True)
 class Part:
-    """The entries of one file of a ledger."""
+    """Consecutive entries of the ledger (the record of rows' subsets), stored as one file."""
 
     start: int
     """The position of its first entry in the whole ledger."""
     entries: pa.Table
     url: str | None = None
-    """A published file that holds just these entries."""
+    """The URL of a published file with exactly these entries, which can be reused."""
     new_start: int | None = None
-    """For a published part: the row of the current table where the same rows start."""
+    """For a part of the published ledger: the index in the current table of its first row."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,9 @@ class Ledger:
     partitions: Mapping[str, int] = field(default_factory=dict)
     """Rows per partition of the last run's table, whose entries come first in `rows`."""
     recognised: Sequence[Part] = ()
-    """The parts of the published ledger that have a `new_start`."""
+    """The parts of the published ledger whose rows are unchanged in the current table."""
     remembered: dict[str, Sequence[Part]] = field(default_factory=dict)
-    """By kind of link: the values to store for the next run."""
+    """The texts, images or embeddings to store, by kind, so the next run can find copies."""
 
     @classmethod
     def empty(cls) -> "Ledger":
@@ -75,7 +78,7 @@ class Ledger:
 
 @dataclass(frozen=True)
 class Match:
-    """A table's rows, looked up in a ledger."""
+    """The result of looking up a table's rows in the ledger, the record of earlier runs' rows."""
 
     now: pa.Table
     """Each row's key, hashes and partition."""
@@ -88,10 +91,10 @@ class Match:
     has_steady_ids: bool = False
     """With no key: whether a column of unique ids tells edited rows from new ones."""
     n_others: int = 0
-    """Of a long table: how many further rows were found as they had been published."""
+    """For a very large table: how many more rows, not in `now`, are unchanged since publication."""
 
     def without_subsets(self) -> "Match":
-        """The match for --fresh. It still records which rows were in train."""
+        """A copy for --fresh, without earlier subsets. It still marks rows once in train."""
         return Match(self.now, with_column(self.before, "subset", None), self.absent[:0])
 
     def differs(self, column: str) -> NDArray[np.bool_]:
@@ -139,7 +142,7 @@ def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
 
 
 def match_unchanged(now: pa.Table, entries: pa.Table) -> Match:
-    """Match only the rows that have the key and the cells of an entry."""
+    """Look up the rows `now` in the ledger's `entries`, matching only if key and contents agree."""
     positions = np.where(np.arange(len(now)) < len(entries), np.arange(len(now)), UNKNOWN)
     if not now["key"][: len(entries)].equals(entries["key"]):
         positions = positions_in(now["key"], entries["key"])
@@ -154,14 +157,14 @@ def no_ids(length: int) -> pa.ChunkedArray:
 
 
 def no_entries(length: int) -> pa.Table:
-    """`length` all-null entries. They repeat one block, so they take almost no memory."""
+    """A ledger table of `length` all-null rows. It repeats one block, to take almost no memory."""
     entries = _NO_ROWS.drop_columns("key")
     block = entries.take(pa.nulls(min(length, _NULL_BLOCK), pa.int32()))
     return pa.concat_tables([block] * (length // _NULL_BLOCK + 1))[:length]
 
 
 class _Stretch(NamedTuple):
-    """Rows of a table whose entries lie side by side in the ledger, in the same order."""
+    """A slice of the table's rows, and the slice of the ledger that has the same keys in order."""
 
     rows: slice
     entries: slice
@@ -170,7 +173,7 @@ class _Stretch(NamedTuple):
 def _standing(
     keys: pa.ChunkedArray, partitions: Mapping[str, int], ledger: Ledger
 ) -> list[_Stretch]:
-    """The partitions that start with the same keys as last time, and so need no look-up."""
+    """Find the partitions that start with the same keys as last time, and so need no look-up."""
     before, known, found = partition_slices(ledger.partitions), ledger.rows["key"], []
     for name, rows in partition_slices(partitions).items():
         if name in before and 0 < (length := ledger.partitions[name]) <= partitions[name]:
@@ -188,7 +191,10 @@ def _without(table: pa.Table, stretches: list[slice]) -> pa.Table:
 
 
 def _interleave(others: pa.Table, entries: pa.Table, standing: list[_Stretch]) -> pa.Table:
-    """Merge the entries of the `standing` stretches with the `others`, in the table's order."""
+    """Put ledger entries in the table's row order.
+
+    The rows in the `standing` slices get theirs from `entries`, and the rows between from `others`.
+    """
     parts, done = [], 0
     for rows, own in standing:
         n_between = rows.start - done
@@ -205,7 +211,10 @@ def _take(values: pa.Table, ascending: NDArray[np.intp]) -> pa.Table:
 
 
 def partition_column(partitions: Mapping[str, int], length: int) -> pa.DictionaryArray:
-    """Each row's partition. A ledger starts with the table's rows, and any beyond get null."""
+    """Build a column of `length` rows with each row's partition name, padded with nulls.
+
+    A ledger starts with the table's rows, so the nulls are for rows that have left the table.
+    """
     numbers = np.array([*range(len(partitions)), -1], dtype=np.int32)
     lengths = [*partitions.values(), length - sum(partitions.values())]
     return as_names(np.repeat(numbers, lengths), list(partitions))
@@ -218,7 +227,7 @@ def _unused(positions: NDArray[np.int64], length: int) -> NDArray[np.intp]:
 
 
 def subset_numbers(subsets: pa.ChunkedArray | pa.Array, names: Sequence[str]) -> NDArray[np.int16]:
-    """Each named subset's position among `names`, and `FREE` for a null."""
+    """Convert subset names to indices in `names`, and nulls to `FREE`. Raise on an unknown name."""
     numbers = positions_among(subsets, pa.array(names))
     if numbers.min(initial=0) == _STRANGE:
         strangers = subsets.filter(numbers == _STRANGE).unique().to_pylist()
@@ -242,7 +251,10 @@ def positions_among(column: pa.ChunkedArray | pa.Array, names: pa.Array) -> NDAr
 
 
 def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str]) -> pa.Table:
-    """The entries for a table's rows. One that is set aside keeps the subset it had, if any."""
+    """Build the ledger entries that record each row's key, hashes and subset.
+
+    A row that is set aside keeps the subset that it had, if any.
+    """
     placed = assignment != SET_ASIDE
     numbers = assignment
     if not placed.all():

@@ -15,17 +15,18 @@ Higher tolerates more relabelling, and risks matching unrelated rows.
 
 
 def other_cells(entries: pa.Table) -> pa.ChunkedArray:
-    """The row hashes without the ids. A row hash is a sum over its cells."""
+    """Each row's content hash without its id column, whose part of the hash is subtracted."""
     return pc.subtract(entries["content_hash"], entries["id_hash"].fill_null(0))
 
 
 def find_by_id(
     now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
 ) -> tuple[NDArray[np.int64], bool]:
-    """Each `new` row's entry among the `absent` ones, and whether the ids proved stable.
+    """Match the `new` rows to the `absent` ledger entries, by their contents or their id column.
 
-    The ids may be renumbered in each export. So a row is matched by its other cells first, and by
-    its id only if no row was renumbered and few were relabelled.
+    Returns each row's entry, and whether the ids proved stable. The ids may be renumbered in each
+    export. So a row is matched by its other cells first, and by its id only if no row was
+    renumbered and few were relabelled.
     """
     by_cells = find_cells(other_cells(now), other_cells(entries), new, absent)
     by_id = find_cells(now["id_hash"], entries["id_hash"], new, absent)

@@ -1,4 +1,7 @@
-"""The row keys and label hashes in the ledger. Changing either changes the stored format."""
+"""Computes the keys and label hashes by which a later run recognises rows.
+
+They are stored in the ledger, so changing either changes the stored format.
+"""
 
 import binascii
 import hashlib
@@ -32,7 +35,7 @@ def content_keys(contents: NDArray[np.uint64], occurrence: NDArray) -> pa.Chunke
 
 
 def label_hashes(labels: Labels) -> NDArray[np.uint64]:
-    """A number per row that depends on its labels' names and counts, and on no other row."""
+    """Hash each row's label names and counts. A row's hash depends on no other row."""
     digests = b"".join(
         hashlib.blake2b(name.encode(), digest_size=16).digest() for name in labels.names
     )
@@ -54,7 +57,7 @@ def label_hashes(labels: Labels) -> NDArray[np.uint64]:
 
 
 def occurrences(values: pa.Array) -> NDArray[np.int64]:
-    """1 for the first row with a value, 2 for the second, and so on."""
+    """Number the repeats of each value: 1 for its first occurrence, 2 for its second, and so on."""
     if values.type == pa.uint64() and np.diff(np.sort(values.to_numpy())).all():
         return np.ones(len(values), np.int64)
     codes = values.dictionary_encode().indices.to_numpy()

@@ -1,4 +1,4 @@
-"""The subset of every group ever seen, so that its later rows follow it."""
+"""Records and looks up each group's subset, so that the group's later rows go to the same one."""
 
 from collections.abc import Sequence
 
@@ -15,9 +15,10 @@ from evensplit.model.buffers import TEXT
 
 
 def group_claims(groups: pa.Table, names: Sequence[str], one: LinkSet) -> NDArray[np.int16] | None:
-    """Shape (2, n_ids): the lowest and highest subset number that each id has been in.
+    """Look up which subsets earlier runs put each group id of `one` in.
 
-    They differ only after a leak. A new id has `FREE`. None if the ledger lacks this column.
+    Returns shape (2, n_ids): the lowest and highest subset number, which differ only after a leak.
+    A new id has `FREE`. Returns None if the ledger's `groups` lack this column.
     """
     if one.ids is None or not len(known := _in_column(groups, one)):
         return None
@@ -27,7 +28,7 @@ def group_claims(groups: pa.Table, names: Sequence[str], one: LinkSet) -> NDArra
 
 
 def claim_range(codes: NDArray, subsets: NDArray[np.int16], n_ids: int) -> NDArray[np.int16]:
-    """Shape (2, n_ids): the lowest and highest of the `subsets` of each code, or `FREE`."""
+    """Shape (2, n_ids): the lowest and highest of `subsets` for each id in `codes`, else `FREE`."""
     claims = np.full((2, n_ids), FREE, dtype=np.int16)
     claims[:, codes] = subsets
     np.minimum.at(claims[0], codes, subsets)

@@ -1,4 +1,4 @@
-"""A long ledger is stored in parts, so that a rerun can share those that have not changed."""
+"""Cuts a large ledger into several files, so that a rerun can reuse those that are unchanged."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,14 +21,20 @@ _BULKY = ("key", "labels_hash", "content_hash", "id_hash")
 
 @dataclass(frozen=True)
 class Present:
-    """The current rows and partitions, and the `published` run's rows per partition."""
+    """The current table's rows, for recognising the unchanged parts of the published ledger.
+
+    `partitions` and `published` have the rows per partition, now and in the published run.
+    """
 
     entries: pa.Table
     partitions: Mapping[str, int]
     published: Mapping[str, int]
 
     def recognise(self, part: Part) -> Part:
-        """The part, sharing the current rows' columns where they are equal, to save memory."""
+        """If a ledger part's rows are unchanged, note where they start in the current table.
+
+        The part returned then shares the table's key and hash columns, to save memory.
+        """
         if not len(part.entries) or part.start >= sum(self.published.values()):
             return part
         (name,), (row,) = locate_rows(self.published, np.array([part.start]))
@@ -50,7 +56,7 @@ class Present:
 def in_parts(
     entries: pa.Table, partitions: Mapping[str, int], recognised: Sequence[Part]
 ) -> list[Part]:
-    """Cut the ledger into parts. One that equals a `recognised` part reuses its file."""
+    """Cut the ledger into parts, one per file. One equal to a `recognised` part reuses its file."""
     if len(entries) <= ONE_FILE_ENTRIES:
         return [Part(0, entries)]
     published = {part.new_start: part for part in recognised}

@@ -1,7 +1,7 @@
-"""The texts, images and embeddings ever published, so that their copies follow them.
+"""Stores the texts, images and embeddings of published rows, so later copies join their subset.
 
-Each is stored once, by the run that first places it, and later runs share that file. It cannot wait
-until its row leaves, since by then an image file may be gone or overwritten.
+Each is stored once, by the run that first places it, and later runs share that file. Storing it
+only when its row is deleted would be too late: an image file may by then be gone or overwritten.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -26,23 +26,26 @@ from evensplit.options.columns import ColumnOptions
 
 VALUE = "value"
 _PART_BYTES = 1 << 26
-"""A part is read whole if one of its rows has left. Smaller parts mean more files in each run."""
+"""The size of each file of stored values. A file is read whole if one of its rows is deleted.
+
+Smaller means more files in each run.
+"""
 _ROWS_HASHED_AT_ONCE = 4096
 """Values hashed per batch. More means fewer calls, and more memory."""
 
 Claimed = tuple[LinkSet, NDArray[np.int16]]
-"""Links, and the lowest and highest subset that the ledger has for each of their ids."""
+"""A set of links, and the lowest and highest subset in which earlier runs put each of its ids."""
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The values that one kind of link stores for a table, one per cell of its columns."""
+    """A table's texts, images or embeddings in the form kept for finding copies, one per cell."""
 
     kind: LinkKind
     values: pa.ChunkedArray
     rows: NDArray[np.int32]
     hashes: NDArray[np.uint64]
-    """0 for a cell with nothing to keep."""
+    """A hash of each value, or 0 for a cell with nothing to store."""
 
     @classmethod
     def all_in(cls, table: CompactTable) -> Iterator["Cells"]:
@@ -55,11 +58,11 @@ class Cells:
 
 @dataclass(frozen=True)
 class Remembered:
-    """The stored values of one kind of link, with one entry per `hash` and `subset`."""
+    """The texts, images or embeddings that earlier runs stored, one per `hash` and `subset`."""
 
     parts: Sequence[Part] = ()
     read_values: Callable[[Part], pa.ChunkedArray] | None = None
-    """For parts that were read without their values."""
+    """Loads a part's values, if the parts were read with only their hashes and subsets."""
 
     def claims(
         self,
@@ -143,7 +146,10 @@ class Remembered:
 
 
 def _paired(hashes: NDArray[np.uint64], subsets: NDArray[np.int16]) -> NDArray[np.uint64]:
-    """One number for a value in a subset. Hashes lie too far apart for such sums to collide."""
+    """Combine each value's hash and subset number into one number, by adding them.
+
+    Hashes lie too far apart for such sums to collide.
+    """
     return hashes + subsets.astype(np.uint64)
 
 

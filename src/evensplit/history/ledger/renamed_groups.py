@@ -17,8 +17,11 @@ from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 
 LEAST_AGREEMENT = 0.8
-"""Of each subset's published rows, the share whose ids the old column must have in that subset.
-Unrelated ids reach about the subset's fraction. The rest leaves room for corrected ids."""
+"""The agreement needed to take a new group column for an old one that was renamed.
+
+In each subset, this share of the published rows must have ids that the old column had in that
+subset. Unrelated ids reach about the subset's fraction. The rest leaves room for corrected ids.
+"""
 
 
 def former_names(
@@ -28,7 +31,7 @@ def former_names(
     before: Schema,
     names: Sequence[str],
 ) -> dict[str, list[str]]:
-    """For each group column that the published run did not keep: its other names in the ledger.
+    """Find the names that each new group column had in earlier runs, if it was renamed.
 
     `published` has each row's subset in the ledger, or `FREE`.
     """
@@ -66,7 +69,7 @@ def with_former_entries(groups: pa.Table, former: dict[str, list[str]]) -> pa.Ta
 def require_kept_groups(
     before: Schema, now: Schema, links: Links, former: dict[str, list[str]]
 ) -> None:
-    """Stop if a column of found groups has left the input, and no other has taken its place."""
+    """Raise if an auto-detected group column is gone from the input, and was not just renamed."""
     known = {one.column for one in links.sets}.union(*former.values())
     columns = {fold(it.name) for it in now.columns}
     gone = [it.name for it in before.columns if it.role == "group" and fold(it.name) not in columns]
@@ -84,7 +87,10 @@ def _renamed(groups: pa.Table, old: str, new: str) -> pa.Table:
 
 
 def _agreement(claims: NDArray | None, one: LinkSet, published: NDArray[np.int16]) -> NDArray:
-    """For each subset, the share of its published rows whose id `claims` puts in that subset."""
+    """For each subset, the share of its published rows whose group id was recorded in it.
+
+    `claims` has the lowest and highest recorded subset of each id.
+    """
     assert claims is not None
     subsets = one.per_entry(published)
     is_judged = (subsets != FREE) & (one.codes >= 0)

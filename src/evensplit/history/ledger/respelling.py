@@ -27,7 +27,10 @@ def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
 def find_rekeyed(
     now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """For each `new` row, the `absent` entry with the same normalised key or the same cells."""
+    """Match rows whose key changed to the ledger, by their normalised key or their contents.
+
+    Returns the position of an `absent` entry, or `UNKNOWN`, for each `new` row.
+    """
     # Where several keys look alike and the cells cannot decide, train is the safe side.
     trained = entries["once_in_train"].take(absent).to_numpy()
     absent = absent[np.argsort(~trained, kind="stable")]
@@ -41,7 +44,11 @@ def find_rekeyed(
 def find_cells(
     now: pa.ChunkedArray, before: pa.ChunkedArray, rows: NDArray[np.intp], among: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """For each of `rows`, the entry of `among` with its content hash, if no other row has that."""
+    """For each of `rows`, find the entry in `among` with the same hash, or else `UNKNOWN`.
+
+    `now` and `before` hold all rows' and entries' hashes. One that repeats in either matches
+    nothing.
+    """
     hashes = now.take(rows)
     found = np.append(among, UNKNOWN)[positions_in(hashes, before.take(among))]
     hits = np.flatnonzero(found != UNKNOWN)

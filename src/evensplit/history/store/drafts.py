@@ -11,9 +11,10 @@ from evensplit.inputs.storage import share_file, writing_to
 
 
 def unpublished_id(output: OutputFolder, run_id: str) -> str:
-    """The folder that `run_id` stands for: itself until it is published, then `run_id+2` and so on.
+    """Return an unpublished folder name for `run_id`: itself, or else `run_id+2`, `+3` and so on.
 
-    Counting from the highest gives every stage the same answer, whatever is pruned between them.
+    Counting from the highest number gives every stage the same answer, whatever is pruned between
+    them.
     """
     pattern = re.compile(re.escape(run_id) + REPEAT)
     repeats = [int(found[1] or 1) for it in output.run_ids() if (found := pattern.fullmatch(it))]
@@ -32,7 +33,11 @@ def _was_published(output: OutputFolder, run_id: str) -> bool:
 def draft_to_continue(
     output: OutputFolder, run_id: str | None, from_start: bool
 ) -> RunFolder | None:
-    """The run that `run_id` names, or for a later stage the newest that is not published."""
+    """Find the unpublished run to resume, or None if a new one must be started.
+
+    That is the run named `run_id`. With no id, and unless `from_start`, it is the newest one that
+    builds on the published run.
+    """
     current = output.current_id()
     if run_id is None:
         drafts = (
@@ -53,7 +58,7 @@ def draft_to_continue(
 def start_draft(
     run: RunFolder, previous: PublishedRun | None, kind: RunKind, from_start: bool
 ) -> None:
-    """Create the run's folder. A later stage starts from a copy of the published run."""
+    """Create the run's folder. Unless `from_start`, fill it with the `previous` run's files."""
     if not (from_start or previous):
         raise InputError(f"{run.output.url} has no run to continue. Run the ingest pipeline first.")
     if previous and not from_start:  # Else the copy would be sealed with the damage in it.

@@ -1,4 +1,4 @@
-"""A ledger's table on disk: one Parquet file, or a folder of them under the same name."""
+"""Reads and writes the ledger's tables, each one Parquet file or a folder of them."""
 
 import re
 from collections import defaultdict
@@ -39,7 +39,7 @@ def part_name(start: int) -> str:
 
 
 def files_at(fs: Any, path: str) -> dict[str, int]:
-    """The table's files in order, each with the number of entries before it."""
+    """List the Parquet files of the ledger table at `path`, each with its first entry's index."""
     fs.invalidate_cache(path)
     found = filter(None, map(_PART.search, sorted(fs.find(path))))
     return {part.string: int(part[1]) for part in found} or {path: 0}
@@ -69,7 +69,7 @@ def write_entries(entries: pa.Table, file: Any) -> None:
 
 @dataclass(frozen=True)
 class LedgerFiles:
-    """A published run's ledger, to be read whole or in part."""
+    """Reads a published run's ledger (its record of each row's subset), whole or by partition."""
 
     run: RunFolder
     partitions: Mapping[str, int]
@@ -85,7 +85,7 @@ class LedgerFiles:
         return cls(run, manifest.partition_rows, manifest.ledger_rows, rows, groups)
 
     def read(self, present: Present | None) -> Ledger:
-        """All entries. They share columns with the `present` rows, to save memory."""
+        """Read the whole ledger. Unchanged parts share columns with `present`, to save memory."""
         read = self._part if present is None else lambda path: present.recognise(self._part(path))
         parts = run_each(read, list(self.row_files))
         groups = self.all_groups()
@@ -99,11 +99,11 @@ class LedgerFiles:
         return self._between(rows.start, rows.stop)
 
     def absent(self) -> pa.Table:
-        """The entries of the rows that had left the input."""
+        """Read the ledger's entries for rows that were no longer in the run's input."""
         return self._between(sum(self.partitions.values()), self.n_entries)
 
     def url_of(self, partition: str) -> str:
-        """The file of a partition of a long table, which has one to itself."""
+        """The URL of this partition's ledger file. In a very large table, each has its own."""
         start = self._places[partition].start
         return self._url(next(path for path, first in self.row_files.items() if first == start))
 
@@ -158,7 +158,10 @@ class LedgerFiles:
 
 
 def read_remembered(run: RunFolder, names: Iterable[str]) -> dict[str, Remembered]:
-    """Read the stored hashes for each kind of link. Values are read only when needed."""
+    """Read the hashes of the texts, images and embeddings that a run stored, by kind.
+
+    The values themselves are read only when needed.
+    """
     parts, name_of = defaultdict(list), {}
     for name in sorted(names):
         _, kind, file = name.split("/")

@@ -48,9 +48,9 @@ class Sources(_Record):
     reading: dict[str, Any]
     """The settings that affect how a partition is parsed."""
     skipped: Sequence[str] = ()
-    """The input's other files."""
+    """The files in the input that were not read as partitions."""
     image_patterns: tuple[str, ...] | None = None
-    """What `partitions` chose of a folder of images, which is one partition."""
+    """The `partitions` patterns that selected images within a folder, which is one partition."""
     folders: dict[str, str] = Field(default_factory=dict)
     """The folder of each local source, by fixed subset's name, or "" for the input."""
 
@@ -78,25 +78,25 @@ class Settings(_Record):
 
 
 class Changes(_Record):
-    """Counts of rows, against the run before. On a first run every row is added."""
+    """How many rows were added, removed or changed since the last run. At first, all are added."""
 
     added: int
     removed: int = 0
     returned: int = 0
-    """Deleted once, and now back in their subsets."""
+    """Rows that an earlier run saw deleted, and that are now back in their old subsets."""
     relabelled: int = 0
     edited: int = 0
-    """Same key and labels, but another cell differs."""
+    """Rows with the same key and labels as before, but a change in another cell."""
     rekeyed: int = 0
-    """Matched under a new key, by a normalised spelling or by having the same cells."""
+    """Rows whose key changed, and that were recognised by its normalised form or their cells."""
     set_aside: int = 0
-    """In no subset, for whatever reason."""
+    """Rows that are in no subset, for whatever reason."""
     moved: dict[str, int] = Field(default_factory=dict)
     """Rows that moved as a time split rolled forward, under keys such as `val to dev`."""
     fresh: bool = False
-    """The run started over, in place of a published one."""
+    """Whether the run ignored an existing published split and started over (--fresh)."""
     held_out_once_in_train: int | None = 0
-    """Rows now outside train that a run before had in it. None if they could not be matched."""
+    """Held-out rows that an earlier run had in train. None if rows could not be matched."""
 
 
 class Manifest(_Record):
@@ -106,7 +106,10 @@ class Manifest(_Record):
     previous_run_id: str | None
     created: datetime
     parameters: dict[str, Any]
-    """As the release that made the run wrote them. The properties below give them their types."""
+    """The run's parameters as plain JSON, as the release that made it wrote them.
+
+    The properties `columns`, `split` and `audit` parse them into options.
+    """
     settings: Settings
     roles: Schema
     sources: Sources
@@ -128,7 +131,7 @@ class Manifest(_Record):
 
     @property
     def drawn_rows(self) -> dict[str, int]:
-        """Rows per subset, of those that the input was divided into."""
+        """The number of rows in each subset, leaving out the fixed ones that were given whole."""
         fixed = {file.subset for file in self.fixed.values()}
         return {name: rows for name, rows in self.subset_rows.items() if name not in fixed}
 

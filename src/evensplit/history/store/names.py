@@ -25,7 +25,7 @@ DIGESTS = f"{CACHE}/digests"
 DIGEST_SUFFIX = ".arrow"
 COMPACT_TABLE = f"{CACHE}/compact_table"
 KEPT, SCRATCH = "counts", "scratch"
-"""Folders on a long table's shelf: for later runs, and for this run alone."""
+"""The cache folders for a very large table: one kept for later runs, and one for this run only."""
 ABSENT = f"{SCRATCH}/absent"
 CACHE_WRITER = f"{CACHE}/code.sha256"
 BESIDE_SUBSETS = (
@@ -43,7 +43,7 @@ FOLDER_NAME = r"\w[\w.+-]{0,127}"
 
 
 def digest_name(partition: str) -> str:
-    """Where a partition's digest lies in `CACHE`."""
+    """The path, relative to `CACHE`, of the file that caches a partition's parsed columns."""
     return f"{DIGESTS.removeprefix(f'{CACHE}/')}/{partition}{DIGEST_SUFFIX}"
 
 

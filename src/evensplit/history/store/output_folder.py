@@ -1,4 +1,4 @@
-"""The output folder: its runs, and the CURRENT file whose replacement publishes one."""
+"""Manages the output folder: lists its runs, and publishes one by naming it in the CURRENT file."""
 
 import logging
 import os
@@ -24,7 +24,7 @@ from evensplit.inputs.storage import locate, writing_to
 from evensplit.store_faults import store_fault
 
 REPEAT = r"(?:\+(\d+))?"
-"""What follows a run_id that is used again, as in `nightly+2`."""
+"""A regex for the suffix of a run_id that is used again, such as the `+2` of `nightly+2`."""
 RETRY_SECONDS = (0.2, 1.0, 3.0)
 """The wait before each retry of a write. More outlasts longer faults, and delays the error."""
 _NO_RUN = ".first"
@@ -60,14 +60,20 @@ class OutputFolder:
         return "/".join([self.url.rstrip("/"), *parts])
 
     def current_id(self) -> str | None:
-        """The published run. On an object store, CURRENT may lag behind the last commit."""
+        """The id of the published run, or None if there is none.
+
+        On an object store CURRENT may lag behind, so the runs that replaced it are followed.
+        """
         chain = [self._id_in(CURRENT)]
         while (successor := self.successor_of(chain[-1])) and successor not in chain:
             chain.append(successor)
         return chain[-1]
 
     def successor_of(self, run_id: str | None) -> str | None:
-        """The run that replaced this one on an object store. For None, the first run."""
+        """On an object store, the id of the run that replaced `run_id` (for None, the first run).
+
+        Returns None if there is no such run, or if the folder is local.
+        """
         return None if self.is_local else self._id_in(SUCCESSORS, run_id or _NO_RUN)
 
     def _id_in(self, *parts: str) -> str | None:
@@ -90,7 +96,7 @@ class OutputFolder:
         return [path.rstrip("/").rpartition("/")[2] for path in paths]
 
     def prepare(self) -> None:
-        """Make the folder, mark it so that it is never read as input, and finish any commit."""
+        """Create the folder, mark it so it is never read as input, and update a stale CURRENT."""
         if self.fs.isfile(self.path()):
             raise InputError(f"The output folder {self.url} is a file. Choose another.")
         with writing_to(self.url):
@@ -132,9 +138,10 @@ class OutputFolder:
             self.point_link_at(run_id)
 
     def _commit_to_store(self, run_id: str, replacing: str | None) -> None:
-        """Publish by creating the old run's successor file, which only one run can do.
+        """Publish on an object store, by creating a file that names the old run's successor.
 
-        Whoever comes next can bring CURRENT up to date, so a crash blocks nothing.
+        Only one run can create it. Any later run can bring CURRENT up to date, so a crash blocks
+        nothing.
         """
         if self.successor_of(replacing) is None:
             self._require_current(replacing)

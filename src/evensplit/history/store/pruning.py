@@ -10,7 +10,7 @@ from evensplit.inputs.kinds import input_kinds
 
 
 def prune(output: OutputFolder, keep: int, own: str | None) -> None:
-    """Keep the newest `keep` runs, the newest `keep` that were published, and the caller's own.
+    """Delete all but the newest `keep` runs, the newest `keep` published ones, and the run `own`.
 
     Published runs are counted apart, so that failures never push out one that is being read.
     """
@@ -26,7 +26,7 @@ def prune(output: OutputFolder, keep: int, own: str | None) -> None:
 
 
 def _leftovers(run: RunFolder) -> list[str]:
-    """The files of a killed run, which never listed them, recognised by their paths."""
+    """List the files to delete of a run that was killed before recording them, going by path."""
     files = set(run.files())
     digests = (name for name in files if name.startswith(f"{DIGESTS}/"))
     partitions = {name.removeprefix(f"{DIGESTS}/").removesuffix(".arrow") for name in digests}

@@ -1,4 +1,4 @@
-"""The run that CURRENT names, opened for reading."""
+"""Opens the published run, to read its subsets and ledger and check that they are unchanged."""
 
 import json
 import logging
@@ -73,7 +73,10 @@ class PublishedRun:
         return self.ledger_files().read(present)
 
     def ledger_files(self) -> LedgerFiles:
-        """The ledger, to be read a partition at a time. Untouched files are not hashed."""
+        """Open the ledger (the record of each row's subset) for reading a partition at a time.
+
+        Only the files whose metadata has changed are checked against their checksums.
+        """
         return self._ledger_files
 
     @cached_property
@@ -82,13 +85,20 @@ class PublishedRun:
         return LedgerFiles.of(self.folder, self.manifest)
 
     def remembered(self) -> dict[str, Remembered]:
-        """The stored values by kind of link. Being large, untouched files are not hashed."""
+        """Read the texts, images and embeddings that were stored for finding copies, by kind.
+
+        They are large, so only files whose metadata has changed are checked against their
+        checksums.
+        """
         names = files_inside([REMEMBERED], self._seals or ())
         self._require_unbroken(names, trust_stamps=True)
         return read_remembered(self.folder, names)
 
     def is_as_published(self) -> bool:
-        """Whether its files are unchanged, and of today's format. A damaged ledger is an error."""
+        """Whether the run's files are unchanged and in the current format.
+
+        A damaged ledger raises an error.
+        """
         if self._seals is None or self.manifest.format_version < FORMAT_VERSION:
             return False
         ledgers = [*ledgers_among(self._seals), *files_inside([REMEMBERED], self._seals)]
@@ -100,7 +110,7 @@ class PublishedRun:
         return not changed
 
     def require_intact(self, subsets: Collection[str]) -> None:
-        """Read these subsets' bytes, to be sure that they hold the published rows."""
+        """Raise if these subsets' files have changed since publication. It reads them in full."""
         if self._seals is None:
             entries = self.ledger().rows
             changed = [
@@ -137,7 +147,7 @@ class PublishedRun:
         return [written[name] for name in self._names_in(subset)]
 
     def frames(self) -> dict[str, pd.DataFrame]:
-        """Every subset, with the same columns and types. A fixed one has its own."""
+        """Load every subset as a DataFrame. All but fixed ones share their columns and types."""
         fixed = [name for name in self.manifest.subset_rows if name not in self.drawn]
         return self._frames(self.drawn) | {name: self._frames([name])[name] for name in fixed}
 
@@ -157,7 +167,7 @@ class PublishedRun:
         return {it.name: it for it in state.seals} if state and state.seals else None
 
     def _changed(self, subsets: Collection[str], trust_stamps: bool) -> list[str]:
-        """These subsets' files, and any beside the subsets, that are no longer as published."""
+        """List the files changed since publication, in these subsets or the run's top folder."""
         seals = self._seals or {}
         beside = [it for it in seals if "/" not in it and it not in (ROW_LEDGER, GROUP_LEDGER)]
         changed = self._broken([*files_inside(subsets, seals), *beside], trust_stamps)
@@ -202,7 +212,10 @@ class PublishedRun:
 
 
 def open_published(output: OutputFolder) -> PublishedRun | None:
-    """None only if nothing was ever published here: damage is an error, never a fresh start."""
+    """Open the published run, or return None if nothing was ever published in `output`.
+
+    A damaged folder raises an error, so that it is never taken for an empty one.
+    """
     run_id = output.current_id()
     if run_id is None:
         published = next((run for run, state in runs_in(output) if state.published), None)

@@ -1,4 +1,4 @@
-"""One run's folder, from its first file to its publication or removal."""
+"""Manages one run's folder: creating it, recording its state, and publishing or deleting it."""
 
 import hashlib
 import os
@@ -32,7 +32,10 @@ from evensplit.links.kinds import link_kinds
 from evensplit.workers import run_each
 
 MOST_TABLE_BYTES = 1 << 20
-"""A published run keeps no larger compact table. A later stage that needs it makes it again."""
+"""The largest cached `CompactTable` that a run keeps when it is published.
+
+A larger one is deleted, and a later stage that needs it builds it again.
+"""
 _NEXT_STATE = f"{STATE}.new"
 
 RunKind = Literal["split", "audit"]
@@ -51,7 +54,7 @@ class RunState(BaseModel):
     kind: RunKind
     started: datetime
     based_on: str | None
-    """The run that was published when this one started."""
+    """The id of the run that was published when this one started."""
     published: bool = False
     files: list[str] | None = None
     """What the run wrote, listed when it ended. Pruning deletes these and nothing else."""
@@ -75,7 +78,7 @@ class RunFolder:
         return any(name != _NEXT_STATE for name in self.files())
 
     def state(self) -> RunState | None:
-        """None for a folder that no run made."""
+        """Read the run's state file. None if missing or invalid, as in a folder no run made."""
         try:
             return RunState.model_validate_json(self.output.fs.cat_file(self.path(STATE)))
         except (FileNotFoundError, NotADirectoryError, ValidationError):
@@ -91,7 +94,7 @@ class RunFolder:
         return [path[len(root) + 1 :] for path in self.output.fs.find(root)]
 
     def own_files(self) -> list[str]:
-        """The run's results, without whatever was put beside them after it ended."""
+        """List the files that the run wrote, leaving out any added to its folder after it ended."""
         state, present = self.state(), set(self.files()) - {STATE}
         return sorted(present & set(state.files) if state and state.files else present)
 
@@ -113,7 +116,10 @@ class RunFolder:
         self._update(files=self.files())
 
     def reopen(self, without: list[str]) -> None:
-        """Resume the run. Files in `without` are deleted, as other runs may share them."""
+        """Mark the run as unfinished, and delete the files in `without`, to be written again.
+
+        They cannot be overwritten in place, as other runs may share them.
+        """
         for name in without:
             self.output.fs.rm_file(self.path(name))
         self._remove_empty_folders()
@@ -139,7 +145,10 @@ class RunFolder:
             run_each(flush_to_disk, [it for it in paths if os.stat(it).st_nlink == 1])
 
     def publish(self, seals: list[Fingerprint]) -> None:
-        """Record the seals and point CURRENT at this run. Call `flush` first."""
+        """Record the files' checksums (`seals`), and make this the published run.
+
+        Call `flush` first.
+        """
         state = self._update(files=self.files(), seals=seals)
         if self.output.is_local:
             flush_to_disk(self.path(STATE))
@@ -148,7 +157,7 @@ class RunFolder:
             self._update(published=True)
 
     def note(self, steps: Steps) -> None:
-        """Add to what the run's earlier stages noted."""
+        """Save these timings and parameters in the run's state, merged with earlier stages'."""
         if state := self.state():
             seconds = state.steps.seconds | steps.seconds
             parameters = state.steps.parameters | steps.parameters

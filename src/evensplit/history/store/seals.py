@@ -32,7 +32,10 @@ class SealedFile:
         share_file(self.run.url(name), f"{folder}/{name}", self.run.output.storage_options)
 
     def is_shared_as(self, file: StoredFile) -> bool:
-        """Whether another run's `file` is a link to this one, or a copy with its stamp."""
+        """Whether another run's `file` is a hard link to this one, or a copy with equal metadata.
+
+        The first applies to a local folder, and the second to an object store.
+        """
         if not self.run.output.is_local:
             return file.stamp == self.seal.stamp
         with suppress(OSError):
@@ -41,20 +44,26 @@ class SealedFile:
 
 
 def sealed_files(run: RunFolder) -> dict[str, SealedFile]:
-    """The run's sealed files, by path in its folder. Runs of release 0.1.0 have none."""
+    """The files whose checksums the run recorded on publishing, by path. Release 0.1.0 has none."""
     state = run.state()
     return {it.name: SealedFile(run, it) for it in (state.seals if state else None) or ()}
 
 
 def seal(run: RunFolder, names: Sequence[str]) -> list[Fingerprint]:
-    """Fingerprint these files. Those shared with the previous run keep their checksums, unread."""
+    """Record the metadata and checksum of each named file of the run.
+
+    A file shared with the previous run keeps its checksum, and is not read again if untouched.
+    """
     state = run.state()
     before = sealed_files(RunFolder(run.output, state.based_on)) if state and state.based_on else {}
     return run_each(lambda name: _fingerprint(_stamped(run, name), before.get(name)), names)
 
 
 def broken_seals(run: RunFolder, seals: Sequence[Fingerprint], trust_stamps: bool) -> list[str]:
-    """The files that are missing or changed. With `trust_stamps`, untouched ones are not read."""
+    """List the files that are missing, or no longer match the checksums in `seals`.
+
+    With `trust_stamps`, a file whose metadata is unchanged is not read.
+    """
     files = [SealedFile(run, it) for it in seals]
     are_intact = run_each(partial(SealedFile.is_intact, trust_stamp=trust_stamps), files)
     return [it.name for it, is_intact in zip(seals, are_intact, strict=True) if not is_intact]
@@ -62,9 +71,9 @@ def broken_seals(run: RunFolder, seals: Sequence[Fingerprint], trust_stamps: boo
 
 @contextmanager
 def keeping_stamps(run: RunFolder) -> Iterator[None]:
-    """Refresh the run's stamps after the block deletes other hard links to its files.
+    """Update the run's recorded file metadata (stamps) after the block deletes hard links.
 
-    Deleting a link changes a file's stamp, and later runs would then hash the file again.
+    Deleting another link to a file changes its stamp, and later runs would then hash it again.
     """
     seals = [it.seal for it in sealed_files(run).values()] if run.output.is_local else []
     before = [_stored(run, it.name).current_stamp() for it in seals]

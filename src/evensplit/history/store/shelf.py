@@ -23,8 +23,11 @@ from evensplit.inputs.storage import (
 )
 
 _BYTES_WORTH_MAPPING = 1 << 20
-"""A larger file is stored plain and mapped, so that a task pays only for the columns that it uses.
-A smaller one is compressed and read, since a process can map only so many."""
+"""The size from which a cache file is stored uncompressed and memory-mapped.
+
+A task then pays only for the columns that it uses. A smaller file is compressed and read, since a
+process can map only so many.
+"""
 
 _ON_THIS_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
@@ -34,7 +37,7 @@ class Shelf:
     url: str
     storage_options: StorageOptions = field(default=None, repr=False)
     earlier: str | None = None
-    """The shelf of the published run, if its files may be used again."""
+    """The URL of the published run's cache folder, if its files may be reused."""
 
     def write(
         self, name: str, table: pa.Table, starts: Sequence[int] = (0,), codec: str | None = None
@@ -51,7 +54,10 @@ class Shelf:
 
     @contextmanager
     def create(self, name: str) -> Iterator[Any]:
-        """A new file. It appears only when whole, so a task that is killed can be run again."""
+        """Open a new file for writing, as a context manager.
+
+        It appears only when complete, so a task that is killed can be run again.
+        """
         fs, path = self._locate(name)
         with writing_to(self.url_of(name)):
             if not isinstance(fs, LocalFileSystem):
@@ -100,7 +106,7 @@ class Shelf:
         return bool(fs.exists(path))
 
     def inherit(self, name: str) -> bool:
-        """Take over the published run's file of this name. False if it has none."""
+        """Link or copy in the published run's cache file of this name. False if it has none."""
         if not (self.earlier and Shelf(self.earlier, self.storage_options).has(name)):
             return False
         share_file(f"{self.earlier}/{name}", self.url_of(name), self.storage_options)
