@@ -1,1 +1,1 @@
-"""Charts, the page and the summaries. They show results and compute none."""
+"""Presents results as charts, an HTML page and summaries, without computing any of its own."""

@@ -14,7 +14,7 @@ from evensplit.model.compact import Schema
 
 @dataclass(frozen=True)
 class AuditRecord:
-    """What was audited, when and by what. A run has all this in its manifest."""
+    """The id, time, evensplit version and files of a stand-alone audit, which has no manifest."""
 
     id: str
     created: datetime
@@ -25,7 +25,10 @@ class AuditRecord:
 
 @dataclass(frozen=True, eq=False)
 class Content:
-    """A report's data. An audit alone sets only the first three, `audit_record` and `overlap`."""
+    """All the data that a report shows.
+
+    A stand-alone audit sets only `audit`, `roles`, `parameters`, `audit_record` and `overlap`.
+    """
 
     audit: Audit
     roles: Schema
@@ -33,7 +36,7 @@ class Content:
     sweep: Sweep | None = None
     manifest: Manifest | None = None
     drift: pd.DataFrame | None = None
-    """New rows against old, laid out like `Audit.variables`. No rows on a first run."""
+    """The comparison of new rows with old, shaped like `Audit.variables`. Empty on a first run."""
     set_aside_rows: pd.DataFrame | None = None
     """Rows in no subset: partition, row, key, groups, subsets."""
     partitions: pd.DataFrame | None = None

@@ -8,10 +8,11 @@ from evensplit.history.store.manifest import Manifest
 
 
 def dataset_card(manifest: Manifest) -> str:
-    """The README.md that tells `load_dataset` the splits. Without it, dev and val are merged.
+    """Write the README.md that tells Hugging Face's `load_dataset` which splits a run has.
 
-    The splits of a config have the same columns, so a subset with its own is another config. All
-    configs have one format, so a subset in another is left to be loaded by its folder.
+    Without it, dev and val are merged. A config's splits must have the same columns, so a subset
+    with other columns gets its own config. All configs must have one file format, so a subset in
+    another format is left out, to be loaded by its folder.
     """
     sizes = {name: rows for name, rows in manifest.subset_rows.items() if rows}
     formats = {_format(name) for name in manifest.partition_rows if name not in manifest.fixed}

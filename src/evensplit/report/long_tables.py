@@ -1,4 +1,4 @@
-"""The tables that grow with the data, and so can be searched, sorted and filtered."""
+"""Defines the report's searchable tables, which are those whose length grows with the data."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +12,7 @@ from evensplit.report.packing import Column
 
 
 def long_tables(content: Content) -> dict[str, list[Column]]:
-    """Each table's columns, keyed by the name that the templates use for it."""
+    """Build the columns of each of the report's searchable tables, by its name in the templates."""
     audit = content.audit
     tables = {
         "labels": _labels(audit, content.roles.promises_shares),

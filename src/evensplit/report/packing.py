@@ -1,4 +1,4 @@
-"""Long tables in the compact form that `templates/tables.js` unpacks."""
+"""Compresses the report's searchable tables into the form that `templates/tables.js` unpacks."""
 
 import gzip
 from base64 import b64encode
@@ -25,11 +25,14 @@ class Column:
     values: pd.Series
     spell: Callable[[Any], str] = str
     kind: Literal["name", "choice", "number"] = "name"
-    """Names and choices are searched, a choice also has a filter, and numbers sort by value."""
+    """How the page treats the column.
+
+    A `name` or `choice` is searched, a `choice` also has a filter, and a `number` sorts by value.
+    """
     tones: pd.Series | None = None
     """Each row's colour: `good`, `warn`, `bad`, or empty for none."""
     aside: "Column | None" = None
-    """Small print under each value."""
+    """A second column, whose values are shown in small print under this one's."""
 
 
 def pack_tables(tables: Mapping[str, list[Column]]) -> str:

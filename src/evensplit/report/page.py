@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else to open."""
+"""Renders the report as one self-contained HTML file."""
 
 import os
 import sys
@@ -101,7 +101,7 @@ def _asset(package: str, path: str) -> str:
 
 
 def _profiles(audit: Audit) -> Iterator[tuple[list, Chart]]:
-    """The worst variables, each with its rows of `Audit.variables` and its distributions."""
+    """Yield each most shifted variable's rows of `Audit.variables`, and its distribution chart."""
     worst = worst_comparisons(audit.variables, len(audit.variables))
     names = worst.groupby("role").head(_MAX_PROFILES)["variable"]
     compared, binned, shaped = (

@@ -1,4 +1,4 @@
-"""Which rows of a long result are shown."""
+"""Selects and orders the rows of the audit's tables that the report shows."""
 
 from collections.abc import Iterable
 
@@ -27,9 +27,10 @@ def fewest_held_out(audit: Audit) -> pd.DataFrame:
 
 
 def telling_labels(labels: pd.DataFrame, limit: int) -> pd.DataFrame:
-    """The rows of `Audit.labels` for at most `limit` labels.
+    """Select the rows of `Audit.labels` for the `limit` labels most worth showing.
 
-    Labels that miss their target come first. Of too many, the commonest and the rarest are kept.
+    Labels that miss their target come first. If there are too many, the commonest and the rarest
+    are kept.
     """
     codes, names = pd.factorize(labels["label"])
     is_off = np.zeros(len(names), dtype=bool)
@@ -53,7 +54,7 @@ def worst_comparisons(variables: pd.DataFrame, limit: int) -> pd.DataFrame:
 
 
 def rows_by(table: pd.DataFrame, column: str) -> dict[str, list]:
-    """Named tuples by their value in `column`, in order. For small tables this beats groupby."""
+    """Group a table's rows, as named tuples, by `column`. For small tables this beats groupby."""
     grouped: dict[str, list] = {}
     for row in table.itertuples(index=False):
         grouped.setdefault(getattr(row, column), []).append(row)

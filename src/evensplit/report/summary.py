@@ -1,4 +1,4 @@
-"""A run in short: what the page's first screen, summary.json and the terminal show."""
+"""Builds the summary of a run that the top of the report, summary.json and the terminal show."""
 
 import json
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from evensplit.report import words
 from evensplit.report.content import AuditRecord, Content
 
 _WORST_VARIABLES = _COMMONEST_LABELS = 10
-"""How many of each summary.json lists. More makes it longer, and the CSV files have all."""
+"""How many variables and labels summary.json lists. More makes it longer; the CSVs have all."""
 _SIZE = ["subset", "rows", "groups", "share", "target_low", "target_high", "on_target"]
 _COMPARISON = ["variable", "subset", "verdict", "shifted_in"]
 _SCORES = ["js_distance", "chance_high", "adjusted_p_value"]
@@ -85,7 +85,7 @@ class Summary:
     found_text: str
     rows: int
     sizes: list[dict]
-    """The main columns of `Audit.sizes`, as `worst_variables` has those of `Audit.variables`."""
+    """The main columns of `Audit.sizes`, as one dict per subset."""
     counts: Counts
     commonest_labels: list[str]
     worst_variables: list[dict]
@@ -94,7 +94,7 @@ class Summary:
     audit: AuditRecord | None
     columns: list[ColumnRole]
     found_groups: dict[str, str]
-    """The evidence for each group that nobody named."""
+    """For each group that was detected and not named by the user, the evidence for it in words."""
     set_aside: dict[str, str]
     """Why each column or label was not scored."""
     notes: list[str]

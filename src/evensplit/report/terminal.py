@@ -1,4 +1,4 @@
-"""What a run prints last: a summary that is short enough to be read."""
+"""Formats the short summary that is printed at the end of a run."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,9 +8,9 @@ from evensplit.history.store.names import REPORT
 from evensplit.report import words
 
 MOST_WORDS = 200
-"""The longest closing summary. More shows more findings, but is less likely to be read."""
+"""The most words in the printed summary. More shows more findings, but is less often read."""
 _ERROR_WORDS = 15
-"""The words kept free for the error message that follows a failed audit."""
+"""How many of `MOST_WORDS` are reserved for the error message that follows a failed audit."""
 _MOST_SUBSETS = 10
 """How many subsets the Sizes line lists. More leaves less room for findings."""
 _ROLES = {"key": "key", "subset": "subsets", "feature": "features"}
@@ -24,7 +24,7 @@ _URGENT = ("rows_set_aside", "short_hold_out", "label_giveaway")
 """Warnings that are shown before other findings, where not all fit."""
 
 Line = tuple[int, str, str | None]
-"""A rank, a title and a text. Lines of rank 0 always show, and the others by rank if they fit."""
+"""A summary line: (rank, title, text). Rank 0 always shows, and others lowest first if they fit."""
 
 
 def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
@@ -72,7 +72,7 @@ def _fitting(lines: list[Line], reserved: int) -> list[Line]:
 
 
 def _findings(findings: list[dict[str, Any]]) -> Iterator[Line]:
-    """Yield a line for each finding, and the command of the gravest one that has a command."""
+    """Yield a line per finding, and one with the command that fixes the gravest fixable one."""
     mended = next((it for it in findings if it["command"]), None)
     for finding in findings:
         rank = 3 if finding["severity"] == "failure" else 5
@@ -94,7 +94,7 @@ def _next_step(summary: Mapping[str, Any], report_url: str) -> str | None:
 
 
 def _names_note(summary: Mapping[str, Any]) -> str | None:
-    """A warning for image class folders that Ultralytics would tune on val and ignore dev."""
+    """Warn, for image class folders split into dev and val, that Ultralytics never reads dev."""
     names = {size["subset"] for size in summary["sizes"]}
     are_class_folders = _named(summary, "key") == ["image"] and "label" in _named(summary, "label")
     is_misread = {"dev", "val"} <= names and "sha256" in _named(summary, "carried")

@@ -1,4 +1,4 @@
-"""How numbers, names and codes are put into words, the same way everywhere."""
+"""Formats numbers, names and codes as text, the same way throughout the report."""
 
 import math
 import re
@@ -147,7 +147,7 @@ def verdict(code: str, shifted_in: str) -> str:
 
 
 def lead_and_rest(text: str) -> tuple[str, str]:
-    """The words before the first full stop or colon, and what follows as a sentence."""
+    """Split `text` at its first full stop or colon, and capitalise the second part."""
     lead, *rest = re.split(r"[.:](?: |$)", text, maxsplit=1)
     following = "".join(rest)
     return lead, following[:1].upper() + following[1:]

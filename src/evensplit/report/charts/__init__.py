@@ -15,27 +15,27 @@ if TYPE_CHECKING:
 
 
 def label_balance(audit: Audit) -> "Figure":
-    """How each label is divided between the subsets, against the fractions asked for."""
+    """Plot how each label is divided between the subsets, against the fractions asked for."""
     return _figure(balance.label_shares(audit))
 
 
 def worst_variables(audit: Audit) -> "Figure":
-    """The worst variables' distances from train, each on the band that chance would give."""
+    """Plot the most shifted variables' distances from train, against the range of random splits."""
     return _figure(shifts.distances(audit))
 
 
 def sweep_bars(sweep: Sweep) -> "Figure":
-    """The percentage of variables under the threshold, by ratio and method."""
+    """Plot the percentage of variables whose divergence is low, by split ratio and method."""
     return _figure(ratios.bars(sweep))
 
 
 def sweep_spread(sweep: Sweep) -> "Figure":
-    """Each trial's mean score, by ratio and method."""
+    """Plot each trial split's mean divergence as box plots, by split ratio and method."""
     return _figure(ratios.spread(sweep))
 
 
 def sweep_heat_map(sweep: Sweep) -> "Figure":
-    """The worst variables' mean scores, by ratio and method."""
+    """Plot a heat map of the worst variables' mean divergence, by split ratio and method."""
     return _figure(ratios.heat_map(sweep))
 
 

@@ -47,7 +47,7 @@ def label_shares(audit: Audit, has_targets: bool = True) -> style.Chart:
 
 
 def _gap_rules(labels: pd.DataFrame, total: int) -> list[dict[str, Any]]:
-    """A line between the common labels and the rare, where `telling_labels` leaves some out."""
+    """A dashed line that marks where the chart skips labels, between the common and the rare."""
     if total <= MAX_LABELS:
         return []
     n_off = labels["label"][~labels["on_target"]].nunique()

@@ -49,6 +49,6 @@ def subset_map(audit: Audit) -> style.Chart:
 
 
 def _unbroken(longitudes: pd.Series) -> pd.Series:
-    """Longitudes from 0 to 360 if that keeps points near the date line side by side."""
+    """Convert longitudes to the range 0 to 360, if that keeps points at the date line together."""
     eastward = longitudes % 360
     return eastward if np.ptp(eastward) < 0.75 * np.ptp(longitudes) else longitudes

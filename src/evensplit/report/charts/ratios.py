@@ -88,7 +88,10 @@ def _advice_mark(sweep: Sweep, ratios: list[str]) -> dict[str, list]:
 
 
 def _method_bars(method: str, rows: list) -> dict[str, Any]:
-    """The bars of one method. Their figures are rounded down, so that 100 means all."""
+    """Build one split method's bar trace: the percentage of low-divergence variables per ratio.
+
+    The printed figures are rounded down, so that 100 means all.
+    """
     return {
         "type": "bar",
         "name": method,

@@ -12,7 +12,7 @@ MAX_VARIABLES = 15
 MAX_CATEGORIES = 24
 """The most categories in one variable's chart. More makes the bars too thin to read."""
 _FEW_BINS = 3
-"""A variable with at most this many bins gets a lower chart, to save room."""
+"""A variable with at most this many bins gets a shorter chart, to save room."""
 _TITLE = "The worst variables against chance"
 _MARKERS: dict[str, dict[str, Any]] = {
     "ok": {"color": style.TEAL, "symbol": "circle"},

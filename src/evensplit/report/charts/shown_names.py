@@ -1,4 +1,4 @@
-"""Users' names in a chart: whole on hover, short but distinct on an axis, and never markup."""
+"""Escapes and shortens label, column and subset names for a chart's axes and hover text."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -36,10 +36,10 @@ def whole(name: str) -> str:
 
 
 def ticks(names: Iterable[str]) -> list[str]:
-    """Axis labels for these names. Names that would shorten alike show where they differ.
+    """Shorten and escape names as axis labels, keeping them distinct.
 
-    An invisible suffix keeps a name such as `constructor` from meeting a JavaScript object's own
-    properties.
+    Names that would shorten alike show where they differ. An invisible suffix keeps a name such as
+    `constructor` from clashing with a JavaScript object's own properties.
     """
     names = list(names)
     shown = [_fitted(name, _TICK_WIDTH) for name in names]

@@ -18,7 +18,7 @@ _HOLD_OUT_COLOURS = (
 _GOLDEN_TURN = 0.381966
 _GRID = "rgba(141,150,163,0.2)"
 _ROW_HEIGHT = 24
-"""The pixels per named row. Fewer fits more rows, until their labels overlap."""
+"""The height in pixels of each row of a horizontal chart. Less fits more, until labels overlap."""
 
 
 def subset_colours(audit: Audit) -> dict[str, str]:
@@ -46,7 +46,7 @@ def empty_chart(title: str, reason: str) -> Chart:
 
 
 def named_rows(categories: list[str]) -> dict[str, Any]:
-    """The layout of a chart with a row per name, from the top down."""
+    """Plotly layout settings that list `categories` down the y axis, with a height to fit."""
     axis = {"type": "category", "categoryarray": categories, "showgrid": False, "ticks": ""}
     return {
         "yaxis": axis | {"range": [len(categories) - 0.5, -0.5]},

@@ -1,4 +1,4 @@
-"""The subsets on a time line."""
+"""Charts each subset's rows over time, for a split by time."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _PER = {"day": "1D", "hour": "1h", "second": "1s"}
 
 
 def time_line(audit: Audit) -> style.Chart:
-    """Rows over time by subset. Heights are rates, so periods of unequal length compare."""
+    """Chart each subset's rows over time, as rates so that bins of unequal length compare."""
     stretches, colours = audit.timeline, style.subset_colours(audit)
     if stretches.empty:
         return style.empty_chart(_TITLE, "This is no split by time.")
