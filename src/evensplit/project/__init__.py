@@ -1,1 +1,1 @@
-"""What makes the pipelines a project: its configuration, catalog and run life cycle."""
+"""The Kedro project around the pipelines: its configuration, catalog and run life cycle."""

@@ -17,7 +17,7 @@ from evensplit.project.paths import ROOT
 
 class ConfigLoader(OmegaConfigLoader):
     run_folder = names.LINK
-    """Where in the output folder the catalog's `${globals:run}` lies."""
+    """The subfolder of the output folder that `${globals:run}` points to in the catalog."""
 
     def __init__(self, conf_source: str, **rest: Any) -> None:
         # Merged softly, a local file or --params changes one parameter and not its whole section.
@@ -99,7 +99,7 @@ def literally(value: Any) -> Any:
 
 
 def _refuse_slips(users_own: list[str]) -> None:
-    """Reject a likely typo of an evensplit parameter, unless some node takes that name."""
+    """Raise if a name looks like a typo of an evensplit parameter, unless some node takes it."""
     for name in users_own:
         if meant := mistaken_for(name):
             taken = {it.partition(".")[0] for job in pipelines.values() for it in job.inputs()}

@@ -11,7 +11,10 @@ from evensplit.project.viewer import asked_pipeline, is_asked_by_viz
 class PublishedContext(KedroContext):
     @property
     def catalog(self) -> Any:
-        """The catalog of the run that CURRENT names, even without the `current` symlink."""
+        """The data catalog, pointed at the published run even if there is no `current` symlink.
+
+        Under Kedro-Viz it points at the run that is shown.
+        """
         catalog: Any = super().catalog
         if is_asked_by_viz():
             return self._for_viz(catalog)

@@ -1,4 +1,4 @@
-"""Adds the catalog and the parameters to another project's, under a namespace."""
+"""Adds evensplit's catalog and parameters to another Kedro project's, under a namespace."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -42,7 +42,7 @@ def add_configuration(host: Any, namespace: str) -> None:
 
 
 def read_files_in_place(catalog: Any, namespace: str) -> None:
-    """Read the host's source directly if it is an `InputDataset`, rather than copy it."""
+    """Make evensplit read the other project's `InputDataset` directly, instead of copying it."""
     if step := _steps(namespace).get("take_source"):
         entry = catalog.config_resolver.resolve_pattern(step.inputs[0])
         if str(entry.get("type")).endswith(".InputDataset"):
@@ -57,7 +57,7 @@ def _steps(namespace: str) -> dict[str, Node]:
 
 
 def _audited_subsets(steps: Iterable[Any]) -> dict[str, str]:
-    """The name of the host's dataset for each subset to audit."""
+    """Map each subset to audit to the name of the other project's dataset that holds it."""
     step = next((it for it in steps if it.name.endswith(".take_subsets")), None)
     return dict(zip(step.func.args[0], step.inputs, strict=True)) if step else {}
 

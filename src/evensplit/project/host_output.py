@@ -18,7 +18,7 @@ _LOGGERS = (
 
 @contextmanager
 def quiet_steps(names: set[str]) -> Iterator[None]:
-    """Drop Kedro's lines about these nodes and datasets, of which a run has over 200."""
+    """Suppress Kedro's log lines about these nodes and datasets, of which a run has over 200."""
     was_ours = False
 
     def is_wanted(record: logging.LogRecord) -> bool:
@@ -41,7 +41,10 @@ def quiet_steps(names: set[str]) -> Iterator[None]:
 
 @contextmanager
 def in_kedros_words(namespace: str | None) -> Iterator[None]:
-    """Reword errors to name Kedro parameters, not flags. `kedro run` shows no traceback."""
+    """Reword evensplit's errors in the block to name Kedro parameters, not command-line flags.
+
+    It does so only with a `namespace`. Under `kedro run`, they are shown without a traceback.
+    """
     try:
         yield
     except EvensplitError as error:

@@ -133,10 +133,10 @@ class Job:
         self._held.callback(signal.signal, signal.SIGINT, usual)
 
     def _may_skip(self, run_params: dict[str, Any], run_id: str | None) -> bool:
-        """Whether the nodes may be skipped if nothing is new.
+        """Whether this run's nodes may be skipped if the input and parameters have not changed.
 
-        That holds for the whole split, and for a scheduler's task. Nodes that a user picks always
-        run.
+        That holds for the whole split pipeline, and for a scheduler's task. Nodes that a user picks
+        always run.
         """
         scope = self._scope
         is_whole = scope.nodes.nodes == scope.whole.nodes and not run_params["from_nodes"]
@@ -208,7 +208,7 @@ class Job:
         print(lines)
 
     def _raise_own_cause(self, error: BaseException) -> None:
-        """Raise evensplit's own error, which Kedro has wrapped in a long DatasetError."""
+        """If Kedro's long DatasetError wraps an evensplit or I/O error, raise a short one."""
         cause: BaseException | None = error
         while isinstance(cause, DatasetError):
             cause = cause.__cause__
@@ -223,7 +223,10 @@ class Job:
 
 
 def _tells_of_each_save(run_params: dict[str, Any]) -> bool:
-    """Whether every node runs, and in this process. A session's default runner is named None."""
+    """Whether hooks here will see each dataset being saved: every node runs, in this process.
+
+    A session's default runner is named None.
+    """
     runners = ("None", "SequentialRunner", "ThreadRunner")
     is_here = any(name in str(run_params.get("runner")) for name in runners)
     return is_here and not run_params.get("only_missing_outputs")

@@ -1,4 +1,4 @@
-"""The part of a catalog that one job reads and writes."""
+"""Points evensplit's catalog entries at one run's folder, and reads and sets its parameters."""
 
 import logging
 from collections.abc import Iterable
@@ -55,13 +55,13 @@ class JobCatalog:
         self._set_parameter("run_id", run.id)
 
     def lacks_table(self, files: list[str]) -> bool:
-        """Whether these nodes read a compact table that the run which made them has dropped."""
+        """Whether the nodes to run need `compact_table`, but the run has since deleted it."""
         table, placement = (f"{self._scope.prefix}{it}" for it in ("compact_table", "placement"))
         stored = set(map(self._owner, files))
         return table in self._scope.nodes.inputs() - stored and placement in stored
 
     def skip_job(self, published: RunFolder) -> None:
-        """Make evensplit's nodes do nothing, and the host's nodes read the published run."""
+        """Make evensplit's nodes do nothing, and all other nodes read the `published` run."""
         ours, others = self._scope.nodes, self._scope.others
         self._move(others.inputs() & self._places.keys(), published)
         wanted = others.all_inputs() | ours.outputs() - self._places.keys()
@@ -138,7 +138,7 @@ class JobCatalog:
         self._catalog[f"params:{self._scope.prefix}{name}"].save(value)
 
     def _owner(self, file: str) -> str | None:
-        """The innermost dataset that holds the file."""
+        """The name of the dataset whose path holds this file: the innermost, if datasets nest."""
         places = self._places | {f"{self._scope.prefix}shelf": CACHE}
         holders = (name for name, at in places.items() if not at or f"{file}/".startswith(f"{at}/"))
         return max(holders, key=lambda name: len(places[name]), default=None)

@@ -1,4 +1,4 @@
-"""Where the configuration and the example lie: in the checkout, or bundled in the wheel."""
+"""The paths of the project's root and its configuration, in a checkout or an installed wheel."""
 
 from pathlib import Path
 

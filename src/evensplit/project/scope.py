@@ -1,4 +1,4 @@
-"""Which of the nodes that Kedro is about to run are evensplit's."""
+"""Separates evensplit's nodes from the others that Kedro is about to run."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +14,7 @@ from evensplit.pipeline_registry import register_pipelines
 class Scope:
     nodes: Pipeline
     others: Pipeline
-    """The rest of what Kedro is about to run."""
+    """The nodes that Kedro is about to run that are not evensplit's."""
     whole: Pipeline
     """The complete split or audit pipeline that `nodes` belong to."""
     prefix: str
@@ -23,7 +23,7 @@ class Scope:
 
     @property
     def source(self) -> str:
-        """The dataset that holds the input."""
+        """The name of the catalog dataset that holds the input."""
         return self.whole.nodes[0].inputs[0]
 
     @property
@@ -35,11 +35,11 @@ class Scope:
         return self.whole.nodes[-1] in self.nodes.nodes
 
     def own_names(self) -> set[str]:
-        """The names of these nodes and of their datasets."""
+        """The names of the evensplit nodes that are about to run, and of their datasets."""
         return self.nodes.datasets() | _names(self.nodes)
 
     def following(self, nodes: Pipeline) -> Pipeline:
-        """These nodes, and all that depend on them."""
+        """The given `nodes`, and all of evensplit's nodes that are downstream of them."""
         return self.whole.from_nodes(*_names(nodes))
 
 

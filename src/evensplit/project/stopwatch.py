@@ -1,4 +1,4 @@
-"""Notes what a job's steps were given and how long they took, for Kedro-Viz to show."""
+"""Records a run's parameters and how long each node took, for Kedro-Viz to show."""
 
 from datetime import UTC, datetime
 from time import perf_counter
@@ -19,7 +19,7 @@ class Stopwatch:
         self._moments: dict[str, list[float]] = {node.name: [] for node in scope.nodes.nodes}
 
     def mark(self, node: Node) -> None:
-        """Note the time of a load, run or save. A step lasts from its first mark to its last."""
+        """Record when a node loads, runs or saves. Its duration is from first mark to last."""
         self._moments.get(node.name, []).append(perf_counter())
 
     def steps(self) -> Steps:

@@ -1,4 +1,4 @@
-"""What Kedro-Viz shows: one finished run, with its own files, parameters, timings and sizes."""
+"""Makes Kedro-Viz show one finished run, with that run's files, parameters, timings and sizes."""
 
 import os
 

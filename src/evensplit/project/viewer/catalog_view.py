@@ -1,4 +1,4 @@
-"""Points a catalog at the shown run, so that a later run changes nothing in the view."""
+"""Points the catalog at the one run that Kedro-Viz shows, so that later runs do not change it."""
 
 import logging
 from typing import Any
@@ -23,7 +23,10 @@ logger = logging.getLogger(__name__)
 
 
 class CatalogView:
-    """A catalog as Kedro-Viz shows it. `prefix` is the namespace and a dot, or empty."""
+    """Adapts a catalog so that Kedro-Viz shows one run.
+
+    `prefix` is the namespace and a dot, or empty.
+    """
 
     @_with_real_datasets
     def __init__(self, catalog: Any, prefix: str = "", pipeline: str | None = None) -> None:
@@ -44,7 +47,10 @@ class CatalogView:
 
     @_with_real_datasets
     def show(self) -> None:
-        """Give a path and a preview only to the datasets that the run read or wrote."""
+        """Point the catalog's datasets and parameters at the chosen run.
+
+        Only the datasets that the run read or wrote get a path and a preview.
+        """
         shown = self._entries_of(self.run) if self.run else {}
         for name, entry in self._entries.items():
             self._replace(name, shown.get(name, entry), is_used=name in shown)

@@ -1,4 +1,4 @@
-"""Chooses the run to show, and reads what it recorded."""
+"""Chooses the run for Kedro-Viz to show, and reads what it recorded."""
 
 import json
 import logging
@@ -22,9 +22,10 @@ class ShownRun:
 
     @classmethod
     def choose(cls, output: OutputFolder, run_id: str | None, pipeline: str | None) -> Self | None:
-        """The run with this id, or else the newest that reached a verdict, passed or not.
+        """Pick the finished run with this id, or with no id the newest, whether it passed or not.
 
-        With a `pipeline`, only runs that had its steps count.
+        With a `pipeline`, only runs of that kind (audit or split) count. None if there is no such
+        run.
         """
         finished = {
             run.id: cls(run, state)
@@ -73,7 +74,7 @@ class ShownRun:
         return self.state.published or self.folder.id == self.folder.output.current_id()
 
     def parameters(self) -> dict[str, Any]:
-        """The parameters that were in force. Stages that run apart may each be given others."""
+        """The parameters that the run used, merged over stages that may have run separately."""
         given, applied = self.state.steps.parameters, self.summary["parameters"]
         if given and self.manifest:  # Its other parameters are those of the last stage alone.
             applied = {name: applied[name] for name in ("columns", "split")}

@@ -1,7 +1,7 @@
-"""The files in .viz that fill the Workflow tab and the datasets' statistics.
+"""Writes the files in .viz that fill Kedro-Viz's Workflow tab and dataset statistics.
 
 They are written as Kedro-Viz starts. Its own hooks would write them in every run, wherever that was
-started, and so under a view that is open on the run before.
+started, and so would change a view that is still open on an earlier run.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Wraps two functions of Kedro-Viz, to mend what it has no setting for."""
+"""Patches two Kedro-Viz functions, to choose the Workflow tab's pipeline and hide unknown sizes."""
 
 import sys
 from types import ModuleType
@@ -25,7 +25,10 @@ def adapt_server(shown: str) -> None:
 
 
 def _status_without_zeros(events: list[dict[str, Any]]) -> Any:
-    """Viz turns an unknown size into 0, shown as 0B. Its page shows None as N/A."""
+    """Build Kedro-Viz's run status, with dataset sizes of 0 replaced by None.
+
+    Viz turns an unknown size into 0, shown as 0B. It shows None as N/A.
+    """
     status: Any = _status_of(events)
     for dataset in status.datasets.values():
         dataset.size = dataset.size or None
