@@ -14,7 +14,10 @@ from evensplit.workers import run_each
 
 
 class ShelfDataset(StoredDataset):
-    """Loads as the `Shelf` at its path, for tasks to use. It is saved by those tasks alone."""
+    """A dataset that loads as a `Shelf`, the cache folder that tasks read and write directly.
+
+    It cannot be saved.
+    """
 
     def load(self) -> Shelf:
         return Shelf(self._url, self._credentials)
@@ -24,7 +27,7 @@ class ShelfDataset(StoredDataset):
 
 
 class DigestsDataset(StoredDataset):
-    """Computes and saves each new digest, and reuses an earlier run's unchanged ones."""
+    """Caches each partition's parsed columns (its digest), reusing the last run's if unchanged."""
 
     def __init__(self, *, workers: dict[str, Any] | None = None, **rest: Any) -> None:
         super().__init__(**rest)

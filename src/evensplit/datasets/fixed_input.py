@@ -1,4 +1,4 @@
-"""The input, together with the files of its fixed subsets."""
+"""The dataset that loads the input together with any fixed subsets, such as a benchmark."""
 
 import os
 from typing import Any
@@ -9,7 +9,10 @@ from evensplit.inputs.fixed_partition import FixedPartition
 
 
 class InputWithFixedDataset(InputDataset):
-    """`fixed` has each subset's file or folder, which may lie within the input's folder."""
+    """Loads the input's partitions, plus those of subsets that are given whole (`fixed`).
+
+    `fixed` maps each subset's name to its file or folder, which may lie within the input's folder.
+    """
 
     def __init__(self, *, fixed: dict[str, str], path: str, **rest: Any) -> None:
         super().__init__(path=path, **rest)

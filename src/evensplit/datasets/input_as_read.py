@@ -11,7 +11,7 @@ from evensplit.history.sources import choose_partitions
 
 
 class InputAsReadDataset(InputDataset):
-    """Previews a partition only if the run took it, and it still has the checksum it had then."""
+    """The input dataset, with a preview limited to files that a run read and that are unchanged."""
 
     def __init__(
         self, *, checksums: dict[str, str], patterns: list[str] | None, **rest: Any

@@ -1,4 +1,4 @@
-"""The tables of the ledger, as plain Parquet with checksums."""
+"""Datasets that store the ledger (the record of rows' and groups' subsets) as Parquet files."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -26,7 +26,10 @@ class _PartsDataset(StoredDataset):
 
 
 class RememberedDataset(_PartsDataset):
-    """Sketches of published texts, images and embeddings. Loads one table per kind of link."""
+    """Stores published texts, images and embeddings in the form used to find later copies.
+
+    It loads as one table for each of those kinds.
+    """
 
     def load(self) -> dict[str, pa.Table]:
         fs, path = self._locate()

@@ -33,7 +33,10 @@ class ReadOnly:
 
 
 class TableFilesDataset(PartitionedDataset):
-    """Partitions in any mix of formats. Each loader is a `Partition`: call it for a DataFrame."""
+    """A partitioned dataset of table files in any mix of formats.
+
+    Each value that it loads is a `Partition`: call it for a DataFrame.
+    """
 
     def __init__(
         self,
@@ -63,7 +66,7 @@ class TableFilesDataset(PartitionedDataset):
 
 
 class InputDataset(ReadOnly, TableFilesDataset):
-    """A file, or a folder of partitions. Nothing in the `output` folder is ever read as input."""
+    """Loads the input, a file or a folder, as partitions. It never reads the `output` folder."""
 
     def __init__(self, *, output: dict[str, Any] | None = None, **rest: Any) -> None:
         super().__init__(**rest)
@@ -106,7 +109,10 @@ class InputDataset(ReadOnly, TableFilesDataset):
         return open_published(folder) if folder.fs.isfile(folder.path(CURRENT)) else None
 
     def _earlier_run(self) -> EarlierRun:
-        """The published run, whose image checksums can be reused. Cached, as loads add to it."""
+        """What the published run knows of the input's files, so image checksums can be reused.
+
+        It is cached, since each load adds checksums to it.
+        """
         if self._output and (run_id := self._output.current_id()):
             url = self._output.url_of(RUNS, run_id)
             folder = Folder(url, self._output.storage_options, is_output=True)
@@ -120,10 +126,10 @@ class InputDataset(ReadOnly, TableFilesDataset):
 
 
 class SubsetFilesDataset(ReadOnly, AbstractDataset):
-    """A split made elsewhere: for each subset's name, the partitions in its file or folder.
+    """Loads an existing split to audit: for each subset, the partitions in its file or folder.
 
-    A lone path, under any name, is an output folder, which loads as its published run, or a folder
-    of images that holds its own division.
+    If there is only one path, whatever its name, it is either an output folder, which loads as its
+    published run, or a folder of images that is already divided into subsets.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The published run: loading follows CURRENT, and saving replaces it."""
+"""Datasets that load the published run, and that publish a new one when saved."""
 
 from typing import Any
 
@@ -15,9 +15,9 @@ from evensplit.history.store.run_folder import RunFolder
 
 
 class PublicationDataset(StoredDataset):
-    """`path` is the output folder. It loads as None until a run is published there.
+    """Loads the run published in the output folder `path`, or None. Saving a manifest publishes it.
 
-    `run_id` holds the preview to one run, whatever is published later.
+    `run_id` fixes which run is previewed, whatever is published later.
     """
 
     def __init__(self, *, run_id: str | None = None, **rest: Any) -> None:

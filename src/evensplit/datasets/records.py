@@ -1,4 +1,4 @@
-"""Typed results as open files: JSON for their shape, Parquet and Arrow for their tables.
+"""Datasets that save dataclasses and pydantic models as JSON, Parquet, Arrow and NumPy files.
 
 The catalog names the type, and the files hold only fields. So a class may move, and opening a run's
 folder runs no code from it.
@@ -25,9 +25,12 @@ INDEX = "record.json"
 _INLINE_VALUES = 256
 """Shorter arrays go in the JSON index. A higher limit means fewer files, and slower parsing."""
 _ROWS_WORTH_THREADS = 500_000
-"""Below this, starting threads costs more than compressing in parallel saves."""
+"""Compress on threads above this many rows. Below it, starting them costs more than it saves."""
 _ROWS_WORTH_HOLDING = 1_000_000
-"""A longer record is read back from disk, which takes time but frees memory between nodes."""
+"""A saved object with more DataFrame rows than this is not kept in memory.
+
+It is read back from disk, which takes time but frees memory between nodes.
+"""
 
 
 class ModelDataset(StoredDataset):

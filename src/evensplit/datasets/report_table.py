@@ -1,4 +1,4 @@
-"""A table of the report, as CSV."""
+"""A CSV dataset for the report's tables, with a rounded preview in Kedro-Viz."""
 
 import re
 from typing import Any
@@ -15,7 +15,7 @@ _MEASURED = re.compile(
     "score|percent|fraction|distance|divergence|chance|p_value|width|recall|psi|variation|"
     "cramers|statistic|wasserstein"
 )
-"""The columns to round. Others may hold a user's labels or keys, such as `3.14159`."""
+"""Matches the names of the columns to round. Others may hold labels or keys, such as `3.14159`."""
 
 
 class ReportTableDataset(CSVDataset):
@@ -24,7 +24,7 @@ class ReportTableDataset(CSVDataset):
         self._url, self._credentials = filepath, credentials or {}
 
     def preview(self, nrows: int = 1000) -> TablePreview:
-        """The rows as a person reads them: rounded, and with the recommended ratio marked."""
+        """The first rows for Kedro-Viz, with scores rounded and the recommended ratio marked."""
         fs, path = locate(self._url, self._credentials)
         with fs.open(path, "rb") as file:
             table = pd.read_csv(file, dtype=str, keep_default_na=False, nrows=nrows)
@@ -38,7 +38,7 @@ class ReportTableDataset(CSVDataset):
 
 
 def _rounded(cell: str) -> str:
-    """To three digits, but whole numbers stay whole."""
+    """Round a numeric cell to three digits, or from 100 up to a whole number. Text is unchanged."""
     try:
         number = float(cell)
     except ValueError:

@@ -15,9 +15,9 @@ from evensplit.workers import run_each
 
 
 class SubsetDataset(TableFilesDataset):
-    """Saves selections of rows lazily, a partition at a time, on threads or Dask workers.
+    """Writes and loads a subset's files, one per input partition, on threads or Dask workers.
 
-    With `other_than`, the dataset holds every other folder in `path`, such as a run's own.
+    With `other_than`, it covers several subsets: every folder in `path` but those named.
     """
 
     def __init__(
@@ -42,7 +42,10 @@ class SubsetDataset(TableFilesDataset):
         }
 
     def save(self, data: dict[str, Selection]) -> None:
-        """The keys of `data` are partition names, or `subset/partition` with `other_than`."""
+        """Write each selection of rows to its subset's folder.
+
+        The keys of `data` are partition names, or `subset/partition` with `other_than`.
+        """
         fs, root = locate(self._path, self._credentials)
         if self._overwrite and fs.exists(root):  # A stage that runs again may write fewer files.
             fs.rm(root, recursive=True)
