@@ -1,1 +1,1 @@
-"""The Kedro pipelines. A node is a few lines that call the core."""
+"""The Kedro pipelines. Each node is a few lines that call code which knows nothing of Kedro."""

@@ -1,1 +1,1 @@
-"""Audits the split, sweeps the ratios, and compares new rows with old."""
+"""Audits the split, tries other split ratios, and compares new rows with old."""

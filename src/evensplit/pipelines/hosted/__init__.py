@@ -1,1 +1,1 @@
-"""The nodes that join the job to another project's datasets."""
+"""The nodes that connect evensplit's pipelines to another Kedro project's datasets."""

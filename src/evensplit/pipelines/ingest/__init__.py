@@ -1,1 +1,1 @@
-"""Reduces the input, a partition at a time, to its compact form."""
+"""Reads the input a partition at a time, into a table of only what the split needs."""

@@ -23,6 +23,7 @@ from evensplit.report.spreadsheet import as_text_cells
 from evensplit.report.summary import summarize
 
 _LABELS_LOGGED = 50
+"""The most labels whose counts are logged per subset. More shows rarer ones, in longer lines."""
 
 logger = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Places the rows, and writes and checks the subsets."""
+"""Assigns the rows to subsets, then writes the subsets and reads them back to check them."""

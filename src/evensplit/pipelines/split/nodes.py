@@ -33,7 +33,7 @@ from evensplit.options.split import SplitOptions
 from evensplit.options.workers import WorkerOptions
 
 USUAL_SUBSETS = ("train", "dev", "val")
-"""Each has a catalog entry of its own. Subsets with other names share one."""
+"""The subsets that have a catalog entry of their own. Those with other names share one."""
 
 Value = TypeVar("Value")
 
