@@ -16,6 +16,11 @@ def advice_for(table, fractions, **options):
     return evensplit.sweep(table, fractions=fractions, trials=2, balanced_trials=1, **options)
 
 
+def test_a_continuous_target_is_not_said_to_have_an_accuracy():
+    advice = advice_for(people(3000), (0.8, 0.1, 0.1), labels="age").advice
+    assert "300 rows, a share of close predictions near 80% is known to" in advice
+
+
 def test_a_split_that_is_too_small_for_any_ratio_is_told_so_and_given_folds():
     sweep = advice_for(people(891), (0.7, 0.15, 0.15))
     assert sweep.advice.startswith("This split is too small")

@@ -87,7 +87,7 @@ class Wording:
         if own["held_out_groups"] < own["held_out_rows"]:
             rows += f" in {counted(own['held_out_groups'], 'group')}"
         if own["ok"]:
-            return f"This split is enough: {rows}, {_interval(own['interval_width'])}."
+            return f"This split is enough: {rows}, {self._interval(own['interval_width'])}."
         reasons = [self._reason(limit, own) for limit in broken_limits(own)]
         if not own["interval_width_ok"]:
             reasons = [f"{rows}, {reasons[-1]}", *reasons[:-1]]
@@ -115,7 +115,7 @@ class Wording:
         if self.supply.after_cuts:
             return "Gather more data, or pool the scores of several cuts in turn."
         if not self._would_folds_do:
-            pooled = _interval(self.supply.width_on(1))
+            pooled = self._interval(self.supply.width_on(1))
             return f"Gather more data. Until then k folds do best: over all rows, {pooled}."
         how = f": {self._option(None)}" if self.in_use else ", or gather more data"
         return f"Use k folds, which test on every row{how}."
@@ -128,7 +128,7 @@ class Wording:
             yield f"These {count} folds are too small: {pooled}, {reason}."
             yield "No other number of folds tests more, so gather more data."
             return
-        yield f"These {count} folds are enough: {pooled}, {_interval(own['interval_width'])}."
+        yield f"These {count} folds are enough: {pooled}, {self._interval(own['interval_width'])}."
         if (width := supply.width_on(1 / count)) > self.options.max_interval_width:
             yield f"On one fold alone it is {points(width)}, so pool their predictions."
         if not own["divergence_ok"]:
@@ -163,7 +163,7 @@ class Wording:
             )
         if limit == "interval_width":
             allowed = 50 * options.max_interval_width
-            return f"{_interval(row['interval_width'])}, where ± {allowed:g} is wanted"
+            return f"{self._interval(row['interval_width'])}, where ± {allowed:g} is wanted"
         if math.isnan(row["worst_score"]):
             return f"there are too few {unit} to fill every subset"
         return (
@@ -171,6 +171,6 @@ class Wording:
             f"where the threshold is {options.threshold:g}"
         )
 
-
-def _interval(width: float) -> str:
-    return f"an accuracy near {TYPICAL_SCORE:.0%} is known to {points(width)}"
+    def _interval(self, width: float) -> str:
+        score = "a share of close predictions" if self.supply.is_regression else "an accuracy"
+        return f"{score} near {TYPICAL_SCORE:.0%} is known to {points(width)}"

@@ -32,6 +32,8 @@ class Supply:
     hold_outs: HoldOuts
     has_say: NDArray[np.bool_]
     """For each variable, whether its divergence can rule out a ratio."""
+    is_regression: bool = False
+    """Whether there are continuous targets, and no labels."""
     expects_drift: bool = False
     """Whether subsets are expected to differ. If so, divergence rules out no ratio."""
     after_cuts: Mapping[float, NDArray] = field(default_factory=dict)

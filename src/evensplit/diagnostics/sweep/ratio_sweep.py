@@ -155,6 +155,7 @@ def _supply(variables: Variables, bins: Bins, hold_outs: HoldOuts, totals: NDArr
         examples=examples[labels],
         hold_outs=hold_outs,
         has_say=~is_feature | is_feature.all(),
+        is_regression=not bins.n_labels and "target" in bins.roles,
     )
 
 
@@ -192,7 +193,7 @@ def _notes(bins: Bins, varies: NDArray, ratios: list[Ratio], possible: list[Rati
     if not varies.any():
         notes.append("No label or feature varies, so no divergence was measured.")
     elif not varies.all():
-        notes.append(f"Set aside as constant: {some_of(bins.names[~varies].tolist())}.")
+        notes.append(f"Left out as constant: {some_of(bins.names[~varies].tolist())}.")
     if skipped := [ratio_name(ratio) for ratio in ratios if ratio not in possible]:
         notes.append(f"There are too few rows or groups to try {', '.join(skipped)}.")
     return notes

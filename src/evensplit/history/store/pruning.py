@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 
-from evensplit.history.store.names import BESIDE_SUBSETS, DIGESTS
+from evensplit.history.store.names import BESIDE_SUBSETS, DIGEST_SUFFIX, DIGESTS
 from evensplit.history.store.output_folder import OutputFolder
 from evensplit.history.store.run_folder import RunFolder, runs_in
 from evensplit.history.store.seals import keeping_stamps
@@ -29,6 +29,6 @@ def _leftovers(run: RunFolder) -> list[str]:
     """List the files to delete of a run that was killed before recording them, going by path."""
     files = set(run.files())
     digests = (name for name in files if name.startswith(f"{DIGESTS}/"))
-    partitions = {name.removeprefix(f"{DIGESTS}/").removesuffix(".arrow") for name in digests}
+    partitions = {name.removeprefix(f"{DIGESTS}/").removesuffix(DIGEST_SUFFIX) for name in digests}
     written = {name for kind in input_kinds() for name in kind.leftovers(partitions, files)}
     return [name for name in files if name in written or name.partition("/")[0] in BESIDE_SUBSETS]

@@ -121,7 +121,7 @@ def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
         for name, config in found.items()
         if name.count("/") == first.count("/") and config.get("names") != found[first].get("names")
     ]
-    if rivals and (first.count("/") or first != DATA_YAML):
+    if rivals and first != DATA_YAML:
         raise InputError(
             f"{some_of([first, *rivals])} list different classes, so a class id is in doubt. Give "
             f"the folder of one data set, or put the right {DATA_YAML} at the top of this one."

@@ -77,13 +77,15 @@ def _coordinates(columns: Sequence[BinnedColumn]) -> Iterator[_Candidate]:
 
 def _hint(candidate: _Candidate, effect: float, audited: AuditedSplit) -> Observation:
     variables, option = audited.table.variables, candidate.option
-    columns = ",".join(variables.columns[axis].name for axis in candidate.axes)
+    names = [variables.columns[axis].name for axis in candidate.axes]
+    columns = ",".join(names)
     whose = "labels'" if variables.labels.names else "target's"
     message = (
         f"Rows that are near in {quoted(columns)} are alike: neighbourhoods explain {effect:.0%} "
         f"of the {whose} variance."
     )
-    changes = {f"columns.{option}": columns} | (START_OVER if audited.is_own else {})
+    changes = {f"columns.{option}": names if option == "place" else columns}
+    changes |= START_OVER if audited.is_own else {}
     options = f"--{option} {shlex.quote(columns)}{' --fresh' * audited.is_own}"
     words = f"If the model is to predict {_UNSEEN[option]}, split by {option} ({options})."
     return Observation("alike_neighbours", message, Remedy(words, changes))
