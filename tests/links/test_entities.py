@@ -44,6 +44,18 @@ def test_the_unit_of_a_panel_is_kept_whole_and_its_time_is_not(shape, spell):
     assert not uses(table, groups=[])
 
 
+def test_a_unit_may_have_a_row_for_each_day_and_class():
+    table = panel(400, 10).drop(columns="x")
+    table = table.assign(
+        a=table["a"].map("фирма {}".format), t=table["t"].map("2026-03-{:02}".format)
+    )
+    others = table.sample(frac=0.15, random_state=0)
+    table = shuffled(pd.concat([table, others.replace({"label": {"no": "yes", "yes": "no"}})]))
+    table["a"] = table["a"].str.translate(str.maketrans("0123456789", "abcdefghij"))
+    assert uses(table) == {"a": "kept"}
+    assert "kept" not in uses(table.assign(t=RNG(0).permutation(table["t"]))).values()
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_measurements_and_categories_are_no_entities_even_if_sorted(seed):
     rng = RNG(seed)

@@ -126,9 +126,10 @@ def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
     A step number forms a key with the subject column, but that is evidence for the subjects only.
     """
     signs = sample.signs(column)
-    partner = signs.partner
+    if (partner := signs.partner) is None:
+        return signs._replace(partner=sample.partner_within_class(column, signs.alike))
     has_own = signs.constant or signs.alike or signs.runs > 0.7
-    if has_own or partner is None or not 2 < partner.n_values < choosing.FEWEST_VALUES:
+    if has_own or not 2 < partner.n_values < choosing.FEWEST_VALUES:
         return signs
     theirs = sample.signs(partner)
     is_step = partner.name in roles.named or theirs.constant or theirs.alike or theirs.runs > 0.95

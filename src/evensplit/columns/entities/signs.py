@@ -33,6 +33,8 @@ same in all of a year's rows.
 """
 _NEARLY_CONSTANT = 0.85
 """A column is no evidence if two random rows agree in it more often than this."""
+_FEW_CLASSES = 10
+"""A column with fewer values may complete a key. With more, any column would seem to form one."""
 _MOST_AXES = 5
 """How many columns are tried, in pairs, for forming a three-column key. More is slower."""
 
@@ -182,6 +184,17 @@ class Sample:
         even = [it for it in self.columns if it.is_even and it is not column]
         axes = sorted(even, key=lambda it: (it.n_values, it.name))[:_MOST_AXES]
         return _partner(column, [one.joined(other) for one, other in combinations(axes, 2)])
+
+    def partner_within_class(self, column: Sampled, alike: Sequence[str]) -> Sampled | None:
+        """Find a time that forms a unique key with a text `column` and a class that it predicts.
+
+        A table of sales may have a row for each shop, day and currency, where most shops use one.
+        """
+        classes = [it for it in self.columns if it.name in alike and it.n_values < _FEW_CLASSES]
+        if column.kind != "text" or not classes:
+            return None
+        times = [it for it in self.columns if it.kind == "time"]
+        return _partner(column.joined(max(classes, key=lambda it: it.n_values)), times)
 
     def _distances(self, column: Sampled) -> tuple[NDArray, ...]:
         """Compare rows of the same value with rows of adjacent values, in each other column.
