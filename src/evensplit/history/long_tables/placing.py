@@ -61,7 +61,9 @@ class Placer:
         )
         central = self.table.take(survey.is_tangled), self.links.take(survey.is_tangled)
         tangles = pin_tangles(self.work, survey, *central, names, self.rerun)
-        recorder = Recorder(plan, is_fresh, self.survey.labels.n_target_bins)
+        is_bound, schema = bool(self.previous) and not is_fresh, self.table.schema
+        counts_moves = is_bound and bool(schema.time or schema.place)
+        recorder = Recorder(plan, is_fresh, survey.labels.n_target_bins, counts_moves)
         gaps, quotas = list[Gap](), tuple[NDArray, ...]()
         if timeline := self.table.timeline:
             floor = self.previous.manifest.cuts if self.previous and not is_fresh else ()
@@ -77,7 +79,7 @@ class Placer:
         spans = [np.hstack(it) for it in zip(*(it.placed.spans for it in outcomes), strict=True)]
         set_aside = [tangles.set_aside, *(it.set_aside for it in outcomes)]
         changes = _sum_changes([it.changes for it in outcomes], survey, is_fresh)
-        is_new, is_bound = np.hstack([it.is_new for it in outcomes]), self.previous and not is_fresh
+        is_new = np.hstack([it.is_new for it in outcomes])
         by_name = {piece.name: it for piece, it in zip(survey.pieces, outcomes, strict=True)}
         no_rows = assignment_checksum(names, np.empty(0, np.int16))
         parts = self._ledger_parts()

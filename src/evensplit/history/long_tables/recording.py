@@ -58,6 +58,8 @@ class Recorder:
     plan: SplitOptions
     is_fresh: bool
     n_target_bins: int
+    counts_moves: bool
+    """Whether rows that are set aside or come back count as moved: on a rerun by time or place."""
     reserve: tuple[NDArray[np.uint64], NDArray[np.int16]] | None = None
     """The units of the reserve, sorted, and their subsets."""
     in_time: tuple[Timeline, Cuts, Cuts] | None = None
@@ -69,9 +71,9 @@ class Recorder:
             return self._as_published(work, item)
         rows = Rows.of(work, item.piece)
         subsets, set_aside = self._place(rows, item, item.number)
-        match, has_rolled = rows.match(), bool(self.in_time and self.in_time[2])
+        match = rows.match()
         changes = count_changes(match, subsets, self.plan.train, self.is_fresh, are_files=False)
-        changes = with_moves(changes, match, subsets, names) if has_rolled else changes
+        changes = with_moves(changes, match, subsets, names) if self.counts_moves else changes
         entries = row_entries(match.without_subsets() if self.is_fresh else match, subsets, names)
         with work.shelf.create(ledger_part_of(item.piece)) as file:
             write_entries(entries, file)
@@ -79,7 +81,7 @@ class Recorder:
             ids.store_placed(rows, subsets, Placed.ids_of(item.piece, item.suffix))
         placed = self._count(rows, subsets, changes, not (len(item.tangled) or set_aside))
         placed.store(work, item.piece, item.suffix, subsets)
-        is_new = as_flags(match.before["present" if has_rolled else "subset"].is_null())
+        is_new = as_flags(match.before["present" if self.counts_moves else "subset"].is_null())
         listed = (
             list_in_partition(set_aside, item.piece.name, match.now["key"]) if set_aside else None
         )
