@@ -80,17 +80,19 @@ class _Candidate(NamedTuple):
     """Another column holds the same kind of id, so its values may repeat there."""
 
 
-def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
+def named_groups(
+    stack: Stack, requests: Mapping[str, Request], must_match: bool = True
+) -> dict[str, pa.Array]:
     """The ids of each group that the user named, by its name: `column`, `a+b` (either id), `a&b`
-    (both) or `column=pattern`.
+    (both) or `column=pattern`. With `must_match`, a pattern that matches no cell is an error.
     """
     columns = defaultdict(list)
-    for identity, request in requests.items():
+    for identity, request in sorted(requests.items()):  # The ids of `a&b` depend on the order.
         if request.role == "group":
             columns[request.pool or request.name].append(unify(stack.pieces.pop(identity)))
         if request.pattern is not None:
             captured = unify(stack.sketches.pop((CAPTURES, identity), []))
-            if not len(captured.distinct):
+            if must_match and not len(captured.distinct):
                 raise InputError(
                     f"group_patterns: {request.pattern!r} matches no cell of {request.name!r}. "
                     "Correct the pattern (--group-pattern)."

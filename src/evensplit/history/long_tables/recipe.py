@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evensplit.columns.entities.keeping import entity_ids
 from evensplit.columns.grouping import named_groups
+from evensplit.columns.id_cells import CAPTURES
 from evensplit.columns.inference.decisions import Request, find_dates, require_numbers
 from evensplit.columns.inference.label_columns import read_label, settle
 from evensplit.columns.inference.requests import request_columns
@@ -163,9 +164,9 @@ class Recipe:
             name: group_of([entity_ids(entity, lambda it: stack.cells(self.identities[it]))])
             for name, entity in self.found.items()
         }
-        ids |= named_groups(
-            stack, {it: own for it, own in self.requests.items() if it in stack.names}
-        )
+        for it in self.requests.keys() - stack.names.keys():  # JSON Lines omits an empty column.
+            stack.pieces[it] = stack.sketches[CAPTURES, it] = [pa.nulls(len(stack.contents))]
+        ids |= named_groups(stack, self.requests, must_match=False)
         if rule := self.schema.place:
             cells = [StackedColumn(stack.pieces[it], stack.has_semicolons) for it in COORDINATES]
             names = [rule.latitude, rule.longitude]
