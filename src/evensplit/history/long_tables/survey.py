@@ -28,6 +28,7 @@ from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.matching import match_loose
 from evensplit.history.long_tables.packed_labels import LabelNames
 from evensplit.history.long_tables.placed import Placed
+from evensplit.history.long_tables.rare_values import with_rare_values
 from evensplit.history.long_tables.recipe import Recipe
 from evensplit.history.long_tables.rows import Prepared, Rows, prepare
 from evensplit.history.long_tables.sampling import POSITION, Input, draw_sample, rows_of
@@ -105,6 +106,7 @@ class Surveyor:
         self._require_plain_options()
         work, pieces = self.work, self._pieces()
         samples = dict(zip(pieces, work.each(draw_sample, pieces, self.source), strict=True))
+        samples = with_rare_values(work, self.source, samples, self._known)
         census = HashCensus(work, self.source, pieces)
         for _ in range(_MOST_TRIES):
             try:
