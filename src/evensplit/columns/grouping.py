@@ -86,18 +86,21 @@ class _Candidate(NamedTuple):
     """Whether another column holds the same kind of id, as with `qid1` and `qid2`."""
 
 
-def named_groups(stack: Stack, requests: Mapping[str, Request]) -> dict[str, pa.Array]:
+def named_groups(
+    stack: Stack, requests: Mapping[str, Request], must_match: bool = True
+) -> dict[str, pa.Array]:
     """Each row's ids in each group that the user named, by the group's name.
 
-    A name is `column`, `a+b` (either id), `a&b` (both) or `column=pattern`.
+    A name is `column`, `a+b` (either id), `a&b` (both) or `column=pattern`. With `must_match`, a
+    pattern that matches no cell is an error.
     """
     columns = defaultdict(list)
-    for identity, request in requests.items():
+    for identity, request in sorted(requests.items()):  # The ids of `a&b` depend on the order.
         if request.role == "group":
             columns[request.pool or request.name].append(unify(stack.pieces.pop(identity)))
         if request.pattern is not None:
             captured = unify(stack.sketches.pop((CAPTURES, identity), []))
-            if not len(captured.distinct):
+            if must_match and not len(captured.distinct):
                 raise InputError(
                     f"group_patterns: {request.pattern!r} matches no cell of {request.name!r}. "
                     "Correct the pattern (--group-pattern)."
