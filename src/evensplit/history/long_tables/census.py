@@ -22,9 +22,9 @@ from evensplit.model.compact import Schema
 from evensplit.model.counts import Frequencies
 
 EARLIER_COPIES = "earlier-copies"
-"""The buckets' answer on how many copies of a row lie in earlier partitions."""
+"""The name of the stored counts of how many copies of a row lie in earlier partitions."""
 _MOST_SHOWN = 20
-"""The repeated hashes that a bucket names. A few may be of different keys, by coincidence."""
+"""The most repeated hashes that a bucket reports. Some may be collisions of different keys."""
 
 _Hashing = Callable[[pa.Table], NDArray[np.uint64]]
 
@@ -37,7 +37,10 @@ class _Count(NamedTuple):
 
 @dataclass(frozen=True)
 class HashCensus:
-    """Answers the merge's questions by a shuffle. Each partition's sorted hashes are kept."""
+    """Counts repeated values, rows and keys over all partitions, which a sample cannot do.
+
+    Each partition's sorted hashes are cached for later runs, and counted a hash range at a time.
+    """
 
     work: Work
     source: Input
@@ -67,7 +70,10 @@ class HashCensus:
             raise repeated_key_error(schema, dict(found[:3]), n_repeated)
 
     def number_copies(self) -> list[int]:
-        """Store `EARLIER_COPIES`, and return a checksum of each partition's: 0 if it has none."""
+        """Count each row's copies in earlier partitions, and store that as `EARLIER_COPIES`.
+
+        Returns a checksum of each partition's counts, which is 0 if it repeats no earlier row.
+        """
         counted = self._count("rows", _hash_rows)
         if not counted.frequencies.n_pairs:
             return [0] * len(self.pieces)

@@ -1,4 +1,4 @@
-"""Finds a long table's cuts in time exactly, from each partition's sorted times."""
+"""Finds the exact times at which a long table's subsets begin, from each partition's times."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,11 +19,11 @@ from evensplit.model.timeline import Timeline
 from evensplit.options.split import SplitOptions
 
 _STRETCHES = 256
-"""The parts in which the times are fetched. More are each smaller, but take more rounds."""
+"""About how many ranges the times are fetched in. More are each smaller, but take more rounds."""
 
 
 def sort_times(work: Work, source: Input, recipe: Recipe, piece: Piece) -> str | None:
-    """Keep the partition's times in order. Returns the file, or None if they cannot be read."""
+    """Cache the partition's sorted times. Returns the file's name, or None if they are invalid."""
     if not work.shelf.inherit(name := piece.kept("times")):
         try:
             times = recipe.times_in(stack_digests({piece.name: source.digests[piece.name]()}))
@@ -36,7 +36,11 @@ def sort_times(work: Work, source: Input, recipe: Recipe, piece: Piece) -> str |
 def cut_in_time(
     work: Work, files: Sequence[str], sample: Timeline, plan: SplitOptions, floor: Cuts
 ) -> tuple[Cuts, list[list[int]]]:
-    """The cuts, and for each partition how many of its rows precede each gap and each cut."""
+    """Find the cuts: the time at which each subset after the first begins.
+
+    `files` come from `sort_times`, and `floor` has the published run's cuts, if any. Also returns,
+    for each partition, how many of its rows precede each cut's gap and each cut.
+    """
     require_order(sample, plan.names, floor)
     edges = np.unique(sample.ordered[:: len(sample.times) // _STRETCHES + 1])
     edges = np.concatenate([[-np.inf], edges, [np.inf]])
@@ -55,13 +59,13 @@ def cut_in_time(
 
 @dataclass(frozen=True)
 class _AllTimes:
-    """Acts as the sorted array of all rows' times, but fetches only the stretches that are used."""
+    """Acts as the sorted array of all rows' times, but loads only the time ranges that are used."""
 
     work: Work
     files: Sequence[str]
     edges: NDArray[np.float64]
     ranks: NDArray[np.int64]
-    """The number of rows before each edge."""
+    """The number of rows before each of `edges`, the times that bound the ranges."""
     length: int
     _fetched: dict[int, tuple[NDArray, NDArray]] = field(default_factory=dict)
 
@@ -80,7 +84,7 @@ class _AllTimes:
         return min(int(ranks[times.searchsorted(time, side)]), self.length)
 
     def _stretch(self, number: Any) -> tuple[NDArray, NDArray]:
-        """Its distinct times, and the number of rows before each of them and before its end."""
+        """Load one time range: its distinct times, and the row counts before each and its end."""
         if number not in self._fetched:
             parts = self.work.each(_times_between, self.files, self.edges[number : number + 2])
             times, counts = map(np.concatenate, zip(*parts, strict=True))

@@ -1,7 +1,8 @@
-"""Places the free units of a long table, a bucket at a time.
+"""Assigns subsets to a long table's unplaced rows, a bucket (a range of hashes) at a time.
 
 The engine splits each bucket on its own, which leaves the totals a few rows off. So each bucket
-holds back a *reserve* of units, and the engine places all of those last, to make the totals exact.
+holds back a *reserve* of units (sets of rows that stay together), and the engine places all of
+those last, to make the totals exact.
 """
 
 from collections.abc import Sequence
@@ -26,38 +27,47 @@ from evensplit.model.variables import Labels, Variables
 from evensplit.options.split import SplitOptions
 
 DEALT = "dealt"
-"""The buckets' answer: a subset for each line of a partition's free units, or `FREE`."""
+"""The name of the buckets' stored results: a subset for each entry from `sort_free_units`.
+
+It is `FREE` for the units that are held back to be placed last.
+"""
 
 RESERVE_UNITS = 20_000
-"""The units that are held back whatever their labels. More is slower."""
+"""About how many units are held back to be placed last, whatever their labels. More is slower."""
 _PER_LABEL, _MOST_PER_LABEL = 15, 2000
-"""The units of each label that are held back for the smallest subset, and at most for all.
+"""About how many units of each label are held back: for the smallest subset, and at most in all.
 
-More can mend larger misses of the buckets, and takes longer.
+More can correct larger errors in the buckets' totals, and takes longer.
 """
 _LARGE = 0.1
 """A unit is always held back if it is this share of a bucket's smallest subset, or more."""
 _ROWS_WORTH_SUMMING = 200
-"""In larger units only the labels' totals are balanced. Their pairs would take too much memory."""
+"""The mean rows per unit above which `Units.summed` keeps only each label's total.
+
+Pairs of labels are then not balanced: they would take too much memory.
+"""
 _LABEL_BITS = np.uint64(2**40 - 1)
 
 
 class Sorted(NamedTuple):
-    """A partition whose free units are stored for the buckets."""
+    """The file of a partition's unplaced rows, sorted by hash, with the partition's counts."""
 
     file: str
     numbers: NDArray[np.int32]
-    """The shared number of each of its labels."""
+    """For each of the partition's target bins and labels, its index in the whole table's list."""
     published: Counts
     free_amounts: NDArray[np.int64]
     n_free: int
 
 
 class Units(NamedTuple):
-    """Units of rows. A line stands for those rows of one unit that have the same labels."""
+    """The sizes and labels of units, the sets of rows that go to one subset together.
+
+    Each entry represents `repeats` rows of one unit that have the same labels.
+    """
 
     hashes: NDArray[np.uint64]
-    """Each line's unit. `numbers` and `summed` need them in rising order."""
+    """The hash of each entry's unit. `numbers` and `summed` need them in rising order."""
     repeats: NDArray[np.int32]
     labels: csr_array
 
@@ -65,9 +75,10 @@ class Units(NamedTuple):
         return Units(self.hashes[lines], self.repeats[lines], self.labels[lines])
 
     def summed(self) -> "Units":
-        """The same totals in fewer lines, if the units are large: one for each of a unit's labels.
+        """Compress the units, if they are large on average, to one entry per unit and label.
 
-        A further line with no label makes up its size. Its `repeats` may be negative.
+        Sizes and label totals stay the same: a further entry with no label corrects each unit's
+        size, so its `repeats` may be negative.
         """
         hashes = self.hashes[starts := run_starts(self.hashes)]
         if self.repeats.sum() <= _ROWS_WORTH_SUMMING * len(starts):
@@ -99,8 +110,10 @@ class Units(NamedTuple):
 
 
 class Dealt(NamedTuple):
+    """The result of splitting one bucket: counts of the rows placed, and the units held back."""
+
     followed: Counts
-    """The rows that joined a published unit."""
+    """The counts of the rows that took the subset which an earlier run gave their unit."""
     placed: Counts
     reserve: Units
 
@@ -149,7 +162,7 @@ class Dealer:
         return Dealt(followed, placed, lines.take(order[is_reserve.repeat(lengths)]).summed())
 
     def _claimed(self, work: Work, bucket: int, units: NDArray[np.uint64]) -> NDArray[np.int16]:
-        """Each unit's subset, if it was published before."""
+        """Look up the subset that an earlier run gave each of the sorted `units`, or `FREE`."""
         subsets = np.full(len(units), FREE, np.int16)
         if tables := work.gather(self.claims, bucket):
             found, places = places_among(units, joined(tables, "value"))
@@ -157,9 +170,9 @@ class Dealer:
         return subsets
 
     def _chances(self, lines: Units, n_buckets: int) -> NDArray[np.float64]:
-        """What each line adds to its unit's chance of being held back.
+        """Compute what each entry adds to its unit's chance of being held back and placed last.
 
-        It is 1 or more for a rare label and for a large unit.
+        The unit's sum is 1 or more if it has a rare label or is large.
         """
         least, n_free = min(self.plan.shares), sum(it.n_free for it in self.partitions)
         totals = np.sum([it.free_amounts for it in self.partitions], axis=0).clip(1)
@@ -174,9 +187,10 @@ def sort_free_units(
     subsets: tuple[list[str] | None, int],
     piece: Piece,
 ) -> Sorted:
-    """Store a partition's unplaced rows for the buckets, and count its published ones.
+    """Store a partition's unplaced rows by hash, and count those that an earlier run placed.
 
-    `subsets` has their names, or None if no row is bound by them, and their number.
+    Rows of the `tangled` units are left out, as they are placed separately. `subsets` is a pair:
+    the subsets' names (None to ignore earlier runs), and how many subsets there are.
     """
     rows = Rows.of(work, piece)
     published, units, numbers = rows.published(subsets[0]), rows.units, labels.numbers(rows.labels)
@@ -208,7 +222,11 @@ def sort_free_units(
 
 
 def dealt_subsets(rows: Rows, number: int, subsets: NDArray[np.int16]) -> NDArray[np.int16]:
-    """`subsets`, with the buckets' answers for the rows of the partition that has this number."""
+    """Return `subsets`, with the buckets' choices filled in for the partition's unplaced rows.
+
+    `number` is the partition's index among those that the buckets read. Rows that were held back
+    stay `FREE`.
+    """
     line_of = rows.work.shelf.read(rows.piece.scratch("lines"))["line"].to_numpy()
     if line_of.max() < 0:
         return subsets

@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SLOTS_PER_HASH = 16
-"""The size of a look-up's filter. More spares binary searches, until it outgrows the CPU cache."""
+"""The filter slots per hash in `_sift`. More saves binary searches, until the CPU cache is full."""
 
 
 def in_order(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
-    """A stable argsort, and the sorted hashes.
+    """Return the stable argsort of `hashes`, and the sorted hashes.
 
-    Sorting the high bits with the positions packed below them is several times quicker.
+    Sorting the high bits with the positions packed below them is several times quicker than
+    argsort.
     """
     low_bits = np.uint64(2 ** len(hashes).bit_length() - 1)
     packed = hashes & ~low_bits
@@ -25,7 +26,7 @@ def in_order(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.u
 
 
 def run_starts(*columns: NDArray) -> NDArray[np.intp]:
-    """The rows that differ from the one before in any column. The first row is one of them."""
+    """Return the index of the first row of each run of rows that are equal in all `columns`."""
     is_new = np.zeros(len(columns[0]), bool)
     is_new[:1] = True
     for cells in columns:
@@ -34,13 +35,17 @@ def run_starts(*columns: NDArray) -> NDArray[np.intp]:
 
 
 def run_lengths(starts: NDArray[np.intp], n_rows: int) -> NDArray[np.intp]:
+    """Return the length of each run of equal rows, given the index at which each starts."""
     return np.append(starts[1:], n_rows)[: len(starts)] - starts
 
 
 def places_among(
     ordered: NDArray[np.uint64], hashes: NDArray[np.uint64]
 ) -> tuple[NDArray, NDArray]:
-    """The positions of the `hashes` that are among the sorted `ordered`, and their places there."""
+    """Look up `hashes` in the sorted array `ordered`.
+
+    Returns two index arrays for those that are found: into `hashes`, and into `ordered`.
+    """
     likely = np.arange(len(hashes)) if len(hashes) < len(ordered) else _sift(ordered, hashes)
     places = ordered.searchsorted(hashes[likely]).clip(max=len(ordered) - 1)
     is_found = ordered[places] == hashes[likely]

@@ -1,7 +1,8 @@
-"""Brings the rows of each id together: to find tangles before placing, and to record groups after.
+"""Compares the rows of each id across partitions: for conflicts, and later to record the groups.
 
-A unit is *tangled* if it shares an id or a copy with another unit, or if earlier runs put its rows
-in different subsets. No bucket can place such a unit alone, so its rows go to the central table.
+An id is a group's name, or the hash shared by identical rows. A unit (rows that stay together) is
+*tangled* if it shares an id with another unit, or if earlier runs put its rows in different
+subsets. No bucket can place such a unit alone, so the main process places its rows.
 """
 
 from collections.abc import Sequence
@@ -25,13 +26,19 @@ from evensplit.model.buffers import TEXT, codes_of
 from evensplit.model.counts import Frequencies
 
 _CLAIMS = ["value", "unit", "subset", "rows"]
-"""`unit` is stored as its XOR with `value`. That is 0, and takes one byte, for a unit's own id."""
+"""The columns of `id_entries`: the id's hash, the unit's hash, the subset and the row count.
+
+`unit` is stored as its XOR with `value`. That is 0, and takes one byte, for a unit's own id.
+"""
 _NAMES = ["value", "subset", "column", "id"]
 _FAR = np.uint64(1 << 48)
 
 
 def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False) -> pa.Table:
-    """A line for each id, unit and subset, sorted by the id's hash, with its number of rows."""
+    """Tabulate a partition's row counts by id, unit and subset, sorted by the id's hash.
+
+    One combination may have several entries. `with_names` adds each id's column and text.
+    """
     n_rows, groups = rows.piece.n_rows, [it for it in rows.links if it != COPIES]
     order, values = in_order(np.concatenate([rows.values(link) for link in rows.links]))
     first = values.searchsorted(NO_ID, "right")
@@ -53,7 +60,10 @@ def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False)
 
 
 def store_claims(work: Work, names: list[str] | None, piece: Piece) -> str:
-    """Store a prepared partition's ids with the subsets in which their rows were published."""
+    """Store a partition's ids with their rows' published subsets, and return the file's name.
+
+    `names` are the subsets' names, or None to ignore earlier runs.
+    """
     rows, name = Rows.of(work, piece), piece.scratch("ids")
     work.scatter(name, id_entries(rows, rows.published(names)))
     return name
@@ -71,7 +81,10 @@ def store_placed(rows: Rows, subsets: NDArray[np.int16], kept_name: str) -> None
 
 
 def store_known_groups(work: Work, ledger: LedgerFiles, names: list[str], part: int) -> str:
-    """Store a part of the published ledger of groups as `id_entries` would. They have no unit."""
+    """Store one part of the published ledger's groups by hash, and return the file's name.
+
+    The columns are those of `id_entries` with names, but every unit is `NO_ID` and has no rows.
+    """
     groups = ledger.groups(part).unify_dictionaries().combine_chunks()
     values = np.empty(len(groups), np.uint64)
     for column in groups["column"].unique().to_pylist():
@@ -86,7 +99,7 @@ def store_known_groups(work: Work, ledger: LedgerFiles, names: list[str], part: 
 
 
 def known_groups_among(work: Work, values: NDArray, names: list[str], file: str) -> pa.Table:
-    """The ledger's entries for the ids with these hashes."""
+    """Read from a `store_known_groups` file the entries of the ids whose hashes are `values`."""
     table = work.shelf.read(file)
     return _as_groups(table.filter(pc.is_in(table["value"], pa.array(values))), names)
 
@@ -100,7 +113,11 @@ def holds_any(work: Work, units: NDArray[np.uint64], file: str) -> bool:
 def find_tangles(
     work: Work, changed: Sequence[str], others: Sequence[str], bucket: int
 ) -> NDArray[np.uint64]:
-    """The tangled units that the bucket's ids show. Each tangle has an id in a `changed` file."""
+    """Find the units that one bucket's ids tie to another unit or to conflicting subsets.
+
+    `changed` and `others` name files of `id_entries`. Only the ids that occur in a `changed` file
+    are checked. Returns the units' hashes, sorted.
+    """
     tables = work.gather([*changed, *others], bucket)
     values, n_changed = joined(tables, "value"), sum(map(len, tables[: len(changed)]))
     touched = n_changed + places_among(np.sort(values[:n_changed]), values[n_changed:])[0]
@@ -124,7 +141,7 @@ def find_tangles(
 
 
 class Recorded(NamedTuple):
-    """What a bucket found among the placed rows."""
+    """One bucket's group sizes, and the URL of its part of the ledger of groups."""
 
     groups: list[Frequencies]
     """For each subset, the sizes of the units that have an id."""
@@ -138,9 +155,10 @@ def record_groups(
     names: list[str],
     bucket: int,
 ) -> Recorded:
-    """Check that no id was divided, count the groups, and write this bucket's part of their ledger.
+    """Check that no id is in two subsets, count the groups, and write the bucket's group ledger.
 
-    `files` are those of all placed rows, and those that name ids.
+    `files` is a pair of lists: the files with the id hashes of all placed rows, and those with the
+    ids' texts. The `tangled` units, which were placed separately, are exempt from the check.
     """
     tables = work.gather(files[0], bucket)
     order, values = in_order(joined(tables, "value"))

@@ -22,18 +22,22 @@ from evensplit.model.compact import CompactTable
 
 
 class _Suspects(NamedTuple):
+    """A partition's rows that may belong to unmatched ledger entries, with keys and hashes."""
+
     rows: NDArray[np.intp]
     now: pa.Table
     entries: pa.Table
-    """The entries that their partition has matched them to."""
+    """The ledger entries of those of `rows` that were already matched as unchanged."""
 
 
 def match_loose(
     work: Work, pieces: Sequence[Piece], loose: pa.Table, table: CompactTable, n_standing: int
 ) -> tuple[Match, CompactTable]:
-    """Match the `loose` entries to rows of the `pieces`, and store the result with them.
+    """Match the ledger entries that no unchanged row has (`loose`) to rows of the `pieces`.
 
-    Also returns `table` with the number of rows of each partition that the match covers.
+    Each partition's stored entries are updated. `n_standing` is the number of unchanged rows in the
+    whole table. Returns the match, and a copy of `table` whose partition sizes count only the rows
+    that were compared.
     """
     pieces = pieces if len(loose) else []
     found = work.each(_find_suspects, pieces, loose.select(["key", "content_hash"]))

@@ -1,4 +1,4 @@
-"""Labels as they travel between tasks: an Arrow list for each row, and names in a shared order."""
+"""Packs label matrices as Arrow lists to pass between tasks, and numbers all partitions' labels."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,13 +18,16 @@ from evensplit.model.variables import Labels, Variables
 
 
 def pack(labels: csr_array) -> pa.Array:
-    """Each row's labels, as words with the count above the label's number."""
+    """Convert a label matrix to an Arrow list per row, of int64 values `count << 32 | label`."""
     words = labels.data.astype(np.int64) << 32 | labels.indices
     return pa.ListArray.from_arrays(labels.indptr.astype(np.int32, copy=False), words)
 
 
 def unpack(columns: Sequence[pa.ListArray], numbers: Sequence[NDArray], n_labels: int) -> csr_array:
-    """The rows of all `columns`, end to end. `numbers` renumbers the labels of each."""
+    """Stack the `columns` that `pack` made into one label matrix.
+
+    `numbers` has an array for each column, which maps its label indices to those of the result.
+    """
     lengths, labels, amounts = (
         [np.zeros(1, np.int32)],
         [np.empty(0, np.int32)],
@@ -43,12 +46,12 @@ def unpack(columns: Sequence[pa.ListArray], numbers: Sequence[NDArray], n_labels
 
 @dataclass(frozen=True)
 class LabelNames:
-    """The labels of all partitions. Each partition knows its own by name."""
+    """The labels of all partitions in one order, to which each partition's are mapped by name."""
 
     names: list[str]
     folded: list[str]
     n_target_bins: int
-    """The bins of the continuous targets. They are numbered first, as if they were labels."""
+    """The number of bins of all continuous targets. They are numbered first, as if labels."""
 
     @classmethod
     def of(cls, rows_by_name: Sequence[dict[str, int]], n_target_bins: int) -> "LabelNames":
@@ -71,12 +74,12 @@ class LabelNames:
         return slice(self.n_target_bins, None)
 
     def numbers(self, names: Sequence[str]) -> NDArray[np.int32]:
-        """The shared number of each of a partition's target bins and labels."""
+        """Map a partition's target bins, then its label `names`, to the whole table's indices."""
         place = {name: number for number, name in enumerate(self.folded, self.n_target_bins)}
         return np.array([*range(self.n_target_bins), *map(place.get, _folded(names))], np.int32)
 
     def applied_to(self, variables: Variables) -> Variables:
-        """The variables of a sample, with all these labels in place of those that it has."""
+        """Return a sample's `variables` with a label column for each label of the whole table."""
         own = variables.labels
         numbers = self.numbers(own.names)[self.real] - self.n_target_bins
 
@@ -89,7 +92,7 @@ class LabelNames:
 
 
 def _folded(names: Sequence[str]) -> list[str]:
-    """Make the spellings of one class equal. Its name may start with its column's, as `a=b`."""
+    """Normalise label names so that spellings of a class are equal. A `column=` prefix is kept."""
     parts = [name.rpartition("=") for name in names]
     classes = fold_categories(pa.array([last for _, _, last in parts], TEXT)).to_pylist()
     return [column + sign + own for (column, sign, _), own in zip(parts, classes, strict=True)]

@@ -15,16 +15,21 @@ _NOTES = b"evensplit.placed"
 
 @dataclass(frozen=True)
 class Placed:
+    """A summary of one partition's split, stored so that a rerun need not read its rows."""
+
     labels: list[str]
     counts: Counts
-    """Of those labels."""
+    """The partition's rows in each subset, and the counts of each of `labels` there."""
     n_alone: list[int]
-    """For each subset, the rows that have no id and no link to copies."""
+    """For each subset, the number of rows that have no group id and no link to copies."""
     held_out_once_in_train: int
     checksum: str
-    """A hash of where its rows went."""
+    """A hash of the subsets of the partition's rows."""
     can_stand: bool
-    """Whether the next run may take it as it is. Tangled and set-aside rows are judged again."""
+    """Whether the next run may reuse this result without placing the partition again.
+
+    False if any row is set aside or tangled (tied to another unit or to several subsets).
+    """
     spans: list[list[float]]
     """In a split by time: the first and last time in each subset, if it has rows."""
 
@@ -56,7 +61,10 @@ class Placed:
 
     @classmethod
     def inherit(cls, work: Work, item: tuple[Piece, str]) -> "Placed | None":
-        """The published run's record of the partition, if it still holds."""
+        """Reuse the published run's files for a partition, and return its summary.
+
+        `item` is the partition and its files' suffix. Returns None if it must be placed again.
+        """
         if not work.shelf.inherit(cls.subsets_of(*item)):
             return None
         work.shelf.inherit(cls.ids_of(*item))

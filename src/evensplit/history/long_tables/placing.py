@@ -1,4 +1,4 @@
-"""Places every row of a surveyed long table, and builds its ledger."""
+"""Gives every row of a long table its subset, after `survey.py`, and builds the ledger."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Placer:
     work: Work
     survey: Survey
     table: CompactTable
-    """The central table."""
+    """The rows held in memory: the sample, and the tangled rows that no bucket can place alone."""
     links: Links
     previous: PublishedRun | None
     options: SplitOptions
@@ -124,9 +124,10 @@ class Placer:
     def _balance(
         self, plan: SplitOptions, tangles: Tangles
     ) -> tuple[tuple[NDArray, NDArray], list[Gap], Quotas]:
-        """Have the buckets place their units, and place the rest. This fills in `tangles`.
+        """Split each bucket, then place the held-back and tangled units to correct the totals.
 
-        Returns the reserve's units with their subsets, and the whole split's gaps and targets.
+        Sets the `FREE` entries of `tangles.subsets` in place. Returns the hashes and subsets of the
+        units placed last, and the whole split's missed targets and allowed counts.
         """
         pinned, dealt = self._deal(plan, tangles)
         free = tangles.rows.take(np.flatnonzero(is_free := tangles.subsets == FREE))
@@ -137,7 +138,10 @@ class Placer:
         return (reserve.hashes, subsets), gaps, quotas
 
     def _deal(self, plan: SplitOptions, tangles: Tangles) -> tuple[Counts, list[Dealt]]:
-        """The counts of the rows that have no choice of subset, and what each bucket did."""
+        """Split each bucket's unplaced units.
+
+        Returns the counts of the rows that had no choice of subset, and each bucket's result.
+        """
         work, survey, names = self.work, self.survey, list(plan.names)
         subsets = None if self.rerun.fresh else names, len(names)
         partitions = work.each(
@@ -164,7 +168,11 @@ class Placer:
     def _make_exact(
         self, reserve: Units, plan: SplitOptions, pinned: Counts, elsewhere: Counts
     ) -> tuple[NDArray[np.int16], list[Gap], Quotas]:
-        """Place the reserve. Returns its lines' subsets, and the whole split's gaps and targets."""
+        """Place the held-back units (`reserve`) so that the whole table's totals meet the targets.
+
+        `elsewhere` counts all other placed rows, and `pinned` those of them that had no choice.
+        Returns the subset of each entry of `reserve`, the missed targets and the allowed counts.
+        """
         labels, real = self.survey.labels, self.survey.labels.real
         plan = without_harmful_covering(self.table.variables, plan)
         variables = reserve.variables([""] * labels.count, elsewhere)
@@ -200,7 +208,7 @@ class Placer:
         return items
 
     def _record_groups(self, placed: list[Placed]) -> tuple[list[Frequencies], list[Part]]:
-        """The sizes of each subset's groups, and the parts of the ledger of groups."""
+        """Return the sizes of each subset's groups, and build the parts of the group ledger."""
         survey, none = self.survey, Ledger.empty().groups
         alone = map(Frequencies.of_distinct, np.sum([it.n_alone for it in placed], axis=0))
         if not survey.has_links:
@@ -229,7 +237,10 @@ class Placer:
         return [*parts, Part(self.work.n_rows, absent)] if len(absent) else parts
 
     def _remembered(self) -> dict:
-        """What was stored of texts and images that the table no longer has."""
+        """Return the published run's stored texts, images and embeddings by kind, to carry over.
+
+        A fresh run carries over none.
+        """
         kinds = self.previous.remembered() if self.previous and not self.rerun.fresh else {}
         return {kind: own.parts for kind, own in kinds.items()}
 

@@ -25,13 +25,16 @@ from evensplit.model.compact import Schema
 _USUAL = b"evensplit.usual"
 
 Usual = Mapping[str, list[str]]
-"""By a digest's column: the only value that the sample has, as text, or none."""
+"""For each column that is constant or empty in the sample: its one value as text, or `[]`."""
 
 
 def with_rare_values(
     work: Work, source: Input, samples: Mapping[Piece, pa.Table], known: Schema | None
 ) -> dict[Piece, pa.Table]:
-    """The samples, with all rows that vary in a column in which the sampled rows do not."""
+    """Add to each partition's sample the rows with rare values.
+
+    A value is rare if its column is constant or empty in the samples, and they lack that value.
+    """
     if not (usual := _usual_values(samples.values(), known)):
         return dict(samples)
     items = [(piece, it[POSITION].to_numpy()) for piece, it in samples.items()]
@@ -58,7 +61,10 @@ def _usual_values(samples: Collection[pa.Table], known: Schema | None) -> Usual:
 
 
 def _widen(work: Work, source: Input, usual: Usual, item: tuple[Piece, NDArray]) -> pa.Table | None:
-    """The partition's sampled and rare rows. None if it has no rare ones."""
+    """Return a partition's sampled rows and those with a value not in `usual`.
+
+    Returns None if it has no such value. `item` is the partition and its sampled rows' positions.
+    """
     (piece, sampled), shelf = item, work.shelf
     name, read = piece.kept("rare"), source.digests[piece.name]
     before = json.loads(shelf.schema(name).metadata[_USUAL]) if shelf.inherit(name) else {}

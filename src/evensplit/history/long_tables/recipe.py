@@ -33,20 +33,27 @@ from evensplit.options.columns import ColumnOptions
 TARGET_BINS = 20
 """A continuous target is stratified as this many classes of equal size. More is slower."""
 _EXEMPLARS = 16
-"""So many sampled rows of so many partitions are read with each partition. They show what its own
-cells may not, such as that days come before months."""
+"""The most partitions, and sampled rows of each, whose cells are parsed with every partition.
+
+They show what a partition's own cells may not, such as that days come before months.
+"""
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """The rules, decided on the sample, for reading every partition's labels, groups and times."""
+
     requests: Mapping[str, Request]
-    """By identity: the columns that are labels, or are named as groups."""
+    """How to read each label column and each stated group column, by normalised name."""
     exemplars: Mapping[str, Sequence[pa.Array]]
-    """By identity: some sampled cells of each label column, and of the times and coordinates."""
+    """Some sampled cells of each label column, by normalised name, and of the times.
+
+    They are parsed with each partition's cells, so that all partitions are read alike.
+    """
     edges: Mapping[str, NDArray[np.float64]]
-    """For each continuous target: the upper edges of its bins but the last."""
+    """For each continuous target: the upper edges of all its bins but the last."""
     groups: Sequence[str]
-    """The group columns, and the coordinates of blocks, the coarsest first."""
+    """The names of the group columns, and of the blocks' coordinates, fewest sampled ids first."""
     found: Mapping[str, Entity]
     identities: Mapping[str, str]
     numbering: Sequence[str]
@@ -63,7 +70,7 @@ class Recipe:
         digests: Sequence[pa.Table],
         options: ColumnOptions,
     ) -> "Recipe":
-        """`digests` have the sampled rows."""
+        """Build the rules from the sample and its links. `digests` has the sample by partition."""
         schema, names = sample.schema, [it.name for it in sample.schema.columns]
         identity_of = dict(zip(names, identities(names), strict=True))
         asked = request_columns(names, options, schema, {}, "the data")
@@ -108,7 +115,7 @@ class Recipe:
 
     @property
     def signature(self) -> str:
-        """All that the counts and links of a placed partition depend on."""
+        """The rules that a partition's counts and links depend on, as text for a cache key."""
         found = sorted((name, it.columns, it.pattern) for name, it in self.found.items())
         links = (
             self.groups,
@@ -125,7 +132,10 @@ class Recipe:
         return TARGET_BINS * len(self.edges)
 
     def labels_in(self, stack: Stack) -> Labels:
-        """The labels, without the continuous targets. An error if the cells need other kinds."""
+        """Read a partition's labels, without the continuous targets.
+
+        Raises `InputError` if a column's cells are not of the kind that was decided on the sample.
+        """
         n_rows = len(stack.contents)
         columns = [it for it in self.exemplars if it not in (TIMES, *self.edges)]
         decisions = settle(
@@ -159,7 +169,10 @@ class Recipe:
         ]
 
     def groups_in(self, stack: Stack) -> list[pa.DictionaryArray]:
-        """Each row's id in each of `groups`. This takes the named ones' cells out of `stack`."""
+        """Read each row's id in each of `groups`.
+
+        This removes from `stack` the cells of the groups that the user named.
+        """
         ids = {
             name: group_of([entity_ids(entity, lambda it: stack.cells(self.identities[it]))])
             for name, entity in self.found.items()
@@ -192,6 +205,9 @@ def _column(digest: pa.Table, name: str) -> pa.Array:
 
 
 def _bin_ends(sizes: NDArray) -> NDArray[np.intp]:
-    """The fine bins in which the coarse ones end."""
+    """Merge bins of these `sizes` into `TARGET_BINS` of about equal size.
+
+    Returns the index of the last original bin in each merged bin but the final one.
+    """
     wanted = np.arange(1, TARGET_BINS) * sizes.sum() / TARGET_BINS
     return np.cumsum(sizes).searchsorted(wanted)[: TARGET_BINS * bool(len(sizes))]

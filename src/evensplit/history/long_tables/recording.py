@@ -29,26 +29,28 @@ from evensplit.options.split import SplitOptions
 
 
 class Item(NamedTuple):
-    """One partition's task."""
+    """What `Recorder.record` needs to know of one partition."""
 
     piece: Piece
     suffix: str
     number: int | None
-    """Its place among the prepared partitions. None if it stays as it was published."""
+    """The partition's index among those read in this run. None if it stays as it was published."""
     central: NDArray[np.int64]
-    """The positions of its rows in the central table."""
+    """The positions in the partition of the rows that the main process holds in memory."""
     tangled: NDArray[np.int64]
     of_tangled: NDArray[np.int16]
-    """The subsets of its `tangled` rows."""
+    """The subsets of the rows at `tangled`, which the main process placed or set aside."""
 
 
 class Outcome(NamedTuple):
+    """The result of recording one partition: its summary, its changes and its set-aside rows."""
+
     placed: Placed
     changes: Changes
     new_rows: NDArray[np.int64]
-    """For each subset, the rows that no earlier run had."""
+    """For each subset, the number of rows that are new in this run."""
     subsets: NDArray[np.int16]
-    """Of its central rows, like the next field."""
+    """The subset of each row in `Item.central`. `is_new` covers the same rows."""
     is_new: NDArray[np.bool_]
     set_aside: pd.DataFrame | None = None
 
@@ -61,9 +63,9 @@ class Recorder:
     counts_moves: bool
     """Whether rows that are set aside or come back count as moved: on a rerun by time or place."""
     reserve: tuple[NDArray[np.uint64], NDArray[np.int16]] | None = None
-    """The units of the reserve, sorted, and their subsets."""
+    """The sorted hashes of the units that were held back and placed last, and their subsets."""
     in_time: tuple[Timeline, Cuts, Cuts] | None = None
-    """For a split by time: its rules, its cuts, and the published cuts."""
+    """For a split by time: a timeline with no rows, this run's cuts, and the published cuts."""
 
     def record(self, work: Work, item: Item) -> Outcome:
         names = list(self.plan.names)

@@ -1,7 +1,7 @@
 """Prepares a partition for placing: each row's unit, ids, labels and entry in the ledger.
 
-A row's *unit* is a hash of its coarsest group. Without one it is a hash of its cells, if copies
-stay together, or else of the row alone.
+Rows with the same *unit* go to one subset. A row's unit is a hash of its coarsest group. Without
+one it is a hash of its cells, if copies stay together, or else of the row alone.
 """
 
 import json
@@ -44,22 +44,22 @@ from evensplit.model.buffers import TEXT, codes_of, plain
 _NOTES = b"evensplit.rows"
 NO_ID = np.uint64(0)
 COPIES = ""
-"""In place of a column's name: the links between identical rows."""
+"""The name used, in place of a group column's, for the links between identical rows."""
 
 
 class Prepared(NamedTuple):
-    """What the whole run needs to know of a prepared partition."""
+    """What `prepare` reports of a partition: its rows per label, and how it matched the ledger."""
 
     label_rows: dict[str, int]
     n_standing: int
-    """The rows that have the same key and cells as when this partition was published."""
+    """The number of rows with the same key and cells as when the partition was published."""
     loose: pa.Table
-    """Its published entries for which no row stands."""
+    """The partition's published ledger entries that match no unchanged row."""
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A prepared partition, read back."""
+    """A partition's units, ids and labels for each row, as `prepare` stored them."""
 
     work: Work
     piece: Piece
@@ -87,7 +87,7 @@ class Rows:
         return self.table["time"].to_numpy()
 
     def values(self, link: str) -> NDArray[np.uint64]:
-        """Each row's id as a hash, or `NO_ID`."""
+        """Return the hash of each row's id under `link`, one of `links`, or `NO_ID` for none."""
         name = f"value {link}"
         return self.table[name].to_numpy() if name in self.table.column_names else self.units
 
@@ -95,7 +95,7 @@ class Rows:
         return self.table[f"id {column}"].chunk(0)
 
     def now(self) -> pa.Table:
-        """As `identify_rows` gives it."""
+        """Return each row's key, hashes and partition, for looking it up in the ledger."""
         digest, n_rows = StoredDigest(self.work.shelf, self.piece.name)(), self.piece.n_rows
         contents, has_ids = hash_words(digest[HASHES]), "id_hash" in self.table.column_names
         keys = (
@@ -114,7 +114,7 @@ class Rows:
         )
 
     def before(self) -> pa.Table:
-        """As `Match.before`."""
+        """Return each row's matched ledger entry, without its key; all null if it has none."""
         name = self.piece.scratch("before")
         return (
             self.work.shelf.read(name)
@@ -128,7 +128,10 @@ class Rows:
         )
 
     def published(self, names: list[str] | None) -> NDArray[np.int16]:
-        """Each row's number among the subsets' `names`, or `FREE`. With None, all are free."""
+        """Return each row's published subset as an index into `names`, or `FREE` if it has none.
+
+        If `names` is None, every row is `FREE`.
+        """
         if names is None:
             return np.full(self.piece.n_rows, FREE, np.int16)
         return subset_numbers(self.before()["subset"], names)
@@ -144,9 +147,10 @@ def prepare(
     ledger: LedgerFiles | None,
     item: tuple[Piece, int | None],
 ) -> Prepared | None:
-    """Store the partition's `Rows`. None if its cells do not fit the recipe.
+    """Compute and store a partition's `Rows`, and match its unchanged rows to the ledger.
 
-    The item's number finds its `EARLIER_COPIES`, if it has any.
+    `item` is the partition and its index in `EARLIER_COPIES` (None if it has no such copies).
+    Returns None if its cells cannot be read by the `recipe`.
     """
     piece, number = item
     digest = source.digests[piece.name]()
@@ -200,13 +204,13 @@ def prepare(
 
 
 def id_hashes(column: str, ids: pa.Array) -> NDArray[np.uint64]:
-    """Hash ids so that `007` and `7.0` are one, as in the ledger, but not those of two columns."""
+    """Hash a column's ids. As in the ledger, `007` equals `7.0`; ids of two columns differ."""
     salt = hash_keys(pa.chunked_array([[f"column {column}"]], TEXT))[0, 0]
     return hash_keys(pa.chunked_array([bare(plain(ids))]))[:, 0] ^ salt
 
 
 def _number_copies(work: Work, contents: NDArray[np.uint64], number: int | None) -> NDArray:
-    """1 for the first row of the whole table with these cells, 2 for the second, and so on."""
+    """Number each row among its copies in the whole table: 1 for the first, and so on."""
     occurrence = occurrences(pa.array(contents))
     if number is not None:
         earlier = work.answers(EARLIER_COPIES, number)

@@ -19,13 +19,13 @@ from evensplit.options.columns import ColumnOptions
 
 POSITION, _DRAW, _RATE = "position", "draw", b"evensplit.rate"
 _MARGIN = 1.25
-"""A stored sample is this much larger than needed, so that it lasts if the table shrinks."""
+"""A stored sample is this many times the size needed, so that it lasts if the table shrinks."""
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
 class Input:
-    """A long table's digests, and the options that they were read with."""
+    """A long table's parsed partitions (digests), and the options that they were read with."""
 
     digests: Mapping[str, StoredDigest]
     options: ColumnOptions
@@ -34,7 +34,7 @@ class Input:
         return digest[key] if (key := self.key_in(digest)) else None
 
     def key_in(self, digest: pa.Table) -> str | None:
-        """The name of the digest's column of keys."""
+        """Return the name of the key column in a parsed partition, or None if there is none."""
         notes = DigestNotes.of(digest)
         hints = Hints(omits_gaps=notes.omits_gaps)
         options = ColumnOptions.of(key=self.options.key)
@@ -43,7 +43,7 @@ class Input:
 
 
 def draw_sample(work: Work, source: Input, piece: Piece) -> pa.Table:
-    """The partition's sampled rows, as a digest with a column `POSITION`."""
+    """Sample a partition's parsed rows by hash. The column `POSITION` has their row numbers."""
     name, rate = piece.kept("sample"), 1.05 * sample_size(work.n_rows) / work.n_rows
     if not work.shelf.inherit(name) or float(work.shelf.schema(name).metadata[_RATE]) < rate:
         digest = source.digests[piece.name]()
@@ -61,7 +61,7 @@ def draw_sample(work: Work, source: Input, piece: Piece) -> pa.Table:
 def identity_hashes(
     keys: pa.ChunkedArray | None, contents: NDArray | None, occurrence: NDArray | None
 ) -> NDArray[np.uint64]:
-    """A hash that tells each row from all others: of its key, or its cells and which copy it is."""
+    """Hash each row's key or, with no keys, its `contents` hash and which copy it is."""
     if keys is not None:
         return np.ascontiguousarray(hash_keys(keys)[:, 0])
     assert contents is not None
@@ -70,12 +70,12 @@ def identity_hashes(
 
 
 def rows_of(digest: pa.Table, rows: NDArray) -> pa.Table:
-    """Those rows of a digest, with a column `POSITION`."""
+    """Take these `rows` of a parsed partition, and add their numbers as the column `POSITION`."""
     return _compacted(digest.take(rows)).append_column(POSITION, pa.array(rows, pa.int64()))
 
 
 def _compacted(digest: pa.Table) -> pa.Table:
-    """Drop the texts that no row uses any longer. They would count as values of the column."""
+    """Drop the dictionary values that no row uses. They would count as values of the column."""
     for place, field in enumerate(digest.schema):
         if pa.types.is_dictionary(field.type):
             cells = digest.column(place).combine_chunks()

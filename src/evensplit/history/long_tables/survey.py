@@ -1,7 +1,8 @@
-"""Surveys a long table: decides on a sample, prepares the partitions, and gathers tangled rows.
+"""Examines a long table before it is split: decides the columns' roles, and reads each partition.
 
-The result is a central table of the sampled and the tangled rows. Some tables need all their rows
-together, such as those with free text. For them the survey gives up, and all rows are central.
+The result is a *central table*, held in memory, of the sampled rows and the *tangled* ones, whose
+links no bucket can settle alone. Some tables need all their rows together, such as those with free
+text. For them the survey raises `NeedsAllRowsError`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -49,33 +50,36 @@ from evensplit.options.split import SplitOptions
 LONG_FROM = 1_000_000
 """A table with more rows is split by its partitions. Up to here, one process is quicker."""
 _MOST_TANGLED = 0.25
-"""The share of rows that may be tangled. More could form a group too large for any subset."""
+"""The largest share of rows that may be in tangled units (see `ids.py`).
+
+More could form a group too large for any subset.
+"""
 _MOST_TRIES = 3
-"""How many partitions may be added whole to the sample. Each has the work begin again."""
+"""The most tries at the survey. Each retry samples all of a partition that did not fit."""
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What placing needs to know of a long table. For any other it has no pieces."""
+    """What `Placer` needs to know of a long table. For a table split whole, `pieces` is empty."""
 
     partitions: Mapping[str, int] = field(default_factory=dict)
     """The number of rows in each partition."""
     pieces: Sequence[Piece] = ()
     prepared: Sequence[str] = ()
-    """The partitions that have `Rows`. The others stay as they were published."""
+    """The partitions whose `Rows` were stored in this run. The others stay as published."""
     suffixes: Sequence[str] = ()
     """For each piece, what the names of its `Placed` files end with."""
     labels: LabelNames = field(default_factory=lambda: LabelNames([], [], 0))
     has_links: bool = False
     claims: Sequence[str] = ()
-    """The files of ids with their published subsets: those of rows, and those of the ledger."""
+    """For each piece, the file of its ids and their published subsets. Empty if not needed."""
     known_groups: Sequence[str] = ()
     tangled: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
-    """The tangled units, sorted."""
+    """The sorted hashes of the units that are tied to another unit or to several subsets."""
     is_tangled: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, bool))
-    """For each row of the central table."""
+    """For each row of the table returned with this survey, whether its unit is in `tangled`."""
     removed: int = 0
     rekeyed: int = 0
     cuts: tuple[float, ...] = ()
@@ -88,7 +92,7 @@ class NeedsAllRowsError(Exception):
 
 
 class _MisfitError(Exception):
-    """The decisions on the sample do not fit the cells of a partition, which is its argument."""
+    """A partition, the argument, has cells that the rules decided on the sample cannot read."""
 
 
 @dataclass(frozen=True)
@@ -218,7 +222,7 @@ class Surveyor:
     def _plain_links(
         self, sample: CompactTable, samples: Mapping[Piece, pa.Table]
     ) -> list[LinkSet]:
-        """The sample's links, if buckets can keep them."""
+        """Find the sample's links, or raise `NeedsAllRowsError` if they need the whole table."""
         if sample.sketches:
             raise NeedsAllRowsError("near copies are sought among all of them")
         if sample.timeline and (
@@ -306,7 +310,11 @@ class Surveyor:
         suffixes: Mapping[Piece, str],
         ledger: LedgerFiles | None,
     ) -> tuple[list[str], list[str], NDArray[np.uint64]]:
-        """The files of each partition's ids, those of the ledger's, and the tangled units."""
+        """Find the units that are tied to another unit or to several subsets.
+
+        Returns the files of each partition's ids, the files of the ledger's groups, and the units'
+        sorted hashes.
+        """
         work, names = self.work, list(self.split.names)
         if len(recipe.groups) + recipe.links_copies < (1 if self._bound_by else 2):
             return [], [], np.empty(0, np.uint64)
@@ -330,7 +338,7 @@ class Surveyor:
         holders: Sequence[Piece],
         tangled: NDArray[np.uint64],
     ) -> tuple[CompactTable, NDArray[np.bool_]]:
-        """The sample with the tangled rows, and a mask of those."""
+        """Add the rows of the `tangled` units to the sample. Returns it, and a mask of them."""
         most = min(_MOST_TANGLED, max(self.split.for_total(self.work.n_rows).shares))
         if (
             sum(map(len, rows := self.work.each(_rows_in, holders, tangled)))

@@ -1,4 +1,8 @@
-"""Pins the tangled rows of a long table, by the same rules as the rows of a short one."""
+"""Decides which of a long table's tangled rows must go to a given subset, or be set aside.
+
+A row is *tangled* if its unit (the rows it stays with) shares an id with another unit, or is tied
+to several subsets by earlier runs. The rules are the same as for the rows of a short table.
+"""
 
 from typing import NamedTuple
 
@@ -26,12 +30,12 @@ from evensplit.options.parameters import RerunOptions
 
 
 class Tangles(NamedTuple):
-    """The tangled rows, in the order of the central table."""
+    """The rows whose links no bucket can settle alone, in the order of the table in memory."""
 
     subsets: NDArray[np.int16]
     """Each row's pinned subset, `FREE` or `SET_ASIDE`."""
     rows: Units
-    """Unsorted. Linked rows have the hash of one of their units."""
+    """An entry for each row, not sorted by hash. Linked `FREE` rows share one unit's hash."""
     set_aside: pd.DataFrame
     n_torn: int
 
@@ -52,7 +56,11 @@ def pin_tangles(
     names: list[str],
     rerun: RerunOptions,
 ) -> Tangles:
-    """`table` and `links` have the tangled rows only."""
+    """Give each tangled row the subset that earlier runs require, or `FREE` or `SET_ASIDE`.
+
+    Tangled rows are those of the units in `survey.tangled`. `table` and `links` must hold only
+    them.
+    """
     assert table.positions is not None
     places = partition_slices(table.partitions)
     items = [

@@ -22,12 +22,12 @@ from evensplit.workers import run_each
 Result = TypeVar("Result")
 
 BUCKET_ROWS = 1 << 20
-"""The most rows of an average bucket. More takes more memory, and fewer takes more small reads."""
+"""The limit on a bucket's mean number of rows. More takes more memory, and fewer more reads."""
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A partition that has rows."""
+    """The name, size and position of a non-empty partition, and the names of its cache files."""
 
     name: str
     n_rows: int
@@ -47,13 +47,15 @@ class Piece:
 
 @dataclass(frozen=True)
 class Work:
+    """Runs a task per partition or per bucket (range of hashes), and passes data through files."""
+
     shelf: Shelf
     workers: WorkerOptions
     n_rows: int
 
     @property
     def n_buckets(self) -> int:
-        """A power of two, so that a file cut for other buckets can still be used."""
+        """The number of hash ranges: a power of two, so files cut for another number still work."""
         return 1 << ((self.n_rows - 1) // BUCKET_ROWS).bit_length()
 
     def each(self, task: Callable[..., Result], items: Sequence, *shared: Any) -> list[Result]:
@@ -64,22 +66,25 @@ class Work:
         return self.each(task, range(self.n_buckets), *shared)
 
     def scatter(self, name: str, table: pa.Table) -> None:
-        """Store a table that is sorted by its first column, a hash."""
+        """Store a table as one batch per bucket. It must be sorted by its first column, a hash."""
         ends = hashes_of(table).searchsorted(self._starts()).tolist()
         self.shelf.write(name, table, ends)
 
     def gather(self, names: Sequence[str], bucket: int) -> list[pa.RecordBatch]:
-        """Each file's rows in the bucket, sorted by hash."""
+        """Read one bucket's rows, sorted by hash, from each of the files that `scatter` wrote."""
         return [self._read_bucket(name, bucket) for name in names]
 
     def answer(self, what: str, bucket: int, table: pa.Table, lengths: Sequence[int]) -> None:
-        """Store what a bucket has found: `lengths` rows for each file that it gathered."""
+        """Store a bucket's results under the name `what`, for `answers` to read by partition.
+
+        `table` has `lengths[i]` rows for the i-th file that the bucket read with `gather`.
+        """
         self.shelf.write(
             f"{SCRATCH}/{bucket}.{what}", table, np.cumsum([0, *lengths[:-1]]).tolist()
         )
 
     def answers(self, what: str, file: int) -> pa.Table:
-        """What all buckets have found for the gathered file of this number."""
+        """Read all buckets' results named `what` for the file at index `file` in `gather`."""
         names = (f"{SCRATCH}/{bucket}.{what}" for bucket in range(self.n_buckets))
         return pa.Table.from_batches(self.shelf.read_batch(name, file) for name in names)
 
@@ -105,15 +110,15 @@ def hashes_of(table: pa.Table | pa.RecordBatch) -> NDArray[np.uint64]:
 
 
 def joined(batches: Sequence[pa.RecordBatch], column: str) -> NDArray:
-    """One column of numbers from all the batches, end to end."""
+    """Concatenate one numeric column of all the batches."""
     return np.concatenate([it.column(column).to_numpy() for it in batches])
 
 
 def narrowed(numbers: NDArray) -> NDArray:
-    """Numbers from 0 up, in the smallest type that holds them."""
+    """Cast non-negative integers to the smallest type that holds them."""
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 def short_hash(*values: object) -> str:
-    """A part of a file's name that changes with any of these values."""
+    """Hash the values' `repr` to 24 hex digits, for use in a file's name."""
     return hashlib.sha256(repr(values).encode()).hexdigest()[:24]
