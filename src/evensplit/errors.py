@@ -67,6 +67,7 @@ def some_of(names: Sequence[object], limit: int = 5) -> str:
 
 
 def first_few(cases: Iterable[str], total: int, limit: int = 3) -> str:
+    """Join the first `limit` of `total` cases for a message, as in "a, b, c and 4 more"."""
     shown = ", ".join(islice(cases, limit))
     return shown if total <= limit else f"{shown} and {total - limit:,} more"
 

@@ -35,6 +35,8 @@ More saves binary searches, but no longer fits the CPU cache.
 
 
 class Binned(NamedTuple):
+    """A column divided into bins: the bins' description, and each row's bin number."""
+
     column: BinnedColumn
     codes: NDArray[np.uint8]
     ranks: NDArray[np.int32] | None = None

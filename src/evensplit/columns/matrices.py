@@ -25,6 +25,7 @@ from evensplit.model.variables import Labels
 
 
 def sparse_rows(values: NDArray, indices: NDArray, indptr: NDArray, n_columns: int) -> csr_array:
+    """Build a CSR matrix with 32-bit indices. Raises `InputError` if it has too many entries."""
     require_within(len(values), MAX_ROWS, "label cells")
     parts = values, indices.astype(np.int32, copy=False), indptr.astype(np.int32, copy=False)
     return csr_array(parts, shape=(len(indptr) - 1, n_columns))

@@ -73,6 +73,10 @@ def reduce_partition(
     known: Schema | None = None,
     hints: Hints = NO_HINTS,
 ) -> pa.Table:
+    """Reduce a partition to its digest: the columns that a split may use, and a hash per row.
+
+    The result's metadata has the `DigestNotes`, which say which columns were left out and why.
+    """
     names, has_semicolons, omits_gaps = table.column_names, hints.separator == ";", hints.omits_gaps
     by_identity = request_partition(names, name, options, known, hints)
     requests, roles = list(by_identity.values()), _hinted_roles(hints, known)

@@ -43,6 +43,8 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Overlap:
+    """Counts and examples of rows that have a copy in another subset."""
+
     found: Sequence[Found] = ()
     """How many rows have a copy elsewhere, for each fixed subset or audited subset with any."""
     pairs: Sequence[Sequence[Excerpt]] = ()

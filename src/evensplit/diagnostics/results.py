@@ -18,6 +18,8 @@ Limit = Literal["divergence", "label_examples", "interval_width"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that the audit reports, with its severity and what to do about it."""
+
     severity: Severity
     """One failure makes the audit fail."""
     check: str

@@ -17,6 +17,7 @@ def frame_of_columns(columns: Mapping[str, NDArray]) -> pd.DataFrame:
 
 
 def frame_of_rows(rows: Sequence[Sequence[object]], types: Mapping[str, type]) -> pd.DataFrame:
+    """Build a DataFrame from rows of values. `types` has the columns' names and types, in order."""
     columns: dict[str, NDArray] = {
         name: np.array([row[place] for row in rows], dtype=object if kind is str else kind)
         for place, (name, kind) in enumerate(types.items())

@@ -96,6 +96,10 @@ def named_for_cuts(options: SplitOptions, cuts: Sequence[str] | None) -> SplitOp
 def divide_by_time(
     timeline: Timeline, units: NDArray | None, plan: SplitOptions, past: Past | None
 ) -> Periods:
+    """Split the rows into consecutive periods, one per subset, aiming at the sizes in `plan`.
+
+    `units` numbers each row's set of linked rows, and `past` has what earlier runs decided.
+    """
     floor = past.cuts if past else ()
     require_order(timeline, plan.names, floor)
     made = cut_at(find_cuts(timeline, plan.shares, units, floor), timeline, units, plan, past)

@@ -35,6 +35,8 @@ Further off, more effort takes only a few percent off the distance.
 
 @dataclass(frozen=True)
 class Gap:
+    """A target that the split missed: a subset's size, or a label's presence or share."""
+
     promise: Literal["size", "coverage", "share"]
     label: str | None
     """The label whose target was missed. None for the sizes, or a summary of several labels."""

@@ -22,6 +22,8 @@ more costly promises, and higher keeps them at the expense of other labels' shar
 
 
 class Quotas(NamedTuple):
+    """The allowed range of each subset's size, and of each label's count in each subset."""
+
     size_low: NDArray[np.int64]
     """Each subset's smallest allowed size: in rows, or in groups if the fractions count groups."""
     size_high: NDArray[np.int64]

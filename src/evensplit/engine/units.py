@@ -19,6 +19,7 @@ FREE = -1
 
 
 def count_units(variables: Variables) -> int:
+    """Count the sets of linked rows. A row with no links is a set of its own."""
     return variables.n_rows if variables.units is None else int(variables.units.max(initial=-1)) + 1
 
 

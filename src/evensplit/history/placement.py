@@ -77,6 +77,8 @@ class Tables(NamedTuple):
 
 @dataclass(frozen=True)
 class Placement:
+    """The result of a split: each row's subset, the rows set aside, missed targets and changes."""
+
     options: SplitOptions
     """The split options as applied, with every size converted to a fraction."""
     roles: Schema

@@ -13,6 +13,8 @@ _ROWS = b"evensplit.rows"
 
 @dataclass(frozen=True)
 class StoredDigest:
+    """A handle to a partition's cached digest (its parsed columns). Call it to get the table."""
+
     shelf: Shelf
     name: str
     """The partition's name."""

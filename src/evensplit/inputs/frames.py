@@ -70,6 +70,7 @@ def parquet_name(name: object) -> str:
 
 
 def as_partitions(loaded: Input) -> dict[str, Partition]:
+    """Wrap a frame, or a mapping of frames or partitions, as partitions by name."""
     sources = loaded if isinstance(loaded, Mapping) else {LONE_NAME: loaded}
     partitions = [
         source if isinstance(source, Partition) else FramePartition(parquet_name(name), source)

@@ -43,6 +43,8 @@ NO_HINTS = Hints()
 
 
 class HintedTable(NamedTuple):
+    """A partition's rows, with what its format says about them, such as the key and the labels."""
+
     table: pa.Table
     hints: Hints = NO_HINTS
 

@@ -121,6 +121,7 @@ class StoredFile:
 
 
 def locate(url: str, storage_options: StorageOptions) -> tuple[fsspec.AbstractFileSystem, str]:
+    """Return the fsspec file system for a path or URL, and the path within it."""
     if "://" not in url:  # fsspec would take "::" in a plain path for a chain of file systems.
         return _LOCAL, LocalFileSystem._strip_protocol(url)
     try:

@@ -50,6 +50,7 @@ def are_words(texts: pa.Array) -> NDArray[np.bool_]:
 
 
 def are_mostly_numbers(texts: pa.Array) -> bool:
+    """Whether over half the texts are numbers or missing. Codes such as 007 are not numbers."""
     return bool(2 * np.count_nonzero(are_words(texts) | matches(texts, _CODE)) < len(texts))
 
 

@@ -19,6 +19,7 @@ _KEY_WORDS = LinkWords("share a key with another subset", "the key", check="shar
 
 
 def link_kinds() -> list[LinkKind]:
+    """List the built-in kinds of link, then those that other packages add by entry point."""
     return _found_on(tuple(sys.path))
 
 

@@ -79,6 +79,8 @@ class LinkSet:
 
 @dataclass(frozen=True)
 class Links:
+    """All the links between a table's rows, and the connected sets of rows that they form."""
+
     sets: Sequence[LinkSet]
     units: NDArray[np.int32] | None
     """Each row's connected component under the enforced links. None if no rows are linked."""

@@ -47,10 +47,12 @@ def release_memory(thoroughly: bool = False) -> None:
 
 
 def is_number(kind: pa.DataType) -> bool:
+    """Whether an Arrow type is an integer, a float or a boolean."""
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
 
 
 def is_date(kind: pa.DataType) -> bool:
+    """Whether an Arrow type is a date or a timestamp."""
     return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
 
 
@@ -87,11 +89,13 @@ def codes_of(encoded: pa.DictionaryArray) -> NDArray:
 
 
 def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """For each text, whether the regex matches anywhere in it. False for a null."""
     found = pc.match_substring_regex(texts, pattern)
     return to_numpy(found.fill_null(False) if found.null_count else found)
 
 
 def any_holds(texts: pa.Array, part: str) -> bool:
+    """Whether any of the texts contains the substring `part`."""
     return bool(pc.any(pc.match_substring(texts, part)).as_py())
 
 

@@ -21,6 +21,7 @@ TIMESTAMP_WORDS = ("timestamp", "datetime", "date", "unixtime")
 
 
 def fold(name: str) -> str:
+    """Normalise a name for comparison: fold its case, trim it and collapse its white space."""
     return " ".join(name.split()).casefold()
 
 

@@ -12,5 +12,6 @@ MAX_COUNT = 2**31 - 1
 
 
 def require_within(size: int, limit: int, what: str) -> None:
+    """Raise `InputError` if `size`, a count of `what`, is over `limit`."""
     if size > limit:
         raise InputError(f"There are {size:,} {what}, and the limit is {limit:,}.")

@@ -33,6 +33,7 @@ def feature_places(variables: Variables) -> list[int]:
 
 
 def target_places(variables: Variables) -> list[int]:
+    """Return the indices of the numeric targets in `variables.columns`."""
     return [place for place, column in enumerate(variables.columns) if column.is_target]
 
 

@@ -52,6 +52,8 @@ Patterns = Annotated[tuple[str, ...] | None, BeforeValidator(_as_patterns)]
 
 
 class ColumnOptions(Options):
+    """The options that say what each column is for, such as the key, labels and groups."""
+
     key: Annotated[Name, INHERITED, Flag("The column that names each row.", "COL")] = None
     labels: Annotated[
         Patterns, Flag("What to stratify on. Default: label, target, tags or flags.", "COLS")

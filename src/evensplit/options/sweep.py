@@ -41,6 +41,8 @@ USUAL_TRIALS = 30
 
 
 class SweepOptions(ScoringOptions):
+    """The options of the sweep: the trial splits at several ratios on which the advice rests."""
+
     ratios: Ratios | None = None
     """The ratios to try. None takes some with as many subsets as in use, or `TWO_WAY_RATIOS`."""
     trials: int = Field(USUAL_TRIALS, ge=1, le=100_000)

@@ -12,6 +12,8 @@ from evensplit.pipeline_registry import register_pipelines
 
 @dataclass(frozen=True)
 class Scope:
+    """The evensplit nodes that Kedro is about to run, and the pipeline that they are part of."""
+
     nodes: Pipeline
     others: Pipeline
     """The nodes that Kedro is about to run that are not evensplit's."""

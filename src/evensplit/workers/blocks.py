@@ -30,6 +30,7 @@ def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) 
 
 
 def sum_of_blocks(count: Callable[[slice], NDArray], n_rows: int, least: int) -> NDArray:
+    """Call `count` on consecutive slices of the rows in parallel, and add up the arrays."""
     return reduce(np.add, in_blocks(count, n_rows, least))
 
 

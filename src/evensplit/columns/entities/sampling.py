@@ -28,6 +28,7 @@ evidence, and takes longer.
 
 
 def sample_size(n_rows: int) -> int:
+    """How many rows to sample: a multiple of the root of `n_rows`, and at least `FEWEST_ROWS`."""
     return max(FEWEST_ROWS, int(ROWS_PER_ROOT * n_rows**0.5))
 
 

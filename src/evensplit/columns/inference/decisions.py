@@ -25,6 +25,8 @@ _SAMPLE = 5000
 
 
 class Decision(NamedTuple):
+    """The role chosen for a column, and its encoded cells, if any."""
+
     role: ColumnRole
     content: Encoded | None = None
 
@@ -88,6 +90,7 @@ class Request:
 
 
 def require_numbers(request: Request, column: StackedColumn) -> NDArray:
+    """Read the column as numbers, or raise an error if its cells are not all numbers or flags."""
     numbers = column.as_numbers(codes_too=True) if column.numbers is None else column.numbers
     if numbers is None:
         stray = _stray(column, lambda cell: read_numbers(cell, codes_too=True) is not None)

@@ -42,6 +42,10 @@ class Undecided(NamedTuple):
 
 
 def read_label(request: Request, cells: StackedColumn) -> Decision | Undecided:
+    """Parse a label column as text, numbers or dates, and decide its kind.
+
+    Returns `Undecided` for numbers whose kind depends on the other label columns.
+    """
     kind = request.kind
     if kind != "date" and _must_be_text(request, cells):
         return _read_text(request, cells.texts.trimmed())

@@ -18,5 +18,6 @@ PROPERTY = re.compile(r"(?:is|has|was)_.+")
 
 @lru_cache(maxsize=1024)
 def suggests_label(name: str) -> bool:
+    """Whether a column's name is one of those commonly given to labels."""
     words = snake_case(name)
     return any(pattern.fullmatch(words) for pattern in (SURE, FAMILY, LIKELY))

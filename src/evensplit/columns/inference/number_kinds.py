@@ -46,12 +46,14 @@ class Tally(NamedTuple):
 
 
 def present(numbers: NDArray) -> NDArray:
+    """Return the numbers that are not NaN."""
     if numbers.dtype.kind == "f" and (missing := np.isnan(numbers)).any():
         return numbers[~missing]
     return numbers
 
 
 def is_whole(numbers: NDArray) -> bool:
+    """Whether every number is a finite whole number."""
     if numbers.dtype.kind != "f":
         return True
     # The first few settle it for most measurements.
@@ -60,6 +62,7 @@ def is_whole(numbers: NDArray) -> bool:
 
 
 def tally(numbers: NDArray) -> Tally:
+    """Count the rows with each distinct value, leaving out NaN."""
     known = present(numbers)
     if (span := _narrow_span(known)) is None:
         return Tally(*np.unique(known, return_counts=True))
@@ -137,10 +140,12 @@ def are_flags(values: NDArray) -> bool:
 
 
 def are_shares(values: NDArray) -> bool:
+    """Whether all values lie between 0 and 1, inclusive."""
     return bool(values.min(initial=0) >= 0 and values.max(initial=0) <= 1)
 
 
 def are_counts(values: NDArray) -> bool:
+    """Whether all values are whole numbers from 0 to `MAX_COUNT`."""
     in_range = values.min(initial=0) >= 0 and float(values.max(initial=0)) <= MAX_COUNT
     return bool(in_range) and is_whole(values)
 

@@ -130,6 +130,7 @@ def hash_words(cells: pa.ChunkedArray) -> NDArray[np.uint64]:
 
 
 def hash_keys(keys: pa.ChunkedArray) -> NDArray[np.uint64]:
+    """Hash each key to 128 bits, as an array of shape (n_keys, 2)."""
     hashes = np.zeros((len(keys), 2), dtype=np.uint64)
     in_blocks(lambda rows: _add(hashes[rows], "", _byte_words(plain(keys[rows]))), len(keys))
     return hashes

@@ -33,6 +33,7 @@ _OTHER_SPACES = "[\u00a0\u2009\u202f\u3000]"
 
 
 def has_long_cell(texts: pa.Array) -> bool:
+    """Whether any cell has more than `MAX_CATEGORY_BYTES` bytes."""
     return (pc.max(pc.binary_length(texts)).as_py() or 0) > MAX_CATEGORY_BYTES
 
 

@@ -102,6 +102,7 @@ def _unescape(tag: str) -> str:
 
 
 def are_marked(texts: pa.Array) -> NDArray[np.bool_]:
+    """For each text, whether it is an encoded list of tags, which starts with `ITEM`."""
     return to_numpy(pc.starts_with(texts, ITEM))
 
 

@@ -85,6 +85,7 @@ def _listed(words: Sequence[str], conjunction: str) -> str:
 
 
 def name_rows(table: CompactTable, rows: NDArray) -> list[str]:
+    """Name each row for a message: by its key, or else by row number and, if several, its file."""
     if table.keys is not None:
         return table.keys.take(rows).to_pylist()
     if len(table.partitions) < 2:

@@ -36,6 +36,8 @@ class Cases:
 
 
 class Remedy(NamedTuple):
+    """What the user can do about a fault that the audit found."""
+
     words: str = ""
     changes: dict[str, Any] | None = None
     """The parameter changes for a new split that would fix it, such as `{"split.seed": 1}`.
@@ -46,6 +48,8 @@ class Remedy(NamedTuple):
 
 @dataclass(frozen=True)
 class Observation:
+    """A fault or note that a check reports, before the audit decides its severity."""
+
     check: str
     """The check's name in `options.audit.CHECKS`. Another name makes a note, which cannot fail."""
     message: str
@@ -62,6 +66,8 @@ class Observation:
 
 @dataclass(frozen=True)
 class Outcome:
+    """All that one audit check returns."""
+
     observations: Sequence[Observation]
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `Audit` that this check fills."""

@@ -179,6 +179,7 @@ class Bins:
 
 
 def make_bins(variables: Variables, options: ScoringOptions) -> Bins:
+    """Build the bins in which subsets are compared, for every label and then every column."""
     merges = [_merge_codes(column, options) for column in variables.columns]
     return _label_bins(variables).with_columns(merges)
 

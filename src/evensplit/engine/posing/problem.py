@@ -43,6 +43,8 @@ class Incidence(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """The arrays that the search works on: what rows add to each count, and the counts' targets."""
+
     incidence: Incidence
     amounts: csc_array
     """Shape (n_profiles, n_strata): what one unpinned row or group of a profile adds to a count."""

@@ -59,6 +59,8 @@ _MAX_PAIR_CELLS = 1_000_000
 
 
 class Strata(NamedTuple):
+    """The counts to balance (strata), their weights, and what each row or group adds to them."""
+
     of_unit: NDArray[np.int32]
     """For each row or group, the number of its profile: a set of interchangeable ones."""
     copies: NDArray[np.int64]
@@ -81,6 +83,7 @@ class Strata(NamedTuple):
 
 
 def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -> Strata:
+    """Choose and weight the counts to balance, and merge interchangeable rows or groups."""
     hard, soft = _hard_marks(variables), _soft_marks(variables)
     marks = hard[0] if len(hard + soft) == 1 else hstack(hard + soft, format="csr")
     rows, units = _profiles(marks, variables, salt)

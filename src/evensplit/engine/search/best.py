@@ -12,6 +12,8 @@ EQUAL = 1e-6
 
 
 class Best(NamedTuple):
+    """The best split that the search has found so far, with its scores."""
+
     placed: NDArray[np.int32]
     """Shape (n_subsets, n_profiles): how many rows or groups of each profile each subset gets."""
     scores: NDArray[np.float64]

@@ -62,6 +62,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Ledger:
+    """The record, kept from run to run, of every row's and group's subset."""
+
     rows: pa.Table
     groups: pa.Table
     partitions: Mapping[str, int] = field(default_factory=dict)
@@ -115,6 +117,10 @@ def identify_rows(table: CompactTable) -> pa.Table:
 
 
 def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
+    """Find each row's ledger entry, by key or else by id or contents, and the entries left over.
+
+    `now` has the rows' keys and hashes, as `identify_rows` gives them.
+    """
     if not len(ledger.rows):
         return Match(now, no_entries(len(now)), ledger.rows)
     standing = _standing(now["key"], table.partitions, ledger)
@@ -285,6 +291,7 @@ def coded_columns(schema: pa.Schema) -> list[str]:
 
 
 def as_names(numbers: NDArray[np.integer], names: Sequence[str]) -> pa.DictionaryArray:
+    """Convert indices into `names` to a dictionary array. A negative index gives null."""
     is_null = numbers < 0 if numbers.min(initial=0) < 0 else None
     indices = pa.array(numbers.astype(np.int32, copy=False), mask=is_null)
     return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()), safe=False)

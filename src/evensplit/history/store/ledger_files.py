@@ -51,6 +51,7 @@ def ledgers_among(names: Iterable[str]) -> list[str]:
 
 
 def write_entries(entries: pa.Table, file: Any) -> None:
+    """Write ledger entries to an open file as Parquet."""
     if VALUE in entries.column_names and pa.types.is_dictionary(entries[VALUE].type):
         entries = entries.drop_columns(VALUE).append_column(VALUE, plain(entries[VALUE]))
     coded = coded_columns(entries.schema)

@@ -34,6 +34,8 @@ class _Record(BaseModel):
 
 
 class Fingerprint(_Record):
+    """A file's name, with the metadata and checksum that show whether it has changed."""
+
     name: str
     stamp: str
     """The file's metadata as text: cheap to get, and different after any write."""
@@ -100,6 +102,8 @@ class Changes(_Record):
 
 
 class Manifest(_Record):
+    """The stored record of a run: its parameters, inputs, column roles, row counts and changes."""
+
     format_version: int = FORMAT_VERSION
     package_version: str
     run_id: str

@@ -38,6 +38,8 @@ def new_run_id() -> str:
 
 @dataclass(frozen=True)
 class OutputFolder:
+    """The local or remote folder that holds the runs, and records which one is published."""
+
     url: str
     storage_options: dict[str, Any] = field(default_factory=dict, repr=False)
 

@@ -41,6 +41,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PublishedRun:
+    """A run's folder and manifest, with methods to publish it and to read back what it stored."""
+
     folder: RunFolder
     manifest: Manifest
 

@@ -65,6 +65,8 @@ class RunState(BaseModel):
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The files and state of one run, inside the output folder."""
+
     output: OutputFolder
     id: str
 

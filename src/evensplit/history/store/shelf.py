@@ -34,6 +34,8 @@ _ON_THIS_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 
 @dataclass(frozen=True)
 class Shelf:
+    """A run's cache folder, in which tasks store and read files, mostly Arrow tables, by name."""
+
     url: str
     storage_options: StorageOptions = field(default=None, repr=False)
     earlier: str | None = None

@@ -16,6 +16,8 @@ from evensplit.inputs.storage import StorageOptions, locate, share_file, stamp_o
 
 @dataclass(frozen=True)
 class Folder:
+    """A local or remote folder whose files are accessed by relative name."""
+
     url: str = field(repr=False)
     storage_options: StorageOptions = field(default=None, repr=False, compare=False)
     is_output: bool = False

@@ -24,6 +24,8 @@ _COUNTS = pa.map_(pa.string(), pa.int32())
 
 
 def count_objects(layout: Layout, folder: Folder, samples: Sequence[Sample]) -> pa.Array:
+    """Read each sample's annotation file, and count its objects of each class."""
+
     def count(sample: Sample) -> list[tuple[str, int]]:
         name = sample.sides.get(ANNOTATION)
         return sorted(Counter(layout.classes_in(name, folder.read(name)) if name else ()).items())

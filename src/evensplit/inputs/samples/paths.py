@@ -27,18 +27,22 @@ def folders_of(path: str) -> tuple[str, ...]:
 
 
 def base_of(path: str) -> str:
+    """Return the file's name, without its folders."""
     return path.rpartition("/")[2]
 
 
 def stem_of(path: str) -> str:
+    """Return the file's name up to its last dot, or "" if it has no dot."""
     return base_of(path).rpartition(".")[0]
 
 
 def extension_of(path: str) -> str:
+    """Return what follows the path's last dot, in lower case, or "" if it has no dot."""
     return path.rpartition(".")[2].lower() if "." in path else ""
 
 
 def medium_of(path: str) -> str | None:
+    """Return the kind of media (a key of `MEDIA`) that the path's extension shows, or None."""
     extension = extension_of(path)
     return next((medium for medium, known in MEDIA.items() if extension in known), None)
 

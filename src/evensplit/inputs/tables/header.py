@@ -76,6 +76,7 @@ def named_table(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> pa.
 
 
 def check_names(file: StoredFile, names: Sequence[str]) -> None:
+    """Refuse a file that has too many columns, or repeats a column name."""
     check_width(file, len(names))
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise file.refusal(
@@ -84,6 +85,7 @@ def check_names(file: StoredFile, names: Sequence[str]) -> None:
 
 
 def check_width(file: StoredFile, n_columns: int) -> None:
+    """Refuse a file that has more than `MAX_COLUMNS` columns."""
     if n_columns > MAX_COLUMNS:
         raise file.refusal(
             f"there are more than {MAX_COLUMNS:,} columns, which is the limit. "

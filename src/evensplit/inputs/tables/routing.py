@@ -11,6 +11,8 @@ from evensplit.inputs.storage import StoredFile
 
 
 class Target(NamedTuple):
+    """An open output file, and the rows to write to it."""
+
     stream: IO[bytes]
     rows: NDArray[np.int64]
     """The numbers of the source file's rows that go to this target, in rising order."""
@@ -31,5 +33,6 @@ def route(
 
 
 def check_rows_exist(file: StoredFile, targets: Sequence[Target], n_rows: int) -> None:
+    """Refuse a file that now has too few rows (`n_rows`) for those that the `targets` ask for."""
     if any(len(rows) and rows[-1] >= n_rows for _, rows in targets):
         raise file.refusal("the file has lost rows since it was read. Run again.")

@@ -35,6 +35,8 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 @dataclass(frozen=True)
 class TableFile(StoredFile, Partition):
+    """A partition that is one table file, such as CSV or Parquet."""
+
     writes_one_file = True
 
     @classmethod

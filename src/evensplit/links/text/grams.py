@@ -25,10 +25,12 @@ class Utf8(NamedTuple):
 
 
 def utf8_of(texts: pa.Array) -> Utf8:
+    """Convert Arrow texts to the byte and offset arrays that numba can read."""
     return Utf8(*bytes_and_offsets(texts))
 
 
 def arrow_of(texts: Utf8) -> pa.Array:
+    """Convert byte and offset arrays back to an Arrow array of texts."""
     buffers = [None, pa.py_buffer(texts.offsets), pa.py_buffer(texts.content[: texts.offsets[-1]])]
     return pa.Array.from_buffers(TEXT, len(texts.offsets) - 1, buffers)
 
@@ -45,11 +47,13 @@ def gram_table(n_grams: int) -> NDArray[np.int64]:
 
 @kernel_step
 def span(texts: Utf8, row: int) -> slice:
+    """Return the slice of `texts.content` that holds this row's bytes."""
     return slice(texts.offsets[row], texts.offsets[row + 1])
 
 
 @kernel_step
 def mixed(value: np.uint64) -> np.uint64:
+    """Scramble the bits of a 64-bit value, as a step in hashing."""
     return (value ^ (value >> np.uint64(32))) * ODD
 
 

@@ -53,6 +53,7 @@ def sketch(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
 
 
 def sketch_folded(folded: pa.Array) -> pa.Table:
+    """Return a table of the already normalised texts, with each one's hash and MinHash values."""
     hashes, minima = np.empty(len(folded), np.uint64), np.empty((len(folded), N_MINIMA), np.uint8)
 
     def sketch_block(rows: slice, texts: Utf8) -> None:

@@ -36,6 +36,7 @@ _MODULES = {"csv": "delimited", "jsonl": "json_lines", "json": "json_records"}
 
 
 def format_of(name: str, options: ReadOptions) -> FormatName | None:
+    """Return a file's table format by its suffix, or None. `options` may settle an unclear one."""
     suffix = suffix_of(name)
     if suffix in OPEN_SUFFIXES:
         return options.format or OPEN_SUFFIXES[suffix]
