@@ -257,3 +257,9 @@ def test_a_rate_that_each_year_fixes_is_no_id():
     table, rng = shuffled(panel(4, 40)).rename(columns={"t": "year"}), RNG(1)
     table["x"], table["rate"] = rng.random(160), rng.random(41)[table["year"]]
     assert not uses(table)
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+def test_a_frame_that_was_built_column_by_column_splits_without_a_warning():
+    columns = [pd.Series(RNG(it).random(50), name=f"x{it}") for it in range(150)]
+    assert not uses(pd.concat([*columns, panel(25, 2)["label"]], axis=1))

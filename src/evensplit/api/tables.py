@@ -134,7 +134,7 @@ class Split(Mapping[str, Frame]):
             if (names := [column.name for column in self.roles if column.role == role])
         ]
         uses = {
-            "kept": "kept whole",
+            "kept": "found as a group:",
             "likely": "divided, though likely a group:",
             "input": "left free, as a model's input:",
         }

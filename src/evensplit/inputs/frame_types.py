@@ -74,7 +74,8 @@ def with_texts(frame: Frame, name: str, texts: list[str]) -> Frame:
     """A copy of the frame, in its own library's type, with `texts` added as the column `name`."""
     cells = pa.array(texts, pa.string())
     if isinstance(frame, pd.DataFrame):
-        return frame.assign(**{name: pd.array(texts, "str")})
+        # Copying joins the frame's blocks. pandas warns of adding a column to very many.
+        return frame.copy().assign(**{name: pd.array(texts, "str")})
     if is_of(frame, "polars", "DataFrame"):
         return frame.with_columns(sys.modules["polars"].Series(name, cells))
     if is_of(frame, "datasets", "Dataset"):
