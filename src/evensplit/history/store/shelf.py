@@ -1,6 +1,7 @@
 """The shelf: Arrow files in a run's intermediate folder, which its tasks hand to each other."""
 
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.errors import InputError
+from evensplit.history.store.names import KEPT
 from evensplit.inputs.storage import (
     BYTES_WORTH_A_CALL,
     StorageOptions,
@@ -30,6 +32,8 @@ process can map only so many.
 """
 
 _ON_THIS_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
+_CRC_BYTES = 4
+"""A file that later runs may inherit ends with the CRC-32 of its other bytes."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,14 @@ class Shelf:
         cells = [it.chunk(0) if it.num_chunks == 1 else it.combine_chunks() for it in table.columns]
         whole = pa.RecordBatch.from_arrays(cells, schema=table.schema)
         options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
-        with self.create(name) as file, pa.ipc.new_file(file, table.schema, options=options) as to:
-            for start, end in pairwise([*starts, len(table)]):
-                to.write_batch(whole.slice(start, end - start))
+        with self.create(name) as file:
+            sink = pa.BufferOutputStream() if _is_kept(name) else file
+            with pa.ipc.new_file(sink, table.schema, options=options) as to:
+                for start, end in pairwise([*starts, len(table)]):
+                    to.write_batch(whole.slice(start, end - start))
+            if sink is not file:
+                file.write(content := memoryview(sink.getvalue()))
+                file.write(_crc(content))
 
     @contextmanager
     def create(self, name: str) -> Iterator[Any]:
@@ -83,7 +92,8 @@ class Shelf:
             file = pa.OSFile(path) if in_part else pa.memory_map(path)
         with file:
             try:
-                yield pa.ipc.open_file(file, options=_ON_THIS_THREAD)
+                end = file.seek(0, os.SEEK_END) - _CRC_BYTES if _is_kept(name) else None
+                yield pa.ipc.open_file(file, end, options=_ON_THIS_THREAD)
             except pa.ArrowInvalid as error:
                 raise InputError(
                     f"The cached file {name.rpartition('/')[2]} is damaged ({error}). Delete the "
@@ -108,8 +118,11 @@ class Shelf:
         return bool(fs.exists(path))
 
     def inherit(self, name: str) -> bool:
-        """Link or copy in the published run's cache file of this name. False if it has none."""
-        if not (self.earlier and Shelf(self.earlier, self.storage_options).has(name)):
+        """Link or copy in the published run's cache file of this name.
+
+        False if it has none, or if the file is damaged.
+        """
+        if not (self.earlier and Shelf(self.earlier, self.storage_options)._is_intact(name)):
             return False
         share_file(f"{self.earlier}/{name}", self.url_of(name), self.storage_options)
         return True
@@ -122,6 +135,11 @@ class Shelf:
     def url_of(self, name: str) -> str:
         return f"{self.url}/{name}"
 
+    def _is_intact(self, name: str) -> bool:
+        fs, path = self._locate(name)
+        content = memoryview(fs.cat_file(path) if self.has(name) else b"")
+        return content[-_CRC_BYTES:] == _crc(content[:-_CRC_BYTES])
+
     def _locate(self, name: str) -> tuple[Any, str]:
         fs, root = self._root
         return fs, f"{root}/{name}"
@@ -129,3 +147,11 @@ class Shelf:
     @cached_property
     def _root(self) -> tuple[Any, str]:
         return locate(self.url, self.storage_options)
+
+
+def _is_kept(name: str) -> bool:
+    return name.startswith(f"{KEPT}/")
+
+
+def _crc(content: memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CRC_BYTES)
