@@ -36,13 +36,17 @@ def _link_groups(table: CompactTable) -> Iterator[LinkSet]:
         # Release 0.1.0 took a list for one id. There its elements bind new rows only, as if found.
         is_inherited = rows is not None and column in table.schema.kept_groups
         is_named = column in table.schema.named_groups and not is_inherited
-        n_blank = group.null_count if rows is None else 0
-        exempt = f"{counted(n_blank, 'row')} with no id in {quoted(column)}" if n_blank else ""
+        exempt = without_id(column, group.null_count if rows is None else 0)
         yield (one := LinkSet("group", column, codes, rows, ids, is_named=is_named, exempt=exempt))
         named += [one] if is_named else []
     for first, second in combinations(named, 2):
         if (pair := _paired(first, second)) and pair.column not in table.group_ids:
             yield pair
+
+
+def without_id(column: str, n_rows: int) -> str:
+    """A phrase for the rows that a group column cannot link. Empty if there are none."""
+    return f"{counted(n_rows, 'row')} with no id in {quoted(column)}" if n_rows else ""
 
 
 def _paired(first: LinkSet, second: LinkSet) -> LinkSet | None:

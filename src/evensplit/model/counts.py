@@ -98,6 +98,8 @@ class Totals:
     """
     spans: list[NDArray[np.float64]]
     """For each subset of a split by time: the first and last times of its partitions."""
+    n_without_id: dict[str, int]
+    """For each group column that has empty cells, their number."""
 
     @property
     def all_groups(self) -> Frequencies:

@@ -22,6 +22,8 @@ class Placed:
     """The partition's rows in each subset, and the counts of each of `labels` there."""
     n_alone: list[int]
     """For each subset, the number of rows that have no group id and no link to copies."""
+    n_without_id: dict[str, int]
+    """For each group column, the rows that have no id in it."""
     held_out_once_in_train: int
     checksum: str
     """A hash of the subsets of the partition's rows."""
@@ -60,12 +62,12 @@ class Placed:
         )
 
     @classmethod
-    def inherit(cls, work: Work, item: tuple[Piece, str]) -> "Placed | None":
+    def inherit(cls, work: Work, has_links: bool, item: tuple[Piece, str]) -> "Placed | None":
         """Reuse the published run's files for a partition, and return its summary.
 
         `item` is the partition and its files' suffix. Returns None if it must be placed again.
         """
-        if not work.shelf.inherit(cls.subsets_of(*item)):
+        names = [cls.subsets_of(*item), *([cls.ids_of(*item)] if has_links else [])]
+        if not all(map(work.shelf.inherit, names)):
             return None
-        work.shelf.inherit(cls.ids_of(*item))
         return placed if (placed := cls.read(work, *item)).can_stand else None

@@ -51,9 +51,10 @@ class Placer:
 
     def run(self) -> tuple[Placement, Tables]:
         survey, names = self.survey, list(self.options.names)
-        if survey.fractions != repr(self.options.fractions):
+        if survey.made_for != repr((self.options.fractions, self.rerun.fresh)):
             raise InputError(
-                "The ingest pipeline ran with other fractions. Run it again with these."
+                "The ingest pipeline ran with other fractions, or another value of fresh. "
+                "Run it again with these."
             )
         plan, is_fresh = (
             self.options.for_total(self.work.n_rows),
@@ -77,6 +78,7 @@ class Placer:
         if timeline:
             plan, gaps = judge_periods(timeline, plan, counts.sizes, self.work.n_rows)
         spans = [np.hstack(it) for it in zip(*(it.placed.spans for it in outcomes), strict=True)]
+        no_id = sum((Counter(it.placed.n_without_id) for it in outcomes), Counter[str]())
         set_aside = [tangles.set_aside, *(it.set_aside for it in outcomes)]
         changes = _sum_changes([it.changes for it in outcomes], survey, is_fresh)
         is_new = np.hstack([it.is_new for it in outcomes])
@@ -108,7 +110,9 @@ class Placer:
                 it.name: Placed.subsets_of(it, own)
                 for it, own in zip(survey.pieces, survey.suffixes, strict=True)
             },
-            totals=Totals(counts.of_labels(self.survey.labels.real), groups, tuple(quotas), spans),
+            totals=Totals(
+                counts.of_labels(survey.labels.real), groups, tuple(quotas), spans, dict(no_id)
+            ),
         )
         return placement, Tables(parts, group_parts, self._remembered())
 

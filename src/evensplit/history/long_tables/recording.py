@@ -125,13 +125,15 @@ class Recorder:
     ) -> Placed:
         names, n_labels = self.plan.names, self.n_target_bins + len(rows.labels)
         labels = unpack([rows.labels_column], [np.arange(n_labels, dtype=np.int32)], n_labels)
-        is_alone = np.ones(len(subsets), bool)
+        is_alone, n_without_id = np.ones(len(subsets), bool), {}
         for link in rows.links:
-            is_alone &= rows.values(link) == NO_ID
+            is_alone &= (lacks_id := rows.values(link) == NO_ID)
+            n_without_id[link] = int(lacks_id.sum())
         return Placed(
             rows.labels,
             count_rows(labels, subsets, len(names)).of_labels(slice(self.n_target_bins, None)),
             _per_subset(subsets[is_alone], names).tolist(),
+            n_without_id,
             changes.held_out_once_in_train or 0,
             assignment_checksum(names, subsets),
             can_stand,

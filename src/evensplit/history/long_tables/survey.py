@@ -15,10 +15,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evensplit.columns.digest_notes import DigestNotes
+from evensplit.columns.inference.id_columns import stem_of
 from evensplit.columns.merging import read_axes
+from evensplit.columns.parsing.text_dates import AmbiguousDatesError
 from evensplit.columns.stacking import stack_digests
 from evensplit.columns.whole import Whole
-from evensplit.errors import InputError
+from evensplit.errors import InputError, quoted
 from evensplit.history.ledger.binding_settings import is_same_column, require_same_rules
 from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import Ledger, with_column
@@ -83,8 +85,8 @@ class Survey:
     removed: int = 0
     rekeyed: int = 0
     cuts: tuple[float, ...] = ()
-    fractions: str = ""
-    """The fractions that the survey was made for, as text."""
+    made_for: str = ""
+    """The fractions and the value of `fresh` that the survey was made for, as text."""
 
 
 class NeedsAllRowsError(Exception):
@@ -127,12 +129,13 @@ class Surveyor:
         work, pieces, ledger = self.work, census.pieces, self._ledger()
         try:
             sample = self._merge(samples, census, self._known)
-        except InputError:
+        except InputError as error:
             # It would count and number only the sampled rows, so let a whole partition speak first.
             work.each(
                 _merge_alone,
                 pieces if self.source.options.time or self.source.options.place else (),
                 self.source,
+                _is_date_order(error),
             )
             raise
         recipe = Recipe.of(
@@ -156,7 +159,9 @@ class Surveyor:
             items = [(it, numbers.get(it)) for it in some]
             return _fitting(some, work.each(prepare, items, self.source, recipe, ledger))
 
-        kept = dict(zip(pieces, work.each(Placed.inherit, list(suffixes.items())), strict=True))
+        has_links = bool(recipe.groups or recipe.links_copies)
+        inherited = work.each(Placed.inherit, list(suffixes.items()), has_links)
+        kept = dict(zip(pieces, inherited, strict=True))
         prepared = prepare_all([it for it in pieces if kept[it] is None])
         removed, rekeyed = self._match(sample, prepared, ledger)
         claims, known, tangled = self._find_tangles(recipe, prepared, suffixes, ledger)
@@ -174,7 +179,7 @@ class Surveyor:
             [it.name for it in prepared],
             list(suffixes.values()),
             labels,
-            bool(recipe.groups or recipe.links_copies),
+            has_links,
             claims,
             known,
             tangled,
@@ -182,7 +187,7 @@ class Surveyor:
             removed,
             rekeyed,
             cuts,
-            repr(self.split.fractions),
+            repr((self.split.fractions, self.rerun.fresh)),
         )
         return replace(table, variables=labels.applied_to(table.variables)), survey
 
@@ -225,8 +230,12 @@ class Surveyor:
         """Find the sample's links, or raise `NeedsAllRowsError` if they need the whole table."""
         if sample.sketches:
             raise NeedsAllRowsError("near copies are sought among all of them")
+        roles = sample.schema.columns
+        not_compared = [it.name for it in roles if it.role == "key" or it.kind == "ignored"]
         if sample.timeline and (
-            sample.group_ids or fold(sample.timeline.column) in sample.numbering
+            sample.group_ids
+            or fold(sample.timeline.column) in sample.numbering
+            or (sample.identical is not None and sample.timeline.column in not_compared)
         ):
             raise NeedsAllRowsError("its groups or copies may span a cut in time")
         if sample.input_ids and not sample.timeline:
@@ -235,10 +244,13 @@ class Surveyor:
             raise NeedsAllRowsError("its key comes from the file format")
         plan = self.split.for_total(self.work.n_rows)
         sets = [it for it in find_links(sample, self.source.options, plan).sets if len(it.codes)]
-        if any(it.rows is not None or not it.is_binding for it in sets):
-            raise NeedsAllRowsError(
-                "a row has several ids of one kind, or not all links can be kept"
-            )
+        # Columns such as `q1` and `q2` may share an id that the sample lacks.
+        are_paired = len(set(map(stem_of, sample.group_ids))) < len(sample.group_ids)
+        if are_paired or any(it.rows is not None for it in sets):
+            raise NeedsAllRowsError("a row has several ids of one kind")
+        if loose := next((it for it in sets if not it.is_binding), None):
+            rows = f"rows with one {quoted(loose.column)}" if loose.column else "identical rows"
+            raise NeedsAllRowsError(f"{rows} may lie in several subsets")
         if any(it.kind not in ("group", "block", "identical_rows") for it in sets):
             raise NeedsAllRowsError("another package links its rows")
         before = [*self._known.kept_groups, *self._known.named_groups] if self._known else []
@@ -367,8 +379,17 @@ def _fitting(pieces: Sequence[Piece], results: Sequence[Result | None]) -> dict[
     return fitting
 
 
-def _merge_alone(work: Work, source: Input, piece: Piece) -> None:
-    read_axes(stack_digests({piece.name: source.digests[piece.name]()}), source.options)
+def _merge_alone(work: Work, source: Input, is_order_unknown: bool, piece: Piece) -> None:
+    try:
+        read_axes(stack_digests({piece.name: source.digests[piece.name]()}), source.options)
+    except InputError as error:
+        # Other partitions may show whether the day comes first.
+        if is_order_unknown or not _is_date_order(error):
+            raise
+
+
+def _is_date_order(error: InputError) -> bool:
+    return isinstance(error.__context__, AmbiguousDatesError)
 
 
 def _rows_in(work: Work, units: NDArray, piece: Piece) -> NDArray[np.intp]:

@@ -1,6 +1,6 @@
 """Checks for leaks: keys, groups, copies and map blocks that occur in more than one subset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -25,6 +25,7 @@ from evensplit.diagnostics.audit.outcome import Cases, Observation, Outcome, Rem
 from evensplit.diagnostics.audit.remedies import START_OVER, split_again
 from evensplit.diagnostics.typed_frames import frame_of_rows
 from evensplit.errors import quoted
+from evensplit.links.groups import without_id
 from evensplit.links.kinds import link_words
 from evensplit.links.link_sets import LinkSet
 
@@ -73,6 +74,9 @@ def _link_sets(audited: AuditedSplit) -> list[LinkSet]:
         if role.role == "key"
     ]
     sets = sorted([*keys, *audited.links.sets], key=lambda one: list(link_words()).index(one.kind))
+    if totals := audited.origin.totals:  # The links are those of a sample.
+        phrases = {it: without_id(it, n_rows) for it, n_rows in totals.n_without_id.items()}
+        sets = [replace(it, exempt=phrases.get(it.column, it.exempt)) for it in sets]
     return [
         _whole(one, sets, table.n_rows) if link_words()[one.kind].are_copies else one
         for one in sets
