@@ -43,6 +43,14 @@ def test_two_columns_of_one_kind_of_id_are_linked_by_a_few_shared_ids(project):
     assert_whole(read_back(project, is_long=False).melt("subset", ["q1", "q2"]), "value")
 
 
+def test_named_groups_that_share_most_ids_are_linked_though_the_sample_shows_few(project):
+    frame = table(0, 12_000).assign(buyer=lambda it: "a" + it["id"])
+    frame["seller"] = frame["buyer"].to_numpy()[np.arange(len(frame)) ^ 1]
+    put_in_parts(project, frame, 3)
+    project.run("--labels", "kind", "--groups", "buyer,seller")
+    assert_whole(read_back(project, is_long=False).melt("subset", ["buyer", "seller"]), "value")
+
+
 def test_all_rows_with_no_id_are_counted(project):
     frame = table(0, 3000)
     frame.loc[[7, 2500, 2900], "user"] = None

@@ -40,7 +40,7 @@ def _link_groups(table: CompactTable) -> Iterator[LinkSet]:
         yield (one := LinkSet("group", column, codes, rows, ids, is_named=is_named, exempt=exempt))
         named += [one] if is_named else []
     for first, second in combinations(named, 2):
-        if (pair := _paired(first, second)) and pair.column not in table.group_ids:
+        if (pair := paired(first, second)) and pair.column not in table.group_ids:
             yield pair
 
 
@@ -49,18 +49,19 @@ def without_id(column: str, n_rows: int) -> str:
     return f"{counted(n_rows, 'row')} with no id in {quoted(column)}" if n_rows else ""
 
 
-def _paired(first: LinkSet, second: LinkSet) -> LinkSet | None:
+def paired(first: LinkSet, second: LinkSet, share: float = 0.5) -> LinkSet | None:
     """Link rows across two group columns that hold the same kind of id, such as `q1` and `q2`.
 
-    Returns None if the ids seem to be of different kinds, or if none is in both columns.
+    Returns None if no id is in both columns, or if the ids seem to be of different kinds. Columns
+    with unrelated names must have more than `share` of their ids in common.
     """
     assert first.ids is not None
     assert second.ids is not None
     both = pa.concat_arrays([first.ids, second.ids]).dictionary_encode()
     n_shared = len(both) - len(both.dictionary)
     if stem_of(first.column) != stem_of(second.column):
-        is_most = 2 * n_shared > max(first.n_ids, second.n_ids)
-        if not is_most or _are_nested_counts(first, second, both.dictionary):
+        is_enough = n_shared > share * max(first.n_ids, second.n_ids)
+        if not is_enough or _are_nested_counts(first, second, both.dictionary):
             return None
     numbers = np.split(codes_of(both), [first.n_ids])
     codes = [np.append(own, -1)[it.codes] for own, it in zip(numbers, (first, second), strict=True)]

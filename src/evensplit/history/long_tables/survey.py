@@ -7,7 +7,7 @@ text. For them the survey raises `NeedsAllRowsError`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, compress
+from itertools import accumulate, combinations, compress
 from typing import TypeVar
 
 import numpy as np
@@ -41,6 +41,7 @@ from evensplit.history.store.names import ABSENT
 from evensplit.history.store.published import PublishedRun
 from evensplit.links.digests import merge_digests
 from evensplit.links.finding import find_links
+from evensplit.links.groups import paired
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.buffers import as_flags
 from evensplit.model.column_names import fold
@@ -246,6 +247,8 @@ class Surveyor:
         sets = [it for it in find_links(sample, self.source.options, plan).sets if len(it.codes)]
         # Columns such as `q1` and `q2` may share an id that the sample lacks.
         are_paired = len(set(map(stem_of, sample.group_ids))) < len(sample.group_ids)
+        named = [it for it in sets if it.kind == "group" and it.is_named]
+        are_paired |= any(paired(*two, share=0) for two in combinations(named, 2))
         if are_paired or any(it.rows is not None for it in sets):
             raise NeedsAllRowsError("a row has several ids of one kind")
         if loose := next((it for it in sets if not it.is_binding), None):
