@@ -56,9 +56,10 @@ def bin_numbers(
     n_quantiles: int = QUANTILES,
     sample: NDArray | None = None,
 ) -> Binned:
-    """Bin a numeric column at both its quantiles and equal widths, so either can be had by merging.
+    """Bin a numeric column, with edges at both its quantiles and `width_bins` equal intervals.
 
-    With a `sample` of row indices, the quantiles come from those rows, which saves a full sort.
+    Merging neighbouring bins can then give either binning. With a `sample` of row indices, the
+    quantiles come from those rows, which saves a full sort.
     """
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
         raise InputError(f"bins is {width_bins}. Choose from 1 to {MAX_WIDTH_BINS}.")
@@ -75,7 +76,7 @@ def bin_numbers(
 
 
 def for_quantiles(shuffled_rows: NDArray) -> NDArray | None:
-    """Sample the row indices from which to estimate quantiles.
+    """Take an evenly spaced sample of shuffled row indices, sorted, for estimating quantiles.
 
     None for a table that is short enough to use all its rows.
     """
@@ -117,7 +118,10 @@ def _by_ends(values: NDArray[np.float64], ends: NDArray[np.float64]) -> _Coded:
 def _sampled_ends(
     values: NDArray[np.float64], sample: NDArray, width_bins: int, n_quantiles: int
 ) -> NDArray[np.float64] | None:
-    """Bin edges from a sample, or None if the column may have few enough values for a bin each."""
+    """Quantile and equal-width bin edges, with the quantiles taken from the rows in `sample`.
+
+    None if those rows have so few distinct values that each value may get its own bin.
+    """
     if _starts_of_few(ordered := _in_order(values[sample]), n_quantiles) is None:
         return _code_ends(ordered, _finite_range(values), width_bins, n_quantiles)
     return None
@@ -148,7 +152,11 @@ def _finite_range(values: NDArray[np.float64]) -> tuple[float, float]:
 def _code_ends(
     ordered: NDArray[np.float64], finite: tuple[float, float], width_bins: int, n_quantiles: int
 ) -> NDArray[np.float64]:
-    """The upper edge of every bin but the last. Infinities get bins of their own."""
+    """Compute the upper edge of every bin but the last, at quantiles and at equal widths.
+
+    `ordered` holds the sorted values, and `finite` the lowest and highest finite one. Infinities
+    get bins of their own, as does a value that fills several quantiles.
+    """
     quantiles = ordered[np.arange(n_quantiles) * len(ordered) // n_quantiles]
     # A value that fills several quantiles, such as a common zero, gets a code to itself.
     common = quantiles[1:][quantiles[1:] == quantiles[:-1]]
@@ -174,9 +182,11 @@ def _find_codes(values: NDArray[np.float64], ends: NDArray[np.float64]) -> NDArr
 def _search(
     values: NDArray, ends: NDArray, low: float, scale: float, below: NDArray, codes: NDArray
 ) -> None:
-    """Write each value's bin to `codes`: by a lookup in an even grid, or else by binary search.
+    """Write each value's bin number to `codes`, given the bin edges `ends`. NaN gets `MISSING`.
 
-    `below` is filled with the number of bin edges before each grid cell.
+    For speed, a value is looked up in an even grid that starts at `low` and has `scale` cells per
+    unit. Binary search is used only in a cell with several edges. `below` is filled with the number
+    of edges before each cell.
     """
     last = len(below) - 2.0
     for end in ends:
@@ -198,7 +208,10 @@ def _search(
 
 @kernel_step
 def _cell(value: float, low: float, scale: float, last: float) -> int:
-    """The grid cell of a value. It is monotonic despite rounding, and NaN goes to cell 0."""
+    """The index of `value` in an even grid that starts at `low` and has `scale` cells per unit.
+
+    The index is clipped to between 0 and `last`, and NaN gives 0. It is monotonic despite rounding.
+    """
     place = (value - low) * scale
     place = place if place > 0 else 0.0
     return np.uint32(place if place < last else last)  # type: ignore[return-value]

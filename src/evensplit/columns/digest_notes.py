@@ -12,10 +12,11 @@ _ENTRY = b"evensplit.digest"
 
 @dataclass(frozen=True)
 class DigestNotes:
-    """Metadata of the reduced table (digest) that is kept of one input file.
+    """Metadata stored with one input file's digest: the file reduced to what a split needs.
 
-    `names` holds the columns' original names, and other fields mostly use normalised ones. The
-    fields from `omits_gaps` on are copied from the reader's `Hints`.
+    It records the columns' names, which were left out and why, and what the file's reader reported
+    (the fields from `omits_gaps` on). `names` holds the original names, and other fields mostly use
+    normalised ones.
     """
 
     names: list[str]

@@ -16,10 +16,11 @@ from evensplit.model.column_names import fold
 
 
 def agree_on_key(digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes]) -> None:
-    """Demote the key that the file format implies to an ordinary id column, if it is unusable.
+    """Stop using the key column that the file format implies, if it cannot identify rows overall.
 
-    It is if the partitions have different keys, or each numbers its rows afresh. Changes `digests`
-    and `notes` in place.
+    That is so if the files have different key columns, or each numbers its rows afresh. The key
+    then becomes an ordinary id column. Changes each file's reduced table (`digests`) and its
+    `notes` in place.
     """
     filled = [note for name, note in notes.items() if digests[name].num_rows]
     differ = len({note.hinted_roles.get("key") for note in filled}) > 1

@@ -24,9 +24,10 @@ from evensplit.model.variables import Labels, Variables
 def variables_from_arrays(
     labels: Any, groups: Any = None, features: Any = None, n_rows: int | None = None
 ) -> Variables:
-    """Convert the labels, groups and features given to `assign` into the engine's `Variables`.
+    """Encode array-like labels, groups and features as the `Variables` that a split works on.
 
-    The input is not modified.
+    The result holds a sparse label matrix, binned features, and which rows must stay together. The
+    input is not modified.
     """
     labels, features = _as_array("labels", labels), _as_array("features", features)
     sized = features if labels is None else labels
@@ -117,7 +118,10 @@ def _common_length(inputs: Sequence[tuple[str, Any]], n_rows: int | None) -> int
 
 
 def _columns(table: Any, stem: str) -> Iterator[tuple[str, Any]]:
-    """Yield each column's name and values, so that a sparse table is never dense all at once."""
+    """Yield each column's name and values. Unnamed columns are named after `stem`.
+
+    A sparse table is made dense only one column at a time.
+    """
     if table is None:
         return
     if hasattr(table, "iloc"):

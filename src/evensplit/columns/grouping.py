@@ -89,10 +89,11 @@ class _Candidate(NamedTuple):
 def named_groups(
     stack: Stack, requests: Mapping[str, Request], must_match: bool = True
 ) -> dict[str, pa.Array]:
-    """Each row's ids in each group that the user named, by the group's name.
+    """Build each row's ids for every grouping that the user asked for, by the grouping's name.
 
-    A name is `column`, `a+b` (either id), `a&b` (both) or `column=pattern`. With `must_match`, a
-    pattern that matches no cell is an error.
+    A name is `column`, `a+b` (rows that share either id), `a&b` (both) or `column=pattern`. The
+    arrays used are removed from `stack`. With `must_match`, a pattern that matches no cell is an
+    error.
     """
     columns = defaultdict(list)
     for identity, request in sorted(requests.items()):  # The ids of `a&b` depend on the order.
@@ -142,9 +143,9 @@ def read_id_columns(
 
 
 def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
-    """Remove from the row hashes the columns that a fixed subset lacks, such as its labels.
+    """Remove from the row hashes in `found` the columns that a user-supplied subset lacks.
 
-    Its rows can then still match their copies.
+    A ready-made test set without labels, say, can then still match its copies in the input.
     """
     for identity in stack.lacking.keys() - found.numbering - stack.left_out.keys():
         if pieces := stack.pieces.get(identity):
@@ -152,7 +153,7 @@ def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
 
 
 def compared_cells(stack: Stack, numbering: Collection[str]) -> NDArray[np.uint64]:
-    """The hashes by which rows are compared: without ignored columns and those in `numbering`."""
+    """Each row's hash, without the ignored columns and those in `numbering` (row numbers, say)."""
     contents = _without_ignored(stack)
     for identity in numbering:
         contents = contents - column_hashes(identity, stack.cells(identity), stack)
@@ -269,7 +270,11 @@ def _are_dense(numbers: NDArray, n_rows: int) -> bool:
 def found_groups(
     ids: Mapping[str, Texts], derived: Mapping[str, Texts], labels: csr_array
 ) -> tuple[dict[str, pa.Array], list[str]]:
-    """Build the detected groups by name, and list the columns rejected for restating the labels."""
+    """Build each row's group ids from detected id columns, rejecting those that restate the labels.
+
+    Paired columns in `ids`, such as `qid1` and `qid2`, merge into one grouping. Those in `derived`
+    never merge. Returns the groupings by name, and the names of the rejected columns.
+    """
     aliases = [name for name, own in {**ids, **derived}.items() if _restates(own.codes, labels)]
     pools = defaultdict(list)
     for name in sorted(ids.keys() - aliases, key=fold):
@@ -280,7 +285,11 @@ def found_groups(
 
 
 def _restates(codes: NDArray[np.int32], labels: csr_array) -> bool:
-    """Whether most labels lie wholly in one group, so that a hold-out could have none of them."""
+    """Whether the group ids in `codes` mostly just restate the labels.
+
+    They do if most label occurrences belong to a repeated label whose rows are all in one group.
+    Keeping groups whole would then leave such a label out of all subsets but one.
+    """
     step = len(codes) // _ROWS_TO_JUDGE + 1
     rows, columns = labels[::step].nonzero()
     groups = codes[::step][rows]

@@ -18,9 +18,11 @@ and the ignored columns' contribution to the row hash.
 def keep_ids(
     cells: pa.Array, identity: str, request: Request, why_left_out: str | None
 ) -> dict[str, pa.Array]:
-    """The arrays to store for one input column so that groups can be found later, by name.
+    """Return the arrays of one input column that are needed to find groups later, by storage name.
 
-    They are what a group pattern captures, and the raw cells if those may be ids.
+    They are what the user's group regex captures, and the raw cells if those may be ids. `identity`
+    is the column's normalised name, and `why_left_out` the reason, if any, that it cannot be a
+    label or a feature.
     """
     kept = {}
     if request.pattern is not None:

@@ -66,9 +66,11 @@ class Witness(NamedTuple):
 
 
 def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = None) -> Repeats:
-    """Find the identical rows from their content hashes, and sample rows for judging them.
+    """Find the identical rows from their hashes, `contents`, and count how often rows repeat.
 
-    If `contents` come from a sample, `in_whole` says how often the whole table's rows repeat.
+    The result also holds a sample of rows for judging whether these are copies or coincidence, and
+    one for estimating quantiles. If `contents` cover only a sample of the table, `in_whole` gives
+    the whole table's counts.
     """
     order, repeats = sort_hashes(contents)
     sample = order[:: -(-len(order) // SAMPLE)].copy()
@@ -82,7 +84,11 @@ def find_repeats(contents: NDArray[np.uint64], in_whole: Frequencies | None = No
 
 
 def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: csr_array) -> bool:
-    """Whether the table's identical rows are true copies, too many to be equal by chance."""
+    """Whether the table's identical rows are true copies, too many to be equal by chance.
+
+    The chance is estimated from the `labels` and `witnesses`, each column's values in a sample of
+    rows. With a column of prose, identical rows always count as copies.
+    """
     if repeats.numbers is None:
         return False
     if any(witness.is_prose for witness in witnesses):

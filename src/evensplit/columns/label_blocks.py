@@ -91,7 +91,10 @@ def class_labels(column: str, codes: NDArray[np.int32], names: Sequence[str]) ->
 def assemble(
     contents: Sequence[Encoded], labels: Labels, units: NDArray | None = None
 ) -> Variables:
-    """Build `Variables` from `labels` and the encoded columns' bin codes and ranks."""
+    """Combine `labels` and the encoded columns in `contents` into one `Variables` for splitting.
+
+    `units` holds a number per row, shared by rows that must stay together.
+    """
     binned = [one for one in contents if isinstance(one, Binned)]
     ranks = [one.ranks for one in contents if not isinstance(one, OneLabel)]
     codes = stack_codes(binned, labels.counts.shape[0])
@@ -156,7 +159,10 @@ def _from_columns(columns: Sequence[tuple[NDArray, NDArray | None]], n_rows: int
 
 
 def in_order_of_appearance(labels: Labels) -> Labels:
-    """Order a few classes by first appearance, so that renaming them does not change the split."""
+    """Reorder the classes by first appearance, so that renaming them does not change the split.
+
+    The labels are returned unchanged if there are over `FEW_CLASSES`, or more entries than rows.
+    """
     n_labels, held = len(labels.names), labels.counts.indices
     if not 1 < n_labels <= FEW_CLASSES or len(held) > labels.counts.shape[0]:
         return labels

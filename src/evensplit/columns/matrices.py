@@ -110,7 +110,11 @@ def _list_bits(
     indices: NDArray[np.int32],
     indptr: NDArray[np.int32],
 ) -> None:
-    """List the row and column of each set bit, in CSR form. Faster than `flatnonzero`."""
+    """Fill the CSR `indices` and `indptr` of a boolean matrix whose bits are packed into `words`.
+
+    The bits run row by row, and `places` receives the flat position of each set one. This is faster
+    than `flatnonzero`.
+    """
     per_column = 1.0 / n_columns
     found = 0
     for position in range(len(words)):

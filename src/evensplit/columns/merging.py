@@ -61,10 +61,12 @@ def merge_partitions(
     whole: Whole | None = None,
     join_sketches: Callable[[Stack, dict[str, ColumnRole]], dict] = lambda stack, roles: {},
 ) -> CompactTable:
-    """Merge the reduced tables (digests) of the input files, in order, into a `CompactTable`.
+    """Merge the input files' reduced tables, `digests`, into one table that is ready to split.
 
-    Empties `digests` as it goes. With a `whole`, they hold only a sample of its rows. To find near
-    copies in the result, call `links.digests.merge_digests`, which adds the sketches.
+    This decides each column's role, encodes labels and features, and finds groups and identical
+    rows. `known` is the previous run's schema, and `whole` describes the full table if this is only
+    a sample. Empties `digests` as it goes. To find near copies in the result, call
+    `links.digests.merge_digests`, which supplies their signatures through `join_sketches`.
     """
     stack = stack_digests(digests, whole)
     requested = request_columns(list(stack.names.values()), options, known, stack.hints, "the data")
@@ -145,7 +147,10 @@ def merge_partitions(
 
 
 def _join_keys(pieces: Sequence[pa.Array], stack: Stack) -> pa.ChunkedArray:
-    """Concatenate the keys. Rows of a fixed subset with no key get their file and row number."""
+    """Concatenate the files' key columns, making up keys for a user-supplied subset that has none.
+
+    A made-up key holds the subset, the file name and the row number.
+    """
     joined, start = [], 0
     for piece in pieces:
         if piece.type == pa.null():
@@ -205,14 +210,21 @@ def _take(stack: Stack, requests: dict[str, Request], role: str) -> dict[str, li
 
 
 def _kept_groups(known: Schema | None) -> Sequence[str]:
-    """The detected groups that the previous run kept whole. 0.1.0 stored them only as roles."""
+    """The names of the detected id columns whose rows the previous run (`known`) kept together.
+
+    Version 0.1.0 did not store this list, so for its schemas they are read from the columns' roles.
+    """
     if known is None or known.kept_groups or known.named_groups:
         return known.kept_groups if known else ()
     return [column.name for column in known.columns if column.role == "group"]
 
 
 def _keeps_together(options: ColumnOptions, known: Schema | None, are_copies: bool) -> bool:
-    """Whether to keep identical rows together. Once a run finds them to be copies, all later do."""
+    """Whether to keep identical rows in the same subset, as the `identical_rows` option says.
+
+    With `auto`, they stay together if this run judged them copies and not coincidence
+    (`are_copies`), or if the previous run (`known`) kept them together.
+    """
     if options.identical_rows != "auto":
         return options.identical_rows == "together"
     return are_copies or bool(known and known.identical_rows_together)
@@ -223,7 +235,9 @@ def _read_columns(
 ) -> tuple[Variables, dict[str, ColumnRole], list[Witness]]:
     """Read every column as a label, a feature or neither.
 
-    The `silent` columns are not in the row hashes, so they are not used to judge identical rows.
+    Returns the encoded labels and features, each column's role, and sampled values for judging
+    whether identical rows are copies. The `silent` columns are not in the row hashes, so they are
+    left out of those values.
     """
     read = partial(_read_column, stack, samples)
     # Labels need the most memory, so they are read after the other columns are freed.

@@ -73,9 +73,10 @@ def reduce_partition(
     known: Schema | None = None,
     hints: Hints = NO_HINTS,
 ) -> pa.Table:
-    """Reduce a partition to its digest: the columns that a split may use, and a hash per row.
+    """Reduce one input file's table to the columns that a split may use, and a hash per row.
 
-    The result's metadata has the `DigestNotes`, which say which columns were left out and why.
+    The result's metadata (`DigestNotes`) says which columns were left out and why. `known` is the
+    previous run's schema, and `hints` is what the file's reader reported.
     """
     names, has_semicolons, omits_gaps = table.column_names, hints.separator == ";", hints.omits_gaps
     by_identity = request_partition(names, name, options, known, hints)
@@ -148,7 +149,11 @@ def request_partition(
 
 
 def _hinted_roles(hints: Hints, known: Schema | None) -> dict[str, str]:
-    """The key and labels that the file format implies. A published key overrides the format's."""
+    """Map `key` and `labels` to the columns that the file format implies for them, if any.
+
+    On a rerun, the key in the previous run's schema (`known`), or its lack of one, overrides the
+    format's key.
+    """
     key = hints.key
     if key and known:
         key = next((column.name for column in known.columns if column.role == "key"), None)
@@ -182,7 +187,12 @@ def _reduce_axis(table: pa.Table, name: str, option: str, has_semicolons: bool) 
 def reduce_column(
     cells: pa.Array, request: Request, numbers: NDArray | None = None, has_semicolons: bool = False
 ) -> pa.Array | str:
-    """Reduce a possible label or feature to a compact array, or return why it is dropped."""
+    """Convert a possible label or feature column to a compact array, or return why it is unusable.
+
+    The reason is `nested`, `text` or `id`. `numbers` holds a text column's cells if already parsed
+    as numbers. `has_semicolons` says that the file is semicolon-separated, so may use decimal
+    commas.
+    """
     kind = cells.type
     if cells.null_count == len(cells):
         return pa.nulls(len(cells))

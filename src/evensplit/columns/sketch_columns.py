@@ -8,7 +8,10 @@ SKETCH_PREFIX = "sketch:"
 
 
 def sketch_name(kind: str, identity: str) -> str:
-    """The name under which an input column's sketches of one `kind`, such as `text`, are stored."""
+    """The storage name for data derived from a column, such as its signatures for finding copies.
+
+    `kind` says which data, such as `text`, and `identity` is the column's normalised name.
+    """
     return f"{SKETCH_PREFIX}{kind}:{identity}"
 
 

@@ -52,7 +52,7 @@ class Stack:
 
     @property
     def full_sizes(self) -> list[int]:
-        """The number of rows in each non-empty partition, counting those that were not sampled."""
+        """The number of rows in each non-empty partition, before any sampling."""
         sizes = self.whole.partitions if self.whole else self.partitions
         return [sizes[name] for name, n_rows in self.partitions.items() if n_rows]
 
@@ -61,7 +61,10 @@ class Stack:
         return sum((self.whole.partitions if self.whole else self.partitions).values())
 
     def cells(self, identity: str) -> list[pa.Array]:
-        """A column's arrays: the raw cells if they were kept as possible ids, or else reduced."""
+        """The arrays of the column with the normalised name `identity`, or nulls if it has none.
+
+        They are its raw cells if those were kept as possible ids, or else its compacted values.
+        """
         pieces = self.sketches.get((IDS, identity)) or self.pieces.get(identity)
         return list(map(plain, pieces)) if pieces else [pa.nulls(len(self.contents))]
 
@@ -134,9 +137,10 @@ def _stack_sketches(digests: list[pa.Table]) -> dict[tuple[str, str], list[pa.Ar
 
 
 def _sketch_of(digest: pa.Table, name: str) -> list[pa.Array]:
-    """The arrays of the stored column `name` in one file's reduced table, or nulls if absent.
+    """The chunks of the column `name` in `digest`, one file's reduced table, or nulls if absent.
 
-    If raw ids were not stored, the column's reduced values are returned instead.
+    If `name` asks for an input column's raw ids and they were not stored, that column's compacted
+    values are returned instead, if there are any.
     """
     kind, identity = kind_and_identity(name)
     if name in digest.schema.names:

@@ -17,7 +17,10 @@ class Census(Protocol):
         """How often the column's values repeat."""
 
     def of_rows(self, numbering: Collection[str]) -> Frequencies:
-        """How often whole rows repeat, apart from the ignored and the `numbering` columns."""
+        """How often whole rows repeat, leaving out ignored columns and those named in `numbering`.
+
+        `numbering` is for columns such as row numbers, which would make every row distinct.
+        """
 
 
 @dataclass(frozen=True)

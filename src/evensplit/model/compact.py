@@ -58,9 +58,9 @@ class Schema:
 
     @property
     def promises_shares(self) -> bool:
-        """Whether each subset is promised its share of every label.
+        """Whether the split is expected to give each subset its proportional share of every label.
 
-        It is not in a split by time, or in a split by place with a gap.
+        It is not in a split by time, or in a geographic split with a buffer zone between subsets.
         """
         return self.time is None and not (self.place and self.place.gap)
 
@@ -128,7 +128,7 @@ class CompactTable:
 
     @property
     def n_input(self) -> int:
-        """The number of rows that are in no fixed subset."""
+        """The number of rows to be split: all but those of ready-made, user-supplied subsets."""
         return self.n_rows - sum(self.partitions[name] for name in self.fixed)
 
     @property
@@ -136,7 +136,10 @@ class CompactTable:
         return list(dict.fromkeys(file.subset for file in self.fixed.values()))
 
     def fixed_places(self) -> NDArray[np.int16]:
-        """For each row, the index of its subset in `fixed_subsets`, or -1 if it is in none."""
+        """For each row, which ready-made subset (such as an official test set) it was supplied in.
+
+        The values index `fixed_subsets`, with -1 for a row that is in none.
+        """
         subsets, files = self.fixed_subsets, map(self.fixed.get, self.partitions)
         places = [subsets.index(file.subset) if file else -1 for file in files]
         return np.repeat(np.array(places, dtype=np.int16), list(self.partitions.values()))
@@ -179,7 +182,11 @@ class CompactTable:
 def draw_rows(
     n_rows: int, key_order: NDArray | None, most: int, generator: np.random.Generator
 ) -> NDArray[np.int64]:
-    """Sample up to `most` row indices. With keys, shuffling the table gives the same rows."""
+    """Sample up to `most` row indices, without replacement.
+
+    With `key_order`, the row indices in an order set by their keys, the same rows are drawn however
+    the table is shuffled.
+    """
     drawn = generator.choice(n_rows, min(most, n_rows), replace=False)
     return drawn if key_order is None else key_order[drawn]
 

@@ -8,7 +8,7 @@ _PREFIX = ".fixed/"  # Cannot collide: no input partition's name starts with a d
 
 @dataclass(frozen=True)
 class FixedFile:
-    """A file that belongs to a fixed subset."""
+    """A file of a fixed subset: one that the user supplies ready-made, such as a test set."""
 
     subset: str
     name: str
@@ -22,7 +22,7 @@ class FixedFile:
 
 @dataclass(frozen=True)
 class OtherColumns:
-    """How the columns of a fixed subset differ from the input's."""
+    """The columns that a user-supplied subset lacks, and those it has that the input does not."""
 
     subset: str
     lacking: Sequence[str]
@@ -36,11 +36,18 @@ FixedFiles = Mapping[str, FixedFile]
 
 
 def fixed_among(partitions: Iterable[str]) -> dict[str, FixedFile]:
-    """Pick out the files of fixed subsets from partition names, as a manifest stores them."""
+    """Pick out the partition names that belong to user-supplied subsets, such as a test set.
+
+    Such a name has the form `.fixed/<subset>/<file>`. Each is mapped to its subset and file name.
+    """
     return {it: FixedFile(*it.split("/", 2)[1:]) for it in partitions if it.startswith(_PREFIX)}
 
 
 def partitions_in(subset: str, partitions: Iterable[str], fixed: FixedFiles) -> dict[str, str]:
-    """Map each partition that supplies rows to `subset` to its file name in that subset."""
+    """Map each partition that supplies rows to `subset` to its file name in that subset.
+
+    `fixed` holds the files of subsets that the user supplied ready-made. Such a subset has only its
+    own files, and any other subset draws on all the remaining partitions.
+    """
     own = {partition: file.name for partition, file in fixed.items() if file.subset == subset}
     return own or {name: name for name in partitions if name not in fixed}

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class PastRuns:
-    """Leaks between this run and earlier ones. The manifest stores them for later audits."""
+    """Counts of new rows, and of rows that earlier runs left linked to another subset.
+
+    Rows are linked by a shared group or by being copies. The counts are saved for later audits.
+    """
 
     fixed_once_in_train: dict[str, int] = field(default_factory=dict)
     """For each fixed subset, how many of its rows were once in train, or had a group or copy there.

@@ -16,11 +16,11 @@ Cuts = tuple[float, ...]
 def find_cuts(
     timeline: Timeline, shares: Sequence[float], units: NDArray | None = None, floor: Cuts = ()
 ) -> Cuts:
-    """The start time of each hold-out: as the user gave it, or chosen to give it its share.
+    """The start time of each hold-out: as the user gave it, or chosen to match the row `shares`.
 
-    A chosen cut is never earlier than its entry in `floor`. A unit (a set of linked rows) that
-    spans a cut loses its later rows. The cuts move earlier to make up for that, unless the
-    hold-outs would then span more than twice as many rows.
+    A chosen cut is never earlier than its entry in `floor`. Rows with the same number in `units`
+    must not be separated, so those after a cut are dropped if others come before it. The cuts move
+    earlier to make up for that, unless the hold-outs would then span over twice as many rows.
     """
     if timeline.cuts:
         return timeline.cuts
@@ -36,11 +36,11 @@ def find_cuts(
 def cuts_from_the_end(
     timeline: Timeline, sizes: NDArray, floor: Cuts, onsets: NDArray | None
 ) -> Cuts:
-    """Choose the start time of each subset after the first, to give it about `sizes` rows.
+    """Choose the start time of each subset after the first, to give it about its `sizes` rows.
 
-    The last subset is placed first, so that rows lost to gaps come out of the first subset. With
-    `onsets` (per row, the first time among the rows linked to it), a row counts for a subset only
-    if its onset is not before the cut.
+    The last subset is placed first, so that rows dropped just before each cut come out of the first
+    subset. No cut is earlier than its entry in `floor`. With `onsets` (per row, the first time in
+    its group of linked rows), a row counts for a subset only if its onset is not before the cut.
     """
     ordered, cuts, end = timeline.ordered, [], np.inf
     for subset in range(len(sizes) - 1, 0, -1):
@@ -101,9 +101,10 @@ def least_of_unit(values: NDArray, units: NDArray | None) -> NDArray:
 
 
 def subsets_at(timeline: Timeline, cuts: Cuts, units: NDArray | None) -> NDArray[np.int16]:
-    """Each row's subset number when the timeline is cut at `cuts`, with no earlier run.
+    """Each row's subset number when the rows are divided at the times in `cuts`.
 
-    A row in a gap, or linked to a row of an earlier subset, is left out and gets `len(cuts) + 1`.
+    A row is left out, and gets `len(cuts) + 1`, if it is within `timeline.gap` before a cut, or
+    shares its group number in `units` with a row of an earlier period. Previous runs play no part.
     """
     periods = periods_of(timeline.times, cuts)
     periods[in_gap(timeline, cuts) | (least_of_unit(periods, units) < periods)] = len(cuts) + 1
@@ -111,9 +112,10 @@ def subsets_at(timeline: Timeline, cuts: Cuts, units: NDArray | None) -> NDArray
 
 
 def size_miss_in_time(timeline: Timeline, shares: Sequence[float], units: NDArray) -> float:
-    """Measure how much a split by time shrinks its hold-outs by keeping linked rows together.
+    """Measure how much a split by time shrinks its hold-outs by keeping groups of rows together.
 
-    Returns twice the largest share of its rows that any hold-out loses.
+    `units` holds each row's group number, and `shares` the subsets' wanted fractions. Returns twice
+    the largest share of its rows that any hold-out loses.
     """
     whole, kept = (
         np.bincount(subsets_at(timeline, cuts, linked), minlength=len(cuts) + 2)[1:-1]

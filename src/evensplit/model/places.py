@@ -93,7 +93,10 @@ def block_numbers(places: Places, size: float) -> NDArray[np.int64]:
 
 
 def block_names(numbers: NDArray[np.int64], size: float, is_planar: bool = False) -> pa.Array:
-    """Each block's centre and size, as in `37.34,-122.08 (55km)`. The ledger stores these."""
+    """Name each numbered map grid block by its centre and size, as in `37.34,-122.08 (55km)`.
+
+    These names are saved in the record of row assignments. With `is_planar`, centres are x,y.
+    """
     bands, steps = np.divmod(numbers, 1 << _BAND_BITS)
     if is_planar:
         centres = (np.column_stack([steps - PLANE_REACH, bands]) + 0.5) * size

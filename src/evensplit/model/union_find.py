@@ -35,9 +35,11 @@ def link_rows(
 
 @kernel
 def _join(earlier: NDArray, codes: NDArray, rows: NDArray, seen: NDArray) -> None:
-    """Merge the rows that share a code, in the union-find forest `earlier`.
+    """Merge the rows that share a code, in place in the union-find parent array `earlier`.
 
-    Every row there points to itself or to an earlier row of its set.
+    Every row there points to itself or to an earlier row of its set. `rows` gives each code's row,
+    or is empty if there is one code per row. `seen` starts at -1 and records each code's first row.
+    Negative codes are skipped.
     """
     for entry in range(len(codes)):
         code, row = codes[entry], rows[entry] if len(rows) else entry

@@ -81,6 +81,9 @@ class AuditOptions(ScoringOptions):
     @model_validator(mode="before")
     @classmethod
     def _hold_to_named_checks(cls, values: Any) -> Any:
-        """Default `copy_tolerance` to 0 when `fail_on` is given, so that any copy then fails."""
+        """Default `copy_tolerance` to 0 when `fail_on` names the checks that fail an audit.
+
+        Any row of a hold-out with a copy elsewhere is then over the tolerance.
+        """
         is_named = isinstance(values, dict) and "fail_on" in values
         return {"copy_tolerance": 0} | values if is_named else values

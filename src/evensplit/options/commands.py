@@ -22,7 +22,7 @@ _OPTIONS = {"conf": "--conf"} | {
 
 
 def given_parameters(parameters: Mapping[str, Any]) -> Dotted:
-    """The parameters in a `Parameters.model_dump` that differ from their defaults."""
+    """Return the dumped `Parameters` that differ from the defaults, by names like `split.seed`."""
     given = _dotted(parameters)
     unset: dict[str, Any] = {"input": "-", "output": "-"}
     if given.get("audit.fail_on", ()) != list(AuditOptions().fail_on) and "audit" in parameters:
@@ -32,7 +32,7 @@ def given_parameters(parameters: Mapping[str, Any]) -> Dotted:
 
 
 def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
-    """The shell command for a run with these `changes`.
+    """The shell command that reruns the split with the `given` parameters, updated by `changes`.
 
     >>> run_command({"input": "my data.csv", "output": "out"}, {"fresh": True})
     "evensplit run 'my data.csv' --out out --fresh"
@@ -47,7 +47,12 @@ def run_command(given: Dotted, changes: Mapping[str, Any]) -> str:
 
 
 def pooling_command(given: Dotted, changes: Mapping[str, Any], are_tables: bool = True) -> str:
-    """The command that merges the subsets of an audited split and splits them again."""
+    """The shell command that merges the subsets of an audited split and splits them again.
+
+    `given` holds the audit's parameters by dotted name, and `changes` overrides them. Returns "" if
+    no one command can do it. If the files are tables (`are_tables`), the new files may get a
+    prefix, to avoid a name such as `train/test.csv`.
+    """
     if "namespace" in given:
         return ""  # The project needs a pipeline that splits.
     pooled: Dotted = _unsplit(given) | {"output": f"{given['output'].rstrip('/')}/split"}
@@ -67,7 +72,10 @@ def pooling_command(given: Dotted, changes: Mapping[str, Any], are_tables: bool 
 
 
 def split_call(given: Dotted, changes: Mapping[str, Any], has_fixed: bool = False) -> str:
-    """The call of `evensplit.split` on a DataFrame named `table`."""
+    """Write the Python source of an `evensplit.split(table, ...)` call, to suggest to the user.
+
+    Its keywords are the `given` parameters, updated by `changes`. `has_fixed` adds `fixed=fixed`.
+    """
     wanted = _unsplit(given) | dict(changes)
     keywords = (
         f"{name.rpartition('.')[2]}={value!r}"
@@ -88,7 +96,7 @@ def _dotted(parameters: Mapping[str, Any]) -> Dotted:
 def _unsplit(given: Dotted) -> Dotted:
     """The parameters with `subset_column` moved to `ignore`, so the data can be split afresh.
 
-    Otherwise the old subset names would pin every row.
+    Otherwise that column would hold every row in its old subset.
     """
     rest = dict(given)
     if column := rest.pop("columns.subset_column", None):

@@ -72,9 +72,9 @@ class Parameters(RerunOptions):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], project: Path) -> Self:
-        """Validate the parameter files.
+        """Build validated `Parameters` from `config`, the contents of Kedro's parameter files.
 
-        With no `input`, use the bundled example and its columns.
+        With no `input`, use the example data under the `project` folder, and its column options.
         """
         values = {name: value for name, value in config.items() if value is not None}
         example = Example.of(**values.pop("example"))
@@ -95,7 +95,12 @@ class Parameters(RerunOptions):
         return settings | {"package_version": version("evensplit")}
 
     def for_nodes(self) -> dict[str, Any]:
-        """The parameters as Kedro nodes take them: each by name, plus a few bundles."""
+        """Return the parameters as a dict for Kedro nodes: every field, plus derived entries.
+
+        Those are `rerun` (the `RerunOptions`), `recorded` (the parameters that shape the results),
+        `reading` (those that affect how files are read), `invocation` (all but `run_id`, as JSON
+        values) and `width_bins` (the number of equal-width bins).
+        """
         rerun = RerunOptions.of(**self.model_dump(include=set(RerunOptions.model_fields)))
         bundles = {"rerun": rerun, "recorded": self.recorded(), "reading": self.reading()}
         bundles["invocation"] = self.model_dump(mode="json", exclude={"run_id"})

@@ -46,7 +46,10 @@ def _with_hold_outs(train_fraction: Any, n_hold_outs: int) -> list[float]:
 
 
 def _usual_fractions(fixed: Iterable[str]) -> dict[str, Size]:
-    """The default fractions: 10% for each hold-out that is not fixed, and the rest for train."""
+    """The default fractions of the subsets to make, beside the ready-made ones named in `fixed`.
+
+    Each hold-out gets 10% and train the rest. If train is ready-made, the others get equal shares.
+    """
     names = _beside(fixed)
     return named_sizes(
         {name: REST if name == TRAIN or TRAIN not in names else 0.1 for name in names}
@@ -54,13 +57,20 @@ def _usual_fractions(fixed: Iterable[str]) -> dict[str, Size]:
 
 
 def _beside(fixed: Iterable[str]) -> list[str]:
-    """Which of train, dev and val are not fixed. A fixed subset of any other name replaces val."""
+    """Which of train, dev and val remain to be made, beside the ready-made subsets in `fixed`.
+
+    Any other name in `fixed`, such as test, replaces val. If none remains, returns `["other"]`.
+    """
     taken = {name if name in (TRAIN, "dev") else "val" for name in fixed}
     return [name for name in (TRAIN, "dev", "val") if name not in taken] or ["other"]
 
 
 def _named_beside(fractions: Any, fixed: Iterable[str]) -> Any:
-    """Give unnamed fractions the names of the subsets that are not fixed, such as train and dev."""
+    """Name unnamed fractions after those of train, dev and val that remain to be made.
+
+    `fixed` names the subsets that the user supplied ready-made. The fractions stay unnamed if there
+    is not one for each remaining subset.
+    """
     if has_names(fractions):
         return fractions
     values, names = values_of(fractions), _beside(fixed)
@@ -148,7 +158,10 @@ class SplitOptions(Options):
         return self.model_copy(update={"fractions": shares})
 
     def including_fixed(self, n_divided: int, fixed_rows: Mapping[str, int]) -> Self:
-        """These options with the fixed subsets added to the fractions, by their numbers of rows."""
+        """A copy whose fractions also cover the subsets that the user supplied ready-made.
+
+        `fixed_rows` gives their numbers of rows, and `n_divided` the number of rows that are split.
+        """
         if not fixed_rows:
             return self
         sizes = {
@@ -157,7 +170,10 @@ class SplitOptions(Options):
         return self._in_proportion(sizes | dict(fixed_rows))
 
     def excluding(self, fixed: Sequence[str]) -> Self:
-        """A copy without the `fixed` subsets in its fractions. Undoes `including_fixed`."""
+        """A copy without the subsets named in `fixed`, and with the other fractions rescaled.
+
+        Undoes `including_fixed`.
+        """
         sizes = dict(zip(self.names, self.shares, strict=True))
         return (
             self._in_proportion({name: sizes[name] for name in sizes if name not in fixed})

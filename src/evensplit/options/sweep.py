@@ -41,7 +41,7 @@ USUAL_TRIALS = 30
 
 
 class SweepOptions(ScoringOptions):
-    """The options of the sweep: the trial splits at several ratios on which the advice rests."""
+    """The options for trying splits at several ratios, such as 80/20, in order to recommend one."""
 
     ratios: Ratios | None = None
     """The ratios to try. None takes some with as many subsets as in use, or `TWO_WAY_RATIOS`."""

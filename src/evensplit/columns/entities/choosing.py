@@ -63,9 +63,10 @@ class Candidate:
 
     @cached_property
     def points_in_any_order(self) -> int:
-        """The score for being an id column, without the evidence from row order.
+        """Score how likely the column is to identify an entity such as a patient, in points.
 
-        Sorting or partitioning the table would change that evidence.
+        Evidence from row order is left out, since sorting or partitioning the table would change
+        it.
         """
         signs = self.signs
         points = ENOUGH * self.is_keyed + min(len(signs.constant), 2) + bool(signs.alike)
@@ -85,7 +86,11 @@ class Candidate:
         return self.points_in_any_order + (runs // 2 if may_be_sorted else runs)
 
     def rank(self) -> tuple:
-        """A sort key, best first: evidence beats a name, and a whole column beats a part of one."""
+        """A sort key that puts first the candidate most likely to be an id column.
+
+        Evidence from the data counts most. Ties go to a whole column over a part of its text, then
+        to the higher `prior` (such as for an id-like name), then to more distinct values.
+        """
         column, points = self.column, self.points_in_any_order - self.prior
         return -points, bool(column.pattern), -self.prior, -column.n_values, column.name
 
@@ -116,21 +121,22 @@ def may_name_entities(column: Sampled) -> bool:
 def is_decimal_id(it: Candidate) -> bool:
     """Whether a column of non-integer numbers may be an id to group the rows by.
 
-    It must form a key with another column, or have similar rows per value and either equal counts
-    or an id's name. Similar rows are not enough: a ratio or a region's price also determines other
-    columns.
+    Its values must repeat. It then qualifies if it forms a unique key with another column. It also
+    does if rows that share a value are alike in other columns, provided it has an id-like name or
+    nearly equal counts per value. Alike rows are not enough: a ratio or a region's price gives
+    those too.
     """
     is_designed = it.column.is_even or it.prior > 0
     return has_repeated_values(it.column) and (it.is_keyed or (it.is_alike and is_designed))
 
 
 def numbered_blocks(sample: Sample, it: Candidate) -> Entity | None:
-    """Report a column of codes as a likely group if it marks blocks of rows. Otherwise None.
+    """Return the column `it` as a likely group id if it seems to number blocks of rows, else None.
 
-    Its rows must be consecutive or form a key with other columns, and as a rule no measurement may
-    trend with it. A few subjects, lots or wafers are too few for the other tests, and what is
-    measured within each often hides how they differ. Treatments can look the same, so these are
-    only reported.
+    This catches a few subjects, lots or wafers, which are too few for the other tests of an id.
+    Equal values must be mostly consecutive, or the column must form a unique key with others, and
+    as a rule no measurement may trend with it. Treatments can look the same, so the result is only
+    for reporting, and does not keep rows together.
     """
     column, signs = it.column, it.signs
     is_dated = signs.partner is not None and signs.partner.kind == "time"
@@ -151,10 +157,12 @@ def choose(
     named: Collection[str],
     earlier: Collection[str],
 ) -> Iterator[Entity]:
-    """Choose which candidate id columns become groups, and which are only reported as likely.
+    """Yield id columns marked `kept` (rows with one id stay together) or `likely` (only reported).
 
-    The best candidate becomes a group, as may those that it is nested in, such as a pupil's school.
-    `named` columns stay groups, unless they seem only to number the rows within the best one.
+    The best candidate with enough evidence is kept, as may be those that it is nested in, such as a
+    pupil's school. Columns named in `earlier`, the previous run's ids, take priority. Those in
+    `named` already look like ids, and stay kept unless they seem only to number the rows within the
+    best one.
     """
     yield from (it.entity("likely") for it in candidates if it.are_few)
     ranked = sorted((it for it in candidates if not it.are_few), key=Candidate.rank)
@@ -193,10 +201,10 @@ def _is_position(named: Candidate, entity: Candidate) -> bool:
 
 
 def _as_outer_level(sample: Sample, outer: Candidate, inner: Sampled) -> Candidate | None:
-    """Score the column `outer` again on one row per `inner` id. None if it then seems no id.
+    """Score `outer` (such as a school) as an id again, using one row per `inner` id (a pupil).
 
-    Every attribute of a pupil repeats over the pupil's rows, so age would otherwise look like
-    school.
+    Returns the rescored candidate, or None if it no longer looks like an id. On all rows, every
+    attribute of a pupil repeats, so age would look as much like an id as school does.
     """
     codes, firsts = np.full(len(inner.codes), -1), np.unique(inner.codes, return_index=True)[1]
     codes[firsts] = outer.column.codes[firsts]
@@ -208,9 +216,10 @@ def _as_outer_level(sample: Sample, outer: Candidate, inner: Sampled) -> Candida
 
 
 def restarting_id(sample: Sample, counter: Sampled, places: Sequence[Sampled]) -> Candidate | None:
-    """Find a pair such as `centre&id`, for an id whose numbering restarts in each centre.
+    """Find the column within which the id `counter` restarts, as patient 1 does in each centre.
 
-    The evidence is that rows with the same id are alike only if they also share the other column.
+    Returns the two combined as one candidate id, or None if no column in `places` fits. The
+    evidence is that rows with the same `counter` are alike only if they also share that column.
     """
     alone = sample.signs(counter).likeness
     for place in sorted(places, key=lambda it: (it.n_values, it.name))[:_MOST_PAIRS_TRIED]:

@@ -85,7 +85,11 @@ def _second_look(
     cells: Mapping[str, pa.Array],
     roles: Roles,
 ) -> list[Entity]:
-    """Search again when no group was found, adding non-integer columns and those of few values."""
+    """Look for id columns with looser rules, after the first pass found none to group the rows by.
+
+    Among the `free` columns (those that may become groups), it also tries non-integer ones and
+    those with few distinct values. Returns the ids found, marked as groups or as only likely.
+    """
     measured = {it.column: it for it in candidates}
     tried = [
         measured.get(it) or Candidate(it, _own_signs(sample, it, roles), _prior(it, roles))
@@ -121,9 +125,10 @@ def _are_codes(cells: pa.Array) -> bool:
 
 
 def _own_signs(sample: Sample, column: Sampled, roles: Roles) -> Signs:
-    """Measure the evidence that a column identifies entities, discounting a mere step number.
+    """Measure the evidence that a column identifies entities, such as patients.
 
-    A step number forms a key with the subject column, but that is evidence for the subjects only.
+    A visit number forms a unique key with the patient column, but that is evidence for the patients
+    only. So the key is not counted if `column` seems to be only such a step number.
     """
     signs = sample.signs(column)
     if (partner := signs.partner) is None:
@@ -165,7 +170,11 @@ def _log_ids(
 def _with_restarting_ids(
     sample: Sample, candidates: list[Candidate], free: Sequence[Sampled], roles: Roles
 ) -> tuple[list[Candidate], list[Entity]]:
-    """Replace an id whose numbering restarts in each centre with the pair of centre and id."""
+    """Replace a candidate id that restarts, as patient 1 does in each centre, with (centre, id).
+
+    Both columns are sought among `free`. Returns the updated candidates, and a list that holds the
+    replaced id, if any.
+    """
     if any(it.is_keyed and it.is_alike for it in candidates):
         return candidates, []
     measured = {it.column: it for it in candidates}

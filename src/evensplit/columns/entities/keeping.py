@@ -46,7 +46,9 @@ def keep_entities(
 ) -> None:
     """Detect ids of entities such as patients, and record in `ids` how each is to be used.
 
-    The decisions of earlier runs are kept. In a split by time, none becomes a group.
+    An id may keep its rows in one subset, be shared by the subsets on purpose, or only be reported.
+    The decisions in `known`, the previous run's schema, take priority. In a split by time (with a
+    `timeline`), no detected id keeps its rows together.
     """
     table = _Table(stack, requests, ids, keys)
     earlier = table.earlier_entities(known)

@@ -27,8 +27,9 @@ def candidate_parts(
 ) -> list[Candidate]:
     """Find the parts of a column's text, such as a folder name, that may be ids to group by.
 
-    If all have few values, the one whose rows are most alike, such as a speaker, becomes a group.
-    Without labels, that needs a second part which could be the class.
+    If every part has too few distinct values to qualify, the one whose rows are most alike in other
+    columns (a speaker, say) may be scored high enough anyway. Without `labels`, that is done only
+    if there is a second part, which could be the class.
     """
     parts = list(_measure_parts(sample, column, texts, labels))
     few = [it for it in parts if it.are_few and it.is_alike and it.column.n_values >= _FEWEST_KEPT]
@@ -41,10 +42,11 @@ def candidate_parts(
 def _measure_parts(
     sample: Sample, column: Sampled, texts: pa.Array, labels: Sequence[Sampled]
 ) -> Iterator[Candidate]:
-    """Yield each folder or word of the texts that may be an id, with its evidence, left first.
+    """Yield each folder or word of the texts that may be an id, with its evidence, left to right.
 
-    Constants, classes and subset names are skipped. Files are usually named after their source, so
-    in a file name the first such part needs no further evidence.
+    Parts that are constant, follow the labels or name a subset are skipped. It stops at the first
+    part with enough values to be an id. Files are usually named after their source, so in a file
+    name that part usually needs no further evidence.
     """
     head = texts.drop_null()[:HEAD]
     are_files = are_addresses(head) and not any_holds(head, "://")
@@ -79,7 +81,11 @@ def _are_one(column: Sampled, part: Sampled) -> bool:
 
 
 def _patterns(head: pa.Array, are_files: bool) -> Iterator[str]:
-    """Yield regexes that each capture one folder or word. A last word with digits is skipped."""
+    """Yield regexes that each capture one folder or word of texts like the examples in `head`.
+
+    Folders are captured only if the texts are file paths (`are_files`). The last word is captured
+    only if it is all letters.
+    """
     if not are_files and matches(head, r"[\s@]").any():
         return
     slash = next((it for it in "/\\" if are_files and any_holds(head, it)), "")

@@ -120,9 +120,9 @@ class Sample:
     """Sampled rows, prepared for measuring distances between them in every column."""
 
     def __init__(self, columns: Sequence[Sampled], positions: NDArray, contents: NDArray) -> None:
-        """Convert each column's values to numbers between which distances can be taken.
+        """Store the sampled columns, with their values as numbers for measuring distances.
 
-        `positions` are the rows' numbers in the table. Identical rows have equal `contents`.
+        `positions` are the rows' numbers in the table, and `contents` their hashes.
         """
         self.columns, self.positions, self.contents = columns, positions, contents
         self._table_order = np.argsort(positions)
@@ -141,9 +141,11 @@ class Sample:
             self._places[:, number] = np.append(places, np.nan)[column.codes]
 
     def signs(self, column: Sampled, *silent: str) -> Signs:
-        """Measure the evidence that `column` is an id, such as a patient's, from other columns.
+        """Measure the evidence that `column` is an id, such as a patient's.
 
-        Its source columns and those named in `silent` are ignored.
+        The evidence includes whether rows that share a value are alike in other columns, whether
+        they are consecutive, and whether it forms a unique key with another column. The columns
+        that it was derived from, and those named in `silent`, are ignored.
         """
         silent = (*silent, column.name, *column.sources)
         mates, neighbours, z, n_agreeing, n_pairs = self._distances(column)
@@ -186,9 +188,11 @@ class Sample:
         return _partner(column, [one.joined(other) for one, other in combinations(axes, 2)])
 
     def partner_within_class(self, column: Sampled, alike: Sequence[str]) -> Sampled | None:
-        """Find a time that forms a unique key with a text `column` and a class that it predicts.
+        """Find a time column that forms a unique key with `column` and a category column, or None.
 
-        A table of sales may have a row for each shop, day and currency, where most shops use one.
+        For example, sales may have a row per shop, currency and day, where most shops use one
+        currency. `column` (the shop) must be text. The category is one of `alike`, the columns that
+        it predicts.
         """
         classes = [it for it in self.columns if it.name in alike and it.n_values < _FEW_CLASSES]
         if column.kind != "text" or not classes:
@@ -197,10 +201,12 @@ class Sample:
         return _partner(column.joined(max(classes, key=lambda it: it.n_values)), times)
 
     def _distances(self, column: Sampled) -> tuple[NDArray, ...]:
-        """Compare rows of the same value with rows of adjacent values, in each other column.
+        """Measure, in each column, how alike the rows are that share a value of `column`.
 
-        Returns the mean distance to a row of the same value and to one of an adjacent value (1 is
-        chance), their difference in standard errors, the pairs that agree, and the pairs compared.
+        Returns five arrays with an entry per column: the mean distance to a row with the same
+        value, that to a row with an adjacent value (for both, 1 is chance), their difference in
+        standard errors, the number of same-value pairs that agree, and the number of pairs
+        compared.
         """
         rows, mates, neighbours = _triples(column)
         # Skip identical rows, which are alike whatever the column, unless it is a part of a name.
@@ -219,9 +225,10 @@ class Sample:
 
 
 def _triples(column: Sampled) -> tuple[NDArray, NDArray, NDArray]:
-    """Pick rows, each with a row of the same value and a row of an adjacent value.
+    """Sample triples of rows: a row, one with the same value, and one with an adjacent value.
 
-    The number per value is capped, so that a common value does not dominate.
+    Returns three aligned arrays of row indices. The triples per value are capped, so that a common
+    value does not dominate.
     """
     sizes = column.sizes[column.sizes > 0]
     codes = column.codes.astype(np.int16) if len(column.sizes) < 2**15 else column.codes

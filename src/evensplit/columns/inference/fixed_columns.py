@@ -20,7 +20,7 @@ from evensplit.model.fixed_subsets import OtherColumns
 
 @dataclass(frozen=True)
 class FixedColumns:
-    """How the fixed subsets' columns differ from the input's.
+    """How the columns of user-supplied subsets, such as a test set, differ from the input's.
 
     The dicts map each column's normalised name to its original one.
     """
@@ -37,10 +37,11 @@ class FixedColumns:
     def of(
         cls, digests: dict[str, pa.Table], notes: Mapping[str, DigestNotes], names: dict[str, str]
     ) -> "FixedColumns":
-        """Compare each fixed subset's columns with the input's `names`.
+        """Compare the columns of each user-supplied subset, such as a test set, with the input's.
 
-        Where possible, a subset's extra columns are removed from its row hashes in `digests`, so
-        that its rows can match their copies.
+        `names` maps the input's normalised column names to the originals. Where possible, a
+        subset's extra columns are removed from the row hashes of its reduced tables in `digests`,
+        so that its rows can match their copies.
         """
         found = cls()
         ignored = {it for note in notes.values() for it in note.ignored}
@@ -66,9 +67,9 @@ class FixedColumns:
 
 
 def _without(digest: pa.Table, columns: Collection[str], note: DigestNotes) -> pa.Table | None:
-    """A file's reduced table with `columns` taken out of its row hashes.
+    """A copy of `digest`, one file's reduced table, whose row hashes no longer include `columns`.
 
-    None if their cells were not stored.
+    None if those columns' cells were not stored, since their hashes cannot then be subtracted.
     """
     hashes = np.zeros((len(digest), 2), dtype=np.uint64)
     for identity in columns:
@@ -85,10 +86,11 @@ def _without(digest: pa.Table, columns: Collection[str], note: DigestNotes) -> p
 def require_compared(
     other: OtherColumns, roles: Mapping[str, str], sketched: Mapping[str, Collection[str]]
 ) -> None:
-    """Refuse a fixed subset that lacks the columns needed to check it for leaks.
+    """Raise `InputError` if a user-supplied subset lacks the columns needed to check it for leaks.
 
-    `roles` maps the input's columns to their roles, and `sketched` maps each kind of near copy to
-    the columns that are searched for it.
+    `other` says how its columns differ from the input's. `roles` maps the input's columns to their
+    roles, and `sketched` maps each kind of near copy, such as `text`, to the columns searched for
+    it.
     """
     lacking, texts = set(other.lacking), set(sketched.get("text", ()))
     for columns in sketched.values():

@@ -108,9 +108,12 @@ def settle(columns: Sequence[Decision | Undecided]) -> list[Decision]:
 
 
 def _checked(column: Undecided, found: str, n_targets: int, features: Sequence[Binned]) -> str:
-    """The final kind of a numeric label column, or an error if its values contradict a set kind.
+    """Decide the final kind of a numeric label column, such as `flag`, `category` or `number`.
 
-    A column inferred as yes/no on an earlier run may become soft labels or, if alone, more classes.
+    With no kind set, it is `found`, the kind inferred from the values, unless the `features` show
+    that the classes are really a quantity. A set kind that the values do not fit is an error. But a
+    column only inferred as yes/no on an earlier run may become soft labels or, if it is the only
+    label column, classes.
     """
     request, numbers, (values, _) = column
     if request.kind is None:

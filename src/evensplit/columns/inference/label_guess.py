@@ -74,7 +74,7 @@ def _without_strays(requests: Requests, kept: Collection[str] = ()) -> Requests:
 
 
 def _family(requests: Requests) -> set[str]:
-    """The columns named like `label_*`, if one of them is already a label."""
+    """The columns named like `label_*`, `target_*` or `y_1`, if one of them is already a label."""
     family = {
         one for one, request in requests.items() if FAMILY.fullmatch(snake_case(request.name))
     }

@@ -109,14 +109,19 @@ def rank_stretches(numbers: NDArray, column: Tally) -> NDArray[np.int32]:
 def _count_stretches(n_rows: int, is_whole_column: bool) -> int:
     """The number of quantile bins for a continuous target: a multiple of ten, to nest in deciles.
 
-    Fine strata make scores optimistic on small data, so there a non-integer target gets only ten.
+    `is_whole_column` means that its values are all integers. Otherwise a small table gets only ten
+    bins, since stratifying finely makes scores optimistic on small data.
     """
     tens = max(n_rows // 100, 4) if is_whole_column else min(n_rows // 100, n_rows**2 // 300_000)
     return min(10 * max(tens, 1), _MOST_STRETCHES)
 
 
 def _narrow_span(known: NDArray, n_rows: int = 0) -> range | None:
-    """The range of the values, if they are integers close enough for a lookup table, or None."""
+    """The range that spans the numbers in `known`, if it is small enough for a lookup table.
+
+    None if it is not, or if the values are not all integers. A larger `n_rows` allows a wider
+    range.
+    """
     if not len(known) or not is_whole(known):
         return None
     low, high = int(known.min()), int(known.max())
@@ -198,7 +203,11 @@ def target_kinds(columns: Sequence[Tally], n_targets: int) -> list[str]:
 
 
 def kind_beside(kind: str, numbers: NDArray, column: Tally, features: Sequence[NDArray]) -> str:
-    """Return `kind`, but `number` for many integer classes that a feature varies smoothly with."""
+    """Correct a label column's `kind` from `category` to `number` if it behaves like a quantity.
+
+    It does if it has more than `FEW_CLASSES` distinct values and the mean of some feature changes
+    smoothly from each value to the next. Otherwise `kind` is returned unchanged.
+    """
     is_in_doubt = kind == "category" and len(column.values) > FEW_CLASSES
     return "number" if is_in_doubt and _vary_smoothly(features, numbers) else kind
 
@@ -232,16 +241,21 @@ def _are_measurements(column: Tally) -> bool:
 
 
 def _singles_skew(column: Tally) -> bool:
-    """Whether hold-outs would differ from the whole if the values that occur once went to train.
+    """Whether dropping the values that occur only once would noticeably shift the distribution.
 
-    That is right for classes and ruinous for prices. The limit, on the mean and on the cumulative
-    distribution, is about a third of what chance does to a hold-out of a tenth.
+    The limit is 1/sqrt(n_rows), on the mean (in standard deviations) or the cumulative
+    distribution: about a third of the sampling noise in a 10% hold-out. A class with one row goes
+    to train, so treating such values as classes would bias the hold-outs.
     """
     return _is_skewed(column, np.where(column.sizes > 1, column.sizes, 0))
 
 
 def _covering_skews(column: Tally) -> bool:
-    """Whether hold-outs would be skewed if each got a row of every value with 3 or more rows."""
+    """Whether giving a 10% hold-out a row of every value with 3 or more rows would bias it.
+
+    That over-represents values with 3 to 9 rows, and omits rarer ones. It counts as bias if the
+    mean (in standard deviations) or the cumulative distribution shifts by over 1/sqrt(n_rows).
+    """
     sizes = column.sizes
     return sizes.max() > 2 and _is_skewed(column, np.where(sizes > 2, sizes.clip(10), 0))
 

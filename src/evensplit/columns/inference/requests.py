@@ -33,7 +33,10 @@ class _Finder:
             raise InputError(f"{parameter}: {self._place} has no column {name!r}. {hint}")
 
     def many(self, parameter: str, patterns: Iterable[str]) -> Iterator[tuple[str, bool]]:
-        """Each column that the patterns match, and whether it was named exactly."""
+        """Yield each column that the names or globs match, and whether it was named exactly.
+
+        `parameter` is the option that they were given for, such as `labels`.
+        """
         for part in (part for pattern in patterns for part in self._parts(pattern)):
             found = [] if self.exact(part) is not None else self._glob(part.strip())
             if parameter == "groups" and (sign := self._joining_sign(part)):
@@ -79,10 +82,10 @@ def request_columns(
     place: str,
     may_lack: Collection[str] = (),
 ) -> list[Request]:
-    """Build a `Request` for each column from the options and the previous run's schema.
+    """Work out how to read each column, from the options and the previous run's schema, `known`.
 
-    `defaults` holds the key and labels that the file format implies. The parameters in `may_lack`
-    may name columns that this partition does not have.
+    `defaults` holds the key and label columns that the file format implies, and `place` names the
+    data in errors. The options listed in `may_lack` may name columns that are not in `names`.
     """
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"{place} has more than one column named {some_of(repeated)}.")
@@ -139,9 +142,10 @@ def images_column(names: Sequence[str], options: ColumnOptions, place: str) -> s
 
 
 def _stated_roles(finder: _Finder, options: ColumnOptions, axes: dict[str, str]) -> dict[str, str]:
-    """The role that the options give each column. Naming a column for two roles is an error.
+    """Map column names to the roles that the options give them, such as key, label or group.
 
-    A glob pattern matches only columns with no other role, and never the time or place `axes`.
+    Naming a column for two roles is an error. A glob matches only columns with no other role, and
+    never those in `axes`, the time and coordinate columns.
     """
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
     single["embeddings"] = "embeddings", options.embeddings or None
@@ -222,7 +226,11 @@ def _is_reopened(earlier: ColumnRole, options: ColumnOptions) -> bool:
 def _kept_role(
     earlier: ColumnRole, may_be_label: bool, may_be_feature: bool, options: ColumnOptions
 ) -> str | None:
-    """The role that a column keeps from the previous run, or None to infer it again."""
+    """The role, such as label or feature, that a column keeps from the previous run (`earlier`).
+
+    None means that it is to be inferred again. A feature that may no longer be one becomes
+    `unused`.
+    """
     if (earlier.role == "label" and may_be_label) or (earlier.role == "feature" and may_be_feature):
         return earlier.role
     if earlier.role == "carried" and earlier.kind in ("unused", "id", "text"):

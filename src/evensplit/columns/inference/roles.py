@@ -28,8 +28,8 @@ def read_column(
 ) -> Reading:
     """Read a column as a label or a feature, or decide not to use it.
 
-    With a `sample` of rows, also return its values there, to judge whether identical rows are
-    copies or coincidence.
+    With a `sample` of row indices, the result also holds its values in those rows, which are used
+    to judge whether identical rows are copies or coincidence.
     """
     decision: Decision | Undecided
     if request.role == "label" or is_default_label(request, cells.numbers):
@@ -44,10 +44,10 @@ def read_column(
 
 
 def read_left_out(request: Request, cells: StackedColumn, reasons: set[str]) -> Reading:
-    """Mark as unused a column that some partitions dropped, such as ids or free text.
+    """Mark a column as unused because in some input files it was dropped, say as free text.
 
-    `reasons` says why they did, and `cells` holds what the others kept. Raises if the column has to
-    be a label or a feature.
+    `reasons` says why it was dropped, and `cells` holds its values from the other files. Raises
+    `InputError` if the column has to be a label or a feature.
     """
     if request.role in ("label", "feature"):
         raise InputError(

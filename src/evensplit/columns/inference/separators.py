@@ -76,7 +76,10 @@ def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> boo
 
 
 def _words_move(texts: Sequence[str]) -> bool:
-    """Whether most of the words that recur keep no fixed distance from either end of a cell."""
+    """Whether most recurring words appear at varying positions in the texts, as tags do.
+
+    A word's position must vary counted from both ends, and at least three words must do so.
+    """
     places = defaultdict(list)
     for words in map(str.split, texts):
         for place, word in enumerate(words):
@@ -89,7 +92,8 @@ def _words_move(texts: Sequence[str]) -> bool:
 def _pile_up(cells: set[frozenset[str]]) -> bool:
     """Whether most multi-word cells are another cell plus one word, as sets of tags are.
 
-    At least one of those shorter cells must itself extend a third.
+    Each cell is given as its set of words. There must also be a chain of three, such as {a}, {a, b}
+    and {a, b, c}.
     """
     bases = {cell: cells & {cell - {part} for part in cell} for cell in cells if len(cell) > 1}
     is_stacked = any(bases.get(base) for own in bases.values() for base in own)

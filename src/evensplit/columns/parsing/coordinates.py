@@ -80,9 +80,10 @@ def place_rule(
     options: ColumnOptions,
     known: Schema | None,
 ) -> PlaceRule:
-    """Build and validate the settings of a split by place: its columns, block size and gap.
+    """Build and validate the settings of a geographic split: columns, grid block size and gap.
 
-    Without `block`, the size is the last run's, or is chosen from the data.
+    `names` are the two coordinate columns. Without `options.block`, the size is the previous run's
+    (`known`), or is chosen from a sample of `places`.
     """
     units = {"": 1.0} if _is_bare(options.block) else METRES
     gap, block = measure("gap", options.gap, units), measure("block", options.block, units)

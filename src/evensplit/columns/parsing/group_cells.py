@@ -24,7 +24,7 @@ def is_flat_list(kind: pa.DataType) -> bool:
 
 
 def encode_group(cells: pa.Array) -> pa.DictionaryArray:
-    """Dictionary-encode a group column. A list of ids becomes one text, as in `tags.mark_lists`."""
+    """Dictionary-encode a column of group ids as text. A list of ids is joined into one string."""
     if is_flat_list(cells.type):
         return mark_lists(cells, "").dictionary_encode()
     return encode_ids(cells)

@@ -47,7 +47,10 @@ _ISO_DATE = r"^(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?$"
 
 
 class _Words(NamedTuple):
-    """Each cell as two 64-bit integers, ready to hash. The second is 0 only for an empty cell."""
+    """Each cell of a column as two 64-bit integers, ready to hash.
+
+    `second` is 0 only for an empty cell.
+    """
 
     first: NDArray[np.uint64]
     second: NDArray[np.uint64]
@@ -60,9 +63,10 @@ def add_column(
     numbers: NDArray | None,
     has_semicolons: bool,
 ) -> None:
-    """Add one column's cell hashes to the row `hashes`, in place.
+    """Hash the cells of the column `name`, and add the results to the row `hashes`, in place.
 
-    For a text column, `numbers` holds its cells as parsed by `plain_numbers`.
+    For a text column, `numbers` holds its cells parsed as plain numbers, with NaN for the rest.
+    `has_semicolons` says that the file is semicolon-separated, so numbers may have decimal commas.
     """
 
     def add(rows: slice) -> None:
@@ -120,7 +124,7 @@ def hash_cells(hashes: NDArray[np.uint64]) -> pa.Array:
 def hash_words(cells: pa.ChunkedArray) -> NDArray[np.uint64]:
     """Convert an Arrow column of 16-byte hashes to a uint64 array of shape (n_rows, 2).
 
-    It is column-major, since the ledger reads the first column alone.
+    It is column-major, since the record of row assignments reads the first column alone.
     """
     words, start = np.empty((len(cells), 2), np.uint64, order="F"), 0
     for chunk in filter(len, cells.chunks):
@@ -240,7 +244,11 @@ def _hash_bytes(
     first: NDArray[np.uint64],
     second: NDArray[np.uint64],
 ) -> None:
-    """Hash the bytes of each non-empty cell that has no hash yet, eight bytes at a time."""
+    """Hash each cell's bytes to two 64-bit integers, written to `first` and `second`.
+
+    Cell i is `content[offsets[i]:offsets[i + 1]]`. Empty cells are skipped, as are those whose
+    `second` is already non-zero.
+    """
     eight = np.uint64(8)
     for row in range(len(first)):
         at, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
@@ -286,9 +294,9 @@ def _mix_into(
 
 @kernel
 def _mix_numbers_into(hashes: NDArray[np.uint64], numbers: NDArray, salt: NDArray) -> None:
-    """Add each float's hash to its row's hash, in place, skipping NaN.
+    """Hash each float with `salt` and add the result to its row of `hashes`, in place. Skip NaN.
 
-    The result equals `_mix_into` on `_number_words`, without their temporary arrays.
+    It is a shortcut for `_number_words` followed by `_mix_into`, with no temporary arrays.
     """
     for row in range(len(numbers)):
         if numbers[row] == numbers[row]:

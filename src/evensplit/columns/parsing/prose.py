@@ -54,7 +54,8 @@ _OTHER_NAMES = {
 def is_free_text(forms: NDArray[np.int8], n_texts: int) -> bool:
     """Whether a column is free text, and not ids or categories.
 
-    `forms` classifies each cell, as `forms_of` does, and `n_texts` counts the distinct prose cells.
+    `forms` marks each cell as `SHORT` (not prose), `WORDS` or `SENTENCE`, and `n_texts` counts the
+    distinct prose cells.
     """
     n_prose = np.count_nonzero(forms)
     if n_prose < max(1, _PROSE_SHARE * len(forms)):

@@ -122,7 +122,10 @@ class StackedColumn:
         return self.spelled if all(map(_is_text, self.pieces)) else unify(self.pieces)
 
     def as_numbers(self, codes_too: bool = False) -> NDArray | None:
-        """The cells as numbers, with NaN where missing. None unless all are numbers or flags."""
+        """The cells as numbers, with NaN where missing. None unless all are numbers or yes/no.
+
+        Codes such as 007 count as numbers only if `codes_too`.
+        """
         if any(is_date(piece.type) for piece in self.pieces):
             return None
         return self._read(lambda texts: read_numbers(texts, self.has_semicolons, codes_too))

@@ -41,7 +41,10 @@ def _text(value: str) -> pa.Scalar:
 
 
 def mark_lists(cells: pa.Array, column: str) -> pa.Array:
-    """Encode lists of tags, or maps or structs of counts, as text with `ITEM` before each tag."""
+    """Encode each cell's list of tags, or map or struct of tag counts, as one string.
+
+    The separator character `ITEM` goes before each tag. `column` names the column in errors.
+    """
     if pa.types.is_struct(cells.type):
         entries = [
             _with_count(_text(ITEM + field.name), plain(child), column).fill_null(_text(""))
@@ -71,9 +74,10 @@ def _flat_text(items: pa.Array, column: str) -> pa.Array:
 
 
 def mark_literals(texts: pa.Array) -> pa.Array:
-    """Convert cells such as ["a", "b"] and {"a": 2} to text with `ITEM` before each tag.
+    """Rewrite texts such as `["a", "b"]` or `{"a": 2}` as tags, each after the separator `ITEM`.
 
-    A few cells in brackets, such as [unknown], are names. Quotes inside show that they are lists.
+    If under half of the texts are lists and none is a list of quoted items, all are left unchanged:
+    a stray `[unknown]` is then a class name.
     """
     is_literal = matches(texts, _LITERAL)
     if not is_literal.any():
@@ -153,7 +157,11 @@ def split_tags(texts: pa.Array, separator: str | None) -> tuple[pa.Array, NDArra
 
 
 def _as_vectors(tags: pa.Array, codes: NDArray, starts: NDArray) -> csr_array | None:
-    """Read equal-length lists of values from 0 to 1 as rows of a label matrix. None otherwise."""
+    """Read equal-length lists of numbers from 0 to 1 as the rows of a 0/1 label matrix, or None.
+
+    List i holds the items of `tags` at `codes[starts[i]:starts[i + 1]]`. A number of at least
+    `HARD_FROM` becomes 1.
+    """
     numbers = read_numbers(tags)
     if numbers is None or not are_shares(np.nan_to_num(numbers)):
         return None

@@ -139,7 +139,11 @@ def _bisected(texts: pa.Array, fails: Callable[[pa.Array], bool]) -> Iterator[st
 def _read_cuts(
     options: ColumnOptions, are_dates: bool, zone: str | None, ticks: float | None
 ) -> tuple[float, ...]:
-    """Parse the user's cuts in the unit of the times. Unix times take numbers or dates."""
+    """Parse `options.cuts`, the times at which to divide the data, into the time column's unit.
+
+    `are_dates` says whether that column holds dates, and `zone` is its time zone. If it holds Unix
+    times, `ticks` is their units per second, and the cuts may be numbers or dates.
+    """
     texts, named = pa.array(options.cuts, TEXT), some_of(options.cuts or ())
     are_dates = are_dates or (bool(ticks) and read_numbers(texts) is None)
     try:
