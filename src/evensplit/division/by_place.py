@@ -29,10 +29,11 @@ def rows_in_gap(
     plan: SplitOptions,
     is_settled: NDArray[np.bool_] | None,
 ) -> list[SetAside]:
-    """The rows to set aside so that train is at least the gap away from every hold-out.
+    """Return the rows to leave out so that train keeps a minimum map distance from every hold-out.
 
-    The train row is the one removed, unless it is already published (`is_settled`). Then the
-    held-out row is removed instead.
+    The distance is `table.schema.place.gap`. Of two rows that are too near, the train row is left
+    out. Rows that an earlier run published (`is_settled`) always stay, so next to such a train row
+    the held-out one goes.
     """
     rule, places = table.schema.place, table.places
     if not (rule and rule.gap) or places is None or TRAIN in plan.fixed:
@@ -62,9 +63,10 @@ def rows_in_gap(
 
 
 def rows_near_fixed(table: CompactTable, is_left: NDArray[np.bool_]) -> Iterator[SetAside]:
-    """Yield the input rows to set aside for lying within the gap distance of a fixed subset.
+    """Yield the input rows to leave out for lying too near, on the map, to a ready-made subset.
 
-    Only the rows marked in `is_left` are checked.
+    The least distance is `table.schema.place.gap`. `is_left` marks the input rows to check. The
+    table's rows beyond its length are those of ready-made subsets, such as a benchmark's test set.
     """
     rule, places = table.schema.place, table.places
     if rule and rule.gap and places is not None:

@@ -27,9 +27,9 @@ from evensplit.options.split import TRAIN, SplitOptions
 
 @dataclass(frozen=True)
 class Past:
-    """The cut times of the published split by time, and the subsets that its rows were in.
+    """What earlier runs of a split by time decided: the cut times, and each row's subset.
 
-    Subset numbers are unsigned, so that a minimum over them ignores `FREE` (-1).
+    Subset numbers are unsigned, so that a minimum over them ignores `FREE` (-1, no subset).
     """
 
     cuts: Cuts
@@ -60,10 +60,11 @@ class Past:
 
 
 def _of_published_copies(copies: LinkSet, on_rows: NDArray[np.int16]) -> NDArray[np.uint16]:
-    """For each new row, the subset that holds all its published copies, or else `FREE`.
+    """For each new row, return the subset in which earlier runs put all its duplicates.
 
-    This is for copy links that were dropped to meet the subset sizes. Copies that an earlier run
-    already divided have no single subset, and give `FREE`.
+    `on_rows` has each row's earlier subset, or `FREE` if it is new. The result is `FREE` for old
+    rows, and where the duplicates are in no subset or in several. This is for duplicates that are
+    no longer kept together, in order to meet the subset sizes.
     """
     clusters = link_rows([copies.codes], len(on_rows), [copies.rows])
     earliest = least_of_unit(on_rows.view(np.uint16), clusters).view(np.int16)
@@ -73,7 +74,7 @@ def _of_published_copies(copies: LinkSet, on_rows: NDArray[np.int16]) -> NDArray
 
 @dataclass(frozen=True)
 class Periods:
-    """The result of a split by time."""
+    """The result of a split by time: each row's subset, the sizes, rows left out and cut times."""
 
     assignment: NDArray[np.int16]
     sizes: NDArray[np.int64]
@@ -82,9 +83,10 @@ class Periods:
 
 
 def named_for_cuts(options: SplitOptions, cuts: Sequence[str] | None) -> SplitOptions:
-    """Name the subsets to fit the cuts, if no fractions were given.
+    """Return `options` with one more subset than there are cut times, unless fractions were given.
 
-    One cut gives train and test. Three or more give train, test_1, test_2 and so on.
+    One cut gives train and test, and two keep the default subsets. Three or more give train,
+    test_1, test_2 and so on.
     """
     if not cuts or len(cuts) == len(options.names) - 1 or "fractions" in options.model_fields_set:
         return options
@@ -113,10 +115,10 @@ def divide_by_time(
 
 
 def _onsets(timeline: Timeline, units: NDArray | None, past: Past) -> NDArray:
-    """For each row, the earliest time among the rows linked to it.
+    """For each row, return the earliest time in its group of linked rows, as numbered by `units`.
 
-    A row that was published in an earlier subset than its time implies, or whose group was, counts
-    as having that subset's start time.
+    If an earlier run put a row or its group in an earlier subset than the row's time implies, the
+    row counts as having that subset's start time.
     """
     claims = np.minimum(past.of_rows, past.of_groups)
     is_late = claims < periods_of(timeline.times, past.cuts)
@@ -143,9 +145,10 @@ def cut_at(
 def judge_periods(
     timeline: Timeline, plan: SplitOptions, sizes: NDArray, n_rows: int
 ) -> tuple[SplitOptions, list[Gap]]:
-    """Return the options as a split by time applied them, and the size targets that it missed.
+    """Return the options that describe a finished split by time, and the size targets it missed.
 
-    If the user gave the cuts, the fractions become the actual `sizes`, and nothing is missed.
+    If the user gave the cut times, the fractions in `plan` are replaced by those of the actual
+    `sizes`, and nothing is missed.
     """
     if not timeline.cuts:
         return plan, list(_size_gaps(sizes, plan, n_rows))
@@ -157,7 +160,11 @@ def judge_periods(
 def _exclusions(
     timeline: Timeline, cuts: Cuts, periods: NDArray, units: NDArray | None, past: Past | None
 ) -> Iterator[tuple[Reason, NDArray[np.bool_], NDArray]]:
-    """Yield each reason to set rows aside, a mask of them, and the subset each would leak to."""
+    """Yield (reason, row mask, subset each row would leak to) for rows a split by time leaves out.
+
+    A row is left out if it was published in an earlier subset than its time gives (`periods`), is
+    linked to a row in an earlier subset, or lies in the time gap before a hold-out.
+    """
     earliest = periods
     if past:
         yield Reason.REDATED, past.of_rows < periods, past.of_rows

@@ -37,10 +37,10 @@ class Division:
 
 
 def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
-    """Assign every row to a subset, or set it aside.
+    """Assign every row to a subset or leave it out, respecting the decisions already in `pins`.
 
-    In a split by place, the gap is cleared last, so the hold-outs keep their sizes and train
-    shrinks.
+    In a split by map location, train rows too near a hold-out are removed last, so the hold-outs
+    keep their sizes and train shrinks.
     """
     drawn = _draw(table, links, options, pins)
     if not (in_gap := rows_in_gap(table, drawn.assignment, drawn.plan, pins.is_published)):
@@ -52,7 +52,10 @@ def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins)
 
 
 def _draw(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
-    """Split the rows that are not already set aside, as if the others did not exist."""
+    """Split the rows by time, or else by balancing, ignoring those that `pins` already leaves out.
+
+    The result covers all rows, and marks those as set aside.
+    """
     method = _by_time if table.timeline else _balanced
     if not pins.set_aside:
         return method(table, links, options, pins)

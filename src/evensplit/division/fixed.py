@@ -27,7 +27,10 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Fixed:
-    """A table separated into the input rows, which come first, and the rows of fixed subsets."""
+    """A table separated into the input rows to split and the rows of ready-made (fixed) subsets.
+
+    A benchmark's test set is such a subset. The input rows come first.
+    """
 
     names: Sequence[str]
     subsets: NDArray[np.int16]
@@ -57,18 +60,19 @@ class Fixed:
 
     @property
     def is_clean(self) -> NDArray[np.bool_]:
-        """For each input row, whether it is free of links to any fixed subset."""
+        """Mask the input rows that leak into no ready-made subset, such as a given test set."""
         return rows_left(self.set_aside, self.table.n_rows)
 
     def cleaned(self) -> tuple[CompactTable, Links]:
-        """The table and links of the input rows that do not leak into a fixed subset."""
+        """Return the input's table and links, without rows that leak into a ready-made subset."""
         is_clean = self.is_clean
         return self.table.take(is_clean), self.links.take(is_clean)
 
     def added_to(self, pins: Pins) -> Pins:
-        """A copy of `pins` that also sets aside the rows that would leak into a fixed subset.
+        """Return `pins`, also leaving out the rows that would leak into a ready-made subset.
 
-        This overrides any pin or other reason.
+        `pins` has the decisions made before splitting. This overrides any subset, or other reason
+        to be left out, that it gives those rows.
         """
         if not self.set_aside:
             return pins
@@ -77,7 +81,10 @@ class Fixed:
         return replace(pins, set_aside=[*self.set_aside, *(it for it in others if len(it.rows))])
 
     def after(self, assignment: NDArray, n_subsets: int) -> NDArray:
-        """Extend the input's assignment to the fixed rows, with subset numbers from `n_subsets`."""
+        """Extend `assignment`, a subset number per input row, to the rows of ready-made subsets.
+
+        Those subsets, such as a given test set, are numbered from `n_subsets`.
+        """
         return np.concatenate([assignment, self.subsets + n_subsets]) if self.names else assignment
 
     def padded(self, of_input: NDArray[np.bool_], value: bool) -> NDArray[np.bool_]:
@@ -105,10 +112,10 @@ def _fixed_subsets(table: CompactTable, names: Sequence[str]) -> NDArray[np.int1
 
 
 def _tied_rows(table: CompactTable, links: Links, homes: NDArray) -> Iterator[SetAside]:
-    """Yield the input rows that are linked to or near a fixed row, grouped by reason.
+    """Yield, by reason, the input rows that are linked to or near a row of a ready-made subset.
 
-    Each row comes under the first reason that applies. `homes` holds the subset name of each fixed
-    row.
+    Each row comes under the first reason that applies. The ready-made rows are last in `table`, and
+    `homes` has each one's subset name.
     """
     n_input = table.n_rows - len(homes)
     keys = [] if table.equal_keys is None else [LinkSet(_KEY, "", table.equal_keys)]

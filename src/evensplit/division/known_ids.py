@@ -18,7 +18,11 @@ More covers more ids, but balances labels worse.
 def with_ids_in_train(
     table: CompactTable, plan: SplitOptions, pinned: NDArray | None
 ) -> NDArray | None:
-    """Extend `pinned` so that train has a row of every user and item, commonest ids first."""
+    """Preassign rows to train so that it sees each id in `table.input_ids`, such as each user.
+
+    Returns `pinned`, each row's preassigned subset or -1, with these added in a copy. The commonest
+    ids go first, until `_MOST_OF_TRAIN` of train is preassigned.
+    """
     if not table.input_ids:
         return pinned
     train = plan.names.index(TRAIN) if TRAIN in plan.names else int(np.argmax(plan.shares))

@@ -40,14 +40,14 @@ def pin_rows(
     on_ids: Callable[[LinkSet], Claims | None],
     names: Sequence[str],
 ) -> Pins:
-    """Pin each row to the subset that it, or a row or id linked to it, is already in.
+    """Preassign each row to the subset that it, or a row or group id linked to it, is already in.
 
-    Such a subset "claims" the row, and a row that two subsets claim is set aside. `on_rows` holds
-    arrays with a claim per row, and `on_ids` gives one or more arrays with a claim per id.
+    A row that this ties to two subsets is left out. `on_rows` holds arrays with a subset number (or
+    `FREE`) per row, and `on_ids` gives one or more such arrays for a link set's ids.
 
-    Claims spread between rows that share an unclaimed id. A claimed id passes on only its own
-    claim, so a row that joins two known groups does not affect their other rows. Detected links,
-    unlike those that the user named, only pin rows that have no claim of their own.
+    Subsets spread between rows that share an id with no subset. An id that has one passes on only
+    its own, so a row that joins two known groups does not affect their other rows. Detected links,
+    unlike those that the user named, only affect rows that have no subset of their own.
     """
     own = _Span.of(on_rows)
     binding = [
@@ -70,9 +70,10 @@ def pin_rows(
 
 
 def pin_given(links: Links, subsets: NDArray | None, names: Sequence[str]) -> Pins:
-    """Pin the rows that are linked to those whose subset the caller gave in `subsets`.
+    """Extend the caller's row assignments to linked rows, such as those of the same group.
 
-    If `subsets` divides a named group, it is returned unchanged, for the engine to refuse.
+    `subsets` holds each row's subset number, or `FREE` if it has none. If it divides a group that
+    the user named, it is passed on unchanged, so that splitting then reports the error.
     """
     if subsets is None or (links.units is None and not any(one.note for one in links.sets)):
         return Pins(subsets)
@@ -116,9 +117,10 @@ def _unclaimed(length: int) -> _Span:
 
 
 def _id_span(one: LinkSet, per_id: Claims | None) -> _Span:
-    """The lowest and highest subset that each id of a link set is already in.
+    """Return the lowest and highest subset number that each id in `one`, such as a patient, is in.
 
-    An extra last entry is `FREE`, for the code -1 (no id) to index.
+    `per_id` has one or more subset numbers per id, or is None if no id has any. An extra last entry
+    is `FREE` (no subset), for the code -1 (no id) to index.
     """
     if per_id is None:
         return _unclaimed(one.n_ids + 1)
@@ -126,11 +128,11 @@ def _id_span(one: LinkSet, per_id: Claims | None) -> _Span:
 
 
 def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
-    """Keep only the links of `one` whose id is already in exactly one subset, and enforce them.
+    """Return the links of `one` whose id is already in exactly one subset, marked as enforced.
 
-    This is for a link set that was dropped to meet the subset sizes: those ids still pin their
-    rows. A group's subset comes from the ledger, by its id. Copies have no id, so theirs comes from
-    their rows that are already placed.
+    This is for links that were dropped to meet the subset sizes: such ids still decide their rows'
+    subset. A group's subset comes from `per_id`, as earlier runs recorded it. Duplicates have no
+    lasting id, so theirs comes from `own`, the subsets that their rows are already in.
     """
     span, has_id = _id_span(one, per_id), one.codes >= 0
     if one.ids is None:
@@ -140,9 +142,10 @@ def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
 
 
 def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[LinkSet, _Span]:
-    """Return the links among rows with no subset yet, and the subsets of each id's other rows.
+    """Return the links of `one` among unassigned rows (`is_free`), and the subsets each id is in.
 
-    The subsets are added to `span`, which may be changed in place.
+    Those are `span`, the lowest and highest subset per id, widened by `own`, the same per row.
+    `span` may be changed in place. For similar pairs, each connected cluster counts as one id.
     """
     if one.similarity is not None:
         # Only enough pairs to connect a cluster are listed, so treat the whole cluster as one id.

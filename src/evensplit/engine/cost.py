@@ -89,10 +89,11 @@ def cell_cost(terms: np.void, count: float) -> float:
 
 
 def set_terms(aims: Aims, weights: NDArray, n_units: int, options: SplitOptions) -> NDArray:
-    """Compute the cost function's coefficients for each count to balance, in each subset.
+    """Compute the coefficients of the penalty for missing each target count in each subset.
 
-    Returns `TERMS` records of shape (n_strata, n_subsets). The `weights` make a typical row's
-    objects or pixels count as much as one yes/no label.
+    A count is the size, a label's total or a numeric target's bin. Returns `TERMS` records of shape
+    (n_counts, n_subsets). `weights` scale a typical row's objects or pixels to one yes/no label,
+    and `n_units` is the number of rows, or of groups if there are any.
     """
     exact = aims.exact
     totals, sizes = exact.sum(axis=1), np.maximum(exact[SIZE], 1)
@@ -128,9 +129,10 @@ def set_terms(aims: Aims, weights: NDArray, n_units: int, options: SplitOptions)
 
 
 def _misses_by_chance(aims: Aims, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-    """How far a random split may commonly miss each count, in each subset.
+    """Return how far a random split may commonly be from each target count in `aims`, per subset.
 
-    That is `_CHANCE` standard deviations at exact sizes, plus about one row's or group's amount.
+    That is `_CHANCE` standard deviations, given subsets of exactly their `shares`, plus about what
+    one row or group adds to the count.
     """
     variances = np.maximum(aims.squares - aims.by_size**2 / aims.squares[SIZE], 0)
     per_unit = aims.by_size / aims.exact[SIZE].sum()

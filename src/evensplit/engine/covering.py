@@ -31,10 +31,11 @@ def must_appear(n_holders: NDArray, options: SplitOptions) -> NDArray[np.bool_]:
 
 
 def without_harmful_covering(variables: Variables, options: SplitOptions) -> SplitOptions:
-    """Turn `cover_rare_labels="auto"` off if it would skew an integer label read as classes.
+    """Return `options`, with `cover_rare_labels="auto"` turned off if it would skew a label.
 
-    The integers may be prices. With every price that occurs once in train, the hold-outs would have
-    only the common ones, whose cumulative distribution can lie far from that of the whole.
+    That option puts classes that occur once in train. If the classes are really integers, such as
+    prices, the hold-outs then have only the common ones, whose cumulative distribution can lie far
+    from that of the whole.
     """
     n_targets = sum(column.is_target for column in variables.columns)
     if options.cover_rare_labels != "auto" or len(variables.ranks) <= n_targets:

@@ -47,7 +47,7 @@ class Gap:
 
 
 class _Stratum(NamedTuple):
-    """One label's count (or the size) in each subset, with its allowed range and pinned part."""
+    """A label's count (or the size) per subset, with its allowed range and preassigned part."""
 
     counts: NDArray[np.int64]
     low: NDArray[np.int64]
@@ -81,7 +81,11 @@ class _Split(NamedTuple):
     def stratum(
         self, label: int | None, units: NDArray | slice, amounts: NDArray, *ranges: NDArray
     ) -> _Stratum:
-        """Count one label in each subset, or the subsets' sizes if `label` is None."""
+        """Count one label in each subset, or the subsets' sizes if `label` is None.
+
+        The rows or groups `units` add `amounts` to the count. `ranges` is the lowest and the
+        highest allowed count per subset, which are returned with it.
+        """
         (low, high), both = ranges, (self.elsewhere, self.pinned_elsewhere)
         others, pinned = (it.sizes if label is None else it.amounts[label] for it in both)
         counts = bincount(self.subsets[units], amounts, len(low)) + others
@@ -101,10 +105,11 @@ def find_gaps(
     pinned: NDArray | None = None,
     pinned_elsewhere: Counts | None = None,
 ) -> list[Gap]:
-    """List the size and label targets that `assignment` misses.
+    """List the subset sizes and label counts that `assignment`, a subset per row, gets wrong.
 
     Sizes come first, then a summary of the labels, then each label, the furthest off first.
-    `pinned_elsewhere` is the part of `variables.elsewhere` that had no choice of subset.
+    `pinned` has each row's preassigned subset, or -1. `pinned_elsewhere` counts the preassigned
+    rows outside this table, and defaults to all of `variables.elsewhere`.
     """
     elsewhere = placed_elsewhere(variables, options)
     sizes, subsets = unit_sizes(variables, options), np.asarray(assignment)
@@ -139,9 +144,9 @@ def _size_gaps(size: _Stratum, split: _Split) -> Iterator[Gap]:
 def _label_gaps(
     names: Sequence[str], counts: NDArray, quotas: Quotas, room: NDArray, split: _Split
 ) -> Iterator[Gap]:
-    """Yield a `Gap` for each label that is off its target or missing from a subset, worst first.
+    """Yield a report of each label that is off its target or missing from a subset, worst first.
 
-    `room` is the size that pinned rows leave in each subset.
+    `room` is the size that each subset has left after its preassigned rows.
     """
     options, low, high = split.options, quotas.label_low, quotas.label_high
     holders = bincount(split.labels.indices, None, len(counts)) + split.elsewhere.holders.sum(

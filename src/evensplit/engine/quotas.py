@@ -85,8 +85,9 @@ def _may_cost_much(
 ) -> NDArray[np.bool_]:
     """For each label and subset, whether requiring the label there may push others off target.
 
-    It may if the subset has too little room for all its required labels, or if too few of the
-    label's groups come without other rows or labels.
+    It may if the subset has too little room for all its required labels (`wanted`), or if too few
+    of the label's groups come without other rows or labels. `exact` has the unrounded target
+    counts, and `n_holders` the number of rows or groups with each label.
     """
     unlabelled = sizes[np.diff(labels.indptr) == 0].sum() * np.array(options.shares)
     excess = (np.maximum(np.floor(exact + TOLERANCE), wanted) - exact).sum(axis=0) - unlabelled

@@ -25,10 +25,10 @@ _REDRAW_EFFORT = 0.1
 def distinct_splits(
     variables: Variables, plans: Iterable[SplitOptions], sizes: Sequence[int]
 ) -> Iterator[NDArray[np.int32]]:
-    """Yield a train (0) and hold-out (1) assignment for each plan, avoiding repeated hold-outs.
+    """Yield a split per set of options in `plans`, as 0 (train) or 1 (held out) for each row.
 
-    One that holds out the same groups as an earlier one is drawn again, and may then miss each size
-    by a quarter. If that finds no other, the repeat is kept.
+    A split that holds out the same groups as an earlier one is drawn again, and may then miss each
+    of `sizes` by a quarter. If that finds no other, the repeat is kept.
     """
     units, earlier = variables.units, set()
     for options in plans:
@@ -47,9 +47,10 @@ def _held(units: NDArray[np.int32], subsets: NDArray[np.int32]) -> bytes:
 def _redraws(
     variables: Variables, units: NDArray[np.int32], options: SplitOptions, sizes: Sequence[int]
 ) -> Iterator[NDArray[np.int32]]:
-    """Yield alternative splits, each with more groups pinned at random than the last.
+    """Yield varied train/hold-out splits, by forcing random groups into a subset before splitting.
 
-    Those that miss `sizes` by more than `_SIZE_TOLERANCE` are skipped.
+    Each attempt forces one group into the hold-out, and a growing number into train. `units` has
+    each row's group. Splits that miss `sizes` by more than `_SIZE_TOLERANCE` are skipped.
     """
     generator, rows = np.random.default_rng(options.seed), np.bincount(units)
     brief = options.model_copy(update={"effort": _REDRAW_EFFORT * options.effort})

@@ -14,7 +14,8 @@ No split is expected to meet its target exactly.
 def rounded(exact: NDArray[np.float64], required: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:
     """Round fractional target counts down and up, giving the lowest and highest allowed counts.
 
-    Both are at least 1 where `required`. The other subsets' lower bounds drop by what that takes.
+    `exact` has a column per subset. Both bounds are at least 1 where `required`. If a row's lower
+    bounds then exceed its total, they drop by the excess, but not below a required 1.
     """
     low, high = np.floor(exact + TOLERANCE), np.ceil(exact - TOLERANCE)
     shortfall = np.maximum(low, required).sum(axis=1) - np.rint(exact.sum(axis=1))
@@ -25,10 +26,10 @@ def rounded(exact: NDArray[np.float64], required: NDArray[np.bool_]) -> tuple[ND
 def attainable_shares(
     totals: NDArray[np.float64], shares: NDArray, pinned: NDArray, closed: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
-    """Divide each of `totals` among the subsets by `shares`, allowing for the `pinned` counts.
+    """Divide each of `totals` among the subsets by `shares`, given what each already has, `pinned`.
 
-    A subset that already has too many, or is `closed` and has too few, keeps what it has. The
-    others divide the rest in proportion.
+    A subset that already has too many, or has too few but is `closed` to more rows, keeps what it
+    has. The others divide the rest in proportion.
     """
     exact = np.outer(totals, shares)
     stuck = np.zeros(exact.shape, bool)

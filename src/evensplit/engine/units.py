@@ -19,7 +19,7 @@ FREE = -1
 
 
 def count_units(variables: Variables) -> int:
-    """Count the sets of linked rows. A row with no links is a set of its own."""
+    """Count the groups of rows that must stay together. A row on its own counts as a group."""
     return variables.n_rows if variables.units is None else int(variables.units.max(initial=-1)) + 1
 
 
@@ -37,7 +37,7 @@ def plan_for(variables: Variables, options: SplitOptions) -> SplitOptions:
 
 
 def unit_labels(variables: Variables) -> csr_array:
-    """The label counts summed over each group, as a sparse matrix. Per row if there are none."""
+    """Return a sparse matrix of label counts per group, or per row if the rows have no groups."""
     counts, units = variables.labels.counts, variables.units
     if units is None:
         return counts
@@ -57,7 +57,10 @@ def _repeated(labels: csr_array, repeats: NDArray) -> csr_array:
 def count_rows(
     labels: csr_array, subsets: NDArray, n_subsets: int, repeats: NDArray | None = None
 ) -> Counts:
-    """Count rows and labels by subset, leaving out the rows whose subset is negative."""
+    """Count each subset's rows, label totals, and rows that have each label.
+
+    Rows whose subset is negative are left out. Row `i` counts `repeats[i]` times, if that is given.
+    """
     starts, numbers, values = map(as_int32, (labels.indptr, labels.indices, labels.data))
     weights, counts = (
         np.empty(0) if repeats is None else repeats,
@@ -128,9 +131,10 @@ def unit_order(variables: Variables, row_order: NDArray | None) -> NDArray[np.in
 def unit_pins(
     variables: Variables, pinned: NDArray | None, options: SplitOptions
 ) -> NDArray[np.int32] | None:
-    """Convert per-row pinned subsets to one per group, with `FREE` for a group that has none.
+    """Convert each row's preassigned subset (`pinned`, -1 for none) to one for each group.
 
-    One pinned row pins its group, and conflicting pins are an error. None if nothing is pinned.
+    One preassigned row decides for its group, and a conflict within a group raises `InputError`.
+    Returns None if no row is preassigned.
     """
     if pinned is None:
         return None
@@ -174,9 +178,11 @@ def pin_giants(
     options: SplitOptions,
     generator: np.random.Generator,
 ) -> NDArray[np.int32] | None:
-    """Pin each group that is too large for every subset to the subset with the most room.
+    """Preassign each group that is too large for every subset to the subset with the most room.
 
-    The other groups can then be divided in proportion.
+    Returns an updated copy of `pins`, each group's preassigned subset or -1, or None if no group
+    has one. Of equally large groups, the first in `order` goes first. The other groups can then be
+    divided in proportion.
     """
     if variables.units is None:
         return pins

@@ -32,9 +32,10 @@ def digest_partition(
     source: Partition | None = None,
     earlier: Callable[[], pa.Table] | None = None,
 ) -> pa.Table:
-    """Parse one partition's columns, and add the fingerprints by which copies are found.
+    """Parse one partition's columns, and append fingerprints for finding duplicate texts or images.
 
-    The result is called a digest. `earlier` loads the digest from before the partition changed.
+    `name` is the partition's, and `source` is where it was read from. `earlier` loads this
+    function's result from before the partition changed, so that its fingerprints can be reused.
     """
     digest = reduce_partition(table, name, options, known, hints)
     requests = request_partition(table.column_names, name, options, known, hints)

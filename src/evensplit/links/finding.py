@@ -20,7 +20,10 @@ from evensplit.options.split import SplitOptions
 def find_links(
     table: CompactTable, options: ColumnOptions, split: SplitOptions | None = None
 ) -> Links:
-    """Find the rows that must stay together, as far as the sizes of the `split` allow."""
+    """Find the rows that must share a subset, such as groups and duplicates.
+
+    Detected links are not enforced where they would put the subset sizes of `split` out of reach.
+    """
     n_input = table.n_input
     shares = (split or SplitOptions()).for_total(n_input).shares
     kept, miss = table.schema.kept_groups, partial(size_miss, shares=shares)
@@ -40,7 +43,8 @@ def find_all_links(table: CompactTable, options: ColumnOptions) -> Links:
 def find_given_links(table: CompactTable, options: ColumnOptions, assignment: NDArray) -> Links:
     """Find the rows that should share a subset, to audit an `assignment` made by another tool.
 
-    If not all group columns can be kept whole, those that the split keeps whole come first.
+    If the subset sizes do not allow every group column to be enforced, those whose groups
+    `assignment` does not divide are preferred.
     """
     sizes = np.bincount(assignment[assignment >= 0])
     shares = (sizes[sizes > 0] / sizes.sum()).tolist() or [1.0]
@@ -58,7 +62,11 @@ def _fit(
     ranks = {kind.reason: kind.rank for kind in link_kinds()}
 
     def rank(one: LinkSet) -> tuple:
-        """The order in which links are kept: by kind, then groups by label variance explained."""
+        """Return a sort key that puts first the link sets most worth enforcing.
+
+        They sort by kind. Of group columns, the preferred come first, then those that explain the
+        most label variance.
+        """
         if one.kind != "group":
             return (ranks[one.kind],)
         explained = share_explained(one, table.variables)

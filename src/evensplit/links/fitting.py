@@ -67,7 +67,12 @@ def _fits(miss: Callable[[Units], float], allowed: float, units: Units, one: Lin
 def _tighten(
     one: LinkSet, units: Units, fits: Callable[[LinkSet], bool], room: float
 ) -> list[LinkSet]:
-    """Unlink the weakest links of a set until it `fits`. Returns any kept part, then the rest."""
+    """Drop the least similar pairs, then the largest groups, from `one` until `fits` accepts it.
+
+    Returns the kept links, if any, and then the rest marked as not enforced. Only connected
+    components of over `room` rows, counting the joins already in `units`, are thinned. If that is
+    not enough, no link is kept.
+    """
     weakness = _weakness(one, _joined(units, one), room)
     levels = np.unique(weakness[weakness > 0])[::-1]
     first = bisect_left(levels, True, key=lambda level: fits(one.only(weakness < level)))
@@ -78,10 +83,10 @@ def _tighten(
 
 
 def _weakness(one: LinkSet, units: Units, room: float) -> NDArray[np.float64]:
-    """Score each entry of a link set for dropping: least similar pairs first, then largest groups.
+    """Score each link in `one` for dropping: least similar pairs first, then the largest groups.
 
-    Higher scores are dropped first. An entry scores 0, and is never dropped, if its connected
-    component in `units` has at most `room` rows.
+    Returns a score per entry of `one.codes`, and higher ones are dropped first. An entry scores 0,
+    and is never dropped, if its connected component in `units` has at most `room` rows.
     """
     has_id = one.codes >= 0
     of_id = np.bincount(one.codes[has_id], minlength=one.n_ids).astype(np.float64)

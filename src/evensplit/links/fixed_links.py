@@ -21,11 +21,11 @@ NONE = -1
 
 
 def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDArray | None]]:
-    """Find the input rows that are linked to a fixed subset, such as a benchmark's test set.
+    """Find the input rows that are linked to a ready-made subset, such as a benchmark's test set.
 
-    Yields each link set with an array that has, per input row, such a fixed row or `NONE`. The
-    array is None for a detected set that would match too much of the input. Fixed rows are numbered
-    from `n_input`.
+    Such subsets' rows follow the `n_input` input rows. Yields each link set with an array that has,
+    per input row, one such row linked to it, or `NONE`. The array is None for a set that the user
+    did not name and that would match too much of the input.
     """
     is_tied = np.zeros(n_input, dtype=bool)
     for one in sorted(links.sets, key=lambda it: (not it.is_named, not it.is_binding)):
@@ -43,9 +43,10 @@ def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDA
 
 
 def sparing_the_input(links: Links, n_input: int, n_rows: int) -> Links:
-    """Stop enforcing detected link sets that tie most input rows to a fixed subset.
+    """Return `links`, no longer enforcing detected ones that tie most rows to a ready-made subset.
 
-    Those rows would otherwise be left out of the split.
+    Those rows would otherwise be left out of the split. The rows of ready-made subsets, such as a
+    given test set, follow the `n_input` rows to split.
     """
     if n_input == n_rows:
         return links
@@ -60,7 +61,8 @@ def sparing_the_input(links: Links, n_input: int, n_rows: int) -> Links:
 def _as_clusters(one: LinkSet, links: Links, n_rows: int) -> LinkSet:
     """Turn a link set of similar pairs into one with an id per connected cluster of rows.
 
-    A search for copies lists only enough pairs to connect each cluster.
+    This is needed since only enough pairs to connect each cluster are listed. Enforced `links` of
+    the same kind and column connect rows too. A set without similarities is returned as it is.
     """
     if one.similarity is None:
         return one

@@ -67,7 +67,11 @@ def _paired(first: LinkSet, second: LinkSet) -> LinkSet | None:
 
 
 def _are_nested_counts(first: LinkSet, second: LinkSet, ids: pa.Array) -> bool:
-    """Whether the ids are nested counters, such as household and member, equal by accident."""
+    """Whether two group columns hold nested numbers, such as household and member number.
+
+    That is, all `ids` are digits, and each value of one column occurs with only one value of the
+    other. Ids that the columns share are then equal by accident.
+    """
     if first.rows is not None or second.rows is not None or not matches(ids, r"^\d+$").all():
         return False
     has_both = (first.codes >= 0) & (second.codes >= 0)

@@ -55,7 +55,7 @@ class LinkSet:
         return per_row if self.rows is None else per_row[self.rows]
 
     def holders(self) -> NDArray[np.int32]:
-        """Return the number of the row that holds each id in `codes`."""
+        """Return, for each entry of `codes`, the number of the table row that it belongs to."""
         return np.arange(len(self.codes), dtype=np.int32) if self.rows is None else self.rows
 
     @property
@@ -101,10 +101,10 @@ class Links:
         return Links.of([one.take(is_kept) for one in self.sets], int(is_kept.sum()))
 
     def yielding_to(self, subsets: NDArray | None) -> "Links":
-        """Drop the detected links in any connected group whose rows are in different `subsets`.
+        """Return the links without the detected ones in any connected group that `subsets` divides.
 
-        This lets a split that was made before those links were found continue. A row that is not
-        yet placed has a negative subset number.
+        Links that the user named are kept. This lets a split that was made before the others were
+        found continue. `subsets` has each row's subset number, negative if it has none yet.
         """
         if subsets is None or self.units is None:
             return self
@@ -116,8 +116,8 @@ class Links:
         return Links.of(sets, len(self.units))
 
     def join(self, table: CompactTable) -> CompactTable:
-        """Return the table with each row's connected component set as `variables.units`.
+        """Return a copy of the table with each row's group of linked rows in `variables.units`.
 
-        That is how the engine and the statistics see links.
+        The splitting and the statistics read the groups from there.
         """
         return replace(table, variables=replace(table.variables, units=self.units))

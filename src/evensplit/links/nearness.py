@@ -51,9 +51,10 @@ class _Raster:
         self._columns_reached = np.minimum(np.degrees(spans) / width + 1, side).astype(int)
 
     def in_reach(self, is_chosen: NDArray[np.bool_], of: NDArray) -> NDArray[np.intp]:
-        """The positions of the chosen places whose grid cell is within reach of a place in `of`.
+        """Return the indices of the points in `is_chosen` that may be near a point in `of`.
 
-        They are sorted by cell.
+        Those are the points whose grid cell lies within the grid's set distance of such a point's
+        cell. They are sorted by cell.
         """
         from scipy.ndimage import maximum_filter1d
 

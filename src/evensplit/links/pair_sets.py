@@ -38,10 +38,11 @@ def pair_links(column: str, pairs: Pairs, options: ColumnOptions) -> LinkSet:
 
 
 def fit_to_tighten(link: Callable[[float], Pairs], similarity: float, n_items: int) -> Pairs:
-    """Find similar pairs by `link(similarity)`, adding stricter searches if a group is large.
+    """Return the pairs from `link(similarity)`, and from higher thresholds if a group is large.
 
-    A large group may later have its weakest links cut. `link` lists only enough pairs to connect a
-    group, so close copies that it joined through a distant one would then be parted.
+    `link` lists only enough pairs to connect each group of similar items. A large group may later
+    have its weakest pairs cut, which would otherwise part close copies joined through a distant
+    one.
     """
     pairs = link(similarity)
     sizes = np.bincount(group_numbers(pairs.first, pairs.second, n_items))

@@ -41,10 +41,10 @@ Higher lets larger tables be fitted, and takes longer.
 
 
 def feature_strength(variables: Variables) -> float:
-    """How strongly to balance the features, from 0 (not at all) to 1 (fully).
+    """Return how strongly to balance the features across subsets, from 0 (not at all) to 1.
 
-    It is the share of their chance imbalance, as a variance, that may be removed. It is lower for
-    small tables whose features predict the labels well.
+    It is the share of a random split's feature imbalance, as a variance, that may be removed. It is
+    lower for small tables whose features predict the labels well.
     """
     n_targets = sum(column.is_target for column in variables.columns)
     if n_targets == len(variables.columns):

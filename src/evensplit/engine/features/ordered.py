@@ -31,7 +31,7 @@ def has_lone_order(variables: Variables) -> bool:
 
 
 def without_order(variables: Variables) -> Variables:
-    """A copy without binned columns or ranks, so the search balances only sizes and classes."""
+    """Return a copy without binned columns or ranks, so only sizes and classes get balanced."""
     return replace(variables, columns=(), codes=variables.codes[:, :0], ranks=())
 
 
@@ -43,10 +43,11 @@ def follow_order(
     shares: Sequence[float],
     stream: Stream,
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Redistribute the rows so that each subset follows the target's cumulative distribution.
+    """Reallocate rows so that each subset matches the whole's distribution of a numeric label.
 
-    Returns each row's profile (its set of interchangeable rows), and how many rows of each profile
-    go to each subset. Subsets keep their sizes.
+    `ranks` has each row's rank in that label. `profiles` numbers each row's set of interchangeable
+    rows, and `places[p, s]` is how many rows of set p go to subset s. Returns new `profiles` and
+    `places`. Subsets keep their sizes.
     """
     if problem.n_hard == 1:
         profiles = ranks + np.int32(1)  # Missing values come first.
@@ -73,9 +74,9 @@ def _place_stretches(
 
 
 def _exact(copies: NDArray, shares: Sequence[float]) -> NDArray[np.float64]:
-    """Shape (n_profiles, n_subsets): each row count in `copies` times each subset's share.
+    """Return the outer product of the row counts `copies` and the subsets' `shares`.
 
-    Only nearly whole shares are rounded, since rounding all would add up errors down the columns.
+    Only nearly whole products are rounded, since rounding all would add up errors down the columns.
     """
     exact = np.outer(copies, shares)
     return np.where(np.abs(exact - np.rint(exact)) < TOLERANCE, np.rint(exact), exact)

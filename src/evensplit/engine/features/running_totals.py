@@ -53,9 +53,10 @@ def _round(cells: NDArray, partners: NDArray, waiting: NDArray, stream: Stream) 
 
 @kernel_step
 def _pair(cells: NDArray, digit: int, partners: NDArray, waiting: NDArray) -> None:
-    """Pair up the matrix entries that have the bit `digit` set, along rows and along columns.
+    """Pair up the entries of a matrix that have the bit `digit` set, along rows and columns.
 
-    Each entry's partners are written to `partners[0]` (row) and `partners[1]` (column).
+    `cells` is the flattened matrix. The index of each entry's partner is written to `partners[0]`
+    (in its row) and `partners[1]` (in its column). `waiting` is scratch, with a slot per column.
     """
     for column in range(len(waiting)):
         waiting[column] = _NONE
@@ -69,9 +70,9 @@ def _pair(cells: NDArray, digit: int, partners: NDArray, waiting: NDArray) -> No
 
 @kernel_step
 def _meet(partners: NDArray, cell: int, waiting: int) -> int:
-    """Record `cell` and the unpaired cell `waiting` as partners, and return `_NONE`.
+    """Pair the matrix indices `cell` and `waiting` in `partners`, and return the one left unpaired.
 
-    If `waiting` is `_NONE`, return `cell`, which is now the unpaired one.
+    That is `_NONE` once they are paired, or `cell` if `waiting` is `_NONE` (no index is waiting).
     """
     if waiting == _NONE:
         return cell

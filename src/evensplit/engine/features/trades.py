@@ -138,9 +138,9 @@ def balance_features(
 ) -> None:
     """Balance features and targets by swapping rows or groups between `subsets`, in place.
 
-    Only those in `free` are swapped, and only with one of the same profile, so that label counts
-    stay the same. `strength` is the share of the features' squared imbalance to remove. Numeric
-    targets are always balanced in full.
+    Only those listed in `free` are swapped, and only if they have the same number in `profiles`, so
+    that label counts stay the same. `places` has shape (n_profiles, n_subsets). `strength` is the
+    share of the features' squared imbalance to remove. Numeric targets are always balanced in full.
     """
     n_subsets = places.shape[1]
     if len(free) > 2 * _AMPLE_UNITS:
@@ -164,10 +164,10 @@ def balance_features(
 
 
 def _pool(variables: Variables, free: NDArray[np.int32], places: NDArray) -> _Pool:
-    """Build the `_Pool` of swap candidates from the rows or groups in `free`.
+    """Collect the rows or groups in `free`, and their binned values, as candidates for swapping.
 
-    They must be sorted by profile and then by subset. Their bin codes are copied together, to stay
-    in the CPU cache.
+    They must be sorted by set of interchangeable ones and then by subset, with `places[p, s]` of
+    set p in subset s. Their values are copied together, to stay in the CPU cache.
     """
     units = np.arange(len(free), dtype=np.int32)
     rows, row_starts = free, np.arange(len(free) + 1)
@@ -269,9 +269,10 @@ def _likeness(distance: np.float32) -> np.float32:
 
 @inner_kernel
 def _charge(field: _Field, surplus: NDArray[np.float64], first: int) -> None:
-    """Add each subset's `surplus` of rows per bin to `field.potential`, smoothed over near bins.
+    """Add each subset's excess of rows per feature bin to the imbalance table `field.potential`.
 
-    `surplus` covers the columns from `first` on.
+    The excess is weighted, and smoothed over nearby bins. `surplus` holds it by subset, column and
+    bin, for the columns from `first` on.
     """
     for subset in range(len(surplus)):
         for column in range(first, first + surplus.shape[1]):
@@ -320,9 +321,10 @@ def _trade(
 
 @kernel_step
 def _other_subset(pool: _Pool, run: int, n_subsets: int, stream: Stream) -> int:
-    """Draw the other subset for a swap, weighted by how many interchangeable rows it has.
+    """Draw a subset to swap with, in proportion to how many suitable rows or groups it has.
 
-    `run` identifies the profile, and the subset that must not be drawn.
+    `run` is `p * n_subsets + s`: the swap is within set p of interchangeable rows or groups, and
+    subset s, its other side, is never drawn.
     """
     first = run - run % n_subsets
     starts = pool.run_starts
@@ -340,9 +342,10 @@ def _other_subset(pool: _Pool, run: int, n_subsets: int, stream: Stream) -> int:
 
 @kernel_step
 def _most_surplus(pool: _Pool, trade: _Trade, run: int, sign: float, stream: Stream) -> int:
-    """Sample the rows or groups of `run`, and return the position of the best one to move.
+    """Sample swap candidates, and return the `pool` position of the one best for feature balance.
 
-    That is the one whose move lowers the cost most: to the target for `sign` 1, or back for -1.
+    `run` selects the candidates: interchangeable rows or groups in one subset. `sign` is 1 for a
+    move from the trade's source subset to its target, and -1 for a move back.
     """
     start, length = pool.run_starts[run], pool.run_starts[run + 1] - pool.run_starts[run]
     best, best_gain = start, -math.inf
@@ -360,16 +363,19 @@ def _most_surplus(pool: _Pool, trade: _Trade, run: int, sign: float, stream: Str
 
 @kernel_step
 def _slope(trade: _Trade, column: int, code: int) -> np.float32:
-    """Half the first-order change in cost if a value in this bin moves from source to target."""
+    """Return half the first-order change in feature imbalance if one value changes subset.
+
+    The value is in bin `code` of `column`, and moves from the trade's source subset to its target.
+    """
     gap = trade.target[column, code] - trade.source[column, code]
     return gap + trade.stiffness * trade.moved[column, code]
 
 
 @kernel_step
 def _move(pool: _Pool, field: _Field, trade: _Trade, unit: int, sign: float) -> float:
-    """Add one row's or group's move to the trial swap, and return the change in cost.
+    """Add the move of row or group `unit` to a trial swap, and return the change in imbalance.
 
-    `sign` is 1 for a move from source to target, and -1 for a move back.
+    `sign` is 1 for a move from the trade's source subset to its target, and -1 for a move back.
     """
     change = 0.0
     for row in range(pool.row_starts[unit], pool.row_starts[unit + 1]):

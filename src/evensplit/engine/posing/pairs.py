@@ -84,9 +84,11 @@ def _list_pairs(
     starts: NDArray[np.int32],
     members: NDArray[np.int32],
 ) -> int:
-    """Write the label pairs' CSC matrix to `starts` and `members`, and return its column count.
+    """Build a CSC matrix with a column per pair of labels, marking the distinct rows with both.
 
-    Each label is paired with the commoner ones, until the arrays are full.
+    Writes its pointers to `starts` and its indices to `members`, and returns its column count. Each
+    label is paired with the commoner ones, until the arrays are full. `partners` and `met` are
+    scratch.
     """
     n_pairs = 0
     for label in range(len(partners)):

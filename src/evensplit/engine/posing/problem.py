@@ -43,7 +43,10 @@ class Incidence(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """The arrays that the search works on: what rows add to each count, and the counts' targets."""
+    """The input to the search for a balanced split: what rows add to each count, and its targets.
+
+    A count is something to balance across subsets, such as the size or a label's total.
+    """
 
     incidence: Incidence
     amounts: csc_array
@@ -83,7 +86,7 @@ class Problem(NamedTuple):
         return len(self.terms)
 
     def ends(self, n_strata: int) -> NDArray[np.int32]:
-        """The CSR row ends of `incidence` if only its first `n_strata` columns are used."""
+        """Return the row end pointers of the CSR matrix `incidence`, cut to `n_strata` columns."""
         incidence = self.incidence
         if n_strata == len(self.weights):
             return incidence.starts[1:]
@@ -91,7 +94,7 @@ class Problem(NamedTuple):
         return incidence.starts[:-1] + as_int32(np.bincount(held))
 
     def with_leeway(self, leeway: NDArray[np.float64]) -> "Problem":
-        """A copy in which each count may miss its exact target by `leeway` at no cost."""
+        """Return a copy that lets each size or label count be `leeway` off target at no cost."""
         low = np.minimum(self.low, np.maximum(np.ceil(self.exact - leeway), self.required))
         high, terms = np.maximum(self.high, np.floor(self.exact + leeway)), self.terms.copy()
         terms["low"] = np.minimum(terms["low"], low.T[: self.n_hard])
@@ -99,10 +102,10 @@ class Problem(NamedTuple):
         return self._replace(low=low, high=high, terms=terms)
 
     def counts(self, placed: NDArray[np.int32]) -> NDArray[np.float64]:
-        """Compute every balanced count in every subset, pinned rows included.
+        """Compute each subset's size, label totals and other counts for the split `placed`.
 
-        `placed` says how many rows or groups of each profile each subset gets. The result has shape
-        (n_subsets, n_strata).
+        `placed[s, p]` is how many rows or groups subset s gets from set p of interchangeable ones.
+        Preassigned rows are included. The result has shape (n_subsets, n_counts).
         """
         return self.pinned + placed @ self.amounts
 
@@ -114,9 +117,11 @@ def pose_problem(
     sizes: Sequence[int] | None = None,
     elsewhere: Counts | None = None,
 ) -> Problem:
-    """Build the search's input: what is left to place, each count's target, and the cost terms.
+    """Build the input to the search for a split: the rows to place, target counts and penalties.
 
-    `pins` has a subset number for each row or group whose subset is given, and -1 for the others.
+    `strata` has the counts to balance, such as label totals. `pins` has each row's or group's
+    preassigned subset, or -1. Without `pins`, `sizes` overrides the target sizes. `elsewhere`
+    counts the rows outside this table that already have a subset.
     """
     amounts, copies = strata.amounts, strata.copies
     hard = slice(strata.n_hard)
@@ -194,9 +199,10 @@ def _pinned_per_profile(strata: Strata, pins: NDArray[np.int32], n_subsets: int)
 def _aims(
     totals: NDArray, pinned: NDArray, required: NDArray[np.bool_], options: SplitOptions
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Each count's target in each subset, and a mask of those that must be at least 1.
+    """Divide each of `totals` into a target per subset, allowing for preassigned (`pinned`) rows.
 
-    Both are adjusted for what pinned rows have made impossible.
+    Also returns `required`, the mask of counts that must be at least 1, without those that a subset
+    lacks and has no room left for.
     """
     shares = np.array(options.shares)
     if not pinned[SIZE].any():

@@ -34,10 +34,10 @@ _FOUND = np.dtype([("hash", "u8"), ("bulk", "f4"), ("row", "i4"), ("copies", "i8
 
 
 def find_profiles(matrix: csr_array, salt: np.uint64) -> Profiles:
-    """Find the distinct rows (profiles) of a sparse matrix, their counts, and each row's one.
+    """Return a sparse matrix's distinct rows, how often each occurs, and which one each row equals.
 
     Those with the largest sums come first, and about equal sums are shuffled by `salt`. The order
-    of the input rows does not affect the profiles' order.
+    of the input rows does not affect their order.
     """
     rows = _Rows(*map(as_int32, (matrix.indptr, matrix.indices, matrix.data)))
     of_row = np.empty(matrix.shape[0], np.int32)

@@ -119,7 +119,7 @@ def build_strata(variables: Variables, options: SplitOptions, salt: np.uint64) -
 
 
 def _holders_of_counts(labels: csc_array) -> csc_array:
-    """A 0/1 column of which rows have the label, for each label with a count above 1 somewhere."""
+    """Keep the columns of `labels` that have a count above 1, and reduce them to 0/1 presence."""
     return labels[:, np.flatnonzero((labels > 1).sum(axis=0))].sign()
 
 
@@ -140,9 +140,10 @@ def _profiles(marks: csr_array, variables: Variables, salt: np.uint64) -> tuple[
 
 
 def _hard_marks(variables: Variables) -> list[csr_array]:
-    """Sparse matrices of what each row adds to the counts that the cost function scores.
+    """Return sparse matrices of what each row adds to the main counts to balance across subsets.
 
-    Those are the labels, and the quantile ranges and very common values of numeric targets.
+    Those are the labels, the quantile ranges of large label counts such as pixels, and the quantile
+    ranges and very common values of numeric targets.
     """
     blocks = [counts := variables.labels.counts]
     if counts.data.max(initial=1) >= MEASURED_FROM and (bins := _measured_bins(counts.tocsc())).nnz:
@@ -157,7 +158,7 @@ def _hard_marks(variables: Variables) -> list[csr_array]:
 
 
 def _soft_marks(variables: Variables) -> list[csr_array]:
-    """Sparse matrices of what each row adds to the counts that only break ties in the search.
+    """Return sparse matrices of what each row adds to counts that only break ties between splits.
 
     Those are missing label values, and fine rank bins of integer labels or of a single target.
     """
@@ -171,10 +172,11 @@ def _soft_marks(variables: Variables) -> list[csr_array]:
 
 
 def _measured_bins(labels: csc_array) -> csr_array:
-    """One-hot encode each row's quantile bin in each major label with large counts (pixels).
+    """Bin each row's amount of a label by quantile, and one-hot encode the bins.
 
-    Otherwise a subset could have its share of a class's pixels in a few images, or in many with a
-    speck. Only the rows that have the label are binned.
+    Only major labels with large amounts, such as pixel counts, are binned, on the rows that have
+    them. Otherwise a subset could have its share of a class's pixels in a few images, or in many
+    with a speck.
     """
     totals = labels.sum(axis=0, dtype=np.float64)
     least = np.maximum(MEASURED_FROM * np.diff(labels.indptr), _LARGE_LABEL * totals.sum())
@@ -213,10 +215,11 @@ def _heavy_ties(variables: Variables, number: int) -> csr_array:
 
 
 def _coarse_features(variables: Variables, units: Profiles) -> csr_array | None:
-    """One-hot coarse feature bins for rows or groups that have too few others to swap with.
+    """One-hot encode coarse feature bins for the rows or groups whose labels few others share.
 
-    The search then balances their features. Returns None if they are a minority, since swaps among
-    the others make up for them, or if the matrix would be too large.
+    Features are normally balanced by swapping rows with equal labels. These have too few partners,
+    so their bins are balanced like labels. Returns None if there are no features, if such rows are
+    a minority, since swaps among the others make up for them, or if the matrix would be too large.
     """
     features = [number for number, column in enumerate(variables.columns) if not column.is_target]
     if not features:

@@ -62,8 +62,8 @@ class _Walk(NamedTuple):
 def anneal(problem: Problem, placed: NDArray, cost: float, work: float, stream: Stream) -> Best:
     """Run simulated annealing from the split `placed`, and return the best split found.
 
-    `cost` is roughly that of `placed`, and scales the temperature. Wrong sizes are penalised little
-    at first, or no large group could move.
+    `cost` is roughly that of `placed`, and scales the temperature. `work` is the budget, in matrix
+    entries visited. Wrong sizes are penalised little at first, or no large group could move.
     """
     counts = problem.counts(placed)[:, : problem.n_hard].T.copy()
     room = np.maximum(problem.exact[:, SIZE] - problem.pinned[:, SIZE], 1)
@@ -125,7 +125,11 @@ def _walk(walk: _Walk, best: Best, heat: float, firmness: float, work: int) -> N
 
 @kernel_step
 def _pick_subsets(walk: _Walk, profile: int) -> tuple[int, int]:
-    """Draw a move's source subset (that of a random member of `profile`) and its destination."""
+    """Draw the source and destination subsets for one move of simulated annealing.
+
+    The source is the subset of a random member of `profile`, a set of interchangeable rows or
+    groups. The two may be the same.
+    """
     n_units, source, target = 0, 0, 0
     for subset in range(len(walk.placed)):
         n_units += walk.placed[subset, profile]
@@ -139,9 +143,10 @@ def _pick_subsets(walk: _Walk, profile: int) -> tuple[int, int]:
 
 @kernel_step
 def _pick_partner(walk: _Walk, profile: int, subset: int) -> int:
-    """Draw a swap partner for `profile` from `subset`, or return -1 if none is found.
+    """Draw a profile in `subset` to swap with `profile`, or return -1 if none is found.
 
-    The partner is another profile that adds to one of the same counts, most likely of similar size.
+    A profile is a set of interchangeable rows or groups. The one drawn adds to one of the same
+    counts, such as a label's, and is most likely of similar size.
     """
     incidence, start = walk.incidence, walk.incidence.starts[profile]
     stratum = incidence.strata[start + int(uniform(walk.stream) * (walk.ends[profile] - start))]
@@ -166,9 +171,11 @@ def _pick_partner(walk: _Walk, profile: int, subset: int) -> int:
 def _change(
     walk: _Walk, leaver: int, comer: int, source: int, target: int, firmness: float
 ) -> float:
-    """The change in cost if `leaver` moves from `source` to `target`, and `comer` moves back.
+    """Return the change in the split's cost if two rows or groups swap subsets.
 
-    `comer` is -1 for a one-way move. The cost of the subset sizes is multiplied by `firmness`.
+    `leaver` and `comer` number sets of interchangeable ones. A member of the first moves from
+    `source` to `target`, and one of the second moves back. `comer` is -1 for a one-way move. The
+    cost of wrong sizes is multiplied by `firmness`.
     """
     # Unsigned indices spare the check for negative ones.
     starts, strata, amounts = walk.incidence.starts, walk.incidence.strata, walk.incidence.amounts

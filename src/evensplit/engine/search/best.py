@@ -12,7 +12,7 @@ EQUAL = 1e-6
 
 
 class Best(NamedTuple):
-    """The best split that the search has found so far, with its scores."""
+    """The lowest-cost split found so far while optimising, with its cost and tie-breaking error."""
 
     placed: NDArray[np.int32]
     """Shape (n_subsets, n_profiles): how many rows or groups of each profile each subset gets."""

@@ -47,9 +47,10 @@ class Board(NamedTuple):
 
 
 def new_board(problem: Problem, placed: NDArray[np.int32], n_strata: int) -> Board:
-    """Create the local search's state for the split `placed`, over the first `n_strata` counts.
+    """Create the local search's state for the split `placed`: each subset's counts and ranges.
 
-    The caller must then set the cells' weights, and call `survey`.
+    Only the first `n_strata` counts to balance (the size, labels and so on) are included. The
+    caller must then set their weights in `cells`, and call `survey` to compute the penalties.
     """
     cells = np.zeros((len(placed), n_strata), CELL)
     cells["count"] = problem.counts(placed)[:, :n_strata]
@@ -69,7 +70,7 @@ def new_board(problem: Problem, placed: NDArray[np.int32], n_strata: int) -> Boa
 
 @kernel_step
 def distance(cell: np.void, count: float) -> float:
-    """How far `count` lies outside the cell's range."""
+    """Return how far `count` is below `cell["low"]` or above `cell["high"]`, or else 0."""
     under, over = cell["low"] - count, count - cell["high"]
     worse = under if under > over else over
     return worse if worse > 0 else 0.0
@@ -92,7 +93,10 @@ def price(board: Board, subset: int, stratum: int) -> None:
 
 @kernel_step
 def survey(board: Board) -> None:
-    """Recompute the board's penalties, scores and lists of out-of-range counts from its counts."""
+    """Recompute the local search's penalties, scores and lists of out-of-range counts, in place.
+
+    They are derived from `board.cells`, which has each subset's size, label counts and so on.
+    """
     for which in (HARD, SOFT):
         board.scores[which] = board.n_broken[which] = 0
     for stratum in range(board.cells.shape[1]):
@@ -105,7 +109,10 @@ def survey(board: Board) -> None:
 
 @kernel_step
 def settle(board: Board, subset: int, stratum: int) -> None:
-    """Update the board's scores and lists of out-of-range counts after one count has changed."""
+    """Update the local search's scores and lists of out-of-range counts after one count changed.
+
+    That count, such as a label's total, is number `stratum` in `subset`.
+    """
     cell, which = board.cells[subset, stratum], int(stratum >= len(board.terms))
     miss, before = distance(cell, cell["count"]), cell["scored"]
     if which == HARD:

@@ -53,9 +53,10 @@ class Mover(NamedTuple):
 
 @kernel_step
 def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[int, bool]:
-    """Try a chain of moves to bring one count in `subset` into range, and keep its best prefix.
+    """Try a series of moves of rows between two subsets, to bring one count into its allowed range.
 
-    Returns how many moves were kept, and whether they lower the penalty.
+    That count, such as a label's, is number `stratum` in `subset`. Moves after the best point in
+    the series are undone. Returns how many were kept, and whether they lower the penalty.
     """
     cell = board.cells[subset, stratum]
     partner = _partner(board, subset, stratum, mover.stream)
@@ -91,7 +92,7 @@ def try_chain(board: Board, mover: Mover, subset: int, stratum: int) -> tuple[in
 
 @kernel_step
 def _partner(board: Board, subset: int, stratum: int, stream: Stream) -> int:
-    """Draw another subset to exchange rows with, to bring this count in `subset` into range.
+    """Draw a subset to exchange rows with `subset`, whose count number `stratum` is out of range.
 
     Those that can take the excess, or spare what is lacking, are the most likely.
     """
@@ -114,10 +115,10 @@ def _size_error(board: Board, one: int, other: int) -> float:
 
 @kernel_step
 def _choose_profile(board: Board, mover: Mover, depth: int, stratum: int) -> float:
-    """Choose what to move at step `depth` of the chain, and return the change in penalty.
+    """Choose the kind of row or group for move number `depth`, and return the change in penalty.
 
-    It is the best of a sample of the profiles that add to the count `stratum`, and is written to
-    `mover.chain[depth]`, as -1 if there is none.
+    It is the best of a sample of the kinds in the move's source subset that add to count number
+    `stratum`, such as a label's. It is written to `mover.chain[depth]`, as -1 if there is none.
     """
     move, incidence = mover.chain[depth], mover.incidence
     first = incidence.holder_starts[stratum]
@@ -177,9 +178,10 @@ def _change_if_moved(board: Board, mover: Mover, profile: int, source: int, targ
 
 @kernel_step
 def _copies(board: Board, mover: Mover, move: np.void, stratum: int, stride: float) -> int:
-    """How many interchangeable rows or groups to move at once: one, unless a count is far off.
+    """Return how many interchangeable rows or groups `move` should take at once, at least one.
 
-    Pinned rows can leave it far off.
+    More are taken, to correct count number `stratum` by up to `stride`, if that count is far off
+    target, as preassigned rows can leave it.
     """
     available = mover.placed[move["source"], move["profile"]]
     if stride < 2 or available == 1:
@@ -225,9 +227,10 @@ def _add(board: Board, subset: int, stratum: int, amount: float) -> float:
 
 @kernel_step
 def _next_focus(board: Board, mover: Mover, move: np.void, must_repay: bool) -> tuple[int, bool]:
-    """Choose which of the counts changed by `move` the next move should correct, or -1 if none.
+    """Choose which count changed by `move`, such as a label's, the next move should correct.
 
-    Also returns whether that next move goes in the opposite direction.
+    Returns its number, or -1 if none, and whether that next move goes in the opposite direction.
+    With `must_repay`, the direction is the one that restores the subset sizes.
     """
     incidence, source, target = mover.incidence, move["source"], move["target"]
     giver, taker = board.cells[source, SIZE], board.cells[target, SIZE]

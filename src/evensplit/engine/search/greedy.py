@@ -44,11 +44,11 @@ class _Books(NamedTuple):
 
 
 def place_greedily(problem: Problem, stream: Stream) -> NDArray[np.int32]:
-    """Build a starting split: how many rows or groups of each profile go to each subset.
+    """Build a starting split greedily, as a count of rows or groups per subset and profile.
 
-    A profile is a set of interchangeable ones. Groups that are too large for some subset go first,
-    and all others then share what that subset still lacks. In one pass the next largest groups
-    would make up for it alone.
+    A profile is a set of interchangeable rows or groups. Groups that are too large for some subset
+    are placed in a pass of their own, so that all the others share in filling that subset, and not
+    only the next largest.
     """
     if problem.all_ones or not (is_oversized := _are_oversized(problem)).any():
         return _place(problem, problem.copies, problem.pinned, stream)
@@ -64,9 +64,10 @@ def _are_oversized(problem: Problem) -> NDArray[np.bool_]:
 
 
 def _place(problem: Problem, copies: NDArray, held: NDArray, stream: Stream) -> NDArray[np.int32]:
-    """Greedily divide `copies` rows or groups of each profile among the subsets.
+    """Greedily divide `copies[p]` rows or groups of each kind p among the subsets.
 
-    `held` has the counts that the subsets start with. Returns shape (n_subsets, n_profiles).
+    `held` has the sizes and label counts that the subsets start with. Returns how many each subset
+    gets, as shape (n_subsets, n_kinds).
     """
     wanted = np.maximum(np.maximum(problem.exact, problem.required) - held, 1e-9)
     shares = wanted / wanted.sum(axis=0)
@@ -132,10 +133,10 @@ def _book(incidence: Incidence, books: _Books, profile: int, subset: int, copies
 
 @kernel_step
 def _weigh_claims(incidence: Incidence, books: _Books, profile: int) -> None:
-    """Score each subset for receiving a row or group of `profile`, in `books.claims`.
+    """Score each subset for receiving a row or group of the kind `profile`, in `books.claims`.
 
-    The score rises with the subset's share and with how far it is behind on the profile's counts.
-    It falls sharply if a count would exceed its range.
+    The score rises with the subset's share, and with how far it is behind on the counts that the
+    row adds to, such as its labels'. It falls sharply if a count would exceed its allowed range.
     """
     for subset in range(len(books.claims)):
         books.claims[subset] = 0
@@ -156,8 +157,9 @@ def _weigh_claims(incidence: Incidence, books: _Books, profile: int) -> None:
 def _draw_subset(books: _Books, size: float, to_place: float, stream: Stream) -> int:
     """Draw a subset for the next row or group, among those that keep the sizes nearest target.
 
-    The odds follow `books.claims`. Always taking the highest would give the largest group the same
-    subset on every seed.
+    `size` is its size, and `to_place` that of all that is unplaced. The odds follow the subsets'
+    scores in `books.claims`. Always taking the highest would give the largest group the same subset
+    on every seed.
     """
     lacking = 0.0
     for need in books.lacking:

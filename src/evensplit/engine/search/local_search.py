@@ -26,7 +26,7 @@ _FEW_BROKEN = 100
 
 
 class Style(NamedTuple):
-    """Settings of the local search: how chains of moves are built, and how weights change."""
+    """Settings of the local search for a split: the moves it tries, and how its penalties adapt."""
 
     depth: int
     samples: int
@@ -51,8 +51,8 @@ def mend(
 ) -> Best:
     """Improve the split `placed` by local search, and return the best split found.
 
-    It stops when every count is in range, or the `work` budget is spent. Only the first
-    `len(weights)` counts are considered.
+    `weights` weigh the first counts to balance (the size, labels and so on), and any others are
+    ignored. It stops when those are in range, or after visiting about `work` matrix entries.
     """
     n_strata, best = len(weights), new_best(placed)
     board = new_board(problem, placed, n_strata)

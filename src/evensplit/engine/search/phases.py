@@ -77,9 +77,10 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
 
 
 def _search(problem: Problem, effort: float, stream: Stream) -> Best:
-    """Build a greedy split, improve it by local search, and search further if it is not exact.
+    """Build a greedy split, improve it by local search, and return the best split found.
 
-    Most splits end with that first local search, which balances labels, pairs and bins together.
+    Most splits end there, with labels, label pairs and bins balanced together. One that is still
+    off target goes on to simulated annealing and more local search.
     """
     has_soft_strata = len(problem.weights) > problem.n_hard
     per_entry = 150 if has_soft_strata or problem.all_ones else 25
@@ -95,7 +96,7 @@ def _search(problem: Problem, effort: float, stream: Stream) -> Best:
 
 
 def _has_few_large_groups(problem: Problem) -> bool:
-    """Whether there are only a few groups, and large ones, with no row pinned.
+    """Whether the rows form only a few large groups, and none has a preassigned subset.
 
     False for equal subsets, such as folds, which hold out every group anyway.
     """
@@ -104,10 +105,10 @@ def _has_few_large_groups(problem: Problem) -> bool:
 
 
 def _is_near_enough(problem: Problem, best: Best) -> bool:
-    """Whether to stop at an almost exact split of many large groups of like size.
+    """Whether `best` is an almost exact split of many large groups of like size, and so will do.
 
     They have no small group to fine-tune with, so the last few rows would take a hundred times the
-    work. The cost must be hardly more than the fees for missing.
+    work. The cost must be under twice the sum of the flat penalties for missing each target count.
     """
     mean_size = problem.typical[SIZE]
     if mean_size < _LARGE_GROUP or problem.copies.sum() < _MANY_GROUPS:
@@ -117,9 +118,10 @@ def _is_near_enough(problem: Problem, best: Best) -> bool:
 
 
 def _take_turns(problem: Problem, best: Best, effort: float, stream: Stream) -> Best:
-    """Alternate annealing and local search on growing budgets, dropping one that gains little.
+    """Improve the split `best` by alternating annealing and local search, on growing budgets.
 
-    Annealing finds the nearest split, and local search finds exact ones.
+    A method that gains little is dropped. Annealing is better at getting near the target counts,
+    and local search at meeting them exactly.
     """
     most_work = _MOST_WORK_ON_FLAGS if problem.all_ones else _MOST_WORK
     phases = dict(zip((_anneal, _make_exact), most_work, strict=True))
@@ -176,9 +178,10 @@ def _make_exact(problem: Problem, best: Best, work: float, stream: Stream) -> Be
 
 
 def _mend_soft_strata(problem: Problem, best: Best, work: float, stream: Stream) -> Best:
-    """Balance the lesser counts by local search, without raising the split's cost.
+    """Improve the secondary balance of the split `best` by local search, without raising its cost.
 
-    Those include label pairs, feature bins, and the number of rows that have each counted label.
+    That covers label pairs, feature bins and, for a label that can occur several times per row, the
+    number of rows that have it. The cost covers only sizes, labels and numeric targets.
     """
     counts, is_hard = problem.counts(best.placed), np.arange(len(problem.weights)) < problem.n_hard
     is_off = ((counts < problem.low) | (counts > problem.high)) & is_hard

@@ -124,9 +124,10 @@ def _normalise(vectors: NDArray[np.float64], units: NDArray[np.float32], hashes:
 def _link_block(
     units: NDArray, left: NDArray, right: NDArray, rough: NDArray, least: float, forest: Forest
 ) -> None:
-    """Join in `forest` the pairs of `left` and `right` rows whose cosine is at least `least`.
+    """Merge, in the union-find `forest`, `left` and `right` rows whose cosine is at least `least`.
 
-    `rough` has float32 cosines. Those that are high enough are recomputed in double precision.
+    `units` has the vectors at length 1. `rough` has the float32 cosines of `left` by `right`, and
+    those that are high enough are recomputed in double precision.
     """
     bar = np.float32(least - _PRODUCT_ROUNDING)
     for line in range(len(left)):

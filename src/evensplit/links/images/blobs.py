@@ -103,8 +103,9 @@ def _frame(picture: NDArray, x: float, y: float, frame: NDArray, square: NDArray
 
 @kernel_step
 def _moments(square: NDArray) -> tuple[float, float, float]:
-    """The cosine and sine of the direction to a patch's brighter side, and 1 or -1 for which of its
-    two mirror images it is.
+    """Return an image patch's orientation as (cosine, sine, flip), from its intensity moments.
+
+    The angle points to its brighter side. The flip, 1 or -1, tells the patch from its mirror image.
     """
     x = y = xy = xx_minus_yy = 0.0
     for row in range(PATCH_SIDE):

@@ -67,7 +67,11 @@ def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
 def _choose_partners(
     images: NDArray, starts: NDArray, matches: _Matches, totals: NDArray, partners: NDArray
 ) -> None:
-    """Fill `partners` with each image's best-matching images. `totals` is zeroed scratch."""
+    """Fill each image's row of `partners` with the images whose patches match its own best.
+
+    `images` has each patch's image, and `starts` each image's first patch. Images with too little
+    total weight in `matches` are left out. `totals` is zeroed scratch.
+    """
     for image in range(len(partners)):
         for patch in range(starts[image], starts[image + 1]):
             for place in range(KEPT):
@@ -130,9 +134,11 @@ def _consensus(frames: NDArray, shared: NDArray, system: NDArray, best: NDArray)
 
 @inner_kernel
 def _refit(frames: NDArray, shared: NDArray, anchor: int, slack: float, system: NDArray) -> int:
-    """Refit the affine map in `system` to its inlier matches, and return their total weight.
+    """Refit the affine map in `system` to its inlier patch matches, and return their total weight.
 
-    The tolerance grows with the distance from the patch `anchor`, where the map is known best.
+    `shared` has rows of patch, other patch and weight, and `frames` each patch's position and axes.
+    The tolerance grows by `slack` times the distance from patch `anchor`, where the map is known
+    best.
     """
     x = system[0, 3], system[1, 3], system[2, 3]
     y = system[0, 4], system[1, 4], system[2, 4]
@@ -156,9 +162,10 @@ def _refit(frames: NDArray, shared: NDArray, anchor: int, slack: float, system: 
 
 @kernel_step
 def _add_match(own: NDArray, other: NDArray, weight: int, system: NDArray) -> None:
-    """Add a pair of matching patches to the least-squares equations for an affine map.
+    """Add a pair of matching image patches to `system`, the normal equations for an affine map.
 
-    Their axes count a little, besides their centres, so that one match determines a map.
+    `own` and `other` have each patch's two axes and centre as columns. The axes count a little too,
+    so that one match determines a map.
     """
     for column in range(3):
         terms, share = _terms(own, other, column), 1.0 if column == 2 else 0.1

@@ -12,9 +12,8 @@ _EXPORTED = r"^(?P<folder>(?:.*/)?)(?P<source>[^/]+)\.rf\.[0-9A-Za-z]+\.\w+$"
 def export_sources(paths: pa.Array) -> pa.Array | None:
     """Return the original image's name for each path like NAME.rf.HASH.jpg, and null for others.
 
-    Returns None if no path has that form.
-
-    cats/1 and dogs/1 are two sources, but train/cats/1 and valid/cats/1 are one.
+    Returns None if no path has that form. The name includes the folders, except those named for a
+    subset: cats/1 and dogs/1 differ, but train/cats/1 and valid/cats/1 are the same.
     """
     if not any_holds(paths, ".rf."):
         return None

@@ -46,10 +46,10 @@ def sketch_image_columns(
 
 
 def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[list[str]]:
-    """Yield the paths of each image column: a sample that is tried first, and then all of them.
+    """Yield a list of file paths per image column: a small sample, followed by all distinct paths.
 
-    If no sampled file exists, only the sample is given, so that a later run can notice if those
-    files appear.
+    The sample serves to find the images' folder. If none of its files exists, the list has only the
+    sample, so that a later run can notice if those files appear.
     """
     for _, name, is_named in _image_columns(partition, options):
         contents, paths = _contents_and_paths(partition.table[name])
@@ -148,7 +148,11 @@ def _in_cells(
     is_named: bool,
     where: PartitionCells,
 ) -> Sequence[ImageSource | None]:
-    """Each row's image: its bytes if the table has them, else its file. Empty if none is found."""
+    """Return a reader for each row's image: from its bytes in `contents`, or else from its path.
+
+    A row with neither gets None. The list is empty if there are no bytes and no sampled path
+    exists. Remote files are opened only if the user named the column (`is_named`).
+    """
     files = None
     if contents.null_count:
         files = ImageFiles.beside(where.source, is_named).holding(_spread(paths, _PROBES))

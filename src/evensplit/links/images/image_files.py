@@ -31,9 +31,10 @@ class ImageFiles:
 
     @classmethod
     def beside(cls, partition: Partition | None, is_named: bool) -> "ImageFiles":
-        """Choose where to look for a table's images: near its file, or else the working folder.
+        """Choose the folders in which to look for a table's images, near the file of `partition`.
 
-        Remote files are opened only if the user named the column.
+        A table with no file uses the working folder. Remote images are opened only if the user
+        named the image column (`is_named`).
         """
         partition = partition.given if isinstance(partition, FixedPartition) else partition
         if not isinstance(partition, StoredFile):
@@ -47,7 +48,10 @@ class ImageFiles:
         return cls(list(folders), is_named, partition.storage_options)
 
     def holding(self, cells: Sequence[str]) -> "ImageFiles | None":
-        """Narrow the search to folders that hold some of `cells`. None if no image is found."""
+        """Return a copy that keeps only the folders containing a relative image path in `cells`.
+
+        `cells` may also have absolute paths and URLs. Returns None if none of the images is found.
+        """
         relative = [cell for cell in cells if not (_URL.match(cell) or os.path.isabs(cell))]
         by_inner = defaultdict(list)
         for cell in relative:
@@ -67,7 +71,10 @@ class ImageFiles:
         return ImageSource(name, partial(_missing, name))
 
     def _holds_any(self, folder: str, by_inner: dict[str, list[str]]) -> bool:
-        """Whether the folder has any of these files. Missing subfolders are skipped whole."""
+        """Whether `folder` has any of the relative paths that `by_inner` lists by subfolder.
+
+        The paths of a local subfolder that does not exist are skipped together.
+        """
         return any(
             self._find(f"{folder}/{cell}")
             for inner, cells in by_inner.items()
@@ -101,7 +108,10 @@ class ImageFiles:
             raise InputError(f"{name} cannot be opened ({without_queries(cause)}).") from None
 
     def _locate(self, place: str) -> tuple[fsspec.AbstractFileSystem, str]:
-        """The file system and path. The table's credentials go only to its own kind of store."""
+        """Return the fsspec file system and the path for `place`, a local path or a URL.
+
+        The table's credentials are used only if the URL has the same scheme as one of `folders`.
+        """
         if not (found := _URL.match(place)):
             return locate("", None)[0], place
         is_same_store = any(folder.startswith(found[0]) for folder in self.folders)
@@ -114,7 +124,11 @@ def _missing(name: str) -> bytes:
 
 
 def _folders_near(url: str, name: str) -> Iterator[str]:
-    """For annotations/instances_train2017.json they include train2017 and images/train2017."""
+    """Yield the folders that may hold the images of the table file at `url`, likeliest first.
+
+    `name` is its partition's name. For annotations/instances_train2017.json, the folders include
+    train2017 and images/train2017.
+    """
     folder, file = posixpath.split(url)
     stem = file.partition(".")[0]
     own = [stem, f"{stem}_images", *filter(subset_named, re.split("[_-]", stem))]

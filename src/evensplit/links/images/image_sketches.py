@@ -119,7 +119,7 @@ def _sketch_source(known: Mapping[bytes, pa.StructScalar], source: ImageSource) 
 def _joined(pieces: list[pa.StructArray], first_of: list[int]) -> pa.ChunkedArray:
     """Concatenate batches of image fingerprints into at most `_CHUNKS` chunks, emptying `pieces`.
 
-    A row that repeats an earlier image gets that image's hash.
+    Row `i` gets the hash of row `first_of[i]`, the first row with the same image.
     """
     hashes = fields_of(pa.chunked_array(pieces, SKETCH))["hash"]
     hashes = hashes.take(pa.array(first_of, pa.int64())).combine_chunks()

@@ -61,9 +61,10 @@ class ImageLinks(LinkKind):
         return found
 
     def keep(self, table: CompactTable) -> Mapping[str, pa.ChunkedArray]:
-        """Return, by column, each image's fingerprint and original name, to store for later runs.
+        """Return, by column, the image data to store so that later runs can find copies.
 
-        Previews are left out.
+        That is each image's fingerprint without its preview, and the original name if its file is
+        named like NAME.rf.HASH.jpg.
         """
         kept = {}
         for column, sketches, sources in _comparable(table):

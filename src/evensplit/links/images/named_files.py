@@ -15,7 +15,10 @@ from evensplit.model.compact import CompactTable
 
 
 def with_files_told_apart(table: CompactTable) -> CompactTable:
-    """The table, where equal paths to different images no longer count as one key or group."""
+    """Return the table with rows told apart whose image paths are equal but whose images differ.
+
+    Such rows then no longer count as identical, or as having the same key or group.
+    """
     key = next((role.name for role in table.schema.columns if role.role == "key"), None)
     for column, sketches in table.sketches.get(IMAGE, {}).items():
         if sketches.type == pa.null():
@@ -35,9 +38,10 @@ def with_files_told_apart(table: CompactTable) -> CompactTable:
 
 
 def _divided(numbers: NDArray, files: NDArray) -> tuple[NDArray[np.int32], NDArray]:
-    """Split each of `numbers` by file content. Returns new numbers, and the first row of each.
+    """Renumber the rows' group `numbers` so that rows whose file contents differ are told apart.
 
-    A number stays whole if any of its files is missing.
+    `files` numbers each row's content, with -1 for a missing file. A group with a missing file
+    stays whole. Returns the new numbers, and the first row that has each.
     """
     files = np.where(np.isin(numbers, numbers[files < 0]), -1, files)
     pairs = np.column_stack([numbers, files])

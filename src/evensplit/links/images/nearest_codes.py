@@ -57,7 +57,10 @@ def _bit_sample(generator: np.random.Generator) -> NDArray[np.uint64]:
 
 @inner_kernel
 def _fill_keys(code_bytes: NDArray, parts: NDArray, keys: NDArray) -> None:
-    """Fill `keys` with sort keys: a descriptor's sampled bits, then its index in the low 32."""
+    """Fill `keys` with a sort key per binary descriptor: 32 of its bits, followed by its index.
+
+    `parts[position, value]` has the key bits that a descriptor's byte contributes.
+    """
     for patch in range(len(keys)):
         key = np.uint64(patch)
         for byte in range(CODE_BITS // 8):

@@ -44,7 +44,10 @@ _WINDOW = np.exp(-1.5 * (_GRID[0] ** 2 + _GRID[1] ** 2))
 
 
 def _cosines() -> NDArray[np.float32]:
-    """The DCT basis, lowest frequencies first, without the three that carry no information."""
+    """Return windowed, zero-mean 2-D DCT basis functions for image patches, one per column.
+
+    They are the `CODE_BITS` lowest frequencies after the first three, which carry no information.
+    """
     across, down = np.divmod(np.arange(PATCH_SIDE**2), PATCH_SIDE)
     lowest = np.argsort(across**2 + down**2, kind="stable")[3 : CODE_BITS + 3]
     phases = (_GRID[:2, :, None] + 1) * np.pi / 2

@@ -135,7 +135,7 @@ def _tag(anchor: np.uint64) -> np.uint64:
 
 @kernel_step
 def _offset(number: Any, length: Any) -> int:
-    """The byte offset from which a text of `length` bytes takes its index snippet `number`."""
+    """Return the byte offset of snippet `number`, of those spaced evenly over `length` bytes."""
     room = length - _ANCHOR_BYTES
     return 1 + number * room // min(_MOST_ANCHORS, room // _BYTES_PER_ANCHOR)
 
@@ -181,11 +181,11 @@ def _fill(index: _Index, anchors: NDArray[np.uint64]) -> None:
 def _marked_anchors(
     text: NDArray[np.uint8], first: int, marks: NDArray[np.uint8], places: NDArray, anchors: NDArray
 ) -> int:
-    """Hash the snippets at word starts in a batch of `text`, and keep those in the Bloom filter.
+    """Hash the snippets at word starts in `text`, and keep those in the Bloom filter `marks`.
 
-    Writes their offsets to `places` and their hashes to `anchors`, and returns how many there are.
-
-    The loops have no branch: they write every value, and advance only past those to keep.
+    Only `_BATCH` starting bytes, from `first` on, are tried. Writes the offsets to `places` and the
+    hashes to `anchors`, and returns how many there are. The loops have no branch: they write every
+    value, and advance only past those to keep.
     """
     n_words = n_marked = np.uint64(0)
     for place in range(first, min(first + _BATCH, len(text) - _ANCHOR_BYTES + 1)):
@@ -201,11 +201,11 @@ def _marked_anchors(
 
 @kernel_step
 def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, place: Any) -> bool:
-    """Count a snippet of an indexed text found in text `row`, and say if that makes a candidate.
+    """Record that text `row` contains a snippet of an indexed text, at byte `place`.
 
-    It returns True only for the hit that reaches the threshold. Per indexed text, `votes` has the
-    last `row` plus one, where the quote would begin there, how many of its snippets were found
-    there, and a bit for each of those.
+    Returns True only for the hit that makes enough snippets line up to suggest a quote. `entry`
+    identifies the indexed text and its snippet. Per indexed text, `votes` has the last `row` plus
+    one, where the quote would begin there, how many snippets were found, and a bit for each.
     """
     needle, number = np.uint32(entry) - 1, np.int64(entry) >> _NEEDLE_BITS & 2**_NUMBER_BITS - 1
     length, n_anchors = index.lengths[needle], index.n_anchors[needle]
@@ -228,10 +228,11 @@ def _vote(index: _Index, votes: NDArray[np.int64], entry: np.uint64, row: int, p
 def _scan(
     texts: Utf8, own_needles: NDArray, index: _Index, votes: NDArray, batch: NDArray, found: NDArray
 ) -> int:
-    """Search `texts` for indexed snippets, and write the candidate quotes to `found`.
+    """Find which `texts` may quote an indexed text, by its snippets, and write them to `found`.
 
     Each is (quoted text, quoting text, byte offset). Returns their number, which may exceed the
-    room in `found`. A text is skipped if its `own_needles` is below -1.
+    room in `found`. `own_needles` has each text's own number in `index`, -1 if it has none, or less
+    to skip the text. `votes` and `batch` are scratch.
     """
     entries, places, anchors, n_found = index.entries, batch[0], batch[1], 0
     for row in range(len(own_needles)):

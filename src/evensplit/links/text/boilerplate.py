@@ -120,7 +120,10 @@ def without_templates(texts: Utf8, rows: NDArray[np.int64], wording: SharedWordi
 
 
 def _wording(texts: Utf8, row: int, shared: NDArray[np.uint32]) -> SharedWording:
-    """Wrap a template's n-grams as `SharedWording`, using text `row` to find its short parts."""
+    """Return a text template's n-gram hashes, `shared`, along with those of its short passages.
+
+    Those are the n-grams that are in no long unbroken stretch of the template in text `row`.
+    """
     text = texts.content[texts.offsets[row] : texts.offsets[row + 1]]
     phrases = np.empty(len(text), np.uint32)
     phrases = phrases[: write_grams(text, _PHRASE, phrases)]
@@ -175,19 +178,20 @@ def _distinct_rows(bits: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray,
 
 
 def _largest_first(sets: NDArray[np.uint8], n_phrases: NDArray) -> NDArray[np.uint8]:
-    """Select the sets of texts that share the most n-grams, and sort them by falling size.
+    """Select the sets of texts that share the most n-grams, and sort them largest first.
 
-    A set within a larger one is then judged only by the wording that it adds.
+    Each row of `sets` is a bit mask of texts, and `n_phrases` counts the n-grams that just those
+    texts have. A set within a larger one is then judged only by the wording that it adds.
     """
     sets = sets[np.argsort(n_phrases, kind="stable")[-_MOST_FAMILIES:]]
     return sets[np.argsort(np.bitwise_count(sets).sum(axis=1), kind="stable")[::-1]]
 
 
 def _is_intact(shares: NDArray, n_phrases: NDArray) -> bool:
-    """Whether the wording that some texts share is unedited enough to count as a template.
+    """Whether the wording that some texts share is unedited enough to be a template, like a prompt.
 
-    For each set of n-grams, `shares` is the share of those texts that has it, and `n_phrases` its
-    size. N-grams that all the texts have must far outnumber those that only most have.
+    The n-grams come in sets: set i has `n_phrases[i]` of them, and occurs in `shares[i]` of the
+    texts. N-grams that all the texts have must far outnumber those that only most have.
     """
     n_intact = n_phrases[shares == 1].sum()
     n_edited = n_phrases[(shares > 0.5) & (shares < 1) & (n_phrases <= _EDIT_PHRASES)].sum()
@@ -213,7 +217,11 @@ def _fill(table: NDArray[np.int64], phrases: NDArray[np.uint32], flag: int) -> N
 
 @kernel_step
 def _mark_passages(phrases: NDArray, table: NDArray[np.int64], is_cut: NDArray[np.bool_]) -> int:
-    """Mark a text's template characters in `is_cut`, and return how many n-grams they cover."""
+    """Mark in `is_cut` the characters of a text that belong to a shared template, such as a prompt.
+
+    `phrases` has the text's n-gram hashes in order, and `table` is a hash table of the templates'.
+    Returns how many n-grams were marked.
+    """
     start = flags = n_marked = 0
     for end in range(len(phrases) + 1):
         entry = table[slot_of(table, phrases[end])] if end < len(phrases) else 0

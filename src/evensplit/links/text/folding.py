@@ -114,7 +114,10 @@ def _count_wide(content: NDArray[np.uint8], counts: NDArray[np.int64]) -> int:
 
 @kernel_step
 def append(content: NDArray[np.uint8], end: int, last: int, byte: int) -> tuple[int, int]:
-    """Write a byte, unless it is a second space. Returns the new `end` and `last` byte."""
+    """Append `byte` to `content` at `end`, unless both it and the `last` byte are spaces.
+
+    Returns the new `end` and `last`.
+    """
     content[np.uint64(end)] = byte
     return end + ((byte != SPACE) | (last != SPACE)), np.int64(byte)  # type: ignore[return-value]
 

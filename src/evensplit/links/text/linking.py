@@ -112,7 +112,8 @@ def find_quotes(
     """Confirm the candidate `pairs` in which a longer text contains all or most of the other.
 
     Returns those pairs, and the texts left out as boilerplate because too many others quote them.
-    `rows` has each text's row, and `is_fixed` whether a fixed subset, such as a benchmark, has it.
+    `rows` has each text's row, and `is_fixed` marks those of a ready-made subset, such as a
+    benchmark.
     """
     texts, needles = wording.sketches["folded"], _needles(wording)
     # Two texts of one length share this much of each if they have that Jaccard index.
@@ -138,9 +139,9 @@ def find_quotes(
 
 
 def _needles(wording: Wording) -> NDArray[np.int64]:
-    """For each text, the row of `wording.sketches` to search for as a quote in other texts.
+    """For each text, return the row of `wording.sketches` to look for as a quote in other texts.
 
-    That is the text without its template, or the whole text if too little would remain.
+    That row has the text without shared boilerplate, or the whole text if too little would remain.
     """
     is_long = lengths_of(wording.sketches["folded"])[wording.own] >= SHORTEST_QUOTE
     return np.where(is_long, wording.own, np.arange(len(wording.own)))
@@ -163,9 +164,9 @@ def _candidates(wording: Wording, distinct: NDArray) -> Candidates:
 
 
 def _family_templates(wording: Wording, pairs: Candidates) -> tuple[SharedWording | None, NDArray]:
-    """Find templates that only a few texts share, among candidate quotes.
+    """Find boilerplate wording that only a few texts share, among `pairs` that look like quotes.
 
-    Returns the templates, or None, and the texts that may contain them.
+    Returns its n-grams, or None, and the indices of the texts that may contain it.
     """
     is_new = np.diff(pairs.needles, prepend=-1) != 0
     pairs = pairs.where(is_new | (np.diff(pairs.hosts, prepend=-1) != 0))

@@ -122,7 +122,11 @@ def _texts_worth_comparing(
 def _link_distinct(
     texts: Utf8, minima: NDArray, rows: NDArray[np.int32], similarity: float, least: float
 ) -> Pairs:
-    """Pairs whose MinHash suggests `similarity`, and whose exact Jaccard index reaches `least`."""
+    """Find near-duplicates among the texts `rows` by MinHash LSH, as pairs of positions in `rows`.
+
+    A pair's MinHash values (`minima`) must suggest a Jaccard index of `similarity`, and its exact
+    index must reach `least`. Only enough pairs to connect each cluster are returned.
+    """
     search = _new_search(texts, minima, rows, similarity)._replace(similarity=float(least))
     forest = new_forest(len(rows))
     item_of_row = np.full(len(minima), -1, np.int32)
@@ -177,9 +181,10 @@ def _eight_minima(words: NDArray[np.uint64], row: int, start: int) -> np.uint64:
 def _write_keys(
     words: NDArray, item_of_row: NDArray, start: int, width: int, item_bits: int, keys: NDArray
 ) -> None:
-    """Fill `keys` with each text's sort key for one LSH band.
+    """Fill `keys` with each text's sort key for one LSH band: `width` MinHash values from `start`.
 
-    From the highest bits down, a key holds the bucket, the order within it, and the text's number.
+    From the highest bits down, a key holds the bucket, the order within it, and the text's number
+    from `item_of_row`, where -1 skips the text. `words` has the MinHash values, packed in eights.
     """
     n_keys = 0
     for row in range(len(words)):

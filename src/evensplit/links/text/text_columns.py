@@ -106,7 +106,10 @@ def link_text_columns(table: CompactTable, options: ColumnOptions) -> Iterator[L
 
 
 def linking_texts(table: CompactTable) -> dict[str, pa.ChunkedArray]:
-    """Return each column's normalised texts, without copying. Those not used for links are null."""
+    """Return, by column, the normalised texts by which duplicate rows are found, without copying.
+
+    A row whose text is not used for that is null.
+    """
     kept = {}
     for name, column in _linking_columns(table).items():
         chunks = table.sketches["text"][name].chunks
@@ -147,7 +150,10 @@ def _linking_columns(table: CompactTable) -> dict[str, _Column]:
 
 
 def _host_columns(table: CompactTable) -> Iterator[_Column]:
-    """Columns searched only for quotes of other columns' texts. Common texts are skipped."""
+    """Yield the text columns that serve only to find quotes of other columns' texts within them.
+
+    Only prose that few rows repeat is marked for searching.
+    """
     for column in map(_read, table.sketches.get(HOSTS, {}).values()):
         n_rows = np.bincount(column.texts)[column.texts]
         is_rare = n_rows <= max(_STOCK_ROWS, _STOCK_SHARE * len(n_rows))
@@ -184,9 +190,10 @@ def _may_link(column: _Column, label_sets: NDArray[np.intp]) -> bool:
 
 
 def _without_stock(column: _Column, is_alone: NDArray, label_sets: NDArray[np.intp]) -> _Column:
-    """Stop short and common texts from linking rows, unless a row has no other text.
+    """Return `column` with short or very common texts no longer marking their rows as duplicates.
 
-    A common one must also be prose and have the same labels throughout, as copies do.
+    A text still counts where it is the row's only one (`is_alone`). If it is common, it must then
+    also not be short, and have the same labels (`label_sets`) on all its rows, as copies do.
     """
     is_short, n_rows = column.forms == SHORT, np.count_nonzero(column.places >= 0)
     most = np.maximum(_STOCK_ROWS, np.where(is_short, _STOCK_SHARE_OF_SHORT, _STOCK_SHARE) * n_rows)
