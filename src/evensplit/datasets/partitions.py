@@ -109,9 +109,10 @@ class InputDataset(ReadOnly, TableFilesDataset):
         return open_published(folder) if folder.fs.isfile(folder.path(CURRENT)) else None
 
     def _earlier_run(self) -> EarlierRun:
-        """What the published run knows of the input's files, so image checksums can be reused.
+        """Return where the published run's files are, so that its image checksums can be reused.
 
-        It is cached, since each load adds checksums to it.
+        The same object is returned until another run is published, as each load adds checksums to
+        it.
         """
         if self._output and (run_id := self._output.current_id()):
             url = self._output.url_of(RUNS, run_id)

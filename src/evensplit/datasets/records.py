@@ -136,7 +136,11 @@ class RecordDataset(StoredDataset):
         return code
 
     def _build(self, fields: dict[str, Any], hint: Any) -> Any:
-        """Build the dataclass or model that has these fields, among the types in `hint`."""
+        """Rebuild a dataclass or pydantic model from its stored `fields`.
+
+        Its class is the first in the type `hint` that is a model, or a dataclass with exactly those
+        fields. Raises if there is none.
+        """
         for kind in _types_in(hint):
             if issubclass(kind, BaseModel):
                 return kind.model_validate(fields)

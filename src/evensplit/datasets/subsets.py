@@ -74,7 +74,11 @@ class SubsetDataset(TableFilesDataset):
 
 
 def _write(folder: str, storage_options: dict[str, Any], subsets: dict[str, Selection]) -> None:
-    """Write one partition's subsets, reusing the published files that are unchanged."""
+    """Write one input partition's rows into each subset's folder inside `folder`.
+
+    `subsets` maps subsets' names to their rows. A file that the last run wrote identically is
+    linked or copied instead.
+    """
     unwritten, source = {}, next(iter(subsets.values())).source
     for name, selection in subsets.items():
         published = selection.published if source.partition.writes_one_file else None

@@ -50,10 +50,11 @@ class Claims:
         return self.on_ids.get((one.kind, one.column))
 
     def pins(self, fixed: Fixed, published: NDArray[np.int16], cuts: Sequence[float]) -> Pins:
-        """Decide which rows must go to a given subset, and which to leave out as conflicting.
+        """Decide which input rows must go to a particular subset, and which to drop as conflicting.
 
-        A row is bound by its `published` subset, the user's subset column, its groups and its
-        copies.
+        A row is tied to its subset in earlier runs (`published`), to the one in the user's subset
+        column, and to those of its groups and copies. `fixed` supplies the input rows, and `cuts`
+        the times at which an earlier split by time began its subsets.
         """
         table, links, names = fixed.table, fixed.links, self.names
         given = [] if table.given_subsets is None else [subset_numbers(table.given_subsets, names)]
@@ -79,9 +80,9 @@ class Claims:
     def fixed_once_in_train(
         self, table: CompactTable, fixed: Fixed, history: Match
     ) -> dict[str, int]:
-        """For each fixed subset, count the rows that an earlier run trained on.
+        """For each subset that the user gave whole, count the rows that an earlier run trained on.
 
-        A row also counts if its group or a copy of it was in train.
+        A row also counts if its group or a copy of it was in train. Counts of 0 are omitted.
         """
         if not fixed.names or TRAIN not in self.names:
             return {}
@@ -106,10 +107,11 @@ class Claims:
         return {name: count for name, count in zip(fixed.names, counts, strict=False) if count}
 
     def _rival_subsets(self, links: Links, homes: NDArray[np.int16]) -> NDArray[np.int16]:
-        """Find the assigned rows whose detected group or copy was only ever in another subset.
+        """Find rows whose auto-detected group or copy was in another subset in earlier runs.
 
-        Returns that other subset for each such row, and `FREE` for the rest. An edit or the subset
-        column brought this about, so it would be a new leak.
+        `homes` has each row's own subset number. Returns the other subset for each such row, and
+        `FREE` for the rest. An edit or the subset column brought this about, so it would be a new
+        leak.
         """
         rivals = np.full(len(homes), FREE, dtype=np.int16)
         for one in links.sets:
@@ -130,7 +132,10 @@ def count_torn(pins: Pins) -> int:
 def require_no_bridges(
     pins: Pins, table: CompactTable, links: Links, keys: pa.ChunkedArray, rerun: RerunOptions
 ) -> None:
-    """Raise if the user's groups tie a row to two subsets, unless `set_aside_bridges` is on."""
+    """Raise if the groups that the user named would require a row to be in two subsets.
+
+    `pins` lists such rows. With `rerun.set_aside_bridges`, they are left out with no error.
+    """
     bridging = [some for some in pins.set_aside if some.reason == Reason.BRIDGE]
     if not bridging or rerun.set_aside_bridges:
         return

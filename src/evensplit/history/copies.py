@@ -47,9 +47,10 @@ class Copies:
     def claims(
         self, links: Links, published: NDArray[np.int16], options: ColumnOptions
     ) -> list[Claimed]:
-        """Find the rows that copy a value stored by an earlier run, and the subsets they must join.
+        """Link rows to the texts, images or embeddings of earlier runs that they are copies of.
 
-        `published` has each input row's subset in the ledger, or `FREE`.
+        Returns sets of links, each with the lowest and highest subset that its clusters of copies
+        were in. `published` has each input row's subset number from earlier runs, or `FREE`.
         """
         return [
             claimed
@@ -60,9 +61,10 @@ class Copies:
         ]
 
     def to_store(self, assignment: NDArray[np.int16]) -> dict[str, Sequence[Part]]:
-        """The texts, images and embeddings to store, so that the next run can find their copies.
+        """Return the texts, images and embeddings to store, so the next run can find their copies.
 
-        They are keyed by kind. A kind that the table no longer has keeps its stored values.
+        They are keyed by kind, and include all that earlier runs stored. `assignment` has each
+        row's subset number.
         """
         return {kind: own.parts for kind, own in self.remembered.items()} | {
             own.kind.name: self._of_kind(own).grown(own, self._binding(assignment), self.names)
@@ -73,17 +75,20 @@ class Copies:
         return self.remembered.get(cells.kind.name, Remembered())
 
     def _binding(self, subsets: NDArray[np.int16]) -> NDArray[np.int16]:
-        """For each row, the subset that its later copies must join, or `FREE` if there is none.
+        """Return the subset that each row's future copies must join, or `FREE` if any will do.
 
-        Rows of fixed subsets get `FREE`. In a time split only the first subset counts, since rows
-        of the others move into it later.
+        That is its own subset, from `subsets`, except in subsets that the user gave whole. In a
+        time split only the first subset counts, since rows of the others move into it later.
         """
         whole = np.pad(subsets, (0, self.table.n_rows - len(subsets)), constant_values=FREE)
         return np.where(whole > 0, FREE, whole) if self.table.timeline else whole
 
 
 def _read_from_subsets(previous: PublishedRun, names: Sequence[str]) -> dict[str, Remembered]:
-    """Rebuild the values used to find copies from a run's subsets, as old formats stored none."""
+    """Rebuild the data for finding copies of texts, images and embeddings from a run's subsets.
+
+    It is for runs in an old format, which stored none. Returns `{}` if the subsets cannot be read.
+    """
     try:
         table = compact_run(previous, WIDTH_BINS, WorkerOptions())
     except InputError as error:

@@ -47,9 +47,10 @@ def compact_subsets(
     width_bins: int = WIDTH_BINS,
     workers: WorkerOptions | None = None,
 ) -> CompactTable:
-    """Read the subsets' files into one table that records each row's subset.
+    """Read the files of an existing split into one table that records each row's subset.
 
-    A subset that lacks some of train's columns counts as fixed, like a benchmark.
+    A subset that lacks some of train's columns is marked as external (`fixed`), like a benchmark.
+    `known` has the columns' roles, if they are already decided.
     """
     first = TRAIN if TRAIN in subsets else next(iter(subsets))
     tasks = {
@@ -67,7 +68,10 @@ def compact_subsets(
 
 
 def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> CompactTable:
-    """Read a published split with its own column options. Images are sought beside its input."""
+    """Read a published run's subsets into one table, with the column options that the run used.
+
+    Relative image paths are resolved from the folder of the run's original input.
+    """
     subsets, manifest = run.subsets(), run.manifest
 
     def read(columns: ColumnOptions) -> CompactTable:
@@ -90,7 +94,10 @@ def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> C
 
 
 def _origin(written: Partition, sources: Sources) -> Partition | None:
-    """A stand-in for the input file behind a written one, to resolve relative image paths."""
+    """Return a `Partition` that points at the input file from which `written` was made.
+
+    It serves to resolve relative image paths. Returns None if the input's folder is unknown.
+    """
     file, folder = written.stored_file(), sources.folders.get(subset_or_input(written))
     name = file.name.removeprefix(sources.load_args.prefix) if file else ""
     return cast(Partition, replace(file, url=folder + name)) if file and folder else None
@@ -133,7 +140,10 @@ def _name_in(subset: str, file: Partition) -> str:
 
 
 def given_files(table: CompactTable, subset_files: Mapping[str, str]) -> dict[str, int]:
-    """Count the rows per file, naming each file by the path that the user gave for its subset."""
+    """Return the number of rows in each file of an existing split, keyed by a name to display.
+
+    The name includes the path that the user gave for the file's subset, if `subset_files` has one.
+    """
     files = {}
     for partition, rows in table.partitions.items():
         subset, _, name = partition.partition("/")

@@ -45,11 +45,11 @@ def join_digests(
     options: tuple[ColumnOptions, SplitOptions, RerunOptions, WorkerOptions],
     width_bins: int,
 ) -> tuple[CompactTable, Survey]:
-    """Merge the partitions' parsed columns (`digests`) into one table.
+    """Merge the partitions' parsed columns (`digests`, in table order) into one table.
 
-    A very large input is sampled and summarised in the `Survey`, which is otherwise empty.
-    `digests` are in the table's order. Those that have a `reduction` are unchanged since the
-    published run.
+    If the input is very large and its options allow, the table is only a sample, and the `Survey`
+    describes the whole for splitting by partition. Otherwise the `Survey` is empty. `shelf` is the
+    run's cache folder.
     """
     columns, split, rerun, workers = options
     bound_by = None if rerun.fresh else previous

@@ -160,7 +160,10 @@ def place_rows(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> tuple[Placement, Ledger]:
-    """Assign rows to subsets, and build the next ledger. Fixed subsets stay out of the ledger."""
+    """Assign rows to subsets, and build the record of them (`Ledger`) that the next run reads.
+
+    Subsets that the user gave whole are in the `Placement`, but not in that record.
+    """
     fixed = Fixed.of(table, links, list(options.fixed))
     placement, ledger = _place_input(table, links, fixed, previous, options, columns, rerun)
     placement = _with_fixed(placement, fixed, table) if fixed.names else placement
@@ -273,9 +276,10 @@ def _recall(
     columns: ColumnOptions,
     rerun: RerunOptions,
 ) -> tuple[Match, Ledger, bool]:
-    """Look the rows up in the published ledger.
+    """Match the table's rows to the `previous` run's record of rows and groups (its ledger).
 
-    Returns the match, the ledger without its rows (empty under --fresh), and whether one was read.
+    Returns the match, the ledger with its row records dropped (wholly empty under --fresh), and
+    whether a ledger was read. Unless --fresh, raises if the input looks like other data.
     """
     settings = settings_of(table.schema, options)
     now, past = identify_rows(table), None

@@ -32,9 +32,9 @@ def ledger_under(
     rerun: RerunOptions,
     present: Present,
 ) -> Ledger | None:
-    """Load the published ledger, rebuilding its keys if this run has another key column.
+    """Load the `previous` run's record of rows' subsets, rekeyed if the key column has changed.
 
-    If they cannot be rebuilt, return None under --fresh, and otherwise raise.
+    If the new keys cannot be found, return None under --fresh, and otherwise raise.
     """
     ledger = previous.ledger(present)
     if is_same_column(previous.manifest.settings.key, settings.key):

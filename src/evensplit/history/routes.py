@@ -19,9 +19,9 @@ from evensplit.model.compact import CompactTable, partition_slices
 
 @dataclass(frozen=True)
 class Routes:
-    """Gives each partition's row positions per subset, and its keys, as picklable loaders.
+    """Makes functions that load a partition's keys, or the positions of its rows in a subset.
 
-    The loaders can be sent to a worker.
+    The functions are picklable, so they can be sent to a worker.
     """
 
     table: CompactTable

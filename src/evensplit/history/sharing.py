@@ -33,7 +33,10 @@ def unchanged_files(
 
 
 def shared_among(written: Mapping[str, Partition], previous: PublishedRun | None) -> set[str]:
-    """The paths in `written` that are shared with the previous run, which has verified them."""
+    """Return the paths in `written` whose files are links to, or copies of, the `previous` run's.
+
+    That run has already verified them.
+    """
     sealed = sealed_files(previous.folder) if previous else {}
     return {
         path

@@ -121,7 +121,10 @@ def _writer(sink: Any, schema: pa.Schema, name: str) -> pq.ParquetWriter:
 def _have_same_rows(
     new: Mapping[str, Partition], old: Mapping[str, Partition], is_one_table: bool
 ) -> bool:
-    """Whether two copies hold the same rows. Rows may move between parts only in one table."""
+    """Whether two copies have the same parts, row counts, schemas and rows, ignoring row order.
+
+    If `is_one_table`, parts may have swapped rows, provided each keeps its row count.
+    """
     if new.keys() != old.keys():
         return False
     with suppress(InputError, pa.ArrowException):  # A damaged copy is replaced.

@@ -44,7 +44,10 @@ def fingerprint(
     reading: dict[str, Any],
     workers: WorkerOptions,
 ) -> Sources:
-    """Record each partition's checksum, hashing only those touched since the published run."""
+    """Return a record of the input: its partitions' checksums, folders and `reading` options.
+
+    A partition whose file metadata is as in the `previous` run keeps its checksum, unread.
+    """
     before = previous.manifest.sources.partitions if previous else []
     known = {(seen.name, seen.stamp): seen.checksum for seen in before}
     by_name = {part.name: part for part in partitions}
@@ -71,7 +74,7 @@ def fingerprint(
 
 
 def subset_or_input(partition: Partition) -> str:
-    """The partition's key in `Sources.folders`: its fixed subset's name, or "" for the input."""
+    """The subset's name if the partition is of a subset that the user gave whole, or else ""."""
     return partition.fixed.subset if partition.fixed else ""
 
 
@@ -82,7 +85,11 @@ def is_nothing_new(
     recorded: dict[str, Any],
     workers: WorkerOptions,
 ) -> bool:
-    """Whether the input, parameters and published files are all as in the `previous` run."""
+    """Whether the input, parameters and published files are all unchanged since `previous`.
+
+    `reading` has this run's options for reading the input, and `recorded` its parameters in the
+    form that a manifest stores.
+    """
     manifest = previous.manifest
     return (
         manifest.parameters == recorded
@@ -96,9 +103,10 @@ def is_nothing_new(
 
 
 def in_table_order(partitions: Sequence["Source"], previous: PublishedRun | None) -> list[str]:
-    """Partition names in table order: sorted, and with fixed subsets last.
+    """Return the partitions' names in the order in which their rows are joined into one table.
 
-    With no key, new partitions follow the known ones, so that repeated rows keep their numbers.
+    They are sorted by name, with subsets that the user gave whole last. If the `previous` run had
+    no key column, its partitions come first, so that identical rows are numbered as before.
     """
     is_keyless = previous and previous.manifest.settings.key is None
     known = previous.manifest.partition_rows if previous and is_keyless else {}

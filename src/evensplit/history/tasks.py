@@ -59,9 +59,9 @@ class Selection:
 
 
 def rows_set_aside(listed: pd.DataFrame) -> dict[tuple[str, str], NDArray[np.intp]]:
-    """Group the rows that are in no subset by reason and partition, as positions in the partition.
+    """Group the rows that were left out of every subset (`listed`) by reason and partition.
 
-    The keys are (the reason's folder name, the partition's name).
+    Maps (the reason's folder name, the partition's name) to sorted positions in the partition.
     """
     positions = listed["row"].to_numpy(np.intp) - 1
     return {

@@ -99,7 +99,10 @@ def literally(value: Any) -> Any:
 
 
 def _refuse_slips(users_own: list[str]) -> None:
-    """Raise if a name looks like a typo of an evensplit parameter, unless some node takes it."""
+    """Raise if one of the user's own parameter names looks like a typo of an evensplit parameter.
+
+    A name is allowed if some pipeline takes it as an input.
+    """
     for name in users_own:
         if meant := mistaken_for(name):
             taken = {it.partition(".")[0] for job in pipelines.values() for it in job.inputs()}

@@ -63,7 +63,11 @@ def _audited_subsets(steps: Iterable[Any]) -> dict[str, str]:
 
 
 def _joining_entries(published: dict[str, Any], steps: dict[str, Node]) -> dict[str, Any]:
-    """Catalog entries for the nodes that pass data between the host project and evensplit."""
+    """Return catalog entries for the datasets that connect a user's Kedro project to evensplit.
+
+    They are the run id and copies of the project's input. `published` is the output folder's entry,
+    on which they are based, and `steps` has evensplit's nodes by name.
+    """
 
     def copy(kind: str, folder: str, **arguments: Any) -> dict[str, Any]:
         place = {"type": f"evensplit.datasets.{kind}", "path": f"{published['path']}/{folder}"}

@@ -47,7 +47,11 @@ class Job:
         self._once_source_is_saved: Callable[[], None] | None = None
 
     def begin(self, run_params: dict[str, Any]) -> None:
-        """Point the catalog at a folder to write to, or skip the nodes if nothing is new."""
+        """Prepare for a run: lock the output folder, and point the catalog at the run's folder.
+
+        If the input and parameters are unchanged, the nodes may be skipped instead. If another node
+        makes the input, that choice may wait until it has been saved.
+        """
         self._run_params = run_params
         if self._parameter("workers").scheduler:
             connect(self._parameter("workers"))
@@ -223,9 +227,10 @@ class Job:
 
 
 def _tells_of_each_save(run_params: dict[str, Any]) -> bool:
-    """Whether hooks here will see each dataset being saved: every node runs, in this process.
+    """Whether this process's Kedro hooks will see every dataset being saved.
 
-    A session's default runner is named None.
+    They will with a sequential or thread runner, unless `only_missing_outputs` is set. The default
+    runner appears in `run_params` as None.
     """
     runners = ("None", "SequentialRunner", "ThreadRunner")
     is_here = any(name in str(run_params.get("runner")) for name in runners)

@@ -55,7 +55,10 @@ class JobCatalog:
         self._set_parameter("run_id", run.id)
 
     def lacks_table(self, files: list[str]) -> bool:
-        """Whether the nodes to run need `compact_table`, but the run has since deleted it."""
+        """Whether the nodes to run need the dataset `compact_table`, and it has been deleted.
+
+        It counts as deleted if the run's `files` lack it but include the later dataset `placement`.
+        """
         table, placement = (f"{self._scope.prefix}{it}" for it in ("compact_table", "placement"))
         stored = set(map(self._owner, files))
         return table in self._scope.nodes.inputs() - stored and placement in stored
@@ -88,7 +91,10 @@ class JobCatalog:
             self._read_with_input(split.fixed)
 
     def _read_with_input(self, fixed: dict[str, str]) -> None:
-        """Make the input dataset load the fixed subsets too, which catalog.yml cannot know of."""
+        """Replace the input dataset with one that also loads the subsets that the user gives whole.
+
+        `fixed` maps their names to their paths, which catalog.yml cannot know of.
+        """
         source = self._scope.source
         if not isinstance(self._catalog[source], InputDataset):
             raise InputError(

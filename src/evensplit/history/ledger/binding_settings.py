@@ -121,7 +121,10 @@ def _filled(given: Any, used: Options) -> Any:
 
 
 def _label_differences(before: Schema, now: Schema, columns: ColumnOptions) -> list[str]:
-    """Describe each label column that is new, or of another kind, since the published run."""
+    """Describe each column that has become a label, or another kind of label, since the last run.
+
+    Only changes that the user's options ask for count, not those that were merely inferred.
+    """
     earlier = {fold(column.name): column for column in before.columns}
     differences = []
     for column in now.columns:

@@ -14,9 +14,10 @@ from evensplit.model.buffers import as_flags
 def count_changes(
     match: Match, assignment: NDArray[np.int16], train: int | None, fresh: bool, are_files: bool
 ) -> Changes:
-    """Count the rows added, removed, edited and so on.
+    """Count the rows added, removed, returned, relabelled, edited or left out since the last run.
 
-    If the rows `are_files`, such as images, their content hashes do not cover their labels.
+    `assignment` has each row's subset number, and `train` is train's. If the rows `are_files`, such
+    as images, their content hashes do not cover their labels.
     """
     placed = assignment != SET_ASIDE
     was_placed = as_flags(match.before["subset"].is_valid())
@@ -40,10 +41,10 @@ def count_changes(
 def with_moves(
     changes: Changes, match: Match, assignment: NDArray[np.int16], names: Sequence[str]
 ) -> Changes:
-    """Add to `changes` the number of rows that moved between each pair of subsets.
+    """Return `changes` with counts of the rows that moved between subsets since the last run.
 
-    It is for splits by time or place. Being set aside counts as a move, from the subset that the
-    row was last in.
+    It is for splits by time or place, and counts added and returned rows afresh. Being left out of
+    every subset counts as a move, from the subset that the row was last in.
     """
     places = [*names, "set aside"]
     before, after = subset_numbers(match.before["subset"], names), assignment

@@ -79,7 +79,10 @@ def _require_steady_keys(match: Match) -> None:
 
 
 def _require_no_edits(table: CompactTable, match: Match) -> None:
-    """Raise if new rows may be edits of vanished ones, which only a key could tell apart."""
+    """Raise if rows have vanished and others have appeared that may be edited versions of them.
+
+    Without a key column an edited row looks new, so it could move from train to a hold-out.
+    """
     is_new = match.before["present"].is_null().to_numpy()
     gone = match.absent.filter(match.absent["subset"].is_valid())
     if not (is_new.any() and len(gone)):
@@ -101,10 +104,10 @@ def _require_no_edits(table: CompactTable, match: Match) -> None:
 def _may_have_returned(
     table: CompactTable, match: Match, is_new: NDArray[np.bool_], gone: pa.Table
 ) -> bool:
-    """Whether new rows may be edited versions of rows that vanished earlier.
+    """Whether any new row may be an edited version of a row that vanished earlier (`gone`).
 
-    They may if their partition has lost rows or regained some, or if their label counts match those
-    of the rows that some partition lost.
+    It may if its partition has lost rows or regained some, or if that partition's new rows have the
+    same label counts as the rows that some partition lost.
     """
     homes = gone["partition"].cast(pa.string()).fill_null("")
     lost = gone.select(["labels_hash"]).append_column("home", homes).group_by("home")

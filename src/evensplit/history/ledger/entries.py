@@ -49,7 +49,7 @@ _NO_ROWS, _NO_GROUPS = ROWS.empty_table(), GROUPS.empty_table()
 
 @dataclass(frozen=True)
 class Part:
-    """Consecutive entries of the ledger (the record of rows' subsets), stored as one file."""
+    """Consecutive rows of a table kept between runs, such as rows' subsets, stored as one file."""
 
     start: int
     """The position of its first entry in the whole ledger."""
@@ -96,7 +96,10 @@ class Match:
     """For a very large table: how many more rows, not in `now`, are unchanged since publication."""
 
     def without_subsets(self) -> "Match":
-        """A copy for --fresh, without earlier subsets. It still marks rows once in train."""
+        """Return a copy that forgets the rows' earlier subsets and the deleted rows, for --fresh.
+
+        It still records which rows were ever in train.
+        """
         return Match(self.now, with_column(self.before, "subset", None), self.absent[:0])
 
     def differs(self, column: str) -> NDArray[np.bool_]:
@@ -104,7 +107,7 @@ class Match:
 
 
 def identify_rows(table: CompactTable) -> pa.Table:
-    """Each row's key, hashes and partition, for looking it up in the ledger."""
+    """Tabulate each row's key, hashes and partition, for finding it in earlier runs' records."""
     return pa.table(
         {
             "key": row_keys(table),
@@ -117,9 +120,10 @@ def identify_rows(table: CompactTable) -> pa.Table:
 
 
 def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
-    """Find each row's ledger entry, by key or else by id or contents, and the entries left over.
+    """Match the table's rows to the records of earlier runs (`ledger`), and list those left over.
 
-    `now` has the rows' keys and hashes, as `identify_rows` gives them.
+    Rows are matched by key, or failing that by id or contents. `now` has the rows' keys and hashes,
+    as `identify_rows` gives them.
     """
     if not len(ledger.rows):
         return Match(now, no_entries(len(now)), ledger.rows)
@@ -148,7 +152,7 @@ def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
 
 
 def match_unchanged(now: pa.Table, entries: pa.Table) -> Match:
-    """Look up the rows `now` in the ledger's `entries`, matching only if key and contents agree."""
+    """Match the rows `now` to earlier runs' records (`entries`) with the same key and contents."""
     positions = np.where(np.arange(len(now)) < len(entries), np.arange(len(now)), UNKNOWN)
     if not now["key"][: len(entries)].equals(entries["key"]):
         positions = positions_in(now["key"], entries["key"])
@@ -179,7 +183,10 @@ class _Stretch(NamedTuple):
 def _standing(
     keys: pa.ChunkedArray, partitions: Mapping[str, int], ledger: Ledger
 ) -> list[_Stretch]:
-    """Find the partitions that start with the same keys as last time, and so need no look-up."""
+    """Find the partitions that begin with exactly the keys that they had in the last run.
+
+    Returns the slice of those rows in the table and in the `ledger`. They need no look-up by key.
+    """
     before, known, found = partition_slices(ledger.partitions), ledger.rows["key"], []
     for name, rows in partition_slices(partitions).items():
         if name in before and 0 < (length := ledger.partitions[name]) <= partitions[name]:
@@ -197,9 +204,10 @@ def _without(table: pa.Table, stretches: list[slice]) -> pa.Table:
 
 
 def _interleave(others: pa.Table, entries: pa.Table, standing: list[_Stretch]) -> pa.Table:
-    """Put ledger entries in the table's row order.
+    """Merge two tables of earlier runs' row records into one, in the current table's row order.
 
-    The rows in the `standing` slices get theirs from `entries`, and the rows between from `others`.
+    Each of `standing` pairs a slice of the result with the slice of `entries` that fills it. The
+    remaining rows are taken from `others`, in order.
     """
     parts, done = [], 0
     for rows, own in standing:
@@ -257,9 +265,10 @@ def positions_among(column: pa.ChunkedArray | pa.Array, names: pa.Array) -> NDAr
 
 
 def row_entries(match: Match, assignment: NDArray[np.int16], names: Sequence[str]) -> pa.Table:
-    """Build the ledger entries that record each row's key, hashes and subset.
+    """Build the table that records each row's key, hashes and subset for later runs.
 
-    A row that is set aside keeps the subset that it had, if any.
+    `assignment` has each row's index into `names`. A row that is left out of every subset is
+    recorded as not present, with the subset that it had before, if any.
     """
     placed = assignment != SET_ASIDE
     numbers = assignment

@@ -15,10 +15,11 @@ from evensplit.model.buffers import TEXT
 
 
 def group_claims(groups: pa.Table, names: Sequence[str], one: LinkSet) -> NDArray[np.int16] | None:
-    """Look up which subsets earlier runs put each group id of `one` in.
+    """Look up which subsets earlier runs put each group of one group column in.
 
-    Returns shape (2, n_ids): the lowest and highest subset number, which differ only after a leak.
-    A new id has `FREE`. Returns None if the ledger's `groups` lack this column.
+    `one` has the column's ids, and `groups` is the stored table of column, id and subset. Returns
+    shape (2, n_ids): the lowest and highest index into `names`, which differ only after a leak. A
+    new id has `FREE`. Returns None if `one` or `groups` has no ids for it.
     """
     if one.ids is None or not len(known := _in_column(groups, one)):
         return None
@@ -28,7 +29,10 @@ def group_claims(groups: pa.Table, names: Sequence[str], one: LinkSet) -> NDArra
 
 
 def claim_range(codes: NDArray, subsets: NDArray[np.int16], n_ids: int) -> NDArray[np.int16]:
-    """Shape (2, n_ids): the lowest and highest of `subsets` for each id in `codes`, else `FREE`."""
+    """Return the lowest and highest subset number of each id, in an array of shape (2, n_ids).
+
+    Item i has the id `codes[i]` and the subset `subsets[i]`. An id with no item gets `FREE`.
+    """
     claims = np.full((2, n_ids), FREE, dtype=np.int16)
     claims[:, codes] = subsets
     np.minimum.at(claims[0], codes, subsets)

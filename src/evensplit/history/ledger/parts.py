@@ -21,9 +21,9 @@ _BULKY = ("key", "labels_hash", "content_hash", "id_hash")
 
 @dataclass(frozen=True)
 class Present:
-    """The current table's rows, for recognising the unchanged parts of the published ledger.
+    """The current rows' keys and hashes, for finding the last run's row records that still hold.
 
-    `partitions` and `published` have the rows per partition, now and in the published run.
+    `partitions` and `published` have the rows per partition, now and in that run.
     """
 
     entries: pa.Table
@@ -31,9 +31,10 @@ class Present:
     published: Mapping[str, int]
 
     def recognise(self, part: Part) -> Part:
-        """If a ledger part's rows are unchanged, note where they start in the current table.
+        """Return `part`, a file of the last run's row records, marked if its rows are unchanged.
 
-        The part returned then shares the table's key and hash columns, to save memory.
+        The marked copy has `new_start`, the rows' position in the current table, and shares that
+        table's key and hash columns to save memory.
         """
         if not len(part.entries) or part.start >= sum(self.published.values()):
             return part
@@ -56,7 +57,10 @@ class Present:
 def in_parts(
     entries: pa.Table, partitions: Mapping[str, int], recognised: Sequence[Part]
 ) -> list[Part]:
-    """Cut the ledger into parts, one per file. One equal to a `recognised` part reuses its file."""
+    """Cut the table of row records (`entries`) into consecutive parts, each to be one file.
+
+    A part that equals one of the last run's (`recognised`) gets that file's URL, for reuse.
+    """
     if len(entries) <= ONE_FILE_ENTRIES:
         return [Part(0, entries)]
     published = {part.new_start: part for part in recognised}
@@ -69,7 +73,11 @@ def in_parts(
 
 
 def _cuts(partitions: Mapping[str, int], n_entries: int) -> Iterator[int]:
-    """Where to cut the ledger: at the ends of partitions, so that a new one moves few cuts."""
+    """Yield the row indices at which to cut a table of `n_entries` records into files.
+
+    They include 0 and `n_entries`. Cuts fall at the ends of `partitions` (row counts by name) where
+    file sizes allow, so that a new partition moves few of them.
+    """
     ends = list(accumulate(partitions.values(), initial=0))
     yield (last := 0)
     for start, end in pairwise([*ends, n_entries]):

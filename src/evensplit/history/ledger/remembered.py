@@ -73,10 +73,11 @@ class Remembered:
         names: Sequence[str],
         options: ColumnOptions,
     ) -> Iterator[Claimed]:
-        """Yield the clusters of copies that include a deleted or edited value, with their subsets.
+        """Yield links from rows to stored values that they copy, with the subsets those were in.
 
-        `published` has each row's subset in the ledger, or `FREE`. Other copies need no ledger,
-        as the table's own links tie them to their published rows.
+        Only values that have since been deleted or edited matter: the table's own `links` cover
+        other copies. `cells` has the current values, and `published` each row's subset number from
+        earlier runs, or `FREE`.
         """
         if not self.parts:
             return
@@ -109,9 +110,10 @@ class Remembered:
             yield equal, claim_range(of_entries, subsets, len(codes))
 
     def grown(self, cells: Cells, placed: NDArray[np.int16], names: Sequence[str]) -> list[Part]:
-        """The stored parts, plus new ones for values that their subset has not had before.
+        """Return the stored chunks of values, plus new chunks for the `cells` not yet stored.
 
-        `placed` has each row's subset number, or a negative number if it is in none.
+        A value is stored once for each subset that it occurs in. `placed` has each row's index into
+        `names`, or a negative number if it is in no subset.
         """
         subsets, known = placed[cells.rows], np.empty(0, np.uint64)
         if self.parts:

@@ -58,7 +58,10 @@ def former_names(
 
 
 def with_former_entries(groups: pa.Table, former: dict[str, list[str]]) -> pa.Table:
-    """The group ledger, with each old column's entries copied under its new name."""
+    """Return `groups`, with the rows of each renamed group column repeated under its new name.
+
+    `groups` records each group's column, id and subset. `former` maps new names to old ones.
+    """
     more = [_renamed(groups, old, new) for new, olds in former.items() for old in olds]
     if not more:
         return groups
@@ -87,9 +90,10 @@ def _renamed(groups: pa.Table, old: str, new: str) -> pa.Table:
 
 
 def _agreement(claims: NDArray | None, one: LinkSet, published: NDArray[np.int16]) -> NDArray:
-    """For each subset, the share of its published rows whose group id was recorded in it.
+    """For each subset, the share of its rows whose group earlier runs also recorded in that subset.
 
-    `claims` has the lowest and highest recorded subset of each id.
+    `one` has the rows' group ids, `published` their subsets from earlier runs, and `claims` each
+    id's lowest and highest recorded subset. Subsets with no such rows to judge are omitted.
     """
     assert claims is not None
     subsets = one.per_entry(published)

@@ -27,9 +27,10 @@ def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
 def find_rekeyed(
     now: pa.Table, entries: pa.Table, new: NDArray[np.intp], absent: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """Match rows whose key changed to the ledger, by their normalised key or their contents.
+    """Match rows with unknown keys to earlier runs' records, by normalised key or by contents.
 
-    Returns the position of an `absent` entry, or `UNKNOWN`, for each `new` row.
+    `new` indexes those rows in `now`, and `absent` the unmatched records in `entries`. Returns an
+    index into `entries`, or `UNKNOWN`, for each of `new`.
     """
     # Where several keys look alike and the cells cannot decide, train is the safe side.
     trained = entries["once_in_train"].take(absent).to_numpy()

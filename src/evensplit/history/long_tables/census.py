@@ -70,7 +70,7 @@ class HashCensus:
             raise repeated_key_error(schema, dict(found[:3]), n_repeated)
 
     def number_copies(self) -> list[int]:
-        """Count each row's copies in earlier partitions, and store that as `EARLIER_COPIES`.
+        """Count each row's copies in earlier partitions, and cache that as `EARLIER_COPIES`.
 
         Returns a checksum of each partition's counts, which is 0 if it repeats no earlier row.
         """

@@ -36,10 +36,11 @@ def sort_times(work: Work, source: Input, recipe: Recipe, piece: Piece) -> str |
 def cut_in_time(
     work: Work, files: Sequence[str], sample: Timeline, plan: SplitOptions, floor: Cuts
 ) -> tuple[Cuts, list[list[int]]]:
-    """Find the cuts: the time at which each subset after the first begins.
+    """For a split by time, find the time at which each subset after the first begins (its cut).
 
-    `files` come from `sort_times`, and `floor` has the published run's cuts, if any. Also returns,
-    for each partition, how many of its rows precede each cut's gap and each cut.
+    `files` hold each partition's sorted times, and `floor` has the last run's cuts, if any. Also
+    returns, for each partition and cut, how many rows precede the unused interval before the cut,
+    and how many precede the cut itself.
     """
     require_order(sample, plan.names, floor)
     edges = np.unique(sample.ordered[:: len(sample.times) // _STRETCHES + 1])
@@ -84,7 +85,11 @@ class _AllTimes:
         return min(int(ranks[times.searchsorted(time, side)]), self.length)
 
     def _stretch(self, number: Any) -> tuple[NDArray, NDArray]:
-        """Load one time range: its distinct times, and the row counts before each and its end."""
+        """Load the distinct times in the time range at index `number`, sorted, and their ranks.
+
+        A rank is the number of rows in the whole table that are earlier. A further, last rank is
+        that of the range's end. The result is cached.
+        """
         if number not in self._fetched:
             parts = self.work.each(_times_between, self.files, self.edges[number : number + 2])
             times, counts = map(np.concatenate, zip(*parts, strict=True))

@@ -50,7 +50,10 @@ _LABEL_BITS = np.uint64(2**40 - 1)
 
 
 class Sorted(NamedTuple):
-    """The file of a partition's unplaced rows, sorted by hash, with the partition's counts."""
+    """The name of the file with a partition's rows that still need a subset, and its row counts.
+
+    It has label and subset counts for the rows already placed, and label totals for the rest.
+    """
 
     file: str
     numbers: NDArray[np.int32]
@@ -110,7 +113,10 @@ class Units(NamedTuple):
 
 
 class Dealt(NamedTuple):
-    """The result of splitting one bucket: counts of the rows placed, and the units held back."""
+    """The result of assigning to subsets the rows in one bucket (a range of row and group hashes).
+
+    It has counts of the rows placed, and in `reserve` the rows held back to be placed last.
+    """
 
     followed: Counts
     """The counts of the rows that took the subset which an earlier run gave their unit."""
@@ -162,7 +168,10 @@ class Dealer:
         return Dealt(followed, placed, lines.take(order[is_reserve.repeat(lengths)]).summed())
 
     def _claimed(self, work: Work, bucket: int, units: NDArray[np.uint64]) -> NDArray[np.int16]:
-        """Look up the subset that an earlier run gave each of the sorted `units`, or `FREE`."""
+        """Return the subset that an earlier run gave each of `units`, or `FREE` if there is none.
+
+        `units` are the sorted hashes of groups or lone rows, all in the hash range `bucket`.
+        """
         subsets = np.full(len(units), FREE, np.int16)
         if tables := work.gather(self.claims, bucket):
             found, places = places_among(units, joined(tables, "value"))
@@ -170,9 +179,10 @@ class Dealer:
         return subsets
 
     def _chances(self, lines: Units, n_buckets: int) -> NDArray[np.float64]:
-        """Compute what each entry adds to its unit's chance of being held back and placed last.
+        """Return what each entry of `lines` adds to the chance that its group is assigned last.
 
-        The unit's sum is 1 or more if it has a rare label or is large.
+        An entry stands for rows of one group, or a lone row. The sum over a group is 1 or more if
+        it has a rare label or is large.
         """
         least, n_free = min(self.plan.shares), sum(it.n_free for it in self.partitions)
         totals = np.sum([it.free_amounts for it in self.partitions], axis=0).clip(1)
@@ -187,10 +197,11 @@ def sort_free_units(
     subsets: tuple[list[str] | None, int],
     piece: Piece,
 ) -> Sorted:
-    """Store a partition's unplaced rows by hash, and count those that an earlier run placed.
+    """Write a partition's rows that have no subset yet to a file, ordered by their group's hash.
 
-    Rows of the `tangled` units are left out, as they are placed separately. `subsets` is a pair:
-    the subsets' names (None to ignore earlier runs), and how many subsets there are.
+    Returns the file's name, and counts of those rows and of the rows that an earlier run placed.
+    Groups whose hashes are in `tangled` are left out, as they are placed separately. `subsets` is a
+    pair: the subsets' names (None to ignore earlier runs), and how many subsets there are.
     """
     rows = Rows.of(work, piece)
     published, units, numbers = rows.published(subsets[0]), rows.units, labels.numbers(rows.labels)
@@ -222,10 +233,10 @@ def sort_free_units(
 
 
 def dealt_subsets(rows: Rows, number: int, subsets: NDArray[np.int16]) -> NDArray[np.int16]:
-    """Return `subsets`, with the buckets' choices filled in for the partition's unplaced rows.
+    """Return a partition's subset numbers (`subsets`), with those just chosen for its new rows.
 
-    `number` is the partition's index among those that the buckets read. Rows that were held back
-    stay `FREE`.
+    The choices are read from the files that `Dealer.deal` wrote, in which `number` is the
+    partition's index. Rows that were held back to be placed last stay `FREE`.
     """
     line_of = rows.work.shelf.read(rows.piece.scratch("lines"))["line"].to_numpy()
     if line_of.max() < 0:

@@ -35,9 +35,10 @@ _FAR = np.uint64(1 << 48)
 
 
 def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False) -> pa.Table:
-    """Tabulate a partition's row counts by id, unit and subset, sorted by the id's hash.
+    """Count a partition's rows by group id, unit and subset, in a table sorted by the id's hash.
 
-    One combination may have several entries. `with_names` adds each id's column and text.
+    A unit is a set of rows that are assigned together. One combination may have several entries.
+    `with_names` adds each id's column and text.
     """
     n_rows, groups = rows.piece.n_rows, [it for it in rows.links if it != COPIES]
     order, values = in_order(np.concatenate([rows.values(link) for link in rows.links]))
@@ -60,9 +61,9 @@ def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False)
 
 
 def store_claims(work: Work, names: list[str] | None, piece: Piece) -> str:
-    """Store a partition's ids with their rows' published subsets, and return the file's name.
+    """Write a file of a partition's group ids and the subsets that earlier runs gave their rows.
 
-    `names` are the subsets' names, or None to ignore earlier runs.
+    Returns the file's name. `names` are the subsets' names, or None to ignore earlier runs.
     """
     rows, name = Rows.of(work, piece), piece.scratch("ids")
     work.scatter(name, id_entries(rows, rows.published(names)))
@@ -70,7 +71,11 @@ def store_claims(work: Work, names: list[str] | None, piece: Piece) -> str:
 
 
 def store_placed(rows: Rows, subsets: NDArray[np.int16], kept_name: str) -> None:
-    """Store a placed partition's ids: as hashes for later runs, and as texts for the ledger."""
+    """Write two files of a partition's group ids, with the `subsets` that their rows were given.
+
+    The file `kept_name` has the ids' hashes, for later runs. A temporary one has their texts, for
+    this run's record of each group's subset.
+    """
     entries = id_entries(rows, subsets, with_names=True)
     entries = entries.filter(pc.field("subset") >= 0) if subsets.min() < 0 else entries
     rows.work.scatter(kept_name, entries.select(_CLAIMS))
@@ -81,9 +86,10 @@ def store_placed(rows: Rows, subsets: NDArray[np.int16], kept_name: str) -> None
 
 
 def store_known_groups(work: Work, ledger: LedgerFiles, names: list[str], part: int) -> str:
-    """Store one part of the published ledger's groups by hash, and return the file's name.
+    """Copy one file of the last run's record of groups' subsets to the cache, sorted by id hash.
 
-    The columns are those of `id_entries` with names, but every unit is `NO_ID` and has no rows.
+    `part` is that file's index, and `names` are the subsets' names. Returns the new file's name. It
+    has the columns of `id_entries` with names, with `NO_ID` for every unit and row counts of 0.
     """
     groups = ledger.groups(part).unify_dictionaries().combine_chunks()
     values = np.empty(len(groups), np.uint64)
@@ -105,7 +111,10 @@ def known_groups_among(work: Work, values: NDArray, names: list[str], file: str)
 
 
 def holds_any(work: Work, units: NDArray[np.uint64], file: str) -> bool:
-    """Whether a file of `id_entries` has rows of any of these sorted units."""
+    """Whether a partition has rows in any of `units`, the sorted hashes of groups or lone rows.
+
+    `file` names the partition's cached `id_entries` table.
+    """
     table = work.shelf.read(file)
     return bool(len(places_among(units, table["unit"].to_numpy() ^ hashes_of(table))[0]))
 
@@ -113,10 +122,11 @@ def holds_any(work: Work, units: NDArray[np.uint64], file: str) -> bool:
 def find_tangles(
     work: Work, changed: Sequence[str], others: Sequence[str], bucket: int
 ) -> NDArray[np.uint64]:
-    """Find the units that one bucket's ids tie to another unit or to conflicting subsets.
+    """Find the units (sets of rows assigned together) that cannot be assigned on their own.
 
-    `changed` and `others` name files of `id_entries`. Only the ids that occur in a `changed` file
-    are checked. Returns the units' hashes, sorted.
+    Such a unit shares a group id with another unit, or has an id with conflicting subsets.
+    `changed` and `others` name files of `id_entries`. Only the ids in the hash range `bucket` that
+    occur in a `changed` file are checked. Returns the units' hashes, sorted.
     """
     tables = work.gather([*changed, *others], bucket)
     values, n_changed = joined(tables, "value"), sum(map(len, tables[: len(changed)]))
@@ -141,7 +151,7 @@ def find_tangles(
 
 
 class Recorded(NamedTuple):
-    """One bucket's group sizes, and the URL of its part of the ledger of groups."""
+    """The group sizes in one range of id hashes, and the URL of a file of the groups' subsets."""
 
     groups: list[Frequencies]
     """For each subset, the sizes of the units that have an id."""
@@ -155,10 +165,11 @@ def record_groups(
     names: list[str],
     bucket: int,
 ) -> Recorded:
-    """Check that no id is in two subsets, count the groups, and write the bucket's group ledger.
+    """Write a file of each group's subset, for the group ids in the hash range `bucket`.
 
-    `files` is a pair of lists: the files with the id hashes of all placed rows, and those with the
-    ids' texts. The `tangled` units, which were placed separately, are exempt from the check.
+    Returns its URL and the groups' sizes per subset. Raises if an id is in two subsets, except in
+    the groups placed separately, whose hashes are `tangled`. `files` is a pair of lists: the files
+    with the id hashes of all placed rows, and those with the ids' texts.
     """
     tables = work.gather(files[0], bucket)
     order, values = in_order(joined(tables, "value"))

@@ -22,7 +22,10 @@ from evensplit.model.compact import CompactTable
 
 
 class _Suspects(NamedTuple):
-    """A partition's rows that may belong to unmatched ledger entries, with keys and hashes."""
+    """A partition's rows that may be edited or rekeyed versions of rows from earlier runs.
+
+    `rows` has their positions, and `now` their keys and hashes.
+    """
 
     rows: NDArray[np.intp]
     now: pa.Table
@@ -33,11 +36,11 @@ class _Suspects(NamedTuple):
 def match_loose(
     work: Work, pieces: Sequence[Piece], loose: pa.Table, table: CompactTable, n_standing: int
 ) -> tuple[Match, CompactTable]:
-    """Match the ledger entries that no unchanged row has (`loose`) to rows of the `pieces`.
+    """Match earlier runs' row records that are still unmatched (`loose`) to rows of `pieces`.
 
-    Each partition's stored entries are updated. `n_standing` is the number of unchanged rows in the
-    whole table. Returns the match, and a copy of `table` whose partition sizes count only the rows
-    that were compared.
+    `pieces` are partitions, whose cached matches are updated. `n_standing` is the number of
+    unchanged rows in the whole table. Returns the match, and a copy of `table` whose partition
+    sizes count only the rows that were compared.
     """
     pieces = pieces if len(loose) else []
     found = work.each(_find_suspects, pieces, loose.select(["key", "content_hash"]))

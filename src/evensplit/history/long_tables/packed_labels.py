@@ -74,12 +74,19 @@ class LabelNames:
         return slice(self.n_target_bins, None)
 
     def numbers(self, names: Sequence[str]) -> NDArray[np.int32]:
-        """Map a partition's target bins, then its label `names`, to the whole table's indices."""
+        """Return an array that maps a partition's label indices to those all partitions share.
+
+        The first `n_target_bins` entries, the bins of continuous targets, map to themselves. The
+        rest are for the partition's label `names`.
+        """
         place = {name: number for number, name in enumerate(self.folded, self.n_target_bins)}
         return np.array([*range(self.n_target_bins), *map(place.get, _folded(names))], np.int32)
 
     def applied_to(self, variables: Variables) -> Variables:
-        """Return a sample's `variables` with a label column for each label of the whole table."""
+        """Return a copy of a sample's `variables` whose label matrix has the whole table's columns.
+
+        A label that the sample lacks gets an empty column.
+        """
         own = variables.labels
         numbers = self.numbers(own.names)[self.real] - self.n_target_bins
 

@@ -61,9 +61,10 @@ class Placed:
 
     @classmethod
     def inherit(cls, work: Work, item: tuple[Piece, str]) -> "Placed | None":
-        """Reuse the published run's files for a partition, and return its summary.
+        """Link or copy the last run's cached split of a partition into this run, and summarise it.
 
-        `item` is the partition and its files' suffix. Returns None if it must be placed again.
+        `item` is the partition and its files' suffix. Returns None if there is no such split, or if
+        the partition's rows must be assigned again.
         """
         if not work.shelf.inherit(cls.subsets_of(*item)):
             return None

@@ -124,10 +124,11 @@ class Placer:
     def _balance(
         self, plan: SplitOptions, tangles: Tangles
     ) -> tuple[tuple[NDArray, NDArray], list[Gap], Quotas]:
-        """Split each bucket, then place the held-back and tangled units to correct the totals.
+        """Assign most new rows to subsets by hash range, then the rest to correct the totals.
 
-        Sets the `FREE` entries of `tangles.subsets` in place. Returns the hashes and subsets of the
-        units placed last, and the whole split's missed targets and allowed counts.
+        The rest are groups and lone rows that were held back, and the `FREE` rows of `tangles`
+        (rows that link several groups or subsets), whose `subsets` are set in place. Returns the
+        hashes and subsets of the rest, and the whole split's missed targets and allowed counts.
         """
         pinned, dealt = self._deal(plan, tangles)
         free = tangles.rows.take(np.flatnonzero(is_free := tangles.subsets == FREE))
@@ -138,9 +139,10 @@ class Placer:
         return (reserve.hashes, subsets), gaps, quotas
 
     def _deal(self, plan: SplitOptions, tangles: Tangles) -> tuple[Counts, list[Dealt]]:
-        """Split each bucket's unplaced units.
+        """Assign the rows that have no subset yet, one hash range at a time, holding some back.
 
-        Returns the counts of the rows that had no choice of subset, and each bucket's result.
+        Returns the subset and label counts of the rows that had no choice of subset, and each
+        range's result. The rows of `tangles` are not assigned here.
         """
         work, survey, names = self.work, self.survey, list(plan.names)
         subsets = None if self.rerun.fresh else names, len(names)
@@ -168,7 +170,7 @@ class Placer:
     def _make_exact(
         self, reserve: Units, plan: SplitOptions, pinned: Counts, elsewhere: Counts
     ) -> tuple[NDArray[np.int16], list[Gap], Quotas]:
-        """Place the held-back units (`reserve`) so that the whole table's totals meet the targets.
+        """Assign the held-back rows (`reserve`) to bring the whole split to its target counts.
 
         `elsewhere` counts all other placed rows, and `pinned` those of them that had no choice.
         Returns the subset of each entry of `reserve`, the missed targets and the allowed counts.
@@ -208,7 +210,10 @@ class Placer:
         return items
 
     def _record_groups(self, placed: list[Placed]) -> tuple[list[Frequencies], list[Part]]:
-        """Return the sizes of each subset's groups, and build the parts of the group ledger."""
+        """Return each subset's group sizes, and the parts of the table of groups' subsets.
+
+        `placed` has a summary of each partition. A row in no group counts as a group of one.
+        """
         survey, none = self.survey, Ledger.empty().groups
         alone = map(Frequencies.of_distinct, np.sum([it.n_alone for it in placed], axis=0))
         if not survey.has_links:

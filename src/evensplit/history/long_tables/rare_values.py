@@ -61,9 +61,11 @@ def _usual_values(samples: Collection[pa.Table], known: Schema | None) -> Usual:
 
 
 def _widen(work: Work, source: Input, usual: Usual, item: tuple[Piece, NDArray]) -> pa.Table | None:
-    """Return a partition's sampled rows and those with a value not in `usual`.
+    """Return a partition's sampled rows, plus its rows with a value that the sample missed.
 
-    Returns None if it has no such value. `item` is the partition and its sampled rows' positions.
+    `usual` has the sampled values of the columns that looked constant or empty, and only those are
+    checked. `item` is the partition and its sampled rows' positions. Returns None if no row has
+    such a value.
     """
     (piece, sampled), shelf = item, work.shelf
     name, read = piece.kept("rare"), source.digests[piece.name]

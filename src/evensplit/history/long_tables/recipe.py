@@ -70,7 +70,10 @@ class Recipe:
         digests: Sequence[pa.Table],
         options: ColumnOptions,
     ) -> "Recipe":
-        """Build the rules from the sample and its links. `digests` has the sample by partition."""
+        """Derive from a sample the rules for reading every partition's labels, groups and times.
+
+        `links` are the groups and copies found in it, and `digests` its parsed rows by partition.
+        """
         schema, names = sample.schema, [it.name for it in sample.schema.columns]
         identity_of = dict(zip(names, identities(names), strict=True))
         asked = request_columns(names, options, schema, {}, "the data")
@@ -115,7 +118,7 @@ class Recipe:
 
     @property
     def signature(self) -> str:
-        """The rules that a partition's counts and links depend on, as text for a cache key."""
+        """The rules for reading labels and linking rows, as text to be used in a cache key."""
         found = sorted((name, it.columns, it.pattern) for name, it in self.found.items())
         links = (
             self.groups,
@@ -132,9 +135,10 @@ class Recipe:
         return TARGET_BINS * len(self.edges)
 
     def labels_in(self, stack: Stack) -> Labels:
-        """Read a partition's labels, without the continuous targets.
+        """Read the labels, other than continuous targets, from a partition's columns (`stack`).
 
-        Raises `InputError` if a column's cells are not of the kind that was decided on the sample.
+        Raises `InputError` if a column's cells are not of the kind that was inferred from the
+        sample.
         """
         n_rows = len(stack.contents)
         columns = [it for it in self.exemplars if it not in (TIMES, *self.edges)]
@@ -169,9 +173,10 @@ class Recipe:
         ]
 
     def groups_in(self, stack: Stack) -> list[pa.DictionaryArray]:
-        """Read each row's id in each of `groups`.
+        """Return each row's group id, in one array for each group column in `self.groups`.
 
-        This removes from `stack` the cells of the groups that the user named.
+        `stack` has a partition's columns. The group columns that the user named are removed from
+        it.
         """
         ids = {
             name: group_of([entity_ids(entity, lambda it: stack.cells(self.identities[it]))])

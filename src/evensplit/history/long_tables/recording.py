@@ -29,7 +29,7 @@ from evensplit.options.split import SplitOptions
 
 
 class Item(NamedTuple):
-    """What `Recorder.record` needs to know of one partition."""
+    """One partition, with what `Recorder.record` needs to work out and store its rows' subsets."""
 
     piece: Piece
     suffix: str

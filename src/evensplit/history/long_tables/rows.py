@@ -48,7 +48,7 @@ COPIES = ""
 
 
 class Prepared(NamedTuple):
-    """What `prepare` reports of a partition: its rows per label, and how it matched the ledger."""
+    """A partition's rows per label, its number of unchanged rows, and its unmatched old records."""
 
     label_rows: dict[str, int]
     n_standing: int
@@ -59,7 +59,10 @@ class Prepared(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """A partition's units, ids and labels for each row, as `prepare` stored them."""
+    """A partition's cached per-row data for splitting: labels, group ids, times and `units`.
+
+    `units` has a hash for each row, which is equal for rows that are assigned together.
+    """
 
     work: Work
     piece: Piece
@@ -87,7 +90,10 @@ class Rows:
         return self.table["time"].to_numpy()
 
     def values(self, link: str) -> NDArray[np.uint64]:
-        """Return the hash of each row's id under `link`, one of `links`, or `NO_ID` for none."""
+        """Return a hash of each row's id in the group column `link`, or `NO_ID` where it has none.
+
+        If `link` is `COPIES`, each row gets a hash that identical rows share.
+        """
         name = f"value {link}"
         return self.table[name].to_numpy() if name in self.table.column_names else self.units
 
@@ -95,7 +101,7 @@ class Rows:
         return self.table[f"id {column}"].chunk(0)
 
     def now(self) -> pa.Table:
-        """Return each row's key, hashes and partition, for looking it up in the ledger."""
+        """Return each row's key, hashes and partition, for finding it in earlier runs' records."""
         digest, n_rows = StoredDigest(self.work.shelf, self.piece.name)(), self.piece.n_rows
         contents, has_ids = hash_words(digest[HASHES]), "id_hash" in self.table.column_names
         keys = (
@@ -114,7 +120,7 @@ class Rows:
         )
 
     def before(self) -> pa.Table:
-        """Return each row's matched ledger entry, without its key; all null if it has none."""
+        """Return each row's record from earlier runs, without its key; all null for a new row."""
         name = self.piece.scratch("before")
         return (
             self.work.shelf.read(name)
@@ -147,10 +153,11 @@ def prepare(
     ledger: LedgerFiles | None,
     item: tuple[Piece, int | None],
 ) -> Prepared | None:
-    """Compute and store a partition's `Rows`, and match its unchanged rows to the ledger.
+    """Read and cache a partition's labels, groups and times, and find its unchanged rows.
 
-    `item` is the partition and its index in `EARLIER_COPIES` (None if it has no such copies).
-    Returns None if its cells cannot be read by the `recipe`.
+    `ledger` has the last run's record of each row. `item` is the partition and its index in the
+    cached counts `EARLIER_COPIES`, or None if it repeats no earlier partition's row. Returns a
+    summary, or None if the cells do not fit the reading rules in `recipe`.
     """
     piece, number = item
     digest = source.digests[piece.name]()
@@ -210,7 +217,11 @@ def id_hashes(column: str, ids: pa.Array) -> NDArray[np.uint64]:
 
 
 def _number_copies(work: Work, contents: NDArray[np.uint64], number: int | None) -> NDArray:
-    """Number each row among its copies in the whole table: 1 for the first, and so on."""
+    """Number each of a partition's rows among the identical rows of the whole table, from 1.
+
+    `contents` has the rows' hashes. `number` is the partition's index in the cached counts
+    `EARLIER_COPIES`, or None if it repeats no earlier partition's row.
+    """
     occurrence = occurrences(pa.array(contents))
     if number is not None:
         earlier = work.answers(EARLIER_COPIES, number)

@@ -25,7 +25,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Input:
-    """A long table's parsed partitions (digests), and the options that they were read with."""
+    """A very large table's partitions, as loaders of parsed columns, and its column options."""
 
     digests: Mapping[str, StoredDigest]
     options: ColumnOptions
@@ -61,7 +61,11 @@ def draw_sample(work: Work, source: Input, piece: Piece) -> pa.Table:
 def identity_hashes(
     keys: pa.ChunkedArray | None, contents: NDArray | None, occurrence: NDArray | None
 ) -> NDArray[np.uint64]:
-    """Hash each row's key or, with no keys, its `contents` hash and which copy it is."""
+    """Return a hash that identifies each row: that of its key, if there are `keys`.
+
+    Otherwise it combines the row's `contents` hash with its `occurrence`, its number from 1 among
+    identical rows.
+    """
     if keys is not None:
         return np.ascontiguousarray(hash_keys(keys)[:, 0])
     assert contents is not None

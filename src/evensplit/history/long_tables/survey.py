@@ -62,7 +62,11 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Survey:
-    """What `Placer` needs to know of a long table. For a table split whole, `pieces` is empty."""
+    """What a first pass learned of a very large table, so it can be split partition by partition.
+
+    It has the partitions' sizes, the labels, the cut times and the names of cache files. For a
+    table that is split whole in memory, it is empty.
+    """
 
     partitions: Mapping[str, int] = field(default_factory=dict)
     """The number of rows in each partition."""
@@ -222,7 +226,11 @@ class Surveyor:
     def _plain_links(
         self, sample: CompactTable, samples: Mapping[Piece, pa.Table]
     ) -> list[LinkSet]:
-        """Find the sample's links, or raise `NeedsAllRowsError` if they need the whole table."""
+        """Return the links between the sample's rows: shared groups, map blocks and identical rows.
+
+        Raises `NeedsAllRowsError` if the links cannot be followed partition by partition, as with
+        near copies.
+        """
         if sample.sketches:
             raise NeedsAllRowsError("near copies are sought among all of them")
         if sample.timeline and (
@@ -280,9 +288,9 @@ class Surveyor:
     def _match(
         self, sample: CompactTable, prepared: Mapping[Piece, Prepared], ledger: LedgerFiles | None
     ) -> tuple[int, int]:
-        """Check the input against the ledger, and store the entries that no row has any longer.
+        """Match the input to earlier runs' row records (`ledger`), and cache those of deleted rows.
 
-        Returns how many rows were removed, and how many have a new key.
+        Returns how many rows were removed since the last run, and how many have a new key.
         """
         absent, removed, rekeyed = Ledger.empty().rows, 0, 0
         if self.previous and ledger:
@@ -310,10 +318,10 @@ class Surveyor:
         suffixes: Mapping[Piece, str],
         ledger: LedgerFiles | None,
     ) -> tuple[list[str], list[str], NDArray[np.uint64]]:
-        """Find the units that are tied to another unit or to several subsets.
+        """Find the groups or lone rows that are linked to another group or to several subsets.
 
-        Returns the files of each partition's ids, the files of the ledger's groups, and the units'
-        sorted hashes.
+        Returns the names of the cache files of each partition's group ids, those of the files of
+        earlier runs' groups, and the sorted hashes of what was found.
         """
         work, names = self.work, list(self.split.names)
         if len(recipe.groups) + recipe.links_copies < (1 if self._bound_by else 2):
@@ -338,7 +346,12 @@ class Surveyor:
         holders: Sequence[Piece],
         tangled: NDArray[np.uint64],
     ) -> tuple[CompactTable, NDArray[np.bool_]]:
-        """Add the rows of the `tangled` units to the sample. Returns it, and a mask of them."""
+        """Return the sample plus all rows of the `tangled` groups, and a mask of those rows.
+
+        `tangled` has the hashes of groups linked to another group or to several subsets, and
+        `holders` are the partitions that contain them. Raises `NeedsAllRowsError` if they have too
+        many rows.
+        """
         most = min(_MOST_TANGLED, max(self.split.for_total(self.work.n_rows).shares))
         if (
             sum(map(len, rows := self.work.each(_rows_in, holders, tangled)))

@@ -30,7 +30,10 @@ from evensplit.options.parameters import RerunOptions
 
 
 class Tangles(NamedTuple):
-    """The rows whose links no bucket can settle alone, in the order of the table in memory."""
+    """Rows linked to several groups or subsets, which are therefore assigned in the main process.
+
+    It has their subsets and labels, in the order of the table in memory, and lists those left out.
+    """
 
     subsets: NDArray[np.int16]
     """Each row's pinned subset, `FREE` or `SET_ASIDE`."""
@@ -56,10 +59,10 @@ def pin_tangles(
     names: list[str],
     rerun: RerunOptions,
 ) -> Tangles:
-    """Give each tangled row the subset that earlier runs require, or `FREE` or `SET_ASIDE`.
+    """Decide the subset that earlier runs require of each row linked to several groups or subsets.
 
-    Tangled rows are those of the units in `survey.tangled`. `table` and `links` must hold only
-    them.
+    A row gets `FREE` if none is required, and `SET_ASIDE` if it must be left out. `table` and
+    `links` must hold only those rows, which `survey.is_tangled` marks.
     """
     assert table.positions is not None
     places = partition_slices(table.partitions)

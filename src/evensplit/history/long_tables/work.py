@@ -55,7 +55,10 @@ class Work:
 
     @property
     def n_buckets(self) -> int:
-        """The number of hash ranges: a power of two, so files cut for another number still work."""
+        """The number of equal ranges (buckets) that row hashes are divided into for processing.
+
+        It is a power of two, so that files written for another number of buckets can still be read.
+        """
         return 1 << ((self.n_rows - 1) // BUCKET_ROWS).bit_length()
 
     def each(self, task: Callable[..., Result], items: Sequence, *shared: Any) -> list[Result]:
@@ -75,16 +78,20 @@ class Work:
         return [self._read_bucket(name, bucket) for name in names]
 
     def answer(self, what: str, bucket: int, table: pa.Table, lengths: Sequence[int]) -> None:
-        """Store a bucket's results under the name `what`, for `answers` to read by partition.
+        """Write the results for one hash range (`bucket`) to a temporary file named after `what`.
 
-        `table` has `lengths[i]` rows for the i-th file that the bucket read with `gather`.
+        `table` has `lengths[i]` rows for the i-th file that was read with `gather`, so that
+        `answers` can read back each file's results alone.
         """
         self.shelf.write(
             f"{SCRATCH}/{bucket}.{what}", table, np.cumsum([0, *lengths[:-1]]).tolist()
         )
 
     def answers(self, what: str, file: int) -> pa.Table:
-        """Read all buckets' results named `what` for the file at index `file` in `gather`."""
+        """Read one file's results from every hash range, as `answer` stored them under `what`.
+
+        `file` is the input file's index in the list that was passed to `gather`.
+        """
         names = (f"{SCRATCH}/{bucket}.{what}" for bucket in range(self.n_buckets))
         return pa.Table.from_batches(self.shelf.read_batch(name, file) for name in names)
 

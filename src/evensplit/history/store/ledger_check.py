@@ -21,7 +21,10 @@ from evensplit.workers import run_each
 def unlike_ledger(
     subset: str, files: Sequence[Partition], entries: pa.Table, manifest: Manifest
 ) -> list[str]:
-    """The subset's files whose keys or cells are not those of the ledger's `entries`."""
+    """List the subset's files whose rows differ from what the run recorded in `entries`.
+
+    Rows are compared in order, by content hash and key. An unreadable file is listed too.
+    """
     held = entries.filter(pc.and_(entries["present"], pc.equal(entries["subset"], subset)))
     options = ColumnOptions.of(
         key=manifest.settings.key,

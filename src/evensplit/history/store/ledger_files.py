@@ -34,7 +34,7 @@ _INDEX = pa.schema({"hash": pa.uint64(), "subset": ROWS.field("subset").type})
 
 
 def part_name(start: int) -> str:
-    """The file name of the part whose first entry is number `start`."""
+    """The file name for the chunk of a stored table that begins at row `start`."""
     return f"{start:012}.parquet"
 
 
@@ -46,7 +46,7 @@ def files_at(fs: Any, path: str) -> dict[str, int]:
 
 
 def ledgers_among(names: Iterable[str]) -> list[str]:
-    """The ledger files among these paths in a run's folder."""
+    """Return those of a run's file paths that hold its record of rows' and groups' subsets."""
     return [name for name in names if _PART.sub("", name) in (ROW_LEDGER, GROUP_LEDGER)]
 
 

@@ -23,7 +23,7 @@ FORMAT_VERSION = 3
 
 
 def assignment_checksum(names: Sequence[str], subsets: NDArray) -> str:
-    """A hash of where a partition's rows go."""
+    """Hash the subsets' `names` and each row's subset number, to detect a changed assignment."""
     return hashlib.sha256(repr(list(names)).encode() + subsets.astype("<i2").tobytes()).hexdigest()
 
 
@@ -65,13 +65,19 @@ class Sources(_Record):
         return {partition.name: partition.checksum for partition in self.partitions}
 
     def unchanged_since(self, before: "Sources") -> set[str]:
-        """The partitions with the same bytes and reading settings, whose digests can be reused."""
+        """The names of the partitions whose checksum is as in `before`.
+
+        It is empty if the options for reading them have changed.
+        """
         same = self.checksums.items() & before.checksums.items()
         return {name for name, _ in same} if self.reading == before.reading else set()
 
 
 class Settings(_Record):
-    """The settings that a rerun may change only with --fresh or --keep-rows."""
+    """A run's subset sizes, seed, key column and group columns.
+
+    A rerun may change them only with --fresh or --keep-rows.
+    """
 
     fractions: dict[str, Size]
     seed: int
@@ -153,5 +159,5 @@ class Manifest(_Record):
 
     @property
     def partitions(self) -> tuple[str, ...] | None:
-        """The patterns that chose the run's partitions."""
+        """The names or glob patterns with which the user chose input partitions, if any."""
         return RerunOptions.of(partitions=self.parameters["partitions"]).partitions

@@ -98,7 +98,10 @@ class OutputFolder:
         return [path.rstrip("/").rpartition("/")[2] for path in paths]
 
     def prepare(self) -> None:
-        """Create the folder, mark it so it is never read as input, and update a stale CURRENT."""
+        """Create the folder, and put a marker file in it so that it is never read as input.
+
+        On an object store, also update CURRENT, the file that names the published run, if it lags.
+        """
         if self.fs.isfile(self.path()):
             raise InputError(f"The output folder {self.url} is a file. Choose another.")
         with writing_to(self.url):
@@ -125,7 +128,10 @@ class OutputFolder:
             ) from None
 
     def commit(self, run_id: str, replacing: str | None) -> None:
-        """Publish a run, provided that the one it was built on is still the published one."""
+        """Make `run_id` the published run, provided that the run `replacing` still is.
+
+        `replacing` is None for the first run.
+        """
         commit = self._commit_locally if self.is_local else self._commit_to_store
         with writing_to(self.url_of(CURRENT)):
             commit(run_id, replacing)

@@ -26,7 +26,10 @@ def prune(output: OutputFolder, keep: int, own: str | None) -> None:
 
 
 def _leftovers(run: RunFolder) -> list[str]:
-    """List the files to delete of a run that was killed before recording them, going by path."""
+    """List the files that a killed run seems to have written, judging by their paths.
+
+    Such a run left no list of its own files, which is needed to delete them.
+    """
     files = set(run.files())
     digests = (name for name in files if name.startswith(f"{DIGESTS}/"))
     partitions = {name.removeprefix(f"{DIGESTS}/").removesuffix(DIGEST_SUFFIX) for name in digests}

@@ -47,7 +47,11 @@ class PublishedRun:
     manifest: Manifest
 
     def publish(self) -> None:
-        """Record checksums of the run's subsets and ledgers, and point CURRENT at the run."""
+        """Make this the output folder's current run, after recording checksums of its files.
+
+        Large intermediate files are deleted first. Raises if a subset's file, or the record of
+        rows' and groups' subsets, is missing.
+        """
         self.folder.drop_bulky_files()
         files, subsets = self.folder.files(), self.manifest.subset_rows
         missing = [
@@ -169,7 +173,10 @@ class PublishedRun:
         return {it.name: it for it in state.seals} if state and state.seals else None
 
     def _changed(self, subsets: Collection[str], trust_stamps: bool) -> list[str]:
-        """List the files changed since publication, in these subsets or the run's top folder."""
+        """List the files changed since publication, in these subsets or the run's top folder.
+
+        With `trust_stamps`, a file whose metadata is unchanged is not read.
+        """
         seals = self._seals or {}
         beside = [it for it in seals if "/" not in it and it not in (ROW_LEDGER, GROUP_LEDGER)]
         changed = self._broken([*files_inside(subsets, seals), *beside], trust_stamps)

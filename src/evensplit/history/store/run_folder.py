@@ -159,7 +159,7 @@ class RunFolder:
             self._update(published=True)
 
     def note(self, steps: Steps) -> None:
-        """Save these timings and parameters in the run's state, merged with earlier stages'."""
+        """Merge the timings and parameters in `steps` into the run's state file, if it has one."""
         if state := self.state():
             seconds = state.steps.seconds | steps.seconds
             parameters = state.steps.parameters | steps.parameters

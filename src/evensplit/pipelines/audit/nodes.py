@@ -117,7 +117,10 @@ def write_audit_report(
 
 
 def _input_of(manifest: Manifest) -> str:
-    """Where the run's input was, or "" if unknown: only a local table's place is recorded."""
+    """Return the path of the run's input file or folder, or "" if it was not recorded.
+
+    Only the path of a local table is recorded.
+    """
     prefix = manifest.sources.load_args.prefix
     names = [it.name.removeprefix(prefix) for it in manifest.sources.partitions]
     if not (folder := manifest.sources.folders.get("")):

@@ -9,7 +9,7 @@ PIPELINE_SETTING = "EVENSPLIT_VIEW_PIPELINE"
 
 
 def is_asked_by_viz() -> bool:
-    """Whether this process serves Kedro-Viz, which gets another catalog than a notebook does."""
+    """Whether an environment variable marks this process as serving Kedro-Viz."""
     return os.environ.get(VIEW_SETTING) == "1"
 
 

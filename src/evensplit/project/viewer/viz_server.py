@@ -12,7 +12,10 @@ _status_of = run_events.transform_events_to_structured_format
 
 
 def adapt_server(shown: str) -> None:
-    """Serve the pipeline `shown` as `__default__` too: the Workflow tab draws no other."""
+    """Patch Kedro-Viz's server to serve the pipeline `shown` as `__default__` too.
+
+    Its Workflow tab draws no other. Dataset sizes of 0 are also made to show as unknown.
+    """
     # `--lite` forgets what was imported as the project loaded, and NumPy cannot be imported twice.
     loaded = {name: it for name, it in sys.modules.copy().items() if isinstance(it, ModuleType)}
 
