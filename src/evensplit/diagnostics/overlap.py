@@ -58,10 +58,10 @@ def find_overlap(
     names: Sequence[str],
     read: Callable[[str], pa.Table],
 ) -> Overlap:
-    """Count the fixed subsets' rows that have a copy in the input, and pick example texts.
+    """Count the rows of ready-made subsets (such as a benchmark) with a copy in the data to split.
 
-    The examples are near copies in different subsets. `table` includes the rows set aside, and
-    `read` loads a partition by name.
+    Also returns excerpts of a few near-duplicate texts that lie in different subsets. `table`
+    includes the rows left out of every subset, and `read` loads a partition by name.
     """
     subset_of, read = dict(enumerate(names)) | {SET_ASIDE: "set aside"}, cache(read)
     pairs, opened = list[list[Excerpt]](), set[str]()
@@ -99,7 +99,7 @@ def count_found(
 
 
 def count_found_in_input(table: CompactTable, links: Links) -> list[Found]:
-    """For each fixed subset, count its rows that have a copy in the input."""
+    """For each subset supplied ready-made, count its rows with a copy in the data to split."""
     return (
         count_found(table, links, table.fixed_places(), table.fixed_subsets) if table.fixed else []
     )

@@ -39,5 +39,8 @@ def _format(file: str) -> str:
 
 
 def _split_name(subset: str) -> str:
-    """`datasets` allows only word characters, and keeps `all` for the union of the splits."""
+    """Turn a subset's name into a split name that Hugging Face `datasets` accepts.
+
+    It allows only word characters, and reserves `all` for the union of the splits.
+    """
     return "all_" if subset == "all" else re.sub(r"\W", "_", subset)

@@ -98,9 +98,10 @@ def _leaks(audit: Audit) -> list[Column]:
 
 
 def _unservable(sweep: Sweep, audit: Audit) -> list[Column]:
-    """The table of labels that are too rare to measure.
+    """Build the report's table of labels that have too few examples to measure a model on.
 
-    The last column describes this split's hold-outs, or for folds all of them together.
+    The last column says how precisely recall is known in the hold-out with the fewest examples, or
+    for folds in all of them together.
     """
     rare = sweep.unservable_labels
     own = rare["label"].map(shortlists.fewest_held_out(audit)["reading"]).fillna(rare["reading"])
@@ -149,7 +150,7 @@ def _partitions(partitions: pd.DataFrame) -> list[Column]:
 
 
 def _plain(table: pd.DataFrame, *names: str) -> list[Column]:
-    """Columns shown as text, even row numbers, so that they can be searched."""
+    """Make searchable text columns for the report from the columns `names`, even numeric ones."""
     return [Column(name.capitalize(), table[name].fillna("")) for name in names]
 
 

@@ -54,9 +54,10 @@ def _pack(tables: Mapping[str, list[Column]], limit: int) -> str:
 
 
 def _coded(column: Column, limit: int, texts: dict[str, int]) -> dict[str, Any]:
-    """Dictionary-encode a column: `codes` index `spelt`, which indexes the shared `texts`.
+    """Dictionary-encode a column's first `limit` cells, adding new strings to the shared `texts`.
 
-    Codes of numbers rise with the value, so the page sorts by them.
+    In the result, cell i shows the string numbered `spelt[codes[i]]`. In a numeric column the codes
+    rise with the value, so the report page sorts by them.
     """
     shown = column.values.iloc[:limit]
     codes, values = pd.factorize(shown, sort=column.kind == "number", use_na_sentinel=False)

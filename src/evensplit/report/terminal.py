@@ -94,7 +94,7 @@ def _next_step(summary: Mapping[str, Any], report_url: str) -> str | None:
 
 
 def _names_note(summary: Mapping[str, Any]) -> str | None:
-    """Warn, for image class folders split into dev and val, that Ultralytics never reads dev."""
+    """A warning that Ultralytics ignores dev, for image class folders split into dev and val."""
     names = {size["subset"] for size in summary["sizes"]}
     are_class_folders = _named(summary, "key") == ["image"] and "label" in _named(summary, "label")
     is_misread = {"dev", "val"} <= names and "sha256" in _named(summary, "carried")

@@ -18,7 +18,7 @@ from evensplit.options.split import SplitOptions
 
 @dataclass(frozen=True)
 class Origin:
-    """How a split was made: its options, the targets it missed, and what earlier runs decided."""
+    """How a split was made: its options, any sizes or label shares it missed, and earlier runs."""
 
     options: SplitOptions
     gaps: Sequence[Gap] = ()
@@ -31,7 +31,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class AuditedSplit:
-    """A split, with its table, links and counts, as every audit check receives it."""
+    """The input of every audit check: a split's data, its counts, and which rows are related."""
 
     table: CompactTable
     links: Links
@@ -48,10 +48,10 @@ class AuditedSplit:
 
     @property
     def drifting(self) -> list[str]:
-        """The names of the subsets that are expected to differ from train.
+        """The names of the subsets whose distribution is expected to differ from train's.
 
-        That is all of them in a split by time or place, or if train is fixed (given whole by the
-        user). Otherwise it is the fixed subsets.
+        Usually these are the subsets that the user supplied ready-made. In a split by time or
+        place, or if train itself was supplied ready-made, they are all the subsets.
         """
         fixed = self.table.fixed_subsets
         is_any = self.table.schema.expects_drift or self.split.names[self.split.reference] in fixed

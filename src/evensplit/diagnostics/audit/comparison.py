@@ -77,7 +77,10 @@ class CountedSplit:
 
     @property
     def hold_outs(self) -> list[int]:
-        """The indices of the subsets to compare with the reference, skipping empty ones."""
+        """The indices of the non-empty subsets other than the reference (usually train).
+
+        There are none if the reference is empty.
+        """
         filled = np.flatnonzero(self.sizes * self.sizes[self.reference])
         return [int(subset) for subset in filled if subset != self.reference]
 
@@ -148,9 +151,10 @@ def count_labels(split: CountedSplit) -> Counts:
 
 
 def with_label_shares(sample: CountedSplit, whole: Counts) -> CountedSplit:
-    """Adjust a sample's label counts so that each label is spread over subsets as in all the rows.
+    """Copy `sample`, with each label divided among the subsets as in the full data, `whole`.
 
-    A sample of an exact split is only as even as chance, so now and then it would seem shifted.
+    Only the counts change. A sample of even a perfectly stratified split has sampling noise, which
+    would now and then be reported as a shift.
     """
     bins, counted = sample.bins, count_labels(sample).holders
     weights = measures.divide(whole.holders, whole.sizes) * sample.sizes
@@ -168,7 +172,10 @@ def with_label_shares(sample: CountedSplit, whole: Counts) -> CountedSplit:
 
 
 def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.DataFrame:
-    """Compare every hold-out with the reference, giving the table in `Audit.variables`."""
+    """Test every variable for distribution shift between each hold-out and the reference (train).
+
+    Returns the table `Audit.variables`: a row per variable and hold-out, shifted ones first.
+    """
     if not split.hold_outs or not split.scored.any():
         return frame_of_rows([], _COLUMN_TYPES)
     # These need every row, so they stay on this machine's threads.
@@ -242,7 +249,10 @@ def _chance(split: CountedSplit, subset: int, n_draws: int) -> dict[str, NDArray
 
 
 def _measure(split: CountedSplit, held: NDArray, reference: NDArray) -> dict[str, NDArray]:
-    """Compute every distance measure per variable, from two subsets' counts in the fine bins."""
+    """Compute each variable's distances (Jensen-Shannon, KS and so on) between two subsets.
+
+    `held` and `reference` are their row counts in the unmerged bins, `split.fine`.
+    """
     fine, bins = split.fine, split.bins
     merged = [merge_counts(counts, fine, bins) for counts in (held, reference)]
     scores = {
@@ -257,7 +267,10 @@ def _measure(split: CountedSplit, held: NDArray, reference: NDArray) -> dict[str
 
 
 def _steps(split: CountedSplit) -> NDArray:
-    """The distance from each fine bin to the next: 1 for a label, else in the column's units."""
+    """The distance from each bin of `split.fine` to the next, for the Wasserstein distance.
+
+    It is 1 for a label, 0 for a categorical column, and otherwise in the column's own units.
+    """
     fine = split.fine
     steps = np.zeros(fine.ranges.n_bins)
     nos = fine.ranges.starts[: fine.n_labels]

@@ -36,7 +36,10 @@ class Crossing:
 
 
 class Worth(NamedTuple):
-    """The accuracy of three ways to guess the labels of held-out rows that are linked to train."""
+    """The accuracy of copying a related train row's labels, and two baselines, to size a leak.
+
+    All three are measured on the held-out rows that have a copy or a group member in train.
+    """
 
     linked_right: float = np.nan
     """The accuracy of copying the labels of a linked train row."""
@@ -47,10 +50,9 @@ class Worth(NamedTuple):
 
 
 def as_groups(parts: Sequence[LinkSet], n_rows: int) -> LinkSet:
-    """Merge sets of links into one that gives each row the number of its connected component.
+    """Merge sets of links between rows into one, which gives each row its connected component.
 
-    This is needed because searches for similar pairs keep only enough pairs to connect each
-    cluster.
+    This is needed because duplicate detection keeps only enough pairs to connect each cluster.
     """
     first = parts[0]
     if len(parts) == 1 and (first.rows is None or not len(first.rows)):
@@ -75,7 +77,10 @@ def find_crossing(one: LinkSet, assignment: NDArray) -> Crossing:
 
 
 def affected_rows(crossings: Sequence[Crossing], split: CountedSplit) -> NDArray:
-    """The number of rows in each subset that are linked to another subset. 0 for the reference."""
+    """Count each subset's rows that hold an id (such as a patient) found in another subset too.
+
+    `crossings` lists those ids. The count of the reference subset (usually train) is set to 0.
+    """
     rows = pd.unique(np.concatenate([crossing.rows for crossing in crossings]))
     counts = np.bincount(split.assignment[rows], minlength=len(split.names))
     counts[split.reference] = 0

@@ -35,9 +35,9 @@ class ForcedRows:
 
     @property
     def groups_leave_no_choice(self) -> bool:
-        """Whether a balanced split of whole groups missed some label's share.
+        """Whether the split keeps groups whole, and missed some label's share despite balancing.
 
-        If so, the groups left no freedom to balance the features either.
+        If so, the groups are taken to have left no freedom to balance the features either.
         """
         is_unmet = any(gap.promise == "share" for gap in self.origin.gaps)
         return is_unmet and self.split.units.are_groups and self.origin.options.method == "balanced"
@@ -65,10 +65,10 @@ class ForcedRows:
 
     @cached_property
     def _surpluses(self) -> tuple[NDArray, NDArray]:
-        """The unavoidable deviations from an even split, in rows per subset and bin.
+        """Estimate the unavoidable deviations from proportional counts, in rows per subset and bin.
 
-        Returns two arrays: those caused by rows that cannot move, and those caused by giving every
-        subset the rare labels.
+        Returns two arrays: those caused by rows that cannot be spread evenly (such as a huge
+        group), and those caused by giving every subset an example of the rare labels.
         """
         split, options = self.split, self.origin.options
         covers = options.method == "balanced" and options.cover_rare_labels
@@ -83,7 +83,11 @@ class ForcedRows:
         return pinned, covering * self._affordable(is_rare, is_stuck)[:, None]
 
     def _affordable(self, is_rare: NDArray, is_stuck: NDArray) -> NDArray:
-        """For each subset, the share of its surplus of rare-label rows that the options permit."""
+        """For each subset, the fraction of its imbalance in `is_rare` rows that is excused.
+
+        Those rows have rare labels, and the options allow some imbalance so that every subset gets
+        such labels. `is_stuck` marks the rows that the splitter could not move.
+        """
         split = self.split
         rare, free = (
             np.bincount(split.assignment[rows], minlength=len(split.names))
@@ -96,7 +100,7 @@ class ForcedRows:
 
     @property
     def _allowance(self) -> NDArray:
-        """For each subset, how many rows other labels may lose so that rare labels are covered."""
+        """For each subset, how many rows of other labels it may give up to include rare labels."""
         if self.origin.options.cover_rare_labels is True:
             return self.split.sizes
         return np.maximum(ALLOWANCE * self.split.sizes, LEAST_ALLOWANCE)
@@ -118,7 +122,11 @@ def _stuck_rows(split: CountedSplit, origin: Origin) -> NDArray[np.bool_]:
 
 
 def _rare_rows(split: CountedSplit, share: float) -> NDArray[np.bool_]:
-    """Mask the rows whose group has a rare label: one that under `1 / share` groups have."""
+    """Mask the rows whose group has a label that occurs in fewer than `1 / share` groups.
+
+    A subset with that `share` of the data expects less than one such group. An ungrouped row counts
+    as a group.
+    """
     labels, units = unit_labels(split.variables), split.variables.units
     holders = np.bincount(labels.indices, minlength=labels.shape[1])
     has_rare = labels @ (holders * share < 1).astype(np.int64) > 0
@@ -137,10 +145,11 @@ def _forced_surplus(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray
 
 
 def _displaced_by_counts(split: CountedSplit, is_stuck: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The deviation from an even split that balancing object counts causes, per subset and bin.
+    """Estimate how far balancing object totals skews the row counts, per subset and bin.
 
-    Rows with many objects of a label stay where they are, and the other rows make up each subset's
-    object count.
+    This concerns labels that a row can have many of, such as cars in an image. Rows with very many
+    stay where they are, and the other rows make up each subset's total. `is_stuck` marks rows that
+    could not move, which are accounted for elsewhere.
     """
     surplus, bins = np.zeros(split.counts.shape), split.bins
     counted = np.flatnonzero(bins.kinds[: bins.n_labels] == "count")

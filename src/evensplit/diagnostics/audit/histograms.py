@@ -21,7 +21,10 @@ _TYPES = {"variable": str, "subset": str, "low": float, "high": float, "share": 
 
 
 def histogram_table(split: CountedSplit) -> pd.DataFrame:
-    """Build the table in `Audit.histograms`."""
+    """Build `Audit.histograms`: each subset's share of rows in equal-width bins of each column.
+
+    Categorical columns, and those with few distinct values, are left out.
+    """
     fine, names = split.fine, np.array(split.names, dtype=object)
     n_bins = int(np.clip(np.sqrt(split.sizes.min()) * 1.5, _FEWEST_BINS, _MOST_BINS))
     parts = []

@@ -46,9 +46,11 @@ def unchecked_sentence(table: CompactTable, sets: Sequence[LinkSet], is_own: boo
 
 
 def _likely_groups(table: CompactTable, is_own: bool) -> Iterator[str]:
-    """Yield a phrase for each suspected group that was not kept whole, with the option to do so.
+    """Yield a phrase for each of a few suspected groupings (such as a patient id) that went unused.
 
-    The option repeats the detected groups, since naming any group turns detection off.
+    It gives the command-line options that would keep those groups whole. They repeat the groupings
+    already detected, since naming any turns detection off. `is_own` means that evensplit made the
+    split, and adds `--fresh`.
     """
     entities = () if table.timeline else table.schema.entities
     kept = [it for it in entities if it.use == "kept"]

@@ -13,9 +13,11 @@ COLUMN_TYPES = {"statistic": str, "category": str, "in_reference": float, "in_su
 def movements(
     variables: Variables, fine: Bins, counts: NDArray, shifted_in: NDArray
 ) -> dict[str, NDArray]:
-    """Compute one statistic per variable, such as its mean, in the reference and in a subset.
+    """Compute one statistic per variable, such as its mean, in train and in a hold-out.
 
-    `counts` has a row for each of those two, and a column per bin of `fine`.
+    `counts` has a row for each of those two, and a column per bin of `fine`. `shifted_in` says how
+    each variable shifted: "missingness" selects the share missing, and "spread" the standard
+    deviation. Returns the columns in `COLUMN_TYPES`.
     """
     statistics = np.full(len(fine.names), "share", dtype=object)
     categories = np.full(len(fine.names), "", dtype=object)

@@ -78,9 +78,10 @@ class Outcome:
 def of_cases(
     check: str, subjects: tuple[str, str], fault: str, found: Iterable[Cases], remedy: Remedy
 ) -> Iterable[Observation]:
-    """Yield an `Observation` for each column in `found` that has faulty values.
+    """Yield an audit `Observation` for each column in `found` that has faulty values.
 
-    `subjects` is the singular and the plural of its message's subject, such as "label is".
+    Its message reads like "2 labels are missing: ...". `subjects` is the singular and plural, such
+    as ("label is", "labels are"), and `fault` the words after it. `check` names the audit check.
     """
     for cases in found:
         if cases.values:

@@ -27,10 +27,11 @@ def audit_own_split(
     past: PastRuns | None = None,
     workers: WorkerOptions | None = None,
 ) -> Audit:
-    """Audit a split that evensplit made, rebuilding the targets that it was held to.
+    """Audit a split that evensplit made, against the sizes and label shares that were `asked` for.
 
-    `assignment` numbers the drawn subsets and then the fixed ones, and is negative for a row in
-    none. Which rows were pinned is not recorded, so with `had_pins` all count as pinned.
+    `assignment` holds each row's index in `[*asked.names, *asked.fixed]`, or is negative for a row
+    in no subset. `had_pins` says that some rows were assigned in advance. Which ones is not
+    recorded, so all are then treated as unmovable.
     """
     is_placed, names = assignment >= 0, [*asked.names, *asked.fixed]
     table, links, assignment = table.take(is_placed), links.take(is_placed), assignment[is_placed]

@@ -53,9 +53,11 @@ def audit_split(
     origin: Origin | None = None,
     workers: WorkerOptions | None = None,
 ) -> Audit:
-    """Audit `assignment`, which holds each row's index in `names`.
+    """Run every check for leaks, shifts and missing labels on a split, and return the verdict.
 
-    Give an `origin` for a split that evensplit made, so that unavoidable faults do not fail it.
+    `assignment` holds each row's index in the subset `names`, and `links` the related rows, such as
+    copies. For a split that evensplit made, `origin` says how, so that unavoidable faults do not
+    fail it.
     """
     is_placed = assignment >= 0 if table.schema.expects_drift else assignment != SET_ASIDE
     if not is_placed.all():
@@ -82,10 +84,10 @@ def audit_split(
 
 
 def _quotas(table: CompactTable, plan: SplitOptions, counts: Counts) -> Quotas:
-    """The target sizes and label counts.
+    """Return the allowed range of each subset's size, and of each label's count in it.
 
-    Splits by time or with a gap, and fixed subsets, have no targets, so they get ones that always
-    pass.
+    Ranges that always pass are given where nothing was promised: to subsets that the user supplied
+    ready-made, and in a split by time, or by place with a buffer between subsets.
     """
     fixed = table.fixed_subsets
     if table.schema.promises_shares and not fixed:

@@ -87,10 +87,10 @@ class RowBins(NamedTuple):
 
 @dataclass(frozen=True)
 class Bins:
-    """The bins of all variables: first the labels, then the columns.
+    """The histogram bins in which subsets are compared: first each label's, then each column's.
 
-    A label has bins for no and yes, and if needed for many and unknown. A column's last bin holds
-    its missing values.
+    A label has bins for rows without it and with it, and if needed for rows with many instances and
+    rows where it is unknown. A column's last bin holds its missing values.
     """
 
     ranges: BinRanges
@@ -163,7 +163,11 @@ class Bins:
         return slice(max(block.start - self.n_labels, 0), block.stop - self.n_labels)
 
     def with_columns(self, merges: Sequence[NDArray]) -> "Bins":
-        """A copy with the columns binned anew. `merges` maps each column's stored codes to bins."""
+        """Return a copy with new bins for the columns, and the same bins for the labels.
+
+        `merges` has an array per column, which gives the new bin for each of the column's stored
+        bins.
+        """
         label_widths = np.diff(self.ranges.starts[: self.n_labels + 1])
         widths = [merge.max(initial=-1) + 2 for merge in merges]
         ranges = BinRanges.of_widths([*label_widths, *widths])
@@ -230,7 +234,10 @@ def _width_positions(column: BinnedColumn) -> NDArray:
 
 
 def _label_bins(variables: Variables) -> Bins:
-    """Build the labels' bins and all variables' names. `with_columns` adds the columns' bins."""
+    """Build a `Bins` that names every variable, but so far has histogram bins only for the labels.
+
+    `Bins.with_columns` adds those of the columns.
+    """
     labels, columns = variables.labels, variables.columns
     n_labels = len(labels.names)
     many_above, is_count = _count_cuts(labels)
@@ -262,7 +269,10 @@ def _lone_flag(labels: Labels) -> str | None:
 
 
 def _count_cuts(labels: Labels) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Each label's typical count (the geometric mean), and whether any row has more."""
+    """Return each label's typical number of instances per row, and whether any row has more.
+
+    That number is the geometric mean over the rows that have the label, rounded down.
+    """
     counts, n_labels = labels.counts, len(labels.names)
     cuts, is_count = np.ones(n_labels, dtype=np.int64), np.zeros(n_labels, dtype=bool)
     if counts.data.max(initial=1) > 1:

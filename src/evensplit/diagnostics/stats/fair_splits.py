@@ -56,8 +56,9 @@ def deal_bundles(
 ) -> Bundles:
     """Shuffle the groups or rows into small batches (bundles), and count each one's rows per bin.
 
-    Bundles are small enough for the smallest hold-out. `among` masks the units to use. With a
-    `block`, only those variables are counted, and the bundles are the same for every block.
+    Random splits can then be simulated by adding up bundles, which are small enough for the least
+    of the hold-out fractions `held_shares`. `among` masks the groups or rows to use. `block` is a
+    slice of the variables to count, and does not affect the shuffle.
     """
     n_units = units.count if among is None else int(np.count_nonzero(among))
     # Tiny hold-outs need tiny bundles, but then only a part of the units need ever move.
@@ -87,9 +88,9 @@ def deal_bundles(
 
 
 def _draw_bundles(n_units: int, places: int, n_bundles: int, rng: np.random.Generator) -> NDArray:
-    """Draw a random bundle number for each group or row, in a narrow dtype for speed.
+    """Draw a random batch number for each of `n_units` groups or rows, in a narrow dtype for speed.
 
-    The number `n_bundles` means no bundle.
+    Draws are uniform below `places`, and capped at `n_bundles`, which means no batch.
     """
     dealt = rng.integers(places, size=n_units, dtype=np.int16 if places < 2**15 else np.int32)
     return np.minimum(dealt, n_bundles, out=dealt)
@@ -150,7 +151,11 @@ def needs_no_rows(units: SamplingUnits) -> bool:
 
 
 def _cuts(sizes: NDArray, targets: NDArray) -> NDArray:
-    """Where to cut each shuffled list of bundle `sizes`, for non-empty hold-outs near `targets`."""
+    """Find where to cut shuffled batches of rows into non-empty hold-outs of about `targets` rows.
+
+    `sizes` has shape (n_splits, n_batches). Returns batch positions of shape (n_hold_outs + 1,
+    n_splits), starting at 0.
+    """
     middles = np.cumsum(sizes, axis=1) - sizes / 2
     cuts = np.zeros((len(targets) + 1, len(sizes)), dtype=np.int64)
     for subset, end in enumerate(np.cumsum(targets)):

@@ -24,9 +24,9 @@ _PENALTY = 1.0
 def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> float:
     """Estimate how correlated a model's errors are between rows of one group, from 0 to 1.
 
-    A ridge model predicts the labels of groups that it was not fitted on, and its best guesses
-    count as right. Without features the labels' own correlation stands in. Without labels nothing
-    can be measured, and the answer is the cautious 1.
+    A ridge model is cross-validated by group, and the `TYPICAL_SCORE` share of rows with the least
+    error count as correct. Without features, the labels' own correlation is used. Without varying
+    labels, or with too few groups, the answer is a cautious 1.
     """
     rows = _sample_of_groups(units, np.random.default_rng([seed, 3]))
     sample, groups = variables.take(rows), np.unique(units.of_row[rows], return_inverse=True)[1]

@@ -51,11 +51,11 @@ def cramers_v(held: NDArray, reference: NDArray, ranges: BinRanges) -> NDArray:
 def ks_and_wasserstein(
     held: NDArray, reference: NDArray, ranges: BinRanges, steps: NDArray, is_ordered: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """The Kolmogorov-Smirnov statistic and the Wasserstein distance of each variable.
+    """Each variable's Kolmogorov-Smirnov statistic and Wasserstein distance, from bin counts.
 
-    `steps` is the distance from each bin's value to the next one's. Where a variable has no
-    order, the gap is the largest in any bin, and all values lie a distance of 1 apart. A side
-    with no values lies as far away as any can.
+    `steps` is the distance from each bin's value to the next one's. An unordered variable gets the
+    largest difference in any bin's share, and the total variation distance. If only one of `held`
+    and `reference` has values, both results are the largest possible.
     """
     shape = (*held.shape[:-1], len(is_ordered))
     largest, area = np.zeros((2, *shape)).reshape(2, -1, len(is_ordered))

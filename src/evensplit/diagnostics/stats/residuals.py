@@ -28,9 +28,10 @@ fewer pools for huge ones.
 
 
 class RankScores(NamedTuple):
-    """Per-bin scores for the rank tests of each ordered variable's location and spread.
+    """The score of each histogram bin in rank tests for a shift in a variable's location or spread.
 
-    In arrays that hold both, the scores are numbered after the bins.
+    Arrays that hold both bin counts and score sums have the bins first, and then two sums for each
+    scored variable.
     """
 
     of_bin: NDArray[np.float64]
@@ -70,10 +71,10 @@ class _Tally(NamedTuple):
 def group_residuals(
     row_bins: RowBins, sides: Sides, scores: RankScores, averages: NDArray
 ) -> Residuals:
-    """Compute each group's deviation from its expected count or score, and pool similar ones.
+    """Compute each group's bin counts and rank-score sums, minus those expected for its size.
 
-    They are pooled by sign and power of two, for each bin and score. `averages` holds the mean per
-    row of each bin's indicator, and then of each score.
+    To keep shift tests cheap, residuals of the same sign and power of two are pooled into one value
+    with a count. `averages` holds the mean per row of each bin's indicator, and then of each score.
     """
     n_sums, members = len(averages), sides.units.members
     pools = np.zeros((n_sums, 3 * _OCTAVES, 2))
@@ -151,9 +152,10 @@ def _count_group(row_bins: RowBins, rows: NDArray, start: int, end: int, tally: 
 
 @inner_kernel
 def _add_scores(scores: RankScores, n_bins: int, tally: _Tally) -> int:
-    """Add one group's rank scores to `tally.sums`, from its counts in the `n_bins` occupied bins.
+    """Add to `tally.sums` one group's total of each rank score, computed from its counts per bin.
 
-    The scores' indices are appended to `tally.reached`, whose new length is returned.
+    The group's rows are in the first `n_bins` bins listed in `tally.reached`. The totals' indices
+    are appended to that list, whose new length is returned.
     """
     n_reached = n_bins
     for place in range(n_bins):

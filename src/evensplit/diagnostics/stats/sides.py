@@ -16,7 +16,8 @@ from evensplit.workers.blocks import gather, scatter
 class SamplingUnits:
     """The units that a random split assigns whole: groups, or single rows if there are none.
 
-    They are numbered along `row_order`, so that shuffling the input changes no random draw.
+    They are numbered in the order of the row indices in `row_order`, if given, so that shuffling
+    the input changes no random draw.
     """
 
     n_rows: int

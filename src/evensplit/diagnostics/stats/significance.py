@@ -91,7 +91,11 @@ class _Tests:
         return smallest(tested & self.bins.is_missing), smallest(tested & ~self.bins.is_missing)
 
     def of_scores(self) -> NDArray:
-        """P-values for location (the mean rank) and spread (the mean distance from the middle)."""
+        """Shape (2, n_variables): p-values of rank tests for a shift in location, and in spread.
+
+        They are NaN for a variable that is unordered, or has fewer than three occupied bins of
+        values.
+        """
         ranges, scored = self.bins.ranges, self._scored
         p_values = np.full((2, len(self.bins.names)), np.nan)
         sums = self._sum_scores(self._surplus)
@@ -165,7 +169,11 @@ class _Tests:
 
     @cached_property
     def _tested_bins(self) -> NDArray[np.bool_]:
-        """Mask the occupied bins, except those whose count follows from their variable's others."""
+        """Mask the bins to test for shift: the non-empty ones, less those that would repeat a test.
+
+        That leaves out each label's "no" bin, and the first non-empty bin of a variable with only
+        one or two.
+        """
         ranges, occupied = self.bins.ranges, self.totals > 0
         mirrors = (ranges.running_sum(occupied) == 1) & ranges.spread(ranges.sum(occupied) <= 2)
         mirrors[ranges.starts[: self.bins.n_labels]] = True

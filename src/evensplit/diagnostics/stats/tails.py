@@ -45,11 +45,12 @@ def _add_higher_counts(
 def sum_p_values(
     values: NDArray, repeats: NDArray, sums: NDArray, shares: tuple[float, ...]
 ) -> NDArray:
-    """Two-sided p-values for `sums` of values over randomly held-out units, by saddlepoint.
+    """Two-sided p-values for a hold-out's `sums`, if groups or rows were held out at random.
 
-    Each test has a row of `values` that sum to 0 over all units, with `repeats` units at each. A
-    normal approximation would fail for a rare label or a huge group. The hold-out's share of the
-    units and of the rows may differ, so the result is the largest under any of these `shares`.
+    Each test has a row of `values`, centred on 0, and `repeats` says how many groups or rows have
+    each. A saddlepoint approximation is used, as a normal one fails for a rare label or a huge
+    group. `shares` are the held-out fractions to try (of groups, of rows), and the largest p-value
+    is returned.
     """
     repeats = np.ascontiguousarray(repeats, dtype=np.float64)
     values = values - np.average(values, axis=1, weights=repeats)[:, None]
@@ -64,7 +65,11 @@ def sum_p_values(
 
 
 def _half_steps(values: NDArray, repeats: NDArray) -> NDArray:
-    """A continuity correction: half the gap between two values, fading as they become many."""
+    """Return a continuity correction for a random sum of each row of standardised `values`.
+
+    `repeats` says how often each value occurs. With two distinct values the correction is about
+    half their difference, and it shrinks as the values become more varied.
+    """
     squares = values * values
     weighted = repeats * squares
     third, fourth = (weighted * values).sum(axis=1), (weighted * squares).sum(axis=1)

@@ -22,7 +22,12 @@ def advise(
     in_use: SplitInUse | None,
     options: SweepOptions,
 ) -> Advice:
-    """Recommend a ratio. Divergence is judged on its balanced trials, or else its random ones."""
+    """Recommend the split ratio with the most training data whose hold-outs are still adequate.
+
+    They must be close to train, have enough examples of the labels, and give a precise score.
+    Closeness is judged on a ratio's balanced or chronological trial splits, or else its random
+    ones. The user's split, `in_use`, is judged too.
+    """
     are_folds = in_use is not None and in_use.are_folds
     ratios = sorted(ratios, key=lambda ratio: (ratio[0], min(ratio[1:])))
     # Folds are scored together, so they test every row.

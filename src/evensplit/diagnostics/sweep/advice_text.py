@@ -48,7 +48,10 @@ class Wording:
         return " ".join(sentences)
 
     def brief(self, own: Row, best: Ratio | None) -> str:
-        """Say briefly whether the current split holds out enough, and if not, what to do."""
+        """Say briefly whether the current split holds out enough, and if not, what to do.
+
+        `own` is that split's row of `Sweep.limits`, and `best` is the recommended ratio, if any.
+        """
         if self.in_use and self.in_use.are_folds:
             verdict = next(self._on_folds(self.in_use, own, best))
         else:
@@ -62,12 +65,15 @@ class Wording:
         return " ".join([verdict, *self._on_labels([own]), step]).rstrip()
 
     def _option(self, best: Ratio | None) -> str:
-        """The command-line options that follow the advice, with --fresh if a split exists."""
+        """The recommended `--fractions` option as text, plus `--fresh` if a split exists."""
         is_made = self.in_use is not None and self.in_use.assignment is not None
         return f"--fractions {self.fractions(best)}{' --fresh' * is_made}"
 
     def fractions(self, best: Ratio | None) -> str | None:
-        """The value of `--fractions` that follows the advice."""
+        """The `--fractions` value to recommend: the ratio `best`, or else k folds if they would do.
+
+        None if there is neither, or if the user has no split, made or planned.
+        """
         if self.in_use is None:
             return None
         if best:

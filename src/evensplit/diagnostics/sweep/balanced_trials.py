@@ -40,7 +40,7 @@ More lowers the scores slightly, and takes much longer.
 
 @dataclass(frozen=True)
 class _Sample:
-    """The rows on which balanced trials are run: a sample, or all of a small data set."""
+    """The rows that are split to try out each ratio: a sample, or all of a small data set."""
 
     variables: Variables
     bins: Bins
@@ -65,7 +65,12 @@ def balanced_trials(
     workers: WorkerOptions | None,
     shrink: float = 1,
 ) -> tuple[list[Trials], list[str]]:
-    """Make and score balanced splits at each ratio. Also returns notes on any shortcuts taken."""
+    """Run the balancing splitter at each ratio, and score each variable's divergence from train.
+
+    Large data is sampled. Returns the scores by ratio, and notes on such shortcuts. `totals` has
+    the rows per bin. A `shrink` below 1 scales deviations down, for when `variables` is itself a
+    sample.
+    """
     sample = _take_sample(variables, bins, units, totals, options.seed)
     n_trials = options.balanced_trials
     if options.ratios is None:  # With more ratios, run fewer trials of each.
@@ -142,7 +147,11 @@ def _score_trial(
 
 
 def _at_full_size(counts: NDArray, sizes: NDArray, sample: _Sample) -> NDArray:
-    """Scale a sample's counts to the whole data set, with deviations growing as the square root."""
+    """Extrapolate a sample's `counts` per subset and bin to the whole data set.
+
+    Deviations from proportional counts are scaled only by the square root of the size ratio, as
+    sampling noise is. `sizes` holds the sample's rows per subset.
+    """
     if sample.coverage == 1:
         return counts
     shares = (sizes / sizes.sum())[:, None]

@@ -64,7 +64,11 @@ class SplitInUse:
         return min(real, key=lambda held: held.worth)
 
     def ratios(self, supply: Supply, options: SweepOptions) -> list[Ratio]:
-        """The ratios to try: the usual ones, and the two around the smallest adequate hold-out."""
+        """The ratios to try: 70, 80 and 90% train, and two near the smallest adequate hold-out.
+
+        A hold-out is adequate if it has enough examples of the labels and gives a precise score.
+        For folds, the ratios are those of 3, 5 and 10 folds.
+        """
         if self.are_folds:
             return [_one_fold_of(count) for count in _USUAL_FOLDS]
         ladder = [self._with_train(share) for share in _TRAIN_SHARES]

@@ -67,7 +67,7 @@ class Limits:
     """For each label, whether it is too rare to affect the advice."""
 
     def check(self, ratio: Ratio, tested: float, real: HoldOut | None = None) -> dict[str, object]:
-        """Check a ratio against the limits on divergence, label examples and precision.
+        """Check a split ratio for low divergence, enough examples per label and a precise score.
 
         Returns a row of `Sweep.limits`, for a model that is scored on the `tested` share of the
         rows. For a split that is already made, `real` is its least precise hold-out.

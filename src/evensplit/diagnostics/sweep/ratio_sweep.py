@@ -46,11 +46,12 @@ def sweep_ratios(
     timeline: Timeline | None = None,
     whole: Totals | None = None,
 ) -> Sweep:
-    """Score random and balanced splits at each ratio, and advise on them and on the split `in_use`.
+    """Score random and balanced splits at several ratios, and recommend a ratio.
 
-    With a `row_order`, shuffling the rows does not change the result. With a `timeline`, each
-    ratio's cut in time replaces its balanced splits. With the counts of a `whole`, the variables
-    are a sample of its rows, and the results are estimates for all of them.
+    The user's own split, `in_use`, is judged too. With a `row_order`, shuffling the rows does not
+    change the result. With a `timeline`, a chronological split replaces the balanced ones. If
+    `variables` is a sample, `whole` has the full data's counts, and the results are estimates for
+    the full data.
     """
     bins, units = make_bins(variables, options), SamplingUnits.of(variables, row_order)
     totals = count_all(bins, variables)
@@ -165,9 +166,10 @@ def _after_cuts(
     bins: Bins,
     in_use: SplitInUse | None,
 ) -> Supply:
-    """Add to `supply` the held-out label counts of the split by time at each ratio.
+    """Return a copy of `supply` with each label's fewest rows in any hold-out of a split by time.
 
-    They cannot be inferred from the ratio, since labels are not spread evenly in time.
+    `counts` has each ratio's rows per subset and bin. The ratio alone would not tell, since labels
+    are not spread evenly in time.
     """
     varies, whole = np.isin(bins.names[: bins.n_labels], supply.labels), supply.hold_outs.whole
     scale = supply.hold_outs.groups.n_rows // supply.hold_outs.units.n_rows

@@ -92,7 +92,7 @@ def _per_split(some: Trials, threshold: float) -> Columns:
 
 
 def _stack(trials: Sequence[Trials], columns: Callable[[Trials], Columns]) -> pd.DataFrame:
-    """The columns of all trials, one below another, after a ratio and a method column."""
+    """Concatenate `columns(item)` for each of `trials` into a table, adding ratio and method."""
     parts = [columns(some) for some in trials]
     empty = {name: values[:0] for name, values in columns(_NO_TRIALS).items()}
     lengths = [len(next(iter(part.values()))) for part in parts]

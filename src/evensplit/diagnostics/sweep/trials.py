@@ -70,7 +70,10 @@ def shrunk(counts: NDArray, totals: NDArray, ranges: BinRanges, shrink: float) -
 
 
 def by_ratio(ratios: Sequence[Ratio], method: str, batches: list[NDArray]) -> list[Trials]:
-    """Group `batches` of scores into `Trials`. Each ratio in turn has the same number of them."""
+    """Concatenate the score arrays in `batches` into one `Trials` per ratio.
+
+    `batches` must be in the order of `ratios`, with equally many for each.
+    """
     each = len(batches) // len(ratios)
     return [
         Trials(ratio, method, np.concatenate(batches[place * each : (place + 1) * each]))

@@ -78,10 +78,10 @@ def _classify(split: CountedSplit, subset: int) -> tuple:
 
 
 def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
-    """Sample hold-out and reference rows, for two-fold cross-validation.
+    """Sample rows of a hold-out and of train, for a two-fold test of telling them apart.
 
-    Returns the rows, and each one's unit (group or single row) and fold (0 or 1). A group's rows
-    are all in one fold.
+    Returns the row indices, each row's group number (its own if ungrouped), and its fold (0 or 1).
+    A group's rows are all in one fold.
     """
     half_of_unit = np.full(sides.units.count, -1, dtype=np.int8)
     for side in (sides.held, sides.reference):
@@ -97,8 +97,10 @@ def _sample(sides: Sides, rng: np.random.Generator) -> tuple[NDArray, NDArray, N
 
 
 def _inputs(split: CountedSplit, rows: NDArray) -> NDArray[np.float32]:
-    """The classifier's inputs: standardised ranks of numbers, one-hot flags for the rest, and a
-    constant. Only those that vary most are kept.
+    """Build the feature matrix of `rows`, for a classifier that tells a hold-out from train.
+
+    Numbers become ranks, and the rest one-hot flags. The `_MOST_INPUTS` that vary most are kept and
+    standardised, and a constant column is added.
     """
     bins, ranges, row_bins = split.bins, split.bins.ranges, split.bins.of_rows.take(rows)
     totals = split.counts.sum(axis=0)
@@ -146,7 +148,11 @@ def _predict(inputs: NDArray, is_held: NDArray[np.bool_], unseen: NDArray) -> ND
 
 
 def _score(predictions: NDArray, is_held: NDArray, units: NDArray) -> tuple[float, float, float]:
-    """The AUC, its one-sided p-value, and the smallest p-value that this sample could give."""
+    """Return the AUC of `predictions` for `is_held`, its one-sided p-value, and a floor on that.
+
+    `units` holds each row's group number, since the test treats a group as one observation. The
+    third value is the smallest p-value that so many groups could give.
+    """
     _, places, ties = np.unique(predictions, return_inverse=True, return_counts=True)
     ranks = mid_ranks(ties)[places] - 0.5
     surplus = ranks[is_held].sum()

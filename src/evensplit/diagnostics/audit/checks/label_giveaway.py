@@ -73,7 +73,10 @@ def _labels(sample: Variables) -> Iterator[tuple[str, NDArray]]:
 
 
 def _giveaways(sample: Variables, labels: NDArray) -> Iterator[tuple[str, str]]:
-    """Yield each column that predicts `labels`, and a phrase with `{}` for the label's name."""
+    """Yield the name of each feature that predicts `labels` almost perfectly, with the evidence.
+
+    The evidence is a phrase such as "its value predicts {}", where `{}` is for the label's name.
+    """
     groups = np.arange(len(labels)) if sample.units is None else sample.units
     is_number = labels.dtype.kind == "f"
     # The sample is shuffled, so guessing from the previous row is a random guess.

@@ -85,10 +85,10 @@ def _listed(lacking: NDArray[np.bool_], rows: NDArray, split: CountedSplit) -> C
 
 
 def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
-    """Shape (n_labels, n_subsets): whether the subset could have had an example of the label.
+    """Return a (n_labels, n_subsets) mask of where a subset could have had an example of a label.
 
-    The label needs a group to spare, and the subset room for it. A subset too small for all labels
-    is only expected to have those so common that even a random split would include them.
+    Enough groups (or rows) must have the label, and one must fit in the subset. A subset too small
+    for all labels is only expected to have those that even a random split would include.
     """
     of_unit = unit_labels(split.variables)
     units = split.variables.units
@@ -111,7 +111,11 @@ def _could_hold(split: CountedSplit, plan: SplitOptions) -> NDArray[np.bool_]:
 
 
 def _fit(of_unit: csr_array, sizes: NDArray, wanted: NDArray[np.bool_], room: int) -> bool:
-    """Whether a greedy choice of groups or rows covers every `wanted` label within `room` rows."""
+    """Whether a greedy choice of groups covers every `wanted` label with at most `room` rows.
+
+    `of_unit` is a (groups x labels) matrix, and `sizes` holds each group's number of rows. An
+    ungrouped row counts as a group.
+    """
     by_label = of_unit.tocsc()
     needed = wanted.copy()
     worth = (of_unit.astype(bool) @ wanted.astype(np.int64)).astype(np.float64)

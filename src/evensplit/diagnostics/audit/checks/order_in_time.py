@@ -104,7 +104,10 @@ def _length(timeline: Timeline, ticks: float) -> str:
 
 
 def _stretches(timeline: Timeline, times: dict[str, NDArray]) -> pd.DataFrame:
-    """A histogram of each subset's times, binned separately so that no bin spans a gap."""
+    """Return a histogram of each subset's `times`, as a table of subset, start, end and rows.
+
+    Each subset has its own bins, so that no bin spans the interval between two subsets.
+    """
     step = _step(timeline.times)
     width = max(np.ptp(timeline.times) / _STRETCHES, step)
     parts = []

@@ -80,9 +80,11 @@ def _link_sets(audited: AuditedSplit) -> list[LinkSet]:
 
 
 def _whole(one: LinkSet, sets: list[LinkSet], n_rows: int) -> LinkSet:
-    """Merge the links `one` with the enforced links of the same kind and column, into clusters.
+    """Cluster the rows that are copies according to `one`, or to a matching entry of `sets`.
 
-    A link that the split did not enforce leaks every row of both clusters that it joins.
+    An entry matches if it has the same kind and column, and the split had to keep its rows
+    together. They are merged because a pair that spans subsets leaks every row of both clusters
+    that it joins.
     """
     alike = [it for it in sets if (it.kind, it.column) == (one.kind, one.column) and it is not one]
     return as_groups([one, *(it for it in alike if it.is_binding)], n_rows)
@@ -108,8 +110,10 @@ def _observe(leak: _Leak, leaks: list[_Leak], audited: AuditedSplit) -> Observat
 
 
 def _only_warns(one: LinkSet, leaks: list[_Leak], audited: AuditedSplit) -> bool:
-    """Whether a leak warns instead of failing: for example, if evensplit detected the link itself
-    in its own split, or if the copies are within `copy_tolerance`.
+    """Whether a leak of the related rows in `one` should only warn, and not fail the audit.
+
+    Examples are groups that evensplit detected by itself in its own split, and copies within
+    `copy_tolerance`.
     """
     split, tolerance = audited.split, audited.split.options.copy_tolerance
     if one.kind == "block" and not audited.is_own and (rule := audited.table.schema.place):

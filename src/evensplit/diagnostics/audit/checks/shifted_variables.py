@@ -149,10 +149,11 @@ def _remedy(check: str, audited: AuditedSplit) -> Remedy:
 
 
 def _odd_mixes(split: CountedSplit, forced: ForcedRows) -> Iterator[tuple[str, bool]]:
-    """Yield each hold-out whose labels are jointly skewed, and whether that was unavoidable.
+    """Yield each hold-out whose label counts are jointly more skewed than in random splits.
 
-    Hundreds of classes can each be off by no more than chance allows, although no random split
-    would have so many of them off at once.
+    Each item is its name with how far off it is, and whether that was unavoidable. This is needed
+    since hundreds of classes can each be within chance, though no random split would have so many
+    of them off at once.
     """
     exact = split.bins.label_rows(exact_counts(split))
     misses = _beyond_rounding(split.bins.label_rows(split.counts), exact)

@@ -17,7 +17,10 @@ Lower values warn of misses that move no score.
 
 
 def check(audited: AuditedSplit) -> Outcome:
-    """Report the first missed target of each kind."""
+    """Report where the split missed the requested subset sizes or label shares, once for each.
+
+    Labels absent from a subset are reported too, if `fail_on` includes "gap".
+    """
     kinds, found = ["size", "share"], []
     if "gap" in audited.split.options.fail_on:  # Otherwise the finding on rare labels names these.
         kinds.append("coverage")
