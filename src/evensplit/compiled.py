@@ -61,7 +61,10 @@ def _compile(function: Function, **flags: bool) -> Function:
 
 
 class _KernelCache(FunctionCache):
-    """A numba cache that notices changes in other files too, and survives a truncated file."""
+    """A numba disk cache whose key also covers the functions and constants that a function uses.
+
+    It thus notices changes in other source files. A truncated cache file causes a recompile.
+    """
 
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)

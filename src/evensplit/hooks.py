@@ -109,7 +109,10 @@ class RunHooks:
         return [self.namespace]
 
     def _running(self) -> list["Job"]:
-        """Return this thread's jobs. A runner's worker thread has none, so it gets all jobs."""
+        """Return the evensplit runs that this thread began, or those of all threads if it has none.
+
+        A Kedro runner's worker threads begin none of their own.
+        """
         own = self._jobs_by_thread.get(threading.get_ident())
         return own or [job for jobs in list(self._jobs_by_thread.values()) for job in jobs]
 

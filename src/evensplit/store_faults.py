@@ -20,9 +20,10 @@ _NO_ANSWER = {
 
 @contextmanager
 def naming_store_faults() -> Iterator[None]:
-    """Raise a `StoreError` in place of any error that a temporary storage fault caused.
+    """Turn errors in the `with` block that a temporary storage fault caused into `StoreError`.
 
-    Likewise an `OutOfMemoryError`, which Kedro would report as a failure to load or save.
+    Those caused by a lack of memory become `OutOfMemoryError`, since Kedro would report them as a
+    failure to load or save.
     """
     try:
         yield

@@ -73,7 +73,11 @@ def assign(
 
 
 def _renumbered(pins: NDArray | None, places: list[int]) -> NDArray | None:
-    """Convert the caller's subset numbers to the engine's, which skip fractions of zero."""
+    """Renumber the caller's row assignments, `pins`, so that they skip subsets of fraction zero.
+
+    `places` are the caller's numbers of the other subsets, which become 0, 1, 2... An unassigned
+    row stays -1. Raises on any other number.
+    """
     if pins is None:
         return None
     if not np.isin(pins, [FREE, *places]).all():

@@ -171,9 +171,10 @@ def sweep(
 
 
 def _in_use(table: CompactTable, links: Links, asked: SplitOptions) -> SplitInUse:
-    """Describe the split that the caller's fractions give, for `sweep` to judge its hold-out sizes.
+    """Describe the split that the options `asked` give, so that `sweep` can judge its subset sizes.
 
-    With groups or a time column, the sizes may miss their targets, so the split is really made.
+    With a time column, or rows that must stay together (`links`), sizes may miss their targets, so
+    the split is really made. Otherwise only the planned fractions are returned.
     """
     variables = links.join(table).variables
     if table.timeline is None and not len(asked.names) <= count_units(variables) < table.n_rows:
@@ -193,7 +194,7 @@ def _with_fixed(
 
 
 def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:
-    """Each row's subset name."""
+    """Return each row's subset name, from `subsets`: a column's name, or one name per row."""
     if not pd.api.types.is_list_like(subsets):
         matches = [place for place, name in enumerate(table.columns) if str(name) == str(subsets)]
         if not matches:

@@ -23,7 +23,11 @@ def compact_frame(
     width_bins: int = WIDTH_BINS,
     fixed: Mapping[str, pd.DataFrame] | None = None,
 ) -> CompactTable:
-    """Parse a DataFrame into the `CompactTable` that is split, with any `fixed` rows appended."""
+    """Encode a DataFrame's columns as a `CompactTable`, the form on which splitting works.
+
+    `fixed` holds ready-made subsets by name, such as an official test set, whose rows are included.
+    `width_bins` is the number of equal-width bins per numeric column.
+    """
     digests = {PARTITION: digest_partition(_as_table(frame, options), PARTITION, options)}
     for subset, own in (fixed or {}).items():
         file = FixedFile(subset, "table")

@@ -8,10 +8,11 @@ from evensplit.errors import InputError
 
 
 def by_position(parameter: str, values: Any, *tables: Any, masked: Any = None) -> Any:
-    """Return `values` ready to be matched to rows by position, with masked ones set to `masked`.
+    """Prepare `values`, one per row, to be matched to the rows of `tables` by position.
 
-    Refuses a Series whose index is a table's in another order, since the caller may have meant to
-    match by index.
+    Arrow and Polars columns become NumPy arrays, and a masked array's masked entries become
+    `masked`. Raises, naming the argument `parameter`, if a Series has a table's index in another
+    order, since the caller may have meant to match by index.
     """
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), masked, values.data)

@@ -325,7 +325,10 @@ def _subsets(n_rows: int, train_size: Any, test_size: Any) -> tuple[dict[str, fl
 
 
 def _rows(parameter: str, size: Any, n_rows: int) -> float:
-    """A size as an unrounded number of rows, or 0 if it is not given."""
+    """Convert `size`, a count or a fraction of `n_rows`, to an unrounded number of rows. None is 0.
+
+    Raises if it is out of range, naming the argument `parameter`.
+    """
     if size is None:
         return 0
     if isinstance(size, Integral):

@@ -48,7 +48,10 @@ def _is_no_warning(record: logging.LogRecord) -> bool:
 
 
 def _stop_at_once(process_id: int, *_: object) -> None:
-    """Exit at once on Ctrl-C. A kill does no harm to a run, so threads are not waited for."""
+    """Handle Ctrl-C by exiting at once. The main process, `process_id`, first kills its children.
+
+    Threads are not waited for, since a run can safely be killed at any point.
+    """
     if os.getpid() == process_id:  # The parallel runner's processes inherit this handler.
         for child in multiprocessing.active_children():
             child.kill()

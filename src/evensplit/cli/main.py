@@ -64,7 +64,11 @@ Exit status: 0 done, 1 a check failed, 2 bad input."""
 
 
 def _with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the command's options. They arrive as keywords such as `split__seed`."""
+    """Decorate a click command with its own options, looked up by its name, and the shared ones.
+
+    The option for a parameter such as `split.seed` reaches the command as the keyword
+    `split__seed`.
+    """
     declared = [
         click.option(
             str(flag.name),

@@ -21,7 +21,11 @@ def run_pipeline(
     conf: Path | None,
     verbose: bool,
 ) -> None:
-    """Run a pipeline in a Kedro session. `parameters` override the NAME=YAML `settings`."""
+    """Run the evensplit pipeline `name` in a new Kedro session.
+
+    `settings` are NAME=VALUE strings that set parameters, and `parameters` override them. `conf` is
+    a folder of further Kedro configuration. `verbose` logs each step.
+    """
     prepare_process()
     # Kedro sets up logging as it is imported.
     os.environ.setdefault("KEDRO_LOGGING_CONFIG", str(CONF / "logging.yml"))

@@ -47,7 +47,10 @@ def _require_bounded(name: str, n_stored: int, n_expanded: int) -> None:
 
 
 class _Bounded(io.RawIOBase):
-    """A decompressed stream that raises once it has expanded beyond the limit."""
+    """A decompressed stream that raises `InputError` if it expands like a zip bomb.
+
+    That is, beyond both `UNCHECKED_BYTES` and `MAX_EXPANSION` times the compressed bytes read.
+    """
 
     def __init__(self, expanded: io.BufferedIOBase, stored: IO[bytes], name: str) -> None:
         self._expanded, self._stored, self._name = expanded, stored, name

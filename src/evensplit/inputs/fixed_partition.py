@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FixedPartition(Partition):
-    """A file of a subset that the user gave whole, such as a benchmark's test set.
+    """One file of a subset that the user supplied ready-made, such as a benchmark's test set.
 
-    It delegates to the partition `given`, under a name that cannot clash with an input file's.
+    It wraps the partition `given`, under a name that cannot clash with an input file's.
     """
 
     subset: str

@@ -69,7 +69,7 @@ def _stream_ibis(table: Any) -> Iterable[pa.RecordBatch]:
 
 
 def _restore_ibis(written: Written) -> Any:
-    """A subset as an ibis memtable: lazy for DuckDB, and in memory for other backends."""
+    """Load a written subset as an ibis memtable: lazily if it came from DuckDB, else in memory."""
     is_lazy = written.note["backend"] == "duckdb"
     return import_module("ibis").memtable(written.rows if is_lazy else written.rows.to_table())
 

@@ -70,7 +70,10 @@ def parquet_name(name: object) -> str:
 
 
 def as_partitions(loaded: Input) -> dict[str, Partition]:
-    """Wrap a frame, or a mapping of frames or partitions, as partitions by name."""
+    """Convert a loaded input to a dict of `Partition` objects (parts of the input), by name.
+
+    `loaded` is one data frame, or a mapping whose values are data frames or partitions already.
+    """
     sources = loaded if isinstance(loaded, Mapping) else {LONE_NAME: loaded}
     partitions = [
         source if isinstance(source, Partition) else FramePartition(parquet_name(name), source)

@@ -58,7 +58,10 @@ class InputKind:
     def load(
         self, subsets: Mapping[str, Sequence[Partition]], roles: Schema
     ) -> dict[str, "pd.DataFrame"]:
-        """Read each subset's partitions into one DataFrame, and return those by subset name."""
+        """Read each subset's partitions into one DataFrame, and return those by subset name.
+
+        `roles` says how the split used each column. Subclasses may use it to choose column types.
+        """
         import pandas as pd
 
         return {
@@ -71,20 +74,24 @@ class InputKind:
         return True
 
     def seal(self, subsets: Sequence[Location], files: Collection[str]) -> list[str]:
-        """Write any last files that the subsets need, and return the paths to checksum.
+        """Write any final files the subsets need, such as a config. Return the paths to checksum.
 
-        By default nothing is written, and the paths are those of `files` in a subset's folder.
+        `files` are the paths already written in the run's folder. By default nothing is written,
+        and those of `files` that lie in a subset's folder are returned.
         """
         return files_inside([subset.name for subset in subsets], files)
 
     def changed_files(self, subset: Location) -> list[str]:
-        """List a subset's files that changed after writing, of those that `seal` did not list."""
+        """List a subset's files that changed after they were written. By default none.
+
+        Only files that the run does not checksum itself (those `seal` left out) need checking.
+        """
         return []
 
     def subsets_in(self, run: Location) -> list[str]:
-        """List the subsets of this kind in a run's folder.
+        """Name the subsets that this type of input wrote in a run's output folder. By default none.
 
-        On an object store, a subset may have no folder of its own.
+        Override it if listing folders could miss one: on an object store, a subset may have none.
         """
         return []
 

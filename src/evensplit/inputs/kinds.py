@@ -12,7 +12,10 @@ from evensplit.inputs.tables.kind import Tables
 
 @cache
 def input_kinds() -> tuple[InputKind, ...]:
-    """All input kinds: plugins first, and plain tables last, as the fallback."""
+    """Return a handler for each type of input: plugins, Delta, images or audio, and plain tables.
+
+    They are in that order, so that plain tables are the fallback.
+    """
     added = sorted(entry_points(group="evensplit.inputs"), key=lambda point: point.name)
     return (*(point.load()() for point in added), DeltaTables(), Samples(), Tables())
 

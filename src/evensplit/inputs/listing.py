@@ -72,9 +72,10 @@ def find_partitions(
     exclude: Sequence[str | os.PathLike[str]] = (),
     earlier_run: Callable[[], EarlierRun] = EarlierRun,
 ) -> Listing:
-    """List the partitions of the input at `url`: table files, or one set of images or audio.
+    """List the parts of the input at `url`: its table files, or one set of images or audio.
 
-    A folder is searched at any depth, leaving out the folders in `exclude`.
+    A folder is searched at any depth, leaving out the folders in `exclude`. `earlier_run` loads the
+    last published run's records, and is called only if images or audio are found.
     """
     url, options = os.fspath(url), read_options or ReadOptions()
     for kind in input_kinds():
@@ -110,9 +111,11 @@ def find_partitions(
 def _sample_listing(
     folder: Folder, entries: Entries, options: ReadOptions, earlier_run: Callable[[], EarlierRun]
 ) -> Listing | None:
-    """List a folder as a set of images or recordings. None if its tables are the data to split.
+    """List a folder as one data set of images or audio, if that is what it holds.
 
-    If it could be either, a rerun takes the same kind as the published run.
+    Returns None if it has no such media, or if tables in it are the data to split. If it could be
+    either, a rerun chooses as the last published run did. `entries` has each file's details, by
+    relative path.
     """
     sizes = {name: it.get("size", 0) for name, it in entries.items() if it["type"] != "other"}
     if (found := recognise(folder, sizes, options)) is None:
@@ -214,7 +217,11 @@ def _local_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]
 def _walk(
     folder: str, prefix: str, outputs: tuple[str, ...], ancestors: tuple[str, ...]
 ) -> Iterator[tuple[str, str]]:
-    """Yield each file's name and real path, following symlinks but not their loops."""
+    """Yield `prefix` plus the relative path, and the real path, of each file under `folder`.
+
+    System files, output folders and the paths in `outputs` are skipped. Symlinks are followed,
+    unless they lead back to or above one of `ancestors`, the folders being walked.
+    """
     with os.scandir(folder) as scan:
         entries = [entry for entry in scan if not _HOUSEKEEPING.fullmatch(entry.name)]
     for entry in entries:

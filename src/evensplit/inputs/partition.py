@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Hints:
-    """What a file format implies about its columns, such as the key. User options override it."""
+    """What a file's format says about its table, such as which column holds row ids or labels.
+
+    The user's options take precedence.
+    """
 
     key: str | None = None
     labels: str | None = None
@@ -91,9 +94,9 @@ class Partition(ABC):
         raise NotImplementedError(f"{self.name} has no images at hand.")
 
     def verify(self, are_expected: Callable[[pa.Table], bool], key: str | None = None) -> bool:
-        """Read a written partition back, and return whether it holds the expected rows.
+        """Read this written partition back, and return the verdict of `are_expected` on its table.
 
-        `are_expected` judges the table, and needs only its column `key`.
+        `key` is the only column that `are_expected` needs, so a subclass may skip reading the rest.
         """
         return are_expected(self.read().table)
 

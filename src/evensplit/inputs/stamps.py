@@ -19,7 +19,11 @@ class Stamped(Protocol):
 def checksums_of(
     stamps: Mapping[str, str], known: Known, hash_files: Callable[[list[str]], Sequence[str]]
 ) -> dict[str, str]:
-    """Each file's checksum, by name. Only files not in `known` are hashed, and added to it."""
+    """Return each file's checksum by name, calling `hash_files` only for those not cached.
+
+    `stamps` maps each file's name to its marker of change, such as size and time. The cache `known`
+    is keyed by (name, marker), and is updated in place.
+    """
     unseen = [file for file in stamps.items() if file not in known]
     if unseen:
         known.update(zip(unseen, hash_files([name for name, _ in unseen]), strict=True))

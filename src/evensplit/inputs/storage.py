@@ -182,7 +182,7 @@ def _open(filesystem: fsspec.AbstractFileSystem, path: str, mode: str) -> Any:
 
 
 def _start_writing_out(file: IO[bytes]) -> None:
-    """Ask the system to start flushing a large file now, so that publishing waits less."""
+    """Ask the OS to start writing a large file to disk now, so that a later sync waits less."""
     if hasattr(os, "posix_fadvise") and os.fstat(file.fileno()).st_size > _BYTES_WORTH_STARTING:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 

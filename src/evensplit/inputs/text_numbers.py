@@ -60,7 +60,7 @@ def are_missing(texts: pa.Array) -> NDArray[np.bool_]:
 
 
 def dots_may_group(texts: pa.Array) -> bool:
-    """Whether there are dots, and all could divide thousands, as in 1.250."""
+    """Whether any text has a dot, and all dots could be thousands separators, as in 1.250."""
     dotted = texts.filter(pc.match_substring(texts, "."))
     parts = (dotted[:64], dotted)  # The first few settle it for most columns.
     return len(dotted) > 0 and all(matches(part, _DOT_THOUSANDS).all() for part in parts)
@@ -83,7 +83,11 @@ def plain_numbers(texts: pa.Array) -> NDArray[np.float64]:
 def _scan_numbers(
     content: NDArray[np.uint8], offsets: NDArray[np.int64], numbers: NDArray[np.float64]
 ) -> int:
-    """Parse short decimals into `numbers`. Sets longer ones to infinity, and counts them."""
+    """Parse an Arrow string array's bytes (`content`, `offsets`) into `numbers`, in place.
+
+    Text that is not a plain number gives NaN. Numbers with an exponent or over `MAX_DIGITS` digits
+    in all are set to infinity, for the caller to parse. Returns how many those are.
+    """
     minus, plus, point, zero, letter_e = 45, 43, 46, 48, 101
     n_long = 0
     for row in range(len(numbers)):

@@ -8,6 +8,9 @@ def file_name(path: str) -> str:
 
 
 def inside(folder: str, name: str) -> str:
-    """Return the URL of the file `name` in `folder`. In `zip://a::b`, it is added to `zip://a`."""
+    """Return the path or URL of the file `name` in `folder`.
+
+    In a chained fsspec URL, the name joins the first part: `zip://a::b` gives `zip://a/name::b`.
+    """
     first, mark, rest = folder.partition("::") if "://" in folder else (folder, "", "")
     return f"{first.removesuffix('/')}/{name}{mark}{rest}"

@@ -15,10 +15,10 @@ def find_classes(files: Sequence[str]) -> dict[str, str]:
 
 
 def without_parallel_folders(classes: dict[str, str]) -> dict[str, str]:
-    """Filter a map of files to class folders, so that `images` is never one class among others.
+    """Filter a map of file to class name, so that a folder like images/ is not one class of many.
 
-    If such a folder seems to hold the whole data set, only its files are kept. Otherwise they are
-    taken for figures, and dropped.
+    If there are at most three classes, and such a folder is at least half the size of the largest,
+    only its files are kept. Otherwise its files are taken for illustrations, and dropped.
     """
     sizes = Counter(classes.values())
     named = set(filter(IMAGE_FOLDER.fullmatch, sizes))
@@ -44,7 +44,8 @@ def _classes(folders: set[Parts]) -> dict[Parts, str]:
 def _subset_folders(folders: set[Parts]) -> tuple[int, set[str]]:
     """Find folders such as train/ and val/ in the paths, and return their depth and names.
 
-    A lone train/ counts as a class, unless its siblings have the same subfolders.
+    Returns (0, empty set) if there are none. A lone train/ among other folders is taken for a class
+    (of trains), unless a sibling has the same subfolders.
     """
     for depth in range(max(map(len, folders), default=0)):
         within: dict[str, set[str]] = defaultdict(set)
@@ -59,7 +60,11 @@ def _subset_folders(folders: set[Parts]) -> tuple[int, set[str]]:
 
 
 def _without_unsorted(classes: dict[Parts, str], depth: int) -> dict[Parts, str]:
-    """Drop the labels of a subset whose only folder is not a known class, as val/images."""
+    """Drop from `classes`, a map of folder path to class, the folders that hold unlabelled files.
+
+    Such a folder, like val/images, is the only one in its subset, and is not among the classes of
+    any subset that has several. `depth` is the position of the subset's name in each path.
+    """
     by_subset = defaultdict(set)
     for parts, label in classes.items():
         by_subset[parts[depth]].add(label)

@@ -35,7 +35,10 @@ class CopyIndex(NamedTuple):
 
 
 def index_name(subset: str) -> str:
-    """The file name of a subset's JSON index. It is outside the subset, so no reader loads it."""
+    """Return the name of the JSON file that lists a subset's images or recordings.
+
+    It lies beside the subset's folder, not in it, so that data loaders do not read it as data.
+    """
     return f".{subset}{_SUFFIX}"
 
 
@@ -49,7 +52,10 @@ def write_index(run: Folder, subset: str, index: CopyIndex) -> None:
 
 
 def read_index(run: Folder, subset: str) -> CopyIndex | None:
-    """Read a subset's index of samples. None if it is missing or damaged."""
+    """Read the JSON record of a subset's images or recordings and the files copied for them.
+
+    `run` is the run's output folder. Returns None if the record is missing or damaged.
+    """
     if not run.exists(index_name(subset)):
         return None
     try:
@@ -103,12 +109,18 @@ class EarlierRun:
 
     @cached_property
     def checksums(self) -> dict[tuple[str, str], str]:
-        """Known checksums, by file name and stamp. The current run adds its own."""
+        """The input files' checksums from the last run, by (file name, marker of change).
+
+        The current run adds those that it computes.
+        """
         return {(it.source, it.source_stamp): it.source_checksum for it in self.copies}
 
     @cached_property
     def measures(self) -> dict[str, Any]:
-        """Known pixel counts and audio headers. The current run adds its own."""
+        """The masks' pixel counts and the audio headers that the last run read, by `measure_key`.
+
+        That key includes the file's checksum. The current run adds what it reads.
+        """
         return {key: it for _, index in self._indexes for key, it in index.measures.items()}
 
     @cached_property

@@ -69,7 +69,10 @@ class Copier:
 
     @cached_property
     def _spares(self) -> dict[str, list[Copy]]:
-        """The published run's unchanged files by checksum. They are reused to save copying."""
+        """Group by checksum the last published run's output files that have not changed since.
+
+        They can be reused instead of copying the input again.
+        """
         intact, run = defaultdict(list), self.earlier.folder
         stamps = run.stamps(copy.path for copy in self.earlier.copies) if run else {}
         for copy in self.earlier.copies:

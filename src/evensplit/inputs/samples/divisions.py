@@ -25,7 +25,11 @@ _CONFIGS = ("yaml", "yml", "data")
 
 
 def describing_files(names: Iterable[str]) -> list[str]:
-    """The files that may define subsets: configs, and text files beside one like train.txt."""
+    """Select the files that may define an existing split: configs, and lists of file names.
+
+    These are all .yaml, .yml and .data files, and every .txt in a folder that has one named after a
+    subset, such as train.txt.
+    """
     texts = [name for name in names if extension_of(name) == "txt"]
     places = {parent_of(name) for name in texts if split_subset(stem_of(name))[0]}
     configs = [name for name in names if extension_of(name) in _CONFIGS]
@@ -62,7 +66,10 @@ class Division:
         return subsets
 
     def _by_folder(self) -> Subsets:
-        """Subsets by folder name. A sibling of a folder such as train/ is a subset too."""
+        """Group the files into subsets by the folders in their paths, such as train/ and val/.
+
+        Any sibling of such a folder counts as a subset too. Files under neither are left out.
+        """
         by_parts = defaultdict(set)
         for path, label in self._classes.items():
             parts = list(folders_of(path))
@@ -78,7 +85,10 @@ class Division:
         return dict(subsets)
 
     def _by_lists(self) -> Subsets:
-        """Subsets from lists such as train.txt. A union of others, as trainval.txt, is ignored."""
+        """Read each subset's files from lists such as train.txt.
+
+        A list that contains others, such as trainval.txt, keeps only the files that they lack.
+        """
         lists = [it for it in describing_files(self._others) if extension_of(it) == "txt"]
         # VOC keeps a division for each task, of which Main is that of the boxes.
         lists = [name for name in lists if "ImageSets/Main/" in name] or lists
@@ -129,9 +139,10 @@ class Division:
                     yield role, place
 
     def _found_at(self, place: str, beside: str) -> set[str]:
-        """Return the files that a path in a config refers to: a folder, or a text file of names.
+        """Return the images or recordings at `place`, a config's path to a folder or file list.
 
-        The path is matched by its last parts, since it may be from another machine.
+        It is looked for in the config's folder, `beside`, and at the top of the input, by its last
+        parts, since it may be from another machine. A folder that holds all the files gives none.
         """
         for path in (f"{it}/{end}".lstrip("/") for end in endings_of(place) for it in (beside, "")):
             if path in self._others:

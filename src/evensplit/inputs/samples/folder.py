@@ -85,7 +85,7 @@ class Folder:
                 file.write(content)
 
     def share(self, name: str, other: "Folder", other_name: str) -> None:
-        """Reuse a file of another run here, by a hard link or a copy within the store."""
+        """Hard-link or copy the file `other_name` of the folder `other` to `name` in this one."""
         share_file(other.address(other_name), self.address(name), self.storage_options)
 
     @cached_property

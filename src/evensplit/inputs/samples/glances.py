@@ -71,9 +71,10 @@ def share_of(kind: str, glances: Sequence[Glance]) -> float:
 
 
 def count_matches(mains: Sequence[Glance], sides: Sequence[Glance]) -> int:
-    """Count the `i` for which `sides[i]` resembles `mains[i]` more than any other of `mains`.
+    """Count the pairs in which `sides[i]` resembles `mains[i]` more than any other of `mains`.
 
-    Unrelated files give about 1 by chance.
+    Both hold summaries of images or recordings, compared by edges or loudness, and by aspect ratio
+    or length. Unrelated files give a count of about 1 by chance.
     """
     likeness = np.array([it.pattern for it in sides]) @ np.array([it.pattern for it in mains]).T
     likeness += np.isclose([[it.shape] for it in sides], [it.shape for it in mains], rtol=0.002)

@@ -33,7 +33,10 @@ class Samples(InputKind):
     def load(
         self, subsets: Mapping[str, Sequence[Any]], roles: Schema
     ) -> dict[str, "pd.DataFrame"]:
-        """Load the subsets as one table and cut it, so that column types agree between them."""
+        """Load each subset of images or audio as a DataFrame with a row per sample, by subset name.
+
+        They are built as one table and then separated, so that their column types agree.
+        """
         sets = [written for (written,) in subsets.values()]
         samples = [sample for written in sets for sample in written.samples]
         whole = sample_frame(sets[0].layout, sets[0].folder, samples, roles)
@@ -45,7 +48,10 @@ class Samples(InputKind):
         return not any(written.layout.metadata for written in partitions)
 
     def seal(self, subsets: Sequence[Location], files: Collection[str]) -> list[str]:
-        """Write the files beside the subsets, such as data.yaml, and name the files to checksum."""
+        """Write the files that belong beside the subsets' folders, such as YOLO's data.yaml.
+
+        Returns the paths to checksum: those files, and each subset's JSON list of its own files.
+        """
         run = _run_of(subsets[0])
         written = {subset.name: self.reopen(subset)[0] for subset in subsets}
         samples = {name: own.samples for name, own in written.items()}
@@ -63,7 +69,8 @@ class Samples(InputKind):
     def leftovers(self, partitions: Collection[str], files: Iterable[str]) -> list[str]:
         """Select the `files` that an interrupted run of images or audio wrote, for deletion.
 
-        They are all files in a subset folder with such media, the indexes, and data.yaml.
+        They are everything in a subset folder that holds such media, the subsets' JSON file lists,
+        and data.yaml. Empty unless the input's `partitions` include a set of images or audio.
         """
         if set(PARTITION_NAMES.values()).isdisjoint(partitions):
             return []

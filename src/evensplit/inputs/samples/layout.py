@@ -61,7 +61,10 @@ class Layout:
 
     @property
     def folder_column(self) -> str:
-        """The column for a sample's folder: `label`, or `folder` if it has other labels."""
+        """The name of the column that holds each sample's class folder: usually "label".
+
+        It is "folder" if annotations, masks or a metadata table give the labels instead.
+        """
         return "folder" if self.fixed_folders or self.mask_style or self.metadata else "label"
 
     def classes_in(self, name: str, content: bytes) -> list[str]:

@@ -28,8 +28,10 @@ def with_masks(
 ) -> tuple[Sides, str]:
     """Find which of the files paired with images are segmentation masks, by decoding a few.
 
-    Returns `sides` with those files in the column `mask`, and the style in which `count_pixels`
-    must read them, which is "" if there are none.
+    `sides` maps column names to {image: paired file}, and `glance_at` decodes and summarises a
+    file. Returns `sides` with the masks in the column `mask`, and how to read their pixels: by
+    value, by colour or rounded. If too few of the `n_samples` images have masks, returns `sides`
+    and "".
     """
     glances = {
         column: list(filter(None, (glance_at(pairs[it]) for it in drawn_from(pairs, GLANCES))))
@@ -51,9 +53,10 @@ def with_masks(
 
 
 def _rank(glances: Sequence[Glance]) -> tuple[int, float]:
-    """A sort key that puts class masks first.
+    """Return a sort key for one set of masks, from summaries of a few, that puts class masks first.
 
-    Instance masks have more values, and field-of-view masks are the same for every image.
+    Sets with fewer pixel values come first, as instance masks have more. Then come those that vary
+    more between images, as field-of-view masks are all the same.
     """
     sameness = np.linalg.norm(np.mean([it.pattern for it in glances], axis=0))
     return round(2 * mean(it.n_values for it in glances)), round(float(sameness), 1)
@@ -69,7 +72,11 @@ def _style_of(glances: Sequence[Glance]) -> str:
 
 
 def count_pixels(style: str, content: bytes, name: str) -> list[tuple[str, int]]:
-    """A mask's pixels per class. A class is named by its value, or a colour such as `#804080`."""
+    """Decode the mask image `content`, and return (class, number of pixels) pairs.
+
+    A class is named by its pixel value, or by a colour such as `#804080`. `style` says whether to
+    read palette indexes, colours, or levels rounded to black and white. `name` is for errors.
+    """
     from evensplit.inputs.samples.opening import open_image
 
     with open_image(content, name) as image:

@@ -69,7 +69,11 @@ class Measurer:
     def _measure(
         self, names: Sequence[str | None], measure: Callable[[bytes, str], Any], what: str
     ) -> tuple[list[Any], list[str]]:
-        """Apply `measure` to each file, with caching. Returns the results and the errors."""
+        """Call `measure(content, name)` on each named file, caching the results by checksum.
+
+        Returns a result per name (None if there is no file or it failed), and the error messages.
+        `what` names the files in the progress display.
+        """
         keys = [name and measure_key(self.layout, self.checksums[name]) for name in names]
 
         def learn(task: tuple[str, str]) -> str | None:

@@ -42,9 +42,10 @@ class Metadata(NamedTuple):
 def read_metadata(
     folder: Folder, names: Collection[str], media: Collection[str], options: ReadOptions
 ) -> Metadata | None:
-    """Read the folder's metadata tables. None unless they have one row per file.
+    """Read the metadata.csv and metadata.jsonl files among `names`, and match their rows to files.
 
-    With several rows per file, as for boxes, the table itself is the input to split.
+    `media` are the images or recordings. Returns None if under a quarter of them have a row, or if
+    one has several, as with a row per box: the table itself is then the input to split.
     """
     files = sorted(name for name in names if base_of(name).lower() in (CSV, JSONL))
     columns: dict[str, None] = {}
@@ -96,7 +97,11 @@ class _Lookup:
         return found[0] if len(found) == 1 else None
 
     def file_columns(self, records: Sequence[Record]) -> dict[str, str]:
-        """The columns that name files, each with an example. The likeliest main column is first."""
+        """Map each metadata column whose values mostly name existing files to one such file's path.
+
+        `file_name` comes first. A column of names without extensions counts only if no column has
+        them, and then only the first such column.
+        """
         probes = records[:: len(records) // _PROBES + 1]
         paths: dict[str, str] = {}
         ids: dict[str, str] = {}
@@ -126,9 +131,10 @@ def metadata_columns(samples: Sequence[Sample]) -> dict[str, pa.Array]:
 
 
 def metadata_file(layout: Layout, samples: Sequence[Sample]) -> dict[str, str]:
-    """The name and text of a subset's metadata file.
+    """Return a subset's Hugging Face metadata file as {file name: text}, or {} if it needs none.
 
-    Without one, Hugging Face would take the masks for a class.
+    It needs one if the input had one, or if Hugging Face would otherwise take paired files, such as
+    masks, for a class.
     """
     pictured = [it for it in layout.sides if any(medium_of(s.sides.get(it, "")) for s in samples)]
     if not samples or not (layout.metadata or (pictured and not layout.fixed_folders)):

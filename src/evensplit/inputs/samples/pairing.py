@@ -43,9 +43,11 @@ Higher allows more files per sample, and pairs more classes that number their fi
 
 
 class Pairing:
-    """Pairs images or recordings with side files such as masks, and stores the pairs in `tracks`.
+    """Pairs images or recordings with companion files, such as masks or annotations.
 
-    `rows` are files that a metadata table lists, and `reading` is the option `folders`.
+    The result is `tracks`: a set of pairs for each file-naming rule that was accepted. `rows` are
+    files that a metadata table lists as samples, which are never companions. `reading` is the
+    user's choice of whether folders with matching file names are "classes" or parts of "samples".
     """
 
     def __init__(
@@ -70,7 +72,11 @@ class Pairing:
             self._take(track, self._are_versions(track, n_rivals) and self._is_forward(track))
 
     def refuse_unpaired_masks(self, classes: Mapping[str, str]) -> None:
-        """Raise if one class folder looks like another's masks, under names that do not pair."""
+        """Raise `InputError` if one class folder seems to hold masks of another's images.
+
+        `classes` maps each file to its class folder. It is for data sets in which no file names
+        paired.
+        """
         members = defaultdict(list)
         for path, label in classes.items():
             members[label].append(path)
@@ -87,7 +93,11 @@ class Pairing:
                     )
 
     def _follow(self, rule: Rule, some_sides: Sequence[str]) -> Track | None:
-        """Pair files by `rule`. None if few pair, or a better rule has paired most of them."""
+        """Pair images or recordings with the unused companion files that the naming `rule` matches.
+
+        Returns None if few pairs remain, or if an earlier rule already took most of `some_sides`, a
+        sample of this rule's companion files.
+        """
         if 2 * len(self._taken.intersection(some_sides)) > len(some_sides):
             return None
         track = self._names.follow(rule, self._taken)
@@ -106,9 +116,10 @@ class Pairing:
         return is_chosen
 
     def _is_derived(self, track: Track, n_rivals: int) -> bool:
-        """Whether the second file of each pair is derived from the first, as a mask is.
+        """Whether the second file of each pair in `track` is derived from the first, as a mask is.
 
         Masks and depth maps are recognised by content, and others by a folder parallel to images/.
+        `n_rivals` counts other naming rules that match the same second files: many suggest classes.
         """
         main, side = track.rule
         if (self._reading == "classes" and side.folders) or not _are_near(track.rule):
@@ -125,9 +136,10 @@ class Pairing:
         return bool(mains) and _are_maps(mains, sides, is_added=main == Shelf((), "", ""))
 
     def _is_forward(self, track: Track) -> bool:
-        """Whether, in pairs of matching files, the first is the one to treat as the main file.
+        """Whether the first file of each pair in `track`, not the second, is the main file.
 
-        Colour images are preferred, and then the shorter folder path.
+        The main file stands for the sample. Colour images are preferred, and then the shorter
+        folder path.
         """
         main, side = (
             (-round(share_of("colour", own)), len(shelf.folders), shelf)
@@ -136,7 +148,12 @@ class Pairing:
         return main < side
 
     def _are_versions(self, track: Track, n_rivals: int) -> bool:
-        """Whether two folders of photos, or of recordings, show the same things."""
+        """Whether the same-named files of two folders are versions of one sample, not two classes.
+
+        `track` holds the pairs. `n_rivals` counts other naming rules that match the second folder:
+        many suggest classes. Raises `InputError` if the evidence is unclear, so that the user
+        decides.
+        """
         rule, n_pairs = track.rule, len(track.pairs)
         is_whole = n_pairs >= _NEARLY_ALL * max(track.n_mains, track.n_sides)
         is_free = self._taken.isdisjoint([*track.pairs, *track.pairs.values()])
@@ -167,7 +184,10 @@ class Pairing:
         return any(not track.pairs.keys().isdisjoint(files) for track in tracks)
 
     def _share_subsets(self, track: Track) -> bool:
-        """Whether every pair lies within one subset. Equal names across subsets may be a leak."""
+        """Whether the two files of every pair have the same existing subset, such as train/.
+
+        Equal names in different subsets may be a leak rather than a pair.
+        """
         subset_of = self._names.subset_of
         return all(subset_of(main) == subset_of(side) for main, side in track.pairs.items())
 
@@ -179,7 +199,10 @@ class Pairing:
 
 
 def _are_near(rule: Rule) -> bool:
-    """Whether two paired paths differ by at most two folders each, unlike runs/detect/predict."""
+    """Whether each of the two paths that `rule` pairs has at most two folders that the other lacks.
+
+    This rules out distant matches, such as a trainer's output in runs/detect/predict.
+    """
     return all(len(shelf.folders) <= 2 for shelf in rule)
 
 
@@ -199,7 +222,10 @@ def _are_maps(mains: Sequence[Glance], sides: Sequence[Glance], is_added: bool) 
 
 
 def _is_named_parallel(rule: Rule) -> bool:
-    """Whether only the main files' path says "images", as in images/1.jpg and depth/1.jpg."""
+    """Whether `rule` pairs files marked as images with files that are not, by folder or affix.
+
+    An example is images/1.jpg with depth/1.jpg. The first may have at most one folder of its own.
+    """
     main, side = rule
     is_plain = _names_images(main._replace(folders=())) or not rule.has_marks
     return is_plain and len(main.folders) <= 1 and _names_images(main) and not _names_images(side)
@@ -211,7 +237,10 @@ def _names_images(shelf: Shelf) -> bool:
 
 
 def _are_distinctive(track: Track) -> bool:
-    """Whether paired files' names are more than counters, which unrelated folders share too."""
+    """Whether the paired files have distinctive names, such as words or widely scattered ids.
+
+    Plain counters (1, 2, 3...) are not, since unrelated folders share them too.
+    """
     for words in zip(*(re.split(r"[-_. ]", stem_of(path)) for path in track.pairs), strict=False):
         if 2 * len(distinct := set(words)) > len(words):
             found = (re.fullmatch(r"\D*(\d{1,18})\D*", word) for word in distinct)

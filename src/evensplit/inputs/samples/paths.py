@@ -82,7 +82,10 @@ def endings_of(path: str) -> list[str]:
 
 
 class FileFinder:
-    """Finds files from list entries, which may be another machine's paths or lack a suffix."""
+    """Looks up files among `paths` by the last parts of a path, with or without its extension.
+
+    It resolves entries of lists such as train.txt, which may be paths from another machine.
+    """
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_ending = defaultdict(list)

@@ -43,9 +43,10 @@ class Places:
         ]
 
     def _rival_names(self, paths: list[str]) -> list[str]:
-        """Normalise a sample's output paths to detect clashes with other samples.
+        """Case-fold a sample's output paths, to detect clashes with those of other samples.
 
-        All are case-folded. If the data set has side files, the first also loses its extension.
+        If samples have companion files, such as masks, the first path (the image or recording) also
+        loses its extension.
         """
         main = paths[0].rpartition(".")[0] if self._layout.sides else paths[0]
         return [path.casefold() for path in (main, *paths[1:])]
@@ -78,9 +79,10 @@ class Places:
 
 
 def _pooled(parts: Parts, main: Parts, label: str | None) -> Parts:
-    """Remove old subset names, such as `train`, from the folder names `parts`.
+    """Remove the input's subset names, such as `train`, from the folder names `parts`.
 
-    Only those in `main`, the folders of the sample's image or recording, are removed.
+    Only subsets named in `main`, the folders of the sample's image or recording, are removed. A
+    folder named `label`, the sample's class, is kept.
     """
     subsets = {subset_named(part) for part in main if part != label}
     split = ((part, *split_subset(part)) for part in parts)
@@ -89,5 +91,8 @@ def _pooled(parts: Parts, main: Parts, label: str | None) -> Parts:
 
 
 def _mark_of(sample: Sample) -> str:
-    """A short hash to make a name unique. Readers would take a word such as `test` for a split."""
+    """Return 8 hex digits of a hash of the sample's name, to add to a file name that would clash.
+
+    A hash is used because data loaders would take a word such as `test` for the name of a subset.
+    """
     return hashlib.sha256(sample.name.encode()).hexdigest()[:8]

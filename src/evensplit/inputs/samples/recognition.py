@@ -47,7 +47,11 @@ class Recognised(NamedTuple):
 
 
 def recognise(folder: Folder, names: Collection[str], options: ReadOptions) -> Recognised | None:
-    """Work out the samples and the layout of a folder. None if it has no images or recordings."""
+    """Detect a folder's image or audio format, such as YOLO, and group its files into samples.
+
+    A sample is an image or recording with its labels and paired files, such as a mask. `names` are
+    the folder's files. Returns None if none is an image or a recording.
+    """
     images, audio = (sorted(n for n in names if extension_of(n) in it) for it in MEDIA.values())
     # Recordings may each have a spectrogram or two, but images seldom have recordings.
     medium, media = (
@@ -140,10 +144,10 @@ def _samples(
 
 
 def _home(folder: str, are_classes: bool) -> tuple[str, ...]:
-    """Cut a folder's path back to its image or subset folder, such as images/train.
+    """Return a folder path's parts, up to the last one like images/ or train/.
 
-    If no image under that prefix has labels, the caller leaves them all out, as an unlabelled test
-    set or a folder of plots.
+    If there is none, returns them all, or () if the folders are classes (`are_classes`). The caller
+    groups images by this, and drops groups with no labels, such as an unlabelled test set or plots.
     """
     parts = folders_of(f"{folder}/")
     ends = [

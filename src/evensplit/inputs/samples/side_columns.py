@@ -13,10 +13,10 @@ _RESERVED = (ANNOTATION, "image", "audio", "label", "folder", "objects", "source
 
 
 def annotation_track(tracks: Sequence[Track], extension: str) -> tuple[dict[str, str], list[Track]]:
-    """Choose each image's annotation file from the candidate file pairings in `tracks`.
+    """Choose each image's annotation file, of type `extension`, from sets of file pairs (`tracks`).
 
-    Returns the annotations' paths by image, and the other pairings. The usual locations are
-    preferred, so that predictions in a trainer's runs/ folder are not taken for labels.
+    Returns {image: annotation}, and the other sets, except those in distant folders. Files beside
+    the images or in labels/ are preferred, so that predictions in runs/ are not taken for labels.
     """
     own = [track for track in tracks if track.rule.side.extension == extension]
     chosen = [track for track in own if _is_usual(track.rule)]
@@ -26,16 +26,20 @@ def annotation_track(tracks: Sequence[Track], extension: str) -> tuple[dict[str,
 
 
 def _is_usual(rule: Rule) -> bool:
-    """Whether annotations lie beside their images, or in labels/ parallel to images/."""
+    """Whether `rule` pairs images with same-named files beside them, or in a folder like labels/.
+
+    That folder must be parallel to one like images/.
+    """
     main, side = (" ".join(shelf.folders) for shelf in rule)
     are_parallel = IMAGE_FOLDER.fullmatch(main) and ANNOTATION_FOLDER.fullmatch(side)
     return not rule.has_marks and bool(are_parallel or not (main or side))
 
 
 def name_columns(tracks: Sequence[Track], known: Sides) -> Sides:
-    """Add each set of paired files in `tracks` to the `known` columns, and return all columns.
+    """Return a copy of `known` with each set of file pairs in `tracks` added under a column name.
 
-    A new column is named after its files' affix, folder or extension.
+    Both `known` and the result map column names to {image or recording: paired file}. A new column
+    is named after the paired files' affix (such as `_mask`), folder or extension.
     """
     main_of = {side: main for track in tracks for main, side in track.pairs.items()}
     columns = dict(known)

@@ -19,9 +19,10 @@ Lower accepts smaller sets of images, and takes more figures for data.
 
 
 def possible_tables(found: Recognised, sizes: Mapping[str, int]) -> list[str]:
-    """List the files in a folder of images or audio that could be the tables to split instead.
+    """List the files in a folder of images or audio that might be tables to split in their place.
 
-    Files that are paired with an image or recording count only if they are few or large.
+    These are the files that belong to no sample. Files paired with an image or recording are added
+    only if they are few, or if the tables among them are large. `sizes` are bytes by file.
     """
     sides = [side for sample in found.samples for side in sample.sides.values()]
     tables = (side for side in sides if side.lower().endswith((".csv", ".parquet", ".jsonl")))

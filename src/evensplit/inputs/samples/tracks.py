@@ -27,9 +27,10 @@ _PREFIX = re.compile(r"[^\W\d_]+[-_. ]?")
 
 
 class Shelf(NamedTuple):
-    """The path pattern of one file in a pair: its own folders, prefix, ending and extension.
+    """What sets one file's path apart from that of the file paired with it, such as a mask's.
 
-    For masks/7_mask.png beside images/7.jpg, `folders` is ("masks",) and `mark` is "_mask".
+    For masks/7_mask.png paired with images/7.jpg, `folders` is ("masks",) and `mark`, the ending of
+    the stem, is "_mask". `prefix` is any extra text at the start of the stem.
     """
 
     folders: tuple[str, ...]
@@ -64,9 +65,9 @@ class Track(NamedTuple):
 
 
 class Names:
-    """Indexes a folder's file names, to find naming rules that pair `media` with other files.
+    """Finds the naming rules by which a folder's files pair up, as images/7.jpg and masks/7.png do.
 
-    `media` are the folder's images, or else its recordings.
+    `media` are the paths of the images or recordings, and `others` those of the remaining files.
     """
 
     def __init__(self, media: Sequence[str], others: Sequence[str]) -> None:
@@ -83,7 +84,11 @@ class Names:
         return self._folder(parent_of(path))[0]
 
     def likely_rules(self) -> dict[Rule, list[str]]:
-        """Candidate pairing rules, each with example side files, commonest and simplest first."""
+        """Infer from some file names the rules that pair images or recordings with other files.
+
+        Maps each rule to the sampled companion files, such as masks, that suggested it. The
+        commonest rules come first, and then the simplest.
+        """
         by_core, by_folder = defaultdict(list), defaultdict(list)
         for path in self.media:
             by_folder[parent_of(path)].append(path)
@@ -103,7 +108,10 @@ class Names:
         return dict(sorted(rules.items(), key=lambda it: (-len(it[1]), it[0].distance, it[0])))
 
     def follow(self, rule: Rule, taken: Collection[str]) -> Track:
-        """Find all the file pairs that a naming rule matches. Different subsets never pair."""
+        """Pair the images or recordings not in `taken` with the files that a naming `rule` gives.
+
+        Files in different existing subsets, such as train/ and val/, are never paired.
+        """
         own = self._by_extension[rule.side.extension] if rule.side.extension else self.media
         sides = self._shelved(own, rule.side, rule.main)
         on_side = {path for paths in sides.values() for path in paths}
@@ -140,9 +148,10 @@ class Names:
         return Rule(first, second)
 
     def _shelved(self, paths: Sequence[str], shelf: Shelf, other: Shelf) -> dict[tuple, list[str]]:
-        """Group the paths that match the pattern `shelf` by what remains once it is removed.
+        """Group paths that have the folders and affixes in `shelf` by what is left without them.
 
-        The two files of a pair have the same remainder.
+        The two files of a pair leave the same (folders, stem). Paths in the folders of `other`, the
+        pattern of the pair's other file, are skipped.
         """
 
         @cache
@@ -162,9 +171,10 @@ class Names:
 
 
 def best_rules(rules: dict[Rule, list[str]]) -> Iterator[tuple[Rule, list[str], int]]:
-    """Yield the first few file-pairing rules, each with its example files and a count of rivals.
+    """Yield (rule, example files, number of rivals) for the first `_MOST_RULES` of `rules`.
 
-    A rival is another rule that often matches the same pattern of side files.
+    `rules` maps each rule for pairing files by name, commonest first, to companion files (such as
+    masks) that it matches. A rival is another common rule with the same path pattern for those.
     """
     most: dict[Shelf, int] = {}
     fits: Counter[Shelf] = Counter()
@@ -175,13 +185,19 @@ def best_rules(rules: dict[Rule, list[str]]) -> Iterator[tuple[Rule, list[str], 
 
 
 def _read_folder(folder: str) -> tuple[str, tuple[str, ...]]:
-    """The subset that a folder's path names, cut to three letters, and the rest of the path."""
+    """Split a folder path into the first three letters of its subset's name and its other parts.
+
+    "train/images" gives ("tra", ("images",)). The first is "" if the path names no subset.
+    """
     split = [split_subset(part) for part in folder.split("/")]
     return "".join({word[:3]: None for word, _ in split}), tuple(it for _, it in split if it)
 
 
 def _readings(stem: str) -> Iterator[tuple[str, str, str]]:
-    """Yield each likely way to cut a file's stem into prefix, core and ending."""
+    """Yield likely (prefix, core, ending) cuts of a file's stem, to match files that share a core.
+
+    "7_mask" gives ("", "7_mask", "") and ("", "7", "_mask").
+    """
     yield "", stem, ""
     for found in list(_MARK.finditer(stem))[-3:]:
         yield "", stem[: found.start()], stem[found.start() :]

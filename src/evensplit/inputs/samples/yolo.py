@@ -107,9 +107,10 @@ def _lines(content: bytes) -> list[bytes]:
 
 
 def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-    """Return the config in the shallowest folder.
+    """Return the non-empty YOLO config in the shallowest folder, from `configs` by path, or {}.
 
-    Raises if another at that depth lists other classes, unless the first is the top data.yaml.
+    Raises if another at that depth lists different classes, unless the chosen one is the data.yaml
+    at the top of the input.
     """
     ranked = sorted(configs, key=lambda name: (name.count("/"), base_of(name) != DATA_YAML, name))
     found = {name: configs[name] for name in ranked if configs[name]}
@@ -169,7 +170,12 @@ def _listed_names(folder: Folder, name: str) -> dict[str, Any]:
 
 
 def _roles(folders: dict[str, str]) -> dict[str, Any]:
-    """Map subsets to data.yaml's train, val and test. By default dev is val, and val is test."""
+    """Return data.yaml's `train`, `val` and `test` entries, from each subset's image folder.
+
+    They are filled in order, with train first and test last, so train/dev/val become
+    train/val/test. With three or more subsets and no train (folds), the last is `val` and the
+    others are `train`.
+    """
     names = sorted(folders, key=lambda name: (name != TRAIN, name == "test"))
     ordered = [folders[name] for name in names]
     if TRAIN not in folders and len(ordered) > 2:  # These are folds.

@@ -111,7 +111,10 @@ def holds_separator(line: str) -> bool:
 
 
 def is_ambiguous(file: StoredFile, header: str) -> bool:
-    """Whether the header alone leaves the separator in doubt, as it would in a tiny subset."""
+    """Whether a CSV `header` holds more than one possible separator outside quotes.
+
+    A subset with few rows could then be misread. False if the user set the separator.
+    """
     return len(_candidates(file, _header_unquoted(plain_dialect(file), header))) > 1
 
 
@@ -123,9 +126,10 @@ def _header_unquoted(dialect: Dialect, text: str) -> str:
 
 
 def _candidates(file: StoredFile, header: str) -> list[str]:
-    """List the file's possible separators: the stated one, or else those in its header.
+    """List a CSV file's possible separators: the one the user set, or else those in `header`.
 
-    One that is not in the header could wrongly split a single column of tags.
+    If the suffix implies tabs and the header has one, that is the only one. A separator absent from
+    the header is never offered, as it could wrongly split a single column of tags.
     """
     given = plain_dialect(file).separator
     if file.options.sep or (given == "\t" and given in header):

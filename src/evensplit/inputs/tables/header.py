@@ -47,7 +47,11 @@ def rows_to_examine(options: ReadOptions) -> int:
 
 
 def find_header(file: StoredFile, rows: Sequence[Row], unit: str = "line") -> Header:
-    """Find the header among a file's first `rows` after `skiprows`. Raises if it is in doubt."""
+    """Return the position and column names of the header among a file's first `rows`.
+
+    `rows` start after those that the option `skiprows` skips. Raises if the header is in doubt.
+    `unit` is the word for a row in that message.
+    """
     options = file.options
     positions = [position for position, row in enumerate(rows) if "".join(row).strip()]
     filled = [rows[position] for position in positions]
@@ -94,9 +98,10 @@ def check_width(file: StoredFile, n_columns: int) -> None:
 
 
 def _starts_with_names(file: StoredFile, rows: Sequence[Row]) -> bool:
-    """Whether the first row repeats the column `names` that the user gave.
+    """Whether the first row equals the column names that the user gave in the option `names`.
 
-    Raises if none were given, or if the header is to be inferred and the row looks like another.
+    Raises if that option is unset, or if `header` is "infer" and the row looks like a header with
+    different names.
     """
     if not file.options.names:
         raise file.refusal(f"there is no header, so name the columns with {_NAMES}.")
@@ -112,7 +117,11 @@ def _starts_with_names(file: StoredFile, rows: Sequence[Row]) -> bool:
 
 
 def _title_height(rows: Sequence[Row], positions: Sequence[int]) -> int:
-    """The number of title rows above the header: 0 unless the evidence is good."""
+    """Count the title or comment rows above a table's header. 0 unless the evidence is good.
+
+    `rows` are the file's first non-blank rows, and `positions` their indices with blank rows
+    counted.
+    """
     if _width(rows[0]) == max(map(len, rows)):
         return 0
     height = _height_above_names(rows)
@@ -136,7 +145,11 @@ def _height_above_names(rows: Sequence[Row]) -> int | None:
 
 
 def _height_of_captions(rows: Sequence[Row], has_gap: bool) -> int:
-    """Count the title or comment rows at the top of a table. A lone word is taken for a header."""
+    """Count the title or comment rows at the top, if more rows follow, all of one length. Else 0.
+
+    A first row of one word is taken for the header, giving 0, unless a blank row follows
+    (`has_gap`).
+    """
     height = next((at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_caption(row)), 0)
     is_word = len(rows[0]) == 1 and " " not in rows[0][0].strip() and not has_gap
     is_regular = len(set(map(len, rows[height:]))) == 1 and len(rows) > 2 * height
@@ -144,7 +157,10 @@ def _height_of_captions(rows: Sequence[Row], has_gap: bool) -> int:
 
 
 def _is_caption(row: Row) -> bool:
-    """Whether a row is a title or a comment, and not the header of a pandas Series."""
+    """Whether a row looks like a comment (it starts with "# ") or a title (one filled cell).
+
+    A blank cell and then a name is not a title: that is the header of a saved pandas Series.
+    """
     names_a_series = len(row) == 2 and not row[0].strip()
     return row[0].startswith("# ") or (_width(row) == 1 and not names_a_series)
 
@@ -177,7 +193,8 @@ def _numbers_the_columns(header: Row, body: Sequence[Row]) -> bool:
 def _evidence(row: Row, body: Sequence[Row]) -> tuple[int, int]:
     """Count the cells of `row` that look like column names, and those that look like values.
 
-    Each kind of resemblance counts once, because columns may well be named by numbers.
+    Each cell is compared with its column in `body`, the rows below. Values of the same pattern,
+    such as all numbers, count only once, because columns may well be named by numbers.
     """
     like_names, like_values = 0, set()
     columns = zip_longest(*(cells[:_MOST_COLUMNS_JUDGED] for cells in body), fillvalue="")
@@ -193,7 +210,10 @@ def _evidence(row: Row, body: Sequence[Row]) -> tuple[int, int]:
 
 
 def _recombines(shape: str, others: set[str]) -> bool:
-    """Whether a cell is a list of tags or a hash, like those below. Such cells seldom repeat."""
+    """Whether a cell resembles `others` in its column as another hash, or a new mix of their tags.
+
+    Such cells seldom repeat exactly. `shape` and `others` are cell texts with each number as 0.
+    """
     if _HASH.fullmatch(shape):
         return any(map(_HASH.fullmatch, others))
     words = set(_WORD.findall(shape))
@@ -203,7 +223,10 @@ def _recombines(shape: str, others: set[str]) -> bool:
 
 
 def _shapes(cells: Sequence[str]) -> set[str]:
-    """Reduce cells to patterns that similar values share: img_12 to img_0, a.png to 0.png."""
+    """Return the cells' distinct patterns, leaving out missing values.
+
+    Each run of digits becomes 0, and so does a file name's stem: img_12 gives img_0, a.png 0.png.
+    """
     ends = {_FILE_NAME.sub(r"0\1", cell[-100:].strip()) for cell in set(cells)}
     return {_DIGITS.sub(_DIGIT, end) for end in ends if end.lower() not in MISSING_WORDS}
 

@@ -119,7 +119,10 @@ def check_length(file: StoredFile, row: Lines) -> None:
 def copy_lines(
     file: StoredFile, header: str, blocks: Iterable[Lines], targets: Sequence[Target]
 ) -> None:
-    """Write the header and each target's lines, in the file's own encoding."""
+    """Write `header` and then its own rows from `blocks` to each output, in `file`'s encoding.
+
+    Each of `targets` is an open output stream, with the positions of the rows that it gets.
+    """
     encoders = {
         target.stream: codecs.getincrementalencoder(encoding_of(file))() for target in targets
     }

@@ -21,7 +21,11 @@ class Target(NamedTuple):
 def route(
     file: StoredFile, blocks: Iterable[Any], targets: Sequence[Target]
 ) -> Iterator[tuple[IO[bytes], Any]]:
-    """Cut each block of rows among the targets, and yield each target's stream with its rows."""
+    """Yield (output stream, its rows in the block) for each of a file's `blocks` of rows, in order.
+
+    Each of `targets` is a stream with the sorted positions, in the whole file, of the rows that it
+    gets. Raises at the end if the file had too few rows.
+    """
     start = 0
     for block in blocks:
         for stream, rows in targets:

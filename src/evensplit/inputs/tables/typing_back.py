@@ -61,9 +61,10 @@ def _spelled_alike(parts: Sequence[Part]) -> Iterator[Part]:
 
 
 def _take_columns(part: Part, typed: dict[str, pa.ChunkedArray]) -> pa.Table:
-    """Return the part's table with its text columns replaced by their converted values.
+    """Return one file's table, `part`, with its untyped text columns replaced by converted values.
 
-    Those are the first rows of each column in `typed`, and are removed from it.
+    `typed` holds each converted column for this file and all later ones, end to end. This file's
+    rows are cut from the front of it, in place.
     """
     table = part.table
     if not part.untyped:
@@ -99,9 +100,10 @@ def _typed(text: pa.ChunkedArray, role: ColumnRole | None, has_semicolons: bool)
 
 
 def _values(cells: pa.Array, is_number: bool, has_semicolons: bool) -> pa.Array | None:
-    """The text as booleans or numbers, or None if it must stay text.
+    """Convert a text column to booleans, integers or floats, or return None if it must stay text.
 
-    A column that the split read as numbers is parsed by the same rules.
+    `is_number` says that the split treated it as numeric, so the same parsing rules apply.
+    `has_semicolons` says that the file is semicolon-separated, which suggests decimal commas.
     """
     if matches(cells.drop_null(), "(?i)^(?:true|false)$").all():
         return cells.cast(pa.bool_())

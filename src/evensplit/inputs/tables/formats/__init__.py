@@ -44,7 +44,10 @@ def format_of(name: str, options: ReadOptions) -> FormatName | None:
 
 
 def holds_records(file: StoredFile) -> bool:
-    """Whether the file is a .json array of records rather than COCO, if no format is set."""
+    """Whether the file is a .json that starts with `[`, and so holds records rather than COCO.
+
+    Always False if the user set the format.
+    """
     return suffix_of(file.name) == ".json" and not file.options.format and is_array(file)
 
 

@@ -193,7 +193,10 @@ def _parse_regular(dialect: Dialect, rows: Lines, width: int) -> list[pa.Chunked
 
 
 def _fitted_rows(file: StoredFile, layout: _Layout, rows: Lines) -> Iterator[list[str]]:
-    """Pad or cut each row to the header's width. Only empty, unnamed cells at the end change."""
+    """Yield each CSV row's cells, padded or cut to the header's width.
+
+    Raises if a row lacks a cell for a named column, or has a non-blank cell beyond the header.
+    """
     width = len(layout.names)
     named_width = max(position + 1 for position, name in enumerate(layout.names) if name)
     for text, number in zip(rows.text.to_pylist(), rows.numbers, strict=True):

@@ -15,7 +15,10 @@ from evensplit.inputs.tables.values import parse_json, table_of_objects, typed_c
 
 
 def read(file: StoredFile) -> HintedTable:
-    """Read a JSON Lines file. Arrow's own reader would round long integers and make text dates."""
+    """Read a JSON Lines file into an Arrow table, with a column for each key.
+
+    Arrow's own reader is not used, as it would round long integers and turn text into dates.
+    """
     parts = [table_of_objects(file, list(_objects(file, block))) for block in _blocks(file)]
     names = dict.fromkeys(name for part in parts for name in part.column_names)
     check_width(file, len(names))

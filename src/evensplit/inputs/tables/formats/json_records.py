@@ -44,7 +44,10 @@ def _records(file: StoredFile) -> list[dict[str, Any]]:
 
 
 def _spellings(text: str) -> Iterator[str]:
-    """The original text of each item in the array. Parsed and dumped, 1.10 would become 1.1."""
+    """Yield the exact source text of each object in the JSON array `text`.
+
+    Parsing and dumping the objects would alter them: 1.10 would become 1.1.
+    """
     decoder, start = json.JSONDecoder(parse_int=str), text.index("[") + 1
     while text[(first := _after_space(text, start)) : first + 1] == "{":
         _, end = decoder.raw_decode(text, first)

@@ -25,7 +25,10 @@ def is_array(file: StoredFile) -> bool:
 
 
 def is_other_json(file: StoredFile, is_table: Callable[[Any], bool]) -> bool:
-    """Whether a JSON file is surely not a table. False if it is large or cannot be parsed."""
+    """Whether `is_table` rejects the parsed content of a JSON file.
+
+    Returns False, with no such check, if the file is large or cannot be parsed.
+    """
     with suppress(InputError):
         return file.size <= _LARGEST_METADATA and not is_table(parse_document(file))
     return False

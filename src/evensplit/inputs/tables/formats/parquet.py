@@ -101,12 +101,15 @@ def _reading(file: StoredFile) -> Iterator[Any]:
 
 
 def _is_large(file: StoredFile) -> bool:
-    """Whether to use threads within the file. Small files are read in parallel instead."""
+    """Whether the file is large enough to be worth reading and writing on several threads."""
     return file.size > _BYTES_WORTH_THREADS
 
 
 def _is_wide(source: pq.ParquetFile) -> bool:
-    """Whether to read column by column, as Arrow needs some 25 kB for each open column."""
+    """Whether the file has so many columns that they should be read one at a time.
+
+    Arrow needs some 25 kB of memory for each open column.
+    """
     return source.metadata.num_columns > _MOST_OPEN_COLUMNS
 
 
@@ -198,9 +201,10 @@ def _footer_beyond(schema: pa.Schema, source: pq.ParquetFile) -> dict[bytes, byt
 
 
 class _RangeIndex:
-    """Preserves a pandas RangeIndex, which is stored as metadata that a subset would invalidate.
+    """Keeps a Parquet file's pandas RangeIndex valid when only some of its rows are written.
 
-    One that only counts the rows is renumbered. Any other becomes a stored column.
+    Such an index is stored as metadata alone. The default one (unnamed, 0, 1, 2...) is renumbered
+    for each subset. Any other becomes a stored column.
     """
 
     def __init__(self, source: pq.ParquetFile) -> None:

@@ -114,7 +114,10 @@ def _choose_sheet(file: StoredFile, workbook: CalamineWorkbook) -> CalamineSheet
 
 
 def _fill_merged(rows: list[list[Any]], source: CalamineSheet, top: int, left: int) -> None:
-    """Copy a vertically merged cell into each of its rows, since they may be split up."""
+    """Copy each vertically merged cell's value into the non-empty `rows` that it spans, in place.
+
+    Those rows may go to different subsets. `top` and `left` locate `rows[0][0]` in the sheet.
+    """
     for (first, column), (last, _) in source.merged_cell_ranges or ():
         spanned = rows[first - top : last - top + 1] if first >= top and column >= left else []
         for row in spanned[1:]:
