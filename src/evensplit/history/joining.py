@@ -6,8 +6,9 @@ from dataclasses import replace
 from operator import call, methodcaller
 
 from evensplit.history.long_tables import survey
+from evensplit.history.long_tables.eligibility import NeedsAllRowsError
 from evensplit.history.long_tables.sampling import Input
-from evensplit.history.long_tables.survey import NeedsAllRowsError, Survey, Surveyor
+from evensplit.history.long_tables.survey import Survey, Surveyor
 from evensplit.history.long_tables.work import Work, short_hash
 from evensplit.history.store.manifest import Sources
 from evensplit.history.store.names import CACHE, KEPT, SCRATCH

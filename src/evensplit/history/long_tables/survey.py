@@ -7,26 +7,30 @@ text. For them the survey raises `NeedsAllRowsError`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, combinations, compress
+from itertools import accumulate, compress
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evensplit.columns.digest_notes import DigestNotes
-from evensplit.columns.inference.id_columns import stem_of
 from evensplit.columns.merging import read_axes
 from evensplit.columns.parsing.text_dates import AmbiguousDatesError
 from evensplit.columns.stacking import stack_digests
 from evensplit.columns.whole import Whole
-from evensplit.errors import InputError, quoted
-from evensplit.history.ledger.binding_settings import is_same_column, require_same_rules
+from evensplit.errors import InputError
+from evensplit.history.ledger.binding_settings import require_same_rules
 from evensplit.history.ledger.continuity import require_same_data
 from evensplit.history.ledger.entries import Ledger, with_column
 from evensplit.history.long_tables import ids
 from evensplit.history.long_tables.census import HashCensus
 from evensplit.history.long_tables.cutting import cut_in_time, sort_times
+from evensplit.history.long_tables.eligibility import (
+    NeedsAllRowsError,
+    require_plain_columns,
+    require_plain_links,
+    require_plain_options,
+)
 from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.matching import match_loose
 from evensplit.history.long_tables.packed_labels import LabelNames
@@ -41,10 +45,8 @@ from evensplit.history.store.names import ABSENT
 from evensplit.history.store.published import PublishedRun
 from evensplit.links.digests import merge_digests
 from evensplit.links.finding import find_links
-from evensplit.links.groups import paired
 from evensplit.links.link_sets import LinkSet
 from evensplit.model.buffers import as_flags
-from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.periods import Cuts
 from evensplit.options.parameters import RerunOptions
@@ -94,10 +96,6 @@ class Survey:
     """The fractions and the value of `fresh` that the survey was made for, as text."""
 
 
-class NeedsAllRowsError(Exception):
-    """The table cannot be split by its partitions. The message says why."""
-
-
 class _MisfitError(Exception):
     """A partition, the argument, has cells that the rules decided on the sample cannot read."""
 
@@ -114,7 +112,7 @@ class Surveyor:
     width_bins: int
 
     def run(self) -> tuple[CompactTable, Survey]:
-        self._require_plain_options()
+        require_plain_options(self.source.options, self.split, self.previous)
         work, pieces = self.work, self._pieces()
         samples = dict(zip(pieces, work.each(draw_sample, pieces, self.source), strict=True))
         samples = with_rare_values(work, self.source, samples, self._known)
@@ -215,20 +213,6 @@ class Surveyor:
     def _ledger(self) -> LedgerFiles | None:
         return self.previous.ledger_files() if self.previous else None
 
-    def _require_plain_options(self) -> None:
-        columns, split = self.source.options, self.split
-        options = {
-            "gap": columns.place and columns.gap,
-            "subset_column": columns.subset_column,
-            "fixed": split.fixed,
-            "fractions_count": split.fractions_count == "groups",
-            "method": split.method == "iterative",
-        }
-        if given := [name for name, value in options.items() if value]:
-            raise NeedsAllRowsError(f"of the option {given[0]}")
-        if self.previous and not is_same_column(self.previous.manifest.settings.key, columns.key):
-            raise NeedsAllRowsError("its key has changed")
-
     def _plain_links(
         self, sample: CompactTable, samples: Mapping[Piece, pa.Table]
     ) -> list[LinkSet]:
@@ -237,40 +221,10 @@ class Surveyor:
         Raises `NeedsAllRowsError` if the links cannot be followed partition by partition, as with
         near copies.
         """
-        if sample.sketches:
-            raise NeedsAllRowsError("near copies are sought among all of them")
-        roles = sample.schema.columns
-        not_compared = [it.name for it in roles if it.role == "key" or it.kind == "ignored"]
-        if sample.timeline and (
-            sample.group_ids
-            or fold(sample.timeline.column) in sample.numbering
-            or (sample.identical is not None and sample.timeline.column in not_compared)
-        ):
-            raise NeedsAllRowsError("its groups or copies may span a cut in time")
-        if sample.input_ids and not sample.timeline:
-            raise NeedsAllRowsError("its held-out ids should be in train too")
-        if any("key" in DigestNotes.of(it).hinted_roles for it in samples.values()):
-            raise NeedsAllRowsError("its key comes from the file format")
+        require_plain_columns(sample, samples.values(), self._known)
         plan = self.split.for_total(self.work.n_rows)
         sets = [it for it in find_links(sample, self.source.options, plan).sets if len(it.codes)]
-        # Columns such as `q1` and `q2` may share an id that the sample lacks.
-        are_paired = len(set(map(stem_of, sample.group_ids))) < len(sample.group_ids)
-        named = [it for it in sets if it.kind == "group" and it.is_named]
-        are_paired |= any(paired(*two, share=0) for two in combinations(named, 2))
-        if are_paired or any(it.rows is not None for it in sets):
-            raise NeedsAllRowsError("a row has several ids of one kind")
-        if loose := next((it for it in sets if not it.is_binding), None):
-            rows = f"rows with one {quoted(loose.column)}" if loose.column else "identical rows"
-            raise NeedsAllRowsError(f"{rows} may lie in several subsets")
-        if any(it.kind not in ("group", "block", "identical_rows") for it in sets):
-            raise NeedsAllRowsError("another package links its rows")
-        before = [*self._known.kept_groups, *self._known.named_groups] if self._known else []
-        before += [
-            it.name for it in (self._known.columns if self._known else ()) if it.role == "group"
-        ]
-        now = {*sample.group_ids, *(it.name for it in sample.schema.columns if it.role == "group")}
-        if set(before) - now:
-            raise NeedsAllRowsError("its group columns have changed")
+        require_plain_links(sample, sets)
         return sets
 
     def _merge(
