@@ -38,7 +38,8 @@ class Input(NamedTuple):
     def score(self, out: Path) -> str:
         """Size error / labels off / empty cells, from the published files. Users must be whole."""
         parts = (
-            f"SELECT *, {n} AS subset FROM '{out}/current/{it}/*'" for n, it in enumerate(SUBSETS)
+            f"SELECT *, {number} AS subset FROM '{out}/current/{name}/*.parquet'"
+            for number, name in enumerate(SUBSETS)
         )
         rows = duckdb.sql(" UNION ALL ".join(parts))
         sizes = rows.aggregate("subset, count(*) AS n").order("subset").fetchnumpy()["n"]
