@@ -240,3 +240,11 @@ def test_a_refusal_names_a_remedy_that_works_as_typed(empty, name, content, reme
     assert not (empty.out / "CURRENT").exists()
     empty.run(*shlex.split(remedy), key=None)
     assert sum(map(len, load(empty.out).values())) >= 60
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_json_records_in_a_named_encoding_load_with_their_text(empty, encoding):
+    records = sample().drop(columns="day").to_json(orient="records", force_ascii=False)
+    save(empty.input / "a.json", records.encode(encoding))
+    empty.run("--set", f"load_args.encoding={encoding}")
+    assert set(pd.concat(load(empty.out).values())["species"]) == set(sample()["species"])

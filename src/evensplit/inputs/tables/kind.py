@@ -7,7 +7,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from evensplit.inputs.kind import InputKind, Location
 from evensplit.inputs.storage import describe, locate
-from evensplit.inputs.tables.formats import format_of
+from evensplit.inputs.tables.formats import as_written, format_of
 from evensplit.inputs.tables.table_file import TableFile, joint_frames
 from evensplit.model.compact import Schema
 
@@ -27,7 +27,8 @@ class Tables(InputKind):
         for path, details in sorted(filesystem.find(root, detail=True).items()):
             name = path[len(root) + 1 :]
             url = f"{subset.url}/{name}"
-            file = TableFile(name, url, details["size"], "", options, subset.storage_options)
+            own = as_written(name, options)
+            file = TableFile(name, url, details["size"], "", own, subset.storage_options)
             files.append(file.stamped(describe(filesystem, path) if is_local else details))
         return files
 

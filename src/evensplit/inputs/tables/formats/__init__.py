@@ -43,6 +43,12 @@ def format_of(name: str, options: ReadOptions) -> FormatName | None:
     return _BY_SUFFIX.get(suffix)
 
 
+def as_written(name: str, options: ReadOptions) -> ReadOptions:
+    """Return the `options` that read the output file `name`: a JSON document is always UTF-8."""
+    is_document = format_of(name, options) in ("coco", "json")
+    return options.model_copy(update={"encoding": "utf-8"}) if is_document else options
+
+
 def holds_records(file: StoredFile) -> bool:
     """Whether the file is a .json that starts with `[`, and so holds records rather than COCO.
 
