@@ -30,6 +30,13 @@ def test_a_split_that_is_too_small_for_any_ratio_is_told_so_and_given_folds():
     assert advice_for(people(891), sweep.fractions).advice.startswith("These 5 folds are enough")
 
 
+def test_folds_that_differ_are_not_called_enough():
+    table = people(3000).assign(site=np.arange(3000) // 300, a=np.arange(3000) < 900)
+    sweep = advice_for(table, [0.2] * 5, labels="a", groups="site")
+    assert not sweep.is_enough
+    assert sweep.advice.startswith("These 5 folds differ: in a single fold, ")
+
+
 @pytest.mark.parametrize(
     ("n_rows", "fractions", "is_enough", "advised"),
     [

@@ -128,19 +128,22 @@ class Wording:
 
     def _on_folds(self, in_use: SplitInUse, own: Row, best: Ratio | None) -> Iterator[str]:
         count, supply = len(in_use.plan.shares), self.supply
-        pooled = f"on all {supply.hold_outs.units.n_rows:,} rows together"
+        pooled = f"on all {supply.hold_outs.groups.n_rows:,} rows together"
         if not own["interval_width_ok"]:
             reason = self._reason("interval_width", own)
             yield f"These {count} folds are too small: {pooled}, {reason}."
             yield "No other number of folds tests more, so gather more data."
             return
-        yield f"These {count} folds are enough: {pooled}, {self._interval(own['interval_width'])}."
+        precision = f"{pooled}, {self._interval(own['interval_width'])}"
+        if own["divergence_ok"]:
+            yield f"These {count} folds are enough: {precision}."
+        else:
+            reason = self._reason("divergence", own)
+            yield f"These {count} folds differ: in a single fold, {reason}; {precision}."
         if (width := supply.width_on(1 / count)) > self.options.max_interval_width:
             yield f"On one fold alone it is {points(width)}, so pool their predictions."
-        if not own["divergence_ok"]:
-            yield f"In a single fold, {self._reason('divergence', own)}."
-            if best:
-                yield f"For folds that are more alike, use {self._option(best)}."
+        if best and not own["divergence_ok"]:
+            yield f"For folds that are more alike, use {self._option(best)}."
 
     def _on_labels(self, rows: list[Row]) -> Iterator[str]:
         """Yield a sentence on how many labels have too few held-out examples to be measured."""

@@ -172,9 +172,10 @@ def _after_cuts(
     are not spread evenly in time.
     """
     varies, whole = np.isin(bins.names[: bins.n_labels], supply.labels), supply.hold_outs.whole
-    scale = supply.hold_outs.groups.n_rows // supply.hold_outs.units.n_rows
+    scale = supply.hold_outs.groups.n_rows / supply.hold_outs.units.n_rows
     fewest = {
-        ratio: scale * bins.label_rows(own[1:]).min(axis=0)[varies] for ratio, own in counts.items()
+        ratio: (scale * bins.label_rows(own[1:]).min(axis=0)[varies]).astype(np.int64)
+        for ratio, own in counts.items()
     }
     if whole and in_use and in_use.ratio in fewest:
         fewest[in_use.ratio] = whole.counts.holders[varies, 1:].min(axis=1)
