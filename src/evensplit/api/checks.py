@@ -210,7 +210,10 @@ def _read_subsets(table: pd.DataFrame, subsets: Any) -> pd.Series:
 
 
 def _column_of_names(table: pd.DataFrame, names: pd.Series, roles: ColumnOptions) -> str | None:
-    """Find the column that holds the subset names, so that it is not tested as a feature."""
+    """Find a column whose cells equal the subset `names`, so that it is not tested as a feature.
+
+    None if there is no such column, or if `roles` already gives it another role.
+    """
     taken = {roles.key, *(roles.labels or ()), *(roles.groups or ()), *(roles.features or ())}
     same = [str(name) for name, cells in table.items() if _are_same(cells, names)]
     preferred = sorted(same, key=lambda name: name != str(names.name))
@@ -229,7 +232,10 @@ def _are_same(cells: pd.Series, names: pd.Series) -> bool:
 
 
 def _number_subsets(names_of_rows: pd.Series) -> tuple[NDArray, list[str]]:
-    """Each row's subset number (-1 if it has no name), and the names: train, then sorted."""
+    """Each row's subset number (-1 if it has no name), and the subset names in that order.
+
+    Train comes first, and the others are sorted.
+    """
     numbers, found = pd.factorize(names_of_rows)
     texts = [str(name).strip() for name in found]
     names = train_first(set(texts) - {""})

@@ -1,4 +1,4 @@
-"""Converts DataFrames to Arrow tables, so that the same code handles them and files."""
+"""Encodes DataFrames for splitting, by way of Arrow, with the same code that handles files."""
 
 import re
 from collections.abc import Mapping
@@ -38,7 +38,10 @@ def compact_frame(
 
 
 def _as_table(frame: pd.DataFrame, options: ColumnOptions) -> pa.Table:
-    """Convert to Arrow. A named index level is kept if an option names it, or its values repeat."""
+    """Convert to Arrow, dropping the index unless a level is worth keeping as a column.
+
+    A named level is kept if an option names it, or if its values repeat.
+    """
     lists = (options.labels, options.groups, options.features, options.place)
     named = {options.key, options.time, *(name for names in lists for name in names or ())}
     named |= {part.strip() for name in named if name for part in re.split("[,+&]", name)}

@@ -304,7 +304,10 @@ def _whole_number(parameter: str, value: Any, least: int, most: float) -> int:
 
 
 def _subsets(n_rows: int, train_size: Any, test_size: Any) -> tuple[dict[str, float], list[int]]:
-    """The fractions and sizes of train, test and any rows left over, rounded as by scikit-learn."""
+    """The fractions by name, and the numbers of rows, of train, test and any `unused` rows.
+
+    The numbers are rounded as by scikit-learn. Raises if the sizes do not fit in `n_rows`.
+    """
     train = _rows("train_size", train_size, n_rows)
     test = _rows(
         "test_size", 0.1 if train_size is None and test_size is None else test_size, n_rows

@@ -17,7 +17,7 @@ from evensplit.options.columns import ColumnOptions
 
 
 def warn_of_unnamed_groups(X: Any, y: Any) -> None:
-    """Warn if a column of `X` looks like a group id.
+    """Warn if `X` is a table with an id, such as a patient's, that `split` would group rows by.
 
     Like scikit-learn's, the splitters keep rows together only when given `groups`.
     """
