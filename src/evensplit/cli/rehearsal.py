@@ -83,7 +83,7 @@ def _find_copies(rng: np.random.Generator, folder: Path) -> None:
 
 
 def _pictures(rng: np.random.Generator, folder: Path) -> list[Path]:
-    """A few synthetic images, each with a cropped copy."""
+    """Save a few synthetic images in `folder`, each with a cropped copy, and return the paths."""
     from PIL import Image
 
     for number in range(3):
