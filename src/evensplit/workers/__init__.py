@@ -47,7 +47,7 @@ def run_each(
 def _run_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> Generator[tuple[int, Result]]:
-    """Call `function` on each item in a thread pool, and yield each position and result.
+    """Call `function` on each item in a thread pool, and yield (position, result) in any order.
 
     Items run in batches, to cut the overhead per task.
     """

@@ -19,7 +19,8 @@ BLOCK_ROWS = 1 << 19
 def in_blocks(function: Callable[[slice], Result], n_rows: int, least: int = 0) -> list[Result]:
     """Call `function` on consecutive slices of the rows in parallel, and list the results.
 
-    The slices do not depend on the number of cores, so neither do the results.
+    Each slice but the last has `BLOCK_ROWS` rows, or `least` if that is more. The slices do not
+    depend on the number of cores, so neither do the results.
     """
     length = max(BLOCK_ROWS, least)
     if n_rows <= length:

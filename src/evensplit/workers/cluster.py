@@ -72,7 +72,10 @@ def _outcomes(client: Any, function: bytes, items: list[bytes]) -> Generator[tup
 
 
 def _while_staffed(client: Any, wait: Callable[..., Any]) -> Any:
-    """Wait for a result, but time out if no worker is left, where Dask would wait for ever."""
+    """Call `wait(timeout=...)` until it returns, and return its result.
+
+    Raises a timeout if the cluster stays without workers, where Dask would wait for ever.
+    """
     while True:
         with suppress(Empty, TimeoutError):
             return wait(timeout=SECONDS_WITHOUT_WORKERS)
