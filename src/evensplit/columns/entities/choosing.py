@@ -51,7 +51,7 @@ class Candidate:
 
     @cached_property
     def is_keyed(self) -> bool:
-        """Whether the column is the entity in a two-column key, as in (patient, visit)."""
+        """Whether the column is the `patient`, not the `visit`, of a unique key of the two."""
         signs, column = self.signs, self.column
         if signs.partner is None or (signs.has_trend and not self.is_alike):
             return False
@@ -239,7 +239,10 @@ def restarting_id(sample: Sample, counter: Sampled, places: Sequence[Sampled]) -
 
 
 def crossed_ids(candidates: Sequence[Candidate], named: Collection[str]) -> Sequence[Candidate]:
-    """Find two id columns of which neither is nested in the other, such as users and items."""
+    """Find two id columns that cut across each other, such as users and items, or return ().
+
+    Only the three best candidates are tried. `named` are the columns that already look like ids.
+    """
     ids = [
         it
         for it in candidates

@@ -20,7 +20,10 @@ _MOST_COUNTERS = _MOST_IDS_WITH_PARTS = 3
 
 
 class Roles(NamedTuple):
-    """What is already known about the sampled columns. The collections hold column names."""
+    """The column roles that guide the search for ids: which may be groups, are labels, and so on.
+
+    The collections hold column names.
+    """
 
     free: Collection[str]
     """The columns that may become groups. The others serve only as evidence."""
@@ -43,8 +46,8 @@ def search(
 ) -> list[Entity]:
     """Find the columns, or parts of columns, that identify entities such as patients.
 
-    `rows` are the sampled rows' positions, `cells` their values by column, and `contents` their
-    hashes.
+    Each result's `use` says whether to group rows by it: some are only reported. `rows` are the
+    sampled rows' positions, `cells` their values by column, and `contents` their hashes.
     """
     columns = [sample_column(name, own) for name, own in cells.items()]
     columns = [it for it in columns if it.n_values > 1]

@@ -1,4 +1,4 @@
-"""Searches a table for ids of entities such as patients, and turns those it finds into groups."""
+"""Searches a table for ids of entities such as patients, and decides which become groups."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -103,7 +103,10 @@ class _Table:
         return self.stack.pieces.get(identity, [])
 
     def earlier_entities(self, known: Schema | None) -> list[Entity]:
-        """The ids detected by the previous run whose columns still exist and have no other role."""
+        """The previous run's group columns and detected ids, except those that it only reported.
+
+        One is left out if its columns are gone or now have another role.
+        """
         names = {
             fold(it.name): it.name
             for it in self.requests.values()

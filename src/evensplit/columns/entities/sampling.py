@@ -35,7 +35,10 @@ def sample_size(n_rows: int) -> int:
 def draw_rows(
     hashes: NDArray[np.uint64], key_order: NDArray | None, wanted: int
 ) -> NDArray[np.intp]:
-    """Sample the rows with the lowest hashes (of their keys, if there are any), in hash order."""
+    """The indices of about `wanted` rows with the lowest `hashes`, in hash order.
+
+    If the table has a key, `key_order` (its rows sorted by key hash) is used instead.
+    """
     if key_order is not None:
         return key_order[:wanted].astype(np.intp)
     rows = np.flatnonzero(hashes <= np.uint64(min(2**64 * wanted // len(hashes), 2**64 - 1)))

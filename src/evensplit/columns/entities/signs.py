@@ -41,7 +41,7 @@ _MOST_AXES = 5
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """A column's cells in the sampled rows."""
+    """One column's values in the rows sampled for detecting ids, as integer codes."""
 
     name: str
     codes: NDArray[np.intp]
@@ -73,7 +73,7 @@ class Sampled:
 
     @cached_property
     def is_even(self) -> bool:
-        """Whether the values' counts are more nearly equal than chance would make them."""
+        """Whether the values repeat, with counts more nearly equal than chance would make them."""
         sizes = self.sizes[self.sizes > 0]
         return bool(sizes.var() < 0.4 * (sizes.mean() - 1) and sizes.mean() > 1.5)
 
@@ -92,7 +92,11 @@ class Sampled:
         return Sampled("&".join(sources), np.where(has_both, both, -1), "whole", sources)
 
     def lies_within(self, other: "Sampled") -> bool:
-        """Whether this column is nested in `other`, as pupils are in schools."""
+        """Whether this column is nested in `other`, as pupils are in schools.
+
+        Nearly all pairs of rows that share a value here must share one in `other`. That is always
+        true if no value repeats.
+        """
         return self.pairs_shared_with(other) >= 0.97 * self.n_pairs
 
 
@@ -110,7 +114,7 @@ class Signs(NamedTuple):
     runs: float
     """The share of a column's repeated values that directly follow a row with the same value."""
     likeness: NDArray
-    """For each other column, how alike the rows that share a value are in it.
+    """For each of `Sample.columns`, how alike in it the rows are that share the tested value.
 
     0 means no more than random rows, and 1 means equal.
     """
