@@ -58,7 +58,7 @@ def fold_categories(spellings: pa.Array) -> pa.Array:
 
 
 def feature_texts(texts: Texts) -> Texts:
-    """Normalise a text feature: trim it, treat NA and the like as missing, and unify numbers."""
+    """Normalise a text feature: trim it, treat NA and the like as missing, and merge 7 with 7.0."""
     texts = texts.trimmed()
     numbers = pa.array(plain_numbers(texts.distinct), from_pandas=True)
     spellings = pc.coalesce(as_text(numbers), texts.distinct)

@@ -51,7 +51,7 @@ class Request:
     width_bins: int = WIDTH_BINS
     feature_quantiles: int = QUANTILES
     is_stray: bool = False
-    """Whether labels were found by name, so that being yes/no does not make this column one."""
+    """Whether labels were found by name, so this column is not made a label for being yes/no."""
     pool: str | None = None
     """If the column is part of a group over several columns, that group's name, such as `a+b`."""
     pattern: str | None = None
@@ -99,7 +99,11 @@ def require_numbers(request: Request, column: StackedColumn) -> NDArray:
 
 
 def find_dates(request: Request, column: StackedColumn) -> NDArray | None:
-    """Parse the cells as dates. If they are not, return None, or raise if the kind is `date`."""
+    """Parse the cells as dates, in seconds since 1970.
+
+    If they are not dates, or day and month cannot be told apart, return None (with a warning in the
+    second case), or raise if the kind is `date`.
+    """
     try:
         dates = column.as_dates(request.day_first)
     except AmbiguousDatesError:

@@ -138,7 +138,10 @@ def first_values(cells: pa.ChunkedArray | list[pa.Array]) -> pa.Array:
 
 
 def are_few(name: str, n_values: int, n_rows: int) -> bool:
-    """Whether there are so few distinct values that the column is a category, not a group."""
+    """Whether an id-like column has so few distinct values that it is a category, not a group.
+
+    The limit is lowest if its `name` suggests people, such as `patient`.
+    """
     if n_values > 2 and n_values * 4 >= n_rows:
         return False
     if _PERSON_NAME.fullmatch(stem_of(name)):

@@ -90,7 +90,10 @@ def _as(column: Undecided, kind: str) -> Decision:
 
 
 def settle(columns: Sequence[Decision | Undecided]) -> list[Decision]:
-    """Decide the kinds of the `Undecided` label columns, now that all label columns are known."""
+    """Decide and encode the `Undecided` label columns, now that all label columns are known.
+
+    Returns a decision for each of `columns`, in order. Raises if every label column is empty.
+    """
     left = [column for column in columns if isinstance(column, Undecided)]
     labels = [one.role for one in columns if isinstance(one, Decision) and one.role.role == "label"]
     if labels and not left and all(label.kind == "empty" for label in labels):

@@ -110,7 +110,10 @@ def _have_label_set(stack: Stack, requests: Requests) -> bool:
 
 
 def _can_be_label(stack: Stack, identity: str, request: Request) -> bool:
-    """Whether a column could be a label: it is not empty, constant, ids, dates or free text."""
+    """Whether a column could be a label: it is not empty, constant, ids, dates or free text.
+
+    Nor may it be a many-valued numeric `y` beside an `x`, or such a `target` beside a `source`.
+    """
     if (cells := _cells(stack, identity)) is None:
         return False
     if (numbers := cells.numbers) is None:

@@ -145,7 +145,8 @@ def _stated_roles(finder: _Finder, options: ColumnOptions, axes: dict[str, str])
     """Map column names to the roles that the options give them, such as key, label or group.
 
     Naming a column for two roles is an error. A glob matches only columns with no other role, and
-    never those in `axes`, the time and coordinate columns.
+    never those in `axes`, the time and coordinate columns. A column that a glob in `features`
+    matches gets the role `matched`: it may be a feature, but need not be.
     """
     single = {"key": ("key", options.key), "subset": ("subset_column", options.subset_column)}
     single["embeddings"] = "embeddings", options.embeddings or None

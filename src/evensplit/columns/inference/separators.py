@@ -23,7 +23,11 @@ _TAG_WORDS = {"tags", "keywords"}
 
 
 def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool) -> str | None:
-    """The character that separates the tags in these distinct cells. None for class names."""
+    """The character that separates the tags in the distinct cells `texts`. None for class names.
+
+    With `surely_tags`, it is the first of `SEPARATORS` that occurs. Cells that are already encoded
+    as lists are ignored.
+    """
     texts = texts.filter(~are_marked(texts))
     sample, seldom_repeat = _even_sample(texts), len(texts) > max(n_rows / 2, _FEW_CELLS)
     for separator in SEPARATORS:
@@ -37,7 +41,7 @@ def find_separator(texts: pa.Array, n_rows: int, column: str, surely_tags: bool)
 
 
 def _even_sample(texts: pa.Array) -> list[str]:
-    """Sample the cells by hash, so that the order of the rows does not matter."""
+    """The cells as a list, cut to about `_SAMPLE` by hash so that row order does not matter."""
     if len(texts) > _SAMPLE:
         hashes = hash_keys(pa.chunked_array([texts]))[:, 0]
         texts = texts.filter(hashes <= np.partition(hashes, _SAMPLE)[_SAMPLE])
@@ -54,7 +58,11 @@ def _any_part_recurs(texts: Sequence[str], separator: str) -> bool:
 
 
 def _recombine(texts: Sequence[str], separator: str, seldom_repeat: bool) -> bool:
-    """Whether the cells' parts occur in many combinations, as tags do and a name's words do not."""
+    """Whether the texts, cut at `separator`, give parts that occur in many combinations.
+
+    Tags do, and the words of class names do not. `seldom_repeat` says that most rows have a cell of
+    their own.
+    """
     cells = _parts(texts, separator)
     uses = Counter(part for cell in cells for part in cell)
     several = [cell for cell in cells if len(cell) > 1]
