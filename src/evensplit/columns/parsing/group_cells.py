@@ -86,7 +86,7 @@ def _count_digits(texts: pa.Array) -> np.ndarray:
 
 
 def holds_lists(cells: pa.Array) -> bool:
-    """Whether the cells are lists, or mostly text that spells one, such as `["p0", "q1"]`."""
+    """Whether any cell is an encoded list, or most are text that spells one, as `["p0", "q1"]`."""
     is_list = are_marked(cells) | matches(cells, _LIST_LITERAL)
     return bool(len(cells)) and bool(is_list.mean() > 0.5 or are_marked(cells).any())
 

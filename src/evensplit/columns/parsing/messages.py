@@ -39,7 +39,7 @@ def first_questions(cells: pa.Array) -> pa.Array | None:
 
 
 def system_prompts(cells: pa.Array) -> pa.Array | None:
-    """The text of each chat's first system message. None if there is none."""
+    """The text of each chat's first system message. None if no cell is a chat that has one."""
     messages = _first_messages(cells, _SYSTEM)
     return None if messages is None or messages.null_count == len(cells) else _joined(messages)
 

@@ -51,11 +51,11 @@ class Texts:
     """Each row's index into `distinct`, or -1 if it is missing."""
 
     def spread(self, values: NDArray, missing: float) -> NDArray:
-        """Expand one value per distinct text to one per row, with `missing` where there is none."""
+        """Expand one value per distinct text to one per row. A row with no text gets `missing`."""
         return np.append(values, np.array(missing, dtype=values.dtype))[self.codes]
 
     def recoded(self, replacements: pa.Array) -> "Texts":
-        """A copy with each distinct text replaced.
+        """A copy with each distinct text replaced by the item at its index in `replacements`.
 
         Equal replacements merge, and null is missing.
         """
@@ -65,7 +65,10 @@ class Texts:
         return Texts(encoded.dictionary, self.spread(codes_of(encoded), -1))
 
     def trimmed(self) -> "Texts":
-        """A copy with surrounding spaces removed, and Unicode accents and spaces normalised."""
+        """A copy with surrounding spaces removed, and Unicode accents and spaces normalised.
+
+        Blank cells become missing.
+        """
         texts = self.distinct
         if pc.string_is_ascii(texts).false_count:
             texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), _OTHER_SPACES, " ")
@@ -114,7 +117,7 @@ class StackedColumn:
         """In a long column, the rows from which quantiles are estimated."""
         self.has_text = any(map(_is_text, pieces))
         self.spelled = unify(list(filter(_is_text, pieces)))
-        """The pieces that are text, without the others."""
+        """The cells of only those partitions that hold the column as text."""
         self.numbers = self.as_numbers() if pieces else None
 
     @cached_property

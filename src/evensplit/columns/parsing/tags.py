@@ -113,7 +113,11 @@ def are_marked(texts: pa.Array) -> NDArray[np.bool_]:
 def parse_tags(
     texts: pa.Array, separator: str | None, column: str, count_repeats: bool = False
 ) -> tuple[csr_array, list[str]]:
-    """Parse cells into a sparse matrix of tag counts, a row per cell, and the sorted tag names."""
+    """Parse cells into a sparse matrix with a row per cell and a column per tag, and the names.
+
+    An entry is 1 unless the cells give counts or `count_repeats` is set. Tags are sorted by name.
+    Equal-length lists of numbers from 0 to 1 are read as 0/1 vectors, named by position.
+    """
     tokens, starts = split_tags(texts, separator)
     encoded = tokens.dictionary_encode()
     codes, tags = codes_of(encoded), pc.utf8_trim_whitespace(encoded.dictionary)

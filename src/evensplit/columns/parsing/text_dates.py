@@ -49,7 +49,10 @@ def to_seconds(dates: pa.Array) -> NDArray[np.float64]:
 
 
 def read_dates(texts: pa.Array, day_first: bool | None) -> NDArray[np.float64] | None:
-    """Seconds since 1970, with NaN where missing. None if a text is no date."""
+    """Parse texts as seconds since 1970, with NaN where missing. None if any text is not a date.
+
+    If `day_first` is None and the texts do not show the order, raises `AmbiguousDatesError`.
+    """
     if not look_like_dates(texts):
         return None
     import pandas as pd
