@@ -1,4 +1,4 @@
-"""Gives each value of a feature or continuous target a one-byte code."""
+"""Bins features and continuous targets. A value's *code* is its one-byte bin number."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -40,7 +40,7 @@ class Binned(NamedTuple):
     column: BinnedColumn
     codes: NDArray[np.uint8]
     ranks: NDArray[np.int32] | None = None
-    """For a numeric target: each row's rank, or -1 if missing. None for a feature."""
+    """For a numeric target: each row's fine quantile bin, or -1 if missing. Otherwise None."""
 
 
 def ordered_codes(columns: Sequence[Binned]) -> list[NDArray[np.uint8]]:
@@ -58,8 +58,9 @@ def bin_numbers(
 ) -> Binned:
     """Bin a numeric column, with edges at both its quantiles and `width_bins` equal intervals.
 
-    Merging neighbouring bins can then give either binning. With a `sample` of row indices, the
-    quantiles come from those rows, which saves a full sort.
+    Merging neighbouring bins can then give either binning. A column with few distinct values gets a
+    bin for each instead. With a `sample` of row indices, the quantiles come from those rows, which
+    saves a full sort.
     """
     if not 1 <= width_bins <= MAX_WIDTH_BINS:
         raise InputError(f"bins is {width_bins}. Choose from 1 to {MAX_WIDTH_BINS}.")
@@ -133,7 +134,7 @@ def _in_order(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _starts_of_few(ordered: NDArray[np.float64], n_quantiles: int) -> NDArray[np.intp] | None:
-    """The index of each distinct value in a sorted array. None if too many for a bin each."""
+    """Where each distinct value starts in a sorted array. None if too many for a bin each."""
     is_new = np.ones(len(ordered), dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
     are_few = np.count_nonzero(is_new) <= MAX_OWN_CODES * n_quantiles // QUANTILES
@@ -168,7 +169,7 @@ def _code_ends(
 
 
 def _find_codes(values: NDArray[np.float64], ends: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """Each value's bin: the number of the sorted `ends` that are below it."""
+    """Each value's bin: the number of the sorted edges `ends` below it. NaN gets `MISSING`."""
     padded, codes = np.full(256, np.nan), np.empty(len(values), dtype=np.uint8)
     padded[1 : len(ends) + 1] = ends
     # The outermost ends may lie far off, where they would stretch the grid.

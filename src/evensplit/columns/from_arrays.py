@@ -50,7 +50,10 @@ def _is_numeric(cells: Any) -> bool:
 
 
 def _as_array(parameter: str, given: Any) -> Any:
-    """Convert an argument to a 1-D or 2-D array, sparse matrix, Series or DataFrame. None stays."""
+    """Convert an argument to a 1-D or 2-D array, sparse matrix, Series or DataFrame.
+
+    None is returned as it is. `parameter` is the argument's name, such as `labels`.
+    """
     if given is None or hasattr(given, "iloc"):
         return given
     if isinstance(given, np.ma.MaskedArray):

@@ -23,7 +23,10 @@ from evensplit.model.buffers import codes_of, is_number, plain
 
 
 def as_pandas(parameter: str, given: Any) -> Any:
-    """Convert any other array-like or table to a Series, a DataFrame or a NumPy array."""
+    """Convert an array-like or table, such as Arrow's, to a Series, a DataFrame or a NumPy array.
+
+    Raises `InputError`, naming the argument `parameter`, for anything else.
+    """
     if isinstance(given, pd.Index | pd.api.extensions.ExtensionArray):
         return given.to_frame() if isinstance(given, pd.MultiIndex) else pd.Series(given)
     if frame_types.is_frame(given):
@@ -43,7 +46,7 @@ def as_pandas(parameter: str, given: Any) -> Any:
 
 
 def _with_numpy_numbers(frame: pd.DataFrame) -> pd.DataFrame:
-    """Convert Arrow-backed numeric columns to NumPy, so that they take the fast path."""
+    """Convert Arrow-backed numeric columns with no missing values to NumPy, in place, for speed."""
     for place, (_, cells) in enumerate(frame.items()):
         if is_number(cells.dtype.pyarrow_dtype) and not cells.hasnans:
             frame.isetitem(place, cells.to_numpy())

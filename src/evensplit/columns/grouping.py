@@ -153,7 +153,10 @@ def _leave_out_lacking(found: IdColumns, stack: Stack) -> None:
 
 
 def compared_cells(stack: Stack, numbering: Collection[str]) -> NDArray[np.uint64]:
-    """Each row's hash, without the ignored columns and those in `numbering` (row numbers, say)."""
+    """Each row's hash, without the ignored columns and those in `numbering` (row numbers, say).
+
+    It removes the ignored columns' hashes from `stack`, so a second call would not subtract them.
+    """
     contents = _without_ignored(stack)
     for identity in numbering:
         contents = contents - column_hashes(identity, stack.cells(identity), stack)

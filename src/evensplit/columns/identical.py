@@ -113,7 +113,10 @@ def beyond_coincidence(repeats: Repeats, witnesses: Sequence[Witness], labels: c
 
 
 def _near_misses(columns: Sequence[NDArray]) -> float:
-    """The probability that two rows differ in exactly one column, counting at least one pair."""
+    """The probability that two rows differ in exactly one column.
+
+    At least one such pair is assumed, since the rows are a sample.
+    """
     weights = np.random.default_rng(0).integers(2**63, size=(len(columns), 1), dtype=np.uint64)
     terms = np.array(columns, dtype=np.uint64) * weights
     rows = terms.sum(axis=0)
@@ -129,6 +132,7 @@ def _halves(columns: Sequence[NDArray]) -> list[NDArray]:
     """Divide the columns into two sets that tell rows apart about equally well.
 
     Returns, for each set, a number per row that is shared by rows which agree in all its columns.
+    Of a very wide table, only the columns that best tell rows apart are used.
     """
     halves = [np.zeros_like(columns[0]), np.zeros_like(columns[0])]
     for ranks in sorted(columns, key=_agreement)[: 8 * MANY_COLUMNS]:

@@ -26,7 +26,7 @@ _HEAD = 4096
 
 
 class OneLabel(NamedTuple):
-    """A column of flags, soft labels or counts."""
+    """A column of flags, soft labels or counts, stored as the `rows` that have its one label."""
 
     column: str
     rows: NDArray[np.int32]
@@ -36,7 +36,7 @@ class OneLabel(NamedTuple):
 
 
 class ManyLabels(NamedTuple):
-    """A column of classes or tags."""
+    """A column of classes or tags, stored as sparse `counts` of shape (n_rows, len(names))."""
 
     column: str
     counts: csr_array
@@ -103,7 +103,11 @@ def assemble(
 
 
 def join_labels(targets: Sequence[Encoded], n_rows: int, by_name: bool = False) -> Labels:
-    """Join the encoded label columns into one sparse `Labels`, sorted by name if `by_name`."""
+    """Join the encoded label columns into one sparse `Labels`, sorted by name if `by_name`.
+
+    Binned columns, such as continuous targets, are skipped. A yes/no column that is the only label
+    becomes two classes.
+    """
     singles = [target for target in targets if isinstance(target, OneLabel)]
     blocks = [target for target in targets if isinstance(target, ManyLabels)]
     if not singles and not blocks:

@@ -32,10 +32,10 @@ def sparse_rows(values: NDArray, indices: NDArray, indptr: NDArray, n_columns: i
 
 
 def matrix_labels(matrix: Any, names: Sequence[str] | None = None) -> Labels | None:
-    """The labels in a matrix, or None unless it is all flags, all soft labels or all counts.
+    """Convert a matrix to sparse labels. None unless it is all flags, soft labels or counts.
 
-    Integers are counts in an unnamed or sparse matrix. In dense columns with `names` they may be
-    classes or measurements, so those give None.
+    Soft labels become yes from `HARD_FROM` up. Integers are counts in an unnamed or sparse matrix.
+    In dense columns with `names` they may be classes or measurements, so those give None.
     """
     n_rows, n_columns = matrix.shape
     require_within(n_columns, MAX_LABELS, "labels")

@@ -165,7 +165,7 @@ def _join_keys(pieces: Sequence[pa.Array], stack: Stack) -> pa.ChunkedArray:
 def read_axes(
     stack: Stack, options: ColumnOptions
 ) -> tuple[Timeline | None, list[str], Places | None]:
-    """Read the columns for a split by time or place.
+    """Read the columns for a split by time or place, and remove their arrays from `stack`.
 
     Returns the rows' times, the coordinate columns' names and the rows' coordinates, each None or
     empty if the options do not ask for it.

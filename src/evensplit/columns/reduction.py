@@ -253,7 +253,7 @@ def _are_just_numbers(texts: pa.Array, numbers: NDArray[np.float64], is_label: b
 
 
 def _narrowed(numbers: NDArray[np.float64]) -> pa.Array:
-    """Store the numbers as int8 if they all fit."""
+    """Convert the numbers to an Arrow array: int8 if they all fit, and float64 otherwise."""
     known = present(numbers)
     if not is_whole(known) or np.abs(known).max() > 127:
         return pa.array(numbers)

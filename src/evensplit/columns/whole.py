@@ -11,7 +11,7 @@ from evensplit.model.counts import Frequencies
 
 
 class Census(Protocol):
-    """Counts over all rows, for the questions that a sample cannot answer."""
+    """Counts repeated values and rows in the whole table, which a sample of it cannot show."""
 
     def of_column(self, identity: str) -> Frequencies:
         """How often the column's values repeat."""
