@@ -39,7 +39,7 @@ def naming_store_faults() -> Iterator[None]:
 
 
 def store_fault(error: BaseException | None) -> StoreError | None:
-    """The temporary storage fault that caused `error`, or None."""
+    """A `StoreError` to raise if a temporary storage fault caused `error`, or else None."""
     for cause in _causes(error):
         if isinstance(cause, TransientError):
             return cause if isinstance(cause, StoreError) else None
