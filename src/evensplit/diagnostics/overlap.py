@@ -20,7 +20,10 @@ from evensplit.model.column_names import fold
 from evensplit.model.compact import CompactTable
 
 _MOST_PAIRS, _MOST_PARTITIONS = 12, 6
-"""Limits on the examples. Showing a text means reading its whole partition again."""
+"""The most example pairs of texts, and the most partitions that are read to get them.
+
+Showing a text means reading its whole partition again.
+"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Overlap:
     """Counts and examples of rows that have a copy in another subset."""
 
     found: Sequence[Found] = ()
-    """How many rows have a copy elsewhere, for each fixed subset or audited subset with any."""
+    """The rows with a copy: for each fixed subset, and in an audit, each hold-out that has any."""
     pairs: Sequence[Sequence[Excerpt]] = ()
     """Example pairs of copies that are in different subsets."""
 
@@ -106,7 +109,12 @@ def count_found_in_input(table: CompactTable, links: Links) -> list[Found]:
 
 
 def _divided_pairs(table: CompactTable, links: Links, assignment: NDArray) -> Iterator[NDArray]:
-    """Yield pairs of near-copy rows in different subsets, taking from each subset in turn."""
+    """Yield a capped selection of near-copy pairs in different subsets, as examples to show.
+
+    Each is two row indices, the row with the higher subset number first, and those subsets take
+    turns. A row that is set aside is paired only with one of a ready-made subset. Yields nothing if
+    no text was compared.
+    """
     found = [np.empty((0, 2), dtype=np.int32)]
     for one in links.sets:
         if one.kind == "near_copy" and len(one.codes) and table.sketches.get("text"):
@@ -137,7 +145,11 @@ def _texts(cells: pa.Table, row: int, table: CompactTable) -> dict[str, str]:
 
 
 def _best(first: dict[str, str], second: dict[str, str]) -> list[tuple[str, list[str]]]:
-    """Find the columns in which two rows share most text, and return each with an excerpt."""
+    """Find the column of each of two rows in which they share most text, and excerpt both.
+
+    `first` and `second` map column names to texts. Returns a (column, excerpt) for each row, or an
+    empty list if they share no run of words.
+    """
     spans = {pair: shared_spans(first[pair[0]], second[pair[1]]) for pair in product(first, second)}
     best = max(spans, key=lambda pair: sum(end - start for start, end in spans[pair]), default=None)
     if best is None or not spans[best]:

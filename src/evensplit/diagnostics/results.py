@@ -123,7 +123,7 @@ class Audit:
     subset, auc (0.5 or less: it cannot), p_value, rows (sampled), verdict (as in `variables`).
     """
     leaks: pd.DataFrame
-    """A row per leak, failures first.
+    """A row per leak or other faulty value, such as a missing label, with failures first.
 
     kind (the check's name, such as shared_group or missing_label),
     column (empty for labels and identical rows), value (the key, group, label or category),
@@ -132,7 +132,7 @@ class Audit:
     copy (where the value names a row: one of its copies in another subset).
     """
     exposure: pd.DataFrame
-    """A row per key, group column and kind of copy that was checked: what its leaks are worth.
+    """A row per key, group column and kind of copy that was checked: the size of its leaks.
 
     kind, column (as in `leaks`), held_out_rows, affected_rows (linked to another subset), share,
     and for those linked to the reference, how often a guess is right that takes the labels of:
@@ -146,7 +146,7 @@ class Audit:
     set_aside: pd.DataFrame
     """A row per column or label that was not scored.
 
-    variable, reason (constant, id, text, empty, nested or unused).
+    variable, reason (constant, id, text, empty, nested, time, place or unused).
     """
     notes: tuple[str, ...]
     """A sentence for each shortcut that the audit took, such as sampling the rows."""
@@ -208,14 +208,15 @@ class Advice:
     effective_rows (the independent rows that would measure a score as precisely),
     worst_variable (among labels and targets, if there are any),
     worst_score (its mean over balanced splits; NaN if unscored), divergence_ok,
-    rarest_label (among those that have a say; empty if none), rarest_examples, label_examples_ok,
+    rarest_label (among those common enough to affect the advice; empty if none),
+    rarest_examples (its held-out examples), label_examples_ok,
     labels_measured, labels_unmeasured (with and without enough held-out examples),
     interval_width (95%, of a score of 0.8), interval_width_ok, ok (all three), in_use.
     """
     unservable_labels: pd.DataFrame
     """A row per label with too few held-out examples at the advised ratio, commonest first.
 
-    label, examples (rows, or groups if there are groups), more_needed (to be served at `ratio`),
+    label, examples (rows, or groups if there are groups), more_needed (to have enough at `ratio`),
     ratio (the recommended one, or else the one in use, or else the one that holds out most),
     reading (what a recall measured on its held-out examples in this split would be worth).
     """

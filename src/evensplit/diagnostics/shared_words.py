@@ -35,7 +35,10 @@ def shared_spans(text: str, other: str) -> list[Span]:
 
 
 def excerpt(text: str, spans: list[Span]) -> list[str]:
-    """The text around the longest span, in pieces that alternate between unshared and shared."""
+    """Cut out up to `_LENGTH` characters of `text` around the longest of its shared `spans`.
+
+    Returns pieces that are alternately unshared and shared. An ellipsis marks each end that is cut.
+    """
     longest = max(spans, key=lambda span: span[1] - span[0])
     first = max(min(longest[0] - _BEFORE, len(text) - _LENGTH), 0)
     last = min(first + _LENGTH, len(text))

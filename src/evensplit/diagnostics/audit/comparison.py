@@ -175,6 +175,7 @@ def compare_variables(split: CountedSplit, threads: int | None = None) -> pd.Dat
     """Test every variable for distribution shift between each hold-out and the reference (train).
 
     Returns the table `Audit.variables`: a row per variable and hold-out, shifted ones first.
+    Constant variables and empty subsets are left out.
     """
     if not split.hold_outs or not split.scored.any():
         return frame_of_rows([], _COLUMN_TYPES)
@@ -212,7 +213,11 @@ def _compare(split: CountedSplit, subset: int) -> dict[str, NDArray]:
 
 
 def weigh_subset(split: CountedSplit, subset: int) -> dict[str, NDArray]:
-    """Test each variable for shift in one hold-out, and return its p-values and verdict."""
+    """Test each variable for shift between the hold-out `subset` and the reference (train).
+
+    Returns an array per column of `Audit.variables`: p_value, adjusted_p_value, verdict and
+    shifted_in. Each has a value for every variable, even a constant one.
+    """
     held, reference = split.counts[subset], split.counts[split.reference]
     evidence = weigh_evidence(split.bins, split.sides(subset), held, reference)
     correction = split.scored.sum() * len(split.hold_outs) / (1 - JOINT_SHARE)

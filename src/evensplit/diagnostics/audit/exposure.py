@@ -90,7 +90,8 @@ def affected_rows(crossings: Sequence[Crossing], split: CountedSplit) -> NDArray
 def find_worth(crossing: Crossing, answers: NDArray, split: CountedSplit) -> Worth:
     """Measure how often a held-out row's labels can be guessed by copying a linked train row's.
 
-    `answers` has a number for each row's labels, from `number_answers`.
+    `answers` has a number for each row's labels, from `number_answers`. The accuracies are NaN if
+    no held-out row is linked to train, or if all rows have the same labels.
     """
     is_source = crossing.subsets == split.reference
     pairs = pd.factorize(crossing.places * len(answers) + answers[crossing.rows])[0]

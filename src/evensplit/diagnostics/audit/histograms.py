@@ -44,9 +44,10 @@ def histogram_table(split: CountedSplit) -> pd.DataFrame:
 
 
 def _histogram(column: BinnedColumn, counts: NDArray, n_bins: int) -> tuple[NDArray, NDArray]:
-    """Regroup a column's `counts` into equal-width bins. Returns the edges, and rows per subset.
+    """Regroup a column's `counts` per subset into about `n_bins` equal-width bins, less outliers.
 
-    Values are taken to be uniform within each original bin.
+    Returns the edges, and the rows per subset and new bin. Those may be fractional, since values
+    are taken to be uniform within each original bin.
     """
     lows, highs = (np.clip(ends, -_LARGEST, _LARGEST) for ends in (column.lows, column.highs))
     first, last = _central_codes(lows, highs, counts.sum(axis=0))

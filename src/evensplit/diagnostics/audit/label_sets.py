@@ -85,7 +85,11 @@ def _median(values: NDArray) -> float:
 
 
 def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-    """Draw random splits of the same sizes: their rows per subset and label, and their sizes."""
+    """Simulate random splits with about the subset sizes of `split`, and count their labels.
+
+    Returns the rows with each label (n_draws, n_subsets, n_labels), and the subset sizes (n_draws,
+    n_subsets). Train comes first, and empty subsets are left out.
+    """
     bins = split.bins.labels_alone()
     if not split.hold_outs:
         return np.empty((0, 1, bins.n_labels)), np.empty((0, 1))
@@ -102,7 +106,10 @@ def _draw_labels(split: CountedSplit, rng: np.random.Generator) -> tuple[NDArray
 
 
 def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Generator) -> float:
-    """The median error in label pair odds (LPD) over random splits. NaN if there are groups."""
+    """The median error in label pair odds (LPD) over random splits. NaN if there are groups.
+
+    `totals` has the number of rows with each pair of labels.
+    """
     if split.pieces.are_groups:
         return np.nan
     distinct, repeats = np.unique(totals, return_counts=True)
@@ -114,7 +121,10 @@ def _chance_of_pairs(split: CountedSplit, totals: NDArray, rng: np.random.Genera
 
 
 def _count_pairs(split: CountedSplit, totals: NDArray) -> NDArray:
-    """Shape (n_subsets, n_pairs): how many rows have each pair of the commonest labels."""
+    """Shape (n_subsets, n_pairs): how many rows have each pair of the commonest labels.
+
+    `totals` has the number of rows with each label. Pairs that no row has are left out.
+    """
     bins = split.bins
     paired = np.sort(np.argsort(-totals, kind="stable")[:MOST_PAIRED_LABELS])
     places = np.full(len(bins.names), -1, dtype=np.int32)

@@ -26,7 +26,7 @@ def subject_of(one: LinkSet) -> str:
 def clean_sentence(sets: Sequence[LinkSet], leaking: Sequence[LinkSet]) -> str:
     """Write the sentence "No leak in ...", which lists what was checked and found clean.
 
-    A leak across columns, as in `q1+q2`, counts against each of them.
+    It is empty if nothing was. A leak across columns, as in `q1+q2`, counts against each column.
     """
     columns = {(one.kind, name) for one in leaking for name in one.column.split("+")}
     columns |= {(kind, question_name(name)) for kind, name in columns}

@@ -55,7 +55,10 @@ def _keys_as_groups(audited: AuditedSplit) -> dict[str, Any]:
 
 
 def with_commands(audit: Audit, write: Callable[[Mapping[str, Any]], str]) -> Audit:
-    """Add a command to each finding that has `changes`, using `write` to format it."""
+    """Return a copy of `audit` in which each finding with `changes` has a command, from `write`.
+
+    If the audit passed, its rows get published, so changes that would keep them start over instead.
+    """
 
     def commanded(finding: Finding) -> Finding:
         if (changes := finding.changes) is None:

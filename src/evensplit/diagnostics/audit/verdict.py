@@ -56,8 +56,8 @@ def audit_split(
     """Run every check for leaks, shifts and missing labels on a split, and return the verdict.
 
     `assignment` holds each row's index in the subset `names`, and `links` the related rows, such as
-    copies. For a split that evensplit made, `origin` says how, so that unavoidable faults do not
-    fail it.
+    copies. Rows that are set aside are ignored. For a split that evensplit made, `origin` says how,
+    so that unavoidable faults do not fail it.
     """
     is_placed = assignment >= 0 if table.schema.expects_drift else assignment != SET_ASIDE
     if not is_placed.all():

@@ -16,9 +16,10 @@ _CACHED_COUNTS = 1 << 20
 
 
 def count_bins(bins: Bins, slots: NDArray, n_slots: int) -> tuple[NDArray, NDArray]:
-    """Count the rows per slot and bin, and per slot. A slot is a set of rows, such as a subset.
+    """Count the rows in each slot: a set of rows, such as a subset.
 
-    `slots` has each row's slot number, or -1 to skip the row.
+    `slots` has each row's slot number, or -1 to skip the row. Returns the counts, of shape
+    (n_slots, n_bins), and the size of each slot.
     """
     shape, (codes, bin_of_code, entry_starts, entries) = (n_slots, bins.ranges.n_bins), bins.of_rows
     # With many slots, the counts of only a few columns fit the processor's cache at once.

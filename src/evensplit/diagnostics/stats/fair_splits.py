@@ -57,8 +57,9 @@ def deal_bundles(
     """Shuffle the groups or rows into small batches (bundles), and count each one's rows per bin.
 
     Random splits can then be simulated by adding up bundles, which are small enough for the least
-    of the hold-out fractions `held_shares`. `among` masks the groups or rows to use. `block` is a
-    slice of the variables to count, and does not affect the shuffle.
+    of the hold-out fractions `held_shares`. If all of those are tiny, only some of the groups or
+    rows are put in bundles. `among` masks the groups or rows to use. `block` is a slice of the
+    variables to count, and does not affect the shuffle.
     """
     n_units = units.count if among is None else int(np.count_nonzero(among))
     # Tiny hold-outs need tiny bundles, but then only a part of the units need ever move.

@@ -42,7 +42,10 @@ def measure_likeness(variables: Variables, units: SamplingUnits, seed: int) -> f
 
 
 def _sample_of_groups(units: SamplingUnits, generator: np.random.Generator) -> NDArray:
-    """Sample groups and then their rows. A plain sample of rows seldom has two from one group."""
+    """Return the indices of a sample of rows, drawn from a sample of the groups.
+
+    A plain sample of rows seldom has two from one group.
+    """
     is_drawn = np.zeros(units.count, dtype=bool)
     is_drawn[generator.choice(units.count, min(units.count, _MOST_GROUPS), replace=False)] = True
     rows = units.in_order(is_drawn)

@@ -70,8 +70,9 @@ def neighbourhoods(
 ) -> Iterator[Neighbourhoods]:
     """Yield permutation tests of whether rows that are near in the columns `axes` share labels.
 
-    `sample` must be in random order. Rows of a group are alike anyway. So one test compares groups,
-    by one row each, and a second compares rows within each group, by one row per grid cell.
+    `sample` must be in random order, and its rows that lack a value in `axes` are skipped. Rows of
+    a group are alike anyway. So one test compares groups, by one row each. If groups span several
+    grid cells, a second compares rows within each group, by one row per cell.
     """
     sample = sample.take((sample.codes[:, axes] != MISSING).all(axis=1))
     units = np.arange(sample.n_rows) if sample.units is None else sample.units

@@ -97,7 +97,7 @@ class Sides:
 
     units: SamplingUnits
     held: NDArray[np.bool_]
-    """Marks the units in the hold-out. `reference` marks those that it is compared with."""
+    """For each of `units`, whether it is in the hold-out."""
     reference: NDArray[np.bool_]
 
     @cached_property

@@ -17,7 +17,8 @@ def log_choose(total: NDArray | float, chosen: NDArray | float) -> NDArray:
 def count_p_values(held: NDArray, totals: NDArray, n_held: int, n_rows: int) -> NDArray:
     """Two-sided hypergeometric p-values for the counts `held` among `n_held` random rows.
 
-    `scipy.stats.hypergeom` gives the same, but importing it would add 0.7 s to every run.
+    `totals` has each bin's count among all `n_rows` rows. `scipy.stats.hypergeom` gives the same
+    p-values, but importing it would add 0.7 s to every run.
     """
     # A low count of a bin is a high count of all the rest.
     is_low = held * n_rows < totals * n_held

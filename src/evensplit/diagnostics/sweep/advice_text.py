@@ -143,7 +143,11 @@ class Wording:
                 yield f"For folds that are more alike, use {self._option(best)}."
 
     def _on_labels(self, rows: list[Row]) -> Iterator[str]:
-        """Yield a sentence on how many labels have too few held-out examples to be measured."""
+        """Yield a sentence on how many labels have too few held-out examples to be measured.
+
+        It covers the ratios of `rows`, from `Sweep.limits`. Yields nothing if they measure every
+        label.
+        """
         unmeasured = {row["ratio"]: row["labels_unmeasured"] for row in rows}
         if not any(unmeasured.values()):
             return

@@ -20,7 +20,10 @@ from evensplit.options.workers import WorkerOptions
 from evensplit.workers import run_each
 
 _CELLS_PER_SPLIT = 300_000
-"""The size of the sample that each trial splits. More is nearer a real split, and slower."""
+"""The size of the sample that each trial splits, as its rows, values and labels added up.
+
+More is nearer a real split, and slower.
+"""
 _FEWEST_UNITS, _ENOUGH_UNITS = 400, 2000
 """A trial's sample has at least the first number of rows or groups, and the second if
 `_MOST_OVERRUN` allows. More is nearer a real split on wide tables, and slower.

@@ -46,7 +46,10 @@ class SplitInUse:
 
     @cached_property
     def tested(self) -> float:
-        """The share of rows that a model is scored on: the smallest hold-out, or 1 for folds."""
+        """The share of rows that a model is scored on: the smallest hold-out, or 1 for folds.
+
+        It is the planned share, unless the split is by time or a real hold-out is well short of it.
+        """
         if self.are_folds:
             return 1
         planned = min(self.ratio[1:])

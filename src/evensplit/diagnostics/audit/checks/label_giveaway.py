@@ -61,7 +61,10 @@ def check(audited: AuditedSplit) -> Outcome:
 
 
 def _labels(sample: Variables) -> Iterator[tuple[str, NDArray]]:
-    """Yield each target's name and per-row values: class numbers, or quantiles if continuous."""
+    """Yield each target's name and per-row values: class numbers, or quantiles if continuous.
+
+    Multi-label data gives a 0/1 array for each of its commonest labels only.
+    """
     for place in target_places(sample):
         yield quoted(sample.columns[place].name), quantiles(sample, place)
     counts = sample.labels.counts
@@ -76,6 +79,7 @@ def _giveaways(sample: Variables, labels: NDArray) -> Iterator[tuple[str, str]]:
     """Yield the name of each feature that predicts `labels` almost perfectly, with the evidence.
 
     The evidence is a phrase such as "its value predicts {}", where `{}` is for the label's name.
+    Yields nothing if a random guess makes fewer than `_LEAST_ERRORS` errors.
     """
     groups = np.arange(len(labels)) if sample.units is None else sample.units
     is_number = labels.dtype.kind == "f"
@@ -100,14 +104,18 @@ def _giveaways(sample: Variables, labels: NDArray) -> Iterator[tuple[str, str]]:
 def _guess_errors(labels: NDArray, groups: NDArray) -> NDArray:
     """The errors made by predicting each row's label to be that of the row before it.
 
-    Neighbours from the same group are skipped.
+    Each is a distance for float labels, and otherwise True for a wrong guess. Neighbours from the
+    same group are skipped.
     """
     steps = np.diff(labels)[np.diff(groups) != 0]
     return np.abs(steps) if labels.dtype.kind == "f" else steps != 0
 
 
 def _is_one_class(labels: NDArray, groups: NDArray, is_chosen: NDArray) -> bool:
-    """Whether the chosen rows are nearly all of one class, and cover a fair share of that class."""
+    """Whether the chosen rows are nearly all of one class, and too many for that to be luck.
+
+    They must also cover at least `_LEAST_OF_A_CLASS` of that class's rows.
+    """
     counts, totals = np.bincount(labels[is_chosen], minlength=1), np.bincount(labels)
     commonest = counts.argmax()
     others = 1 - totals[commonest] / len(labels)

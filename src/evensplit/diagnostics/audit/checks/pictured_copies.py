@@ -61,8 +61,8 @@ def _faults(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[
 def _pictures(column: str, sketches: pa.Table, audited: AuditedSplit) -> Iterator[tuple]:
     """Yield a row of `Audit.pictures` for each thumbnail of a duplicate image in the report.
 
-    `sketches` has the hash and thumbnail of the images in `column`. Groups of copies that span
-    subsets come first, and then the largest.
+    `sketches` has the hash and thumbnail of the images in `column`. Only a few groups of copies,
+    and a few images of each, are shown: first the groups that span subsets, and then the largest.
     """
     sets = [one for one in audited.links.sets if (one.kind, one.column) == ("near_copy", column)]
     if not any(len(one.codes) for one in sets):

@@ -151,9 +151,9 @@ def _remedy(check: str, audited: AuditedSplit) -> Remedy:
 def _odd_mixes(split: CountedSplit, forced: ForcedRows) -> Iterator[tuple[str, bool]]:
     """Yield each hold-out whose label counts are jointly more skewed than in random splits.
 
-    Each item is its name with how far off it is, and whether that was unavoidable. This is needed
-    since hundreds of classes can each be within chance, though no random split would have so many
-    of them off at once.
+    Each item is a phrase with its name and how far off it is, and whether that was unavoidable.
+    This is needed since hundreds of classes can each be within chance, though no random split would
+    have so many of them off at once. Yields nothing with fewer than `_FEWEST_LABELS` labels.
     """
     exact = split.bins.label_rows(exact_counts(split))
     misses = _beyond_rounding(split.bins.label_rows(split.counts), exact)
