@@ -38,7 +38,7 @@ class Content:
     drift: pd.DataFrame | None = None
     """The comparison of new rows with old, shaped like `Audit.variables`. Empty on a first run."""
     set_aside_rows: pd.DataFrame | None = None
-    """Rows in no subset: partition, row, key, groups, subsets."""
+    """A row for each input row in no subset: partition, row, key, groups, subsets, reason."""
     partitions: pd.DataFrame | None = None
     """Each partition's state and new rows, from `partition_changes`."""
     audit_record: AuditRecord | None = None

@@ -101,7 +101,11 @@ def _asset(package: str, path: str) -> str:
 
 
 def _profiles(audit: Audit) -> Iterator[tuple[list, Chart]]:
-    """Yield each most shifted variable's rows of `Audit.variables`, and its distribution chart."""
+    """Yield the rows of `Audit.variables`, and a distribution chart, for each variable to show.
+
+    These are the worst `_MAX_PROFILES` variables of each role, shifted or not, each with its worst
+    `_MAX_HOLD_OUTS` hold-outs.
+    """
     worst = worst_comparisons(audit.variables, len(audit.variables))
     names = worst.groupby("role").head(_MAX_PROFILES)["variable"]
     compared, binned, shaped = (

@@ -28,7 +28,10 @@ Line = tuple[int, str, str | None]
 
 
 def closing_lines(summary: Mapping[str, Any], report_url: str) -> str:
-    """Format the result of `summarize` for the terminal, leaving out lines that do not fit."""
+    """Format the result of `summarize` for the terminal.
+
+    The least important lines are left out, to keep to about `MOST_WORDS` words.
+    """
     run, advice = summary["run"] or {}, summary["advice"] or {}
     found = [it for it in summary["findings"] if it["severity"] != "note"]
     findings = list(_findings(found))

@@ -72,7 +72,10 @@ def _ratios(sweep: Sweep) -> list[str]:
 
 
 def _advice_mark(sweep: Sweep, ratios: list[str]) -> dict[str, list]:
-    """A box and a caption that mark the recommended ratio. `ratios` lists the x axis."""
+    """Plotly layout settings for a box and a caption that mark the recommended ratio, if any.
+
+    `ratios` has the ratio at each position on the x axis.
+    """
     advised = ratio_name(sweep.recommended) if sweep.recommended else None
     places = [place for place, ratio in enumerate(ratios) if ratio == advised]
     if not places:

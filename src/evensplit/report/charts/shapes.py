@@ -15,7 +15,11 @@ Lower mentions rows too few to matter.
 
 
 def histogram(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
-    """Chart one variable (a row of `Audit.variables`) from its histogram `bins` by subset."""
+    """Draw the histogram of one variable, with an outline per subset and the first one filled.
+
+    `variable` is a row of `Audit.variables`, and `bins` has its rows of `Audit.histograms` by
+    subset.
+    """
     are_dates = variable.kind == "date"
     outlines = [_outline(name, colours[name], rows, are_dates) for name, rows in bins.items()]
     outlines[0] |= {"fill": "tozeroy", "fillcolor": style.WASH}

@@ -39,7 +39,12 @@ def distances(audit: Audit) -> style.Chart:
 
 
 def distribution(variable: Any, bins: dict[str, list], colours: dict[str, str]) -> style.Chart:
-    """Chart one variable (a row of `Audit.variables`) from its `bins` by subset."""
+    """Draw a bar chart of each subset's share of rows in the bins of one variable.
+
+    `variable` is a row of `Audit.variables`, and `bins` has its rows of `Audit.distributions` by
+    subset. A label's "no" bin is left out, as are all but the `MAX_CATEGORIES` categories that
+    differ most.
+    """
     titles = {row.bin: row.bin_name for rows in bins.values() for row in rows}
     if variable.role == "label":  # The rows without a rare label would dwarf those with it.
         titles = {at: name for at, name in titles.items() if name not in ("no", "0")}

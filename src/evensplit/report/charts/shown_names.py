@@ -28,7 +28,7 @@ def short(name: str) -> str:
 
 
 def whole(name: str) -> str:
-    """A name for hover text: escaped, and wrapped onto several lines."""
+    """A name for hover text: cut to `_MAX_HOVER` characters, escaped, and wrapped into lines."""
     name = shortened(name, _MAX_HOVER)
     length = _LINE_WIDTH * len(name) // max(sum(_widths(name)), 1)
     lines = wrap(name, max(length, 1), drop_whitespace=False)
