@@ -33,7 +33,8 @@ def rows_in_gap(
 
     The distance is `table.schema.place.gap`. Of two rows that are too near, the train row is left
     out. Rows that an earlier run published (`is_settled`) always stay, so next to such a train row
-    the held-out one goes.
+    the held-out one goes. Returns nothing if train is ready-made, and raises `InputError` if there
+    is no train or none of it would be left.
     """
     rule, places = table.schema.place, table.places
     if not (rule and rule.gap) or places is None or TRAIN in plan.fixed:
@@ -65,8 +66,9 @@ def rows_in_gap(
 def rows_near_fixed(table: CompactTable, is_left: NDArray[np.bool_]) -> Iterator[SetAside]:
     """Yield the input rows to leave out for lying too near, on the map, to a ready-made subset.
 
-    The least distance is `table.schema.place.gap`. `is_left` marks the input rows to check. The
-    table's rows beyond its length are those of ready-made subsets, such as a benchmark's test set.
+    The least distance is `table.schema.place.gap`. `is_left` has an entry per input row, and marks
+    those to check. The table's later rows are those of ready-made subsets, such as a benchmark's
+    test set.
     """
     rule, places = table.schema.place, table.places
     if rule and rule.gap and places is not None:

@@ -100,7 +100,9 @@ def divide_by_time(
 ) -> Periods:
     """Split the rows into consecutive periods, one per subset, aiming at the sizes in `plan`.
 
-    `units` numbers each row's set of linked rows, and `past` has what earlier runs decided.
+    Rows that would leak across a cut, or lie in the time gap before one, are set aside. `units`
+    numbers each row's set of linked rows. `past` has what earlier runs decided, and no cut moves
+    back from where they put it.
     """
     floor = past.cuts if past else ()
     require_order(timeline, plan.names, floor)
@@ -147,8 +149,9 @@ def judge_periods(
 ) -> tuple[SplitOptions, list[Gap]]:
     """Return the options that describe a finished split by time, and the size targets it missed.
 
-    If the user gave the cut times, the fractions in `plan` are replaced by those of the actual
-    `sizes`, and nothing is missed.
+    A miss is a hold-out whose size is off by over 10% and by over one row. If the user gave the cut
+    times, the fractions in `plan` are replaced by those of the actual `sizes`, and nothing is
+    missed.
     """
     if not timeline.cuts:
         return plan, list(_size_gaps(sizes, plan, n_rows))

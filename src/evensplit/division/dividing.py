@@ -54,7 +54,7 @@ def divide(table: CompactTable, links: Links, options: SplitOptions, pins: Pins)
 def _draw(table: CompactTable, links: Links, options: SplitOptions, pins: Pins) -> Division:
     """Split the rows by time, or else by balancing, ignoring those that `pins` already leaves out.
 
-    The result covers all rows, and marks those as set aside.
+    The result covers all rows, with the ignored ones marked as set aside.
     """
     method = _by_time if table.timeline else _balanced
     if not pins.set_aside:

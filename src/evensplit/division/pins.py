@@ -45,9 +45,9 @@ def pin_rows(
     A row that this ties to two subsets is left out. `on_rows` holds arrays with a subset number (or
     `FREE`) per row, and `on_ids` gives one or more such arrays for a link set's ids.
 
-    Subsets spread between rows that share an id with no subset. An id that has one passes on only
-    its own, so a row that joins two known groups does not affect their other rows. Detected links,
-    unlike those that the user named, only affect rows that have no subset of their own.
+    If an id is in no subset yet, its rows pass their subsets on to each other. Otherwise it gives
+    them only its own subset, so a row that joins two known groups does not affect their other rows.
+    Detected links, unlike those that the user named, only affect rows with no subset of their own.
     """
     own = _Span.of(on_rows)
     binding = [
@@ -144,8 +144,9 @@ def _claimed_part(one: LinkSet, own: _Span, per_id: Claims | None) -> LinkSet:
 def _anchor(one: LinkSet, span: _Span, own: _Span, is_free: NDArray) -> tuple[LinkSet, _Span]:
     """Return the links of `one` among unassigned rows (`is_free`), and the subsets each id is in.
 
-    Those are `span`, the lowest and highest subset per id, widened by `own`, the same per row.
-    `span` may be changed in place. For similar pairs, each connected cluster counts as one id.
+    `span` has the lowest and highest subset number per id, and `own` per row. Each id's span is
+    widened, perhaps in place, to cover those of its rows. For similar pairs, each connected cluster
+    counts as one id.
     """
     if one.similarity is not None:
         # Only enough pairs to connect a cluster are listed, so treat the whole cluster as one id.
