@@ -99,7 +99,10 @@ class InputDataset(ReadOnly, TableFilesDataset):
         return listed
 
     def save(self, data: Any) -> None:
-        """Accept a listing and store nothing, as when a host project's source is read in place."""
+        """Accept a listing and store nothing, as when a host project's source is read in place.
+
+        Anything but a listing of partitions (`Listed`) raises `DatasetError`.
+        """
         if not isinstance(data, Listed):
             super().save(data)
 

@@ -38,7 +38,10 @@ class ReportTableDataset(CSVDataset):
 
 
 def _rounded(cell: str) -> str:
-    """Round a numeric cell to three digits, or from 100 up to a whole number. Text is unchanged."""
+    """Round a numeric cell to three significant digits, or from 100 up to a whole number.
+
+    A cell that is not a number is returned unchanged.
+    """
     try:
         number = float(cell)
     except ValueError:

@@ -10,7 +10,7 @@ from evensplit.inputs.partition import Partition
 
 
 class SourceCopyDataset(StoredDataset):
-    """Saves the table or partitions of the dataset named `source`, and loads their files."""
+    """Saves a host project's dataset `source` as Parquet files, and loads those as partitions."""
 
     def __init__(self, *, source: str, **rest: Any) -> None:
         super().__init__(**rest)

@@ -44,7 +44,8 @@ class SubsetDataset(TableFilesDataset):
     def save(self, data: dict[str, Selection]) -> None:
         """Write each selection of rows to its subset's folder.
 
-        The keys of `data` are partition names, or `subset/partition` with `other_than`.
+        The keys of `data` are partition names, or `subset/partition` with `other_than`. With
+        `overwrite`, everything in `path` is deleted first.
         """
         fs, root = locate(self._path, self._credentials)
         if self._overwrite and fs.exists(root):  # A stage that runs again may write fewer files.
