@@ -36,7 +36,10 @@ def settings_of(schema: Schema, options: SplitOptions) -> Settings:
 def fill_in_settings(
     columns: ColumnOptions, split: SplitOptions, published: Manifest | None
 ) -> tuple[ColumnOptions, SplitOptions]:
-    """Fill in omitted options from the published run. An empty string means "no column"."""
+    """Return the options, with omitted ones that a rerun inherits taken from the `published` run.
+
+    An option given as an empty string means "no column", and becomes None.
+    """
     if published:
         used = published.columns
         columns = _filled(columns, used)

@@ -61,7 +61,10 @@ def _require_most_rows(table: CompactTable, match: Match, published: Manifest) -
 
 
 def _require_steady_keys(match: Match) -> None:
-    """Raise if rows have swapped keys, as when a row number is the key and the file is sorted."""
+    """Raise if many rows have swapped keys, as when the key is a row number and a file is sorted.
+
+    Many is at least `ENOUGH_ROWS`, and at least a quarter of the rows that look edited.
+    """
     now, before = match.now["content_hash"], match.before["content_hash"]
     edited = np.flatnonzero(match.differs("content_hash"))
     if len(edited) < ENOUGH_ROWS:

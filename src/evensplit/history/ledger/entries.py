@@ -152,7 +152,10 @@ def match_rows(table: CompactTable, now: pa.Table, ledger: Ledger) -> Match:
 
 
 def match_unchanged(now: pa.Table, entries: pa.Table) -> Match:
-    """Match the rows `now` to earlier runs' records (`entries`) with the same key and contents."""
+    """Match the rows `now` to earlier runs' records (`entries`) with the same key and contents.
+
+    An edited row counts as new, and its old record as absent.
+    """
     positions = np.where(np.arange(len(now)) < len(entries), np.arange(len(now)), UNKNOWN)
     if not now["key"][: len(entries)].equals(entries["key"]):
         positions = positions_in(now["key"], entries["key"])
@@ -167,7 +170,10 @@ def no_ids(length: int) -> pa.ChunkedArray:
 
 
 def no_entries(length: int) -> pa.Table:
-    """A ledger table of `length` all-null rows. It repeats one block, to take almost no memory."""
+    """Return `length` all-null ledger entries, with no key column, to stand for rows never seen.
+
+    The table repeats one block, to take almost no memory.
+    """
     entries = _NO_ROWS.drop_columns("key")
     block = entries.take(pa.nulls(min(length, _NULL_BLOCK), pa.int32()))
     return pa.concat_tables([block] * (length // _NULL_BLOCK + 1))[:length]

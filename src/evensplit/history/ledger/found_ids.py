@@ -24,9 +24,9 @@ def find_by_id(
 ) -> tuple[NDArray[np.int64], bool]:
     """Match the `new` rows to the `absent` ledger entries, by their contents or their id column.
 
-    Returns each row's entry, and whether the ids proved stable. The ids may be renumbered in each
-    export. So a row is matched by its other cells first, and by its id only if no row was
-    renumbered and few were relabelled.
+    Returns an index into `entries`, or `UNKNOWN`, for each of `new`, and whether the ids proved
+    stable. The ids may be renumbered in each export. So a row is matched by its other cells first,
+    and by its id only if no row was renumbered and few were relabelled.
     """
     by_cells = find_cells(other_cells(now), other_cells(entries), new, absent)
     by_id = find_cells(now["id_hash"], entries["id_hash"], new, absent)

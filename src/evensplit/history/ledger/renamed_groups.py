@@ -31,9 +31,10 @@ def former_names(
     before: Schema,
     names: Sequence[str],
 ) -> dict[str, list[str]]:
-    """Find the names that each new group column had in earlier runs, if it was renamed.
+    """Map each group column that is new in this run to its names in earlier runs, or to `[]`.
 
-    `published` has each row's subset in the ledger, or `FREE`.
+    An old column matches if its normalised name is the same, or if it had the same ids in mostly
+    the same subsets. `published` has each row's subset in the ledger, or `FREE`.
     """
     sets = {one.column: one for one in links.sets if one.kind == "group"}
     unseen = sorted(sets.keys() - {*before.kept_groups, *before.named_groups})

@@ -16,7 +16,7 @@ Ids: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def find_ids(ids: Ids, known: Ids) -> NDArray[np.int64]:
-    """Each id's position in `known`, by exact match or else after normalising both."""
+    """Each id's position in `known`, matched exactly or else after normalising, or `UNKNOWN`."""
     positions = positions_in(ids, known)
     new = np.flatnonzero(positions == UNKNOWN)
     if len(new) and len(known):
@@ -61,7 +61,11 @@ def find_cells(
 def find_copies_among(
     now: pa.ChunkedArray, before: pa.ChunkedArray, rows: NDArray[np.intp], among: NDArray[np.intp]
 ) -> NDArray[np.int64]:
-    """Pair `rows` one to one with entries in `among` that have the same content hash."""
+    """Pair `rows` one to one with entries in `among` that have the same content hash.
+
+    `now` and `before` hold all rows' and entries' hashes. Returns an index into `before` for each
+    of `rows`, or `UNKNOWN` if no such entry is left.
+    """
     hashes, known = now.take(rows).combine_chunks(), before.take(among).to_numpy()
     order = np.argsort(known, kind="stable")
     first, end = (np.searchsorted(known[order], hashes, side) for side in ("left", "right"))
