@@ -1,4 +1,4 @@
-"""Tells the long tables that cannot be split by their partitions, and need all rows together."""
+"""Detects a long table that cannot be split a partition at a time, and must be held whole."""
 
 from collections.abc import Iterable
 from itertools import combinations

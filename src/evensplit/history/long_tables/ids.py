@@ -37,7 +37,8 @@ _FAR = np.uint64(1 << 48)
 def id_entries(rows: Rows, subsets: NDArray[np.int16], with_names: bool = False) -> pa.Table:
     """Count a partition's rows by group id, unit and subset, in a table sorted by the id's hash.
 
-    A unit is a set of rows that are assigned together. One combination may have several entries.
+    A unit is a set of rows that are assigned together. The hash that linked identical rows share
+    counts as an id, and rows with no id are left out. One combination may have several entries.
     `with_names` adds each id's column and text.
     """
     n_rows, groups = rows.piece.n_rows, [it for it in rows.links if it != COPIES]
@@ -74,7 +75,7 @@ def store_placed(rows: Rows, subsets: NDArray[np.int16], kept_name: str) -> None
     """Write two files of a partition's group ids, with the `subsets` that their rows were given.
 
     The file `kept_name` has the ids' hashes, for later runs. A temporary one has their texts, for
-    this run's record of each group's subset.
+    this run's record of each group's subset. Rows that were set aside are in neither.
     """
     entries = id_entries(rows, subsets, with_names=True)
     entries = entries.filter(pc.field("subset") >= 0) if subsets.min() < 0 else entries
@@ -90,6 +91,7 @@ def store_known_groups(work: Work, ledger: LedgerFiles, names: list[str], part: 
 
     `part` is that file's index, and `names` are the subsets' names. Returns the new file's name. It
     has the columns of `id_entries` with names, with `NO_ID` for every unit and row counts of 0.
+    Groups whose subset is not in `names` are left out.
     """
     groups = ledger.groups(part).unify_dictionaries().combine_chunks()
     values = np.empty(len(groups), np.uint64)

@@ -214,9 +214,10 @@ class Placer:
         return items
 
     def _record_groups(self, placed: list[Placed]) -> tuple[list[Frequencies], list[Part]]:
-        """Return each subset's group sizes, and the parts of the table of groups' subsets.
+        """Record each group's subset. Return each subset's group sizes, and the record's parts.
 
-        `placed` has a summary of each partition. A row in no group counts as a group of one.
+        `placed` has a summary of each partition. A row in no group counts as a group of one. Raises
+        if a group that should be whole lies in two subsets.
         """
         survey, none = self.survey, Ledger.empty().groups
         alone = map(Frequencies.of_distinct, np.sum([it.n_alone for it in placed], axis=0))

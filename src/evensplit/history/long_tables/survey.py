@@ -79,7 +79,7 @@ class Survey:
     prepared: Sequence[str] = ()
     """The partitions whose `Rows` were stored in this run. The others stay as published."""
     suffixes: Sequence[str] = ()
-    """For each piece, what the names of its `Placed` files end with."""
+    """For each of `pieces`, the hash that names its cached split (see `Placed`)."""
     labels: LabelNames = field(default_factory=lambda: LabelNames([], [], 0))
     has_links: bool = False
     claims: Sequence[str] = ()
@@ -259,7 +259,8 @@ class Surveyor:
     ) -> tuple[int, int]:
         """Match the input to earlier runs' row records (`ledger`), and cache those of deleted rows.
 
-        Returns how many rows were removed since the last run, and how many have a new key.
+        Returns how many rows were removed since the last run, and how many have a new key. Unless
+        --fresh, raises if the input looks like other data.
         """
         absent, removed, rekeyed = Ledger.empty().rows, 0, 0
         if self.previous and ledger:

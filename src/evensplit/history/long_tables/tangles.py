@@ -62,7 +62,8 @@ def pin_tangles(
     """Decide the subset that earlier runs require of each row linked to several groups or subsets.
 
     A row gets `FREE` if none is required, and `SET_ASIDE` if it must be left out. `table` and
-    `links` must hold only those rows, which `survey.is_tangled` marks.
+    `links` must hold only those rows, which `survey.is_tangled` marks. Raises if named groups would
+    put a row in two subsets, unless `rerun.set_aside_bridges`.
     """
     assert table.positions is not None
     places = partition_slices(table.partitions)
