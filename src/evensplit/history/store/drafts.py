@@ -36,7 +36,8 @@ def draft_to_continue(
     """Find the unpublished run to resume, or None if a new one must be started.
 
     That is the run named `run_id`. With no id, and unless `from_start`, it is the newest one that
-    builds on the published run.
+    builds on the published run. Raises if `run_id` names a published run, or a folder that is not a
+    run.
     """
     current = output.current_id()
     if run_id is None:

@@ -100,7 +100,10 @@ class Changes(_Record):
     set_aside: int = 0
     """Rows that are in no subset, for whatever reason."""
     moved: dict[str, int] = Field(default_factory=dict)
-    """Rows that moved as a time split rolled forward, under keys such as `val to dev`."""
+    """Rows that moved in a rerun of a split by time or place, under keys such as `val to dev`.
+
+    Being set aside counts as a move, as in `val to set aside`.
+    """
     fresh: bool = False
     """Whether the run ignored an existing published split and started over (--fresh)."""
     held_out_once_in_train: int | None = 0

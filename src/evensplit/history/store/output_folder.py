@@ -112,7 +112,10 @@ class OutputFolder:
             self._update_current()
 
     def wait_for_turn(self, timeout: float) -> AbstractContextManager[Any]:
-        """Take the folder's lock, as a context manager. Object stores have no lock."""
+        """Take the folder's lock, as a context manager. Object stores have no lock.
+
+        Raises `TransientError` if another run still holds the lock after `timeout` seconds.
+        """
         if not self.is_local:
             return nullcontext()
         lock = FileLock(self.path(".run.lock"), thread_local=False)
@@ -128,9 +131,9 @@ class OutputFolder:
             ) from None
 
     def commit(self, run_id: str, replacing: str | None) -> None:
-        """Make `run_id` the published run, provided that the run `replacing` still is.
+        """Publish `run_id` in place of the run `replacing`, which is None for the first run.
 
-        `replacing` is None for the first run.
+        Raises `TransientError` if another run has been published meanwhile.
         """
         commit = self._commit_locally if self.is_local else self._commit_to_store
         with writing_to(self.url_of(CURRENT)):

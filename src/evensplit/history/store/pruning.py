@@ -12,7 +12,8 @@ from evensplit.inputs.kinds import input_kinds
 def prune(output: OutputFolder, keep: int, own: str | None) -> None:
     """Delete all but the newest `keep` runs, the newest `keep` published ones, and the run `own`.
 
-    Published runs are counted apart, so that failures never push out one that is being read.
+    Published runs are counted apart, so that failures never push out one that is being read. On an
+    object store, a run that may still be about to publish is kept too.
     """
     current, runs = output.current_id(), runs_in(output)
     published = [run.id for run, state in runs if state.published or run.id == current]

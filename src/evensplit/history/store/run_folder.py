@@ -172,7 +172,7 @@ class RunFolder:
             self._update(seals=seals)
 
     def delete(self, names: list[str]) -> None:
-        """Delete these files, and the folders that this empties."""
+        """Delete the named files and the run's state file, and any folders that are left empty."""
         fs = self.output.fs
         # The state goes last, so that an interrupted removal can be finished.
         for name in sorted({*names, _NEXT_STATE, STATE}, key=lambda name: name == STATE):
@@ -225,7 +225,7 @@ def _code_checksum() -> bytes:
 
 
 def runs_in(output: OutputFolder) -> list[tuple[RunFolder, RunState]]:
-    """The folder's runs, newest first."""
+    """List the folder's runs with their states, newest first. Those with no state are left out."""
     runs = [RunFolder(output, run_id) for run_id in output.run_ids()]
     found = [(run, state) for run in runs if (state := run.state())]
     return sorted(found, key=lambda pair: pair[1].started, reverse=True)

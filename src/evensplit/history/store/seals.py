@@ -50,9 +50,10 @@ def sealed_files(run: RunFolder) -> dict[str, SealedFile]:
 
 
 def seal(run: RunFolder, names: Sequence[str]) -> list[Fingerprint]:
-    """Record the metadata and checksum of each named file of the run.
+    """Return the metadata and checksum of each named file of the run, to be stored on publishing.
 
     A file shared with the previous run keeps its checksum, and is not read again if untouched.
+    Raises if such a file's contents have changed.
     """
     state = run.state()
     before = sealed_files(RunFolder(run.output, state.based_on)) if state and state.based_on else {}
