@@ -35,7 +35,8 @@ class Claims:
     on_ids: Mapping[tuple[str, str], NDArray[np.int16] | None]
     """Shape (2, n_ids): the lowest and highest subset number that each id has been in.
 
-    The keys are the kind and column of each of `sets`.
+    The keys are the kind and column of each of `sets`. A value is None if earlier runs recorded no
+    ids for that column.
     """
 
     @classmethod

@@ -49,8 +49,8 @@ def compact_subsets(
 ) -> CompactTable:
     """Read the files of an existing split into one table that records each row's subset.
 
-    A subset that lacks some of train's columns is marked as external (`fixed`), like a benchmark.
-    `known` has the columns' roles, if they are already decided.
+    `known` has the columns' roles, if they are already decided. Without it, a subset that lacks
+    some of train's columns is marked as external (`fixed`), like a benchmark.
     """
     first = TRAIN if TRAIN in subsets else next(iter(subsets))
     tasks = {
@@ -70,7 +70,8 @@ def compact_subsets(
 def compact_run(run: PublishedRun, width_bins: int, workers: WorkerOptions) -> CompactTable:
     """Read a published run's subsets into one table, with the column options that the run used.
 
-    Relative image paths are resolved from the folder of the run's original input.
+    Relative image paths are resolved from the folder of the run's original input. If the images
+    cannot be read from there, the table is read without them.
     """
     subsets, manifest = run.subsets(), run.manifest
 

@@ -30,7 +30,8 @@ logger = logging.getLogger(__name__)
 def was_long(previous: PublishedRun | None) -> bool:
     """Whether the last published run treated its input as too large to hold in one process.
 
-    Such a run keeps counts of its partitions in place of their parsed columns (digests).
+    Such a run keeps counts of its partitions in place of their parsed columns (digests). False if
+    other code wrote that run's cache, which is then unusable.
     """
     folder = previous and previous.folder
     return bool(

@@ -14,7 +14,10 @@ from evensplit.workers import run_each
 
 
 def with_changed_files(partitions: Sequence[Partition], previous: PublishedRun) -> set[str]:
-    """The partitions whose referenced files, such as images, may have changed since `previous`."""
+    """Name the table partitions whose referenced files, such as images, may have changed.
+
+    They are compared with the `previous` run. A folder of images or audio is never named.
+    """
     run, columns = previous.folder, previous.manifest.columns
     tables = [it for it in partitions if not it.rows_are_files]
     has_cache = run.has_usable_cache()

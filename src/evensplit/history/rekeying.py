@@ -34,7 +34,8 @@ def ledger_under(
 ) -> Ledger | None:
     """Load the `previous` run's record of rows' subsets, rekeyed if the key column has changed.
 
-    If the new keys cannot be found, return None under --fresh, and otherwise raise.
+    Rekeying reads the published subsets, so it forgets deleted rows. If the new keys cannot be
+    found, return None under --fresh, and otherwise raise.
     """
     ledger = previous.ledger(present)
     if is_same_column(previous.manifest.settings.key, settings.key):

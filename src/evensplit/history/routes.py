@@ -1,4 +1,4 @@
-"""Tells each partition's tasks where its rows go, without holding the rows of all at once."""
+"""Looks up a partition's keys and its rows in each subset, for the tasks that write and check."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

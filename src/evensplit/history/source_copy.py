@@ -31,7 +31,11 @@ Larger costs memory, and smaller costs time (benchmark `sources`).
 
 
 def copy_source(source: Any, name: str, folder: Location) -> None:
-    """Copy `source` to `folder`, keeping an earlier copy that has the same rows in any order."""
+    """Write `source`, a DataFrame or a mapping of partitions, to Parquet files in `folder`.
+
+    They replace the folder's contents, unless it already has the same rows in any order. `name` is
+    what error messages call the source.
+    """
     draft = replace(folder, url=f"{folder.url}.new")
     _remove(draft)
     try:

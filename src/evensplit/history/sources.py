@@ -20,7 +20,11 @@ from evensplit.workers import run_each
 def choose_partitions(
     partitions: Mapping[str, Partition], patterns: Sequence[str] | None
 ) -> list[Partition]:
-    """The partitions that match a name or a glob pattern. A file's suffix may be left out."""
+    """Return the partitions that match any of the names or glob `patterns`, or all if it is None.
+
+    A file's suffix may be left out, and subsets that the user gave whole are always kept. Raises if
+    a pattern matches nothing. In a folder of images, the patterns choose images instead.
+    """
     if patterns is None:
         return list(partitions.values())
     if any(part.rows_are_files for part in partitions.values()):

@@ -87,7 +87,10 @@ def verify_set_aside(
     routes: Routes,
     workers: WorkerOptions,
 ) -> None:
-    """Check that each file of set-aside rows, by `reason/partition`, holds exactly its rows."""
+    """Raise unless each file of set-aside rows has the right row count and keys.
+
+    `written` has the files, by `reason/partition`.
+    """
     shares, placement = [], routes.placement
     for (folder, partition), rows in rows_set_aside(placement.set_aside).items():
         if (path := f"{folder}/{partition}") not in written:
