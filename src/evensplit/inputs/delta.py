@@ -36,7 +36,10 @@ class DeltaFile(ArrowPartition):
     is_live: pa.BooleanArray | None = field(repr=False)
 
     def checksum(self) -> str:
-        """A hash of the file's log entry, which is enough, as Delta never rewrites a file."""
+        """A hash of the file's log entry, the table's schema and which rows are deleted.
+
+        The file itself is not read, as Delta never rewrites one.
+        """
         entry = [self.name, self.file.stamp, self.constants, self.schema.to_string(False, False)]
         rows = b"" if self.is_live is None else self.is_live.to_numpy(False).tobytes()
         return hashlib.sha256(json.dumps(entry, default=str).encode() + rows).hexdigest()

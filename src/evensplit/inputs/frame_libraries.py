@@ -36,7 +36,7 @@ class Written(NamedTuple):
 class Library(NamedTuple):
     takes: Callable[[Any], bool]
     restore: Callable[[Written], Any] | None
-    """Converts a subset back to this library's type. None for pandas, which `load` returns."""
+    """Converts a subset back to this library's type. None for pandas, which needs no conversion."""
     stream: Callable[[Any], Iterable[Any]] | None = None
     """Yields a lazy table's rows in batches. None if the library's tables are in memory."""
 
@@ -164,7 +164,7 @@ def arrow_batches(frame: Any, name: str) -> Iterator[pa.Table]:
 def in_own_library(files: Sequence[StoredFile | None]) -> Any:
     """Load a subset's Parquet files as the input's type of table, such as Polars or Spark.
 
-    Returns None if the input was pandas or files.
+    Returns None if the input was pandas or files, or if any of `files` is not a Parquet file.
     """
     from pyarrow.dataset import dataset
     from pyarrow.parquet import read_schema

@@ -55,7 +55,10 @@ def column_names(frame: Frame) -> list[Any]:
 
 
 def snapshot(frame: Frame) -> Frame:
-    """Return a shallow copy of the frame, which later edits of the original do not affect."""
+    """Return a frame that later edits of the original do not affect.
+
+    pandas and Polars frames are copied shallowly. Others are immutable, and are returned as given.
+    """
     if isinstance(frame, pd.DataFrame):
         return frame.copy(deep=False)
     return frame.clone() if is_of(frame, "polars", "DataFrame") else frame
@@ -92,7 +95,10 @@ def is_of(given: Any, package: str, name: str) -> bool:
 
 
 def as_arrow(frame: Frame) -> pa.Table:
-    """The frame as an Arrow table, with the metadata that its library needs to restore types."""
+    """The frame as an Arrow table. A pandas frame keeps its named index and its dtype metadata.
+
+    Hugging Face class numbers become the classes' names.
+    """
     if isinstance(frame, pd.DataFrame):
         return storable_table(frame)
     if is_of(frame, "polars", "DataFrame"):

@@ -72,7 +72,8 @@ def parquet_name(name: object) -> str:
 def as_partitions(loaded: Input) -> dict[str, Partition]:
     """Convert a loaded input to a dict of `Partition` objects (parts of the input), by name.
 
-    `loaded` is one data frame, or a mapping whose values are data frames or partitions already.
+    `loaded` is one data frame, or a mapping of data frames, functions that load one, or partitions.
+    A frame's name gets the suffix .parquet, and a partition keeps its own name.
     """
     sources = loaded if isinstance(loaded, Mapping) else {LONE_NAME: loaded}
     partitions = [

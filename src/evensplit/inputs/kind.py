@@ -70,7 +70,7 @@ class InputKind:
         }
 
     def loads_alone(self, partitions: Sequence[Partition]) -> bool:
-        """Whether a subset can be loaded alone, with no need of the others to infer its types."""
+        """Whether a subset's column types can be inferred without the others. By default True."""
         return True
 
     def seal(self, subsets: Sequence[Location], files: Collection[str]) -> list[str]:
@@ -96,7 +96,10 @@ class InputKind:
         return []
 
     def leftovers(self, partitions: Collection[str], files: Iterable[str]) -> list[str]:
-        """Which of an interrupted run's `files` these partitions wrote, so they can be deleted."""
+        """Select the `files` of an interrupted run that the named `partitions` wrote, to delete.
+
+        By default, these are the paths of the form `subset/partition name`.
+        """
         return [file for file in files if file.partition("/")[2] in partitions]
 
 

@@ -51,7 +51,7 @@ Entries = dict[str, dict[str, Any]]
 
 
 class Listed(dict[str, Any]):
-    """Partitions by name, with the other files in the input folder as `skipped`."""
+    """Partitions by name. The attribute `skipped` lists the input folder's other files."""
 
     skipped: Sequence[str] = ()
 
@@ -137,7 +137,10 @@ def _sample_listing(
 
 
 def _without_stray_records(files: list[TableFile]) -> list[TableFile]:
-    """Drop JSON arrays whose fields differ from the other tables', such as class lists."""
+    """Drop JSON arrays, such as class lists, that lack half or more of the other tables' columns.
+
+    The smallest other table is the one compared. If there is none, nothing is dropped.
+    """
     arrays = [it for it in files if holds_records(it)]
     others = [it for it in files if it not in arrays and not _is_plain_text(it)] if arrays else []
     if not others:
@@ -195,7 +198,10 @@ def _remote_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str
 
 
 def _local_entries(filesystem: AbstractFileSystem, root: str, exclude: list[str]) -> Entries:
-    """List a local folder, following symlinks. A file with two paths is listed only once."""
+    """List a local folder's files, with their details, leaving out outputs and system files.
+
+    Symlinks are followed. If several paths lead to one file, all but one get the type "duplicate".
+    """
     real_root = os.path.join(os.path.realpath(root), "")
     local = (locate(url, None)[1] for url in exclude if "://" not in url.removeprefix("file://"))
     outputs = (os.path.join(os.path.realpath(path), "") for path in local)

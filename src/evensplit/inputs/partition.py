@@ -31,13 +31,13 @@ class Hints:
     images: str | None = None
     """The column that identifies each row's image. `Partition.image_bytes` takes its values."""
     content: str | None = None
-    """A column that identifies a row's content, such as a checksum. Only it is hashed."""
+    """A column that identifies a row's content, such as a checksum. No other column is hashed."""
     key_is_local: bool = False
     """Whether keys are unique only within one file, as COCO's image ids are."""
     class_numbers: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """The name of each class, for a format that stores classes as numbers."""
+    """Maps each class number, as text, to its name, for a format that stores classes as numbers."""
     row_unit: str = "row"
-    """What a row is, for the report."""
+    """The report's word for a row, such as "image" or "recording"."""
     fixed: FixedFile | None = None
     """A copy of `Partition.fixed`, so that it is stored with the partition's parsed columns."""
 
@@ -113,11 +113,14 @@ class Partition(ABC):
         return None
 
     def matching(self, patterns: Sequence[str]) -> "Partition":
-        """The partition with only the rows whose files match one of the glob patterns."""
+        """Return the partition with only the rows whose files match one of the glob patterns.
+
+        By default it is returned unchanged. Override this if `rows_are_files`.
+        """
         return self
 
     def given_subsets(self) -> Mapping[str, "Partition"]:
-        """The subsets that the data came with, such as train/ and val/ folders, if any."""
+        """The subsets that the data came with, such as train/, by name. By default none."""
         return {}
 
     def named_apart(self, subset: str) -> "Partition":

@@ -105,7 +105,10 @@ class StoredFile:
 
     @contextmanager
     def refusing(self, *errors: type[BaseException]) -> Iterator[None]:
-        """Turn these library errors into an `InputError` that names the file."""
+        """Turn any of `errors` raised in the block into an `InputError` that names the file.
+
+        A missing file or a denied permission is always treated so.
+        """
         try:
             yield
         except InputError:
@@ -168,7 +171,10 @@ def suffix_of(name: str) -> str:
 
 
 def for_arrow(stream: IO[bytes]) -> AbstractContextManager[Any]:
-    """Reopen a local file natively in Arrow, which avoids copies and Python's GIL."""
+    """Reopen a local file natively in Arrow, which avoids copies and Python's GIL.
+
+    Returns a context manager. For a remote or compressed file, it gives `stream` unchanged.
+    """
     raw = getattr(stream, "raw", None)
     if isinstance(raw, io.FileIO) and isinstance(raw.name, str):
         file = pa.OSFile(raw.name, raw.mode)
@@ -189,7 +195,10 @@ def _start_writing_out(file: IO[bytes]) -> None:
 
 @contextmanager
 def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
-    """Open a new file for writing, compressed as its suffix says."""
+    """Open a file for writing, compressed as its suffix says. Missing folders are made.
+
+    An existing file is overwritten.
+    """
     filesystem, path = locate(url, storage_options)
     with writing_to(url):
         # Object stores, which are the asynchronous ones, have no folders and would make a bucket.
@@ -203,7 +212,7 @@ def create(url: str, storage_options: StorageOptions) -> Iterator[IO[bytes]]:
 
 
 def share_file(source: str, target: str, storage_options: StorageOptions) -> None:
-    """Share a file between runs: by a hard link if possible, or else by a copy."""
+    """Hard-link the file `source` to `target`, or else copy it, replacing any file there."""
     (filesystem, old), (_, new) = locate(source, storage_options), locate(target, storage_options)
     with writing_to(target):
         if not filesystem.async_impl:

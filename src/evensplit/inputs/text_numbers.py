@@ -36,7 +36,7 @@ def folded(texts: pa.Array) -> pa.Array:
 
 
 def _compacted(texts: pa.Array) -> pa.Array:
-    """Normalise number texts: drop currency and percent signs, and spaces between thousands."""
+    """Trim and lower-case texts, and drop currency signs, percent signs and thousands spacing."""
     cells = folded(texts)
     for pattern in (_UNIT, _SPACED_THOUSANDS):
         while matches(cells, pattern).any():

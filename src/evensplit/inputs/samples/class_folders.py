@@ -28,7 +28,10 @@ def without_parallel_folders(classes: dict[str, str]) -> dict[str, str]:
 
 
 def _classes(folders: set[Parts]) -> dict[Parts, str]:
-    """Each path's class: the first folder in which paths differ, ignoring subset folders."""
+    """Map each folder path to its class: the first folder in which the paths differ.
+
+    Subset folders, such as train/, are ignored. Paths with no class are omitted.
+    """
     depth, subsets = _subset_folders(folders)
     if not subsets:
         return _first_to_differ({parts: parts for parts in folders})

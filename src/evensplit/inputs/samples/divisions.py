@@ -117,7 +117,10 @@ class Division:
         return {path for paths in found for path in paths} if is_list else set()
 
     def _by_config(self) -> Subsets:
-        """Subsets from the topmost config that names two or more, such as data.yaml."""
+        """Read each subset's files from the shallowest config, such as data.yaml, that has several.
+
+        Only subsets whose files are found count. Empty if no config has two.
+        """
         configs = [name for name in self._others if extension_of(name) in _CONFIGS]
         for name in sorted(configs, key=lambda it: (it.count("/"), stem_of(it) != "data", it)):
             subsets: Subsets = defaultdict(set)

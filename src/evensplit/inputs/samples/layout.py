@@ -72,17 +72,23 @@ class Layout:
         raise NotImplementedError(f"The layout {self.kind} has no annotation files.")
 
     def renamed_annotation(self, content: bytes, image: str) -> bytes:
-        """Return an annotation file's content, updated for its image's new name `image`."""
+        """Return an annotation file's content, updated for its image's new name `image`.
+
+        By default it is returned unchanged.
+        """
         return content
 
     def files_within(self, subset: str, samples: Sequence[Sample]) -> dict[str, str]:
-        """Return the extra files that the format needs in a subset's folder, as text by path."""
+        """Return a subset's extra files, such as image lists, as text by path. By default none."""
         return {}
 
     def files_beside(
         self, folder: Folder, subsets: Mapping[str, Sequence[Sample]]
     ) -> dict[str, str]:
-        """Return the extra files needed beside the subsets, such as data.yaml, as text by path."""
+        """Return the extra files needed beside the subsets, such as data.yaml, as text by path.
+
+        By default there are none.
+        """
         return {}
 
 

@@ -24,7 +24,10 @@ _COUNTS = pa.map_(pa.string(), pa.int32())
 
 
 def count_objects(layout: Layout, folder: Folder, samples: Sequence[Sample]) -> pa.Array:
-    """Read each sample's annotation file, and count its objects of each class."""
+    """Read each sample's annotation file, and return an Arrow map of class to count per sample.
+
+    The map is empty for a sample with no annotation.
+    """
 
     def count(sample: Sample) -> list[tuple[str, int]]:
         name = sample.sides.get(ANNOTATION)

@@ -74,8 +74,8 @@ class Pairing:
     def refuse_unpaired_masks(self, classes: Mapping[str, str]) -> None:
         """Raise `InputError` if one class folder seems to hold masks of another's images.
 
-        `classes` maps each file to its class folder. It is for data sets in which no file names
-        paired.
+        `classes` maps each file to its class folder. Call it when no files were paired by name.
+        Only folders of equal size are compared, and only if there are at most three classes.
         """
         members = defaultdict(list)
         for path, label in classes.items():

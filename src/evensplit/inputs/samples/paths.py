@@ -63,7 +63,10 @@ def subset_named(folder: str) -> str | None:
 
 
 def split_subset(name: str) -> tuple[str, str]:
-    """Split a name into its subset word and the rest: "trainannot" gives ("train", "annot")."""
+    """Split a name into its subset word and the rest: "trainannot" gives ("train", "annot").
+
+    A name with no such word gives ("", name).
+    """
     if not (found := _SUBSET_WORD.search(name)):
         return "", name
     rest = (part.strip("-_ .") for part in (name[: found.start()], name[found.end() :]))
@@ -76,7 +79,7 @@ def drawn_from(paths: Iterable[str], count: int) -> list[str]:
 
 
 def endings_of(path: str) -> list[str]:
-    """Every suffix of the path in whole folders, longest first: a/b/c, b/c, c."""
+    """The path, then the path without each leading folder in turn: a/b/c, b/c, c."""
     parts = path.strip().replace("\\", "/").strip("/").split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
 

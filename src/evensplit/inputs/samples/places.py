@@ -28,10 +28,13 @@ class Places:
         pooled = {parts for sample in samples for parts in self._pooled_folders(sample)}
         self._n_shared = shared_length(pooled) if self._is_parallel else 0
         self.folders = {folder for sample in samples for folder in self._folders(sample)}
-        """Every subset has them, even empty, so that readers number the classes alike."""
+        """The folders made in every subset, even if empty, so that loaders number classes alike."""
 
     def paths(self, samples: Sequence[Sample]) -> list[list[str]]:
-        """The output paths of each sample's files. Names that would clash get a hash added."""
+        """Return a list per sample of its files' paths within the subset's folder.
+
+        Each is in the order of `Sample.files`. Names that would clash get a hash added.
+        """
         wanted = [self._paths(it, [base_of(path) for path in it.files]) for it in samples]
         rivals = list(map(self._rival_names, wanted))
         uses = Counter(name for names in rivals for name in names)

@@ -144,7 +144,10 @@ class SampleSet(Partition):
         }
 
     def matching(self, patterns: Sequence[str]) -> "SampleSet":
-        """The samples whose paths, or folders, match one of the glob patterns."""
+        """Return a copy with only the samples whose paths, or folders, match a glob pattern.
+
+        A pattern may be a comma-separated list. Raises `InputError` if one matches nothing.
+        """
         chosen: set[str] = set()
         for part in (part.strip() for pattern in patterns for part in pattern.split(",")):
             within = f"{part.rstrip('/')}/*"

@@ -131,7 +131,7 @@ def _topmost(configs: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
 
 
 def _config_above(folder: Folder) -> dict[str, Any]:
-    """The parent folder's data.yaml, if the input is one subset's folder, such as valid/."""
+    """Parse the parent folder's data.yaml if the input is one subset, such as valid/. Else {}."""
     parent, _, name = folder.url.rstrip("/").rpartition("/")
     if not subset_named(name) or parent.endswith(":/"):
         return {}
@@ -140,7 +140,10 @@ def _config_above(folder: Folder) -> dict[str, Any]:
 
 
 def _read_config(folder: Folder, name: str) -> dict[str, Any]:
-    """Parse a data.yaml. Empty unless it has the classes' `names`, or their number `nc`."""
+    """Parse a YOLO config such as data.yaml, without its subset paths, and with `names` by id.
+
+    Empty unless it has the classes' `names`, or their number `nc`.
+    """
     content = folder.read(name)
     if not re.search(rb"(names|\bnc)['\"]?\s*:", content):
         return {}
@@ -164,7 +167,10 @@ def _read_config(folder: Folder, name: str) -> dict[str, Any]:
 
 
 def _listed_names(folder: Folder, name: str) -> dict[str, Any]:
-    """Class names from a file with one on each line, as Darknet and labelImg write."""
+    """Read a file with a class name on each line, as Darknet and labelImg write.
+
+    Returns it as a YOLO config: {"names": {class id: name}}.
+    """
     text = folder.read(name).decode("utf-8-sig", "replace")
     return {"names": dict(enumerate(map(str.strip, text.strip().splitlines())))}
 

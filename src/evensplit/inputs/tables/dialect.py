@@ -119,7 +119,7 @@ def is_ambiguous(file: StoredFile, header: str) -> bool:
 
 
 def _header_unquoted(dialect: Dialect, text: str) -> str:
-    """The first row of `text`, with the text inside its quotes removed."""
+    """The first row of `text`, with each quoted part, quotes included, replaced by `_`."""
     if quote := _literal(dialect.quote):
         text = re.sub(rf"(?<!\w){quote}(?:[^{quote}]|{quote}{quote})*{quote}", "_", text)
     return re.split("[\r\n]", text, maxsplit=1)[0]

@@ -184,7 +184,10 @@ def _doubt(header: Row, body: Sequence[Row]) -> str | None:
 
 
 def _numbers_the_columns(header: Row, body: Sequence[Row]) -> bool:
-    """Whether the names run 0, 1, 2, 3, as pandas gives them to an array."""
+    """Whether the header's numbers run 0, 1, 2, 3..., as pandas names an array's columns.
+
+    False if the first cell of `body`, the rows below, continues the count.
+    """
     numbers = [cell for cell in _stripped(header) if _DIGITS.fullmatch(cell)]
     counts_up = len(numbers) > 3 and numbers == list(map(str, range(len(numbers))))
     return counts_up and str(len(numbers)) not in body[0][:1]

@@ -119,9 +119,9 @@ def check_length(file: StoredFile, row: Lines) -> None:
 def copy_lines(
     file: StoredFile, header: str, blocks: Iterable[Lines], targets: Sequence[Target]
 ) -> None:
-    """Write `header` and then its own rows from `blocks` to each output, in `file`'s encoding.
+    """Write `header` to each of `targets`, then that target's rows, in `file`'s encoding.
 
-    Each of `targets` is an open output stream, with the positions of the rows that it gets.
+    A target is an open output stream, with the positions of the rows in `blocks` that it gets.
     """
     encoders = {
         target.stream: codecs.getincrementalencoder(encoding_of(file))() for target in targets
@@ -133,7 +133,10 @@ def copy_lines(
 
 
 def _beyond_ascii(file: StoredFile) -> bytes:
-    """The first block that is not plain ASCII, from which to guess the file's encoding."""
+    """Return a sample from the first block that has a NUL or non-ASCII byte. Empty if none has.
+
+    The file's encoding is guessed from it.
+    """
     with file.open() as stream, file.refusing(*STREAM_ERRORS):
         while block := stream.read(_SAMPLE_SIZE):
             if not block.isascii() or b"\0" in block:

@@ -16,7 +16,10 @@ _PUNCTUATION_TOKEN = re.compile(r"(?:\d+\s)?[^\w\s#]\s")
 
 
 def refuse_token_lines(file: StoredFile, lines: Sequence[str]) -> None:
-    """Reject CoNLL's layout, where splitting by line would scatter each sentence."""
+    """Raise if `lines` look like CoNLL: a token per line, and a blank line after each sentence.
+
+    Splitting such a file by line would scatter each sentence.
+    """
     runs = [list(run) for is_blank, run in groupby(lines, str.isspace) if not is_blank]
     tokens = [line for run in runs for line in run if not line.startswith("# ")]
     if len(runs) < _FEWEST_SENTENCES or len(tokens) < 3 * len(runs):

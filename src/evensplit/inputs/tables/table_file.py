@@ -67,7 +67,8 @@ class TableFile(StoredFile, Partition):
     def read(self) -> HintedTable:
         """Read the file as an Arrow table. CSV gives text, with nulls for empty cells.
 
-        Other formats keep their types.
+        Other formats keep their types. Column names are stripped, an unnamed pandas index is
+        dropped, and folders such as "year=2024/" become columns.
         """
         table, hints = module_for(self).read(self)
         if format_of(self.name, self.options) == "parquet":
@@ -94,7 +95,10 @@ class TableFile(StoredFile, Partition):
         return are_expected(self.read_keys(key))
 
     def read_keys(self, key: str | None) -> pa.Table:
-        """A table with at least the column `key`. For Parquet, no other column is read."""
+        """Read the column `key` of a Parquet file, or any one column if `key` is None.
+
+        Other formats, and Parquet files that do not store that column, are read whole.
+        """
         if format_of(self.name, self.options) == "parquet":
             table = module_for(self).read_column(self, key)
             if table.num_columns:

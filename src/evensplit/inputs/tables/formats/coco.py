@@ -56,7 +56,10 @@ def read(file: StoredFile) -> HintedTable:
 
 @_collector_paused()
 def write(file: StoredFile, targets: Sequence[Target]) -> None:
-    """Write each subset's images, with the entries of any top-level list that refer to them."""
+    """Write a COCO file for each subset, with only that subset's images.
+
+    Entries of top-level lists whose `image_id` is another image's are dropped. The rest is copied.
+    """
     dump: Callable[[Document], bytes]
     try:
         document, dump = from_json(read_text(file)), partial(to_json, ensure_ascii=True)

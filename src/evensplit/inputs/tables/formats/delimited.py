@@ -103,7 +103,10 @@ def _find_layout(file: StoredFile, lines: list[str]) -> _Layout:
 def _first_rows(
     file: StoredFile, dialect: Dialect, lines: list[str]
 ) -> tuple[list[list[str]], list[int]]:
-    """Parse a file's first `lines` into rows. Also returns the line offsets that bound each row."""
+    """Parse a file's first `lines` into (rows, bounds): row i is lines[bounds[i]:bounds[i + 1]].
+
+    The last row is dropped if it may continue beyond `lines`.
+    """
     rows, ends = [], [0]
     for row, end in dialect.rows_and_ends(lines):
         check_width(file, len(row))

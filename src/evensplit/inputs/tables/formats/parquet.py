@@ -181,7 +181,10 @@ def _writer_options(file: StoredFile, source: pq.ParquetFile) -> dict[str, Any]:
 
 
 def _seldom_repeating(rows: pa.Table) -> set[str]:
-    """The nearly unique columns. Dictionary encoding would slow and enlarge them."""
+    """Name the nearly unique columns, which dictionary encoding would slow and enlarge.
+
+    They are judged from a sample of `rows`. Empty if there are too few rows to sample.
+    """
     if len(rows) < 2 * _SAMPLE_ROWS:
         return set()
     sample = np.random.default_rng(0).choice(len(rows), _SAMPLE_ROWS, replace=False)
