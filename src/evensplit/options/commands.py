@@ -133,7 +133,10 @@ def _option(name: str, value: Any) -> Iterator[str]:
 
 
 def _as_list(value: Any) -> str | None:
-    """Join the items with commas, or return None if one has a comma or is not printable."""
+    """Write a list, dict or single value as an option's text: `a,b` or `name=a,other=b`.
+
+    Returns None if an item has a comma or is not printable.
+    """
     if isinstance(value, dict):
         value = [f"{name}={item}" for name, item in value.items()]
     items = list(map(str, value if isinstance(value, list | tuple) else [value]))

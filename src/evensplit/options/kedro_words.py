@@ -54,8 +54,9 @@ def kedro_command(changes: Mapping[str, Any], namespace: str) -> str:
 def as_launched(text: str, run_params: Mapping[str, Any]) -> str:
     """Add the current run's options to each `kedro run` command in `text`, so it can be pasted.
 
-    `run_params` describes that run, as Kedro passes it to hooks. Its `--params` are merged into the
-    command's own, since Kedro keeps only the last `--params`.
+    `run_params` describes that run, as Kedro passes it to hooks. Its `--params`, except `fresh`,
+    `keep_rows` and `run_id`, are merged into the command's own, since Kedro keeps only the last
+    `--params`.
     """
     items = _items(run_params.get("runtime_params") or {}, "")
     given = ",".join(it for it in items if not re.match(r"(.*\.)?(fresh|keep_rows|run_id)=", it))

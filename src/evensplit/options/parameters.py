@@ -90,7 +90,10 @@ class Parameters(RerunOptions):
         return self.model_dump(mode="json", include=shaping)
 
     def reading(self) -> dict[str, Any]:
-        """The parameters that affect how a partition is read, and so when its cache is stale."""
+        """The parameters that affect how a partition is read, and evensplit's version.
+
+        A partition's cache is stale if any of them changes.
+        """
         settings = self.model_dump(mode="json", include={"columns", "load_args"})
         return settings | {"package_version": version("evensplit")}
 

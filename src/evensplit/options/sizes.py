@@ -58,7 +58,8 @@ def counts_rows(sizes: Mapping[str, Size]) -> bool:
 def shares_of(sizes: Mapping[str, Size], total: int, unit: str) -> dict[str, float]:
     """Convert subset sizes to shares of `total` rows or groups.
 
-    Subsets whose size is "rest" divide what is left equally.
+    Subsets whose size is "rest" divide what is left equally. Raises if the sizes exceed `total`, or
+    fall short of it with no "rest". `unit` is "rows" or "groups", for those messages.
     """
     stated = {
         name: size if isinstance(size, int) else size * total

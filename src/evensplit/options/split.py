@@ -161,6 +161,7 @@ class SplitOptions(Options):
         """A copy whose fractions also cover the subsets that the user supplied ready-made.
 
         `fixed_rows` gives their numbers of rows, and `n_divided` the number of rows that are split.
+        The copy's `fixed` is empty.
         """
         if not fixed_rows:
             return self
@@ -172,7 +173,7 @@ class SplitOptions(Options):
     def excluding(self, fixed: Sequence[str]) -> Self:
         """A copy without the subsets named in `fixed`, and with the other fractions rescaled.
 
-        Undoes `including_fixed`.
+        It restores the fractions from before `including_fixed`, but not the option `fixed`.
         """
         sizes = dict(zip(self.names, self.shares, strict=True))
         return (
