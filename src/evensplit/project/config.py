@@ -90,7 +90,7 @@ def catalog_globals(parameters: Parameters, run_folder: str = names.LINK) -> dic
 
 
 def literally(value: Any) -> Any:
-    """Escapes `${`, so that OmegaConf reads a user's path or column name as text."""
+    """Escape `${` in every string of `value`, so that OmegaConf reads a user's text as it is."""
     if isinstance(value, dict):
         return {key: literally(item) for key, item in value.items()}
     if isinstance(value, list):

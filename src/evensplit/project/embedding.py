@@ -42,7 +42,10 @@ def add_configuration(host: Any, namespace: str) -> None:
 
 
 def read_files_in_place(catalog: Any, namespace: str) -> None:
-    """Make evensplit read the other project's `InputDataset` directly, instead of copying it."""
+    """Make evensplit read the other project's `InputDataset` directly, instead of copying it.
+
+    Does nothing if the source is another type of dataset.
+    """
     if step := _steps(namespace).get("take_source"):
         entry = catalog.config_resolver.resolve_pattern(step.inputs[0])
         if str(entry.get("type")).endswith(".InputDataset"):

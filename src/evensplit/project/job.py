@@ -139,8 +139,8 @@ class Job:
     def _may_skip(self, run_params: dict[str, Any], run_id: str | None) -> bool:
         """Whether this run's nodes may be skipped if the input and parameters have not changed.
 
-        That holds for the whole split pipeline, and for a scheduler's task. Nodes that a user picks
-        always run.
+        That holds for the whole split pipeline, and for a scheduler's task (named nodes with a
+        `run_id`). It never holds with `fresh`, or if the folder of `run_id` exists already.
         """
         scope = self._scope
         is_whole = scope.nodes.nodes == scope.whole.nodes and not run_params["from_nodes"]

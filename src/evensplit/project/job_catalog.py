@@ -79,7 +79,11 @@ class JobCatalog:
             make_skippable(node)
 
     def keep_settings_of(self, published: Manifest | None) -> None:
-        """Fill in the settings that the user left out with those of the published run."""
+        """Fill in the settings that the user left out with those of the published run.
+
+        The catalog's parameters are changed in place. If the split has fixed subsets, the input
+        dataset is also replaced by one that loads them too.
+        """
         columns, split = self.parameter("columns"), self.parameter("split")
         columns, split = fill_in_settings(columns, split, published)
         for name, options in {"columns": columns, "split": split}.items():
@@ -112,7 +116,8 @@ class JobCatalog:
     def remake(self, earlier: Pipeline, published: Manifest | None) -> None:
         """Run the `earlier` nodes again to rebuild lost intermediate files.
 
-        When a stage is rerun on the `published` run, only that run's partitions are read.
+        When a stage is rerun on the `published` run, only that run's partitions are read. Raises
+        `InputError` if any of them has changed since.
         """
         first = Pipeline(earlier.nodes[:1])
         SequentialRunner().run(first, self._catalog)

@@ -74,7 +74,11 @@ class ShownRun:
         return self.state.published or self.folder.id == self.folder.output.current_id()
 
     def parameters(self) -> dict[str, Any]:
-        """The parameters that the run used, merged over stages that may have run separately."""
+        """The parameters to show for the run, by name: those it was given, updated by its summary.
+
+        Stages may have run separately, so a split takes only `columns` and `split` from the summary
+        if its given parameters were recorded. `run_id`, `invocation` and `recorded` are added.
+        """
         given, applied = self.state.steps.parameters, self.summary["parameters"]
         if given and self.manifest:  # Its other parameters are those of the last stage alone.
             applied = {name: applied[name] for name in ("columns", "split")}

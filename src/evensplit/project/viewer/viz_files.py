@@ -53,7 +53,7 @@ def _statistics(run: ShownRun, files: dict[str, list[str]]) -> Statistics:
 
 
 def _shape(run: ShownRun, files: list[str]) -> dict[str, int]:
-    """The numbers of rows and columns, if the dataset is a single table."""
+    """Return {"rows": n, "columns": m} if `files` is one CSV or Parquet file, and otherwise {}."""
     if len(files) > 1 or not files[0].endswith((".csv", ".parquet")):
         return {}
     with run.folder.output.fs.open(run.folder.path(files[0]), "rb") as file:
