@@ -26,7 +26,7 @@ class BlockLinks(LinkKind):
 
 
 def block_ids(places: Places, rule: PlaceRule) -> tuple[NDArray[np.int32], pa.Array]:
-    """Assign each row's coordinates to a map block. Returns block numbers and block names."""
+    """Return the number of each row's map block, counted from 0, and the name of each block."""
     codes, numbers = pd.factorize(block_numbers(places, rule.block))
     return codes.astype(np.int32), block_names(
         np.asarray(numbers), rule.block, rule.is_planar

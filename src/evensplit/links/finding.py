@@ -22,7 +22,8 @@ def find_links(
 ) -> Links:
     """Find the rows that must share a subset, such as groups and duplicates.
 
-    Detected links are not enforced where they would put the subset sizes of `split` out of reach.
+    Detected links are not enforced where they would put the subset sizes of `split` out of reach,
+    or tie most of the input to a ready-made subset, such as a given test set.
     """
     n_input = table.n_input
     shares = (split or SplitOptions()).for_total(n_input).shares

@@ -24,8 +24,8 @@ def ties(links: Links, n_input: int, n_rows: int) -> Iterator[tuple[LinkSet, NDA
     """Find the input rows that are linked to a ready-made subset, such as a benchmark's test set.
 
     Such subsets' rows follow the `n_input` input rows. Yields each link set with an array that has,
-    per input row, one such row linked to it, or `NONE`. The array is None for a set that the user
-    did not name and that would match too much of the input.
+    per input row, one such row linked to it, or `NONE`. The array is None for a detected set that
+    would match too much of the input. A set that the user chose not to enforce is skipped.
     """
     is_tied = np.zeros(n_input, dtype=bool)
     for one in sorted(links.sets, key=lambda it: (not it.is_named, not it.is_binding)):

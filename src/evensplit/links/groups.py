@@ -52,8 +52,8 @@ def without_id(column: str, n_rows: int) -> str:
 def paired(first: LinkSet, second: LinkSet, share: float = 0.5) -> LinkSet | None:
     """Link rows across two group columns that hold the same kind of id, such as `q1` and `q2`.
 
-    Returns None if no id is in both columns, or if the ids seem to be of different kinds. Columns
-    with unrelated names must have more than `share` of their ids in common.
+    Returns None if no id is in both columns, or if the ids seem to be of different kinds. If the
+    columns' names are unrelated, more than `share` of each one's ids must be in the other too.
     """
     assert first.ids is not None
     assert second.ids is not None
@@ -93,7 +93,8 @@ def share_explained(one: LinkSet, variables: Variables) -> float:
     """Return the share of label variance that a grouping of rows explains, corrected for chance.
 
     This is ANOVA's epsilon squared, with the sums of squares pooled over the labels. A numeric
-    target counts by the number of its bin.
+    target counts by the number of its bin, and a missing value as the lowest bin. Rows with no id
+    in `one` are left out.
     """
     targets = variables.codes[:, [column.is_target for column in variables.columns]]
     ranks = np.where(targets == MISSING, 0, targets) / MISSING

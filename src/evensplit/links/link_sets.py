@@ -36,16 +36,16 @@ class LinkSet:
     ids: pa.Array | None = None
     """Each id's text, by which later runs recognise it. None if ids are valid only in this run."""
     similarity: NDArray[np.float32] | None = None
-    """For each id, how similar its rows are.
+    """For each id, how similar its rows are. None if rows are linked only by being equal.
 
-    None if they are equal. The weakest are dropped first.
+    If not all links can be enforced, the least similar are dropped first.
     """
     is_named: bool = True
     """True if the user asked for these links, and False if they were detected."""
     is_binding: bool = True
     """True if the split keeps these rows together, and False if they are only audited."""
     note: str = ""
-    """A sentence on why detected links were dropped to meet the sizes. Empty if none were."""
+    """A sentence on why these detected links are not enforced. Empty if they were not dropped."""
     subject: str = ""
     """What was compared, for the report, if the check was partial: "equal files in 'image'"."""
     exempt: str = ""
@@ -83,7 +83,10 @@ class Links:
 
     sets: Sequence[LinkSet]
     units: NDArray[np.int32] | None
-    """Each row's connected component under the enforced links. None if no rows are linked."""
+    """Each row's connected component under the enforced links.
+
+    None if no rows are linked, unless the user named a link set that is enforced and has entries.
+    """
 
     @classmethod
     def of(cls, sets: Sequence[LinkSet], n_rows: int) -> "Links":
@@ -103,8 +106,9 @@ class Links:
     def yielding_to(self, subsets: NDArray | None) -> "Links":
         """Return the links without the detected ones in any connected group that `subsets` divides.
 
-        Links that the user named are kept. This lets a split that was made before the others were
-        found continue. `subsets` has each row's subset number, negative if it has none yet.
+        Links that the user named are kept. A split that was made before the detected links were
+        found can then continue. `subsets` has each row's subset number, negative if it has none
+        yet.
         """
         if subsets is None or self.units is None:
             return self

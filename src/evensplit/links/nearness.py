@@ -70,8 +70,9 @@ class _Raster:
 
 
 def _steps(degrees: NDArray[np.float64], count: int) -> tuple[NDArray[np.int32], float, float]:
-    """Cut the values' range into `count` equal bins. Returns each one's bin, the start and the
-    width.
+    """Cut the range of `degrees` into `count` equal bins.
+
+    Returns each value's bin, the start of the first bin, and the width of a bin.
     """
     first = degrees.min()
     length = max(degrees.max() - first, 1e-9) / count

@@ -15,7 +15,10 @@ class RepeatedRowLinks(LinkKind):
     words = LinkWords("have an identical row in another subset", "identical rows", True, name)
 
     def link(self, table: CompactTable, options: ColumnOptions) -> Iterator[LinkSet]:
-        """Yield one link set that joins identical rows, or none if rows repeat only by chance."""
+        """Yield one link set that joins identical rows, or none if rows repeat only by chance.
+
+        The set is empty if no row repeats. The table's schema says whether its links are enforced.
+        """
         is_named, together = options.identical_rows != "auto", table.schema.identical_rows_together
         if table.identical is not None:
             yield LinkSet(

@@ -41,7 +41,8 @@ def link_embeddings(
 ) -> Pairs:
     """Find pairs of rows of a 2-D array whose cosine similarity is at least `similarity`.
 
-    Only enough pairs to connect each group are returned. The groups do not depend on row order.
+    Only enough pairs to connect each group are returned. With over `most_exact` distinct vectors,
+    the search is approximate and may miss pairs. The groups do not depend on row order.
 
     A vector of zeros, or with a NaN or an infinity, is linked to nothing.
 
@@ -72,8 +73,8 @@ def _unit_vectors(vectors: NDArray) -> tuple[NDArray[np.float32], NDArray[np.uin
 def _cells(units: NDArray, rows: NDArray, similarity: float) -> Iterator[tuple[NDArray, NDArray]]:
     """Cluster the vectors by k-means, and yield each cluster's rows and those to compare them with.
 
-    The latter are the rows that have it among their nearest clusters. Comparing in blocks is
-    quicker than a query per row, and has no limit on neighbours.
+    A row is compared with the rows of its own cluster and of the next nearest ones. Comparing in
+    blocks is quicker than a query per row, and has no limit on neighbours.
     """
     import faiss
 

@@ -9,7 +9,10 @@ from evensplit.links.images.geometry import eliminate, warp
 from evensplit.links.images.image_records import SMALLEST_SIDE, Thumbnails
 
 LEAST_OVERLAP = 0.2
-"""The share of each picture's area that must overlap. Half may be lost to fill and edges."""
+"""The share of each picture's area that must overlap for two pictures to be compared.
+
+Half of that overlap may be lost to padding and edges.
+"""
 MOST_STEPS = 8
 """Alignment steps per pair. More would refine a poor first guess, at more time per pair."""
 LEAST_GAIN = 0.005
@@ -19,7 +22,8 @@ LEAST_GAIN = 0.005
 def compare_pairs(thumbnails: Thumbnails, pairs: NDArray, maps: NDArray) -> tuple[NDArray, NDArray]:
     """Align each pair of thumbnails, starting from the affine `maps`, and compare them.
 
-    Returns each pair's correlation, and about how many overlapping pixels have detail.
+    Returns each pair's correlation, and about how many overlapping pixels have detail. Both are 0
+    for a pair that overlaps too little, or is too small, to be aligned.
     """
     sizes = np.diff(thumbnails.starts)[pairs]
     areas = np.abs(np.linalg.det(maps[:, :, :2]))

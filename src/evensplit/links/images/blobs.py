@@ -10,8 +10,6 @@ MARGIN = 5
 """The border, in pixels, in which no keypoint is sought. It must be at least `SPACING`.
 
 More keeps patches further inside the picture, and leaves small pictures fewer keypoints.
-
-More keeps patches further inside the picture, and leaves small pictures fewer spots.
 """
 SPACING = 3
 """The radius, in pixels, in which a keypoint must be the strongest. More finds fewer of them."""
@@ -86,9 +84,8 @@ def _is_peak(strengths: NDArray, x: int, y: int) -> bool:
 def _frame(picture: NDArray, x: float, y: float, frame: NDArray, square: NDArray) -> None:
     """Sample the patch around (x, y) into `square`, rotated towards its brighter side.
 
-    The affine map that was used is written to `frame`.
-
-    A turned or mirrored copy of the picture then gives the same square.
+    The patch is also flipped if need be, so that a turned or mirrored copy of the picture gives the
+    same square. The affine map that was used is written to `frame`.
     """
     height, width = picture.shape
     across, down = 2 * REACH / width, 2 * REACH / height

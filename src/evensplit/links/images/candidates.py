@@ -20,8 +20,6 @@ PROPOSALS = 6
 """The most patch matches tried as the starting point for the affine map between two images.
 
 More finds the map among more false matches, and is slower.
-
-More finds the map among more false matches, and is slower.
 """
 CANDIDATES_PER_IMAGE = 12
 """The most candidate copies per image. More finds copies among many look-alikes, and is slower."""
@@ -45,7 +43,8 @@ class _Matches(NamedTuple):
 def find_candidates(patches: Patches, groups: NDArray[np.int32]) -> Candidates:
     """Find pairs of images that may be copies, as their matching patches agree on an affine map.
 
-    Images that have the same number in `groups` are already linked, and are skipped.
+    Each image proposes at most `CANDIDATES_PER_IMAGE` others. Two images with the same number in
+    `groups` are already linked, and are not paired.
     """
     neighbours, distances = nearest_codes(patches.read("code"), groups[patches.images])
     matches = _Matches(neighbours, np.subtract(FARTHEST, distances, out=distances))

@@ -49,7 +49,8 @@ def image_paths(partition: PartitionCells, options: ColumnOptions) -> Iterator[l
     """Yield a list of file paths per image column: a small sample, followed by all distinct paths.
 
     The sample serves to find the images' folder. If none of its files exists, the list has only the
-    sample, so that a later run can notice if those files appear.
+    sample, so that a later run can notice if those files appear. A column with bytes in every row
+    is skipped, as is the one that an image data set's reader supplies (`hints.images`).
     """
     for _, name, is_named in _image_columns(partition, options):
         contents, paths = _contents_and_paths(partition.table[name])

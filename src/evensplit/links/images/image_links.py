@@ -27,7 +27,8 @@ def link_image_column(
 def image_pairs(sketches: pa.ChunkedArray, sources: pa.ChunkedArray | pa.Array | None) -> Pairs:
     """Find pairs of duplicate or near-duplicate images from their fingerprints, `sketches`.
 
-    Images with equal `sources`, the original names in exported files, pair at similarity 1.
+    Images with equal `sources`, the original names in exported files, pair at similarity 1. Only
+    enough pairs to connect each group of copies are sure to be listed.
     """
     pairs = link_images(fields_of(sketches))
     if sources is None:

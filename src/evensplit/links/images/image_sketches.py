@@ -19,7 +19,7 @@ from evensplit.workers import run_each
 _IMAGES_PER_TASK = 32
 """The images read per task. More has less overhead, and shares the work less evenly."""
 _CHUNKS = 16
-"""The most Arrow chunks in a column of fingerprints. Fewer copies more at once, in more memory."""
+"""The most Arrow chunks in a column of fingerprints. Fewer take more memory to build."""
 _DOWNLOADS = WorkerOptions(threads=16)
 
 _one_column_at_a_time = threading.Lock()
@@ -44,7 +44,8 @@ def can_read_pixels() -> bool:
 def sketch_image(content: bytes, name: str) -> Sketch:
     """Compute an image's fingerprint: a hash, a thumbnail, patch descriptors and a preview.
 
-    If the image cannot be decoded, the result has only its hash and the error.
+    Without the `images` extra, the result has only the hash. An image that cannot be decoded gets
+    the hash and the error, and a tiny or blank one the hash and the preview.
     """
     sketch = Sketch(hash=hashlib.sha256(content).digest())
     if not can_read_pixels():

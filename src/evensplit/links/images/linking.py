@@ -41,8 +41,8 @@ _TITLE = "Comparing images"
 def link_images(sketches: pa.Table) -> Pairs:
     """Find pairs of rows whose images have equal bytes or show the same picture.
 
-    Equal bytes have similarity 1, and other pairs the correlation of their aligned thumbnails.
-    Reordering the rows links the same images.
+    Equal bytes have similarity 1, and other pairs the correlation of their aligned thumbnails. Not
+    every pair within a group of copies is listed. The groups do not depend on row order.
     """
     has_pixels = sketches["width"].fill_null(0).to_numpy() > 0
     hashes = sketches["hash"].combine_chunks().dictionary_encode()
@@ -79,7 +79,8 @@ def _compare(
 ) -> tuple[_Compared, NDArray[np.int32]]:
     """Align and score candidate pairs of images. Returns the scores, and the merged `groups`.
 
-    In each round, every image is compared with its likeliest untried partner in another group.
+    In each round, every image is compared with its likeliest untried partner in another group,
+    until it has failed `MOST_REFUSALS` times. Pairs that were never compared score NaN.
     """
     pairs = candidates.pairs
     correlations, mismatches = np.full((2, len(pairs)), np.nan)

@@ -71,7 +71,10 @@ def thumbnail(picture: Picture) -> NDArray[np.uint8]:
 
 
 def _fill(small: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """A mask of the flat corners around a rotated or round picture, which are not compared."""
+    """A mask of the flat corners around a rotated or round picture, which are not compared.
+
+    Nothing is masked if the picture itself would cover 40% of the thumbnail or less.
+    """
     corners = np.sort(small[[0, 0, -1, -1], [0, -1, 0, -1]])
     colour = corners[np.diff(corners).argmin()]
     content = cv2.findNonZero((abs(small - np.int16(colour)) > FILL_TOLERANCE).view(np.uint8))

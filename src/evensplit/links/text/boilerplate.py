@@ -40,15 +40,16 @@ _MOST_FAMILIES = 200
 FAMILY_TEXTS, _FAMILY_SHARE = 12, 0.03
 """The least number, and the least share, of texts that must have some wording for a template."""
 _LARGE_SHARE = 0.15
-"""Wording that this share of the sampled texts has intact is a template, however little else they
-say. In a smaller family, most texts must also have `_REST_BYTES` of their own, or they count as
+"""Wording that this share of the sampled texts has intact counts as a template.
+
+If fewer texts have it, most of those must also have `_REST_BYTES` of their own, or they count as
 near copies.
 
 Lower takes more real copies for templates and misses them. Higher links more texts that only share
 a template.
 """
 _TEMPLATED_SHARE = 0.2
-"""Templates are cut only if at least this share of the distinct texts has one."""
+"""Templates are cut only if at least this share of the sampled texts has one."""
 _INTACT_PER_EDITED = 4
 """A template needs this many n-grams that all its texts have, per n-gram that only most have."""
 _EDIT_PHRASES = 40

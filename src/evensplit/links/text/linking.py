@@ -32,15 +32,20 @@ _STOCK_SHARE, _STOCK_SHARE_IF_FIXED = 0.02, 0.25
 limit is higher for a fixed subset's texts, which must stay out of train.
 """
 _SHORT_HOST = 300
-"""A text of fewer bytes must hold a quote whole, unless it is twice as long. Short texts on one
-subject share most of their phrases, and their Jaccard index judges them better."""
+"""A text of fewer bytes must contain a quote whole, unless it is at least twice the quote's length.
+
+Short texts on one subject share most of their phrases, and their Jaccard index judges them better.
+"""
 _FAMILY_OVERLAP, _FAMILY_SAMPLE = 0.5, 48
 """The share of a text that others must contain to be checked for a common template.
 
 The second number is the most such texts that are sampled.
 """
 _MOST_LEFT = 0.95
-"""A template is cut from a text only if under this share remains. Less is not worth a copy."""
+"""A template is cut from a text only if under this share of the text remains.
+
+A smaller cut is not worth storing the text a second time.
+"""
 _BELOW_EQUAL = 0.999
 
 
@@ -63,7 +68,10 @@ class Wording:
         return self.own >= len(self.own)
 
     def near_copies(self, items: NDArray, similarity: float) -> Pairs:
-        """Find equal and near-duplicate texts among `items`, as pairs of positions in `items`."""
+        """Find equal and near-duplicate texts among `items`, as pairs of positions in `items`.
+
+        Only enough pairs to connect each group of copies are returned.
+        """
         distinct, equal = collapse(self.hashes[items])
         return merged(
             equal, link_near(self.sketches, self.own[items[distinct]], similarity).among(distinct)
@@ -75,7 +83,8 @@ def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs
 
     `sketches` has a row per text, as `sketch` gives it. The groups do not depend on row order.
 
-    Texts that are equal once folded are always linked, and empty ones never.
+    Not every pair within a group is listed. Texts that are equal once normalised are always linked,
+    and empty ones never.
 
     >>> from evensplit.links.text.sketches import sketch
     >>> link_texts(sketch(pa.array(["Where is my card?", "Hi", "where is my card"]))).second
@@ -88,7 +97,12 @@ def link_texts(sketches: pa.Table, similarity: float = TEXT_SIMILARITY) -> Pairs
 
 
 def own_wording(columns: Sequence[pa.Table], hashes: NDArray) -> tuple[Wording, Candidates]:
-    """Remove shared templates from the texts, and find pairs in which one may quote the other."""
+    """Remove shared templates from the texts, and find pairs in which one may quote the other.
+
+    `columns` has a table of fingerprints per column, and `hashes` a hash per text, or 0 to skip it.
+    Returns the fingerprints with and without templates, and the pairs, which are yet to be
+    confirmed.
+    """
     wording = Wording(pa.concat_tables(columns), hashes, np.arange(len(hashes)))
     starts = np.cumsum([0, *map(len, columns)])
     for column, start, stop in zip(columns, starts, starts[1:], strict=False):
@@ -199,7 +213,8 @@ def _cut(
 ) -> Wording:
     """Return `wording` with `templates` removed from the texts `items`, and new fingerprints.
 
-    A text is left as it is if fewer than `least_rest` bytes would remain.
+    A text is left as it is if fewer than `least_rest` bytes would remain, or nearly all of it
+    (`_MOST_LEFT`).
     """
     item_at = np.full(len(wording.sketches), -1)
     item_at[wording.own[items]] = items

@@ -43,8 +43,6 @@ _WIDEST_BAND = 8
 """The most MinHash values in an LSH band, since a band is read as one 8-byte word.
 
 Narrower bands put more unrelated texts in a bucket, which is slower.
-
-Narrower bands put more unrelated texts in a bucket, which is slower.
 """
 _N_WORDS = np.uint64(N_MINIMA // 8)
 _DEVIATIONS = 3.3
@@ -90,7 +88,8 @@ class _Search(NamedTuple):
 def link_near(sketches: pa.Table, places: NDArray, similarity: float) -> Pairs:
     """Find near-duplicate texts among the rows `places` of `sketches`, by MinHash LSH.
 
-    Returns pairs of positions in `places` whose Jaccard index is at least `similarity`.
+    Returns pairs of positions in `places` whose Jaccard index is at least `similarity`, but only
+    enough of them to connect each group of copies.
     """
     distinct, equal = collapse(sketches["hash"].to_numpy()[places])
     rows, texts = places[distinct].astype(np.int32), sketches["folded"]

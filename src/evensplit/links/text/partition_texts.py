@@ -25,7 +25,8 @@ def sketch_prose(cells: pa.Array, name: str) -> pa.DictionaryArray | None:
     """Dictionary-encode one partition's text column, and fingerprint it if it looks like free text.
 
     Otherwise the texts stay plain, since the column may still prove to be free text once all
-    partitions are seen. Returns None if it has no text worth keeping.
+    partitions are seen. In a large partition with little prose, the other texts become null.
+    Returns None if the column has no text worth keeping.
     """
     is_coded = pa.types.is_dictionary(cells.type)
     if (texts := cells if is_coded else message_text(cells)) is None:

@@ -25,7 +25,10 @@ from evensplit.model.compact import CompactTable
 from evensplit.options.columns import ColumnOptions
 
 _STOCK_ROWS, _STOCK_SHARE, _STOCK_SHARE_OF_SHORT = 10, 0.1, 0.02
-"""A text in more rows than this count and share, such as a system prompt, is boilerplate."""
+"""A text in more rows than this count and share, such as a system prompt, is boilerplate.
+
+The lower share applies to short texts.
+"""
 _ACROSS = -1
 
 
