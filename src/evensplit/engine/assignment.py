@@ -40,7 +40,8 @@ def assign_rows(
 
     `pinned` has a subset number for each row whose subset is given, and -1 for the rest. With a
     `row_order`, the result depends on that order and not on the rows' positions. `sizes` settles
-    which way the subsets' sizes are rounded.
+    which way the subsets' sizes are rounded, but is ignored if any row is pinned or a group is too
+    large for every subset, and by the iterative method.
     """
     if variables.elsewhere is None:
         require_enough_units(variables, options)

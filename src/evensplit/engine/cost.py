@@ -21,10 +21,10 @@ SIZE = 0
 """The index of the subset size among the counts to balance (the strata)."""
 
 _UNTRAINED = 4.0
-"""The penalty for a label that train lacks, per row of an average row or group.
+"""The penalty for a label that train lacks, which is scaled by the mean rows per group.
 
-Each more important goal costs twice the last. At 2, the chi-square term of a label that is far off
-could outweigh it.
+Each more important goal costs twice the last. If this were 2, the chi-square term of a label that
+is far off could outweigh the penalty.
 """
 _OVERRIDING = 1e4
 """The factor on the penalty for a goal that must never be traded for the others."""

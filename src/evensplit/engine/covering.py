@@ -19,8 +19,8 @@ LEAST_ALLOWANCE = 3
 def must_appear(n_holders: NDArray, options: SplitOptions) -> NDArray[np.bool_]:
     """Mark the subsets in which each label should appear, as shape (n_labels, n_subsets).
 
-    That is all of them if enough rows or groups have the label (`n_holders`), and otherwise train
-    alone. Nothing is marked if `cover_rare_labels` is off.
+    `n_holders` counts the rows or groups that have each label. With at least one per subset, every
+    subset is marked, and with fewer, train alone. Nothing is marked if `cover_rare_labels` is off.
     """
     wanted = np.zeros((len(n_holders), len(options.shares)), bool)
     if options.cover_rare_labels:

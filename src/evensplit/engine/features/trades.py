@@ -106,7 +106,8 @@ def bin_marks(
 ) -> csr_array:
     """One-hot encode `columns` as a sparse matrix, by quantile bin, category or missing value.
 
-    Rows outside the mask `rows` are left empty.
+    Each column becomes `max(n_bins, n_categories)` bins and a last one for missing values.
+    Categories that do not fit share a bin. Rows outside the mask `rows` are left empty.
     """
     rows = np.ones(variables.n_rows, bool) if rows is None else rows
     missing = max(n_bins, n_categories)

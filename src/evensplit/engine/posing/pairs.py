@@ -49,10 +49,11 @@ class _Holdings(NamedTuple):
 
 
 def label_pairs(labels: csc_array, copies: NDArray[np.int64], max_pairs: int) -> csc_array:
-    """A 0/1 matrix with a column per pair of labels, marking the rows of `labels` with both.
+    """A 0/1 matrix with a column per chosen pair of labels, marking the rows of `labels` with both.
 
-    Each row stands for `copies` rows of the data. Pairs of common labels come first, so the limits
-    drop those of rare ones. A pair on a single row is left out, since any split gives it its share.
+    Each row stands for `copies` rows of the data. Pairs of common labels are chosen first, up to
+    `max_pairs` and a limit on memory. A pair on a single row is left out, since any split gives it
+    its share. Rows with over `LONGEST_PAIRED_ROW` labels are skipped.
     """
     holdings = _holdings(labels, copies)
     budget = min(_SMALL_BUDGET + _ENTRIES_PER_LABEL * labels.nnz, _LARGEST_BUDGET)

@@ -38,7 +38,10 @@ class Incidence(NamedTuple):
     strata: NDArray[np.int32]
     amounts: NDArray[np.float64]
     holder_starts: NDArray[np.int32]
-    """The CSC column pointers: where each stratum's profiles start in `holders`, largest first."""
+    """The CSC column pointers: where each stratum's profiles start in `holders`.
+
+    Within a stratum, the profiles with the largest sums of counts come first.
+    """
     holders: NDArray[np.int32]
 
 

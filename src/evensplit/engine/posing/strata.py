@@ -46,8 +46,8 @@ _FEATURE_BINS = (12, 32)
 _FEW_UNITS = 4
 """With fewer interchangeable rows or groups than this, swaps cannot balance their features.
 
-Higher has the search balance them more often, which is slower. A heavy tie needs this many rows
-too.
+Higher has the search balance features more often, which is slower. A target value also needs this
+many rows to be balanced like a class (see `_HEAVY_TIE`).
 """
 _MAX_FEATURE_MARKS = 2_000_000
 """Above this many rows times features, the search ignores features and leaves them to the swaps.

@@ -46,7 +46,7 @@ class _Walk(NamedTuple):
     ends: NDArray[np.int32]
     """The end of each profile's row in `incidence`, counting only the columns in the cost."""
     tickets: NDArray[np.intp]
-    """The profiles to draw moves from. One of n rows or groups is listed about √n times."""
+    """The profiles to draw moves from. A profile of n rows or groups is listed about √n times."""
     offers: NDArray[np.float64]
     """The cumulative probabilities with which a move's destination subset is drawn."""
     placed: NDArray[np.int32]

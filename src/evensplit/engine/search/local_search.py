@@ -51,8 +51,9 @@ def mend(
 ) -> Best:
     """Improve the split `placed` by local search, and return the best split found.
 
-    `weights` weigh the first counts to balance (the size, labels and so on), and any others are
-    ignored. It stops when those are in range, or after visiting about `work` matrix entries.
+    Only the first `len(weights)` counts to balance (the size, labels and so on) are searched, with
+    those weights. The search stops when they are in range, or after visiting about `work` matrix
+    entries.
     """
     n_strata, best = len(weights), new_best(placed)
     board = new_board(problem, placed, n_strata)

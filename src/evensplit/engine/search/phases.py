@@ -62,6 +62,8 @@ def solve(problem: Problem, effort: float, stream: Stream) -> NDArray[np.int32]:
     """Search for the best split, as the number of rows or groups of each profile in each subset.
 
     A profile is a set of interchangeable rows or groups. Returns shape (n_subsets, n_profiles).
+    With large groups and an `effort` of at most 1, the search may stop at a split that is near
+    enough.
     """
     if effort > 1 or not _has_few_large_groups(problem):
         return _search(problem, effort, stream).placed
