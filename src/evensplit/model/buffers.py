@@ -13,7 +13,10 @@ TEXT = pa.large_string()
 
 
 def plain(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Convert a column to one contiguous array: no dictionary or extension type, text as `TEXT`."""
+    """Convert a column to one contiguous array: no dictionary or extension type, text as `TEXT`.
+
+    Decimals and UUIDs become text too, bytes become `large_binary`, and float16 becomes float32.
+    """
     kind = column.type
     if isinstance(kind, pa.UuidType):
         return pa.array([cell and str(cell) for cell in column.to_pylist()], TEXT)
@@ -59,7 +62,8 @@ def is_date(kind: pa.DataType) -> bool:
 def bytes_and_offsets(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """The UTF-8 bytes and row offsets of `texts`, for a numba kernel. A null is an empty text.
 
-    Both are always read-only, since numba would compile a second version for writable arrays.
+    `texts` must have the type `TEXT`. Both arrays are always read-only, since numba would compile a
+    second version for writable arrays.
     """
     if texts.null_count:
         texts = texts.fill_null(pa.scalar("", texts.type))
@@ -108,7 +112,10 @@ def try_cast(texts: pa.Array, kind: pa.DataType) -> pa.Array | None:
 
 
 def list_items(lists: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
-    """The flattened items of a list or map column, and each row's offset into them."""
+    """The flattened items of a list or map column, and each row's offset into them.
+
+    Row i has the items from `offsets[i]` to `offsets[i + 1]`, and a null row has none.
+    """
     if pa.types.is_map(lists.type):
         entry = pa.struct([lists.type.key_field, lists.type.item_field])
         lists = lists.view(pa.list_(pa.field("entries", entry, nullable=False)))

@@ -39,7 +39,10 @@ class Entity:
 
 
 def options_that_keep(entities: Sequence[Entity]) -> str:
-    """The command-line options that make exactly these ids the groups."""
+    """The command-line options that make these ids the groups.
+
+    Of several ids that are parts of the same column, only the last is included.
+    """
     columns = ",".join(it.name for it in entities if not it.pattern)
     options = [f"--groups {shlex.quote(columns)}"] if columns else []
     parts = {it.columns[0]: it.name for it in entities if it.pattern}  # One pattern per column.

@@ -38,7 +38,10 @@ def target_places(variables: Variables) -> list[int]:
 
 
 def quantiles(variables: Variables, place: int) -> NDArray[np.float64]:
-    """Each row's quantile in a column of numbers, from 0 to 1. A missing value gets 0.5."""
+    """Each row's quantile in the numeric column `variables.columns[place]`, from 0 to 1.
+
+    All rows of a bin get the quantile of its middle. A missing value gets 0.5.
+    """
     sizes = variables.columns[place].sizes
     of_code = np.full(MISSING + 1, 0.5)
     of_code[: len(sizes)] = mid_ranks(sizes)

@@ -73,7 +73,10 @@ class Variables:
         return len(self.codes)
 
     def take(self, rows: NDArray) -> "Variables":
-        """A copy with only these rows (positions or a mask), keeping the same labels and bins."""
+        """A copy with only these rows (positions or a mask), keeping the same labels and bins.
+
+        Bin sizes are recounted and `units` renumbered. `repeats` and `elsewhere` are dropped.
+        """
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         counts, unknown = self.labels.counts, self.labels.unknown
         labels = Labels(counts[rows], self.labels.names, None if unknown is None else unknown[rows])
