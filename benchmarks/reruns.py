@@ -79,7 +79,7 @@ def kills(folder: Path) -> str:
         return subprocess.Popen(again, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
     def await_publishing(job: subprocess.Popen[str]) -> float:
-        assert any("Running node: publish" in line for line in job.stdout)
+        assert any("Completed node: write_report" in line for line in job.stdout)
         return time.perf_counter()
 
     with start() as job:

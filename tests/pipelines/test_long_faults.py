@@ -110,4 +110,5 @@ def test_damaged_counts_are_made_again(project, tmp_path, pattern, damage):
 def test_the_advice_on_folds_counts_all_rows(project):
     put_in_parts(project, table(0, 3000), 3)
     project.run("--labels", "kind", "--fractions", "0.25,0.25,0.25,0.25")
-    assert "on all 3,000 rows together" in (project.out / "current/reports/report.html").read_text()
+    summary = (project.out / "current/reports/summary.json").read_text()
+    assert "on all 3,000 rows together" in summary
