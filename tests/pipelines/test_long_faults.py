@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from tests.pipelines.support import Project, published
 from tests.pipelines.test_long_runs import (
@@ -112,3 +113,19 @@ def test_the_advice_on_folds_counts_all_rows(project):
     project.run("--labels", "kind", "--fractions", "0.25,0.25,0.25,0.25")
     summary = (project.out / "current/reports/summary.json").read_text()
     assert "on all 3,000 rows together" in summary
+
+
+def test_paths_of_images_hold_all_rows_together_only_once_the_images_are_there(project):
+    frame = table(0, 3000).drop(columns="user").assign(photo=lambda it: it["id"] + ".png")
+    put_in_parts(project, frame, 3)
+    assert "the images in 'photo' (not at hand" in project.run("--labels", "kind")
+    before = subset_of(project)
+
+    copy = frame[:1].assign(id="new", photo="new.png", x=0.5)
+    project.put("later", pd.concat([copy, copy.assign(id="newer", photo="newer.png", x=0.7)]))
+    for name in ("new.png", "newer.png"):
+        Image.linear_gradient("L").save(project.input / name)
+    project.run("--labels", "kind")
+    after = subset_of(project, is_long=False)
+    assert after["new"] == after["newer"]
+    assert after[before.index].equals(before)

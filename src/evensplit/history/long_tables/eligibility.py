@@ -45,7 +45,7 @@ def require_plain_columns(
 
     `digests` hold the sampled rows of each partition, and `known` the last run's column roles.
     """
-    if sample.sketches:
+    if seeks_near_copies(sample):
         raise NeedsAllRowsError("near copies are sought among all of them")
     roles = sample.schema.columns
     not_compared = [it.name for it in roles if it.role == "key" or it.kind == "ignored"]
@@ -78,6 +78,12 @@ def require_plain_links(sample: CompactTable, sets: list[LinkSet]) -> None:
         raise NeedsAllRowsError(f"{rows} may lie in several subsets")
     if any(it.kind not in ("group", "block", "identical_rows") for it in sets):
         raise NeedsAllRowsError("another package links its rows")
+
+
+def seeks_near_copies(sample: CompactTable) -> bool:
+    """Whether any partition has texts or images to compare. Paths to absent images are neither."""
+    # A sample keeps its partitions' types, and only a column with nothing to compare is of none.
+    return any(it.type != pa.null() for kind in sample.sketches.values() for it in kind.values())
 
 
 def _group_columns(schema: Schema) -> list[str]:

@@ -30,6 +30,7 @@ from evensplit.history.long_tables.eligibility import (
     require_plain_columns,
     require_plain_links,
     require_plain_options,
+    seeks_near_copies,
 )
 from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.matching import match_loose
@@ -336,7 +337,7 @@ class Surveyor:
             np.isin(it[POSITION], rows_in.get(piece, ())) for piece, it in digests.items()
         ]
         table = self._merge(digests, census, sample.schema)
-        if table.group_ids.keys() != sample.group_ids.keys() or table.sketches:
+        if table.group_ids.keys() != sample.group_ids.keys() or seeks_near_copies(table):
             raise NeedsAllRowsError("a sample does not show all its links")
         identical = None if sample.identical is None else table.identical
         table = replace(table, schema=sample.schema, repeats_by_chance=sample.repeats_by_chance)
