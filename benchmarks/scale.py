@@ -2,7 +2,8 @@
 100 long-tailed labels as tags and 10 features. Beside it, a process in which pandas reads and
 rewrites the same files. Times are one run each, start-up included, with compiled code cached.
 Memory is the process's peak resident set. The score is size error / labels off / empty cells,
-from an independent read of the published files.
+from an independent read of the published files. `fractions_count=groups` is one of the options that
+hold all rows in one process.
 """
 
 import re
@@ -127,21 +128,23 @@ def run(data: Path | None) -> str:
             job = run_job(folder)
             lines.append(measure(folder, name, job))
             if n_files == 100:
-                notes.append(_bytes_per_row(folder, n_rows, job))
+                notes.append(_bytes_per_row(folder, n_rows))
                 notes.append(f"With nothing new, it ends in {run_job(folder).seconds:.1f} s.")
                 pq.write_table(partition(n_rows, n_rows // 100), folder / "in/new.parquet")
                 lines.append(measure(folder, "the same, then 1% more", rerun := run_job(folder)))
                 notes.append(f"The rerun logs `{re.findall('Partitions: .*', rerun.output)[0]}`.")
+                shutil.rmtree(folder / "out")
+                whole = run_job(folder, "--set", "split.fractions_count=groups")
+                lines.append(measure(folder, "those, with `fractions_count=groups`", whole))
     header = ["rows in partitions", "s", "pandas, s", "ratio", "GB", "score", *STAGES, "rest"]
     return f"{markdown_table(header, lines)}\n\n{' '.join(notes)}"
 
 
-def _bytes_per_row(folder: Path, n_rows: int, job: Finished) -> str:
+def _bytes_per_row(folder: Path, n_rows: int) -> str:
     def stored(pattern: str) -> float:
         return sum(path.stat().st_size for path in (folder / "out/current").glob(pattern)) / n_rows
 
     return (
-        f"At {n_rows:,} rows the job peaks at {job.peak_bytes / n_rows:.0f} bytes of memory a row. "
         f"On disk a row takes {stored('intermediate/counts/*'):.0f} bytes in what reruns use, and "
         f"{stored('assignments.parquet/*'):.0f} in the ledger."
     )
