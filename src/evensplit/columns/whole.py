@@ -25,7 +25,7 @@ class Census(Protocol):
 
 @dataclass(frozen=True)
 class Whole:
-    """The table that a sample was drawn from."""
+    """Facts about the full table, for when only a sample of its rows is in memory."""
 
     partitions: Mapping[str, int]
     """The number of rows in each partition."""

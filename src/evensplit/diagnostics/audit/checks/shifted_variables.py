@@ -1,7 +1,8 @@
-"""Classifies each distribution shift as a failure, unavoidable, or too small to matter.
+"""Classifies each significant distribution shift as a failure, unavoidable, minor or expected.
 
-Another tool's split fails if a shift is significant and above the threshold. evensplit promises to
-stratify labels and targets, so its own split fails on those even below the threshold.
+A shift in a subset that is expected to drift never fails. Otherwise, another tool's split fails if
+the shift is above the threshold. evensplit's own split fails only if the shift was avoidable and is
+far beyond chance. With `method="balanced"`, its labels and targets can fail below the threshold.
 """
 
 from collections.abc import Iterator
