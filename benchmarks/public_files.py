@@ -4,8 +4,8 @@ The subsets are read back with the standard library's `csv` and `json`, and with
 Together they must hold each of the input's rows once, cell for cell, under the same header. Linked
 rows must share a subset. The score is size error / labels off / empty cells / pair excess at
 80/10/10, on labels that this suite parses itself. With no options it scores the labels of tox21 and
-TACO, and of the others only the sizes. Seconds are those of the whole command, with its audit,
-sweep and report.
+TACO, and of the others only the sizes. TACO's 15 batches of photos are found and kept whole, so its
+labels cannot be exact. Seconds are those of the whole command, with its audit, sweep and report.
 """
 
 import csv

@@ -74,6 +74,18 @@ def test_measurements_and_categories_are_no_entities_even_if_sorted(seed):
     assert not uses(table)
 
 
+@pytest.mark.parametrize(("skew", "is_kept"), [(0, True), (1.3, False)])
+def test_a_number_that_fixes_others_is_no_id_if_a_few_values_hold_most_rows(skew, is_kept):
+    rng = RNG(0)
+    weights = rng.permutation(np.arange(1.0, 61) ** -skew)
+    which = rng.choice(60, 2000, p=weights / weights.sum())
+    sizes = rng.choice(5000, (60, 3), replace=False)[which] // [1, 200, 500]
+    table = pd.DataFrame(sizes, columns=["a", "b", "c"]).assign(
+        x=rng.normal(size=2000), label=rng.random(2000) < 0.3
+    )
+    assert (uses(table).get("a") == "kept") == is_kept
+
+
 def test_an_id_that_restarts_in_each_centre_is_paired_with_it():
     table = panel(120, 4)
     people = table.pop("a") - 100

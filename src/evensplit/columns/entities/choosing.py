@@ -71,10 +71,11 @@ class Candidate:
         signs = self.signs
         points = ENOUGH * self.is_keyed + min(len(signs.constant), 2) + bool(signs.alike)
         # A numeric column is an id if several other columns jump between its adjacent values. A
-        # measurement with popular values does that too, but it has neither equal counts per value
-        # nor a column that is constant within each value.
+        # measurement with popular values does that too. So an id also needs equal counts per value,
+        # or a column that is constant within each value, and no few values may hold most rows.
         is_code = self.column.kind != "text" and len(signs.constant + signs.alike) > 1
         is_code &= bool(signs.constant or self.column.is_even)
+        is_code &= self.column.agreement < 1 / FEWEST_VALUES
         points -= self.column.n_values < 2 * FEWEST_VALUES and not (self.is_keyed or self.example)
         return self.prior + points + is_code + (self.column.is_even and points > 0)
 
