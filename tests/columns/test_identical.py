@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from evensplit.columns.parsing.hashing import sort_hashes
 from evensplit.errors import InputError
+from evensplit.model.sorted_hashes import sort_hashes
 from tests.columns.tables import compact
 
 RNG = np.random.default_rng

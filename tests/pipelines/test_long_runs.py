@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks.cluster import dask_cluster
 from evensplit import load
-from evensplit.history.long_tables import hashes
 from evensplit.inputs.tables.table_file import TableFile
+from evensplit.model import sorted_hashes
 from tests.pipelines.support import SHARES, Project, evensplit, manifest, published
 from tests.pipelines.test_histories import live_through
 
@@ -280,10 +280,10 @@ def test_a_cluster_gives_the_local_split_even_if_a_worker_dies(project, tmp_path
 @pytest.mark.parametrize("n_bits", [3, 20, 64])
 def test_hashes_are_sorted_and_found_as_numpy_does(n_bits):
     values = np.random.default_rng(n_bits).integers(2**n_bits, size=5000, dtype=np.uint64)
-    order, ordered = hashes.in_order(values)
+    order, ordered = sorted_hashes.in_order(values)
     assert (order == np.argsort(values, kind="stable")).all()
     assert (ordered == np.sort(values)).all()
-    found, places = hashes.places_among(known := np.unique(values[:3]), values)
+    found, places = sorted_hashes.places_among(known := np.unique(values[:3]), values)
     assert (found == np.flatnonzero(np.isin(values, known))).all()
     assert (known[places] == values[found]).all()
-    assert not len(hashes.places_among(known[:0], values)[0])
+    assert not len(sorted_hashes.places_among(known[:0], values)[0])

@@ -22,7 +22,7 @@ from evensplit.columns.parsing.group_cells import (
     holds_lists,
     ids_of_both,
 )
-from evensplit.columns.parsing.hashing import add_column, sort_hashes
+from evensplit.columns.parsing.hashing import add_column
 from evensplit.columns.parsing.stacked import Texts, unify
 from evensplit.columns.sketch_columns import end_to_end
 from evensplit.columns.stacking import Stack
@@ -33,6 +33,7 @@ from evensplit.model.buffers import TEXT, codes_of, is_number, plain, to_numpy
 from evensplit.model.column_names import fold
 from evensplit.model.compact import Schema
 from evensplit.model.entities import Entity
+from evensplit.model.sorted_hashes import sort_hashes
 
 NEARLY_ALL = 0.9
 """An id column with this share of distinct values identifies rows, despite a few repeats."""

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from evensplit.columns.binning import for_quantiles
-from evensplit.columns.parsing.hashing import sort_hashes
 from evensplit.model.agreement import number_label_sets
 from evensplit.model.counts import Frequencies
+from evensplit.model.sorted_hashes import sort_hashes
 from evensplit.model.union_find import link_rows
 
 SAMPLE = 2**14

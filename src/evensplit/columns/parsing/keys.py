@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evensplit.columns.parsing.hashing import hash_keys, sort_hashes
+from evensplit.columns.parsing.hashing import hash_keys
 from evensplit.errors import InputError, some_of
 from evensplit.model.buffers import TEXT, codes_of, is_date, is_number, plain, to_numpy
 from evensplit.model.compact import CompactTable, Schema
+from evensplit.model.sorted_hashes import sort_hashes
 from evensplit.model.union_find import link_rows
 
 

@@ -15,11 +15,11 @@ from evensplit.columns.parsing.hashing import hash_words
 from evensplit.columns.parsing.keys import repeated_key_error
 from evensplit.columns.reduction import HASHES
 from evensplit.columns.stacking import stack_digests
-from evensplit.history.long_tables.hashes import in_order, run_lengths, run_starts
 from evensplit.history.long_tables.sampling import Input, identity_hashes
 from evensplit.history.long_tables.work import Piece, Work, joined, narrowed, short_hash
 from evensplit.model.compact import Schema
 from evensplit.model.counts import Frequencies
+from evensplit.model.sorted_hashes import in_order, run_lengths, run_starts
 
 EARLIER_COPIES = "earlier-copies"
 """The name of the stored counts of how many copies of a row lie in earlier partitions."""

@@ -18,11 +18,11 @@ from evensplit.columns.matrices import sparse_rows
 from evensplit.division.set_aside import SET_ASIDE
 from evensplit.engine.assignment import assign_rows
 from evensplit.engine.units import FREE, count_rows
-from evensplit.history.long_tables.hashes import in_order, places_among, run_lengths, run_starts
 from evensplit.history.long_tables.packed_labels import LabelNames, unpack
 from evensplit.history.long_tables.rows import Rows
 from evensplit.history.long_tables.work import Piece, Work, joined, narrowed
 from evensplit.model.counts import Counts
+from evensplit.model.sorted_hashes import in_order, places_among, run_lengths, run_starts
 from evensplit.model.variables import Labels, Variables
 from evensplit.options.split import SplitOptions
 

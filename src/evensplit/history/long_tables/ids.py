@@ -17,13 +17,13 @@ from evensplit.columns.parsing.hashing import hash_keys
 from evensplit.engine.units import FREE
 from evensplit.errors import EvensplitError
 from evensplit.history.ledger.entries import GROUPS, as_names, positions_among
-from evensplit.history.long_tables.hashes import in_order, places_among, run_lengths, run_starts
 from evensplit.history.long_tables.rows import COPIES, NO_ID, Rows, id_hashes
 from evensplit.history.long_tables.work import Piece, Work, hashes_of, joined, narrowed
 from evensplit.history.store.ledger_files import LedgerFiles, write_entries
 from evensplit.history.store.names import SCRATCH
 from evensplit.model.buffers import TEXT, codes_of
 from evensplit.model.counts import Frequencies
+from evensplit.model.sorted_hashes import in_order, places_among, run_lengths, run_starts
 
 _CLAIMS = ["value", "unit", "subset", "rows"]
 """The columns of `id_entries`: the id's hash, the unit's hash, the subset and the row count.

@@ -15,7 +15,6 @@ from evensplit.history.ledger.changes import count_changes, with_moves
 from evensplit.history.ledger.entries import row_entries
 from evensplit.history.long_tables import ids
 from evensplit.history.long_tables.dealing import dealt_subsets
-from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.packed_labels import unpack
 from evensplit.history.long_tables.placed import Placed
 from evensplit.history.long_tables.rows import NO_ID, Rows
@@ -24,6 +23,7 @@ from evensplit.history.store.ledger_files import write_entries
 from evensplit.history.store.manifest import Changes, assignment_checksum
 from evensplit.model.buffers import as_flags
 from evensplit.model.periods import Cuts
+from evensplit.model.sorted_hashes import places_among
 from evensplit.model.timeline import Timeline
 from evensplit.options.split import SplitOptions
 

@@ -32,7 +32,6 @@ from evensplit.history.ledger.entries import (
 from evensplit.history.ledger.identities import content_keys, label_hashes, occurrences
 from evensplit.history.ledger.respelling import bare
 from evensplit.history.long_tables.census import EARLIER_COPIES
-from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.packed_labels import pack
 from evensplit.history.long_tables.recipe import TARGET_BINS, Recipe
 from evensplit.history.long_tables.sampling import Input, identity_hashes
@@ -40,6 +39,7 @@ from evensplit.history.long_tables.work import Piece, Work, hashes_of
 from evensplit.history.store.ledger_files import LedgerFiles
 from evensplit.history.stored_digests import StoredDigest
 from evensplit.model.buffers import TEXT, codes_of, plain
+from evensplit.model.sorted_hashes import places_among
 
 _NOTES = b"evensplit.rows"
 NO_ID = np.uint64(0)

@@ -32,7 +32,6 @@ from evensplit.history.long_tables.eligibility import (
     require_plain_options,
     seeks_near_copies,
 )
-from evensplit.history.long_tables.hashes import places_among
 from evensplit.history.long_tables.matching import match_loose
 from evensplit.history.long_tables.packed_labels import LabelNames
 from evensplit.history.long_tables.placed import Placed
@@ -50,6 +49,7 @@ from evensplit.links.link_sets import LinkSet
 from evensplit.model.buffers import as_flags
 from evensplit.model.compact import CompactTable, Schema
 from evensplit.model.periods import Cuts
+from evensplit.model.sorted_hashes import places_among
 from evensplit.options.parameters import RerunOptions
 from evensplit.options.split import SplitOptions
 

@@ -1,4 +1,6 @@
-"""Sorts and looks up 64-bit hashes. Both are quick because hashes are spread evenly."""
+"""Sorts and looks up hashes. Both are quick because hashes are spread evenly."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,27 @@ def in_order(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.u
         mended = np.argsort(ordered, kind="stable")
         return order[mended], ordered[mended]
     return order, ordered
+
+
+class SortedHashes(NamedTuple):
+    order: NDArray[np.int64]
+    """The row numbers, sorted by hash."""
+    repeats: NDArray[np.bool_]
+    """For each place in `order`, whether its hash equals the one before."""
+
+
+def sort_hashes(hashes: NDArray[np.uint64]) -> SortedHashes:
+    """Sort 128-bit hashes, given as rows of two integers, and mark repeats."""
+    order, first = in_order(hashes[:, 0])
+    tied = np.flatnonzero(first[1:] == first[:-1]) + 1
+    second = hashes[:, 1]
+    is_equal = second[order[tied]] == second[order[tied - 1]]
+    if not is_equal.all():  # Different hashes share their first half, which is very rare.
+        order = np.lexsort((second, hashes[:, 0]))
+        is_equal = second[order[tied]] == second[order[tied - 1]]
+    repeats = np.zeros(len(hashes), dtype=bool)
+    repeats[tied] = is_equal
+    return SortedHashes(order, repeats)
 
 
 def run_starts(*columns: NDArray) -> NDArray[np.intp]:
