@@ -56,18 +56,16 @@ class Placer:
                 "The ingest pipeline ran with other fractions, or another value of fresh. "
                 "Run it again with these."
             )
-        plan, is_fresh = (
-            self.options.for_total(self.work.n_rows),
-            self.rerun.fresh and bool(self.previous),
-        )
+        plan = self.options.for_total(self.work.n_rows)
+        is_fresh = self.rerun.fresh and bool(self.previous)
         central = self.table.take(survey.is_tangled), self.links.take(survey.is_tangled)
         tangles = pin_tangles(self.work, survey, *central, names, self.rerun)
-        is_bound, schema = bool(self.previous) and not is_fresh, self.table.schema
+        is_bound, schema = bool(self._bound_by), self.table.schema
         counts_moves = is_bound and bool(schema.time or schema.place)
         recorder = Recorder(plan, is_fresh, survey.labels.n_target_bins, counts_moves)
         gaps, quotas = list[Gap](), tuple[NDArray, ...]()
         if timeline := self.table.timeline:
-            floor = self.previous.manifest.cuts if self.previous and not is_fresh else ()
+            floor = self._bound_by.manifest.cuts if self._bound_by else ()
             recorder = replace(recorder, in_time=(timeline.take(slice(0)), survey.cuts, floor))
         else:
             reserve, gaps, quotas = self._balance(plan, tangles)
@@ -115,6 +113,11 @@ class Placer:
             ),
         )
         return placement, Tables(parts, group_parts, self._remembered())
+
+    @property
+    def _bound_by(self) -> PublishedRun | None:
+        """The published run whose subsets this one must keep, if there is one."""
+        return None if self.rerun.fresh else self.previous
 
     @property
     def _prepared(self) -> list[Piece]:
@@ -222,8 +225,7 @@ class Placer:
         survey, none = self.survey, Ledger.empty().groups
         alone = map(Frequencies.of_distinct, np.sum([it.n_alone for it in placed], axis=0))
         if not survey.has_links:
-            is_bound = self.previous and not self.rerun.fresh
-            kept = self.previous.ledger_files().all_groups() if self.previous and is_bound else none
+            kept = self._bound_by.ledger_files().all_groups() if self._bound_by else none
             return list(alone), [Part(0, kept)]
         hashed = list(map(Placed.ids_of, survey.pieces, survey.suffixes))
         named = [*(it.scratch("names") for it in self._prepared), *survey.known_groups]
@@ -251,7 +253,7 @@ class Placer:
 
         A fresh run carries over none.
         """
-        kinds = self.previous.remembered() if self.previous and not self.rerun.fresh else {}
+        kinds = self._bound_by.remembered() if self._bound_by else {}
         return {kind: own.parts for kind, own in kinds.items()}
 
 
